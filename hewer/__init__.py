@@ -1,0 +1,1 @@
+"""Hewer: build and compare hierarchical Minecraft agents."""

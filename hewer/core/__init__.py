@@ -1,0 +1,1 @@
+"""The vocabulary that every layer shares: game data, observations, actions, options and missions."""

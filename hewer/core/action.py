@@ -1,0 +1,47 @@
+"""The one action that every controller gives: twenty buttons, a camera move and an inventory command."""
+
+from typing import NamedTuple
+
+from hewer.core.errors import HewerError, choose, whole
+from hewer.core.rules import ITEM, item_name
+
+BUTTONS = (
+    *("attack", "back", "forward", "jump", "left", "right", "sneak", "sprint", "use", "drop", "inventory"),
+    *(f"hotbar.{slot}" for slot in range(1, 10)),
+)
+ATTACK, BACK, FORWARD, JUMP, LEFT, RIGHT, SNEAK, SPRINT, USE, DROP, INVENTORY, HOTBAR_1 = (1 << i for i in range(12))
+MOVES = FORWARD | BACK | LEFT | RIGHT
+
+VERBS = ("none", "craft", "smelt", "fuel", "equip", "give", "deposit", "withdraw", "discard")
+CRAFT, SMELT, FUEL, EQUIP, GIVE, DEPOSIT, WITHDRAW, DISCARD = range(1, 9)
+MAX_COUNT = 64
+
+
+class Action(NamedTuple):
+    """One tick of input. `Action()` presses nothing."""
+
+    buttons: int = 0
+    """Bit i is `BUTTONS[i]`."""
+    pitch: float = 0.0
+    """Degrees to look further down."""
+    yaw: float = 0.0
+    """Degrees to turn right."""
+    verb: int = 0
+    item: int = 0
+    amount: int = 0
+    """How many items the command moves; 0 means as many as fit, up to a stack."""
+
+
+NOOP = Action()
+
+
+def parse_command(text: str) -> tuple[int, int, int]:
+    """(verb, item, amount) for text such as "craft stick" or "deposit oak_log 12"."""
+    words = text.split()
+    verb = VERBS.index(choose("command", words[0], VERBS)) if words else 0
+    if verb == 0:
+        return 0, 0, 0
+    amount = whole("a command's amount", int(words.pop()), 0, MAX_COUNT) if words[-1].isdecimal() else 0
+    if len(words) < 2:
+        raise HewerError(f"the command {words[0]!r} needs an item, as in '{words[0]} stick'")
+    return verb, ITEM[item_name(" ".join(words[1:]))], amount

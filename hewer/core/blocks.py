@@ -1,0 +1,122 @@
+"""Block states, as observations number them, and their properties as arrays that kernels can index.
+
+A state is a block with its variant: a water level, a crop's age, a door's pose. The plain state of
+each block comes first. Stored data holds these numbers, so new states go at the end.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hewer.core.errors import choose
+from hewer.core.rules import DATA, TOOL_CLASSES, WOODS, members
+
+PROPERTIES: dict[str, dict[str, Any]] = {
+    "air": DATA["blocks"]["air"],
+    **DATA["blocks"],
+    **{f"{wood}_{part}": DATA["blocks"][f"oak_{part}"] for part in ("door", "fence") for wood in WOODS},
+}
+CROPS = ("wheat", "carrots", "potatoes")
+FALLING = 8
+"""The variant of water or lava that is pouring down. 0 is a source, and 1 to 7 run ever thinner."""
+RIPE = 7
+DOOR_OPEN, DOOR_TURNED, DOOR_TOP = 1, 2, 4
+SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1))
+"""The (x, z) steps to a block's four sides. A ladder's or wall torch's variant is the side that holds it."""
+
+_VARIANTS = {
+    **dict.fromkeys(("water", "lava"), 9),
+    **dict.fromkeys((*CROPS, *members("door")), 8),
+    **dict.fromkeys(("wall_torch", "ladder"), 4),
+    # Variant 1: lit; open; open; the head end; waiting to decay.
+    **dict.fromkeys(("furnace", "oak_fence_gate", "oak_trapdoor", "white_bed", *members("leaves")), 2),
+}
+STATES: tuple[tuple[str, int], ...] = (
+    *((name, 0) for name in PROPERTIES),
+    *((name, variant) for name, count in _VARIANTS.items() for variant in range(1, count)),
+)
+STATE = {state: index for index, state in enumerate(STATES)}
+BLOCK = {name: index for index, name in enumerate(PROPERTIES)}
+FIRST_ENTITY = 224
+"""In the `ids` image, an entity shows as this plus its kind."""
+UNKNOWN = 255
+"""A cell that the camera does not see."""
+NAMES: tuple[str, ...] = tuple(STATES[index][0] if index < len(STATES) else "unknown" for index in range(256))
+
+AIR, WATER, LAVA, STONE = BLOCK["air"], BLOCK["water"], BLOCK["lava"], BLOCK["stone"]
+
+
+def block_name(name: object) -> str:
+    return choose("block", name, BLOCK)
+
+
+def table(value: Callable[[str, int], Any], dtype: Any = np.int16) -> np.ndarray:
+    """A 256-row array of `value(name, variant)` for each state; the rows of unused numbers are zero."""
+    rows = np.array([value(name, variant) for name, variant in STATES], dtype)
+    return np.concatenate([rows, np.zeros((256 - len(rows), *rows.shape[1:]), dtype)])
+
+
+def any_of(*names: str) -> np.ndarray:
+    """A table that is true for every state of the named blocks or groups."""
+    wanted = {member for name in names for member in members(name)}
+    return table(lambda name, _: name in wanted, np.bool_)
+
+
+def _against(side: int, depth: float, low: float = 0, high: float = 16, inset: float = 0) -> tuple[float, ...]:
+    near, far = (16 - depth, 16) if sum(SIDES[side]) > 0 else (0, depth)
+    return (near, low, inset, far, high, 16 - inset) if side < 2 else (inset, low, near, 16 - inset, high, far)
+
+
+def _outline(name: str, variant: int) -> tuple[float, ...]:
+    """A state's box, in sixteenths of a block."""
+    if name.endswith("_door"):
+        return _against(1 if bool(variant & DOOR_OPEN) != bool(variant & DOOR_TURNED) else 3, 3)
+    if name == "ladder":
+        return _against(variant, 3)
+    if name == "wall_torch":
+        return _against(variant, 2, 3, 13, 7)
+    if name == "oak_trapdoor":
+        return _against(3, 3) if variant else (0, 0, 0, 16, 3, 16)
+    if name in ("water", "lava"):
+        return (0, 0, 0, 16, 16 * (8 - variant % FALLING) / 9, 16)
+    if name in CROPS:
+        return (0, 0, 0, 16, 2 + 2 * variant, 16)
+    special = {"torch": (7, 0, 7, 9, 10, 9), "chest": (1, 0, 1, 15, 14, 15), "cactus": (1, 0, 1, 15, 16, 15)}
+    heights = {"snow": 2, "farmland": 15, "white_bed": 9, "oak_slab": 8, "cobblestone_slab": 8}
+    if name in special:
+        return special[name]
+    if PROPERTIES[name]["solid"] or name == "cobweb":
+        return (0, 0, 0, 16, heights.get(name, 16), 16)
+    return (2, 0, 2, 14, 16 if name == "sugar_cane" else 13, 14)
+
+
+def _collides(name: str, variant: int) -> bool:
+    return PROPERTIES[name]["solid"] and name != "snow" and (name, variant) != ("oak_fence_gate", 1)
+
+
+def _light(name: str, variant: int) -> int:
+    return PROPERTIES[name].get("light_lit" if variant else "light", PROPERTIES[name]["light"])
+
+
+BASE = table(lambda name, _: BLOCK[name])
+VARIANT = table(lambda _, variant: variant)
+WITH_VARIANT = table(lambda name, _: [STATE.get((name, variant), BLOCK[name]) for variant in range(9)])
+OUTLINE = table(_outline, np.float64) / 16
+SOLID = table(_collides, np.bool_)
+COLLISION = OUTLINE.copy()
+COLLISION[any_of("fence", "oak_fence_gate"), 4] = 1.5
+CUBE = SOLID & np.all(np.equal(COLLISION, (0, 0, 0, 1, 1, 1)), axis=1)
+OPAQUE = CUBE & table(lambda name, _: not PROPERTIES[name]["transparent"], np.bool_)
+FLUID = any_of("water", "lava")
+REPLACEABLE = any_of("air", "water", "lava", "grass", "fern", "dead_bush", "snow", "fire")
+LOG, LEAVES, DOOR = any_of("log"), any_of("leaves"), any_of("door")
+SOIL = any_of("grass_block", "dirt", "coarse_dirt", "podzol")
+FALLS = any_of("any_sand", "gravel")
+EMITS = table(_light)
+DIMS = np.where(OPAQUE, 15, FLUID | LEAVES | any_of("ice", "cobweb")).astype(np.int16)
+"""How much light a state takes from what passes through it."""
+SLIP = np.where(any_of("ice", "packed_ice"), 0.98, 0.6)
+HARDNESS = table(lambda name, _: PROPERTIES[name]["hardness"], np.float64)
+TOOL = table(lambda name, _: TOOL_CLASSES.index(PROPERTIES[name]["tool"] or "none"))
+MIN_TIER = table(lambda name, _: -1 if PROPERTIES[name]["min_tier"] is None else PROPERTIES[name]["min_tier"])

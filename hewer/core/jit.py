@@ -1,0 +1,149 @@
+"""Compiles annotated Python functions with Numba, once per signature, into a cache keyed on their sources.
+
+A kernel's signature is read from its annotations. Left to itself, Numba would compile a copy of
+a function for every literal and integer width that it is called with.
+"""
+
+import hashlib
+import inspect
+import os
+import re
+import sys
+import typing
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
+
+import numba
+import platformdirs
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Bytes: TypeAlias = Annotated[Any, types.uint8[::1]]
+Bytes2: TypeAlias = Annotated[Any, types.uint8[:, ::1]]
+Shorts: TypeAlias = Annotated[Any, types.int16[::1]]
+Ints: TypeAlias = Annotated[Any, types.int64[::1]]
+Ints2: TypeAlias = Annotated[Any, types.int64[:, ::1]]
+Singles: TypeAlias = Annotated[Any, types.float32[::1]]
+Floats: TypeAlias = Annotated[Any, types.float64[::1]]
+Floats2: TypeAlias = Annotated[Any, types.float64[:, ::1]]
+
+_PACKAGE = Path(__file__).parent.parent
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
+_announced = False
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("HEWER_CACHE") or platformdirs.user_cache_dir("hewer")) / "kernels"
+
+
+@cache
+def _imports(path: Path) -> list[Path]:
+    found = []
+    for module, names in re.findall(r"^from hewer([\w.]*) import (.*)", path.read_text("utf-8"), re.MULTILINE):
+        base = _PACKAGE.joinpath(*module.split("."))
+        found += [base.with_suffix(".py"), *(base / f"{name.strip()}.py" for name in names.split(","))]
+    return [path for path in found if path.is_file()]
+
+
+def source_hash(path: Path) -> str:
+    """A hash of a module, all of Hewer that it imports, and the game data: Numba's own cache sees one file only."""
+    seen, todo = {path}, [path]
+    while todo:
+        fresh = set(_imports(todo.pop())) - seen
+        seen |= fresh
+        todo += fresh
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())  # type: ignore[attr-defined]
+    for source in [*sorted(seen), _PACKAGE / "core/data/rules.json"]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _numba_type(hint: Any) -> Any:
+    if typing.get_origin(hint) is Annotated:
+        return hint.__metadata__[0]
+    if typing.get_origin(hint) is tuple:
+        return types.Tuple([_numba_type(part) for part in typing.get_args(hint)])
+    return _SCALARS[hint]
+
+
+class _Kernel(CPUDispatcher):
+    def prepare(self) -> None:
+        if self.overloads:
+            return
+        hints = typing.get_type_hints(self.py_func, include_extras=True)
+        result = _numba_type(hints.pop("return"))
+        self.compile(result(*map(_numba_type, hints.values())))
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        self.prepare()
+        self.disable_compile()
+        return super().get_call_template(args, kws)
+
+
+class _Entry(_Kernel):
+    def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
+        global _announced
+        folder = cache_root() / source_hash(Path(inspect.getfile(self.py_func)))
+        if not _announced and not folder.exists():
+            _announced = True
+            print("hewer: compiling kernels; this takes about a minute, once.", file=sys.stderr, flush=True)
+        config: Any = numba.config
+        before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        try:
+            self.enable_caching()
+        finally:
+            config.CACHE_DIR = before
+        self.prepare()
+        self.disable_compile()
+        return self
+
+
+# Kernels allocate nothing, so they need no reference counts.
+_OPTIONS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """A compiled function that only other kernels call."""
+    return cast(F, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
+
+
+def inline(function: F) -> F:
+    """A kernel on a hot path, always inlined into its callers."""
+    return cast(F, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}))
+
+
+def entry(function: F) -> F:
+    """A compiled function that Python calls. It releases the GIL and is cached on disk."""
+    return cast(F, _Entry(function, targetoptions={**_OPTIONS, "nogil": True}))
+
+
+@intrinsic
+def _pointer(context: Any, address: Any) -> Any:
+    return types.voidptr(types.int64), lambda _, builder, __, args: builder.inttoptr(args[0], cgutils.voidptr_t)
+
+
+@intrinsic
+def _memcpy(context: Any, to: Any, start: Any, source: Any, offset: Any, count: Any) -> Any:
+    def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
+        ends = []
+        for k in (0, 2):
+            array = target.make_array(signature.args[k])(target, builder, args[k])
+            if target.enable_boundscheck or numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
+                for index in (args[k + 1], builder.add(args[k + 1], builder.sub(args[4], args[4].type(1)))):
+                    cgutils.do_boundscheck(target, builder, index, array.nitems)
+            ends.append(builder.gep(array.data, [args[k + 1]]))
+        cgutils.raw_memcpy(builder, ends[0], ends[1], args[4], 1)
+
+    return types.none(to, types.int64, source, types.int64, types.int64), build
+
+
+pointer: Any = _pointer
+"""pointer(address): what `numba.carray` needs to view memory that a record refers to."""
+copy_bytes: Any = _memcpy
+"""copy_bytes(to, start, source, offset, count): with a constant count, a few vector moves."""

@@ -1,0 +1,35 @@
+"""What an agent is told at the start of an episode."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+Point = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Mission:
+    """A task's goal and rules. It holds nothing about the world beyond where the player starts."""
+
+    task: str
+    text: str
+    home: Point
+    seed: int = 0
+    """For the agent's own random choices. It does not reveal the world's seed."""
+    max_ticks: int | None = None
+    items: Mapping[str, int] = field(default_factory=dict)
+    """Items, or groups such as `log`, to be holding, and how many in all."""
+    target: Point | None = None
+    """Where to be at the end."""
+    within: float = 2.0
+    protect_radius: float = 0.0
+    """No block may be removed within this horizontal distance of home."""
+    survive: bool = False
+    mobs: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Mission":
+        return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in data.items()})  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""The simulator and its renderer. It knows nothing of tasks or agents."""

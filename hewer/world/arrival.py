@@ -1,0 +1,56 @@
+"""Putting players and placed entities into a new world."""
+
+import numpy as np
+
+from hewer.core import blocks
+from hewer.core.blocks import AIR, CUBE, FLUID, SIDES, SOLID
+from hewer.core.jit import entry, kernel
+from hewer.core.rules import HEIGHT
+from hewer.world.entities import spawn
+from hewer.world.grid import block
+from hewer.world.state import World, WorldArray
+
+_GROUND = blocks.any_of("grass_block", "dirt", "sand", "stone")
+_SPIRAL = np.array(sorted(((x, z) for x in range(-10, 11) for z in range(-10, 11)), key=lambda at: np.hypot(*at)))
+
+
+@entry
+def add_entity(worlds: WorldArray, i: int, kind: int, x: float, y: float, z: float, item: int, count: int) -> None:
+    body = spawn(worlds[i], kind, x, y, z)
+    body.stack.item, body.stack.n = item, count
+
+
+@kernel
+def _surface(w: World, x: int, z: int) -> int:
+    """The level above a column's highest solid or fluid block, not counting leaves."""
+    y = HEIGHT
+    while y > 0:
+        state = block(w, x, y - 1, z)
+        if FLUID[state] or (SOLID[state] and not blocks.LEAVES[state]):
+            break
+        y -= 1
+    return y
+
+
+@entry
+def safe_ground(worlds: WorldArray, i: int, x: int, z: int, skip: int) -> tuple[int, int, int]:
+    """Level open ground near a column, after skipping some that would do; y is -1 if there is none."""
+    w = worlds[i]
+    for n in range(len(_SPIRAL)):
+        a, c = x + _SPIRAL[n, 0], z + _SPIRAL[n, 1]
+        y = _surface(w, a, c)
+        floor = block(w, a, y - 1, c)
+        good = y > 0 and not SOLID[block(w, a, y, c)] and block(w, a, y + 1, c) == AIR
+        good &= CUBE[floor] if w.scene else _GROUND[floor] and y >= 63
+        for dx, dz in SIDES:
+            beside = _surface(w, a + dx, c + dz)
+            good &= w.scene or (abs(beside - y) <= 1 and _GROUND[block(w, a + dx, beside - 1, c + dz)])
+        skip -= good
+        if skip < 0:
+            return a, y, c
+    return x, -1, z
+
+
+@entry
+def ground_level(worlds: WorldArray, i: int, x: int, z: int) -> int:
+    return _surface(worlds[i], x, z)

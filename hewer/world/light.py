@@ -1,0 +1,136 @@
+"""Sky light and block light, spread by flood fill as in the game."""
+
+import numpy as np
+
+from hewer.core.blocks import AIR, DIMS, EMITS, OPAQUE
+from hewer.core.jit import inline, kernel
+from hewer.core.rules import HEIGHT
+from hewer.world.grid import OPEN_SKY, cells, lights
+from hewer.world.state import CHUNK, QUEUE, World
+
+_DOWN = 4
+_RING = QUEUE - 1
+
+
+@inline
+def _beside(w: World, index: int, side: int) -> int:
+    """The pool index next to another: the four sides, then down, then up. Negative if there is none."""
+    if side >= _DOWN:
+        y = (index >> 8 & 127) + (-1 if side == _DOWN else 1)
+        return index & ~0x7F00 | y << 8 if 0 <= y < HEIGHT else -1
+    shift = (side >> 1) * 4
+    along = (index >> shift & 15) + 1 - 2 * (side & 1)
+    index = index & ~(15 << shift) | (along & 15) << shift
+    return index if 0 <= along < 16 else w.chunks[index >> 15].sides[side] << 15 | index & 0x7FFF
+
+
+@inline
+def _passed(here: int, there: int, state: int, down: bool) -> int:
+    """The light in a cell once its neighbour, lit as `here`, has shone into it."""
+    loss = max(DIMS[state], 1)
+    sky = 15 if down and here >= OPEN_SKY and DIMS[state] == 0 else (here >> 4) - loss
+    return max(sky, there >> 4) << 4 | max((here & 15) - loss, there & 15)
+
+
+@kernel
+def _spread(w: World, count: int) -> None:
+    """Shine outward from the first `count` cells of the queue."""
+    blocks, lit = cells(w), lights(w)
+    head = 0
+    while head < count:
+        index = w.queue[head & _RING]
+        head += 1
+        for side in range(6):
+            other = _beside(w, index, side)
+            if other >= 0 and not OPAQUE[blocks[other]]:
+                level = _passed(lit[index], lit[other], blocks[other], side == _DOWN)
+                if level != lit[other] and count - head < QUEUE:
+                    lit[other] = level
+                    w.queue[count & _RING] = other
+                    count += 1
+
+
+@kernel
+def light_chunk(w: World, slot: int) -> None:
+    """Light a chunk that has just been loaded, and trade light with its neighbours."""
+    blocks, lit = cells(w), lights(w)
+    chunk, base = w.chunks[slot], slot << 15
+    mine, my_light = blocks[base : base + CHUNK], lit[base : base + CHUNK]
+    top = HEIGHT
+    while top > 0:
+        filled = 0
+        for column in range(256):
+            filled |= mine[((top - 1) << 8) + column & 0x7FFF]
+        if filled != AIR:
+            break
+        top -= 1
+    chunk.top = top
+    for at in range(CHUNK):
+        my_light[at] = OPEN_SKY if at >= top << 8 else 0
+    for column in range(256):
+        level = OPEN_SKY
+        for y in range(top - 1, -1, -1):
+            level = _passed(level, 0, mine[y << 8 | column], True)
+            if level == 0:
+                break
+            my_light[y << 8 | column] = level
+    for side in range(4):
+        if chunk.sides[side] >= 0:
+            top = max(top, w.chunks[chunk.sides[side]].top)
+    count = 0
+    # Torchlight can reach 14 layers above the highest block.
+    for at in range(min(top + 14, HEIGHT) << 8):
+        state = np.int64(mine[at])
+        if OPAQUE[state] and EMITS[state] == 0:
+            continue
+        my_light[at] |= EMITS[state]
+        if my_light[at] == OPEN_SKY and 0 < at & 15 < 15 and 0 < at >> 4 & 15 < 15:
+            continue
+        if count > QUEUE // 2:
+            _spread(w, count)
+            count = 0
+        gives = EMITS[state] > 0
+        for side in range(4):
+            other = _beside(w, base + at, side)
+            if other < 0 or lit[other] == my_light[at]:
+                continue
+            if _passed(lit[other], my_light[at], state, False) != my_light[at]:
+                w.queue[count] = other
+                count += 1
+            gives = gives or _passed(my_light[at], lit[other], blocks[other], False) != lit[other]
+        if gives:
+            w.queue[count] = base + at
+            count += 1
+    _spread(w, count)
+
+
+@kernel
+def relight(w: World, index: int) -> None:
+    """Take away the light that passed through a changed cell, then let its surroundings shine back in."""
+    blocks, lit = cells(w), lights(w)
+    count = 0
+    for shift in (0, 4):
+        head, tail = 0, 1
+        w.spare[0] = index << 4 | lit[index] >> shift & 15
+        lit[index] &= 255 - (15 << shift)
+        while head < tail:
+            here, level = w.spare[head] >> 4, w.spare[head] & 15
+            head += 1
+            for side in range(6):
+                other = _beside(w, here, side)
+                theirs = 0 if other < 0 else np.int64(lit[other]) >> shift & 15
+                if theirs == 0 or max(tail, count + 1) >= QUEUE:
+                    continue
+                fed = theirs < level or (shift == 4 and side == _DOWN and level == 15)
+                if fed and (shift == 4 or EMITS[blocks[other]] == 0):
+                    lit[other] &= 255 - (15 << shift)
+                    w.spare[tail] = other << 4 | theirs
+                    tail += 1
+                else:
+                    w.queue[count] = other
+                    count += 1
+    lit[index] |= EMITS[blocks[index]]
+    if index >> 8 & 127 == HEIGHT - 1:
+        lit[index] = _passed(OPEN_SKY, lit[index], blocks[index], True)
+    w.queue[count] = index
+    _spread(w, count + 1)

@@ -1,0 +1,97 @@
+"""A world as named plain arrays, and back."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from hewer.core import blocks, rules
+from hewer.core.errors import HewerError
+from hewer.world import state
+from hewer.world.paging import Edits, Land
+
+_USED = {"people": "players", "bodies": "bodies_used", "containers": "containers_used", "timers": "timers_used"}
+_ITEMS, _COORDINATE = (0, len(rules.ITEMS) - 1), (-2 * rules.BORDER, 2 * rules.BORDER)
+# Kernels do not check their indices, so whatever they index with is checked here.
+_LIMITS = {
+    **dict.fromkeys(("people.slots.item", "containers.slots.item", "bodies.stack.item"), _ITEMS),
+    **dict.fromkeys(("bodies.x", "bodies.y", "bodies.z"), _COORDINATE),
+    **dict.fromkeys(("bodies.vx", "bodies.vy", "bodies.vz"), (-20, 20)),
+    **dict.fromkeys(("bodies.width", "bodies.height"), (0, 2)),
+    **dict.fromkeys(("bodies.route_at", "bodies.route_end"), (0, state.ROUTE)),
+    **dict.fromkeys(("bodies.yaw", "bodies.pitch"), (-360, 360)),
+    "bodies_used": (1, state.MAX_ENTITIES),
+    "containers_used": (0, state.MAX_CONTAINERS),
+    "timers_used": (0, state.MAX_TIMERS),
+    "bodies.kind": (0, len(rules.ENTITIES) - 1),
+    "bodies.prey": (0, state.MAX_PLAYERS),
+    "bodies.cause": (0, len(state.CAUSES) - 1),
+    "people.held": (0, 8),
+    "people.container": (0, state.MAX_CONTAINERS),
+    "chunks.top": (0, rules.HEIGHT),
+    "chunks.biomes": (0, len(rules.BIOMES) - 1),
+}
+
+
+def _leaves(name: str, array: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    if array.dtype.names is None:
+        yield name, array
+    for field in array.dtype.names or ():
+        yield from _leaves(f"{name}.{field}", array[field])
+
+
+def _fields(row: np.ndarray, slots: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Views of the lasting fields of a one-world array, each cut to the part in use. Counts come before their lists."""
+    for name in state.LASTING:
+        used = slots if name == "chunks" else row[_USED[name]][0] if name in _USED else None
+        yield from _leaves(name, row[name] if used is None else row[name][0, :used])
+
+
+def save(row: np.ndarray, land: Land) -> dict[str, np.ndarray]:
+    slots = land.pool.shape[1]
+    arrays = {name: np.ascontiguousarray(view) for name, view in _fields(row, slots)}
+    # Slots that are not in use still hold the last chunk that was.
+    loaded = arrays["chunks.loaded"]
+    arrays |= {name: (a.T * loaded).T.copy() for name, a in arrays.items() if name.startswith("chunks.")}
+    keys = sorted(land.edits)
+    ledger = [(*key, land.edits[key].culled, len(land.edits[key].cells)) for key in keys]
+    return arrays | {
+        "pool": land.pool[:, loaded],
+        "boxes": land.boxes,
+        "edited_chunks": np.array(ledger, np.int64).reshape(-1, 4),
+        "edits": np.concatenate([np.zeros(0, np.int32), *(land.edits[key].cells for key in keys)]),
+    }
+
+
+def _check(name: str, array: np.ndarray, low: float, high: float) -> None:
+    if not np.all((array >= low) & (array <= high)):
+        raise ValueError(f"{name} is out of range")
+
+
+def load(row: np.ndarray, land: Land, arrays: Mapping[str, Any]) -> None:
+    """Nothing changes unless the whole of `arrays` is good. A field that they lack starts at zero."""
+    slots, fresh = land.pool.shape[1], np.zeros(1, state.WORLD)
+    try:
+        players = int(arrays["players"][0])
+        if players * state.WINDOW**2 != slots:
+            raise ValueError(f"it is of a world with {players} players")
+        for name, view in _fields(fresh, slots):
+            if name in arrays:
+                view[...] = arrays[name]
+            _check(name, view, *_LIMITS.get(name, (-np.inf, np.inf)))
+        _check("a player's id", fresh["bodies"]["id"][0, :players], 1, players)
+        loaded = fresh["chunks"]["loaded"][0, :slots]
+        pool = arrays["pool"].astype(np.uint8).reshape(2, loaded.sum(), state.CHUNK)
+        boxes, cells = arrays["boxes"].astype(np.int64).reshape(-1, 7), arrays["edits"].astype(np.int32)
+        _check("a box", boxes[:, [1, 4]], 0, rules.HEIGHT - 1)
+        _check("a box", boxes[:, 6], 0, len(blocks.STATES) - 1)
+        _check("an edit", cells, 0, (state.CHUNK << 8) - 1)
+        ledger = arrays["edited_chunks"].reshape(-1, 4)
+        parts = np.split(cells, np.cumsum(ledger[:, 3]))
+        edits = {(x, z): Edits(part, culled) for (x, z, culled, _), part in zip(ledger.tolist(), parts, strict=False)}
+    except (KeyError, ValueError, IndexError, TypeError) as error:
+        raise HewerError(f"this snapshot cannot be restored here: {error}") from None
+    row[...] = fresh
+    land.pool[:, loaded] = pool
+    land.boxes, land.edits = boxes, edits
+    land.attach()

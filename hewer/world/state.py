@@ -1,0 +1,125 @@
+"""The memory layout of a world: one record, which kernels pass around as a single pointer.
+
+Snapshots store these fields by name, so a field can be added without breaking old ones.
+"""
+
+from typing import Annotated, Any, TypeAlias
+
+import numba
+import numpy as np
+
+from hewer.core.items import CHEST_SLOTS, OFFHAND
+from hewer.core.rules import ENTITY
+
+MAX_PLAYERS = 8
+MAX_ENTITIES = 384
+MAX_CONTAINERS = 256
+MAX_TIMERS = 4096
+MAX_CHANGES = 2048
+WINDOW = 7
+"""Each player keeps a square of this many chunks a side loaded."""
+VIEW = 44
+"""How far the window always reaches from its player: three chunks, less the slack before it moves."""
+CHUNK = 16 * 16 * 128
+"""A chunk's cells are indexed y << 8 | z << 4 | x."""
+MAX_SLOTS = WINDOW * WINDOW * MAX_PLAYERS
+ROUTE = 12
+QUEUE = 1 << 15
+
+PLAYER, ITEM, ARROW, FALLING_BLOCK, ZOMBIE, SKELETON, CREEPER, SPIDER, COW, PIG, SHEEP, CHICKEN = range(1, len(ENTITY))
+
+CAUSES = (
+    *("none", "fall", "drowning", "lava", "fire", "starving", "suffocation", "cactus", "void"),
+    *("player", "zombie", "skeleton", "creeper", "spider"),
+)
+FALL, DROWNING, BY_LAVA, BY_FIRE, STARVING, SUFFOCATION, BY_CACTUS, VOID = range(1, 9)
+BY_PLAYER, BY_ZOMBIE, BY_SKELETON, BY_CREEPER, BY_SPIDER = range(9, 14)
+
+
+def _record(**fields: Any) -> np.dtype:
+    """A dtype from `names=type`, where one key may hold several names joined by double underscores."""
+    return np.dtype([(name, kind) for names, kind in fields.items() for name in names.split("__")], align=True)
+
+
+STACK = _record(item__n__wear="i2")
+
+BODY = _record(
+    x__y__z__vx__vy__vz__yaw__pitch__width__height="f8",
+    health__fallen__last_damage="f8",
+    wet="f8",  # how deep in water the feet are
+    kind__id__age="i4",
+    invulnerable__burning__jump_wait__cause="i4",
+    timer="i4",  # a drop's pickup delay, a mob's attack wait, a creeper's fuse
+    owner="i4",  # the entity that shot an arrow or threw a drop
+    prey="i4",  # the player that a mob is after, plus one
+    panic__idle__shorn="i4",
+    herd="i4",  # a wild animal's bit in its home chunk's herd
+    home_x__home_z="i4",
+    route=("i4", (ROUTE, 3)),
+    route_at__route_end="i4",
+    on_ground__bumped__in_lava__charging__wild="?",
+    stack=STACK,
+)
+
+PERSON = _record(
+    slots=(STACK, (OFFHAND + 1,)),
+    saturation__exhaustion__progress__air_speed="f8",
+    damage_taken="f8",
+    held__food__air__food_timer__buttons="i4",
+    dig_wait__use_wait__using__swing__charge__asleep__poison__queasy="i4",
+    container="i4",  # the chest or furnace in use, plus one
+    centre_x__centre_z="i4",  # the chunk that the window is centred on
+    digging=("i4", (3,)),
+    removed__placed=("i4", (4,)),  # this tick's block: x, y, z and its state, or state 0
+    sprinting__sneaking__menu__news="?",
+)
+
+CONTAINER = _record(
+    x__y__z__kind="i4",
+    burn__cooked="i4",
+    slots=(STACK, (CHEST_SLOTS,)),
+)
+CHEST, FURNACE = 1, 2
+
+TIMER = _record(due="i8", x__y__z="i4")
+
+CHUNK_INFO = _record(
+    x__z="i4",
+    top="i4",  # every layer from this one up is air
+    culled="i4",  # bits of its herd that have been killed
+    sides=("i4", (4,)),  # the slots of its neighbours, or -1
+    loaded__edited="?",
+    biomes=("u1", (256,)),
+)
+
+_LASTING: dict[str, Any] = {
+    "seed__tick__time": "i8",
+    "random": "u8",
+    "players__bodies_used__containers_used__timers_used__next_id": "i4",
+    "mobs__animals__scene": "?",
+    "people": (PERSON, (MAX_PLAYERS,)),
+    "bodies": (BODY, (MAX_ENTITIES,)),  # player i is body i
+    "containers": (CONTAINER, (MAX_CONTAINERS,)),
+    "timers": (TIMER, (MAX_TIMERS,)),
+    "chunks": (CHUNK_INFO, (MAX_SLOTS,)),
+}
+WORLD = _record(
+    **_LASTING,
+    pool__pool_size="i8",  # the address and length of the chunks' cells; their light follows
+    directory=("i2", (1024,)),  # a hash table from chunk position to slot, plus one
+    changes_used="i4",
+    changes=("i4", (MAX_CHANGES, 4)),
+    queue__spare=("i4", (QUEUE,)),
+    lattice=("f4", (2, 33, 5, 5)),
+    survey=("f8", (2, 7, 7)),
+)
+LASTING = _record(**_LASTING).names or ()
+"""The fields that a snapshot holds. The others are addresses, indexes and scratch space."""
+
+World: TypeAlias = Annotated[Any, numba.from_dtype(WORLD)]
+WorldArray: TypeAlias = Annotated[Any, numba.from_dtype(WORLD)[::1]]
+Body: TypeAlias = Annotated[Any, numba.from_dtype(BODY)]
+Person: TypeAlias = Annotated[Any, numba.from_dtype(PERSON)]
+Container: TypeAlias = Annotated[Any, numba.from_dtype(CONTAINER)]
+Stack: TypeAlias = Annotated[Any, numba.from_dtype(STACK)]
+Stacks: TypeAlias = Annotated[Any, numba.from_dtype(STACK)[::1]]

@@ -1,0 +1,1 @@
+"""Terrain: each chunk is made from the seed and its position alone, so the order of visits does not matter."""

@@ -1,0 +1,93 @@
+"""The lie of the land: height, biome and cave mouths, as functions of position."""
+
+import math
+
+from hewer.core.jit import inline, kernel
+from hewer.core.rules import BIOMES
+from hewer.world.chance import noise
+from hewer.world.state import World
+
+SEA = 63
+"""The first layer above the sea."""
+PLAINS, FOREST, BIRCH, TAIGA, SNOWY, DESERT, HILLS, BEACH, RIVER, OCEAN, FROZEN_RIVER, FROZEN_OCEAN = range(len(BIOMES))
+_FREEZING = -0.5
+
+
+@inline
+def _ramp(value: float, low: float, high: float) -> float:
+    t = min(max((value - low) / (high - low), 0.0), 1.0)
+    return t * t * (3 - 2 * t)
+
+
+@inline
+def _land(seed: int, x: int, z: int) -> float:
+    """Above zero is dry land."""
+    return noise(seed, 1, x / 330, z / 330) + 0.25 * noise(seed, 2, x / 85, z / 85) + 0.4
+
+
+@kernel
+def elevation(seed: int, x: int, z: int) -> float:
+    land = _land(seed, x, z)
+    rolling = 3.2 * noise(seed, 3, x / 42, z / 42) + 1.3 * noise(seed, 4, x / 15, z / 15)
+    if land < 0:
+        floor = SEA + 0.5 - 19 * _ramp(-land, 0, 0.4) + rolling * _ramp(-land, 0, 0.2)
+        island = _ramp(noise(seed, 5, x / 48, z / 48), 0.3, 0.8) * _ramp(-land, 0.05, 0.2)
+        return floor + (SEA + 4 + rolling / 2 - floor) * island
+    hills = _ramp(noise(seed, 6, x / 190, z / 190), 0.2, 0.85) * _ramp(land, 0.05, 0.4)
+    peaks = 20 + 13 * noise(seed, 7, x / 46, z / 46) + 3 * noise(seed, 8, x / 17, z / 17)
+    ground = SEA + 0.5 + (5 + rolling) * _ramp(land, 0, 0.18) + hills * peaks
+    channel = abs(noise(seed, 9, x / 260, z / 260) + 0.12 * noise(seed, 10, x / 45, z / 45))
+    river = 1 - _ramp(channel, 0.01, 0.075 + 0.2 * hills)
+    return ground + (SEA - 4.5 - ground) * river * _ramp(land, 0, 0.03)
+
+
+@kernel
+def biome_at(seed: int, x: int, z: int, height: int) -> int:
+    ragged = 0.06 * noise(seed, 11, x / 14, z / 14)
+    warmth = noise(seed, 12, x / 290, z / 290) + ragged
+    land = _land(seed, x, z)
+    if height < SEA:
+        return (RIVER if land > 0 else OCEAN) + (2 if warmth < _FREEZING else 0)
+    if warmth < _FREEZING:
+        return SNOWY
+    if land < 0.07 and height <= SEA + 1:
+        return BEACH
+    if height > 86:
+        return HILLS
+    damp = noise(seed, 13, x / 130, z / 130) + ragged
+    if warmth > 0.42 and damp < 0.25:
+        return DESERT
+    if damp < -0.25:
+        return PLAINS
+    if warmth < -0.22:
+        return TAIGA
+    return BIRCH if damp > 0.42 else FOREST
+
+
+@kernel
+def survey(w: World, cx: int, cz: int) -> None:
+    """Sample the land every four blocks, over a chunk and four blocks around it."""
+    for k in range(7):
+        for i in range(7):
+            x, z = cx * 16 + 4 * i - 4, cz * 16 + 4 * k - 4
+            w.survey[0, k, i] = elevation(w.seed, x, z)
+            w.survey[1, k, i] = noise(w.seed, 14, x / 24, z / 24)
+
+
+@kernel
+def _surveyed(w: World, layer: int, x: int, z: int) -> float:
+    i, k, u, v = (x >> 2) + 1, (z >> 2) + 1, (x & 3) / 4, (z & 3) / 4
+    near = w.survey[layer, k, i] * (1 - u) + w.survey[layer, k, i + 1] * u
+    return near * (1 - v) + (w.survey[layer, k + 1, i] * (1 - u) + w.survey[layer, k + 1, i + 1] * u) * v
+
+
+@inline
+def height_at(w: World, x: int, z: int) -> int:
+    """The first layer above the ground. x and z are relative to the surveyed chunk, from -4 to 19."""
+    return math.floor(_surveyed(w, 0, x, z))
+
+
+@inline
+def cave_mouth(w: World, x: int, z: int) -> bool:
+    """Whether caves may break the surface here. Nothing is planted or built on such ground."""
+    return _surveyed(w, 1, x, z) > 0.72

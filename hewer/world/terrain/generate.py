@@ -1,0 +1,179 @@
+"""Fills one chunk: rock, soil, water, plants and trees."""
+
+import numpy as np
+
+from hewer.core.blocks import AIR, BLOCK, LEAVES, REPLACEABLE, STONE, WATER
+from hewer.core.jit import Bytes, Ints2, entry, kernel
+from hewer.core.rules import BIOMES, HEIGHT
+from hewer.world.chance import hash_at, unit
+from hewer.world.state import CHUNK, World, WorldArray
+from hewer.world.terrain import climate, structures, trees
+from hewer.world.terrain.climate import SEA, biome_at, cave_mouth, height_at
+from hewer.world.terrain.underground import carve_caves, lay_ores
+
+_GRASS_BLOCK, _DIRT, _SAND, _SANDSTONE = BLOCK["grass_block"], BLOCK["dirt"], BLOCK["sand"], BLOCK["sandstone"]
+_GRAVEL, _CLAY, _ICE, _SNOW, _BEDROCK = BLOCK["gravel"], BLOCK["clay"], BLOCK["ice"], BLOCK["snow"], BLOCK["bedrock"]
+_CACTUS, _CANE = BLOCK["cactus"], BLOCK["sugar_cane"]
+
+_TREE_COVER = {"plains": 0.012, "forest": 0.5, "birch_forest": 0.5, "taiga": 0.42, "snowy_taiga": 0.3, "mountains": 0.08}
+_TREES = np.array([_TREE_COVER.get(name, 0) for name in BIOMES])
+"""The chance of a tree in each 4 by 4 plot."""
+_FLORA = {
+    "plains": {"grass": 120, "dandelion": 8, "poppy": 6, "pumpkin": 1},
+    "forest": {"grass": 45, "poppy": 5, "dandelion": 4, "brown_mushroom": 1, "red_mushroom": 1},
+    "birch_forest": {"grass": 45, "dandelion": 5, "poppy": 3, "melon": 1},
+    "taiga": {"fern": 40, "grass": 15, "brown_mushroom": 2, "red_mushroom": 2},
+    "snowy_taiga": {"snow": 1024},
+    "desert": {"dead_bush": 7, "cactus": 5},
+    "mountains": {"grass": 20},
+}
+"""Plants in each 1,024 columns."""
+PLANTS = tuple({plant: None for flora in _FLORA.values() for plant in flora})
+_PLANTS = np.array(
+    [
+        ([BLOCK[plant] for plant, share in _FLORA.get(name, {}).items() for _ in range(share)] + [AIR] * 1024)[:1024]
+        for name in BIOMES
+    ],
+    np.uint8,
+)
+
+
+@kernel
+def _cover_column(w: World, chunk: Bytes, x: int, z: int, height: int, biome: int, bits: int) -> None:
+    """Turn the top of a stone column to soil or sand, and flood it up to the sea."""
+    column = z << 4 | x
+    top, under, depth = _GRASS_BLOCK, _DIRT, 3 + (bits & 1)
+    if biome == climate.DESERT or biome == climate.BEACH:
+        top = under = _SAND
+        for y in range(height - depth - 2, height - depth):
+            chunk[y << 8 | column] = _SANDSTONE
+    elif height < SEA:
+        top = under = _GRAVEL if height < SEA - 7 else _SAND
+        if height >= SEA - 5 and w.survey[1, (z >> 2) + 1, (x >> 2) + 1] < -0.6:
+            top = _CLAY
+    elif biome == climate.HILLS and height > 93 + (bits >> 1 & 3):
+        depth = 0
+    for y in range(height - depth, height):
+        chunk[y << 8 | column] = top if y == height - 1 else under
+    for y in range(height, SEA):
+        chunk[y << 8 | column] = _ICE if y == SEA - 1 and biome >= climate.FROZEN_RIVER else WATER
+    for y in range(5):
+        if (bits >> (8 + 8 * y) & 255) % 5 >= y:
+            chunk[y << 8 | column] = _BEDROCK
+
+
+@kernel
+def _plant_column(w: World, chunk: Bytes, x: int, z: int, biome: int, bits: int) -> None:
+    height = height_at(w, x, z)
+    at = height << 8 | z << 4 | x
+    if height < SEA or chunk[at] != AIR or (chunk[at - 256] != _GRASS_BLOCK and chunk[at - 256] != _SAND):
+        return
+    plant, tall = np.int64(_PLANTS[biome, bits & 1023]), 1
+    if height == SEA and biome != climate.SNOWY and bits >> 10 & 15 == 0:
+        if min(height_at(w, x - 1, z), height_at(w, x + 1, z), height_at(w, x, z - 1), height_at(w, x, z + 1)) < SEA:
+            plant = np.int64(_CANE)
+    if plant == _CACTUS or plant == _CANE:
+        tall = 1 + (bits >> 16) % 3
+    for y in range(tall):
+        chunk[at + (y << 8)] = plant
+
+
+@kernel
+def _plant_tree(w: World, chunk: Bytes, cx: int, cz: int, plot_x: int, plot_z: int) -> None:
+    """Draw the part of a plot's tree that falls inside this chunk."""
+    bits = hash_at(w.seed, 40, cx * 4 + plot_x, cz * 4 + plot_z)
+    x, z = 4 * plot_x + (bits & 255) % 3, 4 * plot_z + (bits >> 8 & 255) % 3
+    if unit(bits) > 0.5 or structures.is_site(w.seed, cx + (x >> 4), cz + (z >> 4)) or cave_mouth(w, x, z):
+        return
+    ground = height_at(w, x, z)
+    biome = biome_at(w.seed, cx * 16 + (x & ~1), cz * 16 + (z & ~1), ground)
+    if unit(bits) >= _TREES[biome] or ground > 93:
+        return
+    bits >>= 16
+    wood = trees.SPRUCE
+    if biome <= climate.BIRCH:
+        wood = trees.BIRCH if biome == climate.BIRCH or (biome == climate.FOREST and bits % 5 == 0) else trees.OAK
+    bits >>= 4
+    trunk = trees.trunk_height(wood, bits)
+    for y in range(trunk + 1):
+        radius = trees.crown_radius(wood, bits, trunk, y)
+        for k in range(max(z - radius, 0), min(z + radius + 1, 16)):
+            for i in range(max(x - radius, 0), min(x + radius + 1, 16)):
+                at = (ground + y) << 8 | k << 4 | i
+                if chunk[at] == AIR and trees.has_leaf(wood, bits, radius, i - x, y, k - z):
+                    chunk[at] = trees.LEAVES[wood]
+    if 0 <= x < 16 and 0 <= z < 16:
+        chunk[(ground - 1) << 8 | z << 4 | x] = _DIRT
+        for y in range(trunk):
+            at = (ground + y) << 8 | z << 4 | x
+            if REPLACEABLE[chunk[at]] or LEAVES[chunk[at]]:
+                chunk[at] = trees.LOGS[wood]
+
+
+@kernel
+def _natural(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, built: bool) -> None:
+    climate.survey(w, cx, cz)
+    lowest, highest = HEIGHT, 0
+    for column in range(256):
+        height = height_at(w, column & 15, column >> 4)
+        lowest, highest = min(lowest, height), max(highest, height)
+    for at in range(lowest << 8):
+        chunk[at & 0x7FFF] = STONE
+    for column in range(256):
+        x, z = column & 15, column >> 4
+        height = height_at(w, x, z)
+        for y in range(lowest, height):
+            chunk[y << 8 | column] = STONE
+        if x & 1 and height == height_at(w, x - 1, z):
+            biomes[column] = biomes[column - 1]
+        elif z & 1 and height == height_at(w, x, z - 1):
+            biomes[column] = biomes[column - 16]
+        else:
+            biomes[column] = biome_at(w.seed, cx * 16 + (x & ~1), cz * 16 + (z & ~1), height)
+        _cover_column(w, chunk, x, z, height, biomes[column], hash_at(w.seed, 41, cx * 16 + x, cz * 16 + z))
+    carve_caves(w, chunk, cx, cz, highest)
+    lay_ores(w, chunk, cx, cz, highest > 86)
+    for plot in range(36):
+        _plant_tree(w, chunk, cx, cz, plot % 6 - 1, plot // 6 - 1)
+    if built and structures.is_site(w.seed, cx, cz):
+        structures.build(w, chunk, cx, cz)
+    for column in range(256):
+        x, z = column & 15, column >> 4
+        _plant_column(w, chunk, x, z, biomes[column], hash_at(w.seed, 42, cx * 16 + x, cz * 16 + z))
+
+
+@entry
+def generate(worlds: WorldArray, i: int, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool) -> None:
+    """Fill a chunk from the seed, or from a scene's boxes. Without `built`, leave out the structures."""
+    for at in range(CHUNK):
+        chunk[at] = AIR
+    if not worlds[i].scene:
+        _natural(worlds[i], chunk, biomes, cx, cz, built)
+        return
+    for column in range(256):
+        biomes[column] = climate.PLAINS
+    for n in range(len(boxes)):
+        for z in range(max(boxes[n, 2] - cz * 16, 0), min(boxes[n, 5] - cz * 16 + 1, 16)):
+            for x in range(max(boxes[n, 0] - cx * 16, 0), min(boxes[n, 3] - cx * 16 + 1, 16)):
+                for y in range(boxes[n, 1], boxes[n, 4] + 1):
+                    chunk[y << 8 | z << 4 | x] = boxes[n, 6]
+
+
+@entry
+def find_land(seed: int, skip: int, wooded: bool) -> tuple[int, int]:
+    """The next place, on a spiral from the origin, that is dry (and in the thick of a forest, if asked)."""
+    x = z = 0
+    dx, dz = 8, 0
+    while True:
+        good = True
+        for corner in range(5 if wooded else 1):
+            i, k = x + (0, 16, -16, 0, 0)[corner], z + (0, 0, 0, 16, -16)[corner]
+            height = int(climate.elevation(seed, i, k))
+            good = good and height > SEA and (not wooded or _TREES[biome_at(seed, i, k, height)] > 0.4)
+        if good:
+            skip -= 1
+            if skip < 0:
+                return x, z
+        x, z = x + dx, z + dz
+        if x == z or (x < 0 and x == -z) or (x > 0 and x == 8 - z):
+            dx, dz = -dz, dx

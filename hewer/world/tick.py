@@ -1,0 +1,90 @@
+"""One tick of every world in a batch."""
+
+import math
+
+from hewer.core.jit import Floats2, Ints, entry, kernel
+from hewer.core.rules import DAY
+from hewer.world import state
+from hewer.world.arrows import tick_arrow
+from hewer.world.containers import tick_furnace
+from hewer.world.entities import alive, sweep_dead
+from hewer.world.grid import slot_of
+from hewer.world.loose import LIFETIME, tick_drop, tick_falling_block
+from hewer.world.mobs import tick_mob
+from hewer.world.paging import SLACK
+from hewer.world.player import tick_player
+from hewer.world.spawning import spawn_monsters
+from hewer.world.state import World, WorldArray
+from hewer.world.updates import run_timers, settle
+
+NEWS, STRAYED = 1, 2
+"""What a tick reports: a player's items or blocks changed, or it died; a player has left the middle of its window."""
+_SLEEP = 100
+
+
+@kernel
+def _tick_things(w: World) -> None:
+    for n in range(w.players, w.bodies_used):
+        body = w.bodies[n]
+        body.age += 1
+        if body.kind == 0:
+            continue
+        if body.kind == state.ITEM and body.age >= LIFETIME:
+            body.kind = 0
+        elif slot_of(w, math.floor(body.x) >> 4, math.floor(body.z) >> 4) < 0:
+            # Outside the loaded land, time stands still for all but what would not be missed.
+            if body.wild or body.kind == state.ARROW:
+                body.kind = 0
+        elif body.kind == state.ITEM:
+            tick_drop(w, body)
+        elif body.kind == state.ARROW:
+            tick_arrow(w, body)
+        elif body.kind == state.FALLING_BLOCK:
+            tick_falling_block(w, body)
+        else:
+            tick_mob(w, body)
+    for n in range(w.containers_used):
+        if w.containers[n].kind == state.FURNACE:
+            tick_furnace(w, w.containers[n])
+
+
+@entry
+def advance(worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, reports: Ints) -> int:
+    """Tick the live worlds in a range. `actions` has a row for each player of each world. Returns all reports, or-ed."""
+    anything = 0
+    for i in range(first, last):
+        w, report = worlds[i], 0
+        reports[i] = 0
+        if not live[i]:
+            continue
+        w.tick += 1
+        w.time += 1
+        for p in range(w.players):
+            person = w.people[p]
+            person.removed[3], person.placed[3], person.news = 0, 0, False
+        # Players take turns to go first, so that none always wins a contested block.
+        for turn in range(w.players):
+            p = (w.tick + turn) % w.players
+            if alive(w.bodies[p]):
+                tick_player(w, p, actions[i * w.players + p])
+        _tick_things(w)
+        run_timers(w)
+        settle(w)
+        if w.mobs and w.tick % 4 == 0:
+            spawn_monsters(w)
+        sweep_dead(w)
+        sleepers = waking = 0
+        for p in range(w.players):
+            person, body = w.people[p], w.bodies[p]
+            sleepers, waking = sleepers + (person.asleep > _SLEEP), waking + alive(body)
+            if person.news or not alive(body):
+                report |= NEWS
+            if max(abs(body.x - person.centre_x * 16 - 8), abs(body.z - person.centre_z * 16 - 8)) >= 8 + SLACK:
+                report |= STRAYED
+        if sleepers > 0 and sleepers >= waking:
+            w.time += DAY - w.time % DAY
+            for p in range(w.players):
+                w.people[p].asleep = 0
+        reports[i] = report
+        anything |= report
+    return anything

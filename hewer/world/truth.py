@@ -1,0 +1,146 @@
+"""The world as it really is, for judges and tests. Agents never see this."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hewer.core.blocks import NAMES
+from hewer.core.geometry import Cell, Vec
+from hewer.core.observation import inventory_of
+from hewer.core.rules import BIOMES, DAY, ENTITIES, HEIGHT, ITEMS
+from hewer.world.paging import Land
+from hewer.world.state import CAUSES
+
+
+class Entity(NamedTuple):
+    type: str
+    id: int
+    pos: Vec
+    health: float
+    item: str | None
+    amount: int
+
+
+def _pos(body: Any) -> Vec:
+    return float(body["x"]), float(body["y"]), float(body["z"])
+
+
+def _totals(slots: np.ndarray) -> dict[str, int]:
+    return inventory_of(slots["item"].tolist(), slots["n"].tolist())
+
+
+def _locate(x: float, y: float, z: float) -> tuple[tuple[int, int], int]:
+    i, j, k = math.floor(x), math.floor(y), math.floor(z)
+    return (i >> 4, k >> 4), j << 8 | (k & 15) << 4 | i & 15
+
+
+class Truth:
+    """A live view of one player and the world around it."""
+
+    def __init__(self, record: Any, land: Land, player: int) -> None:
+        self._world, self._land = record, land
+        self._body, self._person = record["bodies"][player], record["people"][player]
+
+    @property
+    def pos(self) -> Vec:
+        return _pos(self._body)
+
+    @property
+    def yaw(self) -> float:
+        return float(self._body["yaw"])
+
+    @property
+    def pitch(self) -> float:
+        return float(self._body["pitch"])
+
+    @property
+    def on_ground(self) -> bool:
+        return bool(self._body["on_ground"])
+
+    @property
+    def health(self) -> float:
+        return float(self._body["health"])
+
+    @property
+    def food(self) -> int:
+        return int(self._person["food"])
+
+    @property
+    def air(self) -> int:
+        return max(int(self._person["air"]), 0)
+
+    @property
+    def damage_taken(self) -> float:
+        return float(self._person["damage_taken"])
+
+    @property
+    def hurt_by(self) -> str:
+        """The cause of the latest damage, and so of a death."""
+        return CAUSES[self._body["cause"]]
+
+    @property
+    def inventory(self) -> dict[str, int]:
+        """Everything carried or worn."""
+        return _totals(self._person["slots"])
+
+    @property
+    def tick(self) -> int:
+        return int(self._world["tick"])
+
+    @property
+    def time(self) -> int:
+        return int(self._world["time"]) % DAY
+
+    @property
+    def biome(self) -> str:
+        key, index = _locate(*self.pos)
+        return BIOMES[self._world["chunks"][self._land.slots[key]]["biomes"][index & 255]]
+
+    @property
+    def removed(self) -> tuple[Cell, str] | None:
+        """The block that this player dug or scooped up on the latest tick."""
+        return self._event("removed")
+
+    @property
+    def placed(self) -> tuple[Cell, str] | None:
+        return self._event("placed")
+
+    def _event(self, field: str) -> tuple[Cell, str] | None:
+        x, y, z, state = self._person[field].tolist()
+        return ((x, y, z), NAMES[state]) if state else None
+
+    @property
+    def entities(self) -> list[Entity]:
+        """Every entity but the players."""
+        found = []
+        for body in self._world["bodies"][self._world["players"] : self._world["bodies_used"]]:
+            kind, amount = ENTITIES[body["kind"]], int(body["stack"]["n"])
+            item = ITEMS[body["stack"]["item"]] if amount else None
+            found.append(Entity(kind, int(body["id"]), _pos(body), float(body["health"]), item, amount))
+        return found
+
+    def state_at(self, x: float, y: float, z: float) -> int:
+        key, index = _locate(x, y, z)
+        return int(self._land.chunk(key)[index]) if 0 <= y < HEIGHT else 0
+
+    def block_at(self, x: float, y: float, z: float) -> str:
+        return NAMES[self.state_at(x, y, z)]
+
+    def light_at(self, x: float, y: float, z: float) -> tuple[int, int]:
+        """Sky light and block light in a loaded cell."""
+        key, index = _locate(x, y, z)
+        return divmod(int(self._land.pool[1, self._land.slots[key], index]), 16)
+
+    def built_at(self, x: float, y: float, z: float) -> str | None:
+        """The block that a generated structure put in a cell, if one did."""
+        key, index = _locate(x, y, z)
+        state = self._land.pristine(key)[index]
+        return NAMES[state] if state and state != self._land.pristine(key, built=False)[index] else None
+
+    def contents_at(self, x: int, y: int, z: int) -> dict[str, int]:
+        """What the chest or furnace in a cell holds."""
+        for box in self._world["containers"][: self._world["containers_used"]]:
+            if box["kind"] and (box["x"], box["y"], box["z"]) == (x, y, z):
+                return _totals(box["slots"])
+        return {}

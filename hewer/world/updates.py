@@ -1,0 +1,68 @@
+"""What follows a changed block: light, its neighbours' reactions, and the timers that come due."""
+
+from hewer.core.blocks import AIR, BASE, BLOCK, DIMS, EMITS, FALLS, FLUID, LAVA, LEAVES, LOG, REPLACEABLE, VARIANT
+from hewer.core.jit import kernel
+from hewer.world.chance import roll
+from hewer.world.entities import spawn
+from hewer.world.fluids import flow, flow_delay, quench
+from hewer.world.grid import block, index_of, set_block
+from hewer.world.growth import CROP, SAPLING, await_growth, decay, grow, loosen_leaves
+from hewer.world.light import relight
+from hewer.world.loot import break_block
+from hewer.world.state import FALLING_BLOCK, World
+from hewer.world.support import NEEDS, supported
+from hewer.world.timers import pop_timer, schedule, schedule_once
+
+_FIRE, _SNOW = BLOCK["fire"], BLOCK["snow"]
+_AROUND = ((0, 0, 0), (0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
+_TIMERS_A_TICK = 64
+
+
+@kernel
+def run_timers(w: World) -> None:
+    for _ in range(_TIMERS_A_TICK):
+        if w.timers_used == 0 or w.timers[0].due > w.tick:
+            return
+        x, y, z = pop_timer(w)
+        state = block(w, x, y, z)
+        if FLUID[state]:
+            flow(w, x, y, z, state)
+        elif FALLS[state] and y > 0 and REPLACEABLE[block(w, x, y - 1, z)]:
+            if set_block(w, x, y, z, AIR):
+                spawn(w, FALLING_BLOCK, x + 0.5, float(y), z + 0.5).stack.item = state
+        elif CROP[state] or SAPLING[state]:
+            grow(w, x, y, z, state)
+        elif LEAVES[state] and VARIANT[state]:
+            decay(w, x, y, z, state)
+        elif state == _FIRE:
+            set_block(w, x, y, z, AIR)
+
+
+@kernel
+def settle(w: World) -> None:
+    """Work through this tick's changes, and through the changes that they cause."""
+    n = 0
+    while n < w.changes_used:
+        x, y, z, old = w.changes[n, 0], w.changes[n, 1], w.changes[n, 2], w.changes[n, 3]
+        n += 1
+        new = block(w, x, y, z)
+        if DIMS[old] != DIMS[new] or EMITS[old] != EMITS[new]:
+            relight(w, index_of(w, x, y, z))
+        await_growth(w, x, y, z, new)
+        if new == _FIRE:
+            schedule(w, x, y, z, roll(w, 100, 200))
+        if LOG[old]:
+            loosen_leaves(w, x, y, z)
+        if LEAVES[old] and LEAVES[new]:
+            continue
+        for dx, dy, dz in _AROUND:
+            i, j, k = x + dx, y + dy, z + dz
+            state = block(w, i, j, k)
+            if FLUID[state]:
+                if not (BASE[state] == LAVA and quench(w, i, j, k, state)):
+                    schedule_once(w, i, j, k, flow_delay(state))
+            elif FALLS[state] and REPLACEABLE[block(w, i, j - 1, k)]:
+                schedule(w, i, j, k, 2)
+            elif NEEDS[state] and not supported(w, i, j, k, state):
+                break_block(w, i, j, k, 0, state != _SNOW)
+    w.changes_used = 0

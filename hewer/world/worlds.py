@@ -1,0 +1,113 @@
+"""A batch of worlds, as Python sees it."""
+
+import itertools
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from hewer.core.errors import whole
+from hewer.core.geometry import Vec
+from hewer.world import snapshot
+from hewer.world.arrival import add_entity, safe_ground
+from hewer.world.paging import NO_BOXES, Land
+from hewer.world.player import FULL_AIR
+from hewer.world.setup import Setup
+from hewer.world.state import MAX_PLAYERS, PLAYER, WORLD
+from hewer.world.terrain.generate import find_land
+from hewer.world.tick import STRAYED, advance
+from hewer.world.truth import Truth
+
+MAX_WORLDS = 16_384
+
+
+class Worlds:
+    """`count` worlds of `players` each. Threads may step, reset and observe separate worlds at once."""
+
+    def __init__(self, count: int = 1, players: int = 1) -> None:
+        self.count = whole("the number of worlds", count, 1, MAX_WORLDS)
+        self.players = whole("the number of players", players, 1, MAX_PLAYERS)
+        self.data = np.zeros(self.count, WORLD)
+        self.lands = [Land(self.data, i, self.players) for i in range(self.count)]
+        self.actions = np.zeros((self.count * self.players, 6))
+        """What `step` carries out: a row like `Action` for each player of each world."""
+        self.live = np.zeros(self.count, np.int64)
+        """Which worlds `step` advances. A reset or a restore makes a world live."""
+        self.reports = np.zeros(self.count, np.int64)
+
+    def step(self, first: int = 0, last: int | None = None) -> int:
+        """Tick a range of worlds. Returns their `reports`, or-ed together."""
+        last = self.count if last is None else last
+        anything = advance(self.data, first, last, self.actions, self.live, self.reports)
+        if anything & STRAYED:
+            for i in np.flatnonzero(self.reports[first:last] & STRAYED):
+                self.lands[first + i].follow_players()
+        return anything
+
+    def reset(
+        self,
+        i: int,
+        seed: int,
+        setup: Setup = Setup(),  # noqa: B008
+        *,
+        mobs: bool = False,
+        animals: bool = True,
+        wooded: bool = False,
+    ) -> None:
+        """Make a new world. `mobs` lets monsters spawn; `wooded` starts the players in a forest."""
+        seed %= 2**63
+        if setup.pos is not None:
+            self._begin(i, seed, setup, mobs, animals, setup.pos)
+        elif setup.scene is not None:
+            x0, _, z0, x1, _, z1, _ = setup.scene[0].tolist() if len(setup.scene) else [0] * 7
+            self._settle(i, seed, setup, mobs, animals, (x0 + x1 + 1) // 2, (z0 + z1 + 1) // 2)
+        else:
+            for skip in itertools.count():
+                if self._settle(i, seed, setup, mobs, animals, *find_land(seed, 4 * skip, wooded)):
+                    break
+        for kind, pos, item, count in setup.entities:
+            add_entity(self.data, i, kind, *pos, item, count)
+        self.live[i] = 1
+
+    def _settle(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, x: int, z: int) -> bool:
+        """Begin near a column, and stand each player on safe ground if there is enough."""
+        self._begin(i, seed, setup, mobs, animals, (x + 0.5, 64, z + 0.5))
+        for p in range(self.players):
+            a, y, c = safe_ground(self.data, i, x, z, 3 * p)
+            if y < 0:
+                return False
+            self._put(i, p, (a + 0.5, y, c + 0.5))
+        self.lands[i].follow_players()
+        return True
+
+    def _begin(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, pos: Vec) -> None:
+        self.data[i : i + 1].view(np.uint8)[:] = 0
+        world, land = self.data[i], self.lands[i]
+        world["seed"], world["random"], world["time"], world["players"] = seed, seed, setup.time, self.players
+        world["mobs"], world["animals"], world["scene"] = mobs, animals, setup.scene is not None
+        for p in range(self.players):
+            add_entity(self.data, i, PLAYER, *pos, 0, 0)
+            body, person = world["bodies"][p], world["people"][p]
+            body["yaw"], body["pitch"], body["health"] = setup.yaw, setup.pitch, setup.health
+            person["food"], person["saturation"] = setup.food, 5 if setup.food == 20 else 0
+            person["air"], person["air_speed"], person["charge"] = FULL_AIR, 0.02, 100
+            person["centre_x"], person["centre_z"] = math.floor(pos[0]) >> 4, math.floor(pos[2]) >> 4
+            for slot, (item, count) in enumerate(setup.inventory):
+                person["slots"][slot] = (item, count, 0)
+        land.boxes, land.edits = NO_BOXES if setup.scene is None else setup.scene, {}
+        land.attach()
+        land.follow_players()
+
+    def _put(self, i: int, p: int, pos: Vec) -> None:
+        body = self.data[i]["bodies"][p]
+        body["x"], body["y"], body["z"] = pos
+
+    def truth(self, i: int = 0, player: int = 0) -> Truth:
+        return Truth(self.data[i], self.lands[i], player)
+
+    def save(self, i: int) -> dict[str, np.ndarray]:
+        return snapshot.save(self.data[i : i + 1], self.lands[i])
+
+    def load(self, i: int, arrays: Mapping[str, np.ndarray]) -> None:
+        snapshot.load(self.data[i : i + 1], self.lands[i], arrays)
+        self.live[i] = 1
