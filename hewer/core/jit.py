@@ -78,6 +78,8 @@ class _Kernel(CPUDispatcher):
             return
         hints = typing.get_type_hints(self.py_func, include_extras=True)
         result = _numba_type(hints.pop("return"))
+        # Kernels allocate nothing, so they need no reference counts; but Numba returns no view without them.
+        self.targetoptions["_nrt"] = isinstance(result, types.Array)
         self.compile(result(*map(_numba_type, hints.values())))
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
@@ -104,8 +106,7 @@ class _Entry(_Kernel):
         return self
 
 
-# Kernels allocate nothing, so they need no reference counts.
-_OPTIONS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -124,8 +125,14 @@ def entry(function: F) -> F:
 
 
 @intrinsic
-def _pointer(context: Any, address: Any) -> Any:
-    return types.voidptr(types.int64), lambda _, builder, __, args: builder.inttoptr(args[0], cgutils.voidptr_t)
+def _view(context: Any, address: Any, length: Any) -> Any:
+    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = target.make_array(signature.return_type)(target, builder)
+        data, one = builder.inttoptr(args[0], array.data.type), args[1].type(1)
+        target.populate_array(array, data=data, shape=[args[1]], strides=[one], itemsize=one, meminfo=None)
+        return array._getvalue()
+
+    return types.uint8[::1](types.int64, types.int64), build
 
 
 @intrinsic
@@ -143,7 +150,7 @@ def _memcpy(context: Any, to: Any, start: Any, source: Any, offset: Any, count: 
     return types.none(to, types.int64, source, types.int64, types.int64), build
 
 
-pointer: Any = _pointer
-"""pointer(address): what `numba.carray` needs to view memory that a record refers to."""
+bytes_at: Any = _view
+"""bytes_at(address, length): an array over memory that a record refers to."""
 copy_bytes: Any = _memcpy
 """copy_bytes(to, start, source, offset, count): with a constant count, a few vector moves."""

@@ -2,11 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from hewer.core.blocks import AIR, BLOCK
-from hewer.core.jit import Bytes, inline, kernel, pointer
+from hewer.core.jit import Bytes, bytes_at, inline, kernel
 from hewer.core.rules import DAY, HEIGHT
 from hewer.world.state import MAX_CHANGES, World
 
@@ -27,12 +26,12 @@ DARKNESS = np.array([_darkness(time) for time in range(0, DAY, 20)])
 
 @inline
 def cells(w: World) -> Bytes:
-    return numba.carray(pointer(w.pool), w.pool_size, np.uint8)
+    return bytes_at(w.pool, w.pool_size)
 
 
 @inline
 def lights(w: World) -> Bytes:
-    return numba.carray(pointer(w.pool + w.pool_size), w.pool_size, np.uint8)
+    return bytes_at(w.pool + w.pool_size, w.pool_size)
 
 
 @inline
