@@ -1,0 +1,170 @@
+"""Kernels that copy what a player knows, and what is around it, into an observation's buffers."""
+
+import math
+
+from hewer.core import blocks, items, observation
+from hewer.core.geometry import MISS
+from hewer.core.jit import Bytes, Floats, Shorts, Singles, copy_bytes, entry, inline, kernel
+from hewer.core.observation import ENTITY_RANGE, GRID_SIZE, MAX_ENTITIES, SIDEWAYS, VERTICAL
+from hewer.core.rules import DAY, HEIGHT, ITEM
+from hewer.world.entities import alive, distance_squared, eyes
+from hewer.world.grid import block, cells, slot_of
+from hewer.world.rays import crosshair, in_sight
+from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, Person, World, WorldArray
+
+SHORTS = sum(part[1] for part in observation.SHORTS)
+SINGLES = sum(part[1] for part in observation.SINGLES)
+_ITEMS, _COUNTS, _WEAR, _HELD, _BIOME, _TIME, _FLAGS, _CONTAINER = (
+    part.start for part in observation.slices(observation.SHORTS).values()
+)
+_LOOK, _VITALS, _COMPASS, CROSSHAIR, ENTITIES = (
+    part.start for part in observation.slices(observation.SINGLES).values()
+)
+_FIELDS = len(observation.ENTITY_FIELDS)
+SIDE = 2 * SIDEWAYS + 1
+_ITEM_OF_STATE = blocks.table(lambda name, _: ITEM.get(name, 0))
+
+Span = tuple[int, int, int, int]
+"""Which players to observe, counted through all worlds: players a world, first, last, and the buffers' first."""
+
+
+@inline
+def armour_points(person: Person) -> int:
+    points = 0
+    for slot in range(items.ARMOUR, items.OFFHAND):
+        points += items.ARMOUR_POINTS[person.slots[slot].item]
+    return points
+
+
+@kernel
+def _read_hud(w: World, p: int, shorts: Shorts, singles: Singles) -> None:
+    person, body = w.people[p], w.bodies[p]
+    for slot in range(items.OFFHAND + 1):
+        stack = person.slots[slot]
+        shorts[_ITEMS + slot], shorts[_COUNTS + slot], shorts[_WEAR + slot] = stack.item, stack.n, stack.wear
+    x, z = math.floor(body.x), math.floor(body.z)
+    shorts[_BIOME] = w.chunks[max(slot_of(w, x >> 4, z >> 4), 0)].biomes[(z & 15) << 4 | x & 15]
+    shorts[_HELD], shorts[_TIME] = person.held, w.time % DAY
+    shorts[_FLAGS], shorts[_FLAGS + 1], shorts[_FLAGS + 2] = body.on_ground, body.wet > 0, person.menu
+    shorts[_FLAGS + 3], shorts[_FLAGS + 4] = body.burning > 0, person.asleep > 0
+    for at in range(_CONTAINER, SHORTS):
+        shorts[at] = 0
+    if person.container > 0:
+        box = w.containers[person.container - 1]
+        shorts[_CONTAINER], shorts[_CONTAINER + 1], shorts[_CONTAINER + 2] = box.kind, box.burn, box.cooked
+        for slot in range(items.CHEST_SLOTS):
+            shorts[_CONTAINER + 3 + slot] = box.slots[slot].item
+            shorts[_CONTAINER + 3 + items.CHEST_SLOTS + slot] = box.slots[slot].n
+
+    for at in range(SINGLES):
+        singles[at] = 0
+    singles[_LOOK], singles[_LOOK + 1] = body.yaw, body.pitch
+    singles[_VITALS], singles[_VITALS + 1] = max(body.health, 0.0), person.food
+    singles[_VITALS + 2], singles[_VITALS + 3] = max(person.air, 0), armour_points(person)
+    singles[_VITALS + 4] = min((person.charge + 0.5) / items.COOLDOWN[person.slots[person.held].item], 1.0)
+
+
+@kernel
+def _read_crosshair(w: World, p: int, out: Singles) -> None:
+    person, body = w.people[p], w.bodies[p]
+    distance, (x, y, z), normal, victim = crosshair(w, p)
+    if distance == MISS:
+        return
+    out[8] = distance
+    if victim >= 0:
+        out[0], out[1] = 2, w.bodies[victim].id
+        return
+    out[0], out[1] = 1, block(w, x, y, z)
+    out[2], out[3], out[4] = x - math.floor(body.x), y - math.floor(body.y), z - math.floor(body.z)
+    out[5], out[6], out[7] = normal
+    if person.digging[0] == x and person.digging[1] == y and person.digging[2] == z:
+        out[9] = min(person.progress, 1.0)
+
+
+@kernel
+def _insert(out: Singles, count: int, key: float, n: int) -> None:
+    """Put (key, body index) into its place among the first `count` rows. The last row falls off a full list."""
+    row = count
+    while row > 0 and out[(row - 1) * _FIELDS] > key:
+        if row < MAX_ENTITIES:
+            out[row * _FIELDS], out[row * _FIELDS + 1] = out[(row - 1) * _FIELDS], out[(row - 1) * _FIELDS + 1]
+        row -= 1
+    if row < MAX_ENTITIES:
+        out[row * _FIELDS], out[row * _FIELDS + 1] = key, n
+
+
+@kernel
+def read_entities(w: World, p: int, out: Singles, shown: Bytes) -> None:
+    """List the entities in range: those that `shown` marks by index, or all of them if it is empty."""
+    me, count = w.bodies[p], 0
+    for n in range(w.bodies_used):
+        body = w.bodies[n]
+        present = alive(body) or PLAYER < body.kind < ZOMBIE
+        apart = distance_squared(me, body)
+        if n != p and present and apart <= ENTITY_RANGE**2 and (len(shown) == 0 or shown[n] != 0):
+            # What is alive has first claim on the rows.
+            _insert(out, count, apart + (0 if alive(body) else 2 * ENTITY_RANGE**2), n)
+            count = min(count + 1, MAX_ENTITIES)
+    for row in range(count):
+        n = int(out[row * _FIELDS + 1])
+        _insert(out, row, distance_squared(me, w.bodies[n]), n)
+    for at in range(0, count * _FIELDS, _FIELDS):
+        body = w.bodies[int(out[at + 1])]
+        watched = body.kind == PLAYER or ZOMBIE <= body.kind <= SPIDER
+        seen = len(shown) > 0 or (watched and in_sight(w, eyes(me), eyes(body)))
+        out[at], out[at + 1] = body.kind, body.id
+        out[at + 2], out[at + 3], out[at + 4] = body.x - me.x, body.y - me.y, body.z - me.z
+        out[at + 5], out[at + 6] = min(max(body.yaw, -180.0), 180.0), max(body.health, 0.0)
+        out[at + 7] = _ITEM_OF_STATE[body.stack.item] if body.kind == FALLING_BLOCK else body.stack.item
+        out[at + 8] = body.stack.n
+        flags = observation.CHARGING * body.charging + observation.BURNING * (body.burning > 0)
+        out[at + 9] = flags + observation.IN_SIGHT * seen + observation.SHEARED * (body.shorn > 0)
+
+
+@kernel
+def _read_blocks(w: World, p: int, out: Bytes) -> None:
+    body, pool = w.bodies[p], cells(w)
+    x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
+    skip = x0 & 15
+    low, high = max(-y0, 0), min(HEIGHT - y0, 2 * VERTICAL + 1)
+    if high - low <= 2 * VERTICAL:
+        for at in range(GRID_SIZE):
+            out[at] = blocks.AIR
+    west = middle = east = 0
+    for row in range(SIDE):
+        z = z0 + row
+        if row == 0 or z & 15 == 0:
+            west = max(slot_of(w, x0 >> 4, z >> 4), 0) * CHUNK
+            middle = max(slot_of(w, (x0 >> 4) + 1, z >> 4), 0) * CHUNK
+            east = max(slot_of(w, (x0 >> 4) + 2, z >> 4), 0) * CHUNK
+        for layer in range(low, high):
+            # A row of 33 spans three chunks. Its ends are copied as 16 bytes each, and the middle covers their excess.
+            at, source = (layer * SIDE + row) * SIDE, (y0 + layer) << 8 | (z & 15) << 4
+            if east + source >= 16:
+                copy_bytes(out, at + 17, pool, east + source + skip - 15, 16)
+            else:
+                copy_bytes(out, at + 32 - skip, pool, east + source, skip + 1)
+            if west + source + 32 <= len(pool):
+                copy_bytes(out, at, pool, west + source + skip, 16)
+            else:
+                copy_bytes(out, at, pool, west + source + skip, 16 - skip)
+            copy_bytes(out, at + 16 - skip, pool, middle + source, 16)
+
+
+@entry
+def sense(
+    worlds: WorldArray, span: Span, pos: Floats, shorts: Shorts, singles: Singles, grid: Bytes, privileged: bool
+) -> None:
+    """Write each player's HUD; its `blocks` and `crosshair` unless `grid` is empty; and `entities` if privileged."""
+    players, first, last, base = span
+    for row in range(first, last):
+        w, p, at = worlds[row // players], row % players, row - base
+        if w.pool_size == 0:
+            raise ValueError("a world must be reset before it is observed")
+        pos[3 * at], pos[3 * at + 1], pos[3 * at + 2] = w.bodies[p].x, w.bodies[p].y, w.bodies[p].z
+        _read_hud(w, p, shorts[at * SHORTS :], singles[at * SINGLES :])
+        if len(grid) > 0:
+            _read_blocks(w, p, grid[at * GRID_SIZE :])
+            _read_crosshair(w, p, singles[at * SINGLES + CROSSHAIR :])
+        if privileged:
+            read_entities(w, p, singles[at * SINGLES + ENTITIES :], grid[:0])

@@ -1,0 +1,76 @@
+"""Turns worlds into observations, one at a time or a batch at once."""
+
+import numpy as np
+
+from hewer.core import observation
+from hewer.core.observation import GRID_SIZE, frame_size, observation_space
+from hewer.world.sensing import SHORTS, SINGLES, sense
+from hewer.world.worlds import Worlds
+
+Buffers = tuple[np.ndarray, ...]
+
+
+class Batch(dict[str, np.ndarray]):
+    """An observation with a row for each player of each world. Its arrays are views of `buffers`."""
+
+    buffers: Buffers
+
+
+class Sensor:
+    """Observes a batch of worlds in one mode. It keeps no state, and never changes a world."""
+
+    def __init__(self, worlds: Worlds, mode: str, size: tuple[int, int] = (64, 64)) -> None:
+        self.worlds, self.size = worlds, frame_size(size)
+        self.space = observation_space(mode, self.size)
+        self.mode = observation.mode_of(self.space)
+        self._privileged = self.mode in ("state", "both")
+        self._grid = GRID_SIZE if "blocks" in self.space.spaces else 0
+        self._images = [(key, box.shape or ()) for key, box in self.space.items() if key in ("pov", "depth", "ids")]
+        self._shorts = list(observation.slices(observation.SHORTS).items())
+        self._singles = [
+            part for part in observation.slices(observation.SINGLES).items() if part[0] in self.space.spaces
+        ]
+
+    def observe(self, i: int = 0, player: int = 0) -> dict[str, np.ndarray]:
+        """One player's observation, in new arrays."""
+        players = self.worlds.players
+        if not (0 <= i < self.worlds.count and 0 <= player < players):
+            raise IndexError(f"there is no player {player} of world {i}")
+        pos, shorts, singles = np.empty(3), np.empty(SHORTS, np.int16), np.empty(SINGLES, np.float32)
+        grid, row = np.empty(self._grid, np.uint8), i * players + player
+        obs = {"pos": pos}
+        for key, part in self._shorts:
+            obs[key] = shorts[part]
+        for key, part in self._singles:
+            obs[key] = singles[part]
+        if self._grid:
+            obs["blocks"] = grid
+        for key, shape in self._images:
+            obs[key] = np.empty(shape, np.uint8)
+        self._write((players, row, row + 1, row), (pos, shorts, singles, grid), obs)
+        return obs
+
+    def allocate(self) -> Batch:
+        """New arrays for `fill`. Row `i * players + p` is player p of world i."""
+        rows = self.worlds.count * self.worlds.players
+        pos, grid = np.empty((rows, 3)), np.empty((rows, self._grid), np.uint8)
+        shorts, singles = np.empty((rows, SHORTS), np.int16), np.empty((rows, SINGLES), np.float32)
+        batch = Batch(pos=pos)
+        batch.update({key: shorts[:, part] for key, part in self._shorts})
+        batch.update({key: singles[:, part] for key, part in self._singles})
+        batch.update({key: np.empty((rows, *shape), np.uint8) for key, shape in self._images})
+        if self._grid:
+            batch["blocks"] = grid
+        batch.buffers = pos.ravel(), shorts.ravel(), singles.ravel(), grid.ravel()
+        return batch
+
+    def fill(self, batch: Batch, first: int = 0, last: int | None = None) -> None:
+        """Observe worlds `first` to `last` (excluded) into a batch. Threads may fill separate ranges at once."""
+        players, last = self.worlds.players, self.worlds.count if last is None else last
+        if not 0 <= first <= last <= min(self.worlds.count, len(batch["pos"]) // players):
+            raise IndexError(f"there are no worlds {first} to {last}")
+        self._write((players, first * players, last * players, 0), batch.buffers, batch)
+
+    def _write(self, span: tuple[int, int, int, int], buffers: Buffers, obs: dict[str, np.ndarray]) -> None:
+        data, (pos, shorts, singles, grid) = self.worlds.data, buffers
+        sense(data, span, pos, shorts, singles, grid, self._privileged)
