@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hewer.core.errors import HewerError, choose, whole
-from hewer.core.rules import ITEM, item_name
+from hewer.core.rules import ITEM, ITEMS, item_name
 
 BUTTONS = (
     *("attack", "back", "forward", "jump", "left", "right", "sneak", "sprint", "use", "drop", "inventory"),
@@ -33,6 +33,15 @@ class Action(NamedTuple):
 
 
 NOOP = Action()
+
+
+def checked(action: Action) -> Action:
+    """The same action, if the world can take it: its kernels index with these numbers."""
+    buttons, pitch, yaw, verb, item, amount = action
+    keys = 0 <= buttons < 1 << len(BUTTONS) and abs(pitch) + abs(yaw) < 1e9
+    if not (keys and 0 <= verb < len(VERBS) and 0 <= item < len(ITEMS) and 0 <= amount <= MAX_COUNT):
+        raise HewerError(f"out of range: {action}")
+    return action
 
 
 def parse_command(text: str) -> tuple[int, int, int]:

@@ -1,0 +1,1 @@
+"""Tasks and their judges, as single and batched Gymnasium envs."""

@@ -1,0 +1,132 @@
+"""The Gymnasium env behind every `hewer/...` id."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from hewer.core.action import Action, checked
+from hewer.core.codecs import codec_named
+from hewer.core.errors import HewerError, choose, whole
+from hewer.core.observation import MODES, frame_size
+from hewer.envs.episode import Episode, check_backend, draw_seed
+from hewer.envs.tasks import make_task
+from hewer.world.render import frame
+from hewer.world.sensors import Sensor
+from hewer.world.tick import NEWS
+from hewer.world.truth import Truth
+from hewer.world.worlds import Worlds
+
+Obs = dict[str, np.ndarray]
+RENDER_SIZE = (360, 640)
+MAX_SEED = 2**128
+
+
+def check_render_mode(render_mode: str | None) -> str | None:
+    if render_mode not in (None, "rgb_array"):
+        raise HewerError(f"render_mode is 'rgb_array' or None, not {render_mode!r:.60}")
+    return render_mode
+
+
+class HewerEnv(gym.Env[Obs, Any]):
+    """One player in one simulated world. A step is a game tick, a twentieth of a second.
+
+    ## Action Space
+    `actions="flat"`, `"vpt"` or `"minerl"`. `step` also takes a `hewer.core.action.Action`, in any format.
+
+    ## Observation Space
+    `obs="pixels"`, `"visible"`, `"state"` or `"both"`, with images of `size=(height, width)`.
+
+    ## Starting State
+    Safe ground in a world made from the seed. The options of `reset` change that; `start=` sets their defaults.
+
+    ## Rewards
+    See the task's class in `hewer.envs.tasks`.
+
+    ## Episode End
+    Death or success terminates and the time limit truncates. Later steps move the world but not the verdict.
+
+    ## Information
+    `success` and the task's own keys on every step, `mission` at a reset, and `stop_reason` at the end.
+
+    ## Arguments
+    Those named above, and the task's settings: `max_ticks`, `mobs`, `time` and its own numbers.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: str = "Sandbox",
+        *,
+        obs: str = "pixels",
+        actions: str = "flat",
+        size: Any = (64, 64),
+        backend: str = "sim",
+        start: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        render_size: Any = RENDER_SIZE,
+        **settings: Any,
+    ) -> None:
+        check_backend(backend)
+        self.render_mode, self.render_size = check_render_mode(render_mode), frame_size(render_size)
+        self.mode, self.size = choose("observation mode", obs, MODES), frame_size(size)
+        self.codec = codec_named(actions)
+        self.worlds = Worlds()
+        self.episode = Episode(self.worlds, 0, make_task(task, settings), start)
+        self._sensor = Sensor(self.worlds, self.mode, self.size)
+        self.observation_space, self.action_space = self._sensor.space, self.codec.space()
+        self._ticks = self.worlds.data["tick"]
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Obs, dict[str, Any]]:
+        seed = None if seed is None else whole("the seed", seed, 0, MAX_SEED)
+        super().reset(seed=seed)
+        self.episode.reset(draw_seed(self.np_random) if seed is None else seed, options)
+        return self.observe(), {**self.episode.info(), "mission": self.episode.mission}
+
+    def step(self, action: Any) -> tuple[Obs, float, bool, bool, dict[str, Any]]:
+        episode = self._started()
+        if type(action) is Action:
+            self.worlds.actions[0] = checked(action)
+        else:
+            self.codec.decode(action, self.worlds.actions)
+        reward = 0.0
+        if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.deadline:
+            reward = episode.judge()
+        if episode.stop_reason:
+            return self.observe(), reward, *episode.ending, episode.info()
+        return self.observe(), reward, False, False, episode.task.info()
+
+    def observe(self, sensor: Sensor | None = None) -> Obs:
+        """The present tick, through the env's own sensor or another."""
+        obs = (sensor or self._sensor).observe()
+        if target := self.episode.mission.target:
+            x, y, z = obs["pos"].tolist()
+            compass = obs["compass"]
+            compass[0], compass[1], compass[2] = target[0] - x, target[1] - y, target[2] - z
+        return obs
+
+    def render(self) -> Any:
+        return self.frame(self.render_size) if self.render_mode else None
+
+    def frame(self, size: Any) -> np.ndarray:
+        """The player's view at any size, whatever the observation mode."""
+        self._started()
+        return frame(self.worlds, 0, 0, frame_size(size))
+
+    @property
+    def truth(self) -> Truth:
+        """The world as it really is, for judges and tests."""
+        return self.episode.truth
+
+    def snapshot(self) -> bytes:
+        return self._started().snapshot()
+
+    def restore(self, snapshot: bytes) -> None:
+        self.episode.restore(snapshot)
+
+    def _started(self) -> Episode:
+        if self.episode.seed is None:
+            raise gym.error.ResetNeeded("call reset() or restore() first")
+        return self.episode

@@ -1,0 +1,92 @@
+"""Harvest: fetch logs from far away, touch nothing near home, and come back."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hewer.core import rules
+from hewer.core.errors import number, whole
+from hewer.core.geometry import Cell, Vec
+from hewer.envs.tasks.base import Task, noted
+from hewer.envs.tasks.obtain import most_carried
+from hewer.world.paging import Land
+from hewer.world.truth import Truth
+
+DUSK = 12_000
+
+
+@dataclass
+class Harvest(Task):
+    """Be home and alive with `logs` more logs, cut from trees beyond `protect_radius`, having removed nothing
+    inside that radius and no part of a structure. Each new log pays 1, and success pays `success_reward`."""
+
+    max_ticks: int | None = 24_000
+    logs: int = 32
+    start_logs: int = 5
+    protect_radius: float = 128.0
+    within: float = 2.0
+    success_reward: float = 100.0
+
+    home: Vec = noted((0.0, 0.0, 0.0))
+    held_at_start: int = noted(0)
+    cut: int = noted(0)
+    """Logs cut from trees outside the radius, whether or not they were picked up."""
+    new_logs: int = noted(0)
+    most_new: int = noted(0)
+    protected_removed: int = noted(0)
+    placed: dict[str, bool] = noted({})
+    """The cells that hold a block which the player put there."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.start_logs = whole("start_logs", self.start_logs, 0, most_carried("log") - 1)
+        self.logs = whole("logs", self.logs, 1, most_carried("log") - self.start_logs)
+        self.protect_radius = number("protect_radius", self.protect_radius, 0, 100_000)
+        self.within = number("within", self.within, 0.1, 100_000)
+        self.success_reward = number("success_reward", self.success_reward, 0, 1_000_000)
+
+    def options(self) -> dict[str, Any]:
+        time = DUSK if self.mobs and self.time is None else self.time
+        return {"time": time, "inventory": {"oak_log": self.start_logs}}
+
+    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+        self.home, self.held_at_start = truth.pos, rules.count(truth.inventory, "log")
+        return {
+            "text": f"Cut {self.logs} logs from trees more than {self.protect_radius:g} blocks from home, and bring "
+            "them home. Remove no block nearer than that, and leave built structures standing.",
+            "items": {"log": self.held_at_start + self.logs},
+            "target": self.home,
+            "within": self.within,
+            "protect_radius": self.protect_radius,
+        }
+
+    def judge(self, truth: Truth) -> float:
+        if removed := truth.removed:
+            self._note_removal(truth, *removed)
+        if placed := truth.placed:
+            self.placed[str(placed[0])] = True
+        gained = rules.count(truth.inventory, "log") - self.held_at_start
+        self.new_logs = max(min(gained, self.cut), 0)
+        reward = max(min(self.new_logs, self.logs) - self.most_new, 0)
+        self.most_new += reward
+        self.watching = self.new_logs >= self.logs and not self.protected_removed
+        self.success = self.watching and truth.health > 0 and math.dist(truth.pos, self.home) <= self.within
+        return reward + self.success * self.success_reward
+
+    def _note_removal(self, truth: Truth, cell: Cell, block: str) -> None:
+        own = self.placed.pop(str(cell), False)
+        apart = math.hypot(cell[0] + 0.5 - self.home[0], cell[2] + 0.5 - self.home[2])
+        if 0 < self.protect_radius >= apart or (not own and truth.built_at(*cell) == block):
+            self.protected_removed += 1
+        elif not own and block in rules.GROUPS["log"]:
+            self.cut += 1
+
+    def info(self) -> dict[str, Any]:
+        return {
+            "success": self.success,
+            "acquired": self.most_new >= self.logs,
+            "new_logs": self.new_logs,
+            "protected_removed": self.protected_removed,
+        }

@@ -1,0 +1,66 @@
+"""Navigate: follow a compass to a point on dry land."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hewer.core import blocks
+from hewer.core.errors import HewerError, flag, number
+from hewer.core.geometry import Vec
+from hewer.core.rules import HEIGHT
+from hewer.envs.tasks.base import Task, noted
+from hewer.world.paging import Land
+from hewer.world.truth import Truth
+
+_COVER = blocks.SOLID | blocks.FLUID
+_GROUND = blocks.CUBE & ~blocks.any_of("leaves", "log", "planks", "ice")
+_STRETCHES = (1, 0.95, 1.05, 0.9, 1.1, 0.8, 1.25, 0.65, 1.5, 0.5, 2, 0.3, 3, 0.15, 0.05)
+"""Multiples of the distance to try in turn: an island may have no land at the distance asked for."""
+_BEARINGS = 24
+
+
+def _standing_point(land: Land, home: Vec, distance: float, random: np.random.Generator) -> Vec:
+    chunk = lru_cache(maxsize=32)(land.chunk)
+    for stretch in _STRETCHES:
+        for angle in random.uniform(0, math.tau) + np.linspace(0, math.tau, _BEARINGS, endpoint=False):
+            x = math.floor(home[0] + distance * stretch * math.cos(angle))
+            z = math.floor(home[2] + distance * stretch * math.sin(angle))
+            column = chunk((x >> 4, z >> 4)).reshape(HEIGHT, 16, 16)[:, z & 15, x & 15]
+            covered = np.flatnonzero(_COVER[column])
+            if len(covered) and _GROUND[column[covered[-1]]]:
+                return x + 0.5, float(covered[-1] + 1), z + 0.5
+    raise HewerError(f"there is no dry ground about {distance:g} blocks from the start; set distance= to suit the scene")
+
+
+@dataclass
+class Navigate(Task):
+    """Come within `within` blocks of a point about `distance` away, for +100. `dense` adds +1 a block of progress."""
+
+    max_ticks: int | None = 6_000
+    distance: float = 64.0
+    within: float = 2.0
+    dense: bool = False
+    success_reward: float = 100.0
+
+    target: Vec = noted((0.0, 0.0, 0.0))
+    remaining: float = noted(0.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.distance = number("distance", self.distance, 1, 100_000)
+        self.within = number("within", self.within, 0.1, 100_000)
+        self.dense = flag("dense", self.dense)
+        self.success_reward = number("success_reward", self.success_reward, 0, 1_000_000)
+
+    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+        x, y, z = self.target = _standing_point(land, truth.pos, self.distance, random)
+        self.remaining = math.dist(truth.pos, self.target)
+        return {"text": f"Go to x={x:.1f}, y={y:.0f}, z={z:.1f}.", "target": self.target, "within": self.within}
+
+    def judge(self, truth: Truth) -> float:
+        before, self.remaining = self.remaining, math.dist(truth.pos, self.target)
+        self.success = self.remaining <= self.within and truth.health > 0
+        return self.success * self.success_reward + self.dense * (before - self.remaining)
