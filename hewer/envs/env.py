@@ -12,7 +12,6 @@ from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
 from hewer.envs.episode import Episode, check_backend, draw_seed
 from hewer.envs.tasks import make_task
-from hewer.world.render import frame
 from hewer.world.sensors import Sensor
 from hewer.world.tick import NEWS
 from hewer.world.truth import Truth
@@ -112,6 +111,8 @@ class HewerEnv(gym.Env[Obs, Any]):
 
     def frame(self, size: Any) -> np.ndarray:
         """The player's view at any size, whatever the observation mode."""
+        from hewer.world.render import frame
+
         self._started()
         return frame(self.worlds, 0, 0, frame_size(size))
 
