@@ -4,6 +4,7 @@ import numpy as np
 
 from hewer.core import observation
 from hewer.core.observation import GRID_SIZE, frame_size, observation_space
+from hewer.world.render import perception
 from hewer.world.sensing import SHORTS, SINGLES, sense
 from hewer.world.worlds import Worlds
 
@@ -74,3 +75,6 @@ class Sensor:
     def _write(self, span: tuple[int, int, int, int], buffers: Buffers, obs: dict[str, np.ndarray]) -> None:
         data, (pos, shorts, singles, grid) = self.worlds.data, buffers
         sense(data, span, pos, shorts, singles, grid, self._privileged)
+        if self.mode == "visible":
+            scratch = np.empty(1, perception.SCRATCH)
+            perception.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())
