@@ -4,7 +4,9 @@ import numpy as np
 
 from hewer.core import observation
 from hewer.core.observation import GRID_SIZE, frame_size, observation_space
-from hewer.world.render import perception
+from hewer.world.render import perception, picture
+from hewer.world.render.atlas import atlas
+from hewer.world.render.shading import SCENE
 from hewer.world.sensing import SHORTS, SINGLES, sense
 from hewer.world.worlds import Worlds
 
@@ -78,3 +80,5 @@ class Sensor:
         if self.mode == "visible":
             scratch = np.empty(1, perception.SCRATCH)
             perception.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())
+        elif "pov" in obs:
+            picture.draw(data, span, np.empty(1, SCENE), atlas(), obs["pov"].reshape(-1, *self.size, 3))

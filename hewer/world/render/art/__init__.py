@@ -1,0 +1,1 @@
+"""Textures, painted by code. No asset of the game is used."""

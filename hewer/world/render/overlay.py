@@ -1,0 +1,206 @@
+"""What is drawn over the view: the hand, the crosshair, the hotbar and gauges, and the open menu."""
+
+import math
+from typing import Annotated, Any, TypeAlias
+
+import numba
+import numpy as np
+
+from hewer.core import items
+from hewer.core.jit import Bytes, inline, kernel
+from hewer.world.render.tiles import (
+    AS_CUBE,
+    FRONT,
+    ICONS,
+    SIDE,
+    SPRITE,
+    TOP,
+    Colour,
+    level_for,
+    scaled,
+    texel,
+)
+from hewer.world.sensing import armour_points
+from hewer.world.state import Body, Person, Stack
+
+Image: TypeAlias = Annotated[Any, numba.uint8[:, :, ::1]]
+Point = tuple[float, float]
+
+_WHITE, _SLOT, _CHOSEN, _ARM, _DIGITS = (SPRITE[name] for name in ("white", "slot", "chosen", "arm", "digit_0"))
+_HEART, _FOOD, _BUBBLE, _ARMOUR = (SPRITE[f"{gauge}_0"] for gauge in ("heart", "food", "bubble", "armour"))
+_PLAIN = (1.0, 1.0, 1.0)
+_FULL_AIR = 300
+
+
+@kernel
+def _stamp(
+    image: Image, atlas: Bytes, tile: int, corner: Point, a: Point, b: Point, tint: Colour, cover: float
+) -> None:
+    """Lay a tile over the parallelogram that has sides `a` (across the tile) and `b` (down it)."""
+    scale = 1 / (a[0] * b[1] - a[1] * b[0] + 1e-12)
+    level = level_for(1.5 * abs(scale))
+    left, right = corner[0] + min(a[0], 0.0) + min(b[0], 0.0), corner[0] + max(a[0], 0.0) + max(b[0], 0.0)
+    top, bottom = corner[1] + min(a[1], 0.0) + min(b[1], 0.0), corner[1] + max(a[1], 0.0) + max(b[1], 0.0)
+    for row in range(max(int(top + 0.49), 0), min(int(bottom + 0.51), image.shape[0])):
+        for column in range(max(int(left + 0.49), 0), min(int(right + 0.51), image.shape[1])):
+            x, y = column + 0.5 - corner[0], row + 0.5 - corner[1]
+            u, v = (x * b[1] - y * b[0]) * scale, (y * a[0] - x * a[1]) * scale
+            if 0 <= u < 1 and 0 <= v < 1:
+                colour, opacity = texel(atlas, tile, u, v, level)
+                if opacity > 0:
+                    opacity *= cover
+                    for c in range(3):
+                        under = image[np.uint64(row), np.uint64(column), c] * 1.0
+                        image[np.uint64(row), np.uint64(column), c] = int(
+                            under + (colour[c] * tint[c] - under) * opacity
+                        )
+
+
+@kernel
+def _sprite(image: Image, atlas: Bytes, tile: int, x: float, y: float, side: float) -> None:
+    _stamp(image, atlas, tile, (x, y), (side, 0.0), (0.0, side), _PLAIN, 1.0)
+
+
+@kernel
+def _patch(image: Image, atlas: Bytes, x: float, y: float, size: Point, colour: Colour, cover: float) -> None:
+    _stamp(image, atlas, _WHITE, (x, y), (size[0], 0.0), (0.0, size[1]), colour, cover)
+
+
+@kernel
+def _cube(image: Image, atlas: Bytes, state: int, x: float, y: float, side: float, light: Colour) -> None:
+    """A block seen from above one corner, in the square at (x, y)."""
+    half, rise, drop = 0.46 * side, 0.23 * side, (0.0, 0.55 * side)
+    left = (x + 0.04 * side, y + rise)
+    _stamp(image, atlas, 4 * state + TOP, left, (half, -rise), (half, rise), light, 1.0)
+    _stamp(image, atlas, 4 * state + FRONT, left, (half, rise), drop, scaled(light, 0.82), 1.0)
+    _stamp(
+        image, atlas, 4 * state + SIDE, (left[0] + half, y + 2 * rise), (half, -rise), drop, scaled(light, 0.62), 1.0
+    )
+
+
+@kernel
+def _stack(image: Image, atlas: Bytes, stack: Stack, x: float, y: float, slot: float) -> None:
+    """An item in its slot, with its count and its wear. Where digits would not fit, the count is a bar."""
+    if stack.n == 0:
+        return
+    edge = slot // 9
+    inner = slot - 2 * edge
+    if AS_CUBE[stack.item]:
+        _cube(image, atlas, AS_CUBE[stack.item], x + edge, y + edge, inner, _PLAIN)
+    else:
+        _sprite(image, atlas, ICONS + stack.item, x + edge, y + edge, inner)
+    dot = max(slot // 14, 1.0)
+    if stack.wear > 0:
+        left = 1 - stack.wear / max(items.DURABILITY[stack.item], stack.wear)
+        _patch(image, atlas, x + edge, y + slot - edge - dot, (inner, dot), (0.0, 0.0, 0.0), 1.0)
+        _patch(image, atlas, x + edge, y + slot - edge - dot, (inner * left, dot), (1 - left, left, 0.0), 1.0)
+    if stack.n > 1 and slot < 10:
+        _patch(image, atlas, x, y + slot - 1, (1 + (slot - 2) * stack.n / 64, 1.0), _PLAIN, 0.9)
+    elif stack.n > 1:
+        for place in range(1 + (stack.n > 9)):
+            corner = (x + slot - (4 * place + 4) * dot, y + slot - 6 * dot)
+            digit = _DIGITS + (stack.n // 10 if place else stack.n) % 10
+            _stamp(image, atlas, digit, corner, (8 * dot, 0.0), (0.0, 8 * dot), _PLAIN, 1.0)
+
+
+@kernel
+def _gauge(image: Image, atlas: Bytes, tile: int, halves: int, x: float, y: float, step: float) -> None:
+    """Ten icons, from `x` toward the side that `step` points to."""
+    for n in range(10):
+        _sprite(image, atlas, tile + min(max(halves - 2 * n, 0), 2), x + n * step + min(step, 0.0), y, abs(step))
+
+
+@kernel
+def _hand(image: Image, atlas: Bytes, person: Person, body: Body, light: Colour) -> None:
+    size = float(min(image.shape[0], image.shape[1]))
+    stack, swing = person.slots[person.held], math.sin(math.pi * (person.swing / 6) ** 1.5)
+    lowered = 0.12 * (1 - min(person.charge / items.COOLDOWN[stack.item], 1.0)) if person.swing == 0 else 0.0
+    x, y = 0.5 * image.shape[1] + 0.17 * image.shape[1] - 0.12 * swing * size, image.shape[0] + lowered * size
+    if body.charging:
+        x, y = 0.5 * image.shape[1] - 0.02 * size, y - 0.03 * size * (1 + person.using // 2 % 2)
+    if stack.n == 0:
+        tip, arm = (x + 0.03 * size, y - (0.24 + 0.07 * swing) * size), (0.16 * size, 0.4 * size)
+        wide, deep = (0.12 * size, -0.045 * size), (-0.035 * size, 0.055 * size)
+        _stamp(image, atlas, _ARM, tip, deep, arm, scaled(light, 0.72), 1.0)
+        _stamp(image, atlas, _ARM, tip, wide, arm, light, 1.0)
+    elif AS_CUBE[stack.item]:
+        _cube(image, atlas, AS_CUBE[stack.item], x, y - (0.29 + 0.05 * swing) * size, 0.4 * size, light)
+    else:
+        # Icons point up and to the right. Mirrored, a tool leans toward the crosshair, and it turns about its grip.
+        side, turn = 0.4 * size, 0.35 - 0.9 * swing
+        a, b = (-side * math.cos(turn), -side * math.sin(turn)), (-side * math.sin(turn), side * math.cos(turn))
+        _stamp(image, atlas, ICONS + stack.item, (x + 0.27 * size - b[0], y + 0.03 * size - b[1]), a, b, light, 1.0)
+    spare = person.slots[items.OFFHAND]
+    if spare.n > 0:
+        raised = 0.15 if person.using > 0 and not body.charging else 0.0
+        corner = (0.33 * image.shape[1] + (raised - 0.4) * size, image.shape[0] - (0.27 + raised) * size)
+        _stamp(image, atlas, ICONS + spare.item, corner, (0.45 * size, 0.0), (0.0, 0.45 * size), light, 1.0)
+
+
+@inline
+def _invert(image: Image, top: int, bottom: int, left: int, right: int) -> None:
+    for row in range(max(top, 0), min(bottom, image.shape[0])):
+        for column in range(max(left, 0), min(right, image.shape[1])):
+            # Pushed away from mid grey, where a plain inverse would not show.
+            bright = image[row, column, 1] > 150
+            for c in range(3):
+                image[row, column, c] = (255 - image[row, column, c]) // 2 + (20 if bright else 127)
+
+
+@kernel
+def _crosshair(image: Image) -> None:
+    height, width = image.shape[0], image.shape[1]
+    thick = max(height // 240, 1)
+    arm, row, column = max(height // 45, 1), (height - thick + 1) // 2, (width - thick + 1) // 2
+    _invert(image, row, row + thick, column - arm, column + thick + arm)
+    _invert(image, row - arm, row, column, column + thick)
+    _invert(image, row + thick, row + thick + arm, column, column + thick)
+
+
+@kernel
+def _menu(image: Image, atlas: Bytes, person: Person, slot: float) -> None:
+    """The inventory: armour and the off hand, then the three rows, then the hotbar."""
+    height, width = float(image.shape[0]), float(image.shape[1])
+    gap, line = max(slot // 3, 1.0), max(slot // 14, 1.0)
+    x, y = (width - 9 * slot) // 2, (height - 5 * slot - 2 * gap) // 2
+    _patch(image, atlas, 0.0, 0.0, (width, height), (0.0, 0.0, 0.0), 0.6)
+    _patch(image, atlas, x - gap, y - gap, (9 * slot + 2 * gap, 5 * slot + 4 * gap), (0.78, 0.78, 0.78), 1.0)
+    for n in range(items.OFFHAND + 1):
+        top = y + (4 * slot + 2 * gap if n < items.HOTBAR else 0 if n >= items.SLOTS else n // 9 * slot + gap)
+        left = x + (8 if n == items.OFFHAND else n % 9) * slot
+        _patch(image, atlas, left, top, (slot - line, slot - line), (0.25, 0.25, 0.25), 1.0)
+        _patch(image, atlas, left + line, top + line, (slot - 2 * line, slot - 2 * line), (0.55, 0.55, 0.55), 1.0)
+        _stack(image, atlas, person.slots[n], left, top, slot)
+
+
+@kernel
+def draw_overlay(image: Image, atlas: Bytes, person: Person, body: Body, light: Colour) -> None:
+    height, width = image.shape[0], image.shape[1]
+    whole = (float(width), float(height))
+    if person.asleep > 0:
+        _patch(image, atlas, 0.0, 0.0, whole, (0.0, 0.0, 0.05), min(person.asleep / 100, 0.9))
+    else:
+        _hand(image, atlas, person, body, light)
+        _crosshair(image)
+    if body.burning > 0:
+        _patch(image, atlas, 0.0, 0.0, whole, (1.0, 0.45, 0.0), 0.2 + 0.03 * (body.burning % 4))
+    if body.invulnerable > 14 or body.health <= 0:
+        _patch(image, atlas, 0.0, 0.0, whole, (0.8, 0.0, 0.0), 0.2)
+
+    slot = float(min(width // 10, max(height // 13, min(height // 10, 12))))
+    if slot < 2:
+        return
+    left, top = (width - 9 * slot) // 2, height - slot
+    for n in range(items.HOTBAR):
+        _sprite(image, atlas, _CHOSEN if n == person.held else _SLOT, left + n * slot, top, slot)
+        _stack(image, atlas, person.slots[n], left + n * slot, top, slot)
+    step, right, armour = max(0.44 * slot // 1, 1.0), left + 9 * slot, armour_points(person)
+    top -= step + slot // 8
+    _gauge(image, atlas, _HEART, math.ceil(body.health), left, top, step)
+    _gauge(image, atlas, _FOOD, person.food, right, top, -step)
+    if armour > 0:
+        _gauge(image, atlas, _ARMOUR, armour, left, top - step - slot // 12, step)
+    if person.air < _FULL_AIR:
+        _gauge(image, atlas, _BUBBLE, math.ceil(20 * person.air / _FULL_AIR), right, top - step - slot // 12, -step)
+    if person.menu:
+        _menu(image, atlas, person, slot)

@@ -1,0 +1,85 @@
+"""Draws whole colour frames: sets the scene for a player, shades each pixel, and lays the HUD on top."""
+
+import math
+from typing import Annotated, Any, TypeAlias
+
+import numba
+
+from hewer.core.blocks import AIR, BASE, FLUID, LAVA, OUTLINE
+from hewer.core.geometry import MISS
+from hewer.core.jit import Bytes, entry, kernel
+from hewer.world.grid import cells, light, lights
+from hewer.world.rays import crosshair
+from hewer.world.render.camera import UP, aim, place_of, state_at
+from hewer.world.render.figures import gather
+from hewer.world.render.overlay import Image, draw_overlay
+from hewer.world.render.shading import SCENE, Scene, light_at, shade_pixel
+from hewer.world.render.sky import set_sky, unpacked
+from hewer.world.render.tiles import scaled, tinted
+from hewer.world.sensing import Span
+from hewer.world.state import CREEPER, World, WorldArray
+
+Scenes: TypeAlias = Annotated[Any, numba.from_dtype(SCENE)[::1]]
+Images: TypeAlias = Annotated[Any, numba.uint8[:, :, :, ::1]]
+
+
+@kernel
+def _light_figures(scene: Scene, w: World) -> None:
+    for n in range(scene.crowd.count):
+        figure = scene.crowd.figures[n]
+        body = w.bodies[figure.body]
+        packed = light(w, math.floor(body.x), math.floor(body.y + 0.7 * body.height), math.floor(body.z))
+        # A little more than the light around it, so that a mob can be told from the dark.
+        tint, glow = unpacked(scene.sky.lights[packed] + 40 * (1 | 1 << 20 | 1 << 40), 1 / 295), (0.0, 0.0, 0.0)
+        if body.invulnerable > 10:
+            tint, glow = scaled(tint, 0.55), (115.0, 0.0, 0.0)
+        elif body.burning > 0:
+            tint, glow = (0.55, 0.55, 0.55), (115.0, 45.0 + 12 * (body.burning % 4), 0.0)
+        elif body.kind == CREEPER and body.timer // 3 % 2 == 1:
+            tint, glow = scaled(tint, 0.4), (150.0, 150.0, 150.0)
+        for c in range(3):
+            figure.tint[c], figure.glow[c] = tint[c], glow[c]
+
+
+@kernel
+def _set_scene(scene: Scene, w: World, p: int, height: int, width: int) -> None:
+    camera, person = scene.camera, w.people[p]
+    aim(camera, w, p, height, width)
+    gather(scene.crowd, camera, w, p)
+    set_sky(scene.sky, camera, w)
+    _light_figures(scene, w)
+    distance, (x, y, z), _, victim = crosshair(w, p)
+    scene.aimed = place_of(camera, x, y, z) if distance != MISS and victim < 0 else -1
+    digging = person.progress > 0 and person.digging[0] == x and person.digging[1] == y and person.digging[2] == z
+    scene.crack = min(int(person.progress * 10), 9) if digging else -1
+    scene.ripple = w.tick // 4 % 16 / 16
+    here, above = state_at(camera, cells(w), camera.place), state_at(camera, cells(w), camera.place + UP)
+    under = FLUID[here] and (BASE[above] == BASE[here] or camera.within[1] < OUTLINE[here, 4])
+    scene.fluid = BASE[here] if under else AIR
+    day = unpacked(scene.sky.lights[light_at(camera, lights(w), camera.place)], 1 / 255)
+    murk = (215.0, 70.0, 8.0) if scene.fluid == LAVA else tinted((24.0, 58.0, 150.0), day)
+    for c in range(3):
+        scene.murk[c] = murk[c]
+
+
+@kernel
+def _shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, image: Image) -> None:
+    for row in range(image.shape[0]):
+        for column in range(image.shape[1]):
+            red, green, blue = shade_pixel(scene, pool, lit, atlas, row, column)
+            image[row, column, 0] = min(int(red), 255)
+            image[row, column, 1] = min(int(green), 255)
+            image[row, column, 2] = min(int(blue), 255)
+
+
+@entry
+def draw(worlds: WorldArray, span: Span, scenes: Scenes, atlas: Bytes, images: Images) -> None:
+    (players, first, last, base), scene = span, scenes[0]
+    for viewer in range(first, last):
+        w, p, image = worlds[viewer // players], viewer % players, images[viewer - base]
+        if w.pool_size == 0:
+            raise ValueError("a world must be reset before it is drawn")
+        _set_scene(scene, w, p, image.shape[0], image.shape[1])
+        _shade(scene, cells(w), lights(w), atlas, image)
+        around = unpacked(scene.sky.lights[light_at(scene.camera, lights(w), scene.camera.place)], 1 / 255)
+        draw_overlay(image, atlas, w.people[p], w.bodies[p], around)
