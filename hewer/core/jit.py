@@ -4,11 +4,15 @@ A kernel's signature is read from its annotations. Left to itself, Numba would c
 a function for every literal and integer width that it is called with.
 """
 
+import contextlib
 import hashlib
 import inspect
+import math
 import os
 import re
 import sys
+import tempfile
+import time
 import typing
 from collections.abc import Callable
 from functools import cache
@@ -19,8 +23,11 @@ import numba
 import platformdirs
 from numba import types
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
+
+from hewer.core.linking import PartCompiler, WholeCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,7 +42,8 @@ Floats2: TypeAlias = Annotated[Any, types.float64[:, ::1]]
 
 _PACKAGE = Path(__file__).parent.parent
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
-_announced = False
+_PATIENCE = 2.0
+"""Seconds that one entry point may spend compiling before the user is told why."""
 
 
 def cache_root() -> Path:
@@ -45,9 +53,9 @@ def cache_root() -> Path:
 @cache
 def _imports(path: Path) -> list[Path]:
     found = []
-    for module, names in re.findall(r"^from hewer([\w.]*) import (.*)", path.read_text("utf-8"), re.MULTILINE):
+    for module, names in re.findall(r"^from hewer([\w.]*) import (\([^)]*|.*)", path.read_text("utf-8"), re.MULTILINE):
         base = _PACKAGE.joinpath(*module.split("."))
-        found += [base.with_suffix(".py"), *(base / f"{name.strip()}.py" for name in names.split(","))]
+        found += [base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))]
     return [path for path in found if path.is_file()]
 
 
@@ -72,56 +80,92 @@ def _numba_type(hint: Any) -> Any:
     return _SCALARS[hint]
 
 
-class _Kernel(CPUDispatcher):
+class _Notice:
+    """Inner kernels compile only when the cache has missed, so they alone look at the clock."""
+
+    since, shown = math.inf, False
+
+    def show_if_slow(self) -> None:
+        if not self.shown and time.monotonic() - self.since > _PATIENCE:
+            self.shown = True
+            print("hewer: compiling kernels; this takes about a minute, once.", file=sys.stderr, flush=True)
+
+
+_notice = _Notice()
+
+
+class _Typed(CPUDispatcher):
+    """A function with the one signature that its annotations give."""
+
     def prepare(self) -> None:
-        if self.overloads:
-            return
-        hints = typing.get_type_hints(self.py_func, include_extras=True)
-        result = _numba_type(hints.pop("return"))
-        # Kernels allocate nothing, so they need no reference counts; but Numba returns no view without them.
-        self.targetoptions["_nrt"] = isinstance(result, types.Array)
-        self.compile(result(*map(_numba_type, hints.values())))
+        with global_compiler_lock:
+            if not self.overloads:
+                hints = typing.get_type_hints(self.py_func, include_extras=True)
+                result = _numba_type(hints.pop("return"))
+                # Kernels allocate nothing, so they need no reference counts; but Numba returns no view without them.
+                self.targetoptions["_nrt"] = isinstance(result, types.Array)
+                self.compile(result(*map(_numba_type, hints.values())))
+                self.disable_compile()
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         self.prepare()
-        self.disable_compile()
         return super().get_call_template(args, kws)
 
 
-class _Entry(_Kernel):
+class _Kernel(_Typed):
+    def add_overload(self, result: Any) -> None:
+        self.overloads[tuple(result.signature.args)] = result
+
+    def prepare(self) -> None:
+        if not self.overloads:
+            _notice.show_if_slow()
+        super().prepare()
+
+    def __call__(self, *args: Any, **kws: Any) -> Any:
+        raise TypeError(f"only kernels can call {self.py_func.__name__}; Python calls an @entry")
+
+
+class _Entry(_Typed):
+    def prepare(self) -> None:
+        with global_compiler_lock:
+            if self.overloads:
+                return
+            config: Any = numba.config
+            folder = cache_root() / source_hash(Path(inspect.getfile(self.py_func)))
+            before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+            try:
+                # With nowhere to write, every start compiles afresh.
+                with contextlib.suppress(OSError):
+                    folder.mkdir(parents=True, exist_ok=True)
+                    tempfile.TemporaryFile(dir=folder).close()
+                    self.enable_caching()
+            finally:
+                config.CACHE_DIR = before
+            _notice.since = time.monotonic()
+            super().prepare()
+
     def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
-        global _announced
-        folder = cache_root() / source_hash(Path(inspect.getfile(self.py_func)))
-        if not _announced and not folder.exists():
-            _announced = True
-            print("hewer: compiling kernels; this takes about a minute, once.", file=sys.stderr, flush=True)
-        config: Any = numba.config
-        before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-        try:
-            self.enable_caching()
-        finally:
-            config.CACHE_DIR = before
         self.prepare()
-        self.disable_compile()
         return self
 
 
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """A compiled function that only other kernels call."""
-    return cast(F, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
+    return cast(F, _Kernel(function, targetoptions={**_INNER, "forceinline": False}, pipeline_class=PartCompiler))
 
 
 def inline(function: F) -> F:
     """A kernel on a hot path, always inlined into its callers."""
-    return cast(F, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}))
+    return cast(F, _Kernel(function, targetoptions={**_INNER, "forceinline": True}, pipeline_class=PartCompiler))
 
 
 def entry(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL and is cached on disk."""
-    return cast(F, _Entry(function, targetoptions={**_OPTIONS, "nogil": True}))
+    return cast(F, _Entry(function, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=WholeCompiler))
 
 
 @intrinsic

@@ -5,13 +5,15 @@ import math
 from hewer.core import rules
 from hewer.core.geometry import MISS, Vec
 from hewer.core.jit import inline, kernel
-from hewer.world.chance import chance
+from hewer.world.chance import chance, roll
 from hewer.world.damage import strike
 from hewer.world.entities import drop_item, eyes, spawn
 from hewer.world.physics import submerged
 from hewer.world.rays import SOLID_BLOCKS, cast, cast_at_bodies
 from hewer.world.state import ARROW, BY_PLAYER, BY_SKELETON, PLAYER, Body, World
 
+FULL_DRAW = 3.0
+"""The speed of an arrow from a fully drawn bow, which makes it a critical hit."""
 _ARROW_ITEM = rules.ITEM["arrow"]
 
 
@@ -30,6 +32,7 @@ def shoot(w: World, archer: Body, aim: Vec, speed: float, inaccuracy: float) -> 
     arrow.vx = (aim[0] / length + _scatter(w, inaccuracy)) * speed
     arrow.vy = (aim[1] / length + _scatter(w, inaccuracy)) * speed
     arrow.vz = (aim[2] / length + _scatter(w, inaccuracy)) * speed
+    arrow.timer = speed >= FULL_DRAW
     arrow.owner, arrow.cause, arrow.yaw = owner, cause, math.degrees(math.atan2(-arrow.vx, arrow.vz))
 
 
@@ -40,7 +43,10 @@ def tick_arrow(w: World, arrow: Body) -> None:
     wall = cast(w, origin, direction, speed, SOLID_BLOCKS)[0]
     victim = cast_at_bodies(w, origin, direction, min(wall, speed), arrow.owner, 0.3)[1]
     if victim >= 0:
-        strike(w, w.bodies[victim], math.ceil(2 * speed), arrow.cause, arrow.vx, arrow.vz)
+        damage = math.ceil(2 * speed)
+        if arrow.timer:
+            damage += roll(w, 0, damage // 2 + 1)
+        strike(w, w.bodies[victim], damage, arrow.cause, arrow.vx, arrow.vz)
     elif wall != MISS and arrow.cause == BY_PLAYER:
         x, y, z = (
             arrow.x + direction[0] * (wall - 0.3),

@@ -21,7 +21,8 @@ def scramble(bits: int) -> int:
 
 @inline
 def hash_at(seed: int, salt: int, x: int, z: int) -> int:
-    return scramble(seed ^ (salt * 0x2545F4914F6C) ^ ((x & 0xFFFFFFFF) << 31) ^ (z & 0x7FFFFFFF))
+    # The seed is spread over all the bits; left small, it would only swap neighbouring rows of one world.
+    return scramble((seed * 0x5851F42D4C957F2D) ^ (salt * 0x2545F4914F6C) ^ ((x & 0xFFFFFFFF) << 31) ^ (z & 0x7FFFFFFF))
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 from hewer.core import action, items
 from hewer.core.blocks import BASE, BLOCK
 from hewer.core.geometry import Cell
-from hewer.core.items import FUEL_SLOT, HOTBAR, INPUT, OFFHAND, SLOTS
+from hewer.core.items import FUEL_SLOT, HOTBAR, INPUT, OFFHAND, OUTPUT, SLOTS
 from hewer.core.jit import kernel
 from hewer.core.rules import GROUPS, ITEM, ITEMS, REACH, RECIPES, members
 from hewer.world.containers import CHEST_BLOCK, FURNACE_BLOCK, open_container
@@ -93,14 +93,31 @@ def _give(w: World, p: int, item: int, most: int) -> None:
 
 
 @kernel
+def _withdraw(w: World, p: int, item: int, most: int) -> None:
+    """Take from the container in use if it holds the item, or else from a chest or furnace in reach that does."""
+    person = w.people[p]
+    before = person.container
+    for kind in range(FURNACE + 1):
+        if _use_container(w, p, kind) if kind > 0 else before > 0:
+            box = w.containers[person.container - 1]
+            if find(box.slots[:], item) >= 0:
+                if box.kind == FURNACE:  # charcoal may be both its fuel and its product
+                    most = transfer(box.slots[OUTPUT : OUTPUT + 1], pockets(person), item, most)
+                transfer(box.slots[:], pockets(person), item, most)
+                return
+    if before > 0:
+        person.container = before
+
+
+@kernel
 def obey(w: World, p: int, verb: int, item: int, amount: int) -> None:
     """Carry out a command. One that the rules do not allow does nothing."""
     person = w.people[p]
+    if not 0 < item < len(items.STACK):
+        return
     mine, most = pockets(person), amount if amount > 0 else items.STACK[item]
     slot = person.held if hand(person).item == item else find(mine, item)
     person.news = True
-    if item == 0:
-        return
     if verb == action.CRAFT:
         _craft(w, p, item)
     elif verb == action.GIVE:
@@ -119,12 +136,11 @@ def obey(w: World, p: int, verb: int, item: int, amount: int) -> None:
             throw(w, p, item, min(most, stack.n), stack.wear)
             shrink(stack, most)
     elif verb == action.WITHDRAW:
-        if person.container > 0 or _use_container(w, p, CHEST) or _use_container(w, p, FURNACE):
-            transfer(w.containers[person.container - 1].slots[:], mine, item, most)
+        _withdraw(w, p, item, most)
     elif verb == action.DEPOSIT:
         if _use_container(w, p, CHEST):
             transfer(mine, w.containers[person.container - 1].slots[:], item, most)
-    elif (verb == action.SMELT and items.SMELTS_TO[item]) or (verb == action.FUEL and items.BURNS[item]):
-        if _use_container(w, p, FURNACE):
-            into = INPUT if verb == action.SMELT else FUEL_SLOT
+    elif verb == action.SMELT or verb == action.FUEL:
+        into = INPUT if verb == action.SMELT else FUEL_SLOT
+        if (items.SMELTS_TO[item] if into == INPUT else items.BURNS[item]) and _use_container(w, p, FURNACE):
             transfer(mine, w.containers[person.container - 1].slots[into : into + 1], item, most)

@@ -1,7 +1,7 @@
 """Chests and furnaces: their contents, and the burning."""
 
 from hewer.core import items
-from hewer.core.blocks import BASE, BLOCK, STATE
+from hewer.core.blocks import BLOCK, STATE
 from hewer.core.items import CHEST_SLOTS, FUEL_SLOT, INPUT, OUTPUT
 from hewer.core.jit import kernel
 from hewer.core.rules import ITEM, SMELT_TICKS
@@ -59,7 +59,6 @@ def tick_furnace(w: World, box: Container) -> None:
     source, fuel, out = box.slots[INPUT], box.slots[FUEL_SLOT], box.slots[OUTPUT]
     result = items.SMELTS_TO[source.item]
     can_cook = result != 0 and (out.n == 0 or (out.item == result and out.n < items.STACK[result]))
-    was_lit = box.burn > 0
     box.burn = max(box.burn - 1, 0)
     if box.burn == 0 and can_cook and items.BURNS[fuel.item] > 0:
         box.burn = items.BURNS[fuel.item]
@@ -72,5 +71,6 @@ def tick_furnace(w: World, box: Container) -> None:
         box.cooked = 0
         shrink(source, 1)
         add(box.slots[OUTPUT : OUTPUT + 1], result, 1, 0)
-    if was_lit != (box.burn > 0) and BASE[block(w, box.x, box.y, box.z)] == FURNACE_BLOCK:
+    # Looked at on every tick, since the fire may have gone out while the block was not loaded.
+    if block(w, box.x, box.y, box.z) == (FURNACE_BLOCK if box.burn > 0 else _LIT):
         set_block(w, box.x, box.y, box.z, _LIT if box.burn > 0 else FURNACE_BLOCK)

@@ -33,11 +33,14 @@ def distance_squared(a: Body, b: Body) -> float:
 
 @kernel
 def spawn(w: World, kind: int, x: float, y: float, z: float) -> Body:
-    """A new entity. When the list is full, it takes the place of the oldest drop, or failing that of the last entity."""
+    """A new entity. When the list is full, it replaces a dead one, the oldest drop, or failing those the last."""
     index = w.bodies_used
     if index == MAX_ENTITIES:
         index, oldest = index - 1, -1
         for n in range(w.players, MAX_ENTITIES):
+            if w.bodies[n].kind == 0:
+                index = n
+                break
             if w.bodies[n].kind == ITEM and w.bodies[n].age > oldest:
                 index, oldest = n, w.bodies[n].age
     else:

@@ -6,6 +6,8 @@ poke instead, which gives the same rates at no cost for the blocks that cannot.
 
 import math
 
+import numpy as np
+
 from hewer.core import blocks
 from hewer.core.blocks import AIR, BASE, BLOCK, LEAVES, LOG, RIPE, VARIANT, WATER, WITH_VARIANT
 from hewer.core.jit import inline, kernel
@@ -22,8 +24,10 @@ POKE = 4096 / 3
 """The mean wait, in ticks, between the game's random ticks of one block."""
 CROP, SAPLING = blocks.any_of(*blocks.CROPS), blocks.any_of("sapling")
 _WOOD = blocks.table(lambda name, _: WOODS.index(name.removesuffix("_sapling")) if name.endswith("_sapling") else 0)
-_DIRT = BLOCK["dirt"]
+_DIRT, _FIRE = BLOCK["dirt"], BLOCK["fire"]
 _SUPPORT = 6
+_CUBE = np.indices((2 * _SUPPORT + 1,) * 3).reshape(3, -1).T - _SUPPORT
+_WITHIN_SUPPORT = _CUBE[np.abs(_CUBE).sum(axis=1) <= _SUPPORT].copy()
 _STEPS = ((0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
 
 
@@ -34,6 +38,7 @@ def _wait(w: World, pokes: float) -> int:
 
 @kernel
 def await_growth(w: World, x: int, y: int, z: int, state: int) -> None:
+    """Set the timer of a block that changes by itself."""
     if SAPLING[state]:
         schedule(w, x, y, z, _wait(w, 7.0) + _wait(w, 7.0))
     elif CROP[state] and VARIANT[state] < RIPE:
@@ -43,6 +48,8 @@ def await_growth(w: World, x: int, y: int, z: int, state: int) -> None:
         schedule(w, x, y, z, _wait(w, 3.0 if watered else 7.0))
     elif LEAVES[state] and VARIANT[state]:
         schedule(w, x, y, z, _wait(w, 1.0))
+    elif state == _FIRE:
+        schedule(w, x, y, z, roll(w, 100, 200))
 
 
 @kernel
@@ -79,8 +86,8 @@ def grow(w: World, x: int, y: int, z: int, state: int) -> None:
 @kernel
 def loosen_leaves(w: World, x: int, y: int, z: int) -> None:
     """A log has gone from this cell, so the leaves around it will check what still holds them."""
-    for n in range(9 * 49):
-        i, j, k = x + n % 7 - 3, y + n // 49 - 4, z + n // 7 % 7 - 3
+    for n in range(len(_WITHIN_SUPPORT)):
+        i, j, k = x + _WITHIN_SUPPORT[n, 0], y + _WITHIN_SUPPORT[n, 1], z + _WITHIN_SUPPORT[n, 2]
         state = block(w, i, j, k)
         if LEAVES[state] and VARIANT[state] == 0:
             set_block(w, i, j, k, WITH_VARIANT[state, 1])

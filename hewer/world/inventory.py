@@ -59,7 +59,8 @@ def find(slots: Stacks, item: int) -> int:
 
 
 @kernel
-def transfer(source: Stacks, to: Stacks, item: int, most: int) -> None:
+def transfer(source: Stacks, to: Stacks, item: int, most: int) -> int:
+    """Returns how many of `most` were not moved."""
     for slot in range(len(source)):
         stack = source[slot]
         if stack.item == item:
@@ -67,3 +68,4 @@ def transfer(source: Stacks, to: Stacks, item: int, most: int) -> None:
             moved -= add(to, item, moved, stack.wear)
             shrink(stack, moved)
             most -= moved
+    return most

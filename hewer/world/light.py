@@ -80,7 +80,7 @@ def light_chunk(w: World, slot: int) -> None:
     count = 0
     # Torchlight can reach 14 layers above the highest block.
     for at in range(min(top + 14, HEIGHT) << 8):
-        state = np.int64(mine[at])
+        state = mine[at]
         if OPAQUE[state] and EMITS[state] == 0:
             continue
         my_light[at] |= EMITS[state]
@@ -122,11 +122,12 @@ def relight(w: World, index: int) -> None:
                 if theirs == 0 or max(tail, count + 1) >= QUEUE:
                     continue
                 fed = theirs < level or (shift == 4 and side == _DOWN and level == 15)
-                if fed and (shift == 4 or EMITS[blocks[other]] == 0):
-                    lit[other] &= 255 - (15 << shift)
+                own = EMITS[blocks[other]] if shift == 0 else 0
+                if fed and own < theirs:
+                    lit[other] = lit[other] & 255 - (15 << shift) | own
                     w.spare[tail] = other << 4 | theirs
                     tail += 1
-                else:
+                if own > 0 or not fed:
                     w.queue[count] = other
                     count += 1
     lit[index] |= EMITS[blocks[index]]

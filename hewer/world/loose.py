@@ -61,7 +61,8 @@ def tick_drop(w: World, drop: Body) -> None:
         drop.vy = drop.vy + (5e-4 if drop.vy < 0.06 else 0.0) if drop.wet > 0.11 else drop.vy - 0.04
         move(w, drop, False, False)
         drag = 0.98 * (SLIP[block(w, x, y - 1, z)] if drop.on_ground else 0.99 if drop.wet > 0 else 1.0)
-        drop.vx, drop.vy, drop.vz = drop.vx * drag, drop.vy * (0.9 if drop.wet > 0 and drop.vy < 0 else 0.98), drop.vz * drag
+        drop.vx, drop.vz = drop.vx * drag, drop.vz * drag
+        drop.vy *= 0.9 if drop.wet > 0 and drop.vy < 0 else 0.98
         if abs(drop.vx) + abs(drop.vz) < 0.003:
             drop.vx = drop.vz = 0.0
     if drop.age % 40 == 0:

@@ -21,7 +21,7 @@ _ICE = blocks.BLOCK["ice"]
 
 def _rows(drops: list[dict[str, Any]], exclusive: bool = False) -> list[tuple[float, ...]]:
     """Rows of (item, fewest, most, chance, binomial p, shares the roll before it, needs a player's kill)."""
-    rows = [
+    rows: list[tuple[float, ...]] = [
         (
             ITEM[drop["item"]],
             drop["min"],
@@ -105,10 +105,13 @@ def break_block(w: World, x: int, y: int, z: int, tool: int, drops: bool) -> Non
     state = block(w, x, y, z)
     below = block(w, x, y - 1, z)
     i, j, k = other_half(w, x, y, z, state)
-    if not set_block(w, x, y, z, blocks.WATER if state == _ICE and (blocks.SOLID[below] or blocks.FLUID[below]) else AIR):
+    melts = state == _ICE and (blocks.SOLID[below] or blocks.FLUID[below])
+    if not set_block(w, x, y, z, blocks.WATER if melts else AIR):
         return
     if (i, j, k) != (x, y, z):
         set_block(w, i, j, k, AIR)
+    elif BASE[state] == _BED and state != _BED:
+        return  # Beds end to end can be paired wrongly; a head on its own must not count as one more bed.
     spill(w, x, y, z)
     if drops:
         at_x, at_y, at_z = x + 0.25 + chance(w) / 2, y + 0.125 + chance(w) / 2, z + 0.25 + chance(w) / 2
@@ -121,4 +124,5 @@ def kill(w: World, mob: Body) -> None:
     home = slot_of(w, mob.home_x, mob.home_z)
     if mob.herd and home >= 0:
         w.chunks[home].culled |= mob.herd
-    _scatter(w, 512 + kind, mob.x, mob.y + 0.2, mob.z, mob.cause == BY_PLAYER, mob.burning > 0, _WOOL * (mob.shorn > 0))
+    missing = _WOOL if mob.shorn > 0 else 0
+    _scatter(w, 512 + kind, mob.x, mob.y + 0.2, mob.z, mob.cause == BY_PLAYER, mob.burning > 0, missing)

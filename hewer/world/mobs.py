@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from hewer.core.blocks import FLUID
+from hewer.core.geometry import cell_of
 from hewer.core.jit import inline, kernel
 from hewer.core.rules import DATA, ENTITIES
 from hewer.world import state
@@ -49,10 +50,11 @@ def _face(mob: Body, x: float, z: float) -> None:
 
 @kernel
 def _choose_prey(w: World, mob: Body) -> None:
-    """Twice a second: notice a player who is in sight, or give up on one who is far or long unseen."""
+    """Twice a second: notice a player who is in sight, or give up on one who is far, or long unseen and cut off."""
     p, apart = nearest_player(w, mob)
     reach = _NOTICES[mob.kind] * (0.8 if p >= 0 and w.people[p].sneaking and mob.prey == 0 else 1.0)
-    calm = mob.kind == SPIDER and brightness(w, light(w, math.floor(mob.x), math.floor(mob.y + 0.5), math.floor(mob.z))) >= 12
+    x, y, z = math.floor(mob.x), math.floor(mob.y + 0.5), math.floor(mob.z)
+    calm = mob.kind == SPIDER and brightness(w, light(w, x, y, z)) >= 12
     if apart > reach**2:
         mob.prey = 0
     elif in_sight(w, eyes(mob), eyes(w.bodies[p])) and not (calm and (mob.prey == 0 or chance(w) < 0.1)):
@@ -70,7 +72,7 @@ def _attack(w: World, mob: Body, prey: Body) -> bool:
         return mob.charging
     if mob.kind == SKELETON:
         aiming = apart <= _BOW_RANGE**2 and in_sight(w, eyes(mob), eyes(prey))
-        if not aiming:
+        if not aiming or mob.age == 1:
             mob.timer = max(mob.timer, _DRAW)
         mob.charging = aiming and mob.timer <= _DRAW
         if mob.timer == 0:
@@ -114,7 +116,8 @@ def _think(w: World, mob: Body) -> bool:
         if _attack(w, mob, prey):
             return False
         if beat % 20 == 0 or (mob.route_at == mob.route_end and beat % 10 == 0):
-            plan_route(w, mob, math.floor(prey.x), math.floor(prey.y), math.floor(prey.z))
+            reachable = plan_route(w, mob, math.floor(prey.x), math.floor(prey.y), math.floor(prey.z))
+            mob.idle = 0 if reachable else mob.idle
         close = distance_squared(mob, prey) < 6 and abs(prey.y - mob.y) < 0.6
         if close or (mob.kind == SPIDER and mob.route_at == mob.route_end):
             return True
@@ -157,9 +160,10 @@ def tick_mob(w: World, mob: Body) -> None:
         jump(mob, leap, False)
         speed = _SPEED[mob.kind] * (1.5 if mob.kind >= COW and mob.panic > 0 else 1.0)
         travel(w, mob, 0.0, speed if walking else 0.0, speed, 0.02, leap, False)
-        if (mob.kind == ZOMBIE or mob.kind == SKELETON) and mob.burning < 20 and mob.wet == 0 and darkness(w) * 11 < 4:
-            if light(w, math.floor(mob.x), math.floor(eyes(mob)[1]), math.floor(mob.z)) >= OPEN_SKY:
-                mob.burning += 160
+        burns = (mob.kind == ZOMBIE or mob.kind == SKELETON) and mob.wet == 0 and darkness(w) * 11 < 4
+        x, y, z = cell_of(eyes(mob))
+        if burns and mob.burning < 20 and light(w, x, y, z) >= OPEN_SKY:
+            mob.burning += 160
         suffer_surroundings(w, mob)
     if mob.health <= 0:
         kill(w, mob)

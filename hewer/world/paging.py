@@ -1,6 +1,6 @@
 """Keeps the chunks around each player in a world's pool, and the edits of those that have left it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from hewer.core.jit import Ints, entry
 from hewer.world.entities import sweep_dead
 from hewer.world.fluids import flow_delay
 from hewer.world.grid import bucket_of, cells, slot_of
-from hewer.world.growth import await_growth
+from hewer.world.growth import CROP, SAPLING, await_growth
 from hewer.world.light import light_chunk
 from hewer.world.spawning import spawn_herd
 from hewer.world.state import CHUNK, VIEW, WINDOW, WorldArray
@@ -19,6 +19,7 @@ from hewer.world.timers import schedule
 SLACK = WINDOW // 2 * 16 - VIEW
 """How far a player may stray from the middle chunk of its window before the window follows."""
 NO_BOXES = np.zeros((0, 7), np.int64)
+_GROWS = CROP | SAPLING
 _NO_EDITS = np.zeros(0, np.int64)
 _SQUARE = [(dx, dz) for dz in range(-(WINDOW // 2), WINDOW // 2 + 1) for dx in range(-(WINDOW // 2), WINDOW // 2 + 1)]
 
@@ -79,9 +80,15 @@ def _wake(worlds: WorldArray, i: int, slot: int, cx: int, cz: int, edits: Ints, 
     light_chunk(w, slot)
     for edit in edits:
         x, y, z, state = cx * 16 + (edit >> 8 & 15), edit >> 16, cz * 16 + (edit >> 12 & 15), edit & 255
-        await_growth(w, x, y, z, state)
+        if not (w.scene and _GROWS[state]):
+            await_growth(w, x, y, z, state)
         if FLUID[state]:
             schedule(w, x, y, z, flow_delay(state))
+    # Only a scene has crops and saplings that nobody planted.
+    for at in range(chunk.top << 8 if w.scene else 0):
+        plant = cells(w)[slot << 15 | at]
+        if _GROWS[plant]:
+            await_growth(w, cx * 16 + (at & 15), at >> 8, cz * 16 + (at >> 4 & 15), plant)
     spawn_herd(w, slot)
 
 
@@ -95,13 +102,22 @@ class Land:
         self.boxes = NO_BOXES
         self.edits: dict[Key, Edits] = {}
         self.slots: dict[Key, int] = {}
-        self._record = worlds[index]
-        self._chunks = worlds["chunks"][index]
+        self._take_views()
+
+    def _take_views(self) -> None:
+        self.record = self._worlds[self._index]
+        self._chunks = self._worlds["chunks"][self._index]
         self._biomes = self._chunks["biomes"]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy's views are views no longer, and its record still holds the address of the original's pool."""
+        self.__dict__.update(state)
+        self._take_views()
+        self.attach()
 
     def attach(self) -> None:
         """Take up the chunks that the world's record lists, after it has been cleared or restored."""
-        self._record["pool"], self._record["pool_size"] = self.pool.ctypes.data, self.pool[0].size
+        self.record["pool"], self.record["pool_size"] = self.pool.ctypes.data, self.pool[0].size
         loaded = np.flatnonzero(self._chunks["loaded"]).tolist()
         self.slots = {(int(self._chunks["x"][slot]), int(self._chunks["z"][slot])): slot for slot in loaded}
         index_chunks(self._worlds, self._index)
@@ -124,8 +140,8 @@ class Land:
 
     def follow_players(self) -> None:
         wanted: dict[Key, None] = {}
-        for p in range(self._record["players"]):
-            person, body = self._record["people"][p], self._record["bodies"][p]
+        for p in range(self.record["players"]):
+            person, body = self.record["people"][p], self.record["bodies"][p]
             for axis in "xz":
                 if abs(body[axis] - int(person[f"centre_{axis}"]) * 16 - 8) >= 8 + SLACK:
                     person[f"centre_{axis}"] = body[axis] // 16

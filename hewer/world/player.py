@@ -99,7 +99,7 @@ def tick_player(w: World, p: int, keys: Floats) -> None:
         person.asleep = 0 if pressed & (action.MOVES | action.JUMP | action.SNEAK) else person.asleep + 1
     if person.menu or person.asleep > 0:
         buttons = pressed = 0
-    else:
+    elif math.isfinite(keys[1] + keys[2]):
         body.pitch = min(max(body.pitch + keys[1], -90.0), 90.0)
         body.yaw = (body.yaw + keys[2] + 180) % 360 - 180
     for n in range(9):

@@ -35,8 +35,8 @@ def _mark(x: int, y: int, z: int) -> int:
 
 
 @kernel
-def plan_route(w: World, mob: Body, gx: int, gy: int, gz: int) -> None:
-    """Give a mob the first steps toward a cell, or toward the nearest place to it that the search finds."""
+def plan_route(w: World, mob: Body, gx: int, gy: int, gz: int) -> bool:
+    """Give a mob the first steps toward a cell, or as near as the search gets. Returns whether it got there."""
     # Node n is queue[6n:6n+6]: x, y, z, parent, steps so far, score (or -1 once it has been expanded).
     nodes, tall = w.queue, mob.height > 1
     nodes[0], nodes[1], nodes[2] = math.floor(mob.x), math.floor(mob.y + 0.4), math.floor(mob.z)
@@ -73,3 +73,4 @@ def plan_route(w: World, mob: Body, gx: int, gy: int, gz: int) -> None:
         if step < ROUTE:
             mob.route[step, 0], mob.route[step, 1], mob.route[step, 2] = nodes[best], nodes[best + 1], nodes[best + 2]
         best = nodes[best + 3]
+    return best_gap <= 1

@@ -11,6 +11,7 @@ from hewer.core.blocks import BLOCK, block_name
 from hewer.core.errors import HewerError, choose, number, unknown, whole
 from hewer.core.geometry import Vec
 from hewer.core.rules import ANIMALS, BORDER, ENTITY, HEIGHT, HOSTILES, ITEM, item_name
+from hewer.world.fixtures import fit_fixtures
 
 MAX_BOXES = 100_000
 MAX_PLACED = 256
@@ -46,7 +47,7 @@ def _boxes(scene: Any) -> np.ndarray:
         _keys("a scene's box", box, ("from", "to", "block"))
         a, b = (_point(f"a box's {key!r}", box[key], whole, (0, HEIGHT - 1)) for key in ("from", "to"))
         rows.append((*map(min, a, b), *map(max, a, b), BLOCK[block_name(box["block"])]))
-    return np.array(rows, np.int64).reshape(-1, 7)
+    return fit_fixtures(np.array(rows, np.int64).reshape(-1, 7))
 
 
 def _stacks(inventory: Any) -> list[tuple[int, int]]:

@@ -79,7 +79,10 @@ def load(row: np.ndarray, land: Land, arrays: Mapping[str, Any]) -> None:
             if name in arrays:
                 view[...] = arrays[name]
             _check(name, view, *_LIMITS.get(name, (-np.inf, np.inf)))
-        _check("a player's id", fresh["bodies"]["id"][0, :players], 1, players)
+        bodies = fresh["bodies"][0]
+        if np.flatnonzero(bodies["kind"] == state.PLAYER).tolist() != list(range(players)):
+            raise ValueError("the players are not the first entities")
+        _check("a player's id", bodies["id"][:players], 1, players)
         loaded = fresh["chunks"]["loaded"][0, :slots]
         pool = arrays["pool"].astype(np.uint8).reshape(2, loaded.sum(), state.CHUNK)
         boxes, cells = arrays["boxes"].astype(np.int64).reshape(-1, 7), arrays["edits"].astype(np.int32)

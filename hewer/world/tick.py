@@ -50,7 +50,7 @@ def _tick_things(w: World) -> None:
 
 @entry
 def advance(worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, reports: Ints) -> int:
-    """Tick the live worlds in a range. `actions` has a row for each player of each world. Returns all reports, or-ed."""
+    """Tick the live worlds in a range. `actions` has a row a player. Returns all reports, or-ed."""
     anything = 0
     for i in range(first, last):
         w, report = worlds[i], 0

@@ -38,9 +38,12 @@ def _locate(x: float, y: float, z: float) -> tuple[tuple[int, int], int]:
 class Truth:
     """A live view of one player and the world around it."""
 
-    def __init__(self, record: Any, land: Land, player: int) -> None:
-        self._world, self._land = record, land
-        self._body, self._person = record["bodies"][player], record["people"][player]
+    def __init__(self, land: Land, player: int) -> None:
+        self._world, self._land, self._player = land.record, land, player
+        self._body, self._person = land.record["bodies"][player], land.record["people"][player]
+
+    def __reduce__(self) -> tuple[type["Truth"], tuple[Land, int]]:
+        return Truth, (self._land, self._player)
 
     @property
     def pos(self) -> Vec:

@@ -2,7 +2,6 @@
 
 from hewer.core.blocks import AIR, BASE, BLOCK, DIMS, EMITS, FALLS, FLUID, LAVA, LEAVES, LOG, REPLACEABLE, VARIANT
 from hewer.core.jit import kernel
-from hewer.world.chance import roll
 from hewer.world.entities import spawn
 from hewer.world.fluids import flow, flow_delay, quench
 from hewer.world.grid import block, index_of, set_block
@@ -49,8 +48,6 @@ def settle(w: World) -> None:
         if DIMS[old] != DIMS[new] or EMITS[old] != EMITS[new]:
             relight(w, index_of(w, x, y, z))
         await_growth(w, x, y, z, new)
-        if new == _FIRE:
-            schedule(w, x, y, z, roll(w, 100, 200))
         if LOG[old]:
             loosen_leaves(w, x, y, z)
         if LEAVES[old] and LEAVES[new]:

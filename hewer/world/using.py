@@ -5,7 +5,7 @@ from hewer.core.blocks import AIR, BASE, BLOCK, DOOR, FLUID, LAVA, REPLACEABLE, 
 from hewer.core.geometry import MISS, Cell, look_vector
 from hewer.core.jit import kernel
 from hewer.core.rules import ITEM, REACH
-from hewer.world.arrows import shoot
+from hewer.world.arrows import FULL_DRAW, shoot
 from hewer.world.chance import chance, roll
 from hewer.world.containers import CHEST_BLOCK, FURNACE_BLOCK, open_container
 from hewer.world.damage import shield_slot
@@ -23,7 +23,9 @@ from hewer.world.timers import schedule
 EAT_TICKS = 32
 _BUCKET, _WATER_BUCKET, _LAVA_BUCKET = ITEM["bucket"], ITEM["water_bucket"], ITEM["lava_bucket"]
 _MILK, _SHEARS, _WOOL, _BOW, _ARROW = (ITEM[n] for n in ("milk_bucket", "shears", "white_wool", "bow", "arrow"))
-_BONE_MEAL, _FLINT_AND_STEEL, _STEW, _BOWL = (ITEM[n] for n in ("bone_meal", "flint_and_steel", "mushroom_stew", "bowl"))
+_BONE_MEAL, _FLINT_AND_STEEL = ITEM["bone_meal"], ITEM["flint_and_steel"]
+_VESSEL = items.table(lambda name: ITEM[{"milk_bucket": "bucket", "mushroom_stew": "bowl"}.get(name, "air")])
+_ALWAYS_EDIBLE = items.table(lambda name: name in ("golden_apple", "milk_bucket"), bool)
 _FLESH, _CHICKEN, _SPIDER_EYE, _BAD_POTATO = (
     ITEM[n] for n in ("rotten_flesh", "chicken", "spider_eye", "poisonous_potato")
 )
@@ -138,8 +140,8 @@ def _swallow(w: World, p: int) -> None:
         w.bodies[p].health = min(w.bodies[p].health + 4, 20.0)
     elif item == _MILK:
         person.poison = person.queasy = 0
-    if item == _MILK or item == _STEW:
-        _exchange(w, p, _BUCKET if item == _MILK else _BOWL)
+    if _VESSEL[item]:
+        _exchange(w, p, _VESSEL[item])
     else:
         shrink(hand(person), 1)
 
@@ -147,7 +149,7 @@ def _swallow(w: World, p: int) -> None:
 @kernel
 def _edible(person: Person) -> bool:
     item = hand(person).item
-    return (items.FOOD[item] > 0 and person.food < 20) or item == _GOLDEN_APPLE or item == _MILK
+    return (items.FOOD[item] > 0 and person.food < 20) or _ALWAYS_EDIBLE[item]
 
 
 @kernel
@@ -189,7 +191,7 @@ def release(w: World, p: int) -> None:
     draw, quiver = person.using / 20, find(pockets(person), _ARROW)
     power = min((draw * draw + 2 * draw) / 3, 1.0)
     if body.charging and hand(person).item == _BOW and power >= 0.1 and quiver >= 0:
-        shoot(w, body, look_vector(body.yaw, body.pitch), 3 * power, 1.0)
+        shoot(w, body, look_vector(body.yaw, body.pitch), FULL_DRAW * power, 1.0)
         shrink(person.slots[quiver], 1)
         wear_down(hand(person), 1)
         person.news = True

@@ -67,7 +67,7 @@ class Worlds:
                     break
         for kind, pos, item, count in setup.entities:
             add_entity(self.data, i, kind, *pos, item, count)
-        self.live[i] = 1
+        self.live[i], self.reports[i] = 1, 0
 
     def _settle(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, x: int, z: int) -> bool:
         """Begin near a column, and stand each player on safe ground if there is enough."""
@@ -103,11 +103,11 @@ class Worlds:
         body["x"], body["y"], body["z"] = pos
 
     def truth(self, i: int = 0, player: int = 0) -> Truth:
-        return Truth(self.data[i], self.lands[i], player)
+        return Truth(self.lands[i], player)
 
     def save(self, i: int) -> dict[str, np.ndarray]:
         return snapshot.save(self.data[i : i + 1], self.lands[i])
 
     def load(self, i: int, arrays: Mapping[str, np.ndarray]) -> None:
         snapshot.load(self.data[i : i + 1], self.lands[i], arrays)
-        self.live[i] = 1
+        self.live[i], self.reports[i] = 1, 0

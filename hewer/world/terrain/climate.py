@@ -20,37 +20,39 @@ def _ramp(value: float, low: float, high: float) -> float:
 
 
 @inline
-def _land(seed: int, x: int, z: int) -> float:
-    """Above zero is dry land."""
+def inland(seed: int, x: int, z: int) -> float:
+    """Above zero is the mainland; below it, the sea and its islands."""
     return noise(seed, 1, x / 330, z / 330) + 0.25 * noise(seed, 2, x / 85, z / 85) + 0.4
 
 
 @kernel
 def elevation(seed: int, x: int, z: int) -> float:
-    land = _land(seed, x, z)
+    land = inland(seed, x, z)
     rolling = 3.2 * noise(seed, 3, x / 42, z / 42) + 1.3 * noise(seed, 4, x / 15, z / 15)
+    hills = 0.0
     if land < 0:
         floor = SEA + 0.5 - 19 * _ramp(-land, 0, 0.4) + rolling * _ramp(-land, 0, 0.2)
-        island = _ramp(noise(seed, 5, x / 48, z / 48), 0.3, 0.8) * _ramp(-land, 0.05, 0.2)
-        return floor + (SEA + 4 + rolling / 2 - floor) * island
-    hills = _ramp(noise(seed, 6, x / 190, z / 190), 0.2, 0.85) * _ramp(land, 0.05, 0.4)
-    peaks = 20 + 13 * noise(seed, 7, x / 46, z / 46) + 3 * noise(seed, 8, x / 17, z / 17)
-    ground = SEA + 0.5 + (5 + rolling) * _ramp(land, 0, 0.18) + hills * peaks
+        island = _ramp(noise(seed, 5, x / 48, z / 48), 0.1, 0.65) * _ramp(-land, 0.05, 0.2)
+        ground = floor + (SEA + 4 + rolling / 2 - floor) * island
+    else:
+        hills = _ramp(noise(seed, 6, x / 190, z / 190), 0.2, 0.85) * _ramp(land, 0.05, 0.4)
+        peaks = 20 + 13 * noise(seed, 7, x / 46, z / 46) + 3 * noise(seed, 8, x / 17, z / 17)
+        ground = SEA + 0.5 + (5 + rolling) * _ramp(land, 0, 0.18) + hills * peaks
     channel = abs(noise(seed, 9, x / 260, z / 260) + 0.12 * noise(seed, 10, x / 45, z / 45))
     river = 1 - _ramp(channel, 0.01, 0.075 + 0.2 * hills)
-    return ground + (SEA - 4.5 - ground) * river * _ramp(land, 0, 0.03)
+    return ground + min(SEA - 4.5 - ground, 0.0) * river
 
 
 @kernel
 def biome_at(seed: int, x: int, z: int, height: int) -> int:
     ragged = 0.06 * noise(seed, 11, x / 14, z / 14)
     warmth = noise(seed, 12, x / 290, z / 290) + ragged
-    land = _land(seed, x, z)
+    land = inland(seed, x, z)
     if height < SEA:
         return (RIVER if land > 0 else OCEAN) + (2 if warmth < _FREEZING else 0)
     if warmth < _FREEZING:
         return SNOWY
-    if land < 0.07 and height <= SEA + 1:
+    if land < 0.05 and height <= SEA + 1:
         return BEACH
     if height > 86:
         return HILLS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hewer.core.blocks import AIR, BLOCK, LEAVES, REPLACEABLE, STONE, WATER
+from hewer.core.blocks import AIR, BLOCK, LEAVES, REPLACEABLE, SIDES, STONE, WATER, any_of
 from hewer.core.jit import Bytes, Ints2, entry, kernel
 from hewer.core.rules import BIOMES, HEIGHT
 from hewer.world.chance import hash_at, unit
@@ -13,9 +13,16 @@ from hewer.world.terrain.underground import carve_caves, lay_ores
 
 _GRASS_BLOCK, _DIRT, _SAND, _SANDSTONE = BLOCK["grass_block"], BLOCK["dirt"], BLOCK["sand"], BLOCK["sandstone"]
 _GRAVEL, _CLAY, _ICE, _SNOW, _BEDROCK = BLOCK["gravel"], BLOCK["clay"], BLOCK["ice"], BLOCK["snow"], BLOCK["bedrock"]
-_CACTUS, _CANE = BLOCK["cactus"], BLOCK["sugar_cane"]
+_CANE, _STALKS = BLOCK["sugar_cane"], any_of("cactus", "sugar_cane")
 
-_TREE_COVER = {"plains": 0.012, "forest": 0.5, "birch_forest": 0.5, "taiga": 0.42, "snowy_taiga": 0.3, "mountains": 0.08}
+_TREE_COVER = {
+    "plains": 0.012,
+    "forest": 0.5,
+    "birch_forest": 0.5,
+    "taiga": 0.42,
+    "snowy_taiga": 0.3,
+    "mountains": 0.08,
+}
 _TREES = np.array([_TREE_COVER.get(name, 0) for name in BIOMES])
 """The chance of a tree in each 4 by 4 plot."""
 _FLORA = {
@@ -69,10 +76,10 @@ def _plant_column(w: World, chunk: Bytes, x: int, z: int, biome: int, bits: int)
     if height < SEA or chunk[at] != AIR or (chunk[at - 256] != _GRASS_BLOCK and chunk[at - 256] != _SAND):
         return
     plant, tall = np.int64(_PLANTS[biome, bits & 1023]), 1
-    if height == SEA and biome != climate.SNOWY and bits >> 10 & 15 == 0:
-        if min(height_at(w, x - 1, z), height_at(w, x + 1, z), height_at(w, x, z - 1), height_at(w, x, z + 1)) < SEA:
+    for dx, dz in SIDES:
+        if height == SEA and biome != climate.SNOWY and bits >> 10 & 15 == 0 and height_at(w, x + dx, z + dz) < SEA:
             plant = np.int64(_CANE)
-    if plant == _CACTUS or plant == _CANE:
+    if _STALKS[plant]:
         tall = 1 + (bits >> 16) % 3
     for y in range(tall):
         chunk[at + (y << 8)] = plant
@@ -143,7 +150,9 @@ def _natural(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, built: boo
 
 
 @entry
-def generate(worlds: WorldArray, i: int, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool) -> None:
+def generate(
+    worlds: WorldArray, i: int, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool
+) -> None:
     """Fill a chunk from the seed, or from a scene's boxes. Without `built`, leave out the structures."""
     for at in range(CHUNK):
         chunk[at] = AIR
@@ -164,8 +173,10 @@ def find_land(seed: int, skip: int, wooded: bool) -> tuple[int, int]:
     """The next place, on a spiral from the origin, that is dry (and in the thick of a forest, if asked)."""
     x = z = 0
     dx, dz = 8, 0
+    at_sea = not wooded and climate.inland(seed, 0, 0) < 0
     while True:
-        good = True
+        # From an origin at sea, an island in sight is taken before the coast.
+        good = not at_sea or max(abs(x), abs(z)) > 56 or climate.inland(seed, x, z) < -0.1
         for corner in range(5 if wooded else 1):
             i, k = x + (0, 16, -16, 0, 0)[corner], z + (0, 0, 0, 16, -16)[corner]
             height = int(climate.elevation(seed, i, k))
