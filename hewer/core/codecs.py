@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from hewer.core import action as keys
-from hewer.core.action import BUTTONS, MAX_COUNT, VERBS, Action, parse_command
+from hewer.core.action import BUTTONS, MAX_COUNT, VERBS, Action, checked, parse_command
 from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.jit import Floats2, Ints2, entry
 from hewer.core.rules import ITEMS
@@ -42,7 +42,7 @@ class Codec(Protocol):
 def _integers(name: str, actions: Any, rows: int, width: int) -> np.ndarray:
     try:
         return np.array(actions, np.int64, order="C").reshape(rows, width)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise HewerError(f"a {name!r} action is {width} whole numbers, not {actions!r:.60}") from None
 
 
@@ -204,3 +204,13 @@ def codec_of(space: spaces.Space) -> Codec:
         if codec.space() == space:
             return codec
     raise HewerError(f"not one of Hewer's action spaces ({', '.join(CODECS)}): {space!s:.80}")
+
+
+def as_action(codec: Codec, action: Any) -> Action:
+    """One action in a codec's format, or an `Action` already, as an `Action`."""
+    if type(action) is Action:
+        return checked(action)
+    row = np.empty((1, 6))
+    codec.decode(action, row)
+    buttons, pitch, yaw, verb, item, amount = row[0].tolist()
+    return Action(int(buttons), pitch, yaw, int(verb), int(item), int(amount))

@@ -12,6 +12,7 @@ from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
 from hewer.envs.episode import Episode, check_backend, draw_seed
 from hewer.envs.tasks import make_task
+from hewer.world.render import frame
 from hewer.world.sensors import Sensor
 from hewer.world.tick import NEWS
 from hewer.world.truth import Truth
@@ -94,25 +95,18 @@ class HewerEnv(gym.Env[Obs, Any]):
         if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.deadline:
             reward = episode.judge()
         if episode.stop_reason:
-            return self.observe(), reward, *episode.ending, episode.info()
-        return self.observe(), reward, False, False, episode.task.info()
+            return episode.observe(self._sensor), reward, *episode.ending, episode.info()
+        return episode.observe(self._sensor), reward, False, False, episode.task.info()
 
     def observe(self, sensor: Sensor | None = None) -> Obs:
         """The present tick, through the env's own sensor or another."""
-        obs = (sensor or self._sensor).observe()
-        if target := self.episode.mission.target:
-            x, y, z = obs["pos"].tolist()
-            compass = obs["compass"]
-            compass[0], compass[1], compass[2] = target[0] - x, target[1] - y, target[2] - z
-        return obs
+        return self.episode.observe(sensor or self._sensor)
 
     def render(self) -> Any:
         return self.frame(self.render_size) if self.render_mode else None
 
     def frame(self, size: Any) -> np.ndarray:
         """The player's view at any size, whatever the observation mode."""
-        from hewer.world.render import frame
-
         self._started()
         return frame(self.worlds, 0, 0, frame_size(size))
 
@@ -131,3 +125,10 @@ class HewerEnv(gym.Env[Obs, Any]):
         if self.episode.seed is None:
             raise gym.error.ResetNeeded("call reset() or restore() first")
         return self.episode
+
+
+def base_of(env: gym.Env) -> HewerEnv:
+    """The `HewerEnv` under any wrappers."""
+    if not isinstance(env.unwrapped, HewerEnv):
+        raise HewerError(f"this needs one of Hewer's single envs, not {env.unwrapped!s:.60}")
+    return env.unwrapped

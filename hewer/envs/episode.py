@@ -11,6 +11,7 @@ from hewer.core import files, rules
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.envs.tasks import Sandbox, Task, make_task
+from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 
@@ -93,6 +94,14 @@ class Episode:
             reward += task.success
         return reward
 
+    def observe(self, sensor: Sensor) -> dict[str, np.ndarray]:
+        obs = sensor.observe(self.index)
+        if target := self.mission.target:
+            x, y, z = obs["pos"].tolist()
+            compass = obs["compass"]
+            compass[0], compass[1], compass[2] = target[0] - x, target[1] - y, target[2] - z
+        return obs
+
     @property
     def ending(self) -> tuple[bool, bool]:
         """(terminated, truncated)"""
@@ -135,4 +144,6 @@ class Episode:
             self.worlds.load(self.index, arrays)
             self._begin(replace(self._template, mobs=mission.mobs), seed)
         else:
-            raise HewerError(f"this snapshot is of {mission.task}; restore it in that task or in Sandbox, not in {name}")
+            raise HewerError(
+                f"this snapshot is of {mission.task}; restore it in that task or in Sandbox, not in {name}"
+            )

@@ -83,4 +83,7 @@ class Survive(Task):
     won_by_lasting = True
 
     def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
-        return {"text": f"Stay alive for {self.max_ticks:,} ticks." if self.max_ticks else "Stay alive.", "survive": True}
+        return {
+            "text": f"Stay alive for {self.max_ticks:,} ticks." if self.max_ticks else "Stay alive.",
+            "survive": True,
+        }

@@ -32,7 +32,9 @@ def _standing_point(land: Land, home: Vec, distance: float, random: np.random.Ge
             covered = np.flatnonzero(_COVER[column])
             if len(covered) and _GROUND[column[covered[-1]]]:
                 return x + 0.5, float(covered[-1] + 1), z + 0.5
-    raise HewerError(f"there is no dry ground about {distance:g} blocks from the start; set distance= to suit the scene")
+    raise HewerError(
+        f"there is no dry ground about {distance:g} blocks from the start; set distance= to suit the scene"
+    )
 
 
 @dataclass

@@ -7,6 +7,7 @@ import numpy as np
 
 from hewer.core import items, rules
 from hewer.core.errors import HewerError, whole
+from hewer.core.sources import obtainable
 from hewer.envs.tasks.base import Task, noted
 from hewer.world.paging import Land
 from hewer.world.truth import Truth
@@ -62,8 +63,6 @@ class Obtain(Task):
     count: int = 1
 
     def __post_init__(self) -> None:
-        from hewer.core.sources import obtainable
-
         super().__post_init__()
         self.item = rules.item_or_group(self.item)
         if obtainable().isdisjoint(rules.members(self.item)):

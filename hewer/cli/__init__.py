@@ -1,0 +1,1 @@
+"""The `hewer` command: thin functions over the library."""

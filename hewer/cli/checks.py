@@ -1,0 +1,124 @@
+"""`hewer bench` and `hewer doctor`."""
+
+import json
+import os
+import platform
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hewer.cli.common import Seeds, Sets, Source, overrides, print_rows, progress_bar
+from hewer.core.errors import HewerError, number
+
+if TYPE_CHECKING:
+    from hewer.eval.config import Config
+
+JsonOut = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the results here, as JSON.")]
+VERSION = 1
+
+
+def _machine() -> str:
+    return f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs"
+
+
+def _save(out: Path | None, name: str, **content: Any) -> None:
+    from hewer.core.files import write_text
+    from hewer.eval.folder import versions
+
+    if out:
+        record = {"version": VERSION, "versions": versions(), "machine": _machine(), **content}
+        write_text(out / name, json.dumps(record, indent=1) + "\n")
+
+
+def bench(
+    config: Source = "harvest",
+    sets: Sets = None,
+    out: JsonOut = None,
+    seeds: Seeds = None,
+    seconds: Annotated[float, typer.Option(help="How long to measure each rate for.")] = 3.0,
+    cold: Annotated[bool, typer.Option("--cold", help="Also time a first compile, in an empty cache.")] = False,
+) -> None:
+    """Measure speed and memory against the targets, beside Crafter."""
+    from hewer.eval.bench import measure
+    from hewer.eval.loading import load_config
+
+    resolved = load_config(config, overrides(sets, seeds=seeds), seeds="0:5")
+    with progress_bar() as progress:
+        figures = measure(resolved, number("--seconds", seconds, 0.01, 600), cold, progress)
+    rows = {}
+    for figure in figures:
+        bound = f"at most {figure.at_most:g}" if figure.at_most else f"at least {figure.at_least or 0:g}"
+        target = "" if figure.met is None else f"{bound:14}{'met' if figure.met else 'MISSED'}"
+        rows[figure.name] = f"{figure.value:9,.{0 if figure.value >= 100 else 2}f} {figure.unit:13}{target}".rstrip()
+    print_rows(rows)
+    print(_machine() + ("" if find_spec("crafter") else "; for the comparison with Crafter: pip install crafter"))
+    _save(out, "bench.json", figures=[{**asdict(figure), "met": figure.met} for figure in figures])
+
+
+def _check_cache() -> str:
+    from hewer.core.jit import cache_root
+
+    cache_root().mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=cache_root()).close()
+    return f"{cache_root()} (set HEWER_CACHE to move it)"
+
+
+def _check_simulator() -> str:
+    import gymnasium as gym
+
+    from hewer.core.action import FORWARD, JUMP, Action
+    from hewer.core.observation import MODES
+
+    ends = set()
+    for mode in MODES:
+        env: Any = gym.make("hewer/Sandbox-v0", obs=mode).unwrapped
+        env.reset(seed=0)
+        for _ in range(20):
+            env.step(Action(FORWARD | JUMP))
+        ends.add(env.snapshot())
+    if len(ends) > 1:
+        raise HewerError("the same seed and actions gave different worlds")
+    return f"one trajectory in {', '.join(MODES)}"
+
+
+def _check_agent(config: "Config") -> str:
+    from hewer.eval.runner import Trial
+
+    labels = Trial(config).describe()
+    return f"{config.name}: {labels['planner']} planner, {labels['controller']} controller, {labels['observations']}"
+
+
+def _check_video() -> str:
+    import av
+
+    return str(av.Codec("libx264", "w").long_name)
+
+
+def doctor(config: Source = "harvest", sets: Sets = None, out: JsonOut = None) -> None:
+    """Check the installation and a config, and compile the kernels."""
+    from hewer.eval.folder import versions
+    from hewer.eval.loading import load_config
+
+    checks: dict[str, Callable[[], str]] = {
+        "kernel cache": _check_cache,
+        "simulator": _check_simulator,
+        "config": partial(_check_agent, load_config(config, sets or [])),
+        "video": _check_video,
+    }
+    rows = {"machine": _machine(), "versions": ", ".join(f"{key} {value}" for key, value in versions().items())}
+    for name, check in checks.items():
+        try:
+            rows[name] = f"ok: {check()}"
+        except Exception as error:
+            rows[name] = f"FAILED: {error}"
+    for extra, module in (("train", "stable_baselines3"), ("bench", "crafter")):
+        rows[f"extra '{extra}'"] = "installed" if find_spec(module) else "not installed"
+    print_rows(rows)
+    _save(out, "doctor.json", checks=rows)
+    raise typer.Exit(any(row.startswith("FAILED") for row in rows.values()))

@@ -1,0 +1,39 @@
+"""The entry point. Bad input ends in one line and exit code 2, with no traceback."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import hewer
+from hewer.cli import checks, runs, viewing
+from hewer.core.errors import HewerError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(runs.run)
+app.command("eval")(runs.evaluate)
+app.command()(viewing.replay)
+app.command()(viewing.play)
+app.command()(checks.bench)
+app.command()(checks.doctor)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hewer {hewer.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _hewer(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Build and compare hierarchical Minecraft agents, on a fast simulator. Start with: hewer run harvest"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="hewer")
+    except (HewerError, OSError) as error:
+        print("hewer:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,64 @@
+"""`hewer run` and `hewer eval`. Like every command, they import the library when called, so that help is instant."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hewer.cli.common import Out, Seed, Seeds, Sets, Source, default_folder, overrides, print_rows, progress_bar
+
+if TYPE_CHECKING:
+    from hewer.eval.config import Config
+
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to run episodes in.")]
+_LISTED = 10
+
+
+def _carry_out(config: "Config", out: Path) -> None:
+    from hewer.eval.evaluate import evaluate
+    from hewer.eval.folder import RunFolder
+
+    folder = RunFolder(out)
+    try:
+        with progress_bar() as progress:
+            summary = evaluate(config, out, progress)
+    except KeyboardInterrupt:
+        print(f"hewer: stopped; run the command again with --out {out} to go on", file=sys.stderr)
+        raise typer.Exit(130) from None
+    rows = summary.labels
+    if len(summary.episodes) <= _LISTED:
+        rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in summary.episodes}
+    print_rows(rows | summary.rates)
+    for cause, seeds in summary.failures.items() if len(summary.episodes) > _LISTED else ():
+        print(f"{len(seeds):6} failed: {cause} (seeds {', '.join(map(str, seeds[:8]))}{', ...' * (len(seeds) > 8)})")
+    videos = [folder.video_file(seed) for seed in config.seed_range[: config.videos]]
+    print("wrote", folder.report_file, *[video for video in videos if video.exists()][:_LISTED])
+
+
+def run(
+    config: Source = "harvest",
+    sets: Sets = None,
+    out: Out = None,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    workers: Workers = None,
+) -> None:
+    """Run an agent through an episode, and write its video and results."""
+    from hewer.eval.loading import load_config
+
+    resolved = load_config(config, overrides(sets, seed=seed, seeds=seeds, workers=workers), replays=True, videos=3)
+    _carry_out(resolved, out or default_folder(resolved.name))
+
+
+def evaluate(config: Source, sets: Sets = None, out: Out = None, seeds: Seeds = None, workers: Workers = None) -> None:
+    """Measure an agent over many seeds (0:100). Run it again to resume."""
+    from hewer.eval.folder import identity, stored_form
+    from hewer.eval.loading import load_config
+
+    resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers), seeds="0:100")
+    # The same command finds the same folder, and any other gets its own.
+    what = json.dumps([identity(stored_form(resolved)), resolved.seeds], sort_keys=True)
+    _carry_out(resolved, out or default_folder(resolved.name, hashlib.sha256(what.encode()).hexdigest()[:8]))

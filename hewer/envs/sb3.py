@@ -1,0 +1,76 @@
+"""The native batched env as a Stable-Baselines3 `VecEnv`. Needs the `train` extra."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from hewer.core.errors import HewerError
+
+
+def _row(infos: Mapping[str, Any], i: int) -> dict[str, Any]:
+    """One world's info, from Gymnasium's arrays and masks."""
+    present = [key for key in infos if f"_{key}" in infos and infos[f"_{key}"][i]]
+    return {key: _row(infos[key], i) if isinstance(infos[key], dict) else infos[key].item(i) for key in present}
+
+
+class HewerVecEnv(VecEnv):
+    """`HewerVecEnv("hewer/Treechop-v0", 16, obs="pixels")` takes the arguments of `gym.make_vec`."""
+
+    def __init__(self, env_id: str, num_envs: int = 1, **kwargs: Any) -> None:
+        self.envs = gym.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
+        super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
+
+    def reset(self) -> dict[str, np.ndarray]:
+        for i, (seed, options) in enumerate(zip(self._seeds, self._options, strict=True)):
+            # One reset of all the worlds serves, but for those whose options differ from the first one's.
+            if i == 0 or options != self._options[0]:
+                mask = (np.arange(self.num_envs) == i) | (i == 0)
+                seeds: Any = self._seeds if i == 0 else [seed] * self.num_envs
+                obs, infos = self.envs.reset(seed=seeds, options={**options, "reset_mask": mask})
+                for k in np.flatnonzero(mask).tolist():
+                    self.reset_infos[k] = _row(infos, k)
+        self._reset_seeds()
+        self._reset_options()
+        return obs
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        obs, rewards, terminated, truncated, infos = self.envs.step(self._actions)
+        dones = terminated | truncated
+        rows = [_row(infos, i) for i in range(self.num_envs)]
+        for i in np.flatnonzero(dones).tolist():
+            final_obs, final = rows[i].pop("final_obs"), rows[i].pop("final_info")
+            self.reset_infos[i] = rows[i]
+            rows[i] = {**final, "is_success": final["success"], "terminal_observation": final_obs}
+        for row, cut_short in zip(rows, truncated.tolist(), strict=True):
+            row["TimeLimit.truncated"] = cut_short
+        return obs, rewards.astype(np.float32), dones, rows
+
+    def close(self) -> None:
+        self.envs.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        frames: Any = self.envs.render()
+        return frames or [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """An attribute of each world's episode, such as `truth` or `mission`, or else of the whole batch."""
+        episodes = self.envs.episodes  # type: ignore[attr-defined]
+        owners = [episodes[i] if hasattr(episodes[i], attr_name) else self.envs for i in self._get_indices(indices)]
+        return [getattr(owner, attr_name) for owner in owners]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise HewerError("the worlds of a batch share their settings; pass them when making the env")
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

@@ -1,0 +1,214 @@
+"""Many worlds stepped as one batch, on several threads."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import pairwise
+from typing import Any
+
+import gymnasium as gym
+import numba
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from hewer.core.codecs import codec_named
+from hewer.core.errors import HewerError, choose, whole
+from hewer.core.observation import MODES, frame_size
+from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
+from hewer.envs.episode import Episode, check_backend, draw_seed
+from hewer.envs.tasks import make_task
+from hewer.world.render import frame
+from hewer.world.sensors import Sensor
+from hewer.world.tick import NEWS
+from hewer.world.worlds import Worlds
+
+_WORLDS_A_THREAD = 4
+"""With fewer, handing work over costs about what it saves."""
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    modes = {member.name.lower(): member for member in AutoresetMode}
+    if mode in [member.value for member in AutoresetMode] or isinstance(mode, AutoresetMode):
+        return AutoresetMode(mode)
+    return modes[choose("autoreset mode", mode, modes)]
+
+
+class HewerVectorEnv(gym.vector.VectorEnv):
+    """`num_envs` worlds of one task. It takes `HewerEnv`'s arguments, and gives what a `SyncVectorEnv` would."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        task: str = "Sandbox",
+        *,
+        threads: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        obs: str = "pixels",
+        actions: str = "flat",
+        size: Any = (64, 64),
+        backend: str = "sim",
+        start: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        render_size: Any = RENDER_SIZE,
+        **settings: Any,
+    ) -> None:
+        self._pool: ThreadPoolExecutor | None = None
+        check_backend(backend)
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = {"render_modes": ["rgb_array"], "render_fps": 20, "autoreset_mode": self.autoreset_mode}
+        self.render_mode, self.render_size = check_render_mode(render_mode), frame_size(render_size)
+        self.codec, template = codec_named(actions), make_task(task, settings)
+        self.worlds = Worlds(num_envs)
+        self.num_envs = count = self.worlds.count
+        self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
+        self._sensor = Sensor(self.worlds, choose("observation mode", obs, MODES), frame_size(size))
+        self.single_observation_space, self.single_action_space = self._sensor.space, self.codec.space()
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
+
+        cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+        threads = min(cores, max(count // _WORLDS_A_THREAD, 1)) if threads is None else threads
+        self.threads = min(whole("threads", threads, 1, 1024), count)
+        self._shares = list(pairwise(count * k // self.threads for k in range(self.threads + 1)))
+        if self.threads > 1:
+            self._load_kernels()
+            self._pool = ThreadPoolExecutor(self.threads - 1, "hewer")
+
+        self._randoms = [seeding.np_random()[0] for _ in range(count)]
+        self._ticks = self.worlds.data["tick"]
+        self._due = np.zeros(count, np.int64)
+        """The tick from which each world is judged even without news."""
+        self._ended = np.zeros((2, count), np.bool_)
+        self._targets = np.full((count, 3), np.nan)
+        self._verdicts = {key: np.full(count, value) for key, value in template.info().items()}
+        self._started = False
+
+    def _load_kernels(self) -> None:
+        """Before any thread can race another to compile them."""
+        self.worlds.reset(0, 0)
+        self.worlds.step(0, 0)
+        self._sensor.observe(0)
+
+    def _share_out(self, job: Callable[[int, int], None]) -> None:
+        if self._pool is None:
+            job(0, self.num_envs)
+            return
+        others = [self._pool.submit(job, *share) for share in self._shares[1:]]
+        try:
+            job(*self._shares[0])
+        except BaseException:
+            wait(others)
+            raise
+        for other in others:
+            other.result()
+
+    def reset(  # type: ignore[override]
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Obs, dict[str, Any]]:
+        """World i takes `seed + i`, or `seed[i]`. With `options["reset_mask"]`, only those worlds are reset."""
+        seeds, options = self._seeds(seed), dict(options or {})
+        mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs)), np.bool_)
+        if mask.shape != (self.num_envs,) or not (self._started or mask.all()):
+            raise HewerError(f"reset_mask is {self.num_envs} booleans, and all true at the first reset")
+        obs = self._sensor.allocate()
+
+        def job(first: int, last: int) -> None:
+            for i in range(first, last):
+                if mask[i]:
+                    self._reset_world(i, seeds[i], options)
+            self._sensor.fill(obs, first, last)
+
+        self._share_out(job)
+        self._started = True
+        infos: dict[str, Any] = {}
+        for i in np.flatnonzero(mask).tolist():
+            self._add_info(infos, {**self.episodes[i].info(), "mission": self.episodes[i].mission}, i)
+        return self._with_compass(obs), infos
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if np.ndim(seed) == 0:
+            first = whole("the seed", seed, 0, MAX_SEED)
+            return [first + i for i in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise HewerError(f"there are {self.num_envs} worlds and {len(seed)} seeds")
+        return [None if one is None else whole("a seed", one, 0, MAX_SEED) for one in seed]
+
+    def _reset_world(self, i: int, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._randoms[i] = seeding.np_random(seed)[0]
+        episode = self.episodes[i]
+        episode.reset(draw_seed(self._randoms[i]) if seed is None else seed, options)
+        self._targets[i] = episode.mission.target or np.nan
+        self._take_verdict(i)
+
+    def _take_verdict(self, i: int) -> None:
+        episode = self.episodes[i]
+        self._due[i] = 0 if episode.task.watching else episode.deadline
+        self._ended[:, i] = episode.ending
+        for key, value in episode.task.info().items():
+            self._verdicts[key][i] = value
+
+    def step(self, actions: Any) -> tuple[Obs, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset() first")
+        worlds, mode = self.worlds, self.autoreset_mode
+        self.codec.decode(actions, worlds.actions)
+        obs, rewards = self._sensor.allocate(), np.zeros(self.num_envs)
+        stale = np.flatnonzero(self._ended.any(0)).tolist() if mode is AutoresetMode.NEXT_STEP else []
+        extras: dict[int, dict[str, Any]] = {}
+        endings: dict[int, tuple[bool, bool]] = {}
+
+        def job(first: int, last: int) -> None:
+            worlds.step(first, last)
+            due = worlds.reports[first:last] & NEWS | (self._ticks[first:last] >= self._due[first:last])
+            for i in (first + due.nonzero()[0]).tolist():
+                episode = self.episodes[i]
+                rewards[i] = episode.judge()
+                self._take_verdict(i)
+                if episode.stop_reason and mode is AutoresetMode.SAME_STEP:
+                    endings[i] = episode.ending
+                    final = {"final_obs": episode.observe(self._sensor), "final_info": episode.info()}
+                    self._reset_world(i)
+                    extras[i] = {**final, "mission": episode.mission}
+            for i in stale:
+                if first <= i < last:
+                    self._reset_world(i)
+                    extras[i] = {"mission": self.episodes[i].mission}
+            self._sensor.fill(obs, first, last)
+
+        self._share_out(job)
+        infos = self._infos(extras)
+        ended = self._ended.copy()
+        for i, ending in endings.items():
+            ended[:, i] = ending
+        return self._with_compass(obs), rewards, ended[0], ended[1], infos
+
+    def _infos(self, extras: dict[int, dict[str, Any]]) -> dict[str, Any]:
+        infos: dict[str, Any] = {}
+        for key, values in self._verdicts.items():
+            infos[key], infos[f"_{key}"] = values.copy(), np.ones(self.num_envs, np.bool_)
+        for i, extra in extras.items():
+            self._add_info(infos, extra, i)
+        if self._ended.any():
+            for i in np.flatnonzero(self._ended.any(0)).tolist():
+                self._add_info(infos, {"stop_reason": self.episodes[i].stop_reason}, i)
+        return infos
+
+    def _with_compass(self, obs: Obs) -> Obs:
+        np.subtract(self._targets, obs["pos"], out=obs["compass"], where=~np.isnan(self._targets))
+        return dict(obs)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset() first")
+        return tuple(frame(self.worlds, i, 0, self.render_size) for i in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if self._pool is not None:
+            self._pool.shutdown()
+            self._pool = None

@@ -1,0 +1,1 @@
+"""Running agents over many seeds, and the run folder that records it."""

@@ -1,0 +1,156 @@
+"""What a run is made of: the env, the agent, the seeds and what to keep."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+import hewer
+from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.observation import MODES, frame_size
+
+VERSION = 1
+MAX_EPISODES = 1_000_000
+
+
+def _size(value: Any) -> tuple[int, int]:
+    if isinstance(value, str | Mapping):
+        raise HewerError(f"a size is [height, width], such as [360, 640], not {value!r:.40}")
+    return frame_size(value)
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise HewerError("it takes a number, not true or false")
+    return value
+
+
+Size = Annotated[tuple[int, int], BeforeValidator(_size)]
+Count = Annotated[int, BeforeValidator(_not_a_flag)]
+
+
+class Section(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and cls.model_config.get("extra") != "allow":
+            for key in data:
+                if key not in cls.model_fields:
+                    raise cls._unknown_key(key)
+        return {} if data is None else data
+
+    @classmethod
+    def _unknown_key(cls, key: str) -> HewerError:
+        for name, field in cls.model_fields.items():
+            if key in getattr(field.annotation, "model_fields", ()):
+                return HewerError(f"unknown key {key!r}; did you mean '{name}.{key}'?")
+        return unknown("key", key, cls.model_fields)
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as errors:
+            error = errors.errors()[0]
+            place, cause = ".".join(map(str, error["loc"])), error.get("ctx", {}).get("error")
+            if error["type"] == "missing":
+                raise HewerError(f"the config needs {place}") from None
+            expected = "must hold 'key: value' lines" if error["type"] in ("model_type", "dict_type") else error["msg"]
+            message = cause or f"{expected.removeprefix('Input ')}, not {error['input']!r:.40}"
+            raise HewerError(f"{place}: {message}" if place else str(message)) from None
+
+
+class Env(Section):
+    """The arguments of `gym.make`. Keys beyond these are the task's settings, which the env checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    obs: str = "state"
+    actions: str = "flat"
+    size: Size = (64, 64)
+    mobs: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelt_id(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) and "id" not in data else ():
+            if key.lower() in ("id", "task", "name"):
+                raise HewerError(f"unknown key {key!r}; did you mean 'id'?")
+        return data
+
+    @field_validator("id")
+    @classmethod
+    def _registered(cls, text: str) -> str:
+        """`harvest` and `Harvest-v0` will do for `hewer/Harvest-v0`."""
+        full = "hewer/" + text.strip().lower().removeprefix("hewer/") + ("" if re.search(r"-v\d+", text) else "-v0")
+        ids = {known.lower(): known for known in hewer.IDS}
+        if full not in ids:
+            raise unknown("env id", text if "/" in text else full, hewer.IDS)
+        return ids[full]
+
+    @field_validator("obs")
+    @classmethod
+    def _mode(cls, text: str) -> str:
+        return choose("observation mode", text, MODES)
+
+    def arguments(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"id", "mobs"} if self.mobs is None else {"id"})
+
+
+class Delay(Section):
+    observation: Count = Field(0, ge=0, le=1200)
+    action: Count = Field(0, ge=0, le=1200)
+
+
+class Agent(Section):
+    """The arguments of `hewer.make_agent`, which checks them."""
+
+    planner: Any = "rules"
+    controller: Any = "scripted"
+    safety: dict[str, Any] | None = None
+
+
+class Video(Section):
+    size: Size = (360, 640)
+    speed: Count | None = Field(None, ge=1, le=10_000)
+    """Ticks a frame, at 20 frames a second. By default, enough to keep the video to `seconds`."""
+    seconds: float = Field(30, gt=0, le=3600)
+
+
+class Config(Section):
+    version: Count = VERSION
+    name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
+    env: Env
+    delay: Delay = Delay()
+    agent: Agent = Agent()
+    seeds: str = "0:1"
+    timeout: float = Field(900, gt=0, le=1_000_000)
+    """Wall-clock seconds that an episode may take before it counts as failed."""
+    workers: Count = Field(1, ge=1, le=256)
+    replays: bool = False
+    videos: Count = Field(0, ge=0)
+    """How many episodes, from the first, get a video."""
+    video: Video = Video()
+    versions: dict[str, Any] = Field(default_factory=dict)
+    """What a run folder's `config.yaml` was made with. It sets nothing."""
+
+    @field_validator("version")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > VERSION:
+            raise HewerError(f"this config has format version {version} and Hewer reads up to {VERSION}; upgrade Hewer")
+        return version
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _range(cls, text: Any) -> str:
+        match = re.fullmatch(r"(\d{1,18}):(\d{1,18})", re.sub(r"[ _]", "", str(text)))
+        if not match or not 0 < int(match[2]) - int(match[1]) <= MAX_EPISODES:
+            raise HewerError(f"give A:B for 1 to {MAX_EPISODES:,} seeds from A up to but not B, not {text!r:.40}")
+        return f"{int(match[1])}:{int(match[2])}"
+
+    @property
+    def seed_range(self) -> range:
+        return range(*map(int, self.seeds.split(":")))

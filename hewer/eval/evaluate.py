@@ -1,0 +1,34 @@
+"""Runs a config over its seeds into a run folder."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from hewer.envs.replay import Replay
+from hewer.eval.config import Config
+from hewer.eval.folder import RunFolder
+from hewer.eval.report import write_report
+from hewer.eval.runner import Trial
+from hewer.eval.summary import Summary
+from hewer.eval.video import write_video
+from hewer.eval.workers import run_jobs
+
+
+def evaluate(config: Config, out: Path, progress: Callable[[str, int, int], None] = lambda *_: None) -> Summary:
+    """Run the episodes that `out` does not hold yet. `progress` hears a stage's name, its steps done and in all."""
+    labels = Trial(config).describe()
+    folder, seeds = RunFolder(out), config.seed_range
+    filmed = seeds[: config.videos]
+    with folder.opened(config) as done:
+        jobs = [(s, folder.replay_file(s) if config.replays or s in filmed else None) for s in seeds if s not in done]
+        progress("episodes", len(done), len(seeds))
+        for finished, result in enumerate(run_jobs(config, jobs), len(done) + 1):
+            folder.add(result, labels)
+            progress("episodes", finished, len(seeds))
+        for seed in filmed:
+            if folder.replay_file(seed).exists() and not folder.video_file(seed).exists():
+                replay = Replay.load(folder.replay_file(seed))
+                write_video(replay, folder.video_file(seed), config.video, partial(progress, f"video of seed {seed}"))
+        episodes, decisions = folder.tidy()
+        write_report(folder, episodes, decisions)
+    return Summary(episodes)

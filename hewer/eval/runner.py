@@ -1,0 +1,147 @@
+"""Runs one agent through one episode, and checks what it claims against the world."""
+
+import math
+import time
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import hewer
+from hewer.core import rules
+from hewer.core.action import NOOP
+from hewer.core.errors import HewerError
+from hewer.envs.env import base_of
+from hewer.eval.config import Config
+from hewer.world.truth import Truth
+from hewer.wrappers import ActionDelay, ObservationDelay, Record
+
+TICKS_A_SECOND = 20
+
+
+@dataclass
+class Result:
+    seed: int
+    success: bool = False
+    ticks: int = 0
+    stop_reason: str = ""
+    reward: float = 0.0
+    inventory: dict[str, int] = field(default_factory=dict)
+    info: dict[str, Any] = field(default_factory=dict)
+    """The task's own keys of the last `info`, such as `acquired`."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    decisions: list[dict[str, Any]] = field(default_factory=list)
+    traceback: str | None = None
+
+
+def verdict(claim: Mapping[str, Any] | None, truth: Truth) -> bool | None:
+    """Whether the world bears out a decision's claim; None if it makes none."""
+    if claim is None:
+        return None
+    if "item" in claim:
+        return bool(rules.count(truth.inventory, claim["item"]) >= claim["at_least"])
+    dx, dy, dz = (there - here for there, here in zip(claim["pos"], truth.pos, strict=True))
+    return bool(math.hypot(dx, 0 if claim["flat"] else dy, dz) <= claim["within"])
+
+
+def run_episode(
+    env: gym.Env,
+    agent: Any,
+    seed: int,
+    options: dict[str, Any] | None = None,
+    *,
+    recorder: Record | None = None,
+    timeout: float = math.inf,
+) -> Result:
+    """An exception in the agent, or `timeout` seconds of wall time, ends the episode as a failure."""
+    truth, result, thinking = base_of(env).truth, Result(seed), []
+    obs, info = env.reset(seed=seed, options=options)
+    first_tick, started, cpu_started = truth.tick, time.perf_counter(), time.process_time()
+
+    def check_claims() -> None:
+        for decision in agent.decisions[len(result.decisions) :]:
+            result.decisions.append({**decision, "verdict": verdict(decision["claim"], truth)})
+
+    try:
+        agent.reset(info["mission"])
+        while not result.stop_reason:
+            if agent.done:
+                result.stop_reason = f"agent: {agent.stop_reason}"
+                break
+            before = time.thread_time()
+            action = agent.act(obs)
+            thinking.append(time.thread_time() - before)
+            if len(agent.decisions) > len(result.decisions):
+                check_claims()
+            if recorder is not None:
+                recorder.caption = agent.caption
+            obs, reward, terminated, truncated, info = env.step(action)
+            result.reward += float(reward)
+            if terminated or truncated:
+                result.stop_reason = info.get("stop_reason", "time_limit")
+            elif time.perf_counter() - started > timeout:
+                result.stop_reason = "timeout"
+        agent.close()
+        check_claims()
+        result.metrics, result.success = dict(agent.metrics()), info["success"]
+    except Exception as error:
+        result.stop_reason, result.traceback = f"crash: {error!r:.200}", traceback.format_exc()
+
+    wall = time.perf_counter() - started
+    result.ticks, result.inventory = truth.tick - first_tick, truth.inventory
+    result.info = {key: value for key, value in info.items() if key not in ("success", "stop_reason", "mission")}
+    result.metrics |= {
+        "wall_seconds": round(wall, 3),
+        "cpu_seconds": round(time.process_time() - cpu_started, 3),
+        "real_time_multiple": round(result.ticks / TICKS_A_SECOND / wall, 1),
+        "agent_p99_ms": round(1000 * float(np.percentile(thinking or [0], 99)), 3),
+        "damage": round(truth.damage_taken, 2),
+        "decisions": len(result.decisions),
+        "false_claims": sum(d["status"] == "succeeded" and d["verdict"] is False for d in result.decisions),
+    }
+    return result
+
+
+class Trial:
+    """A config's env and agent. Making one raises `HewerError` if the config cannot be run."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.env = gym.make(config.env.id, **config.env.arguments())
+        self._new_agent().reset(self.env.reset(seed=config.seed_range[0])[1]["mission"])
+        self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
+
+    def _new_agent(self) -> Any:
+        settings, delay = self.config.agent, self.config.delay.observation + self.config.delay.action
+        return hewer.make_agent(
+            self.env.observation_space,
+            self.env.action_space,
+            planner=settings.planner,
+            controller=settings.controller,
+            safety={"delay": delay, **(settings.safety or {})},
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """What every result is labelled with."""
+        config = self.config
+        return {"condition": config.name, "task": config.env.id, "backend": "sim", **self._new_agent().describe()}
+
+    def run(self, seed: int, replay: Path | None = None) -> Result:
+        """Each episode has a new agent, so that its result does not depend on those run before it."""
+        recorder, delay = Record(self.env) if replay else None, self.config.delay
+        env = recorder or self.env
+        env = ActionDelay(env, delay.action) if delay.action else env
+        env = ObservationDelay(env, delay.observation) if delay.observation else env
+        try:
+            result = run_episode(env, self._new_agent(), seed, recorder=recorder, timeout=self.config.timeout)
+        except HewerError as error:
+            return Result(seed, stop_reason=f"crash: {error}")
+        if recorder and replay:
+            recording = recorder.replay()
+            recording.info = {**recording.info, "stop_reason": result.stop_reason}
+            recording.save(replay)
+        return result

@@ -1,0 +1,73 @@
+"""What a run's episodes add up to."""
+
+import math
+import re
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+_Z = statistics.NormalDist().inv_cdf(0.975)
+_TASK_FLAGS = ("acquired", "success_within_18000")
+
+
+def wilson(successes: int, trials: int) -> tuple[float, float]:
+    """The 95% Wilson score interval of a rate."""
+    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
+    half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def rate_text(successes: int, trials: int) -> str:
+    low, high = wilson(successes, trials)
+    return f"{successes} of {trials} ({successes / trials:.0%}, 95% interval {low:.0%} to {high:.0%})"
+
+
+def cause_of(episode: Mapping[str, Any]) -> str:
+    """Why an episode failed, without the numbers that would make each failure a kind of its own."""
+    if episode.get("protected_removed"):
+        return "protected block removed"
+    return re.sub(r"-?\b\d+(\.\d+)?", "#", episode["stop_reason"])[:120]
+
+
+@dataclass(frozen=True)
+class Summary:
+    episodes: Sequence[Mapping[str, Any]]
+
+    @property
+    def successes(self) -> int:
+        return sum(episode["success"] for episode in self.episodes)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        first = self.episodes[0]
+        return {
+            "task": first["task"],
+            "world": "Hewer's simulator, not the real game",
+            **{key: str(first[key]) for key in ("planner", "controller", "observations")},
+            "assists": ", ".join(map(str, first["assists"])) or "none",
+        }
+
+    @property
+    def rates(self) -> dict[str, str]:
+        keys = ["success", *(key for key in _TASK_FLAGS if any(key in episode for episode in self.episodes))]
+        return {key: rate_text(sum(bool(e.get(key)) for e in self.episodes), len(self.episodes)) for key in keys}
+
+    @property
+    def failures(self) -> dict[str, list[int]]:
+        """The seeds that failed, by cause, commonest first."""
+        seeds: dict[str, list[int]] = {}
+        for episode in self.episodes:
+            if not episode["success"]:
+                seeds.setdefault(cause_of(episode), []).append(episode["seed"])
+        return dict(sorted(seeds.items(), key=lambda entry: -len(entry[1])))
+
+    @property
+    def metrics(self) -> dict[str, tuple[float, float, float]]:
+        """The lowest, median and highest of each number, over the episodes that have it."""
+        columns: dict[str, list[float]] = {}
+        for episode in self.episodes:
+            counts = {key: episode[key] for key in ("ticks", "reward", "protected_removed") if key in episode}
+            for key, value in (counts | episode["metrics"]).items():
+                columns.setdefault(key, []).append(value)
+        return {key: (min(values), statistics.median(values), max(values)) for key, values in columns.items()}

@@ -1,0 +1,74 @@
+"""Latency and frame skip. Each counts steps of the env inside it, which are ticks unless that repeats actions."""
+
+from collections import deque
+from copy import deepcopy
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.utils import RecordConstructorArgs
+
+from hewer.core.action import NOOP, Action
+from hewer.core.codecs import as_action, codec_of
+from hewer.core.errors import whole
+
+MAX_TICKS = 1200
+Step = tuple[Any, Any, bool, bool, dict[str, Any]]
+
+
+class ObservationDelay(gym.Wrapper, RecordConstructorArgs):
+    """Shows what was observed `ticks` ago, and until then the first observation. Reward and ending are not delayed."""
+
+    def __init__(self, env: gym.Env, ticks: int) -> None:
+        RecordConstructorArgs.__init__(self, ticks=ticks)
+        gym.Wrapper.__init__(self, env)
+        self.ticks = whole("the observation delay", ticks, 0, MAX_TICKS)
+        self._waiting: deque[Any] = deque()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        obs, info = self.env.reset(seed=seed, options=options)
+        self._waiting = deque(deepcopy(obs) for _ in range(self.ticks))
+        return obs, info
+
+    def step(self, action: Any) -> Step:
+        obs, reward, terminated, truncated, info = self.env.step(action)
+        self._waiting.append(obs)
+        return self._waiting.popleft(), reward, terminated, truncated, info
+
+
+class ActionDelay(gym.Wrapper, RecordConstructorArgs):
+    """Carries out each action `ticks` later. Until the first one arrives, nothing is pressed."""
+
+    def __init__(self, env: gym.Env, ticks: int) -> None:
+        RecordConstructorArgs.__init__(self, ticks=ticks)
+        gym.Wrapper.__init__(self, env)
+        self.ticks = whole("the action delay", ticks, 0, MAX_TICKS)
+        self._codec = codec_of(env.action_space)
+        self._waiting = deque([NOOP] * self.ticks)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._waiting = deque([NOOP] * self.ticks)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        self._waiting.append(as_action(self._codec, action))
+        return self.env.step(self._waiting.popleft())
+
+
+class ActionRepeat(gym.Wrapper, RecordConstructorArgs):
+    """Holds the keys and keeps turning for `ticks`, adding up the rewards. An inventory command is given once."""
+
+    def __init__(self, env: gym.Env, ticks: int) -> None:
+        RecordConstructorArgs.__init__(self, ticks=ticks)
+        gym.Wrapper.__init__(self, env)
+        self.ticks = whole("the action repeat", ticks, 1, MAX_TICKS)
+        self._codec = codec_of(env.action_space)
+
+    def step(self, action: Any) -> Step:
+        action, total = as_action(self._codec, action), 0.0
+        for _ in range(self.ticks):
+            obs, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+            action = Action(action.buttons, action.pitch, action.yaw)
+        return obs, total, terminated, truncated, info
