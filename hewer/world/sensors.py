@@ -41,7 +41,7 @@ class Sensor:
             raise IndexError(f"there is no player {player} of world {i}")
         pos, shorts, singles = np.empty(3), np.empty(SHORTS, np.int16), np.empty(SINGLES, np.float32)
         grid, row = np.empty(self._grid, np.uint8), i * players + player
-        obs = {"pos": pos}
+        obs: dict[str, np.ndarray] = {"pos": pos}
         for key, part in self._shorts:
             obs[key] = shorts[part]
         for key, part in self._singles:

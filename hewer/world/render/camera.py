@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from hewer.core.blocks import AIR, OUTLINE
 from hewer.core.geometry import Cell, Vec, look_vector
@@ -28,6 +29,7 @@ _LAYER, _ROW = GRID[1] * GRID[2], GRID[2]
 _KEY_SHIFT = 39
 _TICKS = 2.0**17
 _FAR = 63.0
+STRIP = 64
 _SPREAD = 2 * math.tan(math.radians(FOV / 2))
 
 CAMERA = np.dtype(
@@ -36,11 +38,18 @@ CAMERA = np.dtype(
         ("pixel", "f8"),  # a pixel's width at a distance of one block
         *((name, "i8") for name in ("height", "width", "west", "north", "top", "place", "rise")),
         ("rows", "i4", (1024,)),  # by a place's z and chunk along x: where that row of cells starts in the pool
+        # The rays of a strip of pixels. Making them together lets the CPU use its vector units.
+        ("directions", "f8", (6, STRIP)),
+        ("keys", "i8", (7, STRIP)),
     ],
     align=True,
 )
 Camera: TypeAlias = Annotated[Any, numba.from_dtype(CAMERA)]
 Keys = tuple[int, int, int]
+Scanline = tuple[Vec, tuple[float, float], Vec, tuple[float, float]]
+"""What a row's rays share: its middle, a pixel's step in x and z, the eye in its cell, and the blocks' y range."""
+Ray = tuple[Vec, Vec, Keys, Keys, int]
+"""A unit direction, its reciprocal, its keys, what each grows by at a crossing, and the last key worth following."""
 
 
 @inline
@@ -95,25 +104,14 @@ def aim(camera: Camera, w: World, p: int, height: int, width: int) -> None:
     for cz in range(8):
         for cx in range(8):
             slot = max(slot_of(w, (camera.west >> 4) + cx, (camera.north >> 4) + cz), 0)
-            camera.top = max(camera.top, w.chunks[slot].top)
+            camera.top = max(camera.top, w.chunks[slot].top + 1)
             for row in range(16):
                 camera.rows[(cz * 16 + row) * 8 + cx] = slot * CHUNK + row * 16
 
 
 @inline
-def pixel_ray(camera: Camera, row: int, column: int) -> Vec:
-    across, above = (column + 0.5 - 0.5 * camera.width) * camera.pixel, (0.5 * camera.height - row - 0.5) * camera.pixel
-    scale = 1 / math.sqrt(1 + across * across + above * above)
-    return (
-        (camera.forward[0] + camera.right[0] * across + camera.up[0] * above) * scale,
-        (camera.forward[1] + camera.up[1] * above) * scale,
-        (camera.forward[2] + camera.right[2] * across + camera.up[2] * above) * scale,
-    )
-
-
-@inline
 def key_of(distance: float) -> int:
-    return int((distance if distance < _FAR else _FAR) * _TICKS) << _KEY_SHIFT
+    return int(np.int32((distance if distance < _FAR else _FAR) * _TICKS)) << _KEY_SHIFT
 
 
 @inline
@@ -128,37 +126,80 @@ def axis_of(key: int) -> int:
 
 @inline
 def _first_key(within: float, inverse: float, step: int) -> int:
-    return key_of((1 - within) * inverse) + step if inverse > 0 else key_of(-within * inverse) - step
+    return key_of(((1.0 if inverse > 0 else 0.0) - within) * inverse) + (step if inverse > 0 else -step)
 
 
 @inline
-def set_out(camera: Camera, inverse: Vec) -> tuple[Keys, Keys]:
-    """A ray's first keys, and what each grows by at a crossing."""
-    keys = (
-        _first_key(camera.within[0], inverse[0], EAST + (1 << 24)),
-        _first_key(camera.within[1], inverse[1], UP + (_LAYER << 24)),
-        _first_key(camera.within[2], inverse[2], SOUTH + (_ROW << 24)),
+def scanline(camera: Camera, row: int) -> Scanline:
+    above, ahead, up, within = (
+        (0.5 * camera.height - row - 0.5) * camera.pixel,
+        camera.forward,
+        camera.up,
+        camera.within,
     )
-    return keys, (key_of(abs(inverse[0])), key_of(abs(inverse[1])), key_of(abs(inverse[2])))
+    middle = (ahead[0] + up[0] * above, ahead[1] + up[1] * above, ahead[2] + up[2] * above)
+    step = (camera.right[0] * camera.pixel, camera.right[2] * camera.pixel)
+    return middle, step, (within[0], within[1], within[2]), (-camera.eye[1], camera.top - camera.eye[1])
 
 
 @inline
-def reach(camera: Camera, inverse: Vec) -> float:
-    """How far a ray can go before it has left the view, or all blocks are above or below it."""
-    distance = ((camera.top if inverse[1] > 0 else 0) - camera.eye[1]) * inverse[1]
-    return VIEW if distance > VIEW else distance if distance > 0 else 0.0
+def pixel_ray(line: Scanline, across: float) -> Ray:
+    """The ray through a point so many pixels right of a row's middle."""
+    (x, y, z), step, within, (floor, ceiling) = line
+    x, z = x + step[0] * across, z + step[1] * across
+    scale = 1 / math.sqrt(x * x + y * y + z * z)
+    direction = (x * scale, y * scale, z * scale)
+    x, y, z = 1 / (direction[0] + 1e-30), 1 / (direction[1] + 1e-30), 1 / (direction[2] + 1e-30)
+    keys = (
+        _first_key(within[0], x, EAST + (1 << 24)),
+        _first_key(within[1], y, UP + (_LAYER << 24)),
+        _first_key(within[2], z, SOUTH + (_ROW << 24)),
+    )
+    # Past this distance a ray has left the view, or has every block above or below it.
+    reach = (ceiling if y > 0 else floor) * y
+    reach = reach if reach < VIEW else float(VIEW)
+    strides = key_of(abs(x)), key_of(abs(y)), key_of(abs(z))
+    return direction, (x, y, z), keys, strides, key_of(reach if reach > 0 else 0.0)
+
+
+@kernel
+def fan_out(camera: Camera, row: int, first: int) -> None:
+    """Make the rays of a strip, from column `first` on."""
+    d, k, line, left = camera.directions, camera.keys, scanline(camera, row), first + 0.5 - 0.5 * camera.width
+    for n in range(STRIP):
+        direction, inverse, keys, strides, k[6, n] = pixel_ray(line, left + np.int32(n))
+        (d[0, n], d[1, n], d[2, n]), (d[3, n], d[4, n], d[5, n]) = direction, inverse
+        (k[0, n], k[1, n], k[2, n]), (k[3, n], k[4, n], k[5, n]) = keys, strides
+
+
+@inline
+def strip_ray(camera: Camera, at: int) -> Ray:
+    d, k, n = camera.directions, camera.keys, np.uint64(at)
+    keys, strides = (k[0, n], k[1, n], k[2, n]), (k[3, n], k[4, n], k[5, n])
+    return (d[0, n], d[1, n], d[2, n]), (d[3, n], d[4, n], d[5, n]), keys, strides, k[6, n]
+
+
+@intrinsic
+def _select(context: Any, condition: Any, yes: Any, no: Any) -> Any:
+    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return numba.int64(numba.boolean, numba.int64, numba.int64), build
+
+
+_pick: Any = _select
+"""`yes if condition else no`, kept as a conditional move. LLVM would make it a branch, which a ray mispredicts."""
 
 
 @inline
 def cross(keys: Keys, strides: Keys) -> tuple[int, Keys]:
     """The next crossing's key, and the keys after it."""
-    x, y, z = keys
-    key = min(min(x, y), z)
-    return key, (
-        x + strides[0] if key == x else x,
-        y + strides[1] if key == y else y,
-        z + strides[2] if key == z else z,
-    )
+    (x, y, z), (dx, dy, dz) = keys, strides
+    level = _pick(x < z, x, z)
+    key = _pick(level < y, level, y)
+    return key, (_pick(key == x, x + dx, x), _pick(level < y, y, y + dy), _pick(key == z, z + dz, z))
 
 
 @inline

@@ -17,8 +17,10 @@ from hewer.world.render.tiles import (
     TOP,
     Colour,
     level_for,
+    mixed,
     scaled,
     texel,
+    tinted,
 )
 from hewer.world.sensing import armour_points
 from hewer.world.state import Body, Person, Stack
@@ -32,6 +34,12 @@ _PLAIN = (1.0, 1.0, 1.0)
 _FULL_AIR = 300
 
 
+@inline
+def paint(image: Image, row: int, column: int, colour: Colour) -> None:
+    y, x = np.uint64(row), np.uint64(column)
+    image[y, x, 0], image[y, x, 1], image[y, x, 2] = int(colour[0]), int(colour[1]), int(colour[2])
+
+
 @kernel
 def _stamp(
     image: Image, atlas: Bytes, tile: int, corner: Point, a: Point, b: Point, tint: Colour, cover: float
@@ -41,19 +49,21 @@ def _stamp(
     level = level_for(1.5 * abs(scale))
     left, right = corner[0] + min(a[0], 0.0) + min(b[0], 0.0), corner[0] + max(a[0], 0.0) + max(b[0], 0.0)
     top, bottom = corner[1] + min(a[1], 0.0) + min(b[1], 0.0), corner[1] + max(a[1], 0.0) + max(b[1], 0.0)
+    first, last = max(int(left + 0.49), 0), min(int(right + 0.51), image.shape[1])
+    du, dv = b[1] * scale, -a[1] * scale
     for row in range(max(int(top + 0.49), 0), min(int(bottom + 0.51), image.shape[0])):
-        for column in range(max(int(left + 0.49), 0), min(int(right + 0.51), image.shape[1])):
-            x, y = column + 0.5 - corner[0], row + 0.5 - corner[1]
-            u, v = (x * b[1] - y * b[0]) * scale, (y * a[0] - x * a[1]) * scale
+        x, y = first - 0.5 - corner[0], row + 0.5 - corner[1]
+        u, v = x * du - y * b[0] * scale, x * dv + y * a[0] * scale
+        for column in range(first, last):
+            u, v = u + du, v + dv
             if 0 <= u < 1 and 0 <= v < 1:
                 colour, opacity = texel(atlas, tile, u, v, level)
-                if opacity > 0:
-                    opacity *= cover
-                    for c in range(3):
-                        under = image[np.uint64(row), np.uint64(column), c] * 1.0
-                        image[np.uint64(row), np.uint64(column), c] = int(
-                            under + (colour[c] * tint[c] - under) * opacity
-                        )
+                if opacity * cover >= 1:
+                    paint(image, row, column, tinted(colour, tint))
+                elif opacity > 0:
+                    at = image[np.uint64(row), np.uint64(column)]
+                    under = (float(at[0]), float(at[1]), float(at[2]))
+                    paint(image, row, column, mixed(under, tinted(colour, tint), opacity * cover))
 
 
 @kernel
@@ -179,7 +189,7 @@ def draw_overlay(image: Image, atlas: Bytes, person: Person, body: Body, light: 
     whole = (float(width), float(height))
     if person.asleep > 0:
         _patch(image, atlas, 0.0, 0.0, whole, (0.0, 0.0, 0.05), min(person.asleep / 100, 0.9))
-    else:
+    elif min(height, width) >= 16:
         _hand(image, atlas, person, body, light)
         _crosshair(image)
     if body.burning > 0:

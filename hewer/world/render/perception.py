@@ -7,15 +7,27 @@ import numpy as np
 
 from hewer.core import blocks
 from hewer.core.blocks import AIR, BASE, FIRST_ENTITY, FLUID, UNKNOWN, WATER
-from hewer.core.geometry import MISS, Vec, reciprocal
+from hewer.core.geometry import MISS, Vec
 from hewer.core.jit import Bytes, Singles, entry, inline, kernel
 from hewer.core.observation import DEPTH_STEPS, GRID_SIZE, SIDEWAYS, VERTICAL
 from hewer.world.grid import cells
 from hewer.world.render import camera as rays
-from hewer.world.render.camera import CAMERA, UP, Camera, Keys, cross, distance_of, key_of, pool_index, state_at
+from hewer.world.render.camera import (
+    CAMERA,
+    STRIP,
+    UP,
+    Camera,
+    Keys,
+    Ray,
+    cross,
+    distance_of,
+    key_of,
+    pool_index,
+    state_at,
+)
 from hewer.world.render.figures import CROWD, candidates, gather, touch
 from hewer.world.sensing import CROSSHAIR, ENTITIES, SIDE, SINGLES, Span, read_entities
-from hewer.world.state import MAX_ENTITIES, Body, WorldArray
+from hewer.world.state import MAX_ENTITIES, VIEW, Body, WorldArray
 
 SCRATCH = np.dtype(
     [("camera", CAMERA), ("crowd", CROWD), ("seen", "u1", (GRID_SIZE,)), ("shown", "u1", (MAX_ENTITIES,))], align=True
@@ -31,8 +43,8 @@ _IS_WATER = BASE == WATER
 
 @inline
 def _past(key: int, stride: int, crossings: int) -> int:
-    """The key after some more crossings, or one beyond any ray's reach."""
-    return key + stride * crossings if distance_of(key) + distance_of(stride) * crossings < 60 else 1 << 62
+    """The key after some more crossings, or one at the end of the view."""
+    return key + stride * crossings if distance_of(key) + distance_of(stride) * crossings < VIEW else key_of(VIEW)
 
 
 @inline
@@ -44,12 +56,13 @@ def _grid_exit(camera: Camera, ray: Vec, keys: Keys, strides: Keys) -> int:
 
 
 @inline
-def _look(camera: Camera, pool: Bytes, seen: Bytes, ray: Vec, furthest: float, dived: bool) -> tuple[int, float, bool]:
+def _look(camera: Camera, pool: Bytes, seen: Bytes, ray: Ray, furthest: float, dived: bool) -> tuple[int, float, bool]:
     """Mark the cells along a ray. Returns the first state it shows, how far off, and whether something stopped it."""
-    inverse = reciprocal(ray)
-    keys, strides = rays.set_out(camera, inverse)
-    marking = min(_grid_exit(camera, ray, keys, strides) - 1, key_of(furthest))
-    limit = max(marking, key_of(min(rays.reach(camera, inverse), furthest)))
+    direction, inverse, keys, strides, limit = ray
+    marking = _grid_exit(camera, direction, keys, strides) - 1
+    limit = max(marking, limit)
+    if furthest != MISS:
+        marking, limit = min(marking, key_of(furthest)), key_of(furthest)
     key, place, shown, depth = 0, camera.place, AIR, MISS
     while key <= limit:
         state = medium = state_at(camera, pool, place)
@@ -125,14 +138,12 @@ def perceive(
         dived = _IS_WATER[here] and (covered or camera.within[1] < blocks.OUTLINE[here, 4])
         for row in range(height):
             for column in range(width):
-                ray, bits, nearest, figure = (
-                    rays.pixel_ray(camera, row, column),
-                    candidates(crowd, row, column),
-                    MISS,
-                    0,
-                )
+                if column % STRIP == 0:
+                    rays.fan_out(camera, row, column)
+                ray, bits = rays.strip_ray(camera, column % STRIP), candidates(crowd, row, column)
+                nearest, figure = MISS, 0
                 if bits:
-                    nearest, figure, _, _, _, _ = touch(crowd, bits, ray, ids[:0])
+                    nearest, figure, _, _, _, _ = touch(crowd, bits, ray[0], ids[:0])
                 state, distance, stopped = _look(camera, pool, seen, ray, nearest, dived)
                 # An entity shows through the plants and water in front of it.
                 if nearest != MISS and not stopped:

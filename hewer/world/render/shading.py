@@ -7,12 +7,25 @@ import numpy as np
 
 from hewer.core import blocks
 from hewer.core.blocks import AIR, BASE, LAVA, WATER
-from hewer.core.geometry import MISS, Vec, reciprocal
-from hewer.core.jit import Bytes, inline
+from hewer.core.geometry import MISS, Vec
+from hewer.core.jit import Bytes, inline, kernel
 from hewer.world.grid import OPEN_SKY
 from hewer.world.render import camera as rays
-from hewer.world.render.camera import CAMERA, CELL_BITS, EAST, SOUTH, UP, Camera, distance_of, key_of, state_at
-from hewer.world.render.figures import CROWD, candidates, touch
+from hewer.world.render.camera import (
+    CAMERA,
+    CELL_BITS,
+    EAST,
+    SOUTH,
+    STRIP,
+    UP,
+    Camera,
+    Keys,
+    Ray,
+    distance_of,
+    key_of,
+    state_at,
+)
+from hewer.world.render.figures import CROWD, touch
 from hewer.world.render.shapes import CROSS, EMPTY, PANE, SHAPE, WALL, enter_plant, enter_shape, near_edge
 from hewer.world.render.sky import SKY, haze, heavens, unpacked
 from hewer.world.render.tiles import (
@@ -41,6 +54,7 @@ SCENE = np.dtype(
         ("crack", "i8"),  # its stage of breaking, or -1
         ("fluid", "i8"),  # what the eye is in: air, water or lava
         ("ripple", "f8"),
+        ("stops", "i8", (2, STRIP)),  # the key and place of each `first_stop` in the camera's strip
         ("murk", "f8", (3,)),  # the colour of that fluid, or of deep water seen from the air
     ],
     align=True,
@@ -56,8 +70,13 @@ _IS_WATER = BASE == WATER
 
 
 @inline
+def _light_near(camera: Camera, lit: Bytes, place: int) -> int:
+    return lit[np.uint64(rays.pool_index(camera, place))]
+
+
+@inline
 def light_at(camera: Camera, lit: Bytes, place: int) -> int:
-    return lit[np.uint64(rays.pool_index(camera, place))] if rays.in_world(place) else OPEN_SKY
+    return _light_near(camera, lit, place) if rays.in_world(place) else OPEN_SKY
 
 
 @inline
@@ -70,9 +89,9 @@ def _smooth_light(scene: Scene, lit: Bytes, place: int, axis: int, u: float, v: 
     across, down = SOUTH if axis == 0 else EAST, SOUTH if axis == 1 else -UP
     across, down = across if u > 0.5 else -across, down if v > 0.5 else -down
     a, b = min(int(abs(u - 0.5) * 14 + 0.5), 7), min(int(abs(v - 0.5) * 14 + 0.5), 7)
-    near = lights[light_at(camera, lit, place)] * (16 - a) + lights[light_at(camera, lit, place + across)] * a
+    near = lights[_light_near(camera, lit, place)] * (16 - a) + lights[_light_near(camera, lit, place + across)] * a
     place += down
-    far = lights[light_at(camera, lit, place)] * (16 - a) + lights[light_at(camera, lit, place + across)] * a
+    far = lights[_light_near(camera, lit, place)] * (16 - a) + lights[_light_near(camera, lit, place + across)] * a
     return near * (16 - b) + far * b
 
 
@@ -87,8 +106,8 @@ def _surface(
     face = (TOP if ray[1] < 0 else BOTTOM) if axis == 1 else SIDE if axis == 0 else FRONT
     width = distance * camera.pixel
     level = level_for(width * width * abs(inverse[0] if axis == 0 else inverse[1] if axis == 1 else inverse[2]))
-    flowing = v + scene.ripple if blocks.FLUID[state] else v
-    colour, opacity = texel(atlas, 4 * state + face, u, flowing - 1 if flowing > 1.001 else flowing, level)
+    flowing = v + scene.ripple - int(v + scene.ripple) if blocks.FLUID[state] else v
+    colour, opacity = texel(atlas, 4 * state + face, u, flowing, level)
     if place & CELL_BITS == scene.aimed:
         if scene.crack >= 0:
             crack = texel(atlas, _CRACKS + scene.crack, u, v, level)[1]
@@ -97,7 +116,7 @@ def _surface(
             colour, opacity = scaled(colour, 0.45), max(opacity, 0.5)
     if _GLOWS[state]:
         return colour, opacity
-    if width < 0.4 and not _IS_WATER[state]:
+    if width < 0.4 and not _IS_WATER[state] and rays.in_world(front + UP):
         light = _smooth_light(scene, lit, front, axis, u, v)
     else:
         light = scene.sky.lights[light_at(camera, lit, front)] << 8
@@ -135,20 +154,33 @@ def _figure(scene: Scene, atlas: Bytes, ray: Vec, bits: int) -> tuple[Colour, fl
 
 
 @inline
-def shade_pixel(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, row: int, column: int) -> Colour:
-    """Walk a pixel's ray front to back, laying each surface under those before it until no more light gets through."""
-    camera = scene.camera
-    ray, bits = rays.pixel_ray(camera, row, column), candidates(scene.crowd, row, column)
-    inverse = reciprocal(ray)
+def _fog(distance: float) -> float:
+    return unit((distance - _FOG_START) * (1 / (VIEW - _FOG_START)))
+
+
+@inline
+def _daylit(camera: Camera, lit: Bytes, place: int) -> float:
+    """How much of the sky's colour the fog takes here. The far end of a tunnel is dark."""
+    return min(light_at(camera, lit, place) >> 4, 5) * 0.2
+
+
+@kernel
+def _blend(
+    scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, start: Ray, bits: int, key: int, place: int
+) -> tuple[Colour, float]:
+    """Follow a ray on from `place`, laying each surface under those before it until no more light gets through.
+
+    Returns their colour, and the share that is left to the sky.
+    """
+    (ray, inverse, keys, strides, limit), camera = start, scene.camera
     skin, furthest = _figure(scene, atlas, ray, bits) if bits else ((0.0, 0.0, 0.0), MISS)
-    keys, strides = rays.set_out(camera, inverse)
-    limit = key_of(min(rays.reach(camera, inverse), furthest))
+    limit = min(limit, key_of(furthest))
     murk = (scene.murk[0], scene.murk[1], scene.murk[2])
 
     total, through, fogged = (0.0, 0.0, 0.0), 1.0, 0.0
     dived = scene.fluid != AIR
     wet_from, thickness = 0.0 if dived else MISS, 1 / (1.5 if scene.fluid == LAVA else _WATER_SIGHT)
-    key, place, front, medium = 0, camera.place, camera.place, AIR
+    front, medium = place, AIR
     while True:
         state = state_at(camera, pool, place)
         shape, distance, axis = SHAPE[state], distance_of(key), rays.axis_of(key)
@@ -160,6 +192,9 @@ def shade_pixel(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, row: int, c
         elif shape == PANE:
             drawn, front, medium = key != 0, place - key, state
         elif shape == EMPTY:
+            if wet_from != MISS:
+                share = through * unit(0.3 + (distance - wet_from) * thickness)
+                total, through = added(total, murk, share), through - share
             medium, wet_from = AIR, MISS
         elif shape == CROSS:
             colour, opacity, distance = _plant(scene, lit, atlas, ray, state, place, distance)
@@ -178,23 +213,49 @@ def shade_pixel(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, row: int, c
                 # Water mirrors more, and shows less, at a glancing angle.
                 opacity += (1 - opacity) * unit(1 - 4 * abs(ray[1]))
                 medium, wet_from = state, distance
-            share, fog = through * opacity, unit((distance - _FOG_START) * (1 / (VIEW - _FOG_START)))
+            share, fog = through * opacity, _fog(distance)
             total, through = added(total, colour, share * (1 - fog)), through - share
             if fog > 0:
-                fogged += share * fog * min(light_at(camera, lit, front) >> 4, 5) * 0.2
+                fogged += share * fog * _daylit(camera, lit, front)
         if through < 0.04 or key > limit:
             break
         key, place, keys = rays.walk(camera, pool, place, keys, strides, medium, limit)
 
     if through >= 0.04:
         if wet_from != MISS:
-            fog = unit((wet_from - _FOG_START) * (1 / (VIEW - _FOG_START)))
+            fog = _fog(wet_from)
             total, through = added(total, murk, through * (1 - fog)), through * fog
         elif limit == key_of(VIEW):
-            # The far end of a tunnel is dark, not sky.
-            through *= min(light_at(camera, lit, place) >> 4, 5) * 0.2
+            through *= _daylit(camera, lit, place)
         fogged += through
-    if fogged > 0:
-        plain = haze(scene.sky, ray)
-        total = added(total, mixed(plain, heavens(scene.sky, camera, atlas, ray, plain), fogged**4), fogged)
-    return mixed(total, murk, 0.25) if dived else total
+    return (mixed(total, murk, 0.25), 0.75 * fogged) if dived else (total, fogged)
+
+
+@inline
+def first_stop(camera: Camera, pool: Bytes, ray: Ray) -> tuple[int, int, Keys]:
+    """Walk a ray from the eye through the air. Returns the key, place and keys at which it stops."""
+    if state_at(camera, pool, camera.place) != AIR:
+        return 0, camera.place, ray[2]
+    return rays.walk(camera, pool, camera.place, ray[2], ray[3], AIR, ray[4])
+
+
+@inline
+def shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, ray: Ray, bits: int, key: int, place: int) -> Colour:
+    """A pixel's colour, given its `candidates` and its ray's `first_stop`, with the keys that the ray had there."""
+    (direction, inverse, _, _, limit), camera = ray, scene.camera
+    state = state_at(camera, pool, place)
+    # Most rays meet just one plain cube, or nothing at all.
+    if bits == 0 and key > limit:
+        colour, sky = (0.0, 0.0, 0.0), _daylit(camera, lit, place) if limit == key_of(VIEW) else 1.0
+    elif bits == 0 and SHAPE[state] == WALL:
+        distance, hit = distance_of(key), (state, place, rays.axis_of(key), place - key)
+        colour = _surface(scene, lit, atlas, direction, inverse, hit, distance)[0]
+        if distance < _FOG_START:
+            return colour
+        colour, sky = scaled(colour, 1 - _fog(distance)), _fog(distance) * _daylit(camera, lit, place - key)
+    else:
+        colour, sky = _blend(scene, pool, lit, atlas, ray, bits, key, place)
+    if sky == 0:
+        return colour
+    plain = haze(scene.sky, direction)
+    return added(colour, mixed(plain, heavens(scene.sky, camera, atlas, direction, plain), sky * sky * sky * sky), sky)

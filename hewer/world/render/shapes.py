@@ -36,7 +36,7 @@ _RAILS = np.array([(x0, y, z0, x1, y + 3, z1) for x0, z0, x1, z1 in _ARMS for y 
 
 @kernel
 def _enter_fence(camera: Camera, pool: Bytes, place: int, state: int, inverse: Vec) -> tuple[float, int]:
-    """A post, with two rails toward each neighbour that it joins. A gate's post hangs, and an open gate has no rails."""
+    """A post, with two rails toward each neighbour that it joins. A gate has its rails only while it is shut."""
     origin = eye_from(camera, place)
     foot = 0.3125 if BASE[state] == _GATE else 0.0
     best, best_axis = enter_box(origin, inverse, (0.375, foot, 0.375), (0.625, 1.0, 0.625))

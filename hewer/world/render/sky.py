@@ -28,7 +28,7 @@ _CLOUDS = SPRITE["cloud_0"]
 _CLOUD_HEIGHT, _CLOUD_SIDE = 140, 12
 _LEVEL = np.arange(16) / 15
 _SHINE = _LEVEL / (2.6 - 1.6 * _LEVEL)
-_FLOOR = 0.19
+_FLOOR = 0.21
 """The light of a sealed cave: enough to make out its shape."""
 
 
@@ -52,7 +52,7 @@ def set_sky(sky: Sky, camera: Camera, w: World) -> None:
     sky.cloud_x = (camera.west + camera.eye[0] + 0.03 * (w.time % (64 * 400))) / _CLOUD_SIDE % 64 + 64
     sky.cloud_y = (_CLOUD_HEIGHT - camera.eye[1]) / _CLOUD_SIDE
     sky.cloud_z = (camera.north + camera.eye[2]) / _CLOUD_SIDE % 64 + 64
-    day = mixed((1.0, 1.0, 1.0), (0.085, 0.1, 0.19), sky.night)
+    day = mixed((1.0, 1.0, 1.0), (0.11, 0.13, 0.23), sky.night)
     for packed in range(256):
         above, torch = _SHINE[packed >> 4], _SHINE[packed & 15]
         red, green = _channel(above * day[0] + 1.15 * torch), _channel(above * day[1] + torch * (0.68 + 0.25 * torch))
@@ -79,8 +79,9 @@ def haze(sky: Sky, ray: Vec) -> Colour:
 @inline
 def _stars(sky: Sky, camera: Camera, along: float, across: float, side: float) -> float:
     """The brightness of a star field that turns with the sun. A star is never smaller than a pixel."""
-    grain = 1 / max(camera.pixel, 0.004) / (abs(along) + abs(across) + abs(side))
-    bits = math.floor(across * grain) * 73856093 ^ math.floor(side * grain) * 19349663 ^ (along > 0) * 83492791
+    grain = int(1 / max(camera.pixel, 0.004) + 1) / max(abs(along), abs(across), abs(side))
+    bits = math.floor(across * grain + 0.5) * 73856093 ^ math.floor(side * grain + 0.5) * 19349663
+    bits ^= math.floor(along * grain + 0.5) * 83492791
     bits = ((bits ^ bits >> 13) & 0xFFFFFF) * 0x9E3779B1 >> 16 & 0xFFFF
     return (0.35 + (bits & 7) * 0.08) * unit(2 * sky.night - 1) if bits < 100 + 30_000 * camera.pixel else 0.0
 
@@ -94,7 +95,9 @@ def heavens(sky: Sky, camera: Camera, atlas: Bytes, ray: Vec, colour: Colour) ->
     off = max(abs(across), abs(ray[2]))
     if off < 0.2 and along > 0:
         halo = 1 - 5 * off
-        colour = (255.0, 253.0, 214.0) if off < 0.085 else mixed(colour, (255.0, 236.0, 150.0), 1.7 * halo * halo)
+        colour = (
+            (255.0, 253.0, 214.0) if off < 0.085 else mixed(colour, (255.0, 236.0, 150.0), min(1.7 * halo * halo, 1.0))
+        )
     elif off < 0.065:
         pitted = (int(across * 31 + 2) * 3 + int(ray[2] * 31 + 2) * 5) % 7 < 2
         colour = (172.0, 180.0, 204.0) if pitted else (222.0, 228.0, 242.0)

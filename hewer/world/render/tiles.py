@@ -46,7 +46,7 @@ def texel(atlas: Bytes, tile: int, u: float, v: float, level: int) -> tuple[Colo
     column, row = min(max(int(u * 16), 0), 15) >> level, min(max(int(v * 16), 0), 15) >> level
     at = 4 * (tile * TEXELS + _LEVEL_START[np.uint64(level)] + (row << (4 - level)) + column)
     red, green, blue = atlas[np.uint64(at)], atlas[np.uint64(at + 1)], atlas[np.uint64(at + 2)]
-    return (red * 1.0, green * 1.0, blue * 1.0), atlas[np.uint64(at + 3)] * (1 / 255)
+    return (float(red), float(green), float(blue)), atlas[np.uint64(at + 3)] * (1 / 255)
 
 
 @inline

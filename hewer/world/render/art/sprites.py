@@ -37,7 +37,11 @@ def _gauges() -> dict[str, Tile]:
 
 def _cracks() -> dict[str, Tile]:
     """Fissures that spread from the middle, on a face that darkens a little, so that each stage shows when small."""
-    paths = ((8, 8, 6, 5, 7, 3, 4, 0), (8, 8, 11, 6, 12, 3, 15, 2), (8, 8, 10, 11, 13, 12, 15, 15))
+    paths: tuple[tuple[int, ...], ...] = (
+        (8, 8, 6, 5, 7, 3, 4, 0),
+        (8, 8, 11, 6, 12, 3, 15, 2),
+        (8, 8, 10, 11, 13, 12, 15, 15),
+    )
     paths += ((8, 8, 5, 9, 3, 8, 0, 10), (8, 8, 7, 11, 5, 13, 6, 15))
     twigs = (
         (6, 5, 3, 4, 1, 1),
