@@ -160,8 +160,8 @@ def _fog(distance: float) -> float:
 
 @inline
 def _daylit(camera: Camera, lit: Bytes, place: int) -> float:
-    """How much of the sky's colour the fog takes here. The far end of a tunnel is dark."""
-    return min(light_at(camera, lit, place) >> 4, 5) * 0.2
+    """How much of the sky's colour the fog takes here. Seen from underground, the far end of a tunnel is dark."""
+    return min(max(light_at(camera, lit, place), light_at(camera, lit, camera.place) - 0x80) >> 4, 5) * 0.2
 
 
 @kernel
@@ -213,7 +213,7 @@ def _blend(
                 # Water mirrors more, and shows less, at a glancing angle.
                 opacity += (1 - opacity) * unit(1 - 4 * abs(ray[1]))
                 medium, wet_from = state, distance
-            share, fog = through * opacity, _fog(distance)
+            share, fog = through * opacity, _fog(min(distance, wet_from))
             total, through = added(total, colour, share * (1 - fog)), through - share
             if fog > 0:
                 fogged += share * fog * _daylit(camera, lit, front)
