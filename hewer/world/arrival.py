@@ -73,8 +73,3 @@ def safe_ground(worlds: WorldArray, i: int, x: int, z: int, skip: int) -> tuple[
         if skip < 0:
             return a, y, c
     return x, -1, z
-
-
-@entry
-def ground_level(worlds: WorldArray, i: int, x: int, z: int) -> int:
-    return _surface(worlds[i], x, z)

@@ -9,6 +9,7 @@ from hewer.world.grid import OPEN_SKY, cells, lights
 from hewer.world.state import CHUNK, QUEUE, World
 
 _DOWN = 4
+_INERT = OPAQUE & (EMITS == 0)
 _RING = QUEUE - 1
 
 
@@ -51,56 +52,76 @@ def _spread(w: World, count: int) -> None:
 
 
 @kernel
-def light_chunk(w: World, slot: int) -> None:
-    """Light a chunk that has just been loaded, and trade light with its neighbours."""
-    blocks, lit = cells(w), lights(w)
-    chunk, base = w.chunks[slot], slot << 15
-    mine, my_light = blocks[base : base + CHUNK], lit[base : base + CHUNK]
+def _shine_down(w: World, slot: int) -> None:
+    """Find a chunk's top, and give it the light that comes straight from the sky."""
+    blocks, lit = cells(w)[slot << 15 : (slot + 1) << 15], lights(w)[slot << 15 : (slot + 1) << 15]
     top = HEIGHT
     while top > 0:
-        filled = 0
+        layer, filled = blocks[(top - 1) << 8 : top << 8], 0
         for column in range(256):
-            filled |= mine[((top - 1) << 8) + column & 0x7FFF]
-        if filled != AIR:
+            filled += layer[column] != AIR
+        if filled > 0:
             break
         top -= 1
-    chunk.top = top
-    for at in range(CHUNK):
-        my_light[at] = OPEN_SKY if at >= top << 8 else 0
+    w.chunks[slot].top = top
+    shaded, clear = lit[: top << 8], lit[top << 8 :]
+    for at in range(len(shaded)):
+        shaded[at] = 0
+    for at in range(len(clear)):
+        clear[at] = OPEN_SKY
     for column in range(256):
         level = OPEN_SKY
         for y in range(top - 1, -1, -1):
-            level = _passed(level, 0, mine[y << 8 | column], True)
-            if level == 0:
-                break
-            my_light[y << 8 | column] = level
+            at = (y << 8 | column) & 0x7FFF
+            if level != OPEN_SKY or DIMS[blocks[at]] > 0:
+                level = _passed(level, 0, blocks[at], True)
+                if level == 0:
+                    break
+            lit[at] = level
+
+
+@kernel
+def _compare(w: World, index: int, count: int) -> int:
+    """Queue a cell if it can light one beside it, and those that can light it. Returns the queue's new length."""
+    blocks, lit = cells(w), lights(w)
+    if count > QUEUE // 2:
+        _spread(w, count)
+        count = 0
+    state = blocks[index]
+    lit[index] |= EMITS[state]
+    mine, gives = lit[index], EMITS[state] > 0
     for side in range(4):
-        if chunk.sides[side] >= 0:
-            top = max(top, w.chunks[chunk.sides[side]].top)
-    count = 0
-    # Torchlight can reach 14 layers above the highest block.
-    for at in range(min(top + 14, HEIGHT) << 8):
-        state = mine[at]
-        if OPAQUE[state] and EMITS[state] == 0:
+        other = _beside(w, index, side)
+        if other < 0 or lit[other] == mine:
             continue
-        my_light[at] |= EMITS[state]
-        if my_light[at] == OPEN_SKY and 0 < at & 15 < 15 and 0 < at >> 4 & 15 < 15:
-            continue
-        if count > QUEUE // 2:
-            _spread(w, count)
-            count = 0
-        gives = EMITS[state] > 0
-        for side in range(4):
-            other = _beside(w, base + at, side)
-            if other < 0 or lit[other] == my_light[at]:
-                continue
-            if _passed(lit[other], my_light[at], state, False) != my_light[at]:
-                w.queue[count] = other
-                count += 1
-            gives = gives or _passed(my_light[at], lit[other], blocks[other], False) != lit[other]
-        if gives:
-            w.queue[count] = base + at
+        if _passed(lit[other], mine, state, False) != mine:
+            w.queue[count] = other
             count += 1
+        gives = gives or _passed(mine, lit[other], blocks[other], False) != lit[other]
+    w.queue[count] = index
+    return count + gives
+
+
+@kernel
+def light_chunk(w: World, slot: int) -> None:
+    """Light a chunk that has just been loaded, and trade light with its neighbours."""
+    _shine_down(w, slot)
+    chunk, base, count = w.chunks[slot], slot << 15, 0
+    blocks, lit = cells(w)[base : base + CHUNK], lights(w)[base : base + CHUNK]
+    for at in range(chunk.top << 8):
+        state = blocks[at & 0x7FFF]
+        if not _INERT[state] and (lit[at & 0x7FFF] < OPEN_SKY or EMITS[state] > 0):
+            count = _compare(w, base + at, count)
+    # That passed over the cells under open sky, which matter only where they face another chunk.
+    for side in range(4):
+        if chunk.sides[side] < 0:
+            continue
+        theirs, shift = lights(w)[chunk.sides[side] << 15 :], (side >> 1) * 4
+        # Torchlight can reach 14 layers above the highest block.
+        for n in range(min(max(chunk.top, w.chunks[chunk.sides[side]].top) + 14, HEIGHT) << 4):
+            at = (n >> 4 << 8 | (n & 15) << (4 - shift) | (0 if side & 1 else 15) << shift) & 0x7FFF
+            if lit[at] >= OPEN_SKY and lit[at] != theirs[at ^ 15 << shift]:
+                count = _compare(w, base + at, count)
     _spread(w, count)
 
 

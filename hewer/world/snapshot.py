@@ -49,7 +49,7 @@ def _fields(row: np.ndarray, slots: int) -> Iterator[tuple[str, np.ndarray]]:
 
 def save(row: np.ndarray, land: Land) -> dict[str, np.ndarray]:
     slots = land.pool.shape[1]
-    arrays = {name: np.ascontiguousarray(view) for name, view in _fields(row, slots)}
+    arrays = {name: view.copy() for name, view in _fields(row, slots)}
     # Slots that are not in use still hold the last chunk that was.
     loaded = arrays["chunks.loaded"]
     arrays |= {name: (a.T * loaded).T.copy() for name, a in arrays.items() if name.startswith("chunks.")}
@@ -57,7 +57,7 @@ def save(row: np.ndarray, land: Land) -> dict[str, np.ndarray]:
     ledger = [(*key, land.edits[key].culled, len(land.edits[key].cells)) for key in keys]
     return arrays | {
         "pool": land.pool[:, loaded],
-        "boxes": land.boxes,
+        "boxes": land.boxes.copy(),
         "edited_chunks": np.array(ledger, np.int64).reshape(-1, 4),
         "edits": np.concatenate([np.zeros(0, np.int32), *(land.edits[key].cells for key in keys)]),
     }

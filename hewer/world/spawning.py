@@ -13,7 +13,11 @@ from hewer.world.state import COW, MAX_ENTITIES, VIEW, ZOMBIE, World
 
 MONSTERS_A_PLAYER = 12
 """The game's cap of 70 over 17 by 17 chunks, for a window of 7 by 7."""
+MONSTERS_IN_CAVES = 8
+"""Without a lower cap of their own, those in the caves underfoot could keep the surface empty all night."""
 NEAREST_SPAWN = 24
+_PACKS = 16
+"""Tries for each player in four ticks: enough to fill the land that a running player brings into the window."""
 _GRASS_BLOCK = BLOCK["grass_block"]
 
 
@@ -38,7 +42,7 @@ def spawn_herd(w: World, slot: int) -> None:
 
 
 @kernel
-def _try_pack(w: World, p: int, room: int) -> None:
+def _try_pack(w: World, p: int, room: int, room_in_caves: int) -> None:
     """As in the game: a random column, a random height up to its top, then a few tries around that point."""
     x, z = math.floor(w.bodies[p].x) + roll(w, -VIEW, VIEW), math.floor(w.bodies[p].z) + roll(w, -VIEW, VIEW)
     slot = slot_of(w, x >> 4, z >> 4)
@@ -55,27 +59,31 @@ def _try_pack(w: World, p: int, room: int) -> None:
         floor, here, lit = block(w, x, y - 1, z), block(w, x, y, z), light(w, x, y, z)
         if not OPAQUE[floor] or floor == BEDROCK or SOLID[here] or FLUID[here]:
             continue
-        if lit >> 4 > roll(w, 0, 31) or brightness(w, lit) > roll(w, 0, 7):
+        in_cave = lit >> 4 == 0
+        if (in_cave and room_in_caves <= 0) or lit >> 4 > roll(w, 0, 31) or brightness(w, lit) > roll(w, 0, 7):
             continue
         mob = spawn(w, kind, x + 0.5, float(y), z + 0.5)
         mob.wild, mob.yaw = True, 360 * chance(w) - 180
         if nearest_player(w, mob)[1] < NEAREST_SPAWN**2 or obstructed(w, mob, 0.0, 0.0, 0.0, True):
             w.bodies_used -= 1
+        else:
+            room_in_caves -= in_cave
 
 
 @kernel
 def spawn_monsters(w: World) -> None:
-    """Every fourth tick: idle monsters far from any player fade away, and new ones fill the cap."""
-    count = 0
+    """Every fourth tick: idle monsters far from any player fade away, and at most one new pack appears."""
+    count = in_caves = 0
     for n in range(w.players, w.bodies_used):
         mob = w.bodies[n]
         if mob.kind != 0 and mob.wild:
             if mob.idle > 600 and chance(w) < 4 / 800 and nearest_player(w, mob)[1] > 32**2:
                 mob.kind = 0
             count += 1
+            in_caves += light(w, math.floor(mob.x), math.floor(mob.y), math.floor(mob.z)) >> 4 == 0
     room = min(MONSTERS_A_PLAYER * w.players - count, MAX_ENTITIES - 4 * w.players - w.bodies_used)
-    for attempt in range(4 * w.players):
-        before = w.bodies_used
-        if room > 0:
-            _try_pack(w, attempt % w.players, room)
-        room -= w.bodies_used - before
+    before = w.bodies_used
+    for attempt in range(_PACKS * w.players):
+        if room <= 0 or w.bodies_used > before:
+            return
+        _try_pack(w, (attempt + w.tick // 4) % w.players, room, MONSTERS_IN_CAVES * w.players - in_caves)

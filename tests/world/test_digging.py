@@ -2,10 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
-from playing import Play, box
 
 from hewer.core.action import ATTACK, DROP, FORWARD, HOTBAR_1, SNEAK, USE
 from hewer.core.rules import DATA
+from tests.world.playing import Play, box
 
 ROWS = json.loads((Path(__file__).parent.parent / "reference/dig_ticks.json").read_text())["rows"]
 LEAF_LITTER = {"oak_sapling", "stick", "apple"}

@@ -1,10 +1,10 @@
 from collections import Counter
 
 import pytest
-from playing import MIDNIGHT, NOON, Play, box, mob
 
 from hewer.core.action import BACK, FORWARD, USE
 from hewer.core.rules import FUEL, RECIPES, SMELTING, members
+from tests.world.playing import MIDNIGHT, NOON, Play, box, mob
 
 TABLE, FURNACE, CHEST = box("crafting_table", (2, 64, 0)), box("furnace", (0, 64, 2)), box("chest", (-2, 64, 0))
 

@@ -2,17 +2,18 @@ import math
 from collections import Counter
 
 import pytest
-from playing import MIDNIGHT, NOON, Play, box, mob
 
 from hewer.core.action import ATTACK
 from hewer.core.rules import ANIMALS, DATA, HOSTILES
-from hewer.world.spawning import MONSTERS_A_PLAYER
+from hewer.world.spawning import MONSTERS_A_PLAYER, MONSTERS_IN_CAVES
+from tests.world.playing import MIDNIGHT, NOON, Play, box, mob
 
 
 def spawned(play, ticks):
     """Where each monster was first seen."""
     first = {}
     for _ in range(ticks // 4):
+        play.teleport(0.5, 64, 0.5)
         play.wait(4)
         play.body["health"] = 20
         first = {entity.id: entity for entity in play.truth.entities if entity.type in HOSTILES} | first
@@ -23,7 +24,7 @@ def test_monsters_spawn_in_the_dark_and_at_a_distance():
     play = Play(mobs=True, time=14000)
     monsters = spawned(play, 8000)
     assert {monster.type for monster in monsters} == set(HOSTILES)
-    assert min(math.dist(monster.pos, (0.5, 64, 0.5)) for monster in monsters[-MONSTERS_A_PLAYER:]) >= 23.5
+    assert min(math.dist(monster.pos, (0.5, 64, 0.5)) for monster in monsters) >= 22
     assert sum(len(play.all(kind)) for kind in HOSTILES) <= MONSTERS_A_PLAYER
 
 
@@ -31,6 +32,14 @@ def test_no_monsters_by_day_by_torchlight_or_when_switched_off():
     torches = [box("torch", (x, 64, z)) for x in range(-40, 41, 5) for z in range(-40, 41, 5)]
     for play in (Play(mobs=True, time=1000), Play(*torches, mobs=True, time=14000), Play(time=14000)):
         assert spawned(play, 4000) == []
+
+
+def test_monsters_in_caves_leave_room_for_some_on_the_surface():
+    play = Play(box("stone", (-40, 48, -40), (40, 59, 40)), box("air", (-24, 49, -24), (24, 52, 24)), mobs=True)
+    play.wait(12_000)
+    assert {entity.pos[1] < 60 for entity in play.truth.entities} == {True}
+    assert any(monster.pos[1] == 64 for monster in spawned(play, 3000))
+    assert sum(entity.pos[1] < 60 for entity in play.truth.entities) <= MONSTERS_IN_CAVES
 
 
 def test_monsters_spawn_under_a_roof_by_day():

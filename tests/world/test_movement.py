@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from playing import Play, box
 
 from hewer.core.action import BACK, BUTTONS, FORWARD, INVENTORY, JUMP, SNEAK, SPRINT
+from tests.world.playing import Play, box
 
 TRACES = json.loads((Path(__file__).parent.parent / "reference/movement.json").read_text())["scenarios"]
 

@@ -1,7 +1,7 @@
 import pytest
-from playing import MIDNIGHT, Play, box, mob
 
 from hewer.core.action import FORWARD, JUMP, SPRINT, USE
+from tests.world.playing import MIDNIGHT, Play, box, mob
 
 IRON = ["iron_helmet", "iron_chestplate", "iron_leggings", "iron_boots"]
 

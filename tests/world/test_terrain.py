@@ -3,13 +3,13 @@ import math
 import cv2
 import numpy as np
 import pytest
-from playing import Play
 
 from hewer.core import blocks
 from hewer.core.blocks import AIR, BLOCK, LAVA, LEAVES, LOG, SIDES, SOLID, WATER
 from hewer.core.rules import BIOMES
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
+from tests.world.playing import Play
 
 
 def joined(chunk_at, xs, zs):

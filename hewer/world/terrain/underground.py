@@ -89,14 +89,21 @@ def _sample_fields(w: World, cx: int, cz: int, layers: int) -> None:
 
 
 @inline
-def _field(w: World, field: int, x: int, y: int, z: int) -> float:
-    i, j, k, u, t, v = x >> 2, y >> 2, z >> 2, (x & 3) / 4, (y & 3) / 4, (z & 3) / 4
-    total = 0.0
-    for up in range(2):
-        near = _mix(w.lattice[field, j + up, k, i], w.lattice[field, j + up, k, i + 1], u)
-        far = _mix(w.lattice[field, j + up, k + 1, i], w.lattice[field, j + up, k + 1, i + 1], u)
-        total += _mix(near, far, v) * (t if up else 1 - t)
-    return total
+def _field(w: World, field: int, x: int, j: int, z: int) -> float:
+    """A field's value in a column, on layer j of the lattice."""
+    i, k, u, v = x >> 2 & 3, z >> 2 & 3, (x & 3) / 4, (z & 3) / 4
+    near = _mix(w.lattice[field, j, k, i], w.lattice[field, j, k, i + 1], u)
+    far = _mix(w.lattice[field, j, k + 1, i], w.lattice[field, j, k + 1, i + 1], u)
+    return _mix(near, far, v)
+
+
+@inline
+def _carve_column(w: World, chunk: Bytes, x: int, j: int, z: int, roof: int) -> None:
+    a0, a1, b0, b1 = _field(w, 0, x, j, z), _field(w, 0, x, j + 1, z), _field(w, 1, x, j, z), _field(w, 1, x, j + 1, z)
+    for y in range(4 * j, 4 * j + 4):
+        a, b = _mix(a0, a1, (y & 3) / 4), _mix(b0, b1, (y & 3) / 4)
+        if a * a + b * b < _WIDTH * _WIDTH and 5 <= y < roof:
+            chunk[y << 8 | z << 4 | x] = LAVA if y <= LAVA_LEVEL else AIR
 
 
 @kernel
@@ -129,6 +136,4 @@ def carve_caves(w: World, chunk: Bytes, cx: int, cz: int, highest: int) -> None:
                         roof = height_at(w, x, z) - (0 if cave_mouth(w, x, z) else 6)
                         if lowest < SEA + 1:
                             roof = int(lowest) - 6
-                        for y in range(max(4 * j, 5), min(4 * j + 4, roof)):
-                            if _field(w, 0, x, y, z) ** 2 + _field(w, 1, x, y, z) ** 2 < _WIDTH**2:
-                                chunk[y << 8 | z << 4 | x] = LAVA if y <= LAVA_LEVEL else AIR
+                        _carve_column(w, chunk, x, j, z, roof)

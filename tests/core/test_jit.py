@@ -1,0 +1,73 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from hewer.core import jit
+from hewer.core.jit import Ints, entry, inline, kernel
+
+
+@inline
+def _twice(n: int) -> int:
+    return 2 * n
+
+
+@kernel
+def _pair(n: int) -> tuple[int, float]:
+    return _twice(n), n / 2
+
+
+@entry
+def total(values: Ints) -> float:
+    whole, half = _pair(values[0])
+    return whole + half + _twice(np.uint8(200))
+
+
+def test_kernels_take_the_types_of_their_annotations():
+    assert total(np.array([3])) == 6 + 1.5 + 400
+    with pytest.raises(TypeError):
+        total(np.array([3.0]))
+
+
+def test_python_cannot_call_an_inner_kernel():
+    with pytest.raises(TypeError, match="only kernels can call _pair"):
+        _pair(1)
+
+
+def test_the_cache_key_follows_imports_at_any_depth(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "_PACKAGE", tmp_path)
+    (tmp_path / "core/data").mkdir(parents=True)
+    sources = {
+        "top.py": "from hewer.core import (\n    middle,\n)",
+        "core/middle.py": "from hewer.core.leaf import f",
+        "core/leaf.py": "",
+        "core/data/rules.json": "",
+        "unrelated.py": "",
+    }
+    for name, text in sources.items():
+        (tmp_path / name).write_text(text)
+    for name, text in sources.items():
+        before = jit.source_hash(tmp_path / "top.py")
+        (tmp_path / name).write_text(text + "\n")
+        assert (jit.source_hash(tmp_path / "top.py") == before) == (name == "unrelated.py")
+
+
+def run(cache, patience):
+    script = (
+        f"from tests.core.test_jit import jit, np, total; jit._PATIENCE = {patience}; total(np.array([3]));"
+        "print(sum(total.stats.cache_hits.values()))"
+    )
+    env = {**os.environ, "HEWER_CACHE": str(cache), "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
+    return int(done.stdout), done.stderr.count("compiling")
+
+
+def test_a_slow_first_compile_says_so_once_and_the_next_start_is_cached(tmp_path):
+    assert [run(tmp_path, patience=0) for _ in range(2)] == [(0, 1), (1, 0)]
+
+
+def test_a_quick_compile_is_silent_and_needs_no_cache(tmp_path):
+    (tmp_path / "a_file").touch()
+    assert run(tmp_path / "a_file", patience=600) == (0, 0)
