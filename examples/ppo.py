@@ -27,7 +27,7 @@ class Bearing(BaseFeaturesExtractor):
         return torch.stack([angle.cos(), angle.sin()], dim=1)
 
 
-steps = int(sys.argv[1]) if len(sys.argv) > 1 else 40_000
+steps = int(sys.argv[1]) if len(sys.argv) > 1 else 24_000
 torch.set_num_threads(1)  # the network is tiny; the cores are better spent on the worlds
 field = {"scene": [{"from": [-80, 63, -80], "to": [80, 63, 80], "block": "grass_block"}]}
 envs = VecMonitor(HewerVecEnv("hewer/Navigate-v0", 16, size=(36, 36), dense=True, max_ticks=250, start=field))

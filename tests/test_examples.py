@@ -37,4 +37,4 @@ def test_the_readmes_code(tmp_path):
 
 @pytest.mark.parametrize("page", [p for p in sorted(ROOT.glob("docs/*.md")) if _code(p)], ids=lambda page: page.name)
 def test_the_docs_code(page, tmp_path):
-    python(tmp_path, "-c", _code(page))
+    assert python(tmp_path, "-c", _code(page) + "print('the end')").endswith("the end\n")

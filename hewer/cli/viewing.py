@@ -74,8 +74,10 @@ def play(
 
     resolved = load_config(config, overrides(sets, seed=seed))
     # A person needs the HUD only, and in the sandbox no clock.
-    unlimited = {"max_ticks": None} if resolved.env.id == "hewer/Sandbox-v0" else {}
-    env = gym.make(resolved.env.id, **{**resolved.env.arguments(), "obs": "state", **unlimited})
+    arguments = resolved.env.arguments() | {"obs": "state"}
+    if resolved.env.id == "hewer/Sandbox-v0":
+        arguments["max_ticks"] = None
+    env = gym.make(resolved.env.id, **arguments)
     with Record(env, out) if out else env as played:
         info = window.play(played, resolved.seed_range[0], frame_size(height_and_width(size or "480x270")), ticks)
     print(info.get("stop_reason", "stopped") + (f"; the replay is in {out}" if out else ""))

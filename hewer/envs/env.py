@@ -76,7 +76,8 @@ class HewerEnv(gym.Env[Obs, Any]):
         self.worlds = Worlds()
         self.episode = Episode(self.worlds, 0, make_task(task, settings), start)
         self._sensor = Sensor(self.worlds, self.mode, self.size)
-        self.observation_space, self.action_space = self._sensor.space, self.codec.space()
+        self.observation_space: gym.Space[Any] = self._sensor.space
+        self.action_space = self.codec.space()
         self._ticks = self.worlds.data["tick"]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Obs, dict[str, Any]]:

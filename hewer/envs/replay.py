@@ -36,7 +36,7 @@ class Replay:
     """The env's last `info`."""
     rules: int = field(default_factory=lambda: rules.VERSION)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         meta = {name: getattr(self, name) for name in ("rules", "seed", "settings", "options", "captions", "info")}
         meta |= {"hewer": hewer.__version__, "mission": self.mission.to_dict()}
         arrays = {f"snapshot_{tick}": np.frombuffer(data, np.uint8) for tick, data in self.snapshots.items()}
@@ -44,7 +44,7 @@ class Replay:
             partial.write_bytes(files.pack("replay", VERSION, meta, {"actions": self.actions, **arrays}))
 
     @classmethod
-    def load(cls, path: Path) -> "Replay":
+    def load(cls, path: str | Path) -> "Replay":
         path = Path(path)
         if path.stat().st_size > files.MAX_UNPACKED:
             raise HewerError(f"{path} is over 1 GiB, which no replay is")

@@ -1,8 +1,7 @@
 """Many worlds stepped as one batch, on several threads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import pairwise
 from typing import Any
 
 import gymnasium as gym
@@ -23,8 +22,17 @@ from hewer.world.sensors import Sensor
 from hewer.world.tick import NEWS
 from hewer.world.worlds import Worlds
 
-_WORLDS_A_THREAD = 4
-"""With fewer, handing work over costs about what it saves."""
+_SMALLEST_SHARE = {"state": 16, "pixels": 2, "visible": 2, "both": 2}
+"""With fewer worlds, handing them to another thread costs about what it saves."""
+
+
+def _shares(count: int, threads: int, smallest: int) -> Iterator[tuple[int, int]]:
+    """Ranges of worlds for threads to take in turn. They shrink, so that the threads finish together."""
+    first, smallest = 0, min(smallest, count // threads)
+    while first < count:
+        last = min(first + max((count - first) // (2 * threads), smallest), count)
+        yield first, last
+        first = last
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
@@ -68,9 +76,10 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.action_space = batch_space(self.single_action_space, count)
 
         cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
-        threads = min(cores, max(count // _WORLDS_A_THREAD, 1)) if threads is None else threads
+        smallest = _SMALLEST_SHARE[self._sensor.mode]
+        threads = min(cores, max(count // smallest, 1)) if threads is None else threads
         self.threads = min(whole("threads", threads, 1, 1024), count)
-        self._shares = list(pairwise(count * k // self.threads for k in range(self.threads + 1)))
+        self._shares = list(_shares(count, self.threads, smallest))
         if self.threads > 1:
             self._load_kernels()
             self._pool = ThreadPoolExecutor(self.threads - 1, "hewer")
@@ -94,9 +103,15 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         if self._pool is None:
             job(0, self.num_envs)
             return
-        others = [self._pool.submit(job, *share) for share in self._shares[1:]]
+        shares = iter(self._shares)
+
+        def work() -> None:
+            for share in shares:
+                job(*share)
+
+        others = [self._pool.submit(work) for _ in range(self.threads - 1)]
         try:
-            job(*self._shares[0])
+            work()
         except BaseException:
             wait(others)
             raise

@@ -12,6 +12,8 @@ from hewer.core.observation import MODES, frame_size
 
 VERSION = 1
 MAX_EPISODES = 1_000_000
+_MISNAMED = {"id": "id", "task": "id", "name": "id", "max_episode_steps": "max_ticks"}
+"""Keys under `env` that would never reach the env's own check."""
 
 
 def _size(value: Any) -> tuple[int, int]:
@@ -74,10 +76,10 @@ class Env(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _spelt_id(cls, data: Any) -> Any:
-        for key in data if isinstance(data, Mapping) and "id" not in data else ():
-            if key.lower() in ("id", "task", "name"):
-                raise HewerError(f"unknown key {key!r}; did you mean 'id'?")
+    def _not_misnamed(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if (meant := _MISNAMED.get(key.lower(), key)) != key:
+                raise HewerError(f"unknown key {key!r}; did you mean {meant!r}?")
         return data
 
     @field_validator("id")
@@ -100,8 +102,8 @@ class Env(Section):
 
 
 class Delay(Section):
-    observation: Count = Field(0, ge=0, le=1200)
-    action: Count = Field(0, ge=0, le=1200)
+    observation: Count = Field(default=0, ge=0, le=1200)
+    action: Count = Field(default=0, ge=0, le=1200)
 
 
 class Agent(Section):
@@ -114,9 +116,9 @@ class Agent(Section):
 
 class Video(Section):
     size: Size = (360, 640)
-    speed: Count | None = Field(None, ge=1, le=10_000)
+    speed: Count | None = Field(default=None, ge=1, le=10_000)
     """Ticks a frame, at 20 frames a second. By default, enough to keep the video to `seconds`."""
-    seconds: float = Field(30, gt=0, le=3600)
+    seconds: float = Field(default=30, gt=0, le=3600)
 
 
 class Config(Section):
@@ -126,11 +128,11 @@ class Config(Section):
     delay: Delay = Delay()
     agent: Agent = Agent()
     seeds: str = "0:1"
-    timeout: float = Field(900, gt=0, le=1_000_000)
+    timeout: float = Field(default=900, gt=0, le=1_000_000)
     """Wall-clock seconds that an episode may take before it counts as failed."""
-    workers: Count = Field(1, ge=1, le=256)
+    workers: Count = Field(default=1, ge=1, le=256)
     replays: bool = False
-    videos: Count = Field(0, ge=0)
+    videos: Count = Field(default=0, ge=0)
     """How many episodes, from the first, get a video."""
     video: Video = Video()
     versions: dict[str, Any] = Field(default_factory=dict)

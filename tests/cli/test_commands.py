@@ -95,7 +95,7 @@ def test_eval_resumes_after_a_kill_to_the_same_result(tmp_path, capsys):
         ("run harvest --set env.obs=visble", "did you mean 'visible'"),
         ("run harvest --set obs=visible", "did you mean 'env.obs'"),
         ("run harvest --set env.id=hewer/Harvst-v0", "did you mean 'hewer/Harvest-v0'"),
-        ("run harvest --set env.max_episode_steps=5", "unknown Harvest setting"),
+        ("run harvest --set env.max_episode_steps=5", "did you mean 'max_ticks'"),
         ("run harvest --set env.obs", "dotted.key=value"),
         ("run harvest --set agent.planner=rule", "did you mean 'rules'"),
         ("run harvest --set agent.safety.respons=stop", "did you mean 'response'"),

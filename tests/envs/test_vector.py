@@ -15,7 +15,7 @@ from hewer.envs.vector import HewerVectorEnv
 from tests.envs.kit import same_obs, scene
 
 # A short way to go, so that worlds end at different ticks and for different reasons.
-SHORT = {"distance": 3, "within": 2.6, "dense": True, "max_ticks": 12, "size": (12, 16)}
+SHORT = {"distance": 3, "within": 3, "dense": True, "max_ticks": 12, "size": (12, 16)}
 
 
 def _pair(mode, threads=2, env_id="hewer/Navigate-v0", **settings):

@@ -90,6 +90,7 @@ def test_a_stored_config_loads_as_it_was(tmp_path):
     assert stored_form(load(tmp_path, dump_yaml(stored))) == stored
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_presets_name_themselves(name):
-    assert load_config(name).name == name
+def test_the_manual_lists_every_preset_and_its_example_loads(tmp_path, pytestconfig):
+    manual = (pytestconfig.rootpath / "docs/commands.md").read_text("utf-8")
+    assert [name for name in PRESETS if f"`{name}`" not in manual] == []
+    assert load(tmp_path, manual.split("```yaml")[1].split("```")[0]).delay.observation == 2
