@@ -1,0 +1,59 @@
+"""Building an agent from names, config mappings or a user's own objects, and checking that the parts fit."""
+
+import inspect
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from gymnasium import spaces
+
+from hewer.agent.agent import Agent
+from hewer.agent.safety import Safety
+from hewer.core.codecs import codec_of
+from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.observation import MODES, mode_of
+from hewer.core.options import OPTIONS
+
+PLANNERS = {"rules": "hewer.planners.rules:RulePlanner", "random": "hewer.planners.chance:RandomPlanner"}
+CONTROLLERS = {"scripted": "hewer.policies.scripted.controller:ScriptedController"}
+
+
+def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, ...], **defaults: Any) -> Any:
+    if not isinstance(spec, (str, Mapping)):
+        missing = [name for name in methods if not callable(getattr(spec, name, None))]
+        if missing or isinstance(spec, type):
+            raise HewerError(f"a {role} is a name, a mapping, or an object with the methods {', '.join(methods)}")
+        return spec
+    settings = {"kind": spec} if isinstance(spec, str) else dict(spec)
+    if "kind" not in settings:
+        raise HewerError(f"a {role}'s settings need a 'kind': one of {', '.join(kinds)}")
+    module, _, name = kinds[choose(role, settings.pop("kind"), kinds)].partition(":")
+    kind = getattr(import_module(module), name)
+    accepted = inspect.signature(kind).parameters
+    for key in settings:
+        if key not in accepted:
+            raise unknown(f"setting of the {kind.name} {role}", key, accepted)
+    return kind(**{key: value for key, value in defaults.items() if key in accepted} | settings)
+
+
+def make_agent(
+    observation_space: spaces.Space,
+    action_space: spaces.Space,
+    planner: Any = "rules",
+    controller: Any = "scripted",
+    safety: Any = None,
+) -> Agent:
+    """An agent for an env's spaces. Parts that do not fit each other, or the env, are refused here."""
+    mode, codec, settings = mode_of(observation_space), codec_of(action_space), Safety.parse(safety)
+    planner = _build("planner", planner, PLANNERS, ("reset", "decide"))
+    controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), delay=settings.delay)
+    name = getattr(controller, "name", type(controller).__name__)
+    modes = getattr(controller, "observations", MODES)
+    if mode not in modes:
+        raise HewerError(f"the {name} controller needs obs to be one of {', '.join(modes)}, and this env gives {mode}")
+    if getattr(controller, "needs_commands", False) and not codec.has_commands:
+        raise HewerError(f"the {name} controller gives inventory commands, for which actions={codec.name!r} has no room")
+    missing = set(getattr(planner, "options", ())) - set(getattr(controller, "options", OPTIONS))
+    if missing:
+        raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which the {name} controller cannot do")
+    return Agent(planner, controller, mode, codec, settings)

@@ -1,0 +1,55 @@
+"""Turning an alarm into the option that answers it."""
+
+from collections import Counter
+
+from hewer.agent.safety import Alarm
+from hewer.core.options import Attack, Flee, Option, Outcome, Shelter
+from hewer.core.percept import Percept
+
+_BOW_RANGE = 17
+"""A skeleton shoots from 16 blocks. Further off it is only given a wide berth."""
+_TRUCE = 160
+
+
+class Reflexes:
+    def __init__(self, response: str) -> None:
+        self.response = response
+        self._fled: Counter[int] = Counter()
+        self._truce: dict[int, int] = {}
+        """Until when to leave alone each mob that the last answer could not deal with; 0 stands for an unseen one."""
+        self._about = 0
+
+    def answer(self, alarms: list[Alarm], now: Percept, running: Option | None) -> tuple[Option, Alarm] | None:
+        for alarm in alarms:
+            if option := self._answer(alarm, now, running):
+                self._about = alarm.mob.id if alarm.mob else 0
+                return option, alarm
+        return None
+
+    def _answer(self, alarm: Alarm, now: Percept, running: Option | None) -> Option | None:
+        mob = alarm.mob
+        if isinstance(running, (Attack, Flee)) and (running.name == "flee" or running.target == "monster"):  # type: ignore[union-attr]
+            return None
+        pressing = now.lost > 0 or (mob is not None and mob.distance < 3.5)
+        if now.tick < self._truce.get(mob.id if mob else 0, 0) and not (mob and pressing):
+            return None
+        if mob is None:
+            # With nothing in sight, a loss that fire or water does not explain may be a blow from behind.
+            unexplained = alarm.kind == "health_loss" and now.masked and not now.burning and now.air > 0 and now.food > 0
+            return Attack() if unexplained else None
+        if mob.distance > _BOW_RANGE and not mob.charging:
+            return None
+        flight = Flee(20 if mob.kind == "skeleton" else 12)
+        if self.response != "react":
+            return {"fight": Attack(), "flee": flight, "shelter": Shelter(200)}[self.response]
+        armed = any(item.endswith(("sword", "_axe", "pickaxe")) for item in now.inventory)
+        outmatched = not armed or now.health <= 6 or sum(m.in_sight and m.distance < 10 for m in now.hostiles) > 2
+        if outmatched and mob.kind != "spider" and self._fled[mob.id] < 2:
+            self._fled[mob.id] += 1
+            return flight
+        return Attack()
+
+    def ended(self, outcome: Outcome, now: Percept) -> None:
+        if outcome.status != "succeeded" and outcome.option.name != "flee":
+            self._truce = {key: tick for key, tick in self._truce.items() if tick > now.tick}
+            self._truce[self._about] = now.tick + (_TRUCE if self._about else 10)

@@ -1,0 +1,96 @@
+"""Calls into a planner or controller that are sure to come back, even if it hangs."""
+
+import ctypes
+import queue
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Hang(BaseException):
+    """A call ran past its time. It is no `Exception`, so that the code it interrupts does not swallow it."""
+
+
+def _interrupt(thread: int) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Hang))
+
+
+def _serve(calls: "queue.SimpleQueue[Any]") -> None:
+    try:
+        while job := calls.get():
+            function, args, replies = job
+            try:
+                replies.put((function(*args), None))
+            except Exception as error:
+                replies.put((None, error))
+            del job, function, args
+    except Hang:
+        return
+
+
+class ThreadWatchdog:
+    """Runs each call on a worker thread and stops waiting at the deadline. This holds for any code, even a blocked read."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._start()
+
+    def _start(self) -> None:
+        self._calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._worker = threading.Thread(target=_serve, args=(self._calls,), daemon=True, name="hewer-worker")
+        self._worker.start()
+        self._retire = weakref.finalize(self, self._calls.put, None)
+
+    def call(self, function: Callable[..., T], *args: Any) -> T:
+        self._calls.put((function, args, self._replies))
+        try:
+            result, error = self._replies.get(timeout=self.seconds)
+        except queue.Empty:
+            _interrupt(self._worker.ident or 0)
+            self._retire()
+            self._start()
+            raise Hang from None
+        if error is not None:
+            raise error
+        return result
+
+
+class InlineWatchdog:
+    """Runs each call in place, and interrupts it from a sentry thread.
+
+    That saves two thread switches a tick, but can only break into running Python. It is for Hewer's own
+    planners and controllers, which never block.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._lock = threading.Lock()
+        self._running: tuple[int, float] | None = None
+        threading.Thread(target=self._patrol, args=(weakref.ref(self),), daemon=True, name="hewer-sentry").start()
+
+    @staticmethod
+    def _patrol(reference: "weakref.ref[InlineWatchdog]") -> None:
+        while watchdog := reference():
+            with watchdog._lock:
+                if watchdog._running and time.monotonic() > watchdog._running[1]:
+                    _interrupt(watchdog._running[0])
+                    watchdog._running = None
+            pause = min(watchdog.seconds / 4, 0.5)
+            del watchdog
+            time.sleep(pause)
+
+    def call(self, function: Callable[..., T], *args: Any) -> T:
+        self._running = (threading.get_ident(), time.monotonic() + self.seconds)
+        try:
+            return function(*args)
+        finally:
+            with self._lock:
+                self._running = None
+
+
+Watchdog = ThreadWatchdog | InlineWatchdog

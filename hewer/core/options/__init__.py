@@ -1,0 +1,53 @@
+"""The options that a planner can ask for, and their registry."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.options.base import Option, OptionFailed, Outcome
+from hewer.core.options.deeds import Attack, Build, Place, Shelter, Use
+from hewer.core.options.goods import Collect, Craft, Deposit, Eat, Give, Smelt, Withdraw
+from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
+
+__all__ = [
+    *("OPTIONS", "Option", "OptionFailed", "Outcome", "make_option", "options_table"),
+    *("Attack", "Build", "Collect", "Craft", "Deposit", "Eat", "Explore", "Flee", "Give", "GoTo", "Place"),
+    *("ReturnHome", "Shelter", "Smelt", "Use", "Withdraw"),
+]
+
+_ALL: tuple[type[Option], ...] = (
+    *(Collect, GoTo, Explore, ReturnHome, Craft, Smelt, Place, Attack),
+    *(Flee, Eat, Shelter, Use, Give, Deposit, Withdraw, Build),
+)
+OPTIONS = {kind.name: kind for kind in _ALL}
+
+
+def make_option(request: Mapping[str, Any]) -> Option:
+    """An option from a mapping such as `{"option": "collect", "item": "log", "n": 3}`."""
+    if not isinstance(request, Mapping) or "option" not in request:
+        raise HewerError(f"an option is a mapping with the key 'option', not {request!r:.60}")
+    kind = OPTIONS[choose("option", request["option"], OPTIONS)]
+    fields = {field.name: field for field in dataclasses.fields(kind)}
+    given = {"y": None} if kind is GoTo else {}
+    given |= {key: value for key, value in request.items() if key != "option"}
+    for key in given:
+        if key not in fields:
+            raise unknown(f"argument of {kind.name}", key, fields)
+    for name, field in fields.items():
+        if name not in given and field.default is dataclasses.MISSING:
+            raise HewerError(f"{kind.name} needs {name!r}")
+    return kind(**given)
+
+
+def options_table() -> str:
+    """The registry as a Markdown table."""
+    rows = ["| option | what it does |", "|---|---|"]
+    for name, kind in OPTIONS.items():
+        arguments = (
+            field.name if field.default is dataclasses.MISSING else f"{field.name}={field.default!r}"
+            for field in dataclasses.fields(kind)
+        )
+        rows.append(f"| `{name}({', '.join(arguments)})` | {inspect.getdoc(kind)} |")
+    return "\n".join(rows)

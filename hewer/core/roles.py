@@ -1,0 +1,53 @@
+"""What it takes to be a planner or a controller. Subclass these, or give an object the same members."""
+
+from collections.abc import Collection
+
+from hewer.core.action import Action
+from hewer.core.mission import Mission
+from hewer.core.observation import MODES
+from hewer.core.options import OPTIONS, Option, Outcome
+from hewer.core.percept import Percept
+
+
+class GiveUp(Exception):
+    """A planner has no way forward. The message says why."""
+
+
+class Planner:
+    name = "custom"
+    options: Collection[str] = ()
+    """The options that it cannot do without."""
+    assists: Collection[str] = ()
+    """Any help that it gets beyond its observations, for the results to name."""
+
+    def reset(self, mission: Mission) -> None:
+        """Forget the last episode."""
+
+    def decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        """The next option, or None when the mission is complete."""
+        raise NotImplementedError
+
+    def objection(self, now: Percept, running: Option) -> str | None:
+        """Asked once a second: a reason to interrupt the running option and decide again."""
+        return None
+
+
+class Controller:
+    name = "custom"
+    observations: Collection[str] = MODES
+    options: Collection[str] = tuple(OPTIONS)
+    needs_commands = False
+    """Whether it gives inventory commands, for which the `vpt` action format has no room."""
+    assists: Collection[str] = ()
+    state = ""
+    """What it is doing within the current option, for status reports."""
+
+    def reset(self, mission: Mission) -> None:
+        """Forget the last episode."""
+
+    def start(self, option: Option) -> None:
+        """Drop whatever it was doing and take up an option."""
+
+    def act(self, now: Percept) -> Action:
+        """One tick of the current option. Raises `OptionFailed` to give up."""
+        raise NotImplementedError

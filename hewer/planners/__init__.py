@@ -1,0 +1,1 @@
+"""Planners, which choose the next option. They see observations and nothing else."""

@@ -1,0 +1,99 @@
+"""Working back from wanted items, through the recipe graph, to the steps that make them."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from hewer.core import items, sources
+from hewer.core.options import Collect, Craft, Option, Smelt, Use
+from hewer.core.roles import GiveUp
+from hewer.core.rules import FUEL, GROUPS, ITEM, SMELT_TICKS, WOODS, members
+from hewer.core.sources import Source
+
+_MAX_DEPTH = 24
+
+
+class Plan:
+    """A dry run over a copy of the inventory, which notes each step as it comes to need it."""
+
+    def __init__(self, inventory: Mapping[str, int], stations: Collection[str] = ()) -> None:
+        self._stock = Counter(inventory)
+        """What is not spoken for yet. Logs and planks still to be got stand under their group's name."""
+        self._tools = {*inventory, *stations}
+        self._steps: dict[tuple[str, str, str], int] = {}
+        self.stations: set[str] = set()
+        """The crafting table and furnace, if the plan uses them."""
+
+    @property
+    def steps(self) -> list[Option]:
+        """In order, with all that is needed of one thing got in one go."""
+        kinds = {"craft": Craft, "smelt": Smelt}
+        return [
+            Use(what, "bucket") if how == "use" else kinds.get(how, Collect)(what if how == "smelt" else item, min(n, 2304))
+            for (how, item, what), n in self._steps.items()
+        ]
+
+    def _free(self, name: str) -> int:
+        return sum(self._stock[item] for item in {name, *members(name)})
+
+    def need(self, name: str, n: int, depth: int = 0) -> None:
+        """Set n of an item or group aside, planning to get what is short."""
+        if (short := n - self._free(name)) > 0:
+            self._make(name, short, depth)
+        for item in dict.fromkeys((*members(name), name)):
+            taken = min(n, self._stock[item])
+            self._stock[item] -= taken
+            n -= taken
+
+    def need_tool(self, tool: str, depth: int = 0) -> None:
+        if tool in ("crafting_table", "furnace"):
+            self.stations.add(tool)
+        wanted = ITEM[tool]
+        for held in map(ITEM.__getitem__, self._tools):
+            if held == wanted or (items.TOOL[held] == items.TOOL[wanted] > 0 and items.TIER[held] >= items.TIER[wanted]):
+                return
+        self.need(tool, 1, depth)
+        self._stock[tool] += 1
+        self._tools.add(tool)
+
+    def _source(self, name: str, n: int) -> Source:
+        if name == "planks":
+            return Source(name, "craft", name, 4, 1, {"log": 1})
+        if name in ("door", "fence"):
+            name = f"{max(WOODS, key=lambda wood: 4 * self._stock[f'{wood}_log'] + self._stock[f'{wood}_planks'])}_{name}"
+        # Unpacking a block that is held beats any walk to a mine.
+        for source in sources.sources_of(name, "craft"):
+            if all(self._free(need) * source.gives >= n * count for need, count in source.consumes.items()):
+                return source
+        best = sources.best_source(name)
+        if best is None:
+            raise GiveUp(f"{name} cannot be had in this world")
+        return best
+
+    def _make(self, name: str, n: int, depth: int) -> None:
+        if depth > _MAX_DEPTH:
+            raise GiveUp(f"found no way to make {name}")
+        source = self._source(name, n)
+        gathered = source.how in ("mine", "hunt", "farm")
+        batches = n if gathered else math.ceil(n / source.gives)
+        for tool in source.tools:
+            self.need_tool(tool, depth + 1)
+        for ingredient, count in source.consumes.items():
+            self.need("log" if source.how == "smelt" and ingredient in GROUPS["log"] else ingredient, count * batches, depth + 1)
+        if source.how == "smelt":
+            self._need_fuel(batches * SMELT_TICKS, depth + 1)
+        made = n if gathered else batches * int(source.gives)
+        item = name if gathered or name == "planks" else source.item
+        what = "log" if source.what in GROUPS["log"] else source.what
+        key = (source.how, item, "" if gathered else what)
+        self._steps[key] = self._steps.get(key, 0) + made
+        self._stock[item] += made
+        if item in ITEM:
+            self._tools.add(item)
+
+    def _need_fuel(self, ticks: int, depth: int) -> None:
+        coal = math.ceil(ticks / FUEL["coal"])
+        if self._free("any_coal") >= coal:
+            self.need("any_coal", coal, depth)
+        else:
+            self.need("planks", math.ceil(ticks / FUEL["oak_planks"]), depth)

@@ -1,0 +1,168 @@
+"""The rule planner: it plans afresh from the inventory after every option, and looks after itself on the way."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+from hewer.core import blocks
+from hewer.core.geometry import Vec
+from hewer.core.mission import Mission
+from hewer.core.options import Collect, Craft, Eat, Explore, GoTo, Option, Outcome, ReturnHome, Shelter, Smelt
+from hewer.core.options.goods import best_food
+from hewer.core.percept import Percept, flat_distance
+from hewer.core.roles import GiveUp, Planner
+from hewer.core.rules import ANIMALS, DATA, DAY, FOOD, is_night
+from hewer.core.sources import best_source, least_tool
+from hewer.planners.recipes import Plan
+
+_STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace")}
+_MEAT = {mob: next(d["item"] for d in DATA["mobs"][mob]["drops"] if d["item"] in FOOD) for mob in ANIMALS}
+_BEDTIME = 12_600
+_PATIENCE = 6
+_SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 3}
+"""Wood for the tools that will wear out underground, by the pickaxe that the deepest ore calls for."""
+
+
+def _pickaxe_for(step: Option) -> str | None:
+    """The pickaxe that a step digs with, if it is work underground."""
+    source = best_source(step.item) if isinstance(step, Collect) else None
+    tool = least_tool(source.what) if source and source.how == "mine" else None
+    return tool if tool and tool.endswith("pickaxe") else None
+
+
+class RulePlanner(Planner):
+    name = "rules"
+    options = ("collect", "craft")
+
+    def reset(self, mission: Mission) -> None:
+        self.mission = mission
+        self._left: dict[str, Vec] = {}
+        """Where the table and furnace that this planner has had placed are standing."""
+        self._held: dict[str, int] = {}
+        self._setbacks: Counter[str] = Counter()
+        self._shelter_after = self._hunt_after = 0
+        self._below = False
+
+    def decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        if last:
+            self._learn(now, last)
+        self._held = now.inventory
+        if self._hungry(now):
+            return Eat()
+        step = self._next_step(now)
+        if step is not None and self._should_hide(now, step):
+            step = Shelter()
+        if isinstance(step, (Collect, ReturnHome, GoTo, Explore)) and getattr(step, "item", None) not in _STATIONS:
+            self._below = bool(_pickaxe_for(step))
+        return step
+
+    def objection(self, now: Percept, running: Option) -> str | None:
+        if isinstance(running, (Shelter, Eat, Craft, Smelt)):
+            return None
+        return "night is falling" if self._should_hide(now, running) else "hungry" if self._hungry(now) else None
+
+    def _learn(self, now: Percept, last: Outcome) -> None:
+        for station in _STATIONS:
+            if now.count(station) < self._held.get(station, 0):
+                self._left[station] = now.pos
+            elif station in self._left and (now.count(station) or station in last.reason):
+                del self._left[station]
+        if last.status == "succeeded" or now.inventory != self._held:
+            self._setbacks.clear()
+        if last.status in ("succeeded", "interrupted"):
+            return
+        name, item = last.option.name, getattr(last.option, "item", "")
+        self._setbacks[name] += 1
+        if name == "shelter":
+            self._shelter_after = now.tick + 400
+        elif item in _MEAT.values() and item not in self.mission.items:
+            self._hunt_after = now.tick + 2000
+        elif name == "collect" and item in _STATIONS:
+            self._left.pop(item, None)
+        elif self._setbacks[name] >= _PATIENCE and not self.mission.survive:
+            raise GiveUp(f"{last.option} keeps failing: {last.reason}")
+
+    @staticmethod
+    def _hungry(now: Percept) -> bool:
+        food = best_food(now)
+        if food in ("rotten_flesh", "chicken"):
+            return now.food <= 6 or (now.food < 18 and now.health < 10)
+        return food is not None and (now.food <= 14 or (now.food < 18 and now.health < 20))
+
+    def _should_hide(self, now: Percept, step: Option) -> bool:
+        """Work on the surface stops for the night. Mining goes on, and so does the last stretch of a journey."""
+        mission = self.mission
+        dark = is_night(now.time) and now.time >= _BEDTIME
+        if not (mission.mobs and dark) or now.tick < self._shelter_after or isinstance(step, (Craft, Smelt, Shelter)):
+            return False
+        if _pickaxe_for(step) or getattr(step, "item", None) in _STATIONS:
+            return False
+        spare = (mission.max_ticks or math.inf) - now.tick - (DAY - now.time)
+        return spare > 3000 and not isinstance(step, (ReturnHome, GoTo)) or mission.survive
+
+    def _stations(self, now: Percept) -> list[str]:
+        return [
+            name
+            for name, states in _STATIONS.items()
+            if (name in self._left and math.dist(self._left[name], now.pos) < 8)
+            or (name not in self._left and not self._setbacks and now.shows(states, 4))
+        ]
+
+    def _plan(self, now: Percept, stations: list[str]) -> Plan:
+        """The mission's items, after a sword if monsters are about and a pickaxe to tunnel with."""
+        plan = Plan(now.inventory, stations)
+        bare = Plan(now.inventory, stations)
+        for item, n in self.mission.items.items():
+            bare.need(item, n)
+        picks = {_pickaxe_for(step) for step in bare.steps}
+        if self.mission.mobs and (bare.steps or self.mission.survive):
+            plan.need_tool("stone_sword" if picks - {None, "wooden_pickaxe"} or self.mission.survive else "wooden_sword")
+        if "iron_pickaxe" in picks and now.count("iron_pickaxe") and now.uses_left("stone_pickaxe") < 30:
+            plan.need("stone_pickaxe", now.count("stone_pickaxe") + 1)
+        for item, n in self.mission.items.items():
+            plan.need(item, n)
+        self._deepest = max((tool for tool in picks if tool in _SPARE_LOGS), key=_SPARE_LOGS.__getitem__, default=None)
+        return plan
+
+    def _next_step(self, now: Percept) -> Option | None:
+        mission = self.mission
+        steps = self._plan(now, self._stations(now)).steps
+        if steps:
+            step = steps[0]
+            if self._setbacks[step.name] >= 2 and self._setbacks[step.name] % 2 == 0:
+                self._setbacks[step.name] += 1
+                return Explore(12)
+            if isinstance(step, Collect):
+                return self._before_setting_out(now, step)
+            return step
+        if mission.target is not None:
+            if math.dist(now.pos, mission.target) <= mission.within:
+                return None
+            return ReturnHome() if mission.target == mission.home else GoTo(*mission.target, mission.within)
+        if mission.survive:
+            return self._forage(now, 6) or Shelter(2000)
+        return None
+
+    def _before_setting_out(self, now: Percept, step: Collect) -> Option:
+        """Take the table along if it will be wanted, and lay in wood and food for a long stay underground."""
+        wanted = self._plan(now, ["crafting_table", "furnace"]).stations | ({"crafting_table"} if self._deepest else set())
+        allowed = flat_distance(now.pos, self.mission.home) > self.mission.protect_radius + 8 or not self.mission.protect_radius
+        for station in sorted(wanted):
+            if allowed and station in self._left and station in self._stations(now):
+                return Collect(station)
+        if step.item == "log" and self._deepest:
+            return replace(step, n=step.n + _SPARE_LOGS[self._deepest])
+        if self.mission.mobs and not self._below and step.item != "log":
+            return self._forage(now, 5 if self._deepest == "iron_pickaxe" else 0) or step
+        return step
+
+    def _forage(self, now: Percept, rations: int) -> Option | None:
+        """By day, hunt until some rations are held: the nearest animal in view, or else look for one."""
+        held = sum(now.count(item) for item in FOOD)
+        if held >= rations or now.time > 9000 or now.tick < self._hunt_after:
+            return None
+        near = [mob for mob in now.entities if mob.kind in _MEAT and mob.kind != "chicken"]
+        if near:
+            return Collect(_MEAT[near[0].kind], 1)
+        self._hunt_after = now.tick + (0 if self.mission.survive and now.time < 4000 else 2000)
+        return Explore(24) if self.mission.survive else None

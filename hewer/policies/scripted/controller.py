@@ -1,0 +1,91 @@
+"""The scripted controller: one routine for each option, under a few reflexes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hewer.core import action as keys
+from hewer.core.action import NOOP, Action
+from hewer.core.errors import whole
+from hewer.core.mission import Mission
+from hewer.core.options import Option, OptionFailed
+from hewer.core.percept import Percept
+from hewer.core.roles import Controller
+from hewer.policies.scripted import building, combat, gathering, moves, roaming, search, sight, voxels, workshop
+from hewer.policies.scripted.bot import Bot, Routine
+
+ROUTINES: dict[str, Callable[[Bot, Any], Routine[None]]] = {
+    "collect": gathering.collect,
+    "go_to": roaming.go_to,
+    "explore": roaming.explore,
+    "return_home": roaming.return_home,
+    "craft": workshop.craft,
+    "smelt": workshop.smelt,
+    "place": workshop.place,
+    "attack": combat.attack,
+    "flee": combat.flee,
+    "eat": workshop.eat,
+    "shelter": building.shelter,
+    "use": workshop.use,
+    "give": workshop.give,
+    "deposit": workshop.deposit,
+    "withdraw": workshop.withdraw,
+    "build": building.build,
+}
+_KERNELS: tuple[Any, ...] = (
+    *(voxels.remember, voxels.state_at, voxels.nearest, voxels.copy_box, sight.best_aim),
+    *(moves.safe_to_open, moves.check_step, moves.footing),
+    *(search.begin, search.advance, search.trace, search.gap_to_goal),
+)
+
+
+class ScriptedController(Controller):
+    """`delay` is the ticks from a sight to the effect of the action taken on it; `node_budget` bounds a tick's search."""
+
+    name = "scripted"
+    observations = ("state", "visible", "both")
+    options = tuple(ROUTINES)
+    needs_commands = True
+
+    def __init__(self, delay: int = 0, node_budget: int = 800) -> None:
+        self.bot = Bot(whole("delay", delay, 0, 400), whole("node_budget", node_budget, 10, 100_000))
+        self._option: Option | None = None
+        self._routine: Routine[None] | None = None
+        self._seen: Percept | None = None
+        # Compile or load the kernels now, so that no tick has to wait for one.
+        for kernel in _KERNELS:
+            kernel.prepare()
+
+    @property
+    def state(self) -> str:  # type: ignore[override]
+        return self.bot.state
+
+    def reset(self, mission: Mission) -> None:
+        self.bot.reset(mission)
+        self._option = self._routine = self._seen = None
+
+    def start(self, option: Option) -> None:
+        self._option, self._routine = option, None
+
+    def act(self, now: Percept) -> Action:
+        bot = self.bot
+        if now is not self._seen:
+            self._seen = now
+            bot.observe(now)
+        action = self._next(now)
+        if now.in_water and not (now.on_ground and now.air >= 300 and not action.buttons & keys.MOVES):
+            action = action._replace(buttons=action.buttons & ~keys.SNEAK | keys.JUMP)
+        bot.sent(action)
+        return action
+
+    def _next(self, now: Percept) -> Action:
+        bot = self.bot
+        if self._option is None:
+            return NOOP
+        if self._routine is None:
+            bot.keep = None
+            bot.chart.forgive(now.pos)
+            self._routine = ROUTINES[self._option.name](bot, self._option)
+        try:
+            return next(self._routine)
+        except StopIteration:
+            raise OptionFailed("the controller finished, but the observation does not show success") from None

@@ -1,0 +1,79 @@
+"""Growing a crop: till, sow, wait and reap."""
+
+from contextlib import suppress
+
+from hewer.core import blocks
+from hewer.core.action import NOOP
+from hewer.core.blocks import AIR, BLOCK, RIPE, VARIANT
+from hewer.core.geometry import Cell
+from hewer.core.options import OptionFailed
+from hewer.core.sources import SEEDS
+from hewer.policies.scripted import hands, roaming, search
+from hewer.policies.scripted.bot import Bot, Routine, Stuck
+from hewer.policies.scripted.drops import Gleaner
+from hewer.policies.scripted.travel import Goal, at_cell, travel
+
+_TILLABLE, _WATER = blocks.any_of("grass_block", "dirt", "farmland"), blocks.any_of("water")
+
+
+def approach(bot: Bot, cell: Cell) -> Routine[None]:
+    """Get to where a block is in reach and in plain view."""
+    if bot.chart.aim(bot.eye, cell)[0] or not bot.supported:
+        yield from travel(bot, Goal(search.BESIDE, [at_cell(cell)], 2, patience=400))
+
+
+def _sow(bot: Bot, soil: Cell, seed: str, hoe: str) -> Routine[None]:
+    chart, above = bot.chart, (soil[0], soil[1] + 1, soil[2])
+    yield from approach(bot, soil)
+    if chart.at(*above) != AIR:
+        yield from hands.dig(bot, above)
+    if chart.at(*soil) != BLOCK["farmland"]:
+        yield from bot.hold(hoe)
+        yield from hands.use_block(bot, soil)
+        chart.mine.add(soil)
+    yield from hands.place(bot, above, seed, on_floor=True)
+
+
+def farm(bot: Bot, crop: str, gleaner: Gleaner) -> Routine[None]:
+    chart, seed, growing = bot.chart, SEEDS[crop], blocks.any_of(crop)
+    yield from roaming.leave_protected_ground(bot)
+    while True:
+        plants = chart.nearest(growing, bot.cell)
+        hoe = next((item for item in bot.now.inventory if item.endswith("_hoe")), None)
+        ripe = [cell for cell in plants if VARIANT[chart.at(*cell)] == RIPE]
+        with suppress(Stuck):
+            if ripe:
+                bot.state = "reaping"
+                chart.mine.add(ripe[0])
+                yield from approach(bot, ripe[0])
+                yield from hands.dig(bot, ripe[0])
+                yield from gleaner.glean()
+            elif plants and bot.now.count("bone_meal"):
+                yield from approach(bot, plants[0])
+                yield from bot.hold("bone_meal")
+                yield from hands.use_block(bot, plants[0])
+            elif hoe and bot.now.count(seed) and (soil := _best_soil(bot)):
+                bot.state = "sowing"
+                try:
+                    yield from _sow(bot, soil, seed, hoe)
+                finally:
+                    chart.ban(soil)
+            elif plants:
+                bot.state = "waiting for the crop"
+                for _ in range(100):
+                    yield bot.face(at_cell(plants[bot.now.tick // 100 % len(plants)]))
+            elif hoe and bot.now.count(seed):
+                yield from roaming.scout(bot, _TILLABLE, lambda: bool(_best_soil(bot)))
+            else:
+                raise OptionFailed(f"no {crop} grows near, and sowing it needs {seed} and a hoe")
+        yield NOOP
+
+
+def _best_soil(bot: Bot) -> Cell | None:
+    """Open soil, beside water if any is near, since a watered crop grows twice as fast."""
+    chart = bot.chart
+    for near in (*chart.nearest(_WATER, bot.cell)[:1], bot.cell):
+        for x, y, z in chart.nearest(_TILLABLE, near, 4, 1):
+            if blocks.REPLACEABLE[state := chart.at(x, y + 1, z)] and not blocks.FLUID[state]:
+                return x, y, z
+    return None

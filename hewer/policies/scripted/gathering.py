@@ -1,0 +1,154 @@
+"""`collect`: choose a source, find it, dig or hunt it, and pick up what falls."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from hewer.core import blocks, items
+from hewer.core.action import NOOP
+from hewer.core.blocks import AIR, LOG
+from hewer.core.geometry import Cell
+from hewer.core.options import Collect, OptionFailed
+from hewer.core.rules import ITEM, members
+from hewer.core.sources import PICKAXES, can_harvest, sources_of
+from hewer.policies.scripted import farming, felling, hands, roaming, search
+from hewer.policies.scripted.bot import Bot, Routine, Stuck
+from hewer.policies.scripted.combat import hunt
+from hewer.policies.scripted.drops import Gleaner
+from hewer.policies.scripted.travel import Goal, at_cell, travel
+
+# The level to tunnel at for each block of the deep. Lava fills caves up to 10, so 11 is the lowest safe floor.
+_LEVELS = {
+    **{"diamond_ore": 11, "redstone_ore": 11, "obsidian": 11, "gold_ore": 12, "lapis_ore": 15, "emerald_ore": 15},
+    **dict.fromkeys(("iron_ore", "granite", "diorite", "andesite", "gravel"), 52),
+    **dict.fromkeys(("stone", "coal_ore"), 128),
+}
+_STRIP = 10
+
+
+def _find_blocks(bot: Bot, wanted: np.ndarray) -> list[Cell]:
+    chart, found = bot.chart, []
+    for cell in chart.nearest(wanted, bot.cell, 16, 8):
+        if chart.may_dig(cell):
+            found.append(cell)
+            if len(found) == 8:
+                break
+        else:
+            chart.ban(cell)
+    return found
+
+
+def _mine(bot: Bot, cells: list[Cell], deep: bool, tool: str | None) -> Routine[None]:
+    chart = bot.chart
+    if deep or cells[0][1] < bot.cell[1] - 1:
+        roaming.go_underground(bot)
+    states = [chart.at(*cell) for cell in cells]
+    try:
+        yield from travel(
+            bot,
+            Goal(search.BESIDE, [at_cell(cell) for cell in cells], 2, tunnel=deep, greed=22 if deep else 7, patience=600),
+            lambda: any(chart.at(*cell) != state for cell, state in zip(cells, states, strict=True)),
+        )
+    except Stuck:
+        chart.ban(cells[0])
+        return
+    x, y, z = bot.cell
+    cell = min(cells, key=lambda c: abs(c[0] - x) + abs(c[2] - z) + abs(c[1] - y - 0.6) / 2 + 3 * (c == (x, y - 1, z)))
+    bot.state = "mining"
+    with suppress(Stuck):
+        if chart.at(*cell) != AIR and abs(cell[0] - x) + abs(cell[2] - z) <= 2:
+            yield from hands.dig(bot, cell, tool)
+
+
+def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
+    """Strip mining: go down to a level, then tunnel along it in a straight line."""
+    if bot.surface is None and bot.now.in_water:
+        yield from roaming.wander(bot, lambda: found() or not bot.now.in_water)
+        return
+    roaming.go_underground(bot)
+    assert bot.surface is not None
+    level = min(level, bot.surface - 7)
+    bot.heading = round((bot.now.yaw if bot.heading is None else bot.heading) / 90) * 90
+    x, y, z = at_cell(bot.cell)
+    if bot.chart.is_protected(roaming.ahead((x, y, z), bot.heading, _STRIP)):
+        bot.heading += 90
+    if y > level:
+        bot.state = "digging down"
+        goal = Goal(search.BELOW, [(x, max(level, y - 8), z)], tunnel=True, greed=30, patience=900)
+    else:
+        bot.state = "strip mining"
+        goal = Goal(search.NEAR, [roaming.ahead((x, level, z), bot.heading, _STRIP)], 1.2, tunnel=True, greed=45)
+    try:
+        yield from travel(bot, goal, found)
+    except Stuck:
+        bot.heading += bot.random.choice((90, -90))
+        yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 8, tunnel=True, greed=30), found)
+
+
+def _dig_for(bot: Bot, option: Collect, sources: list[str], gleaner: Gleaner, enough: Callable[[], bool]) -> Routine[None]:
+    wanted = blocks.any_of(*sources)
+    trees, level = bool(LOG[wanted].all()), _LEVELS.get(sources[0])
+    shears = all("shears" in way.tools for way in sources_of(option.item, "mine"))
+
+    def find() -> list[Cell]:
+        return felling.find_trees(bot, wanted) if trees else _find_blocks(bot, wanted)
+
+    yield from roaming.leave_protected_ground(bot)
+    while True:
+        yield from gleaner.glean()
+        if not any(can_harvest(bot.now.inventory, block) for block in sources):
+            raise OptionFailed(f"no pickaxe that can harvest {sources[0]}")
+        _spare_best_pickaxe(bot, sources[0])
+        if level is None:
+            yield from roaming.climb_out(bot)
+        if cells := find():
+            if trees:
+                yield from felling.fell(bot, cells, gleaner, enough)
+            else:
+                yield from _mine(bot, cells, level is not None, "shears" if shears and bot.now.count("shears") else None)
+        elif level is None:
+            yield from roaming.scout(bot, wanted, lambda: bool(find()))
+        else:
+            yield from prospect(bot, level, lambda: bool(find()))
+        yield NOOP
+
+
+def _spare_best_pickaxe(bot: Bot, ore: str) -> None:
+    """Stop before the only pickaxe that can harvest an ore is used up on the stone around it."""
+    able = [tool for tool in PICKAXES if bot.now.count(tool) and items.HARVESTS[ITEM[tool], blocks.BLOCK[ore]]]
+    alone = not any(bot.now.count(tool) for tool in PICKAXES if tool not in able)
+    if able == ["iron_pickaxe"] and alone and blocks.MIN_TIER[blocks.BLOCK[ore]] == 2 and bot.now.uses_left(able[0]) < 25:
+        raise OptionFailed("the iron_pickaxe is nearly worn out; bring a stone_pickaxe to tunnel with")
+
+
+def _take_back(bot: Bot, item: str, gleaner: Gleaner) -> Routine[None]:
+    """Pick up blocks that this player placed, such as its crafting table."""
+    wanted = blocks.any_of(item, *["wall_torch"] * (item == "torch"))
+    while cells := [cell for cell in bot.chart.nearest(wanted, bot.cell) if bot.chart.may_dig(cell)]:
+        if bot.chart.aim(bot.eye, cells[0])[0]:
+            yield from travel(bot, Goal(search.BESIDE, [at_cell(cells[0])], 2))
+        yield from hands.dig(bot, cells[0])
+        yield from gleaner.glean()
+        yield NOOP
+    for _ in range(20):
+        yield NOOP
+    raise OptionFailed(f"no {item} of this player's own is near that may be broken")
+
+
+def collect(bot: Bot, option: Collect) -> Routine[None]:
+    bot.keep = option.item
+    gleaner, goal = Gleaner(bot, members(option.item)), bot.now.count(option.item) + option.n
+    yield from gleaner.glean()
+    ways = sorted(sources_of(option.item, "mine", "hunt", "farm"), key=lambda way: way.ticks / way.gives)
+    if not ways:
+        if option.item not in blocks.BLOCK:
+            raise OptionFailed(f"no more {option.item} is lying near")
+        yield from _take_back(bot, option.item, gleaner)
+    sources = [way.what for way in ways if way.how == ways[0].how]
+    if ways[0].how == "hunt":
+        yield from hunt(bot, sources, gleaner)
+    elif ways[0].how == "farm":
+        yield from farming.farm(bot, sources[0], gleaner)
+    else:
+        yield from _dig_for(bot, option, sources, gleaner, lambda: bot.now.count(option.item) + gleaner.lying() >= goal)

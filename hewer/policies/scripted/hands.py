@@ -1,0 +1,222 @@
+"""Digging, placing and using one block. The crosshair is confirmed before every swing and click."""
+
+from collections.abc import Callable
+
+from hewer.core import action as keys
+from hewer.core import blocks, items
+from hewer.core.action import NOOP, Action
+from hewer.core.blocks import AIR, FALLS, FLUID, LOG, REPLACEABLE, SIDES, SOLID, UNKNOWN
+from hewer.core.geometry import Cell, Vec
+from hewer.core.options import OptionFailed
+from hewer.core.percept import Aim
+from hewer.core.rules import ITEM
+from hewer.policies.scripted.bot import Bot, Routine, Stuck
+from hewer.policies.scripted.chart import SCAFFOLD, best_tool
+from hewer.policies.scripted.sight import OUT_OF_REACH
+
+_FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
+_ANSWERS_CLICKS = blocks.any_of("chest", "furnace", "door", "white_bed", "oak_fence_gate", "oak_trapdoor")
+_JUMP_HEIGHT = 1.15
+
+
+def point_at(bot: Bot, point: Vec, on_it: Callable[[Aim], bool], buttons: int = 0) -> Routine[bool]:
+    """Turn toward a point until the crosshair passes a test. Returns whether it did."""
+    still = 0
+    for _ in range(45 + 3 * bot.delay):
+        steady = abs(bot.now.moved[0]) + abs(bot.now.moved[2]) < 0.06 and still >= bot.delay
+        if steady and on_it(bot.now.aim):
+            return True
+        action = bot.face(point, buttons)
+        still = 0 if action.yaw or action.pitch else still + 1
+        if steady and still > bot.delay + 1:
+            break
+        yield action
+    return False
+
+
+def _take_tool(bot: Bot, tool: str | None) -> Routine[None]:
+    if tool:
+        yield from bot.hold(tool)
+    elif items.TOOL[ITEM[bot.now.held]]:
+        spare = [slot for slot, item in enumerate(bot.now.obs["items"][: items.HOTBAR]) if not items.TOOL[item]]
+        if spare:
+            yield Action(keys.HOTBAR_1 << spare[0])
+
+
+def _swing(bot: Bot, cell: Cell, tool: str | None) -> Routine[None]:
+    state = bot.now.aim.state
+    tool = tool or best_tool(bot.now, state)
+    if blocks.HARDNESS[state] > 0 or tool:
+        yield from _take_tool(bot, tool)
+    had = bot.now.count(tool) if tool else 0
+    for _ in range(int(min(30 + 25 / max(items.DIG_RATE[ITEM[bot.now.held], state], 1e-3), 1500))):
+        if bot.now.aim.cell != cell:
+            break
+        yield Action(keys.ATTACK)
+        if blocks.HARDNESS[state] == 0:
+            yield from bot.settle()
+    if tool and bot.now.count(tool) < had and not bot.now.count(tool) and "pickaxe" in tool:
+        raise OptionFailed(f"the {tool} wore out")
+
+
+def _plug_leak(bot: Bot, cell: Cell) -> Routine[None]:
+    """Digging has laid bare some water or lava that the camera could not show: put a block back."""
+    x, y, z = cell
+    if any(FLUID[bot.chart.at(x + dx, y + dy, z + dz)] for dx, dy, dz in ((0, 0, 0), *_FACES[1:])):
+        if scaffold(bot):
+            bot.state = "plugging a leak"
+            yield from place(bot, cell, scaffold(bot))
+        raise Stuck("met water or lava while digging")
+
+
+def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routine[None]:
+    """Break one block, and first any leaves, plants or earth that hide it."""
+    chart, misses = bot.chart, 0
+    for _ in range(24):
+        state = chart.at(*cell)
+        if state == AIR or FLUID[state]:
+            return
+        if not chart.may_dig(cell) or (cell[0], cell[1] + 1, cell[2]) == bot.cell and not _floored(bot, cell):
+            break
+        hidden, point, blocker = chart.aim(bot.eye, cell, attempt=misses)
+        if hidden == OUT_OF_REACH or misses > 4:
+            break
+        if hidden:
+            if depth > 1 or (LOG[chart.at(*blocker)] and blocker[::2] != cell[::2]):
+                break
+            yield from dig(bot, blocker, depth=depth + 1)
+        elif (yield from point_at(bot, point, lambda aim: aim.cell == cell)):
+            if not chart.may_dig(cell):
+                break
+            yield from _swing(bot, cell, tool)
+            if chart.at(*cell) == AIR:
+                chart.mine.discard(cell)
+                if bot.now.masked:
+                    yield from _plug_leak(bot, cell)
+                for _ in range(12 if FALLS[chart.at(cell[0], cell[1] + 1, cell[2])] else 0):
+                    yield NOOP
+        else:
+            misses += 1
+            if bot.now.aim.entity:  # an animal is in the way, and a slap sends it off
+                yield Action(keys.ATTACK)
+    chart.ban(cell)
+    raise Stuck(f"could not dig the {blocks.NAMES[chart.at(*cell)]} at {cell}")
+
+
+def _floored(bot: Bot, cell: Cell) -> bool:
+    return bool(SOLID[bot.chart.at(cell[0], cell[1] - 1, cell[2])])
+
+
+def scaffold(bot: Bot) -> str:
+    return next((item for item in SCAFFOLD if item != bot.keep and bot.now.count(item)), "")
+
+
+def _click_points(bot: Bot, cell: Cell, eye: Vec, faces: tuple[Cell, ...]) -> list[Vec]:
+    """Points in clear view that, clicked, put a block in a cell."""
+    chart, points = bot.chart, []
+    if (state := chart.at(*cell)) not in (AIR, UNKNOWN) and not FLUID[state]:
+        points.append(chart.aim(eye, cell))
+    for step in faces:
+        support = (cell[0] + step[0], cell[1] + step[1], cell[2] + step[2])
+        if SOLID[state := chart.at(*support)] and not _ANSWERS_CLICKS[state]:
+            axis = [abs(d) for d in step].index(1)
+            points.append(chart.aim(eye, support, 2 * axis + (step[axis] < 0)))
+    return [point for hidden, point, _ in points if not hidden]
+
+
+def place(bot: Bot, cell: Cell, item: str, buttons: int = 0, on_floor: bool = False) -> Routine[None]:
+    """Put a held item in a cell, jumping for a view of a face if there is no other way."""
+    chart, faces, had = bot.chart, _FACES[:1] if on_floor else _FACES, bot.now.count(item)
+
+    def lands(aim: Aim) -> bool:
+        if aim.cell is None or REPLACEABLE[aim.state]:
+            return aim.cell == cell
+        beyond = tuple(a + b for a, b in zip(aim.cell, aim.normal, strict=True))
+        return beyond == cell and not _ANSWERS_CLICKS[aim.state] and (aim.normal[1] > 0 or not on_floor)
+
+    if not REPLACEABLE[state := chart.at(*cell)] and state != UNKNOWN:
+        yield from dig(bot, cell)
+    yield from bot.hold(item, buttons)
+    for attempt in range(5):
+        x, y, z = bot.eye
+        if points := _click_points(bot, cell, (x, y, z), faces):
+            if (yield from point_at(bot, points[attempt % len(points)], lands, buttons)):
+                yield Action(buttons | keys.USE)
+                yield from bot.settle(buttons)
+        elif not buttons and (points := _click_points(bot, cell, (x, y + _JUMP_HEIGHT, z), faces)):
+            point = points[attempt % len(points)]
+            yield from point_at(bot, (point[0], point[1] - _JUMP_HEIGHT, point[2]), lambda _: False)
+            yield from click_in_midair(bot, lambda: lands(bot.now.aim))
+        else:
+            yield from point_at(bot, (cell[0] + 0.5, cell[1] + 0.2, cell[2] + 0.5), lambda _: False, buttons)
+        if bot.now.count(item) < had:
+            chart.mine.add(cell)
+            return
+        yield Action(buttons)
+    raise Stuck(f"could not place {item} at {cell}")
+
+
+def click_in_midair(bot: Bot, ready: Callable[[], bool]) -> Routine[None]:
+    """Jump, and click once when `ready`, or with a delay at the top of the jump; then land."""
+    yield Action(keys.JUMP)
+    for tick in range(1, 10):
+        if tick == 5 if bot.delay else ready():
+            yield Action(keys.USE)
+            break
+        yield NOOP
+    yield from bot.settle()
+    for _ in range(20):
+        if bot.now.on_ground:
+            return
+        yield NOOP
+
+
+def use_block(bot: Bot, cell: Cell) -> Routine[None]:
+    """Click the use button on a block."""
+    for attempt in range(4):
+        hidden, point, blocker = bot.chart.aim(bot.eye, cell, attempt=attempt)
+        if hidden == OUT_OF_REACH:
+            break
+        if hidden:
+            yield from dig(bot, blocker)
+        elif (yield from point_at(bot, point, lambda aim: aim.cell == cell)):
+            yield Action(keys.USE)
+            yield NOOP
+            yield from bot.settle()
+            return
+    raise Stuck(f"could not reach the {blocks.NAMES[bot.chart.at(*cell)]} at {cell}")
+
+
+def place_nearby(bot: Bot, item: str) -> Routine[Cell]:
+    """Put a block on any free floor in reach, digging out a niche if there is none."""
+    x, y, z = bot.cell
+    yield from bot.stand_at(x + 0.5, z + 0.5)
+    around = [(dx, dz) for dx in range(-2, 3) for dz in range(-2, 3) if dx or dz]
+    around.sort(key=lambda step: (abs(step[0]) + abs(step[1]), bot.keys_toward(*step) != keys.FORWARD))
+    spots = [(x + dx, y + dy, z + dz) for dy in (0, 1, -1) for dx, dz in around]
+    niches = [(x + dx, y + dy, z + dz) for dy in (1, 0) for dx, dz in SIDES]
+    for looked in (False, True):
+        free = [spot for spot in spots if REPLACEABLE[bot.chart.at(*spot)] and _click_points(bot, spot, bot.eye, _FACES[:1])]
+        for spot in free[:4] + [niche for niche in niches if looked and bot.chart.may_dig(niche)]:
+            try:
+                yield from place(bot, spot, item)
+            except Stuck:
+                continue
+            return spot
+        yield from bot.look_around(40)
+    raise Stuck(f"no room to place {item}")
+
+
+def use_fluid(bot: Bot, cell: Cell) -> Routine[None]:
+    """Click on water or lava, which the crosshair passes through, and so cannot confirm."""
+    for attempt in range(3):
+        hidden, point, blocker = bot.chart.aim(bot.eye, cell, attempt=attempt)
+        if hidden == OUT_OF_REACH:
+            break
+        if not hidden:
+            yield from point_at(bot, point, lambda _: False)
+            yield Action(keys.USE)
+            yield from bot.settle()
+            return
+        yield from dig(bot, blocker)
+    raise Stuck(f"could not reach the {blocks.NAMES[bot.chart.at(*cell)]} at {cell}")

@@ -1,0 +1,157 @@
+"""Long journeys: exploring, going underground and back up, and the way home."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from hewer.core import action as keys
+from hewer.core.action import Action
+from hewer.core.blocks import LOG, OPAQUE
+from hewer.core.geometry import Vec
+from hewer.core.observation import DEPTH_STEPS, FOV
+from hewer.core.options import Explore, GoTo, ReturnHome
+from hewer.core.percept import flat_distance
+from hewer.policies.scripted import search
+from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing, wrap
+from hewer.policies.scripted.travel import Goal, at_cell, travel
+
+Until = Callable[[], bool] | None
+_LEG = 28
+
+
+def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
+    return origin[0] - distance * math.sin(math.radians(yaw)), origin[1], origin[2] + distance * math.cos(math.radians(yaw))
+
+
+def go_underground(bot: Bot) -> None:
+    if bot.surface is None:
+        bot.surface = bot.cell[1]
+
+
+def _roofed(bot: Bot) -> bool:
+    x, y, z = bot.cell
+    return any(OPAQUE[state := bot.chart.at(x, y + dy, z)] and not LOG[state] for dy in range(2, 10))
+
+
+def climb_out(bot: Bot) -> Routine[None]:
+    """If the player has dug its way down, get back under the open sky."""
+    level = bot.surface
+    while level is not None:
+        yield from bot.inspect((bot.cell[0], bot.cell[1] + 3, bot.cell[2]))
+        if bot.cell[1] >= level - 1 and not _roofed(bot):
+            break
+        bot.state = "climbing out"
+        level = max(level, bot.cell[1] + 3) if _roofed(bot) else level
+        # Ground that has sunk since the way in is as good as the level that was left.
+        yield from travel(bot, Goal(search.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500), lambda: _open_air(bot))
+        if _open_air(bot):
+            break
+    bot.surface = None
+
+
+def _open_air(bot: Bot) -> bool:
+    x, y, z = bot.cell
+    around = bot.chart.box((x - 2, y + 1, z - 2), 5, 8)
+    return y >= 62 and not _roofed(bot) and OPAQUE[around].sum() < 6 and (around == 0).sum() > 30
+
+
+def wander(bot: Bot, until: Until = None) -> Routine[None]:
+    """One leg of exploring. The heading holds from leg to leg, and turns only when the way is shut."""
+    yield from climb_out(bot)
+    now, home = bot.now, bot.mission.home
+    if bot.heading is None:
+        bot.heading = now.yaw
+    outward = bearing(now.x - home[0], now.z - home[2])
+    inward = bot.chart.is_protected(ahead(now.pos, bot.heading, _LEG), 4) and abs(wrap(bot.heading - outward)) > 75
+    if inward and flat_distance(now.pos, home) > 20:
+        bot.heading = outward + bot.random.uniform(-60, 60)
+    bot.state = "exploring"
+    try:
+        yield from travel(bot, Goal(search.FLAT, [ahead(now.pos, bot.heading, _LEG)], 8, greed=8, patience=300), until)
+    except Stuck as stuck:
+        bot.heading += bot.random.choice((-1, 1)) * bot.random.uniform(50, 110)
+        if "there is no path" in str(stuck):
+            yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 12))
+
+
+def leave_protected_ground(bot: Bot) -> Routine[None]:
+    while bot.chart.is_protected(bot.now.pos, 3):
+        yield from wander(bot, lambda: not bot.chart.is_protected(bot.now.pos, 3))
+
+
+def glimpse(bot: Bot, wanted: np.ndarray) -> Vec | None:
+    """Under `visible`, the nearest point beyond the map's edge at which the frame shows a wanted block."""
+    now = bot.now
+    if not now.masked:
+        return None
+    depth = now.obs["depth"][..., 0]
+    depth = np.where(wanted[now.obs["ids"][..., 0]] & (depth > 17 * DEPTH_STEPS), depth, 255)
+    row, column = np.unravel_index(depth.argmin(), depth.shape)
+    if depth[row, column] == 255:
+        return None
+    across = (column + 0.5 - depth.shape[1] / 2) * 2 * math.tan(math.radians(FOV / 2)) / depth.shape[0]
+    point = ahead(now.pos, now.yaw + math.degrees(math.atan(across)), float(depth[row, column]) / DEPTH_STEPS)
+    return None if bot.chart.is_protected(point, 2) else point
+
+
+def scout(bot: Bot, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[None]:
+    """Look all round for something; if it is not near, go a leg toward any sign of it, or else onward."""
+    yield from climb_out(bot)
+    signs = []
+    for _ in range(30 if bot.now.masked else 0):
+        bot.state = "looking"
+        yield bot.turn(bot.yaw + 10, 5)
+        if bot.now.tick % 5 == 0:
+            if found():
+                return
+            signs += filter(None, [glimpse(bot, wanted)])
+    signs = [sign for sign in signs if all(flat_distance(sign, seen) > 14 for seen in bot.scouted)]
+    if signs:
+        sign = min(signs, key=lambda point: flat_distance(point, bot.now.pos))
+        bot.scouted.append(sign)
+        bot.heading = bearing(sign[0] - bot.x, sign[2] - bot.z)
+    yield from wander(bot, found)
+
+
+def _close_in(bot: Bot, point: Vec, flat: bool, within: float) -> Routine[None]:
+    """Travel to a point, and go on toward it until the option's own test is met."""
+    kind, deep = search.FLAT if flat else search.NEAR, not flat and point[1] < bot.now.y - 8
+    if not deep:
+        yield from climb_out(bot)
+    for radius in (max(within - 0.8, 0.72), max(within, 0.72)):
+        try:
+            yield from travel(bot, Goal(kind, [point], radius, tunnel=deep and flat_distance(point, bot.now.pos) < 16))
+            break
+        except Stuck:
+            if radius >= within:
+                raise
+    x, _, z = at_cell(bot.cell)
+    yield from bot.stand_at(min(max(point[0], x - 0.3), x + 0.3), min(max(point[2], z - 0.3), z + 0.3), 0.11)
+    for _ in range(10):
+        yield Action(keys.SNEAK if bot.now.on_ground else 0)
+    raise Stuck("unreachable: there is nowhere nearer to stand")
+
+
+def go_to(bot: Bot, option: GoTo) -> Routine[None]:
+    yield from _close_in(bot, (option.x, option.y or 0.0, option.z), option.y is None, option.within)
+
+
+def explore(bot: Bot, option: Explore) -> Routine[None]:
+    if option.heading is not None:
+        bot.heading = option.heading
+    while True:
+        yield from wander(bot)
+
+
+def return_home(bot: Bot, _: ReturnHome) -> Routine[None]:
+    """Head for the earliest part of the trail that is near, again and again, and at last for home itself."""
+    yield from climb_out(bot)
+    trail, home = bot.trail, bot.mission.home
+    before = len(trail.cells)
+    while flat_distance(bot.now.pos, home) > _LEG and (index := trail.waypoint(bot.cell, 40, before)):
+        before = index
+        with suppress(Stuck):
+            yield from travel(bot, Goal(search.NEAR, [at_cell(trail.cells[index])], 4, greed=7, patience=400))
+    yield from _close_in(bot, home, False, bot.mission.within)

@@ -1,0 +1,160 @@
+"""Carrying out a path, one step at a time, checking each against the map as it now is."""
+
+import math
+from collections.abc import Callable
+
+from hewer.core import action as keys
+from hewer.core import blocks
+from hewer.core.action import Action
+from hewer.core.blocks import DOOR, DOOR_OPEN, DOOR_TURNED, FLUID, UNKNOWN, VARIANT
+from hewer.core.geometry import Cell
+from hewer.policies.scripted import hands
+from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing
+from hewer.policies.scripted.moves import FLOOR, LADDER, NEVER, OPEN, check_step
+
+_LOOKAHEAD = 4
+
+
+def passage(a: Cell, b: Cell) -> list[Cell]:
+    """The cells that must be open for a step, in the order in which to clear them."""
+    (x, y, z), (i, j, k) = a, b
+    if (i, k) == (x, z):
+        return [(x, y + 2, z)] if j > y else [b]
+    if j > y:
+        return [(x, y + 2, z), (i, j + 1, k), b]
+    return [(i, level, k) for level in range(y + 1, j - 1, -1)]
+
+
+def _is_plain(bot: Bot, a: Cell, b: Cell) -> bool:
+    """Whether a step is only a matter of walking."""
+    at = bot.chart.at
+    firm = FLOOR[at(b[0], b[1] - 1, b[2])] or FLUID[at(*b)]
+    return bool(firm and a[::2] != b[::2] and all(OPEN[at(*cell)] for cell in passage(a, b)[b[1] > a[1] :]))
+
+
+def _open_door(bot: Bot, a: Cell, b: Cell, door: Cell) -> Routine[None]:
+    pose = VARIANT[bot.chart.at(*door)]
+    bars_x = bool(pose & DOOR_OPEN) != bool(pose & DOOR_TURNED)
+    if bars_x == (a[0] != b[0]):
+        yield from hands.use_block(bot, door)
+
+
+def _prepare(bot: Bot, a: Cell, b: Cell) -> Routine[bool]:
+    """Look, dig and build until a step can be walked. Returns False if it turns out not to be possible."""
+    chart, floor = bot.chart, (b[0], b[1] - 1, b[2])
+    for _ in range(24):
+        cost, places = check_step(chart.maps, chart.rules, a, b)
+        if cost >= NEVER:
+            return False
+        cells = passage(a, b)
+        todo = [cell for cell in cells if not OPEN[chart.at(*cell)] and not DOOR[chart.at(*cell)]]
+        if b[1] > a[1] and a[::2] != b[::2] and todo == cells[:1] and chart.at(*cells[0]) == UNKNOWN:
+            todo = todo if chart.policy["tunnel"] else []  # out of doors, take the sky overhead on trust
+        if not todo and chart.at(*floor) == UNKNOWN and not FLUID[chart.at(*b)] and not places:
+            todo = [floor]
+        if not todo:
+            break
+        if chart.at(*todo[0]) == UNKNOWN:
+            bot.state = "looking"
+            if not (yield from bot.inspect(todo[0])):
+                yield from bot.stand_at(a[0] + 0.5 + 0.2 * (b[0] - a[0]), a[2] + 0.5 + 0.2 * (b[2] - a[2]))
+                if not (yield from bot.inspect(todo[0])):
+                    raise Stuck("could not see where a step leads")
+            continue
+        bot.state = "digging a way"
+        yield from bot.stand_at(a[0] + 0.5, a[2] + 0.5, 0.18 if a[::2] == b[::2] else 0.45)
+        yield from hands.dig(bot, todo[0])
+    for door in (a, b):
+        if DOOR[chart.at(*door)]:
+            yield from _open_door(bot, a, b, door)
+    if places:
+        if not hands.scaffold(bot):
+            return False
+        yield from (_pillar(bot, a) if b[1] > a[1] else _bridge(bot, a, b))
+    return True
+
+
+def _pillar(bot: Bot, cell: Cell) -> Routine[None]:
+    bot.state = "pillaring"
+    x, y, z = cell
+    yield from bot.stand_at(x + 0.5, z + 0.5)
+    yield from bot.hold(hands.scaffold(bot))
+    while bot.pitch < 88:
+        yield bot.turn(bot.yaw, 90)
+    yield from hands.click_in_midair(bot, lambda: bot.now.y >= y + 1)
+    bot.chart.mine.add(cell)
+
+
+def _bridge(bot: Bot, a: Cell, b: Cell) -> Routine[None]:
+    """Sneak out over the edge, and build against the side of the block underfoot."""
+    bot.state = "bridging"
+    dx, dz = b[0] - a[0], b[2] - a[2]
+    yield from bot.stand_at(a[0] + 0.5, a[2] + 0.5)
+    for _ in range(60):
+        turn = bot.turn(bearing(-dx, -dz), 80)
+        beyond = (bot.now.x - a[0] - 0.5) * dx + (bot.now.z - a[2] - 0.5) * dz
+        if beyond > 0.66:
+            break
+        going = bot.keys_toward(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z, turn.yaw)
+        yield turn._replace(buttons=keys.SNEAK | going)
+    yield from hands.place(bot, (b[0], b[1] - 1, b[2]), hands.scaffold(bot), keys.SNEAK)
+
+
+def _stride(bot: Bot, path: list[Cell], n: int, run: int, gaze: Cell) -> Action:
+    """One tick of the step from path[n] to the next cell. `run` is the last cell of the straight stretch ahead."""
+    now, a, b, end = bot.now, path[n], path[n + 1], path[run]
+    dx, dz = bot.offset(end[0] + 0.5, end[2] + 0.5)
+    if run > n + 1:
+        # Aim a little way along the stretch, so that drifting off its line is put right at once.
+        ux, uz = b[0] - a[0], b[2] - a[2]
+        along = (dx * ux + dz * uz) / (ux * ux + uz * uz)
+        dx, dz = dx - ux * max(along - 1, 0), dz - uz * max(along - 1, 0)
+    far = math.hypot(gaze[0] + 0.5 - bot.x, gaze[2] + 0.5 - bot.z)
+    yaw = bearing(gaze[0] + 0.5 - bot.x, gaze[2] + 0.5 - bot.z) if far > 0.9 else bot.yaw
+    turn = bot.turn(yaw, min(max(17 + 12 * (a[1] - gaze[1]), 0), 45) if far > 1.5 or not bot.chart.policy["tunnel"] else bot.pitch)
+    buttons = bot.keys_toward(dx, dz, turn.yaw) if math.hypot(dx, dz) > 0.12 else 0
+    if buttons & keys.FORWARD and far > 2.5 and not bot.delay:
+        buttons |= keys.SPRINT
+    close = math.hypot(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z) < 1.45
+    if b[1] > now.y + 0.55 and close and (not bot.last.buttons & keys.JUMP or not now.on_ground):
+        buttons |= keys.JUMP
+    return turn._replace(buttons=buttons)
+
+
+def follow(bot: Bot, path: list[Cell], steps: int, until: Callable[[], bool] | None) -> Routine[bool]:
+    """Take the first steps of a path. Returns whether `until` ended it; any mishap just ends it early."""
+    n, chart = 0, bot.chart
+    while n < steps:
+        a, b = path[n], path[n + 1]
+        try:
+            if not (yield from _prepare(bot, a, b)):
+                return False
+        except Stuck:
+            chart.avoid(b)
+            return False
+        bot.state = "swimming" if bot.now.in_water else "walking"
+        run, way = n + 1, (b[0] - a[0], b[2] - a[2])
+        while run < min(n + _LOOKAHEAD, len(path) - 1) and a[1] - b[1] <= 1 and way != (0, 0):
+            here, then = path[run], path[run + 1]
+            if (then[0] - here[0], then[2] - here[2]) != way or here[1] - then[1] > 1 or not _is_plain(bot, here, then):
+                break
+            run += 1
+        gaze = path[min(n + 3, len(path) - 1)] if _is_plain(bot, a, b) and not chart.policy["tunnel"] else b
+        for _ in range((70 if bot.now.in_water else 40) + 4 * bot.delay):
+            here = bot.cell
+            ahead = path[n + 1 : run + 1]
+            if here in ahead and (bot.supported or blocks.FLUID[chart.at(*here)] or LADDER[chart.at(*here)]):
+                n += 1 + ahead.index(here)
+                break
+            if run > n + 1 and here[::2] == b[::2] and 0 <= here[1] - b[1] <= 1 and path[n + 2][1] <= b[1]:
+                n += 1  # still in the air, but over the cell, with nothing ahead to jump for
+                break
+            if abs(here[0] - a[0]) + abs(here[2] - a[2]) > _LOOKAHEAD + 1 or here[1] < min(a[1], b[1]) - 1:
+                return False
+            yield _stride(bot, path, n, run, gaze)
+        else:
+            chart.avoid(b)
+            return False
+        if until and until():
+            return True
+    return False

@@ -1,0 +1,234 @@
+"""Options that work through the inventory: crafting, smelting, chests, giving, eating, placing and using."""
+
+import math
+from contextlib import suppress
+
+from hewer.core import action as keys
+from hewer.core import blocks
+from hewer.core.action import NOOP, Action
+from hewer.core.blocks import FLUID, VARIANT
+from hewer.core.geometry import Cell
+from hewer.core.options import Craft, Deposit, Eat, Give, OptionFailed, Place, Smelt, Use, Withdraw
+from hewer.core.options.goods import FUELS, best_food, craftable
+from hewer.core.rules import ANIMALS, FUEL, SMELT_TICKS, members
+from hewer.policies.scripted import hands, roaming, search
+from hewer.policies.scripted.bot import Bot, Routine, Stuck, centre
+from hewer.policies.scripted.farming import approach
+from hewer.policies.scripted.gathering import prospect
+from hewer.policies.scripted.travel import Goal, at_cell, travel
+
+
+def _held(bot: Bot, name: str) -> str:
+    """The member of a group of which most is held."""
+    return max(members(name), key=bot.now.count)
+
+
+def _get_ashore(bot: Bot) -> Routine[None]:
+    while bot.now.in_water:
+        yield from roaming.wander(bot, lambda: bool(bot.now.on_ground and not bot.now.in_water))
+
+
+def _station(bot: Bot, block: str) -> Routine[Cell]:
+    """Stand by a crafting table, furnace or chest: one at hand, else one from the inventory, else one further off."""
+    wanted = blocks.any_of(block)
+    for looked in (False, True):
+        known = bot.chart.nearest(wanted, bot.cell, 16 if not bot.now.count(block) else 3, 8 if not bot.now.count(block) else 2)
+        for cell in known[:2]:
+            with suppress(Stuck):
+                if block != "crafting_table" or math.dist(bot.eye, centre(cell)) > 4.5:
+                    yield from approach(bot, cell)
+                return cell
+        if bot.now.count(block):
+            yield from _get_ashore(bot)
+            bot.state = f"placing the {block}"
+            return (yield from hands.place_nearby(bot, block))
+        if not looked:
+            yield from bot.look_around(20)
+    raise OptionFailed(f"no {block} near, and none in the inventory")
+
+
+def _open(bot: Bot, cell: Cell) -> Routine[None]:
+    yield from approach(bot, cell)
+    yield from hands.use_block(bot, cell)
+
+
+def craft(bot: Bot, option: Craft) -> Routine[None]:
+    while recipe := craftable(bot.now, option.item):
+        if recipe.table:
+            yield from _station(bot, "crafting_table")
+        bot.state, before = "crafting", bot.now.count(recipe.result)
+        yield from bot.command(keys.CRAFT, recipe.result)
+        if bot.now.count(recipe.result) == before:
+            raise OptionFailed(f"could not craft {recipe.result}: the inventory is full or the table is out of reach")
+    raise OptionFailed(f"ran out of ingredients for {option.item}")
+
+
+def _stoke(bot: Bot, ticks: int, spare: str) -> Routine[None]:
+    """Add just enough of the best fuel to burn for some ticks."""
+    for fuel in (item for name in FUELS for item in members(name) if bot.now.count(item)):
+        if fuel != spare or not any(bot.now.count(name) for name in FUELS if spare not in members(name)):
+            yield from bot.command(keys.FUEL, fuel, math.ceil(ticks / FUEL[fuel]))
+            return
+    raise OptionFailed("ran out of fuel")
+
+
+def smelt(bot: Bot, option: Smelt) -> Routine[None]:
+    goal = bot.now.count(option.result) + option.n
+    yield from _open(bot, (yield from _station(bot, "furnace")))
+    while True:
+        bot.state = "smelting"
+        kind, ((raw, waiting), (_, fuel), (done, ready), *_) = bot.now.container
+        if kind != "furnace":
+            yield from _open(bot, (yield from _station(bot, "furnace")))
+            continue
+        burning, cooked = bot.now.obs["container"][1:3].tolist()
+        missing = goal - bot.now.count(option.result) - waiting
+        if ready:
+            yield from bot.command(keys.WITHDRAW, done)
+        elif waiting and raw not in members(option.item):
+            yield from bot.command(keys.WITHDRAW, raw)
+        elif missing > 0 and not waiting:
+            if not bot.now.count(option.item):
+                raise OptionFailed(f"ran out of {option.item}")
+            yield from bot.command(keys.SMELT, _held(bot, option.item), missing)
+        elif not fuel and burning < SMELT_TICKS - cooked:
+            yield from _stoke(bot, SMELT_TICKS * waiting - cooked - burning, raw)
+        else:
+            for _ in range(10):
+                yield NOOP
+
+
+def _move_all(bot: Bot, verb: int, name: str, n: int) -> Routine[int]:
+    """Move up to n of an item or group by one kind of command. Returns how many did not go."""
+    for item in members(name):
+        while n > 0:
+            before = bot.now.count(item)
+            if verb != keys.WITHDRAW and not before:
+                break
+            yield from bot.command(verb, item, n)
+            n -= abs(bot.now.count(item) - before)
+            if bot.now.count(item) == before:
+                break
+    return n
+
+
+def _at_chests(bot: Bot, verb: int, name: str, n: int) -> Routine[None]:
+    first = yield from _station(bot, "chest")
+    for chest in dict.fromkeys([first, *bot.chart.nearest(blocks.any_of("chest"), bot.cell, 16, 8)]):
+        with suppress(Stuck):
+            yield from _open(bot, chest)
+            n = yield from _move_all(bot, verb, name, n)
+
+
+def deposit(bot: Bot, option: Deposit) -> Routine[None]:
+    yield from _at_chests(bot, keys.DEPOSIT, option.item, option.n)
+    raise OptionFailed("the chests nearby are full")
+
+
+def withdraw(bot: Bot, option: Withdraw) -> Routine[None]:
+    yield from _at_chests(bot, keys.WITHDRAW, option.item, option.n)
+    raise OptionFailed(f"the chests nearby hold too little {option.item}, or the inventory is full")
+
+
+def _walk_up_to(bot: Bot, kind: str, within: float) -> Routine[int]:
+    """Get near to the nearest entity of a kind, and face it. Returns its id."""
+    for attempt in range(12):
+        found = [entity for entity in bot.now.entities if entity.kind == kind]
+        if not found:
+            for _ in range(36 if bot.now.masked else 0):
+                if not any(entity.kind == kind for entity in bot.now.entities):
+                    yield bot.turn(bot.yaw + 10, 10)
+            if not any(entity.kind == kind for entity in bot.now.entities):
+                if kind == "player":
+                    break
+                yield from roaming.wander(bot, lambda: any(entity.kind == kind for entity in bot.now.entities))
+            continue
+        if found[0].distance > within or attempt % 3 == 2:
+            yield from travel(bot, Goal(search.NEAR, [found[0].pos], within - 1, patience=200))
+        x, y, z = found[0].pos
+        if (yield from hands.point_at(bot, (x, y + 0.9, z), lambda aim: aim.entity == found[0].id)):  # noqa: B023
+            return found[0].id
+    raise OptionFailed(f"no {kind} within reach")
+
+
+def give(bot: Bot, option: Give) -> Routine[None]:
+    yield from _walk_up_to(bot, "player", 3)
+    yield from _move_all(bot, keys.GIVE, option.item, option.n)
+    raise OptionFailed("the other player has no room")
+
+
+def eat(bot: Bot, option: Eat) -> Routine[None]:
+    yield from bot.hold(option.item or best_food(bot.now) or "air")
+    # With a chest or a field under the crosshair, the click would go to that.
+    for _ in range(12):
+        if bot.now.aim.cell is None or blocks.OPAQUE[bot.now.aim.state] and bot.now.aim.state != blocks.BLOCK["furnace"]:
+            break
+        yield bot.turn(bot.yaw + 10, -60)
+    bot.state = "eating"
+    while True:
+        yield Action(keys.USE)
+
+
+def place(bot: Bot, option: Place) -> Routine[None]:
+    item = _held(bot, option.item)
+    if option.cell is None:
+        yield from _get_ashore(bot)
+        yield from hands.place_nearby(bot, item)
+    else:
+        x, y, z = option.cell
+        if math.dist(bot.eye, centre(option.cell)) > 3.5:
+            yield from travel(bot, Goal(search.NEAR, [at_cell(option.cell)], 2.5))
+        if abs(bot.now.x - x - 0.5) < 0.85 and abs(bot.now.z - z - 0.5) < 0.85:
+            yield from travel(bot, Goal(search.AWAY, [at_cell(option.cell)], 1))
+            yield from bot.stand_at(*at_cell(bot.cell)[::2])
+        yield from bot.inspect((x, y - 1, z))
+        yield from hands.place(bot, option.cell, item)
+    yield NOOP
+
+
+def _scoop(bot: Bot, cell: Cell) -> Routine[None]:
+    x, y, z = cell
+    if bot.chart.is_protected(at_cell(cell)):
+        raise Stuck("that is protected")
+    yield from travel(bot, Goal(search.NEAR, [(x + 0.5, y + 1, z + 0.5)], 2.3, tunnel=bot.surface is not None, greed=20))
+    yield from bot.hold("bucket")
+    yield from hands.use_fluid(bot, cell)
+
+
+def use(bot: Bot, option: Use) -> Routine[None]:
+    item = _held(bot, option.item) if option.item else None
+    wanted = blocks.any_of(option.target) & ~(FLUID & (VARIANT > 0))
+
+    def find() -> list[Cell]:
+        cells = bot.chart.nearest(wanted, bot.cell)
+        return [(x, y, z) for x, y, z in cells if not item or not blocks.SOLID[bot.chart.at(x, y + 1, z)]]
+
+    if FLUID[wanted].any():
+        yield from roaming.leave_protected_ground(bot)
+    for _ in range(40):
+        if option.target in ANIMALS:
+            yield from bot.hold(item) if item else ()
+            yield from _walk_up_to(bot, option.target, 2.5)
+            yield Action(keys.USE)
+            yield NOOP
+        elif cells := find():
+            with suppress(Stuck):
+                if FLUID[wanted].any():
+                    yield from _scoop(bot, cells[0])
+                else:
+                    yield from approach(bot, cells[0])
+                    yield from bot.hold(item) if item else ()
+                    yield from hands.use_block(bot, cells[0])
+            while bot.now.asleep:
+                yield NOOP
+            bot.chart.ban(cells[0])
+            yield NOOP
+        elif option.target == "lava":
+            yield from prospect(bot, 11, lambda: bool(find()))
+        elif option.target in ("water", "grass_block", "dirt"):
+            yield from roaming.scout(bot, wanted, lambda: bool(find()))
+        else:
+            yield from bot.look_around(20)
+            if not find():
+                break
+    raise OptionFailed(f"no {option.target} near that answers to {item or 'a bare hand'}")
