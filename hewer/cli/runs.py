@@ -54,7 +54,7 @@ def run(
 
 
 def evaluate(config: Source, sets: Sets = None, out: Out = None, seeds: Seeds = None, workers: Workers = None) -> None:
-    """Measure an agent over many seeds (0:100). Run it again to resume."""
+    """Measure an agent over many seeds (0:100); repeat it to resume."""
     from hewer.eval.folder import identity, stored_form
     from hewer.eval.loading import load_config
 

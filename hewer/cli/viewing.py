@@ -31,7 +31,7 @@ def replay(
     speed: Annotated[int | None, typer.Option(metavar="N", help="Times real time; by default, to last 30 s.")] = None,
     gif: Annotated[bool, typer.Option("--gif", help="Write GIFs into the folder, not MP4s.")] = False,
 ) -> None:
-    """Turn recorded episodes into videos, captioned with the running option."""
+    """Turn replays into videos, with the running option captioned."""
     from hewer.envs.replay import Replay
     from hewer.eval.config import Section, Video
     from hewer.eval.loading import apply_sets

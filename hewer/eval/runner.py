@@ -85,7 +85,7 @@ def run_episode(
                 result.stop_reason = info.get("stop_reason", "time_limit")
             elif time.perf_counter() - started > timeout:
                 result.stop_reason = "timeout"
-        agent.close()
+        agent.close(obs)
         check_claims()
         result.metrics, result.success = dict(agent.metrics()), info["success"]
     except Exception as error:

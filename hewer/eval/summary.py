@@ -64,10 +64,12 @@ class Summary:
 
     @property
     def metrics(self) -> dict[str, tuple[float, float, float]]:
-        """The lowest, median and highest of each number, over the episodes that have it."""
-        columns: dict[str, list[float]] = {}
-        for episode in self.episodes:
-            counts = {key: episode[key] for key in ("ticks", "reward", "protected_removed") if key in episode}
-            for key, value in (counts | episode["metrics"]).items():
-                columns.setdefault(key, []).append(value)
+        """The lowest, median and highest of each number, over the episodes that were measured. Absent means 0."""
+        rows = [
+            {key: episode[key] for key in ("ticks", "reward", "protected_removed") if key in episode}
+            | episode["metrics"]
+            for episode in self.episodes
+            if episode["metrics"]
+        ]
+        columns = {key: [row.get(key, 0) for row in rows] for key in dict.fromkeys(key for row in rows for key in row)}
         return {key: (min(values), statistics.median(values), max(values)) for key, values in columns.items()}

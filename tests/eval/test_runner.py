@@ -28,7 +28,7 @@ class Boaster:
         self.done = self.tick == 60
         return NOOP if self.done else Action(FORWARD)
 
-    def close(self):
+    def close(self, obs):
         self.decisions.append({"option": "walk", "status": "interrupted", "claim": None})
 
     def metrics(self):
