@@ -167,3 +167,11 @@ def test_nothing_is_drawn_from_beyond_the_worlds_floor_and_ceiling(y):
     for pitch in (-60, 0, 60):
         options = {"pos": [0.5, y, 0.5], "pitch": pitch}
         assert changed(shot(stage(far, **options))[MIDDLE], shot(stage(**options))[MIDDLE]) == 0
+
+
+@pytest.mark.parametrize(("yaw", "pitch"), [(0, 0), (45, -30), (-133, 20), (180, -90)])
+def test_colour_and_ids_agree_on_which_pixels_meet_a_block(yaw, pitch):
+    cells = np.random.default_rng(0).integers((-14, 67, -14), (14, 82, 14), (400, 3)).tolist()
+    worlds = stage(*(box("coal_block", cell) for cell in cells), yaw=yaw, pitch=pitch)
+    coal = Sensor(worlds, "visible", (64, 75)).observe()["ids"][:30, :, 0] == BLOCK["coal_block"]
+    assert coal.any() and np.array_equal(shot(worlds, (64, 75))[:30].max(axis=2) < 50, coal)

@@ -26,7 +26,7 @@ from hewer.world.state import CHUNK, VIEW, World
 EAST, SOUTH, UP = 1, 1 << 7, 1 << 14
 CELL_BITS = (1 << 24) - 1
 _LAYER, _ROW = GRID[1] * GRID[2], GRID[2]
-_KEY_SHIFT = 39
+KEY_SHIFT = 39
 _TICKS = 2.0**17
 _FAR = 63.0
 STRIP = 64
@@ -41,6 +41,7 @@ CAMERA = np.dtype(
         # The rays of a strip of pixels. Making them together lets the CPU use its vector units.
         ("directions", "f8", (6, STRIP)),
         ("keys", "i8", (7, STRIP)),
+        ("stops", "i8", (2, STRIP)),  # the key and the place at which each first meets something
     ],
     align=True,
 )
@@ -111,12 +112,12 @@ def aim(camera: Camera, w: World, p: int, height: int, width: int) -> None:
 
 @inline
 def key_of(distance: float) -> int:
-    return int(np.int32((distance if distance < _FAR else _FAR) * _TICKS)) << _KEY_SHIFT
+    return int(np.int32((distance if distance < _FAR else _FAR) * _TICKS)) << KEY_SHIFT
 
 
 @inline
 def distance_of(key: int) -> float:
-    return key * (1 / _TICKS / 2**_KEY_SHIFT)
+    return key * (1 / _TICKS / 2**KEY_SHIFT)
 
 
 @inline

@@ -13,7 +13,8 @@ from hewer.world.rays import crosshair
 from hewer.world.render.camera import STRIP, UP, aim, fan_out, place_of, state_at, strip_ray
 from hewer.world.render.figures import candidates, gather
 from hewer.world.render.overlay import Image, draw_overlay, paint
-from hewer.world.render.shading import SCENE, Scene, first_stop, light_at, shade
+from hewer.world.render.packets import walk_strip
+from hewer.world.render.shading import SCENE, Scene, light_at, shade
 from hewer.world.render.sky import set_sky, unpacked
 from hewer.world.render.tiles import scaled, tinted
 from hewer.world.sensing import Span
@@ -63,14 +64,6 @@ def _set_scene(scene: Scene, w: World, p: int, height: int, width: int) -> None:
 
 
 @kernel
-def _walk_strip(scene: Scene, pool: Bytes, count: int) -> None:
-    camera, keys = scene.camera, scene.camera.keys
-    for n in range(count):
-        stop = first_stop(camera, pool, strip_ray(camera, n))
-        scene.stops[0, n], scene.stops[1, n], (keys[0, n], keys[1, n], keys[2, n]) = stop
-
-
-@kernel
 def _shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, image: Image) -> None:
     """Each stage runs over a whole strip, so that a mispredicted walk does not stall the shading behind it."""
     height, width, _ = image.shape
@@ -78,10 +71,10 @@ def _shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, image: Image) ->
         for first in range(0, width, STRIP):
             count = min(STRIP, width - first)
             fan_out(scene.camera, row, first)
-            _walk_strip(scene, pool, count)
+            walk_strip(scene.camera, pool, count)
             for n in range(count):
                 ray, bits = strip_ray(scene.camera, n), candidates(scene.crowd, row, first + n)
-                colour = shade(scene, pool, lit, atlas, ray, bits, scene.stops[0, n], scene.stops[1, n])
+                colour = shade(scene, pool, lit, atlas, ray, bits, scene.camera.stops[0, n], scene.camera.stops[1, n])
                 paint(image, row, first + n, colour)
 
 

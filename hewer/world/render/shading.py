@@ -16,10 +16,8 @@ from hewer.world.render.camera import (
     CELL_BITS,
     EAST,
     SOUTH,
-    STRIP,
     UP,
     Camera,
-    Keys,
     Ray,
     distance_of,
     key_of,
@@ -54,7 +52,6 @@ SCENE = np.dtype(
         ("crack", "i8"),  # its stage of breaking, or -1
         ("fluid", "i8"),  # what the eye is in: air, water or lava
         ("ripple", "f8"),
-        ("stops", "i8", (2, STRIP)),  # the key and place of each `first_stop` in the camera's strip
         ("murk", "f8", (3,)),  # the colour of that fluid, or of deep water seen from the air
     ],
     align=True,
@@ -232,16 +229,8 @@ def _blend(
 
 
 @inline
-def first_stop(camera: Camera, pool: Bytes, ray: Ray) -> tuple[int, int, Keys]:
-    """Walk a ray from the eye through the air. Returns the key, place and keys at which it stops."""
-    if state_at(camera, pool, camera.place) != AIR:
-        return 0, camera.place, ray[2]
-    return rays.walk(camera, pool, camera.place, ray[2], ray[3], AIR, ray[4])
-
-
-@inline
 def shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, ray: Ray, bits: int, key: int, place: int) -> Colour:
-    """A pixel's colour, given its `candidates` and its ray's `first_stop`, with the keys that the ray had there."""
+    """A pixel's colour, from its `candidates` and its ray as it stands where its walk through the air stopped."""
     (direction, inverse, _, _, limit), camera = ray, scene.camera
     state = state_at(camera, pool, place)
     # Most rays meet just one plain cube, or nothing at all.
