@@ -74,7 +74,8 @@ def play(
 
     resolved = load_config(config, overrides(sets, seed=seed))
     # A person needs the HUD only, and in the sandbox no clock.
-    arguments = resolved.env.arguments() | {"obs": "state"}
+    arguments = resolved.env.arguments()
+    arguments["obs"] = "state"
     if resolved.env.id == "hewer/Sandbox-v0":
         arguments["max_ticks"] = None
     env = gym.make(resolved.env.id, **arguments)
