@@ -52,7 +52,9 @@ def make_agent(
     if mode not in modes:
         raise HewerError(f"the {name} controller needs obs to be one of {', '.join(modes)}, and this env gives {mode}")
     if getattr(controller, "needs_commands", False) and not codec.has_commands:
-        raise HewerError(f"the {name} controller gives inventory commands, for which actions={codec.name!r} has no room")
+        raise HewerError(
+            f"the {name} controller gives inventory commands, for which actions={codec.name!r} has no room"
+        )
     missing = set(getattr(planner, "options", ())) - set(getattr(controller, "options", OPTIONS))
     if missing:
         raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which the {name} controller cannot do")

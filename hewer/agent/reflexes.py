@@ -5,6 +5,7 @@ from collections import Counter
 from hewer.agent.safety import Alarm
 from hewer.core.options import Attack, Flee, Option, Outcome, Shelter
 from hewer.core.percept import Percept
+from hewer.core.rules import is_night
 
 _BOW_RANGE = 17
 """A skeleton shoots from 16 blocks. Further off it is only given a wide berth."""
@@ -35,13 +36,15 @@ class Reflexes:
             return None
         if mob is None:
             # With nothing in sight, a loss that fire or water does not explain may be a blow from behind.
-            unexplained = alarm.kind == "health_loss" and now.masked and not now.burning and now.air > 0 and now.food > 0
+            unexplained = (
+                alarm.kind == "health_loss" and now.masked and not now.burning and now.air > 0 and now.food > 0
+            )
             return Attack() if unexplained else None
         if mob.distance > _BOW_RANGE and not mob.charging:
             return None
         flight = Flee(20 if mob.kind == "skeleton" else 12)
         if self.response != "react":
-            return {"fight": Attack(), "flee": flight, "shelter": Shelter(200)}[self.response]
+            return {"fight": Attack(), "flee": flight, "shelter": Shelter(None if is_night(now.time) else 400)}[self.response]
         armed = any(item.endswith(("sword", "_axe", "pickaxe")) for item in now.inventory)
         outmatched = not armed or now.health <= 6 or sum(m.in_sight and m.distance < 10 for m in now.hostiles) > 2
         if outmatched and mob.kind != "spider" and self._fled[mob.id] < 2:

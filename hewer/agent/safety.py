@@ -97,7 +97,12 @@ class Monitor:
     def must_brake(self, now: Percept, action: Action) -> bool:
         """Whether these keys would take the player inside its stopping reserve before a cliff or lava."""
         buttons = action.buttons
-        if not buttons & keys.MOVES or not now.on_ground or now.in_water or (buttons & keys.SNEAK and not buttons & keys.JUMP):
+        if (
+            not buttons & keys.MOVES
+            or not now.on_ground
+            or now.in_water
+            or (buttons & keys.SNEAK and not buttons & keys.JUMP)
+        ):
             return False
         level = math.floor(now.y + 0.55)
         slip = float(SLIP[now.block(now.cell[0], level - 1, now.cell[2])])

@@ -65,7 +65,9 @@ class Supervisor:
         if run is None or run.command.id != command_id:
             return self._ended.get(command_id)
         ticks, lease = now.tick - run.start.tick, run.lease_ends - now.tick
-        return Status(command_id, run.command.option, "running", "", ticks, lease, getattr(self.controller, "state", ""))
+        return Status(
+            command_id, run.command.option, "running", "", ticks, lease, getattr(self.controller, "state", "")
+        )
 
     def submit(self, command: Command, now: Percept) -> Status:
         """Start a command, interrupting any other. One that has been seen before only reports its status."""
@@ -75,7 +77,9 @@ class Supervisor:
             deadline = now.tick + option.budget(now, mission)
             self.run = Run(command, now, option.test(now, mission), deadline, now.tick + self.lease_ticks)
             unsupported = option.name not in getattr(self.controller, "options", (option.name,))
-            obstacle = f"the controller cannot {option.name}" if unsupported else self.fault or option.obstacle(now, mission)
+            obstacle = (
+                f"the controller cannot {option.name}" if unsupported else self.fault or option.obstacle(now, mission)
+            )
             if obstacle:
                 self._end(now, "failed", obstacle)
             else:

@@ -34,7 +34,8 @@ BLUEPRINTS: dict[str, dict[Cell, str]] = {
 SATISFIES: dict[str, np.ndarray] = {
     "wall": blocks.OPAQUE,
     "floor": blocks.OPAQUE,
-    "air": blocks.table(lambda name, _: not blocks.PROPERTIES[name]["solid"] or name == "snow", np.bool_) & ~blocks.FLUID,
+    "air": blocks.table(lambda name, _: not blocks.PROPERTIES[name]["solid"] or name == "snow", np.bool_)
+    & ~blocks.FLUID,
     "door": blocks.DOOR,
     "torch": blocks.any_of("torch", "wall_torch"),
 }

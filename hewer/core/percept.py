@@ -105,7 +105,9 @@ class Percept:
 
     @property
     def aim(self) -> Aim:
-        what, which, x, y, z, *normal = self.obs["crosshair"][:8].astype(int).tolist() if "blocks" in self.obs else [0] * 8
+        what, which, x, y, z, *normal = (
+            self.obs["crosshair"][:8].astype(int).tolist() if "blocks" in self.obs else [0] * 8
+        )
         if what != 1:
             return Aim(entity=which)
         return Aim((self.cell[0] + x, self.cell[1] + y, self.cell[2] + z), tuple(normal), which)  # type: ignore[arg-type]
@@ -147,7 +149,9 @@ class Percept:
             if kind in kinds:
                 _, id_, dx, dy, dz, _, health, item, amount, flags = rows[n * _WIDTH : (n + 1) * _WIDTH].tolist()
                 pos, away = (self.x + dx, self.y + dy, self.z + dz), math.hypot(dx, dy, dz)
-                found.append(Seen(ENTITIES[int(kind)], int(id_), pos, away, health, ITEMS[int(item)], int(amount), int(flags)))
+                found.append(
+                    Seen(ENTITIES[int(kind)], int(id_), pos, away, health, ITEMS[int(item)], int(amount), int(flags))
+                )
         return found
 
 

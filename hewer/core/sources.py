@@ -64,7 +64,8 @@ def _from_blocks() -> Iterator[Source]:
     yield Source("obsidian", "mine", "obsidian", 1, 1500, tools=("diamond_pickaxe", "water_bucket"))
     for crop, seed in SEEDS.items():
         for item, gives in _yields(DATA["block_drops"][crop]["when_ripe"]):
-            yield Source(item, "farm", crop, gives, 30_000, {seed: 1}, ("wooden_hoe",))
+            if item != seed:
+                yield Source(item, "farm", crop, gives, 30_000, {seed: 1}, ("wooden_hoe",))
 
 
 def _all() -> Iterator[Source]:
@@ -74,7 +75,11 @@ def _all() -> Iterator[Source]:
         extra = [(item, rare["chance"] / len(rare["one_of"])) for item in rare["one_of"]]
         for item, gives in (*_yields(mob["drops"]), *extra):
             yield Source(item, "hunt", name, gives, 1500 if "follow_range" in mob else 500)
-    for item, what, ticks in (("water_bucket", "water", 200), ("lava_bucket", "lava", 2000), ("milk_bucket", "cow", 500)):
+    for item, what, ticks in (
+        ("water_bucket", "water", 200),
+        ("lava_bucket", "lava", 2000),
+        ("milk_bucket", "cow", 500),
+    ):
         yield Source(item, "use", what, 1, ticks, {"bucket": 1})
     for recipe in RECIPES:
         tools = ("crafting_table",) if recipe.table else ()

@@ -6,11 +6,21 @@ from collections.abc import Collection, Mapping
 
 from hewer.core import items, sources
 from hewer.core.options import Collect, Craft, Option, Smelt, Use
+from hewer.core.options.base import MAX_AMOUNT
 from hewer.core.roles import GiveUp
 from hewer.core.rules import FUEL, GROUPS, ITEM, SMELT_TICKS, WOODS, members
 from hewer.core.sources import Source
 
 _MAX_DEPTH = 24
+Step = tuple[str, str, str]
+"""How, the item, and the input or target."""
+
+
+def _option(step: Step, n: int) -> Option:
+    how, item, what = step
+    if how == "use":
+        return Use(what, "bucket")
+    return Smelt(what, n) if how == "smelt" else Craft(item, n) if how == "craft" else Collect(item, n)
 
 
 class Plan:
@@ -20,18 +30,28 @@ class Plan:
         self._stock = Counter(inventory)
         """What is not spoken for yet. Logs and planks still to be got stand under their group's name."""
         self._tools = {*inventory, *stations}
-        self._steps: dict[tuple[str, str, str], int] = {}
+        self._steps: dict[Step, int] = {}
+        self._after: dict[Step, list[Step]] = {}
+        self._made: list[Step] = []
         self.stations: set[str] = set()
         """The crafting table and furnace, if the plan uses them."""
 
     @property
     def steps(self) -> list[Option]:
         """In order, with all that is needed of one thing got in one go."""
-        kinds = {"craft": Craft, "smelt": Smelt}
-        return [
-            Use(what, "bucket") if how == "use" else kinds.get(how, Collect)(what if how == "smelt" else item, min(n, 2304))
-            for (how, item, what), n in self._steps.items()
-        ]
+        ordered: list[Option] = []
+        visited: set[Step] = set()
+
+        def visit(step: Step) -> None:
+            if step not in visited:
+                visited.add(step)
+                for earlier in self._after[step]:
+                    visit(earlier)
+                ordered.append(_option(step, min(self._steps[step], MAX_AMOUNT)))
+
+        for step in self._steps:
+            visit(step)
+        return ordered
 
     def _free(self, name: str) -> int:
         return sum(self._stock[item] for item in {name, *members(name)})
@@ -50,7 +70,9 @@ class Plan:
             self.stations.add(tool)
         wanted = ITEM[tool]
         for held in map(ITEM.__getitem__, self._tools):
-            if held == wanted or (items.TOOL[held] == items.TOOL[wanted] > 0 and items.TIER[held] >= items.TIER[wanted]):
+            if held == wanted or (
+                items.TOOL[held] == items.TOOL[wanted] > 0 and items.TIER[held] >= items.TIER[wanted]
+            ):
                 return
         self.need(tool, 1, depth)
         self._stock[tool] += 1
@@ -60,7 +82,9 @@ class Plan:
         if name == "planks":
             return Source(name, "craft", name, 4, 1, {"log": 1})
         if name in ("door", "fence"):
-            name = f"{max(WOODS, key=lambda wood: 4 * self._stock[f'{wood}_log'] + self._stock[f'{wood}_planks'])}_{name}"
+            name = (
+                f"{max(WOODS, key=lambda wood: 4 * self._stock[f'{wood}_log'] + self._stock[f'{wood}_planks'])}_{name}"
+            )
         # Unpacking a block that is held beats any walk to a mine.
         for source in sources.sources_of(name, "craft"):
             if all(self._free(need) * source.gives >= n * count for need, count in source.consumes.items()):
@@ -73,13 +97,17 @@ class Plan:
     def _make(self, name: str, n: int, depth: int) -> None:
         if depth > _MAX_DEPTH:
             raise GiveUp(f"found no way to make {name}")
-        source = self._source(name, n)
+        source, first = self._source(name, n), len(self._made)
         gathered = source.how in ("mine", "hunt", "farm")
         batches = n if gathered else math.ceil(n / source.gives)
         for tool in source.tools:
             self.need_tool(tool, depth + 1)
         for ingredient, count in source.consumes.items():
-            self.need("log" if source.how == "smelt" and ingredient in GROUPS["log"] else ingredient, count * batches, depth + 1)
+            self.need(
+                "log" if source.how == "smelt" and ingredient in GROUPS["log"] else ingredient,
+                count * batches,
+                depth + 1,
+            )
         if source.how == "smelt":
             self._need_fuel(batches * SMELT_TICKS, depth + 1)
         made = n if gathered else batches * int(source.gives)
@@ -87,6 +115,8 @@ class Plan:
         what = "log" if source.what in GROUPS["log"] else source.what
         key = (source.how, item, "" if gathered else what)
         self._steps[key] = self._steps.get(key, 0) + made
+        self._after.setdefault(key, []).extend(self._made[first:])
+        self._made.append(key)
         self._stock[item] += made
         if item in ITEM:
             self._tools.add(item)

@@ -19,7 +19,7 @@ _STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace")
 _MEAT = {mob: next(d["item"] for d in DATA["mobs"][mob]["drops"] if d["item"] in FOOD) for mob in ANIMALS}
 _BEDTIME = 12_600
 _PATIENCE = 6
-_SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 3}
+_SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 4}
 """Wood for the tools that will wear out underground, by the pickaxe that the deepest ore calls for."""
 
 
@@ -67,7 +67,7 @@ class RulePlanner(Planner):
                 self._left[station] = now.pos
             elif station in self._left and (now.count(station) or station in last.reason):
                 del self._left[station]
-        if last.status == "succeeded" or now.inventory != self._held:
+        if (last.status == "succeeded" and not isinstance(last.option, Explore)) or now.inventory != self._held:
             self._setbacks.clear()
         if last.status in ("succeeded", "interrupted"):
             return
@@ -98,7 +98,8 @@ class RulePlanner(Planner):
         if _pickaxe_for(step) or getattr(step, "item", None) in _STATIONS:
             return False
         spare = (mission.max_ticks or math.inf) - now.tick - (DAY - now.time)
-        return spare > 3000 and not isinstance(step, (ReturnHome, GoTo)) or mission.survive
+        spare -= 8 * flat_distance(now.pos, mission.target or now.pos)
+        return mission.survive or (spare > 4000 and not isinstance(step, (ReturnHome, GoTo)))
 
     def _stations(self, now: Percept) -> list[str]:
         return [
@@ -116,7 +117,9 @@ class RulePlanner(Planner):
             bare.need(item, n)
         picks = {_pickaxe_for(step) for step in bare.steps}
         if self.mission.mobs and (bare.steps or self.mission.survive):
-            plan.need_tool("stone_sword" if picks - {None, "wooden_pickaxe"} or self.mission.survive else "wooden_sword")
+            plan.need_tool(
+                "stone_sword" if picks - {None, "wooden_pickaxe"} or self.mission.survive else "wooden_sword"
+            )
         if "iron_pickaxe" in picks and now.count("iron_pickaxe") and now.uses_left("stone_pickaxe") < 30:
             plan.need("stone_pickaxe", now.count("stone_pickaxe") + 1)
         for item, n in self.mission.items.items():
@@ -145,8 +148,13 @@ class RulePlanner(Planner):
 
     def _before_setting_out(self, now: Percept, step: Collect) -> Option:
         """Take the table along if it will be wanted, and lay in wood and food for a long stay underground."""
-        wanted = self._plan(now, ["crafting_table", "furnace"]).stations | ({"crafting_table"} if self._deepest else set())
-        allowed = flat_distance(now.pos, self.mission.home) > self.mission.protect_radius + 8 or not self.mission.protect_radius
+        wanted = self._plan(now, ["crafting_table", "furnace"]).stations | (
+            {"crafting_table"} if self._deepest else set()
+        )
+        allowed = (
+            flat_distance(now.pos, self.mission.home) > self.mission.protect_radius + 8
+            or not self.mission.protect_radius
+        )
         for station in sorted(wanted):
             if allowed and station in self._left and station in self._stations(now):
                 return Collect(station)

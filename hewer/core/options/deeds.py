@@ -1,6 +1,7 @@
 """Options that act on the world: placing, using, fighting, sheltering and building."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +21,7 @@ def _a_cell(name: str, value: Any) -> int:
     return whole(name, value, -BORDER, BORDER)
 
 
+@cache
 def placed_states(item: str) -> np.ndarray:
     """The states that an item, or any of a group, becomes when it is placed."""
     names = [blocks.NAMES[items.PLACES[ITEM[member]]] for member in members(item)]
@@ -65,7 +67,9 @@ class Place(Sited):
         def placed(now: Percept) -> bool:
             if self.cell:
                 return bool(wanted[now.block(*self.cell)])
-            return now.count(self.item) < start.count(self.item) and ("blocks" not in now.obs or now.shows(wanted, 6) > 0)
+            return now.count(self.item) < start.count(self.item) and (
+                "blocks" not in now.obs or now.shows(wanted, 6) > 0
+            )
 
         return placed
 

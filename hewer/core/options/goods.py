@@ -78,7 +78,11 @@ class Collect(Exchange):
             other = sources_of(self.item, "craft", "smelt", "use")
             return f"{self.item} is not found in the world" + (f"; {other[0].how} to get it" if other else "")
         for way in ways:
-            if now.count("shears") if "shears" in way.tools else way.how != "mine" or can_harvest(now.inventory, way.what):
+            if (
+                now.count("shears")
+                if "shears" in way.tools
+                else way.how != "mine" or can_harvest(now.inventory, way.what)
+            ):
                 return None
         tool = "shears" if "shears" in ways[0].tools else PROPERTIES[ways[0].what]["tool"]
         return f"no {tool} that can harvest {ways[0].what}"

@@ -133,7 +133,16 @@ class Bot:
             return (x, y - 1, z) if BASE[at(x, y - 1, z)] == WATER and BASE[at(x, y, z)] != WATER else now.cell
         y = math.floor(now.y + 0.55)
         if not FLOOR[at(x, y - 1, z)]:
-            for dx, dz in ((0.3, 0), (-0.3, 0), (0, 0.3), (0, -0.3), (0.3, 0.3), (0.3, -0.3), (-0.3, 0.3), (-0.3, -0.3)):
+            for dx, dz in (
+                (0.3, 0),
+                (-0.3, 0),
+                (0, 0.3),
+                (0, -0.3),
+                (0.3, 0.3),
+                (0.3, -0.3),
+                (-0.3, 0.3),
+                (-0.3, -0.3),
+            ):
                 i, k = math.floor(now.x + dx), math.floor(now.z + dz)
                 if FLOOR[at(i, y - 1, k)]:
                     return i, y, k

@@ -3,9 +3,10 @@
 import math
 from contextlib import suppress
 
+from hewer.core import action as keys
 from hewer.core import blueprints
 from hewer.core.action import NOOP
-from hewer.core.blocks import AIR, OPAQUE, SOLID, UNKNOWN
+from hewer.core.blocks import AIR, OPAQUE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell
 from hewer.core.options import Build, OptionFailed, Shelter
 from hewer.core.options.deeds import walls_of
@@ -16,11 +17,21 @@ from hewer.policies.scripted.drops import Gleaner
 from hewer.policies.scripted.travel import Goal, at_cell, travel
 
 
-def _masonry(bot: Bot) -> str:
-    item = next((item for item in blueprints.MASONRY if bot.now.count(item)), None)
+def _masonry(bot: Bot, *or_else: str) -> str:
+    item = next((item for item in (*blueprints.MASONRY, *or_else) if bot.now.count(item)), None)
     if item is None:
         raise Stuck("no blocks to build with")
     return item
+
+
+def _stopgap(bot: Bot) -> Routine[str]:
+    """Anything that will close a gap and not fall: masonry, sandstone made on the spot, or at worst a log."""
+    for _ in range(12):
+        if not any(map(bot.now.count, blueprints.MASONRY)):
+            yield NOOP  # the last block dug may not have been picked up yet
+    if not any(map(bot.now.count, blueprints.MASONRY)) and bot.now.count("sand") >= 4:
+        yield from bot.command(keys.CRAFT, "sandstone")
+    return _masonry(bot, *members("log"), "crafting_table")
 
 
 def _wall_in(bot: Bot) -> Routine[None]:
@@ -34,14 +45,10 @@ def _wall_in(bot: Bot) -> Routine[None]:
                 break
             yield bot.face(centre(wall))
         if not SOLID[bot.chart.at(*wall)]:
-            for _ in range(12 if not any(map(bot.now.count, blueprints.MASONRY)) else 0):
-                yield NOOP  # the last block dug may not have been picked up yet
-            if wall[1] == here[1] + 2 and not SOLID[bot.chart.at(*(eave := (here[0] + 1, wall[1], here[2])))]:
-                with suppress(Stuck):
-                    yield from hands.place(bot, wall, _masonry(bot))
-                    continue
-                yield from hands.place(bot, eave, _masonry(bot))
-            yield from hands.place(bot, wall, _masonry(bot))
+            eaves = [(wall[0] + dx, wall[1], wall[2] + dz) for dx, dz in SIDES]
+            if wall[1] == here[1] + 2 and not any(SOLID[bot.chart.at(*eave)] for eave in eaves):
+                yield from hands.place(bot, eaves[0], (yield from _stopgap(bot)))  # a roof needs something to hang on
+            yield from hands.place(bot, wall, (yield from _stopgap(bot)))
 
 
 def _gaps(bot: Bot) -> int:
@@ -100,7 +107,9 @@ def build(bot: Bot, option: Build) -> Routine[None]:
         return math.dist(cell[::2], middle[::2])
 
     fittings = ("door", "torch")
-    order = sorted(plan, key=lambda cell: (plan[cell] in fittings, cell[1], out(cell) * (1 if plan[cell] == "floor" else -1)))
+    order = sorted(
+        plan, key=lambda cell: (plan[cell] in fittings, cell[1], out(cell) * (1 if plan[cell] == "floor" else -1))
+    )
     reason = "it does not match the blueprint"
     for _ in range(4):
         yield from travel(bot, Goal(search.NEAR, [at_cell(middle)], 0.1))
@@ -116,7 +125,11 @@ def build(bot: Bot, option: Build) -> Routine[None]:
         for cell in order:
             bot.state = "building"
             try:
-                if (yield from bot.inspect(cell)) and wrong(cell) and not (plan[cell] == "floor" and OPAQUE[chart.at(cell[0], cell[1] + 1, cell[2])]):
+                if (
+                    (yield from bot.inspect(cell))
+                    and wrong(cell)
+                    and not (plan[cell] == "floor" and OPAQUE[chart.at(cell[0], cell[1] + 1, cell[2])])
+                ):
                     yield from _build_part(bot, cell, plan[cell])
             except Stuck as stuck:
                 reason = str(stuck)

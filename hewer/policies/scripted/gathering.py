@@ -47,7 +47,9 @@ def _mine(bot: Bot, cells: list[Cell], deep: bool, tool: str | None) -> Routine[
     try:
         yield from travel(
             bot,
-            Goal(search.BESIDE, [at_cell(cell) for cell in cells], 2, tunnel=deep, greed=22 if deep else 7, patience=600),
+            Goal(
+                search.BESIDE, [at_cell(cell) for cell in cells], 2, tunnel=deep, greed=22 if deep else 7, patience=600
+            ),
             lambda: any(chart.at(*cell) != state for cell, state in zip(cells, states, strict=True)),
         )
     except Stuck:
@@ -86,7 +88,9 @@ def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
         yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 8, tunnel=True, greed=30), found)
 
 
-def _dig_for(bot: Bot, option: Collect, sources: list[str], gleaner: Gleaner, enough: Callable[[], bool]) -> Routine[None]:
+def _dig_for(
+    bot: Bot, option: Collect, sources: list[str], gleaner: Gleaner, enough: Callable[[], bool]
+) -> Routine[None]:
     wanted = blocks.any_of(*sources)
     trees, level = bool(LOG[wanted].all()), _LEVELS.get(sources[0])
     shears = all("shears" in way.tools for way in sources_of(option.item, "mine"))
@@ -106,7 +110,9 @@ def _dig_for(bot: Bot, option: Collect, sources: list[str], gleaner: Gleaner, en
             if trees:
                 yield from felling.fell(bot, cells, gleaner, enough)
             else:
-                yield from _mine(bot, cells, level is not None, "shears" if shears and bot.now.count("shears") else None)
+                yield from _mine(
+                    bot, cells, level is not None, "shears" if shears and bot.now.count("shears") else None
+                )
         elif level is None:
             yield from roaming.scout(bot, wanted, lambda: bool(find()))
         else:
@@ -118,7 +124,12 @@ def _spare_best_pickaxe(bot: Bot, ore: str) -> None:
     """Stop before the only pickaxe that can harvest an ore is used up on the stone around it."""
     able = [tool for tool in PICKAXES if bot.now.count(tool) and items.HARVESTS[ITEM[tool], blocks.BLOCK[ore]]]
     alone = not any(bot.now.count(tool) for tool in PICKAXES if tool not in able)
-    if able == ["iron_pickaxe"] and alone and blocks.MIN_TIER[blocks.BLOCK[ore]] == 2 and bot.now.uses_left(able[0]) < 25:
+    if (
+        able == ["iron_pickaxe"]
+        and alone
+        and blocks.MIN_TIER[blocks.BLOCK[ore]] == 2
+        and bot.now.uses_left(able[0]) < 25
+    ):
         raise OptionFailed("the iron_pickaxe is nearly worn out; bring a stone_pickaxe to tunnel with")
 
 

@@ -8,6 +8,7 @@ from hewer.core.action import NOOP, Action
 from hewer.core.blocks import AIR, FALLS, FLUID, LOG, REPLACEABLE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.options import OptionFailed
+from hewer.core.options.deeds import placed_states
 from hewer.core.percept import Aim
 from hewer.core.rules import ITEM
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
@@ -126,7 +127,7 @@ def _click_points(bot: Bot, cell: Cell, eye: Vec, faces: tuple[Cell, ...]) -> li
 
 def place(bot: Bot, cell: Cell, item: str, buttons: int = 0, on_floor: bool = False) -> Routine[None]:
     """Put a held item in a cell, jumping for a view of a face if there is no other way."""
-    chart, faces, had = bot.chart, _FACES[:1] if on_floor else _FACES, bot.now.count(item)
+    chart, faces, wanted = bot.chart, _FACES[:1] if on_floor else _FACES, placed_states(item)
 
     def lands(aim: Aim) -> bool:
         if aim.cell is None or REPLACEABLE[aim.state]:
@@ -149,7 +150,7 @@ def place(bot: Bot, cell: Cell, item: str, buttons: int = 0, on_floor: bool = Fa
             yield from click_in_midair(bot, lambda: lands(bot.now.aim))
         else:
             yield from point_at(bot, (cell[0] + 0.5, cell[1] + 0.2, cell[2] + 0.5), lambda _: False, buttons)
-        if bot.now.count(item) < had:
+        if wanted[chart.at(*cell)]:
             chart.mine.add(cell)
             return
         yield Action(buttons)
@@ -196,7 +197,9 @@ def place_nearby(bot: Bot, item: str) -> Routine[Cell]:
     spots = [(x + dx, y + dy, z + dz) for dy in (0, 1, -1) for dx, dz in around]
     niches = [(x + dx, y + dy, z + dz) for dy in (1, 0) for dx, dz in SIDES]
     for looked in (False, True):
-        free = [spot for spot in spots if REPLACEABLE[bot.chart.at(*spot)] and _click_points(bot, spot, bot.eye, _FACES[:1])]
+        free = [
+            spot for spot in spots if REPLACEABLE[bot.chart.at(*spot)] and _click_points(bot, spot, bot.eye, _FACES[:1])
+        ]
         for spot in free[:4] + [niche for niche in niches if looked and bot.chart.may_dig(niche)]:
             try:
                 yield from place(bot, spot, item)

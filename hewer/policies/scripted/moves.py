@@ -97,7 +97,9 @@ def _risk(m: Map, rules: Rules, x: int, y: int, z: int) -> float:
     cost += 15 * (_water(here) and here != WATER)
     for dx, dz in SIDES:
         beside = at(m, x + dx, y, z + dz)
-        cost += 25 * (beside == _CACTUS) + 300 * (BASE[beside] == LAVA) + 60 * (BASE[at(m, x + dx, y - 1, z + dz)] == LAVA)
+        cost += (
+            25 * (beside == _CACTUS) + 300 * (BASE[beside] == LAVA) + 60 * (BASE[at(m, x + dx, y - 1, z + dz)] == LAVA)
+        )
     for n in range(rules.dangers_used):
         danger = rules.dangers[n]
         inside = 1 - ((x - danger[0]) ** 2 + 4 * (y - danger[1]) ** 2 + (z - danger[2]) ** 2) / danger[3] ** 2
@@ -123,7 +125,8 @@ def landing(m: Map, x: int, y: int, z: int) -> int:
 def _vertical(m: Map, rules: Rules, x: int, y: int, z: int, up: bool, standing: bool) -> tuple[float, bool]:
     here, below = at(m, x, y, z), at(m, x, y - 1, z)
     if up:
-        headroom = _clearing(m, rules, x, y + 2, z, rules.tunnel)
+        sky = at(m, x, y + 2, z) == UNKNOWN and not rules.tunnel
+        headroom = 2.0 if sky else _clearing(m, rules, x, y + 2, z, True)
         if _water(here):
             return (SWIM + 25 * headroom if _water(at(m, x, y + 1, z)) else NEVER), False
         if LADDER[here]:
@@ -162,7 +165,7 @@ def step_cost(m: Map, rules: Rules, start: Cell, end: Cell, standing: bool) -> t
         cost = _diagonal(m, x, y, z, i, k)
     else:
         low, high = (j, j + 1) if j > y else (max(j, y - 1), y + 1)
-        buried = rules.tunnel or not OPEN[at(m, x, y, z)]
+        buried = rules.tunnel or not (OPEN[at(m, x, y, z)] or DOOR[at(m, x, y, z)])
         for level in range(low, high + 1):
             buried |= DIGGABLE[at(m, i, level, k)] and SOLID[at(m, i, level, k)]
         digging = 0.0
@@ -176,14 +179,13 @@ def step_cost(m: Map, rules: Rules, start: Cell, end: Cell, standing: bool) -> t
         if j < y - 1 and landing(m, i, y, k) != j:
             cost = NEVER
         elif floor == UNKNOWN:
-            cost += 1 + 6 * max(y - j - 1, 0)
+            cost += 1
+            digging += UNSEEN / 8 * (j < y - 1)  # look before dropping that far
         elif not (FLOOR[floor] or (j <= y and (_water(feet) or LADDER[feet]))):
             places = j == y and standing and not swimming and blocks.REPLACEABLE[floor] and not FLUID[floor]
             cost = cost + PLACE + 15 if places else NEVER
         if UNSEEN / 8 <= digging < NEVER and cost < NEVER:
             return UNSEEN + WALK, False
-    if UNSEEN / 8 <= cost < NEVER:
-        return UNSEEN + WALK, False
     return (cost + _risk(m, rules, i, j, k) if cost < NEVER else NEVER), places
 
 

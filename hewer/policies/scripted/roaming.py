@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,10 +20,15 @@ from hewer.policies.scripted.travel import Goal, at_cell, travel
 
 Until = Callable[[], bool] | None
 _LEG = 28
+_TETHER = 140
 
 
 def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
-    return origin[0] - distance * math.sin(math.radians(yaw)), origin[1], origin[2] + distance * math.cos(math.radians(yaw))
+    return (
+        origin[0] - distance * math.sin(math.radians(yaw)),
+        origin[1],
+        origin[2] + distance * math.cos(math.radians(yaw)),
+    )
 
 
 def go_underground(bot: Bot) -> None:
@@ -45,7 +51,9 @@ def climb_out(bot: Bot) -> Routine[None]:
         bot.state = "climbing out"
         level = max(level, bot.cell[1] + 3) if _roofed(bot) else level
         # Ground that has sunk since the way in is as good as the level that was left.
-        yield from travel(bot, Goal(search.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500), lambda: _open_air(bot))
+        yield from travel(
+            bot, Goal(search.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500), lambda: _open_air(bot)
+        )
         if _open_air(bot):
             break
     bot.surface = None
@@ -67,6 +75,9 @@ def wander(bot: Bot, until: Until = None) -> Routine[None]:
     inward = bot.chart.is_protected(ahead(now.pos, bot.heading, _LEG), 4) and abs(wrap(bot.heading - outward)) > 75
     if inward and flat_distance(now.pos, home) > 20:
         bot.heading = outward + bot.random.uniform(-60, 60)
+    elif bot.mission.target == home and flat_distance(now.pos, home) > bot.chart.protected + _TETHER:
+        # There is a trip home to pay for, so circle rather than go further out.
+        bot.heading = outward + math.copysign(max(abs(wrap(bot.heading - outward)), 85), wrap(bot.heading - outward))
     bot.state = "exploring"
     try:
         yield from travel(bot, Goal(search.FLAT, [ahead(now.pos, bot.heading, _LEG)], 8, greed=8, patience=300), until)
@@ -120,13 +131,12 @@ def _close_in(bot: Bot, point: Vec, flat: bool, within: float) -> Routine[None]:
     kind, deep = search.FLAT if flat else search.NEAR, not flat and point[1] < bot.now.y - 8
     if not deep:
         yield from climb_out(bot)
-    for radius in (max(within - 0.8, 0.72), max(within, 0.72)):
-        try:
-            yield from travel(bot, Goal(kind, [point], radius, tunnel=deep and flat_distance(point, bot.now.pos) < 16))
-            break
-        except Stuck:
-            if radius >= within:
-                raise
+    goal = Goal(kind, [point], max(within - 0.8, 0.72), tunnel=deep and flat_distance(point, bot.now.pos) < 16)
+    try:
+        yield from travel(bot, goal)
+    except Stuck:
+        # No cell is well inside the range, but one may be just inside it.
+        yield from travel(bot, replace(goal, radius=max(within, 0.72), patience=100))
     x, _, z = at_cell(bot.cell)
     yield from bot.stand_at(min(max(point[0], x - 0.3), x + 0.3), min(max(point[2], z - 0.3), z + 0.3), 0.11)
     for _ in range(10):

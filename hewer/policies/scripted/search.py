@@ -26,7 +26,7 @@ _NODE = np.dtype(
 SEARCH = np.dtype(
     [
         *((name, "i8") for name in ("kind", "targets_used", "nodes_used", "heap_used", "best", "limit")),
-        *((name, "f8") for name in ("radius", "greed", "best_gap")),
+        *((name, "f8") for name in ("radius", "greed", "first_gap", "best_gap")),
         ("targets", "f8", (MAX_TARGETS, 3)),
         ("nodes", _NODE, (MAX_NODES,)),
         ("table", "i4", (4 * MAX_NODES,)),  # from a cell's hash to its node, or -1
@@ -75,7 +75,11 @@ def _arrived(m: Map, s: Search, x: int, y: int, z: int) -> bool:
                 return False
     elif s.kind == BURIED:
         for dx, dz in SIDES:
-            if OPEN[at(m, x + dx, y, z + dz)] or OPEN[at(m, x + dx, y + 1, z + dz)] or OPEN[at(m, x + dx, y + 2, z + dz)]:
+            if (
+                OPEN[at(m, x + dx, y, z + dz)]
+                or OPEN[at(m, x + dx, y + 1, z + dz)]
+                or OPEN[at(m, x + dx, y + 2, z + dz)]
+            ):
                 return False
     elif s.kind == BESIDE:
         return not FLUID[at(m, x, y + FLOOR[at(m, x, y - 1, z)], z)]
@@ -126,7 +130,10 @@ def _reach(s: Search, cell: Cell, cost: float, parent: int, places: bool, unseen
     node = s.nodes[n]
     node.x, node.y, node.z, node.cost, node.parent, node.closed = x, y, z, cost, parent, False
     node.floored, node.unseen, node.blocks = places, unseen, places + (s.nodes[parent].blocks if parent >= 0 else 0)
-    _push(s, cost + s.greed * (_gap(s, x, y, z) + 2 * unseen), n)
+    gap = _gap(s, x, y, z)
+    # The edge of the map is worth a visit mostly where it lies well on the way.
+    detour = 2 + 2 * max(gap - max(s.first_gap - 6, 0.0), 0.0) if unseen else 0.0
+    _push(s, cost + s.greed * (gap + detour), n)
 
 
 @inline
@@ -159,6 +166,7 @@ def begin(searches: Searches, start: Cell) -> None:
     for slot in range(4 * MAX_NODES):
         s.table[slot] = -1
     s.nodes_used, s.heap_used, s.best, s.best_gap = 0, 0, 0, 1e18
+    s.first_gap = _gap(s, start[0], start[1], start[2])
     _reach(s, start, 0.0, -1, False, False)
 
 

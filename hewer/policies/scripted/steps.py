@@ -39,6 +39,14 @@ def _open_door(bot: Bot, a: Cell, b: Cell, door: Cell) -> Routine[None]:
         yield from hands.use_block(bot, door)
 
 
+def peer(bot: Bot, a: Cell, b: Cell, cell: Cell) -> Routine[bool]:
+    """Get sight of a cell that a step depends on, from the very edge if need be."""
+    bot.state = "looking"
+    if not (yield from bot.inspect(cell)):
+        yield from bot.stand_at(a[0] + 0.5 + 0.3 * (b[0] - a[0]), a[2] + 0.5 + 0.3 * (b[2] - a[2]), 0.12)
+    return (yield from bot.inspect(cell))
+
+
 def _prepare(bot: Bot, a: Cell, b: Cell) -> Routine[bool]:
     """Look, dig and build until a step can be walked. Returns False if it turns out not to be possible."""
     chart, floor = bot.chart, (b[0], b[1] - 1, b[2])
@@ -50,16 +58,13 @@ def _prepare(bot: Bot, a: Cell, b: Cell) -> Routine[bool]:
         todo = [cell for cell in cells if not OPEN[chart.at(*cell)] and not DOOR[chart.at(*cell)]]
         if b[1] > a[1] and a[::2] != b[::2] and todo == cells[:1] and chart.at(*cells[0]) == UNKNOWN:
             todo = todo if chart.policy["tunnel"] else []  # out of doors, take the sky overhead on trust
-        if not todo and chart.at(*floor) == UNKNOWN and not FLUID[chart.at(*b)] and not places:
+        if not todo and chart.at(*floor) == UNKNOWN and not (FLUID[chart.at(*b)] or DOOR[chart.at(*b)] or places):
             todo = [floor]
         if not todo:
             break
         if chart.at(*todo[0]) == UNKNOWN:
-            bot.state = "looking"
-            if not (yield from bot.inspect(todo[0])):
-                yield from bot.stand_at(a[0] + 0.5 + 0.2 * (b[0] - a[0]), a[2] + 0.5 + 0.2 * (b[2] - a[2]))
-                if not (yield from bot.inspect(todo[0])):
-                    raise Stuck("could not see where a step leads")
+            if not (yield from peer(bot, a, b, todo[0])):
+                raise Stuck("could not see where a step leads")
             continue
         bot.state = "digging a way"
         yield from bot.stand_at(a[0] + 0.5, a[2] + 0.5, 0.18 if a[::2] == b[::2] else 0.45)
@@ -111,27 +116,29 @@ def _stride(bot: Bot, path: list[Cell], n: int, run: int, gaze: Cell) -> Action:
         dx, dz = dx - ux * max(along - 1, 0), dz - uz * max(along - 1, 0)
     far = math.hypot(gaze[0] + 0.5 - bot.x, gaze[2] + 0.5 - bot.z)
     yaw = bearing(gaze[0] + 0.5 - bot.x, gaze[2] + 0.5 - bot.z) if far > 0.9 else bot.yaw
-    turn = bot.turn(yaw, min(max(17 + 12 * (a[1] - gaze[1]), 0), 45) if far > 1.5 or not bot.chart.policy["tunnel"] else bot.pitch)
+    turn = bot.turn(
+        yaw, min(max(17 + 12 * (a[1] - gaze[1]), 0), 45) if far > 1.5 or not bot.chart.policy["tunnel"] else bot.pitch
+    )
     buttons = bot.keys_toward(dx, dz, turn.yaw) if math.hypot(dx, dz) > 0.12 else 0
     if buttons & keys.FORWARD and far > 2.5 and not bot.delay:
         buttons |= keys.SPRINT
     close = math.hypot(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z) < 1.45
-    if b[1] > now.y + 0.55 and close and (not bot.last.buttons & keys.JUMP or not now.on_ground):
+    if b[1] > now.y + (-0.2 if b == (a[0], a[1] + 1, a[2]) else 0.55) and close and (not bot.last.buttons & keys.JUMP or not now.on_ground):
         buttons |= keys.JUMP
     return turn._replace(buttons=buttons)
 
 
-def follow(bot: Bot, path: list[Cell], steps: int, until: Callable[[], bool] | None) -> Routine[bool]:
-    """Take the first steps of a path. Returns whether `until` ended it; any mishap just ends it early."""
+def follow(bot: Bot, path: list[Cell], steps: int, until: Callable[[], bool]) -> Routine[None]:
+    """Take the first steps of a path. `until`, asked after each, ends it early, and so does any mishap."""
     n, chart = 0, bot.chart
     while n < steps:
         a, b = path[n], path[n + 1]
         try:
             if not (yield from _prepare(bot, a, b)):
-                return False
+                return
         except Stuck:
             chart.avoid(b)
-            return False
+            return
         bot.state = "swimming" if bot.now.in_water else "walking"
         run, way = n + 1, (b[0] - a[0], b[2] - a[2])
         while run < min(n + _LOOKAHEAD, len(path) - 1) and a[1] - b[1] <= 1 and way != (0, 0):
@@ -150,11 +157,10 @@ def follow(bot: Bot, path: list[Cell], steps: int, until: Callable[[], bool] | N
                 n += 1  # still in the air, but over the cell, with nothing ahead to jump for
                 break
             if abs(here[0] - a[0]) + abs(here[2] - a[2]) > _LOOKAHEAD + 1 or here[1] < min(a[1], b[1]) - 1:
-                return False
+                return
             yield _stride(bot, path, n, run, gaze)
         else:
             chart.avoid(b)
-            return False
-        if until and until():
-            return True
-    return False
+            return
+        if until():
+            return

@@ -10,7 +10,7 @@ from hewer.core.geometry import Cell, Vec
 from hewer.policies.scripted import search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
 from hewer.policies.scripted.moves import MAX_DANGERS
-from hewer.policies.scripted.steps import follow, passage
+from hewer.policies.scripted.steps import follow, passage, peer
 
 _BERTH = {"skeleton": 18.0, "creeper": 7.0, "zombie": 4.0, "spider": 4.0}
 
@@ -65,7 +65,9 @@ def _search(bot: Bot, goal: Goal) -> Routine[tuple[int, list[Cell]]]:
     _set_up(bot, goal)
     bot.searched += 1
     search.begin(bot.searches, bot.cell)
-    while (result := search.advance(bot.chart.maps, bot.chart.rules, bot.searches, bot.node_budget)) == search.SEARCHING:
+    while (
+        result := search.advance(bot.chart.maps, bot.chart.rules, bot.searches, bot.node_budget)
+    ) == search.SEARCHING:
         bot.state = "searching"
         yield NOOP
     bot.searched_on = bot.now.tick
@@ -76,17 +78,28 @@ def _search(bot: Bot, goal: Goal) -> Routine[tuple[int, list[Cell]]]:
 
 def travel(bot: Bot, goal: Goal, until: Callable[[], bool] | None = None) -> Routine[bool]:
     """Returns True at the goal, or False if `until`, asked after each step, said to stop. Raises Stuck otherwise."""
-    nearest, since = math.inf, bot.now.tick
+    nearest, since, stopped = math.inf, bot.now.tick, False
+
+    def stalled() -> bool:
+        nonlocal nearest, since
+        gap = search.gap_to_goal(bot.searches, *bot.cell)
+        if gap < nearest - 0.4:
+            nearest, since = gap, bot.now.tick
+        # A whole path that is known may be a long way round.
+        return bot.now.tick - since > goal.patience * (3 if result == search.FOUND else 1)
+
+    def pause() -> bool:
+        nonlocal stopped
+        stopped = until is not None and until()
+        return stopped or stalled()
+
     while True:
         result, path = yield from _search(bot, goal)
         if result == search.FOUND and len(path) == 1:
             return True
-        gap = search.gap_to_goal(bot.searches, *path[0])
-        if gap < nearest - 0.4:
-            nearest, since = gap, bot.now.tick
         if result == search.NO_PATH or (result == search.PARTIAL and len(path) < 3):
             raise Stuck("unreachable: there is no path")
-        if bot.now.tick - since > goal.patience:
+        if stalled():
             raise Stuck("unreachable: no path leads any nearer")
         steps = len(path) - 1
         if result == search.FRONTIER:
@@ -95,17 +108,17 @@ def travel(bot: Bot, goal: Goal, until: Callable[[], bool] | None = None) -> Rou
             if steps == 0:
                 yield from _peer(bot, path[0], path[1])
                 continue
-        if (yield from follow(bot, path, min(steps, 6 if goal.tunnel and bot.now.masked else 40), until)):
+        yield from follow(bot, path, min(steps, 6 if goal.tunnel and bot.now.masked else 40), pause)
+        if stopped:
             return False
         if result == search.FOUND and bot.cell == path[-1] and goal.kind != search.SKY:
             return True
 
 
 def _peer(bot: Bot, a: Cell, b: Cell) -> Routine[None]:
-    bot.state = "looking"
-    for cell in passage(a, b):
+    for cell in (*passage(a, b), (b[0], b[1] - 1, b[2])):
         if bot.chart.at(*cell) == UNKNOWN:
-            if not (yield from bot.inspect(cell)):
+            if not (yield from peer(bot, a, b, cell)):
                 bot.chart.ban(b)
             return
     bot.chart.ban(b)

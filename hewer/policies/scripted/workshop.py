@@ -32,7 +32,9 @@ def _station(bot: Bot, block: str) -> Routine[Cell]:
     """Stand by a crafting table, furnace or chest: one at hand, else one from the inventory, else one further off."""
     wanted = blocks.any_of(block)
     for looked in (False, True):
-        known = bot.chart.nearest(wanted, bot.cell, 16 if not bot.now.count(block) else 3, 8 if not bot.now.count(block) else 2)
+        known = bot.chart.nearest(
+            wanted, bot.cell, 16 if not bot.now.count(block) else 3, 8 if not bot.now.count(block) else 2
+        )
         for cell in known[:2]:
             with suppress(Stuck):
                 if block != "crafting_table" or math.dist(bot.eye, centre(cell)) > 4.5:
@@ -161,7 +163,11 @@ def eat(bot: Bot, option: Eat) -> Routine[None]:
     yield from bot.hold(option.item or best_food(bot.now) or "air")
     # With a chest or a field under the crosshair, the click would go to that.
     for _ in range(12):
-        if bot.now.aim.cell is None or blocks.OPAQUE[bot.now.aim.state] and bot.now.aim.state != blocks.BLOCK["furnace"]:
+        if (
+            bot.now.aim.cell is None
+            or blocks.OPAQUE[bot.now.aim.state]
+            and bot.now.aim.state != blocks.BLOCK["furnace"]
+        ):
             break
         yield bot.turn(bot.yaw + 10, -60)
     bot.state = "eating"
@@ -190,7 +196,9 @@ def _scoop(bot: Bot, cell: Cell) -> Routine[None]:
     x, y, z = cell
     if bot.chart.is_protected(at_cell(cell)):
         raise Stuck("that is protected")
-    yield from travel(bot, Goal(search.NEAR, [(x + 0.5, y + 1, z + 0.5)], 2.3, tunnel=bot.surface is not None, greed=20))
+    yield from travel(
+        bot, Goal(search.NEAR, [(x + 0.5, y + 1, z + 0.5)], 2.3, tunnel=bot.surface is not None, greed=20)
+    )
     yield from bot.hold("bucket")
     yield from hands.use_fluid(bot, cell)
 

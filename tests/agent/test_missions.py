@@ -1,0 +1,53 @@
+"""Whole episodes in generated worlds, on seeds that are not reported on."""
+
+import gymnasium as gym
+import pytest
+
+import hewer
+from hewer.eval.runner import run_episode
+from tests.stage import MODES
+
+
+def episode(task, seed, planner="rules", **settings):
+    env = gym.make(f"hewer/{task}-v0", **{"obs": "state", **settings})
+    return run_episode(env, hewer.make_agent(env.observation_space, env.action_space, planner=planner), 1_000_000 + seed)
+
+
+@pytest.mark.parametrize("obs", MODES)
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        ("Harvest", {}),
+        ("Harvest", {"mobs": True}),
+        ("Navigate", {}),
+        ("Treechop", {}),
+        ("Obtain", {"item": "iron_pickaxe", "mobs": True}),
+        ("ObtainDiamond", {}),
+        ("Survive", {"max_ticks": 26_000}),
+    ],
+    ids=str,
+)
+def test_the_rule_planner_completes(task, settings, obs):
+    result = episode(task, 1, obs=obs, **settings)
+    assert result.success, (result.stop_reason, result.traceback, result.decisions[-3:])
+    assert result.metrics["false_claims"] == 0
+
+
+@pytest.mark.parametrize("item", ["glass", "torch", "white_bed", "birch_door", "water_bucket", "oak_leaves", "shield"])
+def test_obtains_items_from_every_kind_of_source(item):
+    result = episode("Obtain", 2, item=item)
+    assert result.success, (result.stop_reason, result.traceback, result.decisions[-3:])
+
+
+def test_an_agent_repeats_itself_and_keeps_nothing_between_episodes():
+    env = gym.make("hewer/Obtain-v0", obs="state", item="stone_pickaxe", mobs=True, time=13_000, max_ticks=2500)
+    agent = hewer.make_agent(env.observation_space, env.action_space)
+    first, _, again = (run_episode(env, agent, seed) for seed in (1_000_003, 1_000_004, 1_000_003))
+    assert (first.ticks, first.decisions, first.inventory) == (again.ticks, again.decisions, again.inventory)
+
+
+def test_the_random_planner_picks_only_what_can_start_and_repeats_by_seed():
+    first, again = (episode("Obtain", 5, "random", item="diamond", max_ticks=4000) for _ in range(2))
+    assert first.decisions == again.decisions
+    assert len({decision["request"]["option"] for decision in first.decisions}) > 2
+    assert first.stop_reason == "time_limit"

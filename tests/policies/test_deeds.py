@@ -1,0 +1,129 @@
+import pytest
+
+from hewer.core import blocks, blueprints
+from hewer.core.options import Attack, Build, Craft, Deposit, Eat, Flee, Give, Place, Shelter, Smelt, Use, Withdraw
+from hewer.core.options.deeds import walls_of
+from tests.stage import MODES, Play, at, box, meadow
+
+modes = pytest.mark.parametrize("obs", MODES)
+OFF = {"response": "off"}
+
+
+@modes
+def test_crafts_at_its_own_table(obs):
+    steps = [Craft("planks", 12), Craft("crafting_table"), Craft("stick", 2), Craft("wooden_pickaxe")]
+    play = Play(steps, meadow(), obs, inventory={"oak_log": 1, "birch_log": 2}).run()
+    assert play.succeeded
+    assert play.truth.inventory["wooden_pickaxe"] == 1
+
+
+@modes
+def test_walks_to_a_table_or_says_there_is_none(obs):
+    kit = {"cobblestone": 8}
+    assert Play([Craft("furnace")], [*meadow(), at((-6, 64, -7), "crafting_table")], obs, inventory=kit).run().succeeded
+    assert "no crafting_table" in Play([Craft("furnace")], meadow(), obs, inventory=kit).run().failure
+
+
+@modes
+def test_smelts_with_no_more_fuel_than_it_takes(obs):
+    play = Play([Smelt("iron_ore", 3)], meadow(), obs, inventory={"furnace": 1, "iron_ore": 4, "oak_planks": 5}).run()
+    assert play.succeeded
+    assert play.truth.inventory == {"iron_ore": 1, "oak_planks": 3, "iron_ingot": 3}
+
+
+def test_makes_charcoal_with_logs_for_fuel():
+    play = Play([Smelt("log", 1)], meadow(), inventory={"furnace": 1, "oak_log": 2}).run()
+    assert play.succeeded
+    assert play.truth.inventory == {"charcoal": 1}
+
+
+@modes
+def test_chests(obs):
+    steps = [Deposit("dirt", 70), Withdraw("dirt", 5), Withdraw("coal")]
+    play = Play(steps, [*meadow(), at((4, 64, 6), "chest")], obs, inventory={"dirt": 100}).run()
+    assert [status for status, _ in play.endings] == ["succeeded", "succeeded", "failed"]
+    assert play.truth.contents_at(4, 64, 6) == {"dirt": 65}
+
+
+@modes
+def test_places(obs):
+    play = Play([Place("torch"), Place("cobblestone", 7, 64, -3), Place("cobblestone", 7, 65, -3)], meadow(), obs, inventory={"torch": 1, "cobblestone": 2}).run()
+    assert play.succeeded
+    assert play.truth.block_at(7, 65, -3) == "cobblestone"
+
+
+def test_eats_the_best_food():
+    play = Play([Eat()], meadow(), food=8, inventory={"rotten_flesh": 1, "apple": 1, "cooked_beef": 1}).run()
+    assert play.succeeded
+    assert play.truth.food == 16
+
+
+def test_giving_needs_someone_to_give_to():
+    assert "no player" in Play([Give("dirt")], meadow(), inventory={"dirt": 1}).run().failure
+
+
+@modes
+@pytest.mark.parametrize(
+    ("option", "things", "gained"),
+    [
+        (Use("water", "bucket"), {"scene": [box((2, 63, 6), (4, 63, 8), "water")]}, "water_bucket"),
+        (Use("cow", "bucket"), {"entities": [{"type": "cow", "pos": [3, 64, 6]}]}, "milk_bucket"),
+    ],
+)
+def test_fills_a_bucket(obs, option, things, gained):
+    scene = meadow() + things.get("scene", [])
+    play = Play([option], scene, obs, entities=things.get("entities"), inventory={"bucket": 1}).run()
+    assert play.succeeded
+    assert play.truth.inventory == {gained: 1}
+
+
+def test_sleeps_through_the_night():
+    play = Play([Place("white_bed"), Use("white_bed")], meadow(), time=14_000, inventory={"white_bed": 1}).run()
+    assert play.succeeded
+    assert play.truth.time < 100
+
+
+@modes
+@pytest.mark.parametrize("mob", ["zombie", "skeleton", "spider", "creeper"])
+def test_wins_a_fight(obs, mob):
+    entities = [{"type": mob, "pos": [-4, 64, 8]}]
+    play = Play([Attack(mob)], meadow(), obs, OFF, entities=entities, time=15_000, inventory={"stone_sword": 1}).run()
+    assert play.succeeded
+    assert mob not in [entity.type for entity in play.truth.entities]
+    assert play.truth.damage_taken <= 8
+
+
+def test_attack_claims_no_kill_when_there_is_nothing_to_kill():
+    assert Play([Attack("zombie")], meadow()).run().failure == "no zombie in sight"
+
+
+@modes
+def test_flees(obs):
+    play = Play([Flee(14)], meadow(), obs, OFF, entities=[{"type": "zombie", "pos": [0, 64, 4]}], time=15_000).run()
+    assert play.succeeded
+    assert play.truth.pos[2] < -8
+    assert play.truth.damage_taken == 0
+
+
+@modes
+@pytest.mark.parametrize("ground", ["dirt", "sand"])
+def test_shelters_with_bare_hands_until_morning(obs, ground):
+    play = Play([Shelter()], [*meadow(), box((-40, 58, -40), (40, 63, 40), ground)], obs, time=22_000).run()
+    assert play.succeeded
+    here = tuple(int(axis // 1) for axis in play.truth.pos)
+    assert all(blocks.SOLID[play.truth.state_at(*wall)] for wall in walls_of(here))
+    assert play.truth.time >= 23_460
+
+
+@modes
+@pytest.mark.parametrize("name", blueprints.BLUEPRINTS)
+def test_builds_on_rough_ground(obs, name):
+    rough = [*meadow(), at((1, 64, 1), "dirt"), at((-1, 63, 0), "air"), at((1, 64, -1), "grass"), at((2, 64, 0), "poppy")]
+    play = Play([Build(name)], rough, obs, inventory={"cobblestone": 64, "birch_door": 1, "torch": 1}).run()
+    assert play.succeeded
+    for cell, part in blueprints.site(name, (0, 64, 0)).items():
+        assert blueprints.SATISFIES[part][play.truth.state_at(*cell)], (cell, part)
+
+
+def test_build_names_what_is_missing():
+    assert Play([Build()], meadow(), inventory={"dirt": 64}).run().failure == "needs 1 door and has 0"
