@@ -50,7 +50,9 @@ class Listed(Planner):
 class Play:
     """Runs options to their end. `mission` overrides fields of the Sandbox's mission; the rest goes to reset."""
 
-    def __init__(self, options, scene, obs="state", safety=None, delay=0, mission=None, controller="scripted", seed=0, **setup):
+    def __init__(
+        self, options, scene, obs="state", safety=None, delay=0, mission=None, controller="scripted", seed=0, **setup
+    ):
         self.env = gym.make("hewer/Sandbox-v0", obs=obs)
         self.env = ActionDelay(self.env, delay) if delay else self.env
         self.truth = self.env.unwrapped.truth

@@ -76,9 +76,9 @@ class Agent:
         supervisor = self.supervisor
         supervisor.judge(now)
         self._take_outcomes(now)
-        if self.safety.response != "off" and (alarms := self.monitor.alarms(now)):
-            if override := self._respond(alarms, now):
-                return override
+        alarms = self.monitor.alarms(now) if self.safety.response != "off" else []
+        if alarms and (override := self._respond(alarms, now)):
+            return override
         if supervisor.run is None:
             self._next_option(now)
         elif now.tick % min(_CHECK_IN, self.safety.lease_ticks - 1) == 0:
@@ -193,4 +193,5 @@ class Agent:
     def metrics(self) -> dict[str, float]:
         kinds = Counter(f"alarms_{alarm.kind}" for _, alarm in self.alarms)
         counts = {name: self._counts[name] for name in ("planner_calls", "brakes")}
-        return {**counts, "interventions": len(self.alarms), **kinds}
+        own = getattr(self.controller, "metrics", dict)()
+        return {**counts, "interventions": len(self.alarms), **kinds, **own}

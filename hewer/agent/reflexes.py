@@ -3,7 +3,7 @@
 from collections import Counter
 
 from hewer.agent.safety import Alarm
-from hewer.core.options import Attack, Flee, Option, Outcome, Shelter
+from hewer.core.options import Attack, Explore, Flee, GoTo, Option, Outcome, ReturnHome, Shelter
 from hewer.core.percept import Percept
 from hewer.core.rules import is_night
 
@@ -29,7 +29,7 @@ class Reflexes:
 
     def _answer(self, alarm: Alarm, now: Percept, running: Option | None) -> Option | None:
         mob = alarm.mob
-        if isinstance(running, (Attack, Flee)) and (running.name == "flee" or running.target == "monster"):  # type: ignore[union-attr]
+        if isinstance(running, Flee) or (isinstance(running, Attack) and (mob is None or mob.kind in running.kinds)):
             return None
         pressing = now.lost > 0 or (mob is not None and mob.distance < 3.5)
         if now.tick < self._truce.get(mob.id if mob else 0, 0) and not (mob and pressing):
@@ -44,13 +44,19 @@ class Reflexes:
             return None
         flight = Flee(20 if mob.kind == "skeleton" else 12)
         if self.response != "react":
-            return {"fight": Attack(), "flee": flight, "shelter": Shelter(None if is_night(now.time) else 400)}[self.response]
+            return {"fight": Attack(), "flee": flight, "shelter": Shelter(None if is_night(now.time) else 400)}[
+                self.response
+            ]
         armed = any(item.endswith(("sword", "_axe", "pickaxe")) for item in now.inventory)
         outmatched = not armed or now.health <= 6 or sum(m.in_sight and m.distance < 10 for m in now.hostiles) > 2
-        if outmatched and mob.kind != "spider" and self._fled[mob.id] < 2:
+        if not outmatched:
+            return Attack()
+        travelling = isinstance(running, (GoTo, ReturnHome, Explore))
+        if mob.kind != "spider" and self._fled[mob.id] < (1 if travelling else 2):
             self._fled[mob.id] += 1
             return flight
-        return Attack()
+        # It is still in the way. A runner outpaces every monster, and is a poor mark for an arrow.
+        return None if travelling and now.food > 6 else Attack()
 
     def ended(self, outcome: Outcome, now: Percept) -> None:
         if outcome.status != "succeeded" and outcome.option.name != "flee":

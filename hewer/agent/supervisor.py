@@ -2,8 +2,9 @@
 
 import logging
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from hewer.agent.watchdog import Hang, Watchdog
 from hewer.core.action import NOOP, Action
@@ -112,9 +113,9 @@ class Supervisor:
         """The controller's keys for this tick; no keys if no option is running or if this tick ends it."""
         return (self._guarded(now, self.controller.act, now) if self.run else None) or NOOP
 
-    def _guarded(self, now: Percept, method: object, argument: object) -> Action | None:
+    def _guarded(self, now: Percept, method: Callable[[Any], Any], argument: Any) -> Action | None:
         try:
-            action: Action | None = self.watchdog.call(method, argument)  # type: ignore[arg-type]
+            action: Action | None = self.watchdog.call(method, argument)
             if action is not None and not isinstance(action, Action):
                 raise TypeError(f"act must return an Action, not {type(action).__name__}")
             return action

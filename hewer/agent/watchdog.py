@@ -33,7 +33,7 @@ def _serve(calls: "queue.SimpleQueue[Any]") -> None:
 
 
 class ThreadWatchdog:
-    """Runs each call on a worker thread and stops waiting at the deadline. This holds for any code, even a blocked read."""
+    """Runs each call on a worker thread and stops waiting at the deadline. This holds even for a blocked read."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds

@@ -126,12 +126,14 @@ class _Kernel(_Typed):
 
 
 class _Entry(_Typed):
+    sources: str
+
     def prepare(self) -> None:
         with global_compiler_lock:
             if self.overloads:
                 return
             config: Any = numba.config
-            folder = cache_root() / source_hash(Path(inspect.getfile(self.py_func)))
+            folder = cache_root() / self.sources
             before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
             try:
                 # With nowhere to write, every start compiles afresh.
@@ -165,7 +167,10 @@ def inline(function: F) -> F:
 
 def entry(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL and is cached on disk."""
-    return cast(F, _Entry(function, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=WholeCompiler))
+    compiled = _Entry(function, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=WholeCompiler)
+    # Hashed now, not at the first call: by then the files may no longer be the code that was imported.
+    compiled.sources = source_hash(Path(inspect.getfile(function)))
+    return cast(F, compiled)
 
 
 @intrinsic

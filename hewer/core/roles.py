@@ -51,3 +51,7 @@ class Controller:
     def act(self, now: Percept) -> Action:
         """One tick of the current option. Raises `OptionFailed` to give up."""
         raise NotImplementedError
+
+    def metrics(self) -> dict[str, float]:
+        """Its own counts for the episode, for the results."""
+        return {}

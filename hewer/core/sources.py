@@ -8,7 +8,7 @@ from typing import Any
 
 from hewer.core import items
 from hewer.core.blocks import BLOCK, PROPERTIES
-from hewer.core.rules import DATA, GROUPS, ITEM, RECIPES, SMELT_TICKS, SMELTING, members
+from hewer.core.rules import DATA, GROUPS, HOSTILES, ITEM, RECIPES, SMELT_TICKS, SMELTING, members
 
 # The blocks that generated terrain holds, each with a rough number of ticks to find one and dig it.
 NATURAL: dict[str, float] = {
@@ -119,6 +119,14 @@ def best_source(name: str) -> Source | None:
     """The quickest way to an item, or to any member of a group."""
     ways = [_cheapest()[item] for item in GROUPS.get(name, (name,)) if item in _cheapest()]
     return min(ways, key=lambda way: way[0])[1] if ways else None
+
+
+def needs_monsters(name: str) -> bool:
+    """Whether the quickest way to an item, or to anything that it is made of, is to kill a monster."""
+    source = best_source(name)
+    if source is None or source.how == "hunt":
+        return source is not None and source.what in HOSTILES
+    return any(map(needs_monsters, source.consumes))
 
 
 def sources_of(name: str, *hows: str) -> list[Source]:

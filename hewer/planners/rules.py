@@ -12,7 +12,7 @@ from hewer.core.options.goods import best_food
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ANIMALS, DATA, DAY, FOOD, is_night
-from hewer.core.sources import best_source, least_tool
+from hewer.core.sources import best_source, least_tool, needs_monsters
 from hewer.planners.recipes import Plan
 
 _STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace")}
@@ -90,12 +90,13 @@ class RulePlanner(Planner):
         return food is not None and (now.food <= 14 or (now.food < 18 and now.health < 20))
 
     def _should_hide(self, now: Percept, step: Option) -> bool:
-        """Work on the surface stops for the night. Mining goes on, and so does the last stretch of a journey."""
+        """Work on the surface stops for the night, if there is time. Mining, journeys and monster hunts go on."""
         mission = self.mission
         dark = is_night(now.time) and now.time >= _BEDTIME
         if not (mission.mobs and dark) or now.tick < self._shelter_after or isinstance(step, (Craft, Smelt, Shelter)):
             return False
-        if _pickaxe_for(step) or getattr(step, "item", None) in _STATIONS:
+        item = step.item if isinstance(step, Collect) else ""
+        if _pickaxe_for(step) or item in _STATIONS or (needs_monsters(item) and now.health > 10):
             return False
         spare = (mission.max_ticks or math.inf) - now.tick - (DAY - now.time)
         spare -= 8 * flat_distance(now.pos, mission.target or now.pos)

@@ -10,7 +10,9 @@ from tests.stage import MODES
 
 def episode(task, seed, planner="rules", **settings):
     env = gym.make(f"hewer/{task}-v0", **{"obs": "state", **settings})
-    return run_episode(env, hewer.make_agent(env.observation_space, env.action_space, planner=planner), 1_000_000 + seed)
+    return run_episode(
+        env, hewer.make_agent(env.observation_space, env.action_space, planner=planner), 1_000_000 + seed
+    )
 
 
 @pytest.mark.parametrize("obs", MODES)
@@ -33,7 +35,9 @@ def test_the_rule_planner_completes(task, settings, obs):
     assert result.metrics["false_claims"] == 0
 
 
-@pytest.mark.parametrize("item", ["glass", "torch", "white_bed", "birch_door", "water_bucket", "oak_leaves", "shield"])
+@pytest.mark.parametrize(
+    "item", ["glass", "torch", "white_bed", "birch_door", "water_bucket", "oak_leaves", "shield", "brick", "bone"]
+)
 def test_obtains_items_from_every_kind_of_source(item):
     result = episode("Obtain", 2, item=item)
     assert result.success, (result.stop_reason, result.traceback, result.decisions[-3:])

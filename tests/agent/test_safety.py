@@ -15,10 +15,10 @@ HOME = (0.5, 64.0, 36.5)
 def night_walk(obs, inventory=None, seed=0, **safety):
     """On the way home at night, at a ford in a gorge, a skeleton stands 14.7 blocks off."""
     skeleton = {"type": "skeleton", "pos": [0.5, 64, 15.2]}
-    gorge = [box((-4, 64, -30), (4, 72, 40), "bedrock"), box((-3, 64, -30), (3, 72, 40), "air")]
+    gorge = [box((-4, 64, -30), (4, 72, 40), "bedrock"), box((-3, 64, -12), (3, 72, 40), "air")]
     scene = [*meadow(90), *gorge, box((-3, 62, 2), (3, 63, 8), "water")]
     setup = {"entities": [skeleton], "time": 16_000, "inventory": inventory, "seed": seed}
-    return Play([ReturnHome()], scene, obs, safety, mission={"home": HOME}, **setup).run()
+    return Play([ReturnHome()], scene, obs, safety, mission={"home": HOME, "protect_radius": 128.0}, **setup).run()
 
 
 class Reckless(Controller):
@@ -60,7 +60,9 @@ def test_stop_releases_every_key_and_says_why():
 def test_the_configured_response_takes_over_and_the_option_resumes(response, option):
     zombie = {"type": "zombie", "pos": [0.5, 64, -15]}
     setup = {"entities": [zombie], "time": 16_000, "inventory": {"iron_sword": 1, "iron_shovel": 1, "iron_axe": 1}}
-    play = Play([Collect("log", 10)], [*meadow(), *tree(0, 3, 6), *tree(5, 5, 6)], safety={"response": response}, **setup).run()
+    play = Play(
+        [Collect("log", 10)], [*meadow(), *tree(0, 3, 6), *tree(5, 5, 6)], safety={"response": response}, **setup
+    ).run()
     first, second, *_, last = play.agent.decisions
     assert (first["status"], second["source"], second["request"]["option"]) == ("interrupted", "safety", option)
     assert (last["status"], last["request"]["option"]) == ("succeeded", "collect")
@@ -102,7 +104,11 @@ def test_an_impossible_move_stops_the_agent():
 @pytest.mark.parametrize("ground", ["stone", "ice"])
 @pytest.mark.parametrize("hazard", ["air", "lava"])
 def test_the_brake_stops_a_reckless_controller(hazard, ground, delay):
-    scene = [box((-9, 40, -9), (9, 62, 60), "stone"), box((-9, 63, -9), (9, 63, 60), ground), box((-8, 50, 25), (8, 63, 59), hazard)]
+    scene = [
+        box((-9, 40, -9), (9, 62, 60), "stone"),
+        box((-9, 63, -9), (9, 63, 60), ground),
+        box((-8, 50, 25), (8, 63, 59), hazard),
+    ]
     play = Play([Explore(50)], scene, delay=delay, controller=Reckless()).run(400)
     assert play.truth.damage_taken == 0
     assert 21 < play.truth.pos[2] < 25.3

@@ -1,9 +1,15 @@
 import pytest
 
+import hewer
 from hewer.core import blocks, blueprints
+from hewer.core.codecs import CODECS
+from hewer.core.mission import Mission
 from hewer.core.options import Attack, Build, Craft, Deposit, Eat, Flee, Give, Place, Shelter, Smelt, Use, Withdraw
 from hewer.core.options.deeds import walls_of
-from tests.stage import MODES, Play, at, box, meadow
+from hewer.world.sensors import Sensor
+from hewer.world.setup import Setup
+from hewer.world.worlds import Worlds
+from tests.stage import MODES, Listed, Play, at, box, meadow
 
 modes = pytest.mark.parametrize("obs", MODES)
 OFF = {"response": "off"}
@@ -47,7 +53,12 @@ def test_chests(obs):
 
 @modes
 def test_places(obs):
-    play = Play([Place("torch"), Place("cobblestone", 7, 64, -3), Place("cobblestone", 7, 65, -3)], meadow(), obs, inventory={"torch": 1, "cobblestone": 2}).run()
+    play = Play(
+        [Place("torch"), Place("cobblestone", 7, 64, -3), Place("cobblestone", 7, 65, -3)],
+        meadow(),
+        obs,
+        inventory={"torch": 1, "cobblestone": 2},
+    ).run()
     assert play.succeeded
     assert play.truth.block_at(7, 65, -3) == "cobblestone"
 
@@ -56,6 +67,21 @@ def test_eats_the_best_food():
     play = Play([Eat()], meadow(), food=8, inventory={"rotten_flesh": 1, "apple": 1, "cooked_beef": 1}).run()
     assert play.succeeded
     assert play.truth.food == 16
+
+
+@modes
+def test_gives_to_another_player_in_the_same_world(obs):
+    worlds = Worlds(players=2)
+    worlds.reset(0, 0, Setup.parse({"scene": meadow(), "pos": [0.5, 64, 0.5], "inventory": {"coal": 9}}))
+    worlds.data["bodies"]["x"][0, 1] = -7.5
+    sensor, codec = Sensor(worlds, obs, (64, 64)), CODECS["flat"]
+    agent = hewer.make_agent(sensor.space, codec.space(), planner=Listed([Give("coal", 4)]))
+    agent.reset(Mission("Sandbox", "", (0.5, 64, 0.5)))
+    while not agent.done:
+        codec.decode(agent.act(sensor.observe()), worlds.actions[:1])
+        worlds.step()
+    assert agent.decisions[0]["status"] == "succeeded"
+    assert [worlds.truth(0, player).inventory for player in (0, 1)] == [{"coal": 5}, {"coal": 13}]
 
 
 def test_giving_needs_someone_to_give_to():
@@ -118,7 +144,13 @@ def test_shelters_with_bare_hands_until_morning(obs, ground):
 @modes
 @pytest.mark.parametrize("name", blueprints.BLUEPRINTS)
 def test_builds_on_rough_ground(obs, name):
-    rough = [*meadow(), at((1, 64, 1), "dirt"), at((-1, 63, 0), "air"), at((1, 64, -1), "grass"), at((2, 64, 0), "poppy")]
+    rough = [
+        *meadow(),
+        at((1, 64, 1), "dirt"),
+        at((-1, 63, 0), "air"),
+        at((1, 64, -1), "grass"),
+        at((2, 64, 0), "poppy"),
+    ]
     play = Play([Build(name)], rough, obs, inventory={"cobblestone": 64, "birch_door": 1, "torch": 1}).run()
     assert play.succeeded
     for cell, part in blueprints.site(name, (0, 64, 0)).items():

@@ -64,10 +64,10 @@ def test_names_the_missing_tool():
 
 @modes
 def test_strip_mines_for_unseen_ore_and_climbs_back_out(obs):
-    scene = [*meadow(60), box((-60, 52, 30), (60, 53, 30), "iron_ore")]
+    scene = [*meadow(60), box((-60, 41, -60), (60, 43, 60), "iron_ore"), box((-30, 41, -30), (30, 43, 30), "stone")]
     play = Play([Collect("iron_ore", 2), ReturnHome()], scene, obs, inventory={"stone_pickaxe": 3}).run()
     assert play.succeeded
-    assert min(y for (_, y, _), _ in play.removed) <= 53 < 62 <= play.truth.pos[1]
+    assert min(y for (_, y, _), _ in play.removed) <= 43 < 62 <= play.truth.pos[1]
 
 
 def test_digs_with_the_right_tool_and_spares_the_dear_one():

@@ -20,7 +20,12 @@ COURSES = {
     "pit": [*meadow(), box((-5, 45, 4), (5, 63, 12), "air")],
     "cacti": [*meadow(), *(box((x, 64, 8), (x, 65, 8), "cactus") for x in range(-6, 7, 2))],
     "door": [*LANE, box((-1, 64, 8), (1, 70, 8), "oak_planks"), box((0, 64, 8), (0, 65, 8), "oak_door")],
-    "ladder": [*LANE, box((-1, 64, 8), (1, 68, 9), "stone"), *(box((-1, 64, 10 + n), (1, 67 - n, 10 + n), "stone") for n in range(4)), box((0, 64, 7), (0, 68, 7), "ladder")],
+    "ladder": [
+        *LANE,
+        box((-1, 64, 8), (1, 68, 9), "stone"),
+        *(box((-1, 64, 10 + n), (1, 67 - n, 10 + n), "stone") for n in range(4)),
+        box((0, 64, 7), (0, 68, 7), "ladder"),
+    ],
 }
 
 
@@ -65,7 +70,11 @@ def test_never_digs_into_lava():
 
 @modes
 def test_never_digs_down_into_a_drop(obs):
-    shaft = [box((-1, 40, -1), (1, 68, 1), "bedrock"), box((0, 41, 0), (0, 68, 0), "air"), box((0, 63, 0), (0, 63, 0), "dirt")]
+    shaft = [
+        box((-1, 40, -1), (1, 68, 1), "bedrock"),
+        box((0, 41, 0), (0, 68, 0), "air"),
+        box((0, 63, 0), (0, 63, 0), "dirt"),
+    ]
     play = Play([GoTo(0.5, 41, 0.5)], shaft, obs).run()
     assert "unreachable" in play.failure
     assert play.removed == []

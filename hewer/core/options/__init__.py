@@ -12,9 +12,28 @@ from hewer.core.options.goods import Collect, Craft, Deposit, Eat, Give, Smelt, 
 from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
 
 __all__ = [
-    *("OPTIONS", "Option", "OptionFailed", "Outcome", "make_option", "options_table"),
-    *("Attack", "Build", "Collect", "Craft", "Deposit", "Eat", "Explore", "Flee", "Give", "GoTo", "Place"),
-    *("ReturnHome", "Shelter", "Smelt", "Use", "Withdraw"),
+    "OPTIONS",
+    "Attack",
+    "Build",
+    "Collect",
+    "Craft",
+    "Deposit",
+    "Eat",
+    "Explore",
+    "Flee",
+    "Give",
+    "GoTo",
+    "Option",
+    "OptionFailed",
+    "Outcome",
+    "Place",
+    "ReturnHome",
+    "Shelter",
+    "Smelt",
+    "Use",
+    "Withdraw",
+    "make_option",
+    "options_table",
 ]
 
 _ALL: tuple[type[Option], ...] = (

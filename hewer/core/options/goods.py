@@ -11,7 +11,7 @@ from hewer.core.mission import Mission
 from hewer.core.options.base import Claim, Option, Test, an_amount, an_item, argument
 from hewer.core.percept import Percept
 from hewer.core.rules import FOOD, FUEL, ITEM, RECIPES, SMELT_TICKS, SMELTING, Recipe, members
-from hewer.core.sources import NATURAL, SEEDS, can_harvest, sources_of
+from hewer.core.sources import NATURAL, SEEDS, Source, can_harvest, needs_monsters, sources_of
 
 FUELS = ("any_coal", "planks", "log", "stick", "coal_block", "lava_bucket")
 """What `smelt` burns, in order of preference."""
@@ -58,6 +58,12 @@ class Exchange(Option):
         return replace(self, n=max(self.n - (self.counted(now) - self.counted(start)) * self.sign, 1))
 
 
+def _equipped_for(way: Source, now: Percept) -> bool:
+    if "shears" in way.tools:
+        return now.count("shears") > 0
+    return way.how != "mine" or can_harvest(now.inventory, way.what)
+
+
 @dataclass(frozen=True)
 class Collect(Exchange):
     """Get n more of an item by digging, hunting, farming or picking it up."""
@@ -77,21 +83,18 @@ class Collect(Exchange):
                 return None
             other = sources_of(self.item, "craft", "smelt", "use")
             return f"{self.item} is not found in the world" + (f"; {other[0].how} to get it" if other else "")
-        for way in ways:
-            if (
-                now.count("shears")
-                if "shears" in way.tools
-                else way.how != "mine" or can_harvest(now.inventory, way.what)
-            ):
-                return None
+        if needs_monsters(self.item) and not mission.mobs and not now.hostiles:
+            return f"{self.item} comes from monsters, and none spawn in this world"
+        if any(_equipped_for(way, now) for way in ways):
+            return None
         tool = "shears" if "shears" in ways[0].tools else PROPERTIES[ways[0].what]["tool"]
         return f"no {tool} that can harvest {ways[0].what}"
 
     def budget(self, start: Percept, mission: Mission) -> int:
         ways = sources_of(self.item, "mine", "hunt", "farm")
         each = min((NATURAL.get(way.what, way.ticks) / way.gives for way in ways), default=100)
-        if any(way.what in SEEDS for way in ways):
-            return 3 * math.ceil(each)
+        if needs_monsters(self.item) or any(way.what in SEEDS for way in ways):
+            return 3 * rules.DAY
         return min(math.ceil(3000 + 20 * mission.protect_radius + (6 + 3 * self.n) * each), 72_000)
 
 

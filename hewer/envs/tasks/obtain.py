@@ -7,7 +7,7 @@ import numpy as np
 
 from hewer.core import items, rules
 from hewer.core.errors import HewerError, whole
-from hewer.core.sources import obtainable
+from hewer.core.sources import needs_monsters, obtainable
 from hewer.envs.tasks.base import Task, noted
 from hewer.world.paging import Land
 from hewer.world.truth import Truth
@@ -59,12 +59,15 @@ class Obtain(Task):
     """Hold `count` of an item, or of a group such as `log`, for a reward of 1."""
 
     max_ticks: int | None = 24_000
+    mobs: bool = None  # type: ignore[assignment]
+    """Left out, monsters spawn only if the item cannot be had without them."""
     item: str = "stone_pickaxe"
     count: int = 1
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         self.item = rules.item_or_group(self.item)
+        self.mobs = needs_monsters(self.item) if self.mobs is None else self.mobs
+        super().__post_init__()
         if obtainable().isdisjoint(rules.members(self.item)):
             raise HewerError(f"{self.item} cannot be obtained in survival in this world")
         self.count = whole(f"the count of {self.item}", self.count, 1, most_carried(self.item))

@@ -75,6 +75,8 @@ class Bot:
         """The yaw along which to explore."""
         self.surface: int | None = None
         """The level of the ground, while the player is under it."""
+        self.deepest = 0
+        """The level at which bedrock has stopped a descent."""
         self.trees: set[Cell] = set()
         """The feet of trunks known to be natural, so that a half-cut or trimmed tree is still taken for one."""
         self.monsters: dict[int, tuple[Seen, int]] = {}
@@ -151,6 +153,12 @@ class Bot:
     @property
     def supported(self) -> bool:
         return bool(self.now.on_ground or self.now.in_water or LADDER[self.chart.at(*self.now.cell)])
+
+    @property
+    def out_of_depth(self) -> bool:
+        """Whether the water here is too deep to stand in."""
+        x, y, z = self.cell
+        return BASE[self.chart.at(x, y + 1, z)] == WATER or not FLOOR[self.chart.at(x, y - 1, z)]
 
     def turn(self, yaw: float, pitch: float, buttons: int = 0) -> Action:
         """An action that turns toward a heading by the nearest of the camera's steps."""

@@ -29,6 +29,8 @@ class Chart:
         self.policy = self.rules[0]
         self._banned, self._avoided = self.maps["banned"][0], self.maps["avoided"][0]
         self._found = np.zeros((64, 4), np.int64)
+        self.wading = False
+        """Clay lies under water, so while it is wanted it may be dug there."""
         self.mine: set[Cell] = set()
         """Cells where this player has placed a block."""
 
@@ -85,9 +87,11 @@ class Chart:
         return any((x + i, y + j, z + k) not in self.mine for j, k, i in built)
 
     def may_dig(self, cell: Cell) -> bool:
+        state = self.at(*cell)
+        if self.wading and state == blocks.BLOCK["clay"]:
+            return not self.is_protected(cell, 1) and not self._banned[_mark(cell)]
         if not moves.safe_to_open(self.maps, self.rules, *cell):
             return False
-        state = self.at(*cell)
         if cell in self.mine or state == UNKNOWN:
             return True
         return not BUILT[state] and not (LEAVES[state] and self.near_building(cell))

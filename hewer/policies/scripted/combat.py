@@ -13,7 +13,7 @@ from hewer.core.blocks import FIRST_ENTITY, HARDNESS
 from hewer.core.geometry import Vec
 from hewer.core.options import Attack, Flee, OptionFailed
 from hewer.core.percept import Seen, flat_distance
-from hewer.core.rules import ANIMALS, ENTITY, ITEM, SIZES
+from hewer.core.rules import ANIMALS, ENTITY, ITEM, SIZES, is_night
 from hewer.policies.scripted import roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing, wrap
 from hewer.policies.scripted.drops import Gleaner
@@ -91,11 +91,10 @@ def fight(bot: Bot, mob: Seen, kinds: Collection[str]) -> Routine[Vec]:
     nearest, unseen = mob.distance, 0
     while True:
         now = bot.now
+        rival = None if mob.kind in ANIMALS else _quarry(bot, kinds)
+        if rival and rival.id != mob.id and math.dist(rival.pos, now.pos) < math.dist(mob.pos, now.pos) - 1:
+            mob, nearest, progress = rival, math.inf, now.tick
         seen = next((other for other in now.entities if other.id == mob.id), None)
-        if mob.kind not in ANIMALS and (other := _quarry(bot, kinds)) and other.id != mob.id:
-            if math.dist(other.pos, now.pos) < math.dist(mob.pos, now.pos) - 1:
-                mob, seen, nearest, progress = other, None, math.inf, now.tick
-                seen = next((other for other in now.entities if other.id == mob.id), None)
         mob = seen or mob
         turn = bot.face(_middle(mob))
         unseen = 0 if seen else unseen + (abs(turn.yaw) + abs(turn.pitch) < 8 or not now.masked)
@@ -156,7 +155,10 @@ def hunt(bot: Bot, kinds: list[str], gleaner: Gleaner) -> Routine[None]:
 
     yield from roaming.climb_out(bot)
     while True:
-        if not found():
+        yield from gleaner.glean()
+        if kinds[0] not in ANIMALS and not is_night(bot.now.time) and not found():
+            bot.state = "waiting for night"
+        elif not found():
             yield from roaming.scout(bot, signs, found)
         if sighted:
             spared.add(sighted[0].id)
@@ -164,7 +166,6 @@ def hunt(bot: Bot, kinds: list[str], gleaner: Gleaner) -> Routine[None]:
                 x, y, z = yield from fight(bot, sighted[0], [sighted[0].kind])
                 for _ in range(6):
                     yield bot.face((x, y, z))
-                yield from gleaner.glean()
         yield NOOP
 
 

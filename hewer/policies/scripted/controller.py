@@ -39,7 +39,7 @@ _KERNELS: tuple[Any, ...] = (
 
 
 class ScriptedController(Controller):
-    """`delay` is the ticks from a sight to the effect of the action taken on it; `node_budget` bounds a tick's search."""
+    """`delay` is the ticks from a sight to the effect of acting on it; `node_budget` bounds a tick's search."""
 
     name = "scripted"
     observations = ("state", "visible", "both")
@@ -63,6 +63,9 @@ class ScriptedController(Controller):
         self.bot.reset(mission)
         self._option = self._routine = self._seen = None
 
+    def metrics(self) -> dict[str, float]:
+        return {"path_searches": self.bot.searched, "path_searches_cut_short": self.bot.gave_up}
+
     def start(self, option: Option) -> None:
         self._option, self._routine = option, None
 
@@ -72,7 +75,7 @@ class ScriptedController(Controller):
             self._seen = now
             bot.observe(now)
         action = self._next(now)
-        if now.in_water and not (now.on_ground and now.air >= 300 and not action.buttons & keys.MOVES):
+        if now.in_water and bot.out_of_depth:
             action = action._replace(buttons=action.buttons & ~keys.SNEAK | keys.JUMP)
         bot.sent(action)
         return action
@@ -82,7 +85,7 @@ class ScriptedController(Controller):
         if self._option is None:
             return NOOP
         if self._routine is None:
-            bot.keep = None
+            bot.keep, bot.chart.wading = None, False
             bot.chart.forgive(now.pos)
             self._routine = ROUTINES[self._option.name](bot, self._option)
         try:

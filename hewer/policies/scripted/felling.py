@@ -57,7 +57,8 @@ def is_natural(bot: Bot, trunk: list[Cell]) -> bool | None:
 
 def find_trees(bot: Bot, wanted: np.ndarray) -> list[Cell]:
     """The lowest logs of the nearest trunks that may be trees. Logs that are not are banned as they are met."""
-    chart, trees, done = bot.chart, [], set()
+    chart, done = bot.chart, set()
+    trees: list[Cell] = []
     for log in chart.nearest(wanted, bot.cell):
         if log[::2] in done or len(trees) == 4:
             continue

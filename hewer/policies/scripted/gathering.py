@@ -7,7 +7,7 @@ import numpy as np
 
 from hewer.core import blocks, items
 from hewer.core.action import NOOP
-from hewer.core.blocks import AIR, LOG
+from hewer.core.blocks import LOG
 from hewer.core.geometry import Cell
 from hewer.core.options import Collect, OptionFailed
 from hewer.core.rules import ITEM, members
@@ -18,10 +18,11 @@ from hewer.policies.scripted.combat import hunt
 from hewer.policies.scripted.drops import Gleaner
 from hewer.policies.scripted.travel import Goal, at_cell, travel
 
-# The level to tunnel at for each block of the deep. Lava fills caves up to 10, so 11 is the lowest safe floor.
+# The level to tunnel at for each block of the deep. Lava fills caves up to 10, so 11 is the lowest safe floor;
+# seas reach down to 40.
 _LEVELS = {
     **{"diamond_ore": 11, "redstone_ore": 11, "obsidian": 11, "gold_ore": 12, "lapis_ore": 15, "emerald_ore": 15},
-    **dict.fromkeys(("iron_ore", "granite", "diorite", "andesite", "gravel"), 52),
+    **dict.fromkeys(("iron_ore", "granite", "diorite", "andesite", "gravel"), 38),
     **dict.fromkeys(("stone", "coal_ore"), 128),
 }
 _STRIP = 10
@@ -30,7 +31,7 @@ _STRIP = 10
 def _find_blocks(bot: Bot, wanted: np.ndarray) -> list[Cell]:
     chart, found = bot.chart, []
     for cell in chart.nearest(wanted, bot.cell, 16, 8):
-        if chart.may_dig(cell):
+        if chart.may_dig(cell) and not (chart.wading and blocks.FLUID[chart.at(cell[0], cell[1] + 4, cell[2])]):
             found.append(cell)
             if len(found) == 8:
                 break
@@ -40,27 +41,29 @@ def _find_blocks(bot: Bot, wanted: np.ndarray) -> list[Cell]:
 
 
 def _mine(bot: Bot, cells: list[Cell], deep: bool, tool: str | None) -> Routine[None]:
-    chart = bot.chart
-    if deep or cells[0][1] < bot.cell[1] - 1:
-        roaming.go_underground(bot)
+    """Get to any one of some blocks, and dig it."""
+    chart, points = bot.chart, [at_cell(cell) for cell in cells]
     states = [chart.at(*cell) for cell in cells]
+    if deep:
+        goal = Goal(search.BESIDE, points, 2, tunnel=True, greed=22, patience=600)
+    elif chart.wading:
+        goal = Goal(search.FLAT, points, 1, patience=200)
+    else:
+        goal = Goal(search.BESIDE, points, 4, greed=7, patience=200)
+    if deep or (cells[0][1] < bot.cell[1] - 1 and not chart.wading):
+        roaming.go_underground(bot)
     try:
-        yield from travel(
-            bot,
-            Goal(
-                search.BESIDE, [at_cell(cell) for cell in cells], 2, tunnel=deep, greed=22 if deep else 7, patience=600
-            ),
-            lambda: any(chart.at(*cell) != state for cell, state in zip(cells, states, strict=True)),
-        )
+        if not (yield from travel(bot, goal, lambda: [chart.at(*cell) for cell in cells] != states)):
+            return
     except Stuck:
-        chart.ban(cells[0])
+        for cell in cells:
+            chart.ban(cell)
         return
     x, y, z = bot.cell
-    cell = min(cells, key=lambda c: abs(c[0] - x) + abs(c[2] - z) + abs(c[1] - y - 0.6) / 2 + 3 * (c == (x, y - 1, z)))
+    cell = min(cells, key=lambda c: abs(c[0] - x) + abs(c[2] - z) + abs(c[1] - y - 0.6) / 4 + 3 * (c == (x, y - 1, z)))
     bot.state = "mining"
     with suppress(Stuck):
-        if chart.at(*cell) != AIR and abs(cell[0] - x) + abs(cell[2] - z) <= 2:
-            yield from hands.dig(bot, cell, tool)
+        yield from hands.dig(bot, cell, tool)
 
 
 def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
@@ -68,9 +71,12 @@ def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
     if bot.surface is None and bot.now.in_water:
         yield from roaming.wander(bot, lambda: found() or not bot.now.in_water)
         return
+    if bot.now.in_water:
+        bot.state, bot.heading = "leaving a flood", (bot.heading or 0) + 90
+        yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 12, greed=12), lambda: not bot.now.in_water)
     roaming.go_underground(bot)
     assert bot.surface is not None
-    level = min(level, bot.surface - 7)
+    level = max(min(level, bot.surface - 7), bot.deepest)
     bot.heading = round((bot.now.yaw if bot.heading is None else bot.heading) / 90) * 90
     x, y, z = at_cell(bot.cell)
     if bot.chart.is_protected(roaming.ahead((x, y, z), bot.heading, _STRIP)):
@@ -82,8 +88,10 @@ def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
         bot.state = "strip mining"
         goal = Goal(search.NEAR, [roaming.ahead((x, level, z), bot.heading, _STRIP)], 1.2, tunnel=True, greed=45)
     try:
-        yield from travel(bot, goal, found)
+        yield from travel(bot, goal, lambda: found() or bot.now.in_water)
     except Stuck:
+        if y > level and bot.chart.at(bot.cell[0], bot.cell[1] - 1, bot.cell[2]) == blocks.BLOCK["bedrock"]:
+            bot.deepest = bot.cell[1]
         bot.heading += bot.random.choice((90, -90))
         yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 8, tunnel=True, greed=30), found)
 
@@ -94,6 +102,8 @@ def _dig_for(
     wanted = blocks.any_of(*sources)
     trees, level = bool(LOG[wanted].all()), _LEVELS.get(sources[0])
     shears = all("shears" in way.tools for way in sources_of(option.item, "mine"))
+
+    bot.chart.wading = sources == ["clay"]
 
     def find() -> list[Cell]:
         return felling.find_trees(bot, wanted) if trees else _find_blocks(bot, wanted)

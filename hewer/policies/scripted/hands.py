@@ -77,7 +77,7 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
         state = chart.at(*cell)
         if state == AIR or FLUID[state]:
             return
-        if not chart.may_dig(cell) or (cell[0], cell[1] + 1, cell[2]) == bot.cell and not _floored(bot, cell):
+        if not chart.may_dig(cell) or ((cell[0], cell[1] + 1, cell[2]) == bot.cell and not _floored(bot, cell)):
             break
         hidden, point, blocker = chart.aim(bot.eye, cell, attempt=misses)
         if hidden == OUT_OF_REACH or misses > 4:
@@ -90,9 +90,11 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
             if not chart.may_dig(cell):
                 break
             yield from _swing(bot, cell, tool)
-            if chart.at(*cell) == AIR:
+            if chart.at(*cell) == AIR and not chart.wading:
                 chart.mine.discard(cell)
                 if bot.now.masked:
+                    if cell[1] > bot.now.y + 0.5 and bot.surface is not None:
+                        yield from bot.inspect((cell[0], cell[1] + 1, cell[2]))  # the new ceiling may be ore, or water
                     yield from _plug_leak(bot, cell)
                 for _ in range(12 if FALLS[chart.at(cell[0], cell[1] + 1, cell[2])] else 0):
                     yield NOOP

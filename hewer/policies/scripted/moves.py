@@ -103,7 +103,7 @@ def _risk(m: Map, rules: Rules, x: int, y: int, z: int) -> float:
     for n in range(rules.dangers_used):
         danger = rules.dangers[n]
         inside = 1 - ((x - danger[0]) ** 2 + 4 * (y - danger[1]) ** 2 + (z - danger[2]) ** 2) / danger[3] ** 2
-        cost += (8 + 30 * inside) * (inside > 0)
+        cost += (3 + 14 * inside) * (inside > 0)
     return cost
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hewer.core import action as keys
 from hewer.core.action import Action
-from hewer.core.blocks import LOG, OPAQUE
+from hewer.core.blocks import AIR, LOG, OPAQUE
 from hewer.core.geometry import Vec
 from hewer.core.observation import DEPTH_STEPS, FOV
 from hewer.core.options import Explore, GoTo, ReturnHome
@@ -19,6 +19,8 @@ from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing, wrap
 from hewer.policies.scripted.travel import Goal, at_cell, travel
 
 Until = Callable[[], bool] | None
+_EARTH = OPAQUE & ~LOG
+_SEA = 63
 _LEG = 28
 _TETHER = 140
 
@@ -38,13 +40,15 @@ def go_underground(bot: Bot) -> None:
 
 def _roofed(bot: Bot) -> bool:
     x, y, z = bot.cell
-    return any(OPAQUE[state := bot.chart.at(x, y + dy, z)] and not LOG[state] for dy in range(2, 10))
+    return any(_EARTH[bot.chart.at(x, y + dy, z)] for dy in range(2, 10))
 
 
 def climb_out(bot: Bot) -> Routine[None]:
-    """If the player has dug its way down, get back under the open sky."""
+    """If the player is underground, get back under the open sky."""
     level = bot.surface
-    while level is not None:
+    if level is None and bot.now.y < _SEA - 4 and _roofed(bot):
+        level = _SEA  # it has strayed down a cave
+    while level is not None and not _open_air(bot):
         yield from bot.inspect((bot.cell[0], bot.cell[1] + 3, bot.cell[2]))
         if bot.cell[1] >= level - 1 and not _roofed(bot):
             break
@@ -54,15 +58,13 @@ def climb_out(bot: Bot) -> Routine[None]:
         yield from travel(
             bot, Goal(search.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500), lambda: _open_air(bot)
         )
-        if _open_air(bot):
-            break
     bot.surface = None
 
 
 def _open_air(bot: Bot) -> bool:
     x, y, z = bot.cell
     around = bot.chart.box((x - 2, y + 1, z - 2), 5, 8)
-    return y >= 62 and not _roofed(bot) and OPAQUE[around].sum() < 6 and (around == 0).sum() > 30
+    return y >= _SEA - 1 and not _roofed(bot) and _EARTH[around].sum() < 6 and (around == AIR).sum() > 30
 
 
 def wander(bot: Bot, until: Until = None) -> Routine[None]:
@@ -110,7 +112,7 @@ def glimpse(bot: Bot, wanted: np.ndarray) -> Vec | None:
 def scout(bot: Bot, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[None]:
     """Look all round for something; if it is not near, go a leg toward any sign of it, or else onward."""
     yield from climb_out(bot)
-    signs = []
+    signs: list[Vec] = []
     for _ in range(30 if bot.now.masked else 0):
         bot.state = "looking"
         yield bot.turn(bot.yaw + 10, 5)

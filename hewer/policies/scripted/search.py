@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias
 import numba
 import numpy as np
 
-from hewer.core.blocks import FLUID, OPAQUE, SIDES, UNKNOWN
+from hewer.core.blocks import FLUID, LOG, OPAQUE, SIDES, UNKNOWN
 from hewer.core.geometry import Cell
 from hewer.core.jit import Ints2, entry, inline, kernel
 from hewer.policies.scripted.moves import FLOOR, NEVER, OPEN, UNSEEN, Rules, RulesArray, landing, step_cost
@@ -71,7 +71,7 @@ def gap_to_goal(searches: Searches, x: int, y: int, z: int) -> float:
 def _arrived(m: Map, s: Search, x: int, y: int, z: int) -> bool:
     if s.kind == SKY:
         for level in range(y + 2, y + 10):
-            if OPAQUE[at(m, x, level, z)]:
+            if OPAQUE[at(m, x, level, z)] and not LOG[at(m, x, level, z)]:
                 return False
     elif s.kind == BURIED:
         for dx, dz in SIDES:

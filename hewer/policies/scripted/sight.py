@@ -50,7 +50,7 @@ def best_aim(maps: Maps, eye: Vec, target: Cell, only_face: int, skip: int) -> t
     """
     m = maps[0]
     state = at(m, target[0], target[1], target[2])
-    shape = 1 if state == UNKNOWN or state == AIR else state
+    shape = 1 if state in (UNKNOWN, AIR) else state
     fewest, best_score, best, blocker = OUT_OF_REACH, 1e9, eye, target
     for face in range(6):
         axis, side = face >> 1, face & 1

@@ -123,7 +123,11 @@ def _stride(bot: Bot, path: list[Cell], n: int, run: int, gaze: Cell) -> Action:
     if buttons & keys.FORWARD and far > 2.5 and not bot.delay:
         buttons |= keys.SPRINT
     close = math.hypot(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z) < 1.45
-    if b[1] > now.y + (-0.2 if b == (a[0], a[1] + 1, a[2]) else 0.55) and close and (not bot.last.buttons & keys.JUMP or not now.on_ground):
+    if (
+        b[1] > now.y + (-0.2 if b == (a[0], a[1] + 1, a[2]) else 0.55)
+        and close
+        and (not bot.last.buttons & keys.JUMP or not now.on_ground)
+    ):
         buttons |= keys.JUMP
     return turn._replace(buttons=buttons)
 

@@ -163,10 +163,8 @@ def eat(bot: Bot, option: Eat) -> Routine[None]:
     yield from bot.hold(option.item or best_food(bot.now) or "air")
     # With a chest or a field under the crosshair, the click would go to that.
     for _ in range(12):
-        if (
-            bot.now.aim.cell is None
-            or blocks.OPAQUE[bot.now.aim.state]
-            and bot.now.aim.state != blocks.BLOCK["furnace"]
+        if bot.now.aim.cell is None or (
+            blocks.OPAQUE[bot.now.aim.state] and bot.now.aim.state != blocks.BLOCK["furnace"]
         ):
             break
         yield bot.turn(bot.yaw + 10, -60)
