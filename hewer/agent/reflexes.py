@@ -7,9 +7,14 @@ from hewer.core.options import Attack, Explore, Flee, GoTo, Option, Outcome, Ret
 from hewer.core.percept import Percept
 from hewer.core.rules import is_night
 
-_BOW_RANGE = 17
+_BOW_RANGE = 16
 """A skeleton shoots from 16 blocks. Further off it is only given a wide berth."""
 _TRUCE = 160
+
+
+def _outmatched(now: Percept) -> bool:
+    armed = any(item.endswith(("sword", "axe")) for item in now.inventory)
+    return not armed or now.health <= 6 or sum(mob.in_sight and mob.distance < 10 for mob in now.hostiles) > 2
 
 
 class Reflexes:
@@ -34,29 +39,25 @@ class Reflexes:
         pressing = now.lost > 0 or (mob is not None and mob.distance < 3.5)
         if now.tick < self._truce.get(mob.id if mob else 0, 0) and not (mob and pressing):
             return None
+        outmatched = self.response == "react" and _outmatched(now)
+        # A runner outpaces every monster, and is a poor mark for an arrow.
+        can_run_on = outmatched and isinstance(running, (GoTo, ReturnHome, Explore)) and now.food > 6
         if mob is None:
-            # With nothing in sight, a loss that fire or water does not explain may be a blow from behind.
-            unexplained = (
-                alarm.kind == "health_loss" and now.masked and not now.burning and now.air > 0 and now.food > 0
-            )
-            return Attack() if unexplained else None
-        if mob.distance > _BOW_RANGE and not mob.charging:
+            # With nothing in sight, a loss that fire, water or hunger does not explain may be a blow from behind.
+            blow = alarm.kind == "health_loss" and now.masked and not now.burning and now.air > 0 and now.food > 0
+            if not blow or can_run_on:
+                return None
+        elif mob.distance > _BOW_RANGE and not (mob.charging or now.lost):
             return None
-        flight = Flee(20 if mob.kind == "skeleton" else 12)
-        if self.response != "react":
-            return {"fight": Attack(), "flee": flight, "shelter": Shelter(None if is_night(now.time) else 400)}[
-                self.response
-            ]
-        armed = any(item.endswith(("sword", "_axe", "pickaxe")) for item in now.inventory)
-        outmatched = not armed or now.health <= 6 or sum(m.in_sight and m.distance < 10 for m in now.hostiles) > 2
-        if not outmatched:
-            return Attack()
-        travelling = isinstance(running, (GoTo, ReturnHome, Explore))
-        if mob.kind != "spider" and self._fled[mob.id] < (1 if travelling else 2):
+        flight = Flee(20 if mob and mob.kind == "skeleton" else 12)
+        if self.response == "shelter":
+            return Shelter(None if is_night(now.time) else 400)
+        if self.response == "flee":
+            return flight
+        if outmatched and mob and mob.kind != "spider" and self._fled[mob.id] < (1 if can_run_on else 2):
             self._fled[mob.id] += 1
             return flight
-        # It is still in the way. A runner outpaces every monster, and is a poor mark for an arrow.
-        return None if travelling and now.food > 6 else Attack()
+        return None if can_run_on else Attack()
 
     def ended(self, outcome: Outcome, now: Percept) -> None:
         if outcome.status != "succeeded" and outcome.option.name != "flee":

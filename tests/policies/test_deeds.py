@@ -141,6 +141,13 @@ def test_shelters_with_bare_hands_until_morning(obs, ground):
     assert play.truth.time >= 23_460
 
 
+def test_shelters_on_the_spot_though_it_has_seen_little():
+    play = Play([Shelter(0)], meadow(), "visible", pitch=80).run()
+    assert play.succeeded
+    assert play.truth.tick < 400
+    assert max(abs(play.truth.pos[0]), abs(play.truth.pos[2])) < 5
+
+
 @modes
 @pytest.mark.parametrize("name", blueprints.BLUEPRINTS)
 def test_builds_on_rough_ground(obs, name):

@@ -10,7 +10,18 @@ from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
-from hewer.policies.scripted import building, combat, gathering, moves, roaming, search, sight, voxels, workshop
+from hewer.policies.scripted import (
+    building,
+    combat,
+    gathering,
+    moves,
+    roaming,
+    search,
+    sheltering,
+    sight,
+    voxels,
+    workshop,
+)
 from hewer.policies.scripted.bot import Bot, Routine
 
 ROUTINES: dict[str, Callable[[Bot, Any], Routine[None]]] = {
@@ -24,7 +35,7 @@ ROUTINES: dict[str, Callable[[Bot, Any], Routine[None]]] = {
     "attack": combat.attack,
     "flee": combat.flee,
     "eat": workshop.eat,
-    "shelter": building.shelter,
+    "shelter": sheltering.shelter,
     "use": workshop.use,
     "give": workshop.give,
     "deposit": workshop.deposit,

@@ -14,7 +14,7 @@ from hewer.policies.scripted.voxels import Map, Maps, at, mark
 
 MAX_NODES = 1 << 15
 MAX_TARGETS = 16
-NEAR, FLAT, AWAY, BESIDE, PICK_UP, BELOW, BURIED, SKY = range(8)
+NEAR, FLAT, AWAY, BESIDE, PICK_UP, BELOW, SKY = range(7)
 """Kinds of goal: see `Goal`."""
 SEARCHING, FOUND, FRONTIER, PARTIAL, NO_PATH = range(5)
 
@@ -73,14 +73,6 @@ def _arrived(m: Map, s: Search, x: int, y: int, z: int) -> bool:
         for level in range(y + 2, y + 10):
             if OPAQUE[at(m, x, level, z)] and not LOG[at(m, x, level, z)]:
                 return False
-    elif s.kind == BURIED:
-        for dx, dz in SIDES:
-            if (
-                OPEN[at(m, x + dx, y, z + dz)]
-                or OPEN[at(m, x + dx, y + 1, z + dz)]
-                or OPEN[at(m, x + dx, y + 2, z + dz)]
-            ):
-                return False
     elif s.kind == BESIDE:
         return not FLUID[at(m, x, y + FLOOR[at(m, x, y - 1, z)], z)]
     return True
@@ -132,7 +124,7 @@ def _reach(s: Search, cell: Cell, cost: float, parent: int, places: bool, unseen
     node.floored, node.unseen, node.blocks = places, unseen, places + (s.nodes[parent].blocks if parent >= 0 else 0)
     gap = _gap(s, x, y, z)
     # The edge of the map is worth a visit mostly where it lies well on the way.
-    detour = 2 + 2 * max(gap - max(s.first_gap - 6, 0.0), 0.0) if unseen else 0.0
+    detour = 2 + 2 * max(gap - max(s.first_gap - 6, 0.0), 0.0) if unseen and s.kind != AWAY else 0.0
     _push(s, cost + s.greed * (gap + detour), n)
 
 

@@ -21,7 +21,7 @@ class Goal:
 
     NEAR: within `radius`. FLAT: the same, at any height. AWAY: at least `radius` off. BESIDE: next to
     a block, or up to `radius` under it. PICK_UP: close enough to a drop. BELOW: at or under the target's
-    level. BURIED: that, with earth on all sides. SKY: at or over its level, with no roof.
+    level. SKY: at or over its level, with no roof.
     """
 
     kind: int
@@ -41,7 +41,8 @@ def at_cell(cell: Cell) -> Vec:
     return cell[0] + 0.5, cell[1], cell[2] + 0.5
 
 
-def _set_up(bot: Bot, goal: Goal) -> None:
+def brief(bot: Bot, goal: Goal) -> None:
+    """Tell the search its goal, and what each step costs as things now stand."""
     policy, state = bot.chart.policy, bot.searches[0]
     bot.chart.price(bot.now.inventory, bot.keep)
     dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in bot.monsters.values() if goal.wary][:MAX_DANGERS]
@@ -62,7 +63,7 @@ def _search(bot: Bot, goal: Goal) -> Routine[tuple[int, list[Cell]]]:
         yield NOOP
     if bot.searched_on == bot.now.tick:
         yield NOOP
-    _set_up(bot, goal)
+    brief(bot, goal)
     bot.searched += 1
     search.begin(bot.searches, bot.cell)
     while (
