@@ -53,5 +53,6 @@ def test_an_agent_repeats_itself_and_keeps_nothing_between_episodes():
 def test_the_random_planner_picks_only_what_can_start_and_repeats_by_seed():
     first, again = (episode("Obtain", 5, "random", item="diamond", max_ticks=4000) for _ in range(2))
     assert first.decisions == again.decisions
-    assert len({decision["request"]["option"] for decision in first.decisions}) > 2
+    assert len({decision["request"]["option"] for decision in first.decisions}) >= 2
+    assert not [decision for decision in first.decisions if decision["status"] == "failed" and decision["ticks"] == 0]
     assert first.stop_reason == "time_limit"

@@ -93,6 +93,21 @@ def test_hunts(obs):
     assert play.succeeded
 
 
+def test_throws_rubble_out_of_a_full_inventory_and_nothing_else():
+    scene = [*meadow(), at((0, 64, 5), "coal_ore")]
+    play = Play([Collect("coal")], scene, inventory={"stone_pickaxe": 1, "cobblestone": 35 * 64}).run()
+    assert play.succeeded
+    play = Play([Collect("coal")], scene, inventory={"stone_pickaxe": 1, "bread": 35 * 64}).run()
+    assert play.failure == "no room in the inventory for coal"
+
+
+def test_starts_a_mine_inland_from_a_shore():
+    scene = [*meadow(), box((-40, 57, -2), (40, 63, 12), "water"), box((-1, 57, -2), (1, 63, 1), "sand")]
+    play = Play([Collect("cobblestone", 3)], scene, "visible", inventory={"wooden_pickaxe": 1}).run()
+    assert play.succeeded
+    assert play.truth.tick < 1500
+
+
 def test_farms_wheat():
     kit = {"wooden_hoe": 1, "wheat_seeds": 1, "bone_meal": 8}
     assert Play([Collect("wheat")], meadow(), inventory=kit).run().succeeded

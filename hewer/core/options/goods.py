@@ -74,9 +74,6 @@ class Collect(Exchange):
     def obstacle(self, now: Percept, mission: Mission) -> str | None:
         if any(entity.item in members(self.item) for entity in now.entities):
             return None
-        stacks = zip(now.obs["items"][: items.SLOTS].tolist(), now.obs["counts"].tolist(), strict=False)
-        if not any(n == 0 or (rules.ITEMS[i] in members(self.item) and n < items.STACK[i]) for i, n in stacks):
-            return f"no room in the inventory for {self.item}"
         ways = sources_of(self.item, "mine", "hunt", "farm")
         if not ways:
             if self.item in ("crafting_table", "furnace", "chest", "torch"):
@@ -198,8 +195,14 @@ class Eat(Option):
         return lacking(now, self.item, 1) if self.item in FOOD else f"{self.item} is not food"
 
     def test(self, start: Percept, mission: Mission) -> Test:
-        before = sum(map(start.count, FOOD))
-        return lambda now: now.food >= start.food and sum(map(now.count, FOOD)) < before
+        lowest = start.food
+
+        def fed(now: Percept) -> bool:
+            nonlocal lowest
+            lowest = min(lowest, now.food)
+            return now.food > lowest
+
+        return fed
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return 200

@@ -55,11 +55,11 @@ def is_natural(bot: Bot, trunk: list[Cell]) -> bool | None:
     return None if (crown == UNKNOWN).sum() > 8 else False
 
 
-def find_trees(bot: Bot, wanted: np.ndarray) -> list[Cell]:
+def find_trees(bot: Bot, wanted: np.ndarray, radius: int = 20) -> list[Cell]:
     """The lowest logs of the nearest trunks that may be trees. Logs that are not are banned as they are met."""
     chart, done = bot.chart, set()
     trees: list[Cell] = []
-    for log in chart.nearest(wanted, bot.cell):
+    for log in chart.nearest(wanted, bot.cell, radius):
         if log[::2] in done or len(trees) == 4:
             continue
         done.add(log[::2])

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from hewer.core import action as keys
 from hewer.core import blocks, items
 from hewer.core.action import NOOP
 from hewer.core.blocks import LOG
@@ -14,9 +15,11 @@ from hewer.core.rules import ITEM, members
 from hewer.core.sources import PICKAXES, can_harvest, sources_of
 from hewer.policies.scripted import farming, felling, hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
+from hewer.policies.scripted.chart import SCAFFOLD
 from hewer.policies.scripted.combat import hunt
 from hewer.policies.scripted.drops import Gleaner
 from hewer.policies.scripted.travel import Goal, at_cell, travel
+from hewer.policies.scripted.tunnelling import prospect
 
 # The level to tunnel at for each block of the deep. Lava fills caves up to 10, so 11 is the lowest safe floor;
 # seas reach down to 40.
@@ -25,7 +28,6 @@ _LEVELS = {
     **dict.fromkeys(("iron_ore", "granite", "diorite", "andesite", "gravel"), 38),
     **dict.fromkeys(("stone", "coal_ore"), 128),
 }
-_STRIP = 10
 
 
 def _find_blocks(bot: Bot, wanted: np.ndarray) -> list[Cell]:
@@ -66,34 +68,19 @@ def _mine(bot: Bot, cells: list[Cell], deep: bool, tool: str | None) -> Routine[
         yield from hands.dig(bot, cell, tool)
 
 
-def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
-    """Strip mining: go down to a level, then tunnel along it in a straight line."""
-    if bot.surface is None and bot.now.in_water:
-        yield from roaming.wander(bot, lambda: found() or not bot.now.in_water)
-        return
-    if bot.now.in_water:
-        bot.state, bot.heading = "leaving a flood", (bot.heading or 0) + 90
-        yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 12, greed=12), lambda: not bot.now.in_water)
-    roaming.go_underground(bot)
-    assert bot.surface is not None
-    level = max(min(level, bot.surface - 7), bot.deepest)
-    bot.heading = round((bot.now.yaw if bot.heading is None else bot.heading) / 90) * 90
-    x, y, z = at_cell(bot.cell)
-    if bot.chart.is_protected(roaming.ahead((x, y, z), bot.heading, _STRIP)):
-        bot.heading += 90
-    if y > level:
-        bot.state = "digging down"
-        goal = Goal(search.BELOW, [(x, max(level, y - 8), z)], tunnel=True, greed=30, patience=900)
-    else:
-        bot.state = "strip mining"
-        goal = Goal(search.NEAR, [roaming.ahead((x, level, z), bot.heading, _STRIP)], 1.2, tunnel=True, greed=45)
-    try:
-        yield from travel(bot, goal, lambda: found() or bot.now.in_water)
-    except Stuck:
-        if y > level and bot.chart.at(bot.cell[0], bot.cell[1] - 1, bot.cell[2]) == blocks.BLOCK["bedrock"]:
-            bot.deepest = bot.cell[1]
-        bot.heading += bot.random.choice((90, -90))
-        yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 8, tunnel=True, greed=30), found)
+def _make_room(bot: Bot) -> Routine[None]:
+    """With the inventory all but full, throw rubble back the way the player came."""
+    while (free := int((bot.now.obs["items"][: items.SLOTS] == 0).sum())) < 2:
+        rubble = max((item for item in (*SCAFFOLD, "gravel", "sand") if item != bot.keep), key=bot.now.count)
+        if bot.now.count(rubble) <= 64:
+            if free or bot.now.count(bot.keep or "") % 64:
+                return
+            raise OptionFailed(f"no room in the inventory for {bot.keep}")
+        bot.state = "making room"
+        for _ in range(18):
+            yield bot.turn(bot.yaw + 10, -10)
+        for _ in range(min(bot.now.count(rubble) // 64 - 1, 8) or 1):
+            yield from bot.command(keys.DISCARD, rubble)
 
 
 def _dig_for(
@@ -108,15 +95,19 @@ def _dig_for(
     def find() -> list[Cell]:
         return felling.find_trees(bot, wanted) if trees else _find_blocks(bot, wanted)
 
-    yield from roaming.leave_protected_ground(bot)
+    def near_open_ground() -> bool:
+        return not bot.chart.is_protected(bot.now.pos, -16) and level is None and bool(find())
+
+    yield from roaming.leave_protected_ground(bot, near_open_ground)
     while True:
+        yield from _make_room(bot)
         yield from gleaner.glean()
         if not any(can_harvest(bot.now.inventory, block) for block in sources):
             raise OptionFailed(f"no pickaxe that can harvest {sources[0]}")
         _spare_best_pickaxe(bot, sources[0])
         if level is None:
             yield from roaming.climb_out(bot)
-        if cells := find():
+        if cells := find() or (felling.find_trees(bot, wanted, radius=48) if trees else []):
             if trees:
                 yield from felling.fell(bot, cells, gleaner, enough)
             else:

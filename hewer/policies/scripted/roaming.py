@@ -48,7 +48,7 @@ def climb_out(bot: Bot) -> Routine[None]:
     level = bot.surface
     if level is None and bot.now.y < _SEA - 4 and _roofed(bot):
         level = _SEA  # it has strayed down a cave
-    while level is not None and not _open_air(bot):
+    while level is not None and not in_open_air(bot):
         yield from bot.inspect((bot.cell[0], bot.cell[1] + 3, bot.cell[2]))
         if bot.cell[1] >= level - 1 and not _roofed(bot):
             break
@@ -56,12 +56,12 @@ def climb_out(bot: Bot) -> Routine[None]:
         level = max(level, bot.cell[1] + 3) if _roofed(bot) else level
         # Ground that has sunk since the way in is as good as the level that was left.
         yield from travel(
-            bot, Goal(search.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500), lambda: _open_air(bot)
+            bot, Goal(search.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500), lambda: in_open_air(bot)
         )
     bot.surface = None
 
 
-def _open_air(bot: Bot) -> bool:
+def in_open_air(bot: Bot) -> bool:
     x, y, z = bot.cell
     around = bot.chart.box((x - 2, y + 1, z - 2), 5, 8)
     return y >= _SEA - 1 and not _roofed(bot) and _EARTH[around].sum() < 6 and (around == AIR).sum() > 30
@@ -89,9 +89,12 @@ def wander(bot: Bot, until: Until = None) -> Routine[None]:
             yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 12))
 
 
-def leave_protected_ground(bot: Bot) -> Routine[None]:
-    while bot.chart.is_protected(bot.now.pos, 3):
-        yield from wander(bot, lambda: not bot.chart.is_protected(bot.now.pos, 3))
+def leave_protected_ground(bot: Bot, unless: Callable[[], bool] = bool) -> Routine[None]:
+    def out() -> bool:
+        return not bot.chart.is_protected(bot.now.pos, 3) or unless()
+
+    while not out():
+        yield from wander(bot, out)
 
 
 def glimpse(bot: Bot, wanted: np.ndarray) -> Vec | None:

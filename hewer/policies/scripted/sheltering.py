@@ -5,20 +5,15 @@ from contextlib import suppress
 from hewer.core import action as keys
 from hewer.core import blueprints
 from hewer.core.action import NOOP
-from hewer.core.blocks import FLUID, SIDES, SOLID, UNKNOWN
-from hewer.core.geometry import Cell
+from hewer.core.blocks import SIDES, SOLID, UNKNOWN
 from hewer.core.options import OptionFailed, Shelter
 from hewer.core.options.deeds import walls_of
 from hewer.core.rules import members
 from hewer.policies.scripted import hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, centre
 from hewer.policies.scripted.building import masonry
-from hewer.policies.scripted.moves import NEVER, check_step
-from hewer.policies.scripted.steps import follow
-from hewer.policies.scripted.travel import Goal, at_cell, brief, travel
-
-_DEPTH = 3
-"""Deep enough for the roof to hang on the ground around it."""
+from hewer.policies.scripted.travel import Goal, at_cell, travel
+from hewer.policies.scripted.tunnelling import burrow, gaps
 
 
 def _stopgap(bot: Bot) -> Routine[str]:
@@ -48,48 +43,16 @@ def _wall_in(bot: Bot) -> Routine[None]:
             yield from hands.place(bot, wall, (yield from _stopgap(bot)))
 
 
-def _gaps(bot: Bot, cell: Cell, unseen: bool) -> int:
-    """How many of a cell's walls are open, counting those not yet seen as open or not."""
-    return sum(unseen if (state := bot.chart.at(*wall)) == UNKNOWN else not SOLID[state] for wall in walls_of(cell))
-
-
-def _burrow(bot: Bot) -> Routine[None]:
-    """Go straight down where the ground is known to be firm, and otherwise cut stairs, until earth is all around."""
-    chart, top, way = bot.chart, bot.cell[1], (0, 0)
-    roaming.go_underground(bot)
-    for _ in range(10):
-        x, y, z = here = bot.cell
-        deep = y <= top - _DEPTH
-        if _gaps(bot, here, unseen=not deep) <= 2 and (deep or SOLID[chart.at(x, y + 2, z)]):
-            return
-        brief(bot, Goal(search.BELOW, [bot.now.pos], tunnel=True, wary=False))
-        choices = []
-        for dx, dz in ((0, 0), *SIDES):
-            step = (x + dx, y - 1, z + dz)
-            cost = check_step(chart.maps, chart.rules, here, step)[0]
-            if cost < NEVER and not FLUID[chart.at(*step)]:
-                onward = (dx, dz) == way or (way == (0, 0) and bot.keys_toward(dx, dz) == keys.FORWARD)
-                inward = chart.is_protected((x + 4 * dx, y, z + 4 * dz), 1)
-                choices.append((cost / 4 + 15 * _gaps(bot, step, unseen=False) - 40 * onward + 200 * inward, step))
-        if not choices:
-            break
-        step = min(choices)[1]
-        way = (step[0] - x, step[2] - z)
-        yield from follow(bot, [here, step], 1, lambda: False)
-        yield NOOP
-    raise Stuck("found no ground to dig into")
-
-
 def shelter(bot: Bot, _: Shelter) -> Routine[None]:
     """Where digging is forbidden it moves on first, since walls built there could not be taken down again."""
     reason = ""
     for _attempt in range(5):
         try:
-            if _gaps(bot, bot.cell, unseen=True):
+            if gaps(bot, bot.cell, unseen=True):
                 yield from roaming.leave_protected_ground(bot)
                 while bot.now.in_water:
                     yield from roaming.wander(bot, lambda: bot.now.y >= 64)
-                yield from _burrow(bot)
+                yield from burrow(bot)
             yield from _wall_in(bot)
             here, walls = bot.cell, walls_of(bot.cell)
             bot.state = "sheltering"

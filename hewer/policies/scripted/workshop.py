@@ -14,8 +14,8 @@ from hewer.core.rules import ANIMALS, FUEL, SMELT_TICKS, members
 from hewer.policies.scripted import hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, centre
 from hewer.policies.scripted.farming import approach
-from hewer.policies.scripted.gathering import prospect
 from hewer.policies.scripted.travel import Goal, at_cell, travel
+from hewer.policies.scripted.tunnelling import prospect
 
 
 def _held(bot: Bot, name: str) -> str:
