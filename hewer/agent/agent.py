@@ -193,5 +193,5 @@ class Agent:
     def metrics(self) -> dict[str, float]:
         kinds = Counter(f"alarms_{alarm.kind}" for _, alarm in self.alarms)
         counts = {name: self._counts[name] for name in ("planner_calls", "brakes")}
-        own = getattr(self.controller, "metrics", dict)()
+        own: dict[str, float] = getattr(self.controller, "metrics", dict)()
         return {**counts, "interventions": len(self.alarms), **kinds, **own}

@@ -42,6 +42,9 @@ class RulePlanner(Planner):
         self._setbacks: Counter[str] = Counter()
         self._shelter_after = self._hunt_after = 0
         self._below = False
+        self._hunts_monsters = any(map(needs_monsters, mission.items))
+        self._deepest: str | None = None
+        """The pickaxe that the deepest ore of the latest plan calls for."""
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         if last:
@@ -118,9 +121,8 @@ class RulePlanner(Planner):
             bare.need(item, n)
         picks = {_pickaxe_for(step) for step in bare.steps}
         if self.mission.mobs and (bare.steps or self.mission.survive):
-            plan.need_tool(
-                "stone_sword" if picks - {None, "wooden_pickaxe"} or self.mission.survive else "wooden_sword"
-            )
+            hard = picks - {None, "wooden_pickaxe"} or self.mission.survive or self._hunts_monsters
+            plan.need_tool("stone_sword" if hard else "wooden_sword")
         if "iron_pickaxe" in picks and now.count("iron_pickaxe") and now.uses_left("stone_pickaxe") < 30:
             plan.need("stone_pickaxe", now.count("stone_pickaxe") + 1)
         for item, n in self.mission.items.items():
@@ -161,8 +163,8 @@ class RulePlanner(Planner):
                 return Collect(station)
         if step.item == "log" and self._deepest:
             return replace(step, n=step.n + _SPARE_LOGS[self._deepest])
-        if self.mission.mobs and not self._below and step.item != "log":
-            return self._forage(now, 5 if self._deepest == "iron_pickaxe" else 0) or step
+        if self.mission.mobs and (self._hunts_monsters or not self._below) and step.item != "log":
+            return self._forage(now, 5 if self._deepest == "iron_pickaxe" or self._hunts_monsters else 0) or step
         return step
 
     def _forage(self, now: Percept, rations: int) -> Option | None:

@@ -36,11 +36,23 @@ def test_the_rule_planner_completes(task, settings, obs):
 
 
 @pytest.mark.parametrize(
-    "item", ["glass", "torch", "white_bed", "birch_door", "water_bucket", "oak_leaves", "shield", "brick", "bone"]
+    "item", ["glass", "torch", "white_bed", "birch_door", "water_bucket", "oak_leaves", "shield", "brick"]
 )
 def test_obtains_items_from_every_kind_of_source(item):
     result = episode("Obtain", 2, item=item)
     assert result.success, (result.stop_reason, result.traceback, result.decisions[-3:])
+
+
+def test_monsters_spawn_by_default_only_for_items_that_need_them():
+    def mobs(**settings):
+        return gym.make("hewer/Obtain-v0", obs="state", **settings).reset(seed=0)[1]["mission"].mobs
+
+    assert (mobs(item="bow"), mobs(item="bow", mobs=False), mobs(item="bucket")) == (True, False, False)
+    assert "none spawn" in episode("Obtain", 0, item="bone", mobs=False).stop_reason
+
+
+def test_keeps_out_of_treetops_that_it_could_not_leave():
+    assert episode("Harvest", 169).success
 
 
 def test_an_agent_repeats_itself_and_keeps_nothing_between_episodes():

@@ -2,10 +2,12 @@ import pytest
 
 import hewer
 from hewer.core import blocks, blueprints
+from hewer.core.action import NOOP
 from hewer.core.codecs import CODECS
 from hewer.core.mission import Mission
 from hewer.core.options import Attack, Build, Craft, Deposit, Eat, Flee, Give, Place, Shelter, Smelt, Use, Withdraw
 from hewer.core.options.deeds import walls_of
+from hewer.core.roles import Controller
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
@@ -117,6 +119,17 @@ def test_wins_a_fight(obs, mob):
     assert play.succeeded
     assert mob not in [entity.type for entity in play.truth.entities]
     assert play.truth.damage_taken <= 8
+
+
+def test_a_creeper_that_blows_up_is_no_kill():
+    class Idle(Controller):
+        def act(self, now):
+            return NOOP
+
+    creeper = [{"type": "creeper", "pos": [0.5, 64, 3.4]}]
+    play = Play([Attack()], meadow(), safety=OFF, controller=Idle(), entities=creeper).run()
+    assert play.truth.hurt_by == "creeper"
+    assert "succeeded" not in [status for status, _ in play.endings]
 
 
 def test_attack_claims_no_kill_when_there_is_nothing_to_kill():

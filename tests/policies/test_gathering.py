@@ -108,6 +108,12 @@ def test_starts_a_mine_inland_from_a_shore():
     assert play.truth.tick < 1500
 
 
+def test_hunts_monsters_for_their_drops():
+    zombies = [{"type": "zombie", "pos": [x, 64, 12]} for x in (-14, -5, 5, 14)]
+    play = Play([Collect("rotten_flesh")], meadow(), entities=zombies, time=15_000, inventory={"iron_sword": 1}).run()
+    assert play.succeeded
+
+
 def test_farms_wheat():
     kit = {"wooden_hoe": 1, "wheat_seeds": 1, "bone_meal": 8}
     assert Play([Collect("wheat")], meadow(), inventory=kit).run().succeeded

@@ -129,23 +129,19 @@ class Attack(Option):
 
     def test(self, start: Percept, mission: Mission) -> Test:
         loot = [drop["item"] for kind in self.kinds for drop in DATA["mobs"][kind]["drops"]]
-        watched: set[int] = set()
+        watched: dict[int, bool] = {}
 
         def killed(now: Percept) -> bool:
             nonlocal watched
             if "entities" not in now.obs:
                 return sum(map(now.count, loot)) > sum(map(start.count, loot))
             mobs = [mob for mob in now.entities if mob.kind in self.kinds]
-            gone = watched - {mob.id for mob in mobs}
-            # A mob cannot leave the middle of the view, or a range of 32 from within 16, in one tick. A creeper
-            # that vanishes with health to spare has blown up.
-            watched = {
-                mob.id
-                for mob in mobs
-                if (mob.id == now.aim.entity if now.masked else mob.distance < 16)
-                and not (mob.kind == "creeper" and mob.charging and mob.health > 9)
-            }
-            return bool(gone)
+            gone = [lit for id_, lit in watched.items() if all(mob.id != id_ for mob in mobs)]
+            # A mob cannot leave the middle of the view, or a range of 32 from within 16, in one tick.
+            near = [mob for mob in mobs if (mob.id == now.aim.entity if now.masked else mob.distance < 16)]
+            watched = {mob.id: mob.kind == "creeper" and mob.charging for mob in near}
+            # A lit creeper has blown up, unless a swing has just spent the player's charge.
+            return any(not lit or now.charge < 0.2 for lit in gone)
 
         return killed
 

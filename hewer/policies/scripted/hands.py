@@ -56,7 +56,8 @@ def _swing(bot: Bot, cell: Cell, tool: str | None) -> Routine[None]:
         yield Action(keys.ATTACK)
         if blocks.HARDNESS[state] == 0:
             yield from bot.settle()
-    if tool and bot.now.count(tool) < had and not bot.now.count(tool) and "pickaxe" in tool:
+    # Going on would mean digging slowly, or spending a dear pickaxe on stone; the planner may know better.
+    if tool and had and tool.endswith("pickaxe") and not (bot.now.count(tool) or bot.now.count("stone_pickaxe")):
         raise OptionFailed(f"the {tool} wore out")
 
 

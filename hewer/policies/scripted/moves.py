@@ -16,7 +16,8 @@ NEVER = 1e6
 UNSEEN = 5e5
 """Added to the cost of a step into cells that have not been seen: a path may end there, and no further."""
 WALK, SWIM, JUMP, PLACE, DIG_PAUSE, CLIMB = 3.6, 9.1, 5.2, 20.0, 9.0, 8.5
-_FALL = (0.0, 3.0, 5.0, 7.0)
+_FALL = (0.0, 3.0, 12.0, 18.0)
+"""By height. A drop of two or more cannot be jumped back up, and costs more than its time."""
 SAFE_FALL, WATER_FALL = 3, 20
 MAX_DANGERS = 8
 
@@ -91,8 +92,10 @@ def _clearing(m: Map, rules: Rules, x: int, y: int, z: int, buried: bool) -> flo
 
 @kernel
 def _risk(m: Map, rules: Rules, x: int, y: int, z: int) -> float:
-    """The extra cost of being in a cell: beside lava or a cactus, under water, near a monster, or after a mishap."""
+    """The extra cost of being in a cell: by lava, a cactus or a monster, under water, on leaves, after a mishap."""
     cost = 40.0 * m.avoided[mark(x, y, z)] ** 2 + 60 * _water(at(m, x, y + 1, z))
+    # Treetops are full of pockets that can be dropped into but not left.
+    cost += 25 * blocks.LEAVES[at(m, x, y - 1, z)]
     here = at(m, x, y, z)
     cost += 15 * (_water(here) and here != WATER)
     for dx, dz in SIDES:
