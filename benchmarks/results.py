@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hewer.eval.evaluate import evaluate
 from hewer.eval.loading import load_config
+from hewer.eval.runner import TICKS_A_SECOND
 from hewer.eval.summary import Summary, wilson
 
 PRESETS = ("harvest", "harvest-dusk", "iron-pickaxe", "diamond", "survive")
@@ -16,13 +17,14 @@ def row(preset: str, obs: str, summary: Summary) -> str:
     episodes = summary.episodes
     low, high = wilson(summary.successes, len(episodes))
     won = [episode["ticks"] for episode in episodes if episode["success"]]
+    speeds = [e["ticks"] / TICKS_A_SECOND / e["metrics"]["cpu_seconds"] for e in episodes if e["metrics"]]
     cells = [
         f"`{preset}`",
         f"`{obs}`",
         f"{summary.successes} of {len(episodes)}",
         f"{low:.0%} to {high:.0%}",
         f"{statistics.median(won):,.0f}" if won else "",
-        f"{summary.metrics['real_time_multiple'][1]:.0f}x",
+        f"{statistics.median(speeds):.0f}x",
         f"{summary.metrics['agent_p99_ms'][2]:.1f}",
     ]
     return f"| {' | '.join(cells)} |"

@@ -6,6 +6,7 @@ import gymnasium as gym
 
 import hewer
 from hewer.core.roles import Planner
+from hewer.eval.verdicts import verdict
 from hewer.wrappers import ActionDelay
 
 MODES = ["state", "visible"]
@@ -65,10 +66,13 @@ class Play:
         )
         self.obs, info = self.env.reset(seed=seed, options={"scene": scene, "pos": [0.5, 64, 0.5], **setup})
         self.agent.reset(replace(info["mission"], **(mission or {})))
-        self.removed, self.first_hit = [], None
+        self.removed, self.first_hit, self.checked = [], None, 0
 
     def step(self):
         self.action = self.agent.act(self.obs)
+        for decision in self.agent.decisions[self.checked :]:
+            assert decision["status"] != "succeeded" or verdict(decision["claim"], self.truth) is not False, decision
+            self.checked += 1
         self.obs, _, dead, _, _ = self.env.step(self.action)
         if self.truth.removed:
             self.removed.append(self.truth.removed)

@@ -15,7 +15,7 @@ class Mission:
     text: str
     home: Point
     seed: int = 0
-    """For the agent's own random choices. It does not reveal the world's seed."""
+    """For the agent's own random choices: a hash of the world's seed."""
     max_ticks: int | None = None
     items: Mapping[str, int] = field(default_factory=dict)
     """Items, or groups such as `log`, to be holding, and how many in all."""

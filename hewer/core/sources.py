@@ -22,6 +22,8 @@ NATURAL: dict[str, float] = {
     **{"diamond_ore": 2000, "emerald_ore": 5000},
 }
 SEEDS = {"wheat": "wheat_seeds", "carrots": "carrot", "potatoes": "potato"}
+_SOWN = 6
+"""Seeds to sow for each wheat wanted. A plant takes over a day on average; the quickest of several takes far less."""
 PICKAXES = ("wooden_pickaxe", "stone_pickaxe", "iron_pickaxe", "diamond_pickaxe")
 
 
@@ -65,7 +67,9 @@ def _from_blocks() -> Iterator[Source]:
     for crop, seed in SEEDS.items():
         for item, gives in _yields(DATA["block_drops"][crop]["when_ripe"]):
             if item != seed:
-                yield Source(item, "farm", crop, gives, 30_000, {seed: 1}, ("wooden_hoe",))
+                yield Source(
+                    item, "farm", crop, gives, 30_000, {seed: _SOWN if seed == "wheat_seeds" else 1}, ("wooden_hoe",)
+                )
 
 
 def _all() -> Iterator[Source]:

@@ -3,7 +3,6 @@
 import math
 import time
 import traceback
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,11 @@ import gymnasium as gym
 import numpy as np
 
 import hewer
-from hewer.core import rules
 from hewer.core.action import NOOP
 from hewer.core.errors import HewerError
 from hewer.envs.env import base_of
 from hewer.eval.config import Config
-from hewer.world.truth import Truth
+from hewer.eval.verdicts import verdict
 from hewer.wrappers import ActionDelay, ObservationDelay, Record
 
 TICKS_A_SECOND = 20
@@ -36,16 +34,6 @@ class Result:
     metrics: dict[str, float] = field(default_factory=dict)
     decisions: list[dict[str, Any]] = field(default_factory=list)
     traceback: str | None = None
-
-
-def verdict(claim: Mapping[str, Any] | None, truth: Truth) -> bool | None:
-    """Whether the world bears out a decision's claim; None if it makes none."""
-    if claim is None:
-        return None
-    if "item" in claim:
-        return bool(rules.count(truth.inventory, claim["item"]) >= claim["at_least"])
-    dx, dy, dz = (there - here for there, here in zip(claim["pos"], truth.pos, strict=True))
-    return bool(math.hypot(dx, 0 if claim["flat"] else dy, dz) <= claim["within"])
 
 
 def run_episode(

@@ -51,6 +51,11 @@ def test_monsters_spawn_by_default_only_for_items_that_need_them():
     assert "none spawn" in episode("Obtain", 0, item="bone", mobs=False).stop_reason
 
 
+def test_moves_on_from_a_plant_that_something_undiggable_hides():
+    result = episode("Obtain", 3, item="wheat", max_ticks=3000)
+    assert ("collect(wheat_seeds, 6)", "succeeded") in [(d["option"], d["status"]) for d in result.decisions]
+
+
 def test_keeps_out_of_treetops_that_it_could_not_leave():
     assert episode("Harvest", 169).success
 

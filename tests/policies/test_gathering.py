@@ -114,6 +114,14 @@ def test_hunts_monsters_for_their_drops():
     assert play.succeeded
 
 
+@modes
+def test_makes_obsidian_from_a_lava_lake(obs):
+    scene = [*meadow(), box((-3, 63, 5), (3, 63, 9), "lava")]
+    play = Play([Collect("obsidian", 2)], scene, obs, inventory={"diamond_pickaxe": 1, "water_bucket": 1}).run()
+    assert play.succeeded
+    assert (play.truth.damage_taken, play.truth.inventory["water_bucket"]) == (0, 1)
+
+
 def test_farms_wheat():
     kit = {"wooden_hoe": 1, "wheat_seeds": 1, "bone_meal": 8}
     assert Play([Collect("wheat")], meadow(), inventory=kit).run().succeeded

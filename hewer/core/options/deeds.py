@@ -11,7 +11,7 @@ from hewer.core.blocks import BLOCK, SIDES, SOLID, UNKNOWN
 from hewer.core.errors import choose, whole
 from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
-from hewer.core.options.base import Option, Test, an_item, argument
+from hewer.core.options.base import Claim, Option, Test, an_item, argument
 from hewer.core.options.goods import lacking
 from hewer.core.percept import Percept
 from hewer.core.rules import ANIMALS, BORDER, DATA, DAY, HOSTILES, ITEM, is_night, members
@@ -72,6 +72,11 @@ class Place(Sited):
             )
 
         return placed
+
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        if self.cell:
+            return {"placed": self.item, "cell": list(self.cell)}
+        return {"item": self.item, "at_most": start.count(self.item) - 1}
 
 
 def _a_target(_: str, value: Any) -> str:
@@ -184,6 +189,9 @@ class Shelter(Option):
     def budget(self, start: Percept, mission: Mission) -> int:
         return 3000 + int(20 * mission.protect_radius) + (DAY // 2 if self.ticks is None else self.ticks)
 
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        return {"walled_in": True}
+
 
 def _a_blueprint(_: str, value: Any) -> str:
     return choose("blueprint", value, blueprints.BLUEPRINTS)
@@ -226,6 +234,9 @@ class Build(Sited):
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return super().budget(start, mission) + 60 * len(blueprints.BLUEPRINTS[self.blueprint])
+
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        return {"built": self.blueprint, "cell": list(self.cell or start.cell)}
 
     def remainder(self, start: Percept, now: Percept) -> Option:
         x, y, z = self.cell or start.cell

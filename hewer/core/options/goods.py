@@ -52,7 +52,7 @@ class Exchange(Option):
         return 1200 + 2 * self.n
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"item": self.item, "at_least": self.counted(start) + self.n} if self.sign > 0 else None
+        return {"item": self.item, "at_least" if self.sign > 0 else "at_most": self.counted(start) + self.sign * self.n}
 
     def remainder(self, start: Percept, now: Percept) -> Option:
         return replace(self, n=max(self.n - (self.counted(now) - self.counted(start)) * self.sign, 1))
@@ -206,3 +206,6 @@ class Eat(Option):
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return 200
+
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        return {"food": int(start.food)}

@@ -75,6 +75,9 @@ class Explore(Option):
     def budget(self, start: Percept, mission: Mission) -> int:
         return _trip(self.distance)
 
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        return {"pos": list(start.pos), "beyond": self.distance, "flat": True}
+
 
 @dataclass(frozen=True)
 class Flee(Option):
@@ -92,3 +95,6 @@ class Flee(Option):
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return math.ceil(200 + 15 * self.distance)
+
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        return {"pos": list(start.pos), "beyond": self.distance, "flat": False}

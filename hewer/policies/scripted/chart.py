@@ -16,7 +16,18 @@ from hewer.policies.scripted import moves, sight, voxels
 SCAFFOLD = ("dirt", "andesite", "diorite", "granite", "cobblestone", "sandstone")
 """What bridges and pillars are made of, the least useful first."""
 BUILT = blocks.table(lambda *_: True, np.bool_) & ~blocks.any_of(
-    *NATURAL, "air", "water", "lava", "bedrock", "log", "leaves", "sapling", "podzol", "coarse_dirt", "snow_block"
+    *NATURAL,
+    "obsidian",
+    "air",
+    "water",
+    "lava",
+    "bedrock",
+    "log",
+    "leaves",
+    "sapling",
+    "podzol",
+    "coarse_dirt",
+    "snow_block",
 )
 """Blocks that only a player puts in the world."""
 _MARGIN = 1.5

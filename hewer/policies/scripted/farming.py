@@ -14,6 +14,7 @@ from hewer.policies.scripted.drops import Gleaner
 from hewer.policies.scripted.travel import Goal, at_cell, travel
 
 _TILLABLE, _WATER = blocks.any_of("grass_block", "dirt", "farmland"), blocks.any_of("water")
+_LEGS_TO_WATER = 8
 
 
 def approach(bot: Bot, cell: Cell) -> Routine[None]:
@@ -37,6 +38,9 @@ def _sow(bot: Bot, soil: Cell, seed: str, hoe: str) -> Routine[None]:
 def farm(bot: Bot, crop: str, gleaner: Gleaner) -> Routine[None]:
     chart, seed, growing = bot.chart, SEEDS[crop], blocks.any_of(crop)
     yield from roaming.leave_protected_ground(bot)
+    for _ in range(_LEGS_TO_WATER if bot.now.count(seed) and not bot.now.count("bone_meal") else 0):
+        if not chart.nearest(growing | _WATER, bot.cell):
+            yield from roaming.scout(bot, _WATER, lambda: bool(chart.nearest(_WATER, bot.cell)))
     while True:
         plants = chart.nearest(growing, bot.cell)
         hoe = next((item for item in bot.now.inventory if item.endswith("_hoe")), None)
@@ -72,8 +76,9 @@ def farm(bot: Bot, crop: str, gleaner: Gleaner) -> Routine[None]:
 def _best_soil(bot: Bot) -> Cell | None:
     """Open soil, beside water if any is near, since a watered crop grows twice as fast."""
     chart = bot.chart
-    for near in (*chart.nearest(_WATER, bot.cell)[:1], bot.cell):
-        for x, y, z in chart.nearest(_TILLABLE, near, 4, 1):
+    shores = [((x, y, z), 0) for x, y, z in chart.nearest(_WATER, bot.cell)[::8]]
+    for near, climb in (*shores, (bot.cell, 1)):
+        for x, y, z in chart.nearest(_TILLABLE, near, 4, climb):
             if blocks.REPLACEABLE[state := chart.at(x, y + 1, z)] and not blocks.FLUID[state]:
                 return x, y, z
     return None

@@ -1,7 +1,6 @@
 """`collect`: choose a source, find it, dig or hunt it, and pick up what falls."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from hewer.core.rules import ITEM, members
 from hewer.core.sources import PICKAXES, can_harvest, sources_of
 from hewer.policies.scripted import farming, felling, hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
+from hewer.policies.scripted.casting import cast_obsidian
 from hewer.policies.scripted.chart import SCAFFOLD
 from hewer.policies.scripted.combat import hunt
 from hewer.policies.scripted.drops import Gleaner
@@ -33,7 +33,11 @@ _LEVELS = {
 def _find_blocks(bot: Bot, wanted: np.ndarray) -> list[Cell]:
     chart, found = bot.chart, []
     for cell in chart.nearest(wanted, bot.cell, 16, 8):
-        if chart.may_dig(cell) and not (chart.wading and blocks.FLUID[chart.at(cell[0], cell[1] + 4, cell[2])]):
+        x, y, z = cell
+        too_deep = chart.wading and blocks.FLUID[chart.at(x, y + 4, z)]
+        # Obsidian lies on lava more often than not, and its drop would burn.
+        afloat = chart.at(*cell) == blocks.BLOCK["obsidian"] and blocks.FLUID[chart.at(x, y - 1, z)]
+        if chart.may_dig(cell) and not (too_deep or afloat):
             found.append(cell)
             if len(found) == 8:
                 break
@@ -64,8 +68,10 @@ def _mine(bot: Bot, cells: list[Cell], deep: bool, tool: str | None) -> Routine[
     x, y, z = bot.cell
     cell = min(cells, key=lambda c: abs(c[0] - x) + abs(c[2] - z) + abs(c[1] - y - 0.6) / 4 + 3 * (c == (x, y - 1, z)))
     bot.state = "mining"
-    with suppress(Stuck):
+    try:
         yield from hands.dig(bot, cell, tool)
+    except Stuck:
+        chart.ban(cell)  # what failed may have been a block in front of it
 
 
 def _make_room(bot: Bot) -> Routine[None]:
@@ -114,6 +120,8 @@ def _dig_for(
                 yield from _mine(
                     bot, cells, level is not None, "shears" if shears and bot.now.count("shears") else None
                 )
+        elif sources == ["obsidian"]:
+            yield from cast_obsidian(bot)
         elif level is None:
             yield from roaming.scout(bot, wanted, lambda: bool(find()))
         else:
