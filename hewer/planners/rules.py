@@ -19,6 +19,7 @@ _STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace")
 _MEAT = {mob: next(d["item"] for d in DATA["mobs"][mob]["drops"] if d["item"] in FOOD) for mob in ANIMALS}
 _BEDTIME = 12_600
 _PATIENCE = 6
+_EXTRA_TRIPS = 2
 _SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 4}
 """Wood for the tools that will wear out underground, by the pickaxe that the deepest ore calls for."""
 
@@ -40,7 +41,7 @@ class RulePlanner(Planner):
         """Where the table and furnace that this planner has had placed are standing."""
         self._held: dict[str, int] = {}
         self._setbacks: Counter[str] = Counter()
-        self._shelter_after = self._hunt_after = 0
+        self._shelter_after = self._hunt_after = self._trips = 0
         self._below = False
         self._hunts_monsters = any(map(needs_monsters, mission.items))
         self._deepest: str | None = None
@@ -143,11 +144,19 @@ class RulePlanner(Planner):
             return step
         if mission.target is not None:
             if math.dist(now.pos, mission.target) <= mission.within:
-                return None
+                return self._another_trip(now)
             return ReturnHome() if mission.target == mission.home else GoTo(*mission.target, mission.within)
         if mission.survive:
             return self._forage(now, 6) or Shelter(2000)
         return None
+
+    def _another_trip(self, now: Percept) -> Option | None:
+        """Home with the goods, and the episode goes on: some do not count, such as logs that a creeper blew loose."""
+        if not (self.mission.protect_radius and self.mission.items) or self._trips == _EXTRA_TRIPS:
+            return None
+        self._trips += 1
+        self.mission = replace(self.mission, items={item: now.count(item) + 4 for item in self.mission.items})
+        return self._next_step(now)
 
     def _before_setting_out(self, now: Percept, step: Collect) -> Option:
         """Take the table along if it will be wanted, and lay in wood and food for a long stay underground."""

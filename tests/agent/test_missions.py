@@ -5,7 +5,7 @@ import pytest
 
 import hewer
 from hewer.eval.runner import run_episode
-from tests.stage import MODES
+from tests.stage import MODES, meadow, tree
 
 
 def episode(task, seed, planner="rules", **settings):
@@ -54,6 +54,14 @@ def test_monsters_spawn_by_default_only_for_items_that_need_them():
 def test_moves_on_from_a_plant_that_something_undiggable_hides():
     result = episode("Obtain", 3, item="wheat", max_ticks=3000)
     assert ("collect(wheat_seeds, 6)", "succeeded") in [(d["option"], d["status"]) for d in result.decisions]
+
+
+def test_goes_out_again_when_logs_that_it_did_not_cut_do_not_count():
+    windfall = {"type": "item", "item": "oak_log", "count": 3, "pos": [0.5, 64, 2.5]}
+    start = {"scene": meadow() + tree(0, 14) + tree(6, 16), "pos": [0.5, 64, 0.5], "entities": [windfall]}
+    result = episode("Harvest", 0, logs=4, protect_radius=8, start=start)
+    assert result.success
+    assert [decision["option"] for decision in result.decisions].count("return_home()") == 2
 
 
 def test_keeps_out_of_treetops_that_it_could_not_leave():
