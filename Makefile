@@ -2,15 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint format bench install clean
+.PHONY: demo adapter test lint format bench install clean
 
-# Harvest on three generated worlds: videos, results and a report in runs/demo.
-demo: .venv/.base
+# The embedded language model plays Harvest on three generated worlds: videos, results and a report in runs/demo.
+demo: .venv/.llm
 	rm -rf runs/demo
-	$(BIN)/hewer run harvest --seeds 0:3 --out runs/demo
+	$(BIN)/hewer run harvest --set agent.planner=llm --seeds 0:3 --out runs/demo
+
+# Makes the lessons, trains on them and replaces the shipped adapter. It resumes if stopped.
+adapter: .venv/.llm
+	$(BIN)/hewer train lora --out runs/lora
+	cp runs/lora/adapter/* hewer/llm/adapter/
 
 test: .venv/.dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -33,10 +38,10 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) .
+.venv/.llm: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[llm]'
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
-	touch $@ .venv/.base
+	touch $@ .venv/.llm

@@ -7,7 +7,7 @@ import gymnasium
 
 __version__ = "0.1.0"
 
-TASK_NAMES = ("Treechop", "Navigate", "Harvest", "Obtain", "ObtainDiamond", "Survive", "Sandbox")
+TASK_NAMES = ("Treechop", "Navigate", "Harvest", "Obtain", "ObtainDiamond", "Survive", "Sandbox", "Goal")
 IDS = tuple(f"hewer/{name}-v0" for name in TASK_NAMES)
 
 for _id, _name in zip(IDS, TASK_NAMES, strict=True):

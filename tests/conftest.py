@@ -3,6 +3,8 @@ import os
 import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def pytest_addoption(parser):

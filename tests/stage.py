@@ -63,6 +63,7 @@ class Play:
             planner=Listed(options) if isinstance(options, list) else options,
             controller=controller,
             safety={"delay": delay, **(safety or {})},
+            clock=setup.pop("clock", "paused"),
         )
         self.obs, info = self.env.reset(seed=seed, options={"scene": scene, "pos": [0.5, 64, 0.5], **setup})
         self.agent.reset(replace(info["mission"], **(mission or {})))

@@ -26,6 +26,12 @@ def test_ppo_learns(tmp_path):
     assert after > before + 10
 
 
+def test_maskable_ppo_learns_to_plan(tmp_path):
+    printed = python(tmp_path, ROOT / "examples/maskable_ppo.py")
+    before, after = map(int, re.search(r"(\d+) before, (\d+) after", printed).groups())
+    assert after >= max(before + 8, 15)
+
+
 def _code(page):
     """A page's Python blocks, in order, as one script."""
     return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL))

@@ -1,7 +1,9 @@
-"""Joins a planner to a controller: the lease, the watchdog and the safety monitor."""
+"""Joins a planner to a controller: the clock, the lease, the watchdog and the safety monitor."""
 
 from hewer.agent.agent import Agent
 from hewer.agent.assembly import make_agent
+from hewer.agent.clock import Clock
+from hewer.agent.option_env import OptionEnv
 from hewer.agent.safety import Safety
 
-__all__ = ["Agent", "Safety", "make_agent"]
+__all__ = ["Agent", "Clock", "OptionEnv", "Safety", "make_agent"]

@@ -1,10 +1,13 @@
 """A planner joined to a controller, with the safety layer around both."""
 
 import logging
+import time
 from collections import Counter
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+from hewer.agent.clock import Clock, Thought
 from hewer.agent.reflexes import Reflexes
 from hewer.agent.safety import Alarm, Monitor, Safety
 from hewer.agent.supervisor import Command, Status, Supervisor
@@ -12,7 +15,7 @@ from hewer.agent.watchdog import Hang, InlineWatchdog, ThreadWatchdog, Watchdog
 from hewer.core import action as keys
 from hewer.core.action import NOOP, Action
 from hewer.core.codecs import Codec
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, SetupError
 from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.options import Option, Outcome, make_option
@@ -25,13 +28,30 @@ _CHECK_IN = 20
 
 
 def _watchdog(part: object, seconds: float) -> Watchdog:
-    return (InlineWatchdog if type(part).__module__.startswith("hewer.") else ThreadWatchdog)(seconds)
+    trusted = type(part).__module__.startswith("hewer.") and not hasattr(part, "longest_wait")
+    return (InlineWatchdog if trusted else ThreadWatchdog)(seconds)
+
+
+def _last_word(stop: str, tick: int) -> dict[str, Any]:
+    """The log's line for a decision that ends the episode in place of starting an option."""
+    word = "done" if stop == "finished" else "none"
+    ending = {"status": "ended", "reason": stop, "start_tick": tick, "ticks": 0, "source": "planner", "claim": None}
+    return {"option": word, **ending, "request": {"option": word}}
 
 
 class Agent:
     """Call `reset` with each episode's mission, then `act` once a tick until `done`."""
 
-    def __init__(self, planner: Planner, controller: Controller, mode: str, codec: Codec, safety: Safety) -> None:
+    def __init__(
+        self,
+        planner: Planner,
+        controller: Controller,
+        mode: str,
+        codec: Codec,
+        safety: Safety,
+        clock: Clock | None = None,
+    ) -> None:
+        self.clock = clock or Clock()
         self.planner, self.controller, self.mode, self.codec, self.safety = planner, controller, mode, codec, safety
         self.monitor = Monitor(safety)
         self.supervisor = Supervisor(controller, _watchdog(controller, safety.watchdog_seconds), safety.lease_ticks)
@@ -53,6 +73,9 @@ class Agent:
         self._reflexes = Reflexes(self.safety.response)
         self._counts: Counter[str] = Counter()
         self._menu_closed = -100
+        self._account: dict[str, Any] = {}
+        """How the running option came to be chosen."""
+        self.clock.reset()
         self.supervisor.reset(mission)
         self.planner.reset(mission)
 
@@ -61,21 +84,42 @@ class Agent:
         return self.stop_reason is not None
 
     @property
+    def idle(self) -> bool:
+        """Whether it is for the planner to say what comes next."""
+        return self.supervisor.run is None and self._suspended is None
+
+    @property
+    def last_outcome(self) -> Outcome | None:
+        """How the planner's latest option ended."""
+        return self._last
+
+    @property
     def status(self) -> Status | None:
         """The running option's status."""
         run = self.supervisor.run
         return self.supervisor.status(run.command.id, self._now) if run and self._now else None
 
     def act(self, obs: Observation) -> Any:
+        self.look(obs)
+        return self.move()
+
+    def look(self, obs: Observation) -> Percept:
+        """The first half of `act`: take in a tick, and end the running option if that tick ends it."""
         if self._mission is None:
             raise HewerError("call agent.reset(info['mission']) before agent.act")
         self._now = now = Percept(obs, self._now)
-        return self.codec.encode(NOOP if self.done else self._tick(now))
+        self.supervisor.judge(now)
+        self._take_outcomes(now)
+        return now
+
+    def move(self) -> Any:
+        """The second half of `act`: the action for the tick last looked at."""
+        action = NOOP if self.done or self._now is None else self._tick(self._now)
+        self.clock.pace()
+        return self.codec.encode(action)
 
     def _tick(self, now: Percept) -> Action:
         supervisor = self.supervisor
-        supervisor.judge(now)
-        self._take_outcomes(now)
         alarms = self.monitor.alarms(now) if self.safety.response != "off" else []
         if alarms and (override := self._respond(alarms, now)):
             return override
@@ -117,14 +161,34 @@ class Agent:
         return None
 
     def _next_option(self, now: Percept) -> None:
-        option, self._suspended = self._suspended, None
-        if option is None:
-            self._counts["planner_calls"] += 1
-            option = self._ask(now, self._decide, now, self._last)
-        if option is not None:
+        if self._suspended:
+            option, self._suspended = self._suspended, None
             self._submit(option, "planner", now)
-        elif not self.done:
-            self._stop(now, "finished")
+            return
+        if not self.clock.thinking:
+            self._counts["planner_calls"] += 1
+            self.clock.ask(partial(self._think, now, self._last), now.tick)
+        answer = self.clock.answer(now.tick)
+        if answer is None:
+            self.caption = "thinking"
+            return
+        thought, waited = answer
+        account = {**thought.account, "latency": round(thought.seconds, 4), "waited": waited}
+        if thought.option is not None:
+            self._submit(thought.option, "planner", now, account)
+            return
+        if thought.account or waited:
+            self.decisions.append(_last_word(thought.stop, now.tick) | account)
+        self._stop(now, thought.stop)
+
+    def _think(self, now: Percept, last: Outcome | None) -> Thought:
+        """Under a real-time clock this runs off the control thread, so it changes nothing of the agent's."""
+        started = time.perf_counter()
+        option, stop = self._ask(self._decide, now, last)
+        account = dict(getattr(self.planner, "account", dict)())
+        # A planner that plays back recorded replies gives the latency that they first had.
+        seconds = account.pop("latency", time.perf_counter() - started)
+        return Thought(option, stop or "finished", seconds, account)
 
     def _decide(self, now: Percept, last: Outcome | None) -> Option | None:
         choice = self.planner.decide(now, last)
@@ -134,25 +198,32 @@ class Agent:
         """The lease is renewed only while the planner still answers."""
         run = self.supervisor.run
         assert run is not None
-        asks = run.command.source == "planner" and hasattr(self.planner, "objection")
-        if asks and (reason := self._ask(now, self.planner.objection, now, run.command.option)):
-            self.supervisor.interrupt(now, reason)
+        if run.command.source == "planner" and hasattr(self.planner, "objection"):
+            reason, stop = self._ask(self.planner.objection, now, run.command.option)
+            if stop:
+                self._stop(now, stop)
+            elif reason:
+                self.supervisor.interrupt(now, reason)
         self.supervisor.renew(now)
 
-    def _ask(self, now: Percept, question: Any, *args: Any) -> Any:
+    def _ask(self, question: Any, *args: Any) -> tuple[Any, str | None]:
+        """The planner's answer, or else the reason to stop."""
         try:
-            return self._planner_watchdog.call(question, *args)
+            return self._planner_watchdog.call(question, *args), None
+        except SetupError:
+            raise
         except GiveUp as reason:
-            self._stop(now, f"gave up: {reason}")
+            return None, f"gave up: {reason}"
         except Hang:
-            self._stop(now, f"watchdog: the planner hung for {self.safety.planner_seconds:g} s")
+            return None, f"watchdog: the planner hung for {self.safety.planner_seconds:g} s"
         except Exception as error:
             log.debug("the planner threw", exc_info=True)
-            self._stop(now, f"watchdog: the planner threw {type(error).__name__}: {error}")
-        return None
+            return None, f"watchdog: the planner threw {type(error).__name__}: {error}"
 
-    def _submit(self, option: Option, source: str, now: Percept) -> None:
+    def _submit(self, option: Option, source: str, now: Percept, account: dict[str, Any] | None = None) -> None:
+        self._take_outcomes(now)
         self._counts["commands"] += 1
+        self._account = account or {}
         self.caption = str(option) if source == "planner" else f"safety: {option}"
         self.supervisor.submit(Command(str(self._counts["commands"]), option, source), now)
         self.supervisor.judge(now)
@@ -160,7 +231,8 @@ class Agent:
     def _take_outcomes(self, now: Percept) -> None:
         while self.supervisor.outcomes:
             outcome = self.supervisor.outcomes.pop(0)
-            self.decisions.append(outcome.to_dict())
+            self.decisions.append(outcome.to_dict() | self._account)
+            self._account = {}
             if outcome.source == "safety":
                 self._reflexes.ended(outcome, now)
             else:
@@ -187,11 +259,14 @@ class Agent:
         planner, controller = (getattr(part, "name", type(part).__name__) for part in parts)
         assists = [assist for part in parts for assist in getattr(part, "assists", ())]
         return {"planner": planner, "controller": controller, "observations": self.mode, "assists": assists} | {
-            "safety": asdict(self.safety)
+            "clock": str(self.clock),
+            "safety": asdict(self.safety),
         }
 
     def metrics(self) -> dict[str, float]:
         kinds = Counter(f"alarms_{alarm.kind}" for _, alarm in self.alarms)
         counts = {name: self._counts[name] for name in ("planner_calls", "brakes")}
-        own: dict[str, float] = getattr(self.controller, "metrics", dict)()
+        if self.clock.kind != "paused":
+            counts |= {"waited_ticks": self.clock.waited, "late_ticks": self.clock.late}
+        own: dict[str, float] = getattr(self.planner, "metrics", dict)() | getattr(self.controller, "metrics", dict)()
         return {**counts, "interventions": len(self.alarms), **kinds, **own}

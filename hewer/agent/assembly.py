@@ -2,19 +2,26 @@
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from gymnasium import spaces
 
 from hewer.agent.agent import Agent
+from hewer.agent.clock import Clock
 from hewer.agent.safety import Safety
 from hewer.core.codecs import codec_of
 from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.observation import MODES, mode_of
 from hewer.core.options import OPTIONS
 
-PLANNERS = {"rules": "hewer.planners.rules:RulePlanner", "random": "hewer.planners.chance:RandomPlanner"}
+PLANNERS = {
+    "rules": "hewer.planners.rules:RulePlanner",
+    "random": "hewer.planners.chance:RandomPlanner",
+    "llm": "hewer.planners.language:LanguagePlanner",
+    "saycan": "hewer.planners.saycan:SayCanPlanner",
+}
 CONTROLLERS = {"scripted": "hewer.policies.scripted.controller:ScriptedController"}
 
 
@@ -29,8 +36,11 @@ def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, .
         raise HewerError(f"a {role}'s settings need a 'kind': one of {', '.join(kinds)}")
     module, _, name = kinds[choose(role, settings.pop("kind"), kinds)].partition(":")
     kind = getattr(import_module(module), name)
-    accepted = inspect.signature(kind).parameters
+    named = [key for key, part in inspect.signature(kind).parameters.items() if part.kind != part.VAR_KEYWORD]
+    accepted = [*named, *getattr(kind, "more_settings", ())]
     for key in settings:
+        if str(key).lower() in ("api_key", "key", "token"):
+            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
         if key not in accepted:
             raise unknown(f"setting of the {kind.name} {role}", key, accepted)
     return kind(**{key: value for key, value in defaults.items() if key in accepted} | settings)
@@ -42,11 +52,17 @@ def make_agent(
     planner: Any = "rules",
     controller: Any = "scripted",
     safety: Any = None,
+    clock: Any = "paused",
 ) -> Agent:
     """An agent for an env's spaces. Parts that do not fit each other, or the env, are refused here."""
     mode, codec, settings = mode_of(observation_space), codec_of(action_space), Safety.parse(safety)
-    planner = _build("planner", planner, PLANNERS, ("reset", "decide"))
+    clock = Clock.parse(clock)
     controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), delay=settings.delay)
+    able = getattr(controller, "options", OPTIONS)
+    planner = _build("planner", planner, PLANNERS, ("reset", "decide"), offer=tuple(able))
+    if hasattr(planner, "longest_wait") and not isinstance(safety, Safety) and "planner_seconds" not in (safety or {}):
+        # A model's own timeouts and retries come first, since they can say what went wrong.
+        settings = replace(settings, planner_seconds=min(planner.longest_wait, 86_400))
     name = getattr(controller, "name", type(controller).__name__)
     modes = getattr(controller, "observations", MODES)
     if mode not in modes:
@@ -55,7 +71,7 @@ def make_agent(
         raise HewerError(
             f"the {name} controller gives inventory commands, for which actions={codec.name!r} has no room"
         )
-    missing = set(getattr(planner, "options", ())) - set(getattr(controller, "options", OPTIONS))
+    missing = set(getattr(planner, "options", ())) - set(able)
     if missing:
         raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which the {name} controller cannot do")
-    return Agent(planner, controller, mode, codec, settings)
+    return Agent(planner, controller, mode, codec, settings, clock)

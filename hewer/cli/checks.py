@@ -117,7 +117,7 @@ def doctor(config: Source = "harvest", sets: Sets = None, out: JsonOut = None) -
             rows[name] = f"ok: {check()}"
         except Exception as error:
             rows[name] = f"FAILED: {error}"
-    for extra, module in (("train", "stable_baselines3"), ("bench", "crafter")):
+    for extra, module in (("llm", "transformers"), ("train", "stable_baselines3"), ("bench", "crafter")):
         rows[f"extra '{extra}'"] = "installed" if find_spec(module) else "not installed"
     print_rows(rows)
     _save(out, "doctor.json", checks=rows)

@@ -54,7 +54,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
             if stage != shown[0]:
                 bar.reset(task, description=stage, total=total, completed=done, visible=True)
             bar.update(task, completed=done)
-            before, shown = shown, (stage, (10 if stage == "episodes" else 1) * done // max(total, 1))
+            before, shown = shown, (stage, (1 if stage.startswith("video") else 10) * done // max(total, 1))
             if bar.disable and shown != before:
                 console.print(f"{stage}: {done}/{total}", markup=False, highlight=False)
 

@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from hewer.eval.config import Config
 
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to run episodes in.")]
+Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="A goal in plain words, for a language model.")]
 _LISTED = 10
+_STEPS_LISTED = 24
 
 
 def _carry_out(config: "Config", out: Path) -> None:
     from hewer.eval.evaluate import evaluate
     from hewer.eval.folder import RunFolder
+    from hewer.eval.logs import read_rows
 
     folder = RunFolder(out)
     try:
@@ -31,6 +34,13 @@ def _carry_out(config: "Config", out: Path) -> None:
     rows = summary.labels
     if len(summary.episodes) <= _LISTED:
         rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in summary.episodes}
+    if len(summary.episodes) == 1:
+        decisions = read_rows(folder.decisions_file)
+        told = [
+            row["option"] + f" [{row['status']}]" * (row["status"] not in ("succeeded", "ended")) for row in decisions
+        ]
+        rows["options"] = ", ".join(told[:_STEPS_LISTED]) + ", ..." * (len(told) > _STEPS_LISTED) or "none"
+        rows["inventory"] = ", ".join(f"{n} {item}" for item, n in summary.episodes[0]["inventory"].items()) or "empty"
     print_rows(rows | summary.rates)
     for cause, seeds in summary.failures.items() if len(summary.episodes) > _LISTED else ():
         print(f"{len(seeds):6} failed: {cause} (seeds {', '.join(map(str, seeds[:8]))}{', ...' * (len(seeds) > 8)})")
@@ -39,26 +49,30 @@ def _carry_out(config: "Config", out: Path) -> None:
 
 
 def run(
-    config: Source = "harvest",
+    config: Source = "",
     sets: Sets = None,
     out: Out = None,
     seed: Seed = None,
     seeds: Seeds = None,
     workers: Workers = None,
+    goal: Goal = None,
 ) -> None:
     """Run an agent through an episode, and write its video and results."""
     from hewer.eval.loading import load_config
 
-    resolved = load_config(config, overrides(sets, seed=seed, seeds=seeds, workers=workers), replays=True, videos=3)
+    changes = overrides(sets, seed=seed, seeds=seeds, workers=workers)
+    resolved = load_config(config or ("harvest" if goal is None else "goal"), changes, goal, replays=True, videos=3)
     _carry_out(resolved, out or default_folder(resolved.name))
 
 
-def evaluate(config: Source, sets: Sets = None, out: Out = None, seeds: Seeds = None, workers: Workers = None) -> None:
+def evaluate(
+    config: Source, sets: Sets = None, out: Out = None, seeds: Seeds = None, workers: Workers = None, goal: Goal = None
+) -> None:
     """Measure an agent over many seeds (0:100); repeat it to resume."""
     from hewer.eval.folder import identity, stored_form
     from hewer.eval.loading import load_config
 
-    resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers), seeds="0:100")
+    resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers), goal, seeds="0:100")
     # The same command finds the same folder, and any other gets its own.
     what = json.dumps([identity(stored_form(resolved)), resolved.seeds], sort_keys=True)
     _carry_out(resolved, out or default_folder(resolved.name, hashlib.sha256(what.encode()).hexdigest()[:8]))

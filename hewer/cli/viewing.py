@@ -49,7 +49,7 @@ def replay(
         folder = out or (source.parent.with_name("videos") if source.parent.name == "replays" else source.parent)
         target = folder if one_file else folder / f"{source.stem}.{'gif' if gif else 'mp4'}"
         with progress_bar() as progress:
-            warning = write_video(Replay.load(source), target, settings, partial(progress, source.name))
+            warning = write_video(Replay.load(source), target, settings, partial(progress, f"video of {source.name}"))
         if warning:
             print(f"hewer: {warning}", file=sys.stderr)
         print("wrote", target)

@@ -11,6 +11,10 @@ class HewerError(ValueError):
     """Bad input or an impossible combination. The message is one line and names the cause."""
 
 
+class SetupError(HewerError):
+    """A fault in how a run was set up, such as a wrong key, found once it is under way. No agent is to blame for it."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> HewerError:
     """The error for a name that is not in `known`, with the nearest one that is."""
     names = list(known)

@@ -23,6 +23,7 @@ import numba
 import platformdirs
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
@@ -141,6 +142,9 @@ class _Entry(_Typed):
                     folder.mkdir(parents=True, exist_ok=True)
                     tempfile.TemporaryFile(dir=folder).close()
                     self.enable_caching()
+                    # The folder's name already vouches for the source. Numba would also tie the code to the file's
+                    # place and date, and compile it all again for each new install.
+                    self._cache._cache_file = IndexDataCacheFile(str(folder), self._cache._impl.filename_base, 0)
             finally:
                 config.CACHE_DIR = before
             _notice.since = time.monotonic()

@@ -1,6 +1,7 @@
 """What it takes to be a planner or a controller. Subclass these, or give an object the same members."""
 
 from collections.abc import Collection
+from typing import Any
 
 from hewer.core.action import Action
 from hewer.core.mission import Mission
@@ -30,6 +31,14 @@ class Planner:
     def objection(self, now: Percept, running: Option) -> str | None:
         """Asked once a second: a reason to interrupt the running option and decide again."""
         return None
+
+    def account(self) -> dict[str, Any]:
+        """How it came to its latest decision, as plain JSON for that decision's line in the log."""
+        return {}
+
+    def metrics(self) -> dict[str, float]:
+        """Its own counts for the episode, for the results."""
+        return {}
 
 
 class Controller:

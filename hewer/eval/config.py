@@ -44,6 +44,8 @@ class Section(BaseModel):
 
     @classmethod
     def _unknown_key(cls, key: str) -> HewerError:
+        if key == "clock":
+            return HewerError("clock is a key of its own, at the top of the config")
         for name, field in cls.model_fields.items():
             if key in getattr(field.annotation, "model_fields", ()):
                 return HewerError(f"unknown key {key!r}; did you mean '{name}.{key}'?")
@@ -127,6 +129,8 @@ class Config(Section):
     env: Env
     delay: Delay = Delay()
     agent: Agent = Agent()
+    clock: str | dict[str, Any] = "paused"
+    """As `hewer.make_agent` takes it, or `{like: FOLDER}` to charge the ticks that another run waited."""
     seeds: str = "0:1"
     timeout: float = Field(default=900, gt=0, le=1_000_000)
     """Wall-clock seconds that an episode may take before it counts as failed."""
@@ -144,6 +148,13 @@ class Config(Section):
         if version > VERSION:
             raise HewerError(f"this config has format version {version} and Hewer reads up to {VERSION}; upgrade Hewer")
         return version
+
+    @field_validator("clock", mode="before")
+    @classmethod
+    def _a_clock(cls, clock: Any) -> Any:
+        if not isinstance(clock, str | dict):
+            raise HewerError(f"give paused, charged or realtime, not {clock!r:.40}")
+        return clock
 
     @field_validator("seeds", mode="before")
     @classmethod

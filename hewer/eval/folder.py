@@ -20,18 +20,17 @@ from hewer.core.errors import HewerError
 from hewer.envs.replay import SUFFIX
 from hewer.eval.config import Config
 from hewer.eval.loading import dump_yaml, read_yaml
+from hewer.eval.logs import VERSION, Row, read_rows
 from hewer.eval.runner import Result
 
-VERSION = 1
-Row = dict[str, Any]
-_DECIDING = ("name", "env", "delay", "agent", "timeout")
+_DECIDING = ("name", "env", "delay", "agent", "clock", "timeout")
 """The keys that decide an episode's line. The others may change from one sitting to the next."""
 
 
 @cache
 def versions() -> dict[str, Any]:
     package, digest = Path(hewer.__file__).parent, hashlib.sha256()
-    for path in sorted([*package.rglob("*.py"), *package.rglob("*.json")]):
+    for path in sorted([*package.rglob("*.py"), *package.rglob("*.json"), *package.rglob("*.safetensors")]):
         digest.update(path.read_bytes())
     return {
         "hewer": hewer.__version__,
@@ -57,22 +56,6 @@ def identity(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def stored_form(config: Config) -> dict[str, Any]:
     return {**config.model_dump(mode="json"), "versions": dict(versions())}
-
-
-def read_rows(path: Path) -> list[Row]:
-    """The whole lines of a JSONL file. What follows the last newline was cut off by a kill."""
-    rows = []
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1] if path.exists() else [], 1):
-        try:
-            row = json.loads(line)
-            newer = row["version"] > VERSION
-            row["seed"] = int(row["seed"])
-        except (ValueError, KeyError, TypeError):
-            raise HewerError(f"{path}, line {number} is damaged; delete that line to run its episode again") from None
-        if newer:
-            raise HewerError(f"{path} was written by a newer Hewer; upgrade Hewer")
-        rows.append(row)
-    return rows
 
 
 def _lines(rows: list[Row]) -> str:
@@ -112,6 +95,8 @@ class RunFolder:
         before = read_yaml(self.config_file) if self.config_file.exists() else {}
         if "versions" not in before:
             raise HewerError(f"{self.path} holds files that a run would overwrite; give another --out")
+        if not done and "stage" not in before:
+            return  # a run that a wrong key or address stopped has nothing to lose
         old, new = identity(before), identity(stored_form(config))
         for key in old | new:
             if old.get(key) != new.get(key):

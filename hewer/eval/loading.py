@@ -15,6 +15,7 @@ from hewer.eval.config import Config
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent.parent / "presets").glob("*.yaml"))}
 MAX_BYTES = 1 << 20
 MAX_VALUES = 500_000
+_OF_ANY_TASK = ("obs", "actions", "size", "backend", "start", "max_ticks", "mobs", "time")
 
 
 def _check_plain(data: Any) -> None:
@@ -68,15 +69,15 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return data
 
 
-def _locate(source: str) -> Path:
+def locate(source: str, presets: Mapping[str, Path] = PRESETS) -> Path:
     preset = source.lower().replace("_", "-")
     if Path(source).is_file():
         return Path(source)
-    if preset in PRESETS:
-        return PRESETS[preset]
+    if preset in presets:
+        return presets[preset]
     if Path(source).suffix or Path(source).is_dir():
         raise HewerError(f"there is no config file {source!r}")
-    raise unknown("preset", source, PRESETS)
+    raise unknown("preset", source, presets)
 
 
 def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
@@ -88,7 +89,7 @@ def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
         section = data
         for key in parents:
             inner = section.get(key)
-            if key in ("planner", "controller") and isinstance(inner, str):
+            if key in ("planner", "controller", "clock") and isinstance(inner, str):
                 inner = {"kind": inner}
             if not isinstance(inner, dict | None):
                 raise HewerError(f"--set {dotted}: {key} is a single value, with no keys under it")
@@ -99,10 +100,19 @@ def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
     return data
 
 
-def load_config(source: str, sets: Iterable[str] = (), **defaults: Any) -> Config:
+def _with_goal(data: dict[str, Any], goal: str) -> dict[str, Any]:
+    """The config's world and controller, with this goal in place of its task and a language model in charge."""
+    env, agent = (section if isinstance(section := data.get(key), dict) else {} for key in ("env", "agent"))
+    planner = agent.get("planner")
+    kind = planner.get("kind") if isinstance(planner, dict) else planner
+    env = {key: value for key, value in env.items() if key in _OF_ANY_TASK} | {"id": "hewer/Goal-v0", "goal": goal}
+    return data | {"env": env, "agent": agent | {"planner": planner if kind in ("llm", "saycan") else "llm"}}
+
+
+def load_config(source: str, sets: Iterable[str] = (), goal: str | None = None, **defaults: Any) -> Config:
     """`defaults` are a command's own values for top-level keys that neither the file nor `sets` gives."""
-    path = _locate(source)
-    data = apply_sets(read_yaml(path), sets)
+    path = locate(source)
+    data = apply_sets(read_yaml(path) if goal is None else _with_goal(read_yaml(path), goal), sets)
     if "seed" in data:
         if "seeds" in data:
             raise HewerError(f"{path} gives both seed and seeds; keep one")

@@ -12,9 +12,10 @@ import numpy as np
 
 import hewer
 from hewer.core.action import NOOP
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, SetupError
 from hewer.envs.env import base_of
 from hewer.eval.config import Config
+from hewer.eval.logs import logged_waits
 from hewer.eval.verdicts import verdict
 from hewer.wrappers import ActionDelay, ObservationDelay, Record
 
@@ -76,6 +77,8 @@ def run_episode(
         agent.close(obs)
         check_claims()
         result.metrics, result.success = dict(agent.metrics()), info["success"]
+    except SetupError:
+        raise
     except Exception as error:
         result.stop_reason, result.traceback = f"crash: {error!r:.200}", traceback.format_exc()
 
@@ -100,10 +103,17 @@ class Trial:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.env = gym.make(config.env.id, **config.env.arguments())
+        self._waits = logged_waits(config.clock)
         self._new_agent().reset(self.env.reset(seed=config.seed_range[0])[1]["mission"])
         self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
 
-    def _new_agent(self) -> Any:
+    def _new_agent(self, seed: int | None = None) -> Any:
+        clock = self.config.clock
+        if self._waits is not None:
+            seed = self.config.seed_range[0] if seed is None else seed
+            if seed not in self._waits:
+                raise SetupError(f"the run that the clock is to be like has no decisions for seed {seed}")
+            clock = {"waits": self._waits[seed]}
         settings, delay = self.config.agent, self.config.delay.observation + self.config.delay.action
         return hewer.make_agent(
             self.env.observation_space,
@@ -111,6 +121,7 @@ class Trial:
             planner=settings.planner,
             controller=settings.controller,
             safety={"delay": delay, **(settings.safety or {})},
+            clock=clock,
         )
 
     def describe(self) -> dict[str, Any]:
@@ -125,7 +136,9 @@ class Trial:
         env = ActionDelay(env, delay.action) if delay.action else env
         env = ObservationDelay(env, delay.observation) if delay.observation else env
         try:
-            result = run_episode(env, self._new_agent(), seed, recorder=recorder, timeout=self.config.timeout)
+            result = run_episode(env, self._new_agent(seed), seed, recorder=recorder, timeout=self.config.timeout)
+        except SetupError:
+            raise
         except HewerError as error:
             return Result(seed, stop_reason=f"crash: {error}")
         if recorder and replay:

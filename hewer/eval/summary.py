@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
+_UNJUDGED = "nothing, as the judge cannot read this goal; say what to check with --set 'env.items={torch: 4}'"
 _TASK_FLAGS = ("acquired", "success_within_18000")
 
 
@@ -46,19 +47,32 @@ class Summary:
             "world": "Hewer's simulator, not the real game",
             **{key: str(first[key]) for key in ("planner", "controller", "observations")},
             "assists": ", ".join(map(str, first["assists"])) or "none",
+            "clock": first.get("clock", "paused"),
+            **({"judged as": first["judged_as"] or _UNJUDGED} if "judged_as" in first else {}),
         }
 
     @property
+    def judged(self) -> bool:
+        """False for a goal in which the judge found nothing to check."""
+        return self.episodes[0].get("judged_as", True) is not None
+
+    @property
     def rates(self) -> dict[str, str]:
+        if not self.judged:
+            return {"success": "not judged"}
         keys = ["success", *(key for key in _TASK_FLAGS if any(key in episode for episode in self.episodes))]
-        return {key: rate_text(sum(bool(e.get(key)) for e in self.episodes), len(self.episodes)) for key in keys}
+        rates = {key: rate_text(sum(bool(e.get(key)) for e in self.episodes), len(self.episodes)) for key in keys}
+        if fallbacks := sum(episode["metrics"].get("fallbacks", 0) for episode in self.episodes):
+            alone = sum(e["success"] and not e["metrics"].get("fallbacks") for e in self.episodes)
+            rates["without fallback"] = f"{rate_text(alone, len(self.episodes))}; {fallbacks} decisions fell back"
+        return rates
 
     @property
     def failures(self) -> dict[str, list[int]]:
         """The seeds that failed, by cause, commonest first."""
         seeds: dict[str, list[int]] = {}
         for episode in self.episodes:
-            if not episode["success"]:
+            if self.judged and not episode["success"]:
                 seeds.setdefault(cause_of(episode), []).append(episode["seed"])
         return dict(sorted(seeds.items(), key=lambda entry: -len(entry[1])))
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, SetupError
 from hewer.eval.config import Config
 from hewer.eval.runner import Result, Trial
 
@@ -29,10 +29,16 @@ def _exit_with_parent() -> None:
 def _serve(config: Config, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    trial = Trial(config)
-    pipe.send(_READY)
-    while True:
-        pipe.send(trial.run(*pipe.recv()))
+    if config.workers > 1:
+        # PyTorch would otherwise take every core in every worker.
+        os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // config.workers, 1)))
+    try:
+        trial = Trial(config)
+        pipe.send(_READY)
+        while True:
+            pipe.send(trial.run(*pipe.recv()))
+    except SetupError as error:
+        pipe.send(error)
 
 
 class _Worker:
@@ -56,6 +62,8 @@ class _Worker:
         if self.pipe.poll():
             try:
                 message = self.pipe.recv()
+                if isinstance(message, SetupError):
+                    raise message
                 return None if message == _READY else message
             except (EOFError, OSError):
                 self.process.join()

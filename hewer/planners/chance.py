@@ -1,33 +1,45 @@
 """The random planner: the floor that any other planner must beat."""
 
 import random
+from collections.abc import Collection
+from typing import Any
 
-from hewer.core import options
+from hewer.core.errors import whole
 from hewer.core.mission import Mission
-from hewer.core.options import Option, Outcome
+from hewer.core.options import OPTIONS, Option, Outcome
 from hewer.core.percept import Percept
-from hewer.core.roles import Planner
-from hewer.core.rules import RECIPES, SMELTING
-
-_GATHERED = ("log", "dirt", "sand", "cobblestone", "coal", "iron_ore", "diamond", "beef")
+from hewer.core.roles import GiveUp, Planner
+from hewer.planners.briefing import Briefing
+from hewer.planners.menu import offers
 
 
 def feasible_options(now: Percept, mission: Mission) -> list[Option]:
     """A spread of the options that can start now. It depends on the state alone, never on the goal."""
-    candidates: list[Option] = [options.Explore(), options.ReturnHome(), options.Eat(), options.Shelter(200)]
-    candidates += [options.Collect(item, n) for item in _GATHERED for n in (1, 8)]
-    candidates += [options.Craft(item) for item in dict.fromkeys(recipe.result for recipe in RECIPES)]
-    candidates += [options.Smelt(item) for item in now.inventory if item in SMELTING]
-    candidates += [options.Place(item) for item in ("crafting_table", "furnace", "torch")]
-    candidates += [options.Attack(), options.Flee()] if now.hostiles else []
-    return [option for option in candidates if option.obstacle(now, mission) is None]
+    return [option for offer in offers(now, Briefing(mission)) for option in offer.samples()]
 
 
 class RandomPlanner(Planner):
+    """Chooses among the options that a model would be offered: first a kind, then its words, then a round number."""
+
     name = "random"
+
+    def __init__(self, decisions: int | None = None, offer: Collection[str] = tuple(OPTIONS)) -> None:
+        self.decisions, self.offer = None if decisions is None else whole("decisions", decisions, 1, 10**9), offer
 
     def reset(self, mission: Mission) -> None:
         self.mission, self._random = mission, random.Random(mission.seed)
+        self.briefing, self._made = Briefing(mission), 0
 
     def decide(self, now: Percept, last: Outcome | None) -> Option:
-        return self._random.choice(feasible_options(now, self.mission))
+        self.briefing.update(now, last)
+        if self._made == self.decisions:
+            raise GiveUp(f"the budget of {self.decisions} decisions is spent")
+        self._made += 1
+        menu = [offer for offer in offers(now, self.briefing, self.offer) if offer.samples()]
+        if not menu:
+            raise GiveUp("no option can start")
+        kind = self._random.choice(list(dict.fromkeys(offer.option for offer in menu)))
+        return self._random.choice(self._random.choice([offer for offer in menu if offer.option == kind]).samples())
+
+    def account(self) -> dict[str, Any]:
+        return {"by": "random"}

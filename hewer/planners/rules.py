@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from hewer.core import blocks
 from hewer.core.geometry import Vec
@@ -13,6 +14,7 @@ from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ANIMALS, DATA, DAY, FOOD, is_night
 from hewer.core.sources import best_source, least_tool, needs_monsters
+from hewer.planners.briefing import Briefing
 from hewer.planners.recipes import Plan
 
 _STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace")}
@@ -36,7 +38,8 @@ class RulePlanner(Planner):
     options = ("collect", "craft")
 
     def reset(self, mission: Mission) -> None:
-        self.mission = mission
+        self.mission, self.briefing = mission, Briefing(mission)
+        self._situation = ""
         self._left: dict[str, Vec] = {}
         """Where the table and furnace that this planner has had placed are standing."""
         self._held: dict[str, int] = {}
@@ -48,6 +51,18 @@ class RulePlanner(Planner):
         """The pickaxe that the deepest ore of the latest plan calls for."""
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        self._situation = ""
+        self.briefing.update(now, last)
+        step = self._choose(now, last)
+        if step is not None:
+            self._situation = self.briefing.brief(now)
+        return step
+
+    def account(self) -> dict[str, Any]:
+        """What a model would have been told, so that a model can learn from these decisions."""
+        return {"by": "rules", "situation": self._situation} if self._situation else {}
+
+    def _choose(self, now: Percept, last: Outcome | None) -> Option | None:
         if last:
             self._learn(now, last)
         self._held = now.inventory

@@ -5,12 +5,13 @@ from typing import Any
 
 from hewer.core.errors import unknown
 from hewer.envs.tasks.base import Sandbox, Survive, Task
+from hewer.envs.tasks.goal import Goal
 from hewer.envs.tasks.harvest import Harvest
 from hewer.envs.tasks.navigate import Navigate
 from hewer.envs.tasks.obtain import Obtain, ObtainDiamond, Treechop
 
 TASKS: dict[str, type[Task]] = {
-    task.__name__: task for task in (Treechop, Navigate, Harvest, Obtain, ObtainDiamond, Survive, Sandbox)
+    task.__name__: task for task in (Treechop, Navigate, Harvest, Obtain, ObtainDiamond, Survive, Sandbox, Goal)
 }
 _ENV_SETTINGS = ("obs", "actions", "size", "backend", "start", "render_mode", "render_size")
 

@@ -1,0 +1,28 @@
+"""`hewer train`."""
+
+import hashlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hewer.cli.common import Out, Sets, default_folder, print_rows, progress_bar
+
+_PRESETS = ", ".join(sorted(path.stem for path in (Path(__file__).parent.parent / "presets/train").glob("*.yaml")))
+Source = Annotated[str, typer.Argument(metavar="CONFIG", help=f"A YAML file, or a preset: {_PRESETS}.")]
+
+
+def train(config: Source, sets: Sets = None, out: Out = None) -> None:
+    """Train a model; repeat it to resume."""
+    from hewer.train.stages import load_training, run_training
+
+    stage, settings = load_training(config, sets or [])
+    out = out or default_folder(Path(config).stem, hashlib.sha256(settings.model_dump_json().encode()).hexdigest()[:8])
+    try:
+        with progress_bar() as progress:
+            figures = run_training(stage, settings, out, progress)
+    except KeyboardInterrupt:
+        print(f"hewer: stopped; run the command again with --out {out} to go on", file=sys.stderr)
+        raise typer.Exit(130) from None
+    print_rows(figures)

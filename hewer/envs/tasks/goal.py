@@ -1,0 +1,86 @@
+"""A goal in plain words."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hewer.core import rules
+from hewer.core.errors import HewerError, flag, whole
+from hewer.core.geometry import Vec
+from hewer.core.names import nearest_item
+from hewer.core.sources import needs_monsters, obtainable
+from hewer.envs.tasks.base import Task, noted
+from hewer.envs.tasks.obtain import most_carried
+from hewer.envs.tasks.wording import Stage, read_goal
+from hewer.world.paging import Land
+from hewer.world.truth import Truth
+
+MAX_GOAL = 2000
+_WITHIN = 2.0
+
+
+@dataclass
+class Goal(Task):
+    """Do what `goal` says, for a reward of 1. The judge checks `items` and `return_home`, or else what it can read
+    in the words. If it has nothing to check, the episode never succeeds and `info["judged_as"]` is None."""
+
+    max_ticks: int | None = 24_000
+    mobs: bool = None  # type: ignore[assignment]
+    """Left out, monsters spawn only if an item cannot be had without them."""
+    goal: str = "Make a stone pickaxe, then come home."
+    items: Mapping[str, int] | None = None
+    return_home: bool = False
+
+    home: Vec = noted((0.0, 0.0, 0.0))
+    passed: int = noted(0)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.goal, str) or not 0 < len(self.goal.strip()) <= MAX_GOAL:
+            raise HewerError(f"a goal is 1 to {MAX_GOAL:,} characters of text, not {self.goal!r:.40}")
+        if not isinstance(self.items, Mapping | None):
+            raise HewerError(f"items is a mapping such as {{torch: 4}}, not {self.items!r:.40}")
+        self.goal, self.return_home = " ".join(self.goal.split()), flag("return_home", self.return_home)
+        self._stages: list[Stage] = read_goal(self.goal)
+        if self.items:
+            self._stages = [{"items": {nearest_item(item): n for item, n in self.items.items()}, "home": False}]
+        if self.return_home and self._stages:
+            self._stages[-1]["home"] = True
+        self._wanted: dict[str, int] = {}
+        for item, n in (entry for stage in self._stages for entry in stage["items"].items()):
+            if obtainable().isdisjoint(rules.members(item)):
+                raise HewerError(f"{item} cannot be obtained in survival in this world")
+            self._wanted[item] = max(whole(f"the count of {item}", n, 1, most_carried(item)), self._wanted.get(item, 0))
+        self.mobs = any(map(needs_monsters, self._wanted)) if self.mobs is None else self.mobs
+        self._judged_as = ", then ".join(map(_told, self._stages)) or None
+        super().__post_init__()
+
+    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+        self.home = truth.pos
+        target = self.home if any(stage["home"] for stage in self._stages) else None
+        return {"text": self.goal, "items": dict(self._wanted), "target": target, "within": _WITHIN}
+
+    def judge(self, truth: Truth) -> float:
+        self.watching, inventory = False, truth.inventory
+        for stage in self._stages[self.passed :]:
+            if any(rules.count(inventory, item) < n for item, n in stage["items"].items()):
+                break
+            # What was fetched must still be held on coming home.
+            brought = stage["items"] or self._stages[self.passed - 1]["items"] if self.passed else {}
+            away = math.dist(truth.pos, self.home) > _WITHIN
+            if stage["home"] and (away or any(rules.count(inventory, item) < n for item, n in brought.items())):
+                self.watching = True
+                break
+            self.passed += 1
+        self.success = 0 < len(self._stages) == self.passed
+        return float(self.success and truth.health > 0)
+
+    def info(self) -> dict[str, Any]:
+        return {"success": self.success, "judged_as": self._judged_as}
+
+
+def _told(stage: Stage) -> str:
+    held = " and ".join(f"{n} {item}" for item, n in stage["items"].items())
+    return f"hold {held}{' at home' * stage['home']}" if held else "be at home"

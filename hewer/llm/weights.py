@@ -1,0 +1,73 @@
+"""Fetches a chat model by name or from a folder, and puts messages into its tokens. Nothing is unpickled."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hewer.core.errors import SetupError
+from hewer.llm.model import Message
+from hewer.llm.spelling import Speller
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SHIPPED_ADAPTER = Path(__file__).parent / "adapter"
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+CARD = "card.json"
+CARD_VERSION = 1
+
+
+def load(name: str) -> tuple[Any, "Vocabulary"]:
+    """The network, in float32 on the CPU, and its vocabulary."""
+    try:
+        import peft  # noqa: F401
+        import torch
+        import transformers
+    except ModuleNotFoundError as error:
+        raise SetupError(f"the embedded model needs {error.name}; run pip install '.[llm]' in Hewer's folder") from None
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, use_safetensors=True)
+    except (OSError, ValueError) as error:
+        raise SetupError(
+            f"cannot load the model {name!r:.80} ({str(error).splitlines()[0]:.160}); for a server's, give base_url"
+        ) from None
+    if not tokenizer.chat_template:
+        raise SetupError(f"{name} is not a chat model: it has no chat template")
+    return network, Vocabulary(tokenizer)
+
+
+def adapter_folder(adapter: str, model: str) -> Path:
+    """The folder of `shipped` or of a user's adapter, once it is known to be whole and made for this model."""
+    folder = SHIPPED_ADAPTER if adapter == "shipped" else Path(adapter).expanduser()
+    folder = folder / "adapter" if (folder / "adapter").is_dir() else folder
+    for name in ADAPTER_FILES:
+        if not (folder / name).is_file():
+            raise SetupError(f"{adapter} is not an adapter's folder: it has no {name}")
+    try:
+        base = json.loads((folder / ADAPTER_FILES[0]).read_bytes())["base_model_name_or_path"]
+    except (ValueError, KeyError, TypeError):
+        raise SetupError(f"{folder / ADAPTER_FILES[0]} is damaged") from None
+    # A model in a folder may be a copy of any other.
+    if base != model and not Path(model).is_dir():
+        raise SetupError(f"the adapter {adapter} was made for {base}, not {model}")
+    return folder
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._markers = re.compile("|".join(map(re.escape, tokenizer.get_added_vocab())) or "$^")
+        self.speller = Speller(self._encode, tokenizer.eos_token_id)
+
+    def _encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
+
+    def prompt(self, messages: Sequence[Message]) -> list[int]:
+        """A goal that spells one of the template's markers stays text, and cannot begin a turn of its own."""
+        plain = [{**message, "content": self._markers.sub(" ", message["content"])} for message in messages]
+        return self._encode(self._tokenizer.apply_chat_template(plain, tokenize=False, add_generation_prompt=True))
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)

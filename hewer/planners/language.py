@@ -1,0 +1,164 @@
+"""The language-model planner."""
+
+import statistics
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from hewer.core import items
+from hewer.core.errors import HewerError, choose, flag, whole
+from hewer.core.mission import Mission
+from hewer.core.options import OPTIONS, Option, Outcome
+from hewer.core.options.goods import Exchange, best_food
+from hewer.core.percept import Percept
+from hewer.core.roles import GiveUp, Planner
+from hewer.core.rules import ITEM, is_night, members
+from hewer.llm import choosing
+from hewer.llm.budget import Budget, OverBudget
+from hewer.llm.model import Reply, Request
+from hewer.planners import prompts
+from hewer.planners.answers import read_answer
+from hewer.planners.briefing import Briefing
+from hewer.planners.chance import RandomPlanner
+from hewer.planners.consulting import Consultant, NoAnswer
+from hewer.planners.hint import next_subgoal
+from hewer.planners.menu import Offer, offers
+from hewer.planners.phrases import phrase_of
+from hewer.planners.rules import RulePlanner
+
+_FALLBACKS = {"rules": RulePlanner, "random": RandomPlanner}
+_UNINTERRUPTED = ("craft", "smelt", "eat", "shelter", "attack", "flee")
+
+
+class LanguagePlanner(Planner):
+    """Asks a model for one option at a time. Settings beyond these are the model's: see `hewer.llm.choosing`."""
+
+    name = "llm"
+    more_settings = choosing.SETTINGS
+
+    def __init__(
+        self,
+        hint: bool = False,
+        prompt: str | None = None,
+        retries: int = 3,
+        fallback: str | None = None,
+        budget: Any = None,
+        price: Any = None,
+        max_tokens: int = 2048,
+        offer: Collection[str] = tuple(OPTIONS),
+        **model: Any,
+    ) -> None:
+        self.hint, self.max_tokens = flag("hint", hint), whole("max_tokens", max_tokens, 1, 10**6)
+        if isinstance(offer, str) or not isinstance(offer, Collection):
+            raise HewerError(f"offer is a list of options, such as [collect, craft], not {offer!r:.40}")
+        self.options = self.offer = tuple(choose("option", name, OPTIONS) for name in offer)
+        self._fallback = _FALLBACKS[choose("fallback", fallback, _FALLBACKS)]() if fallback else None
+        self.model = choosing.make_model(**model)
+        full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
+        self.consultant = Consultant(self.model, Budget(budget, price), whole("retries", retries, 0, 100), full)
+        self.longest_wait = self.consultant.longest_wait
+        self.name = f"{self.name} ({self.model.name})"
+        self.assists = ["sub-goal hint"] * self.hint + (
+            [f"fallback to {self._fallback.name}"] if self._fallback else []
+        )
+
+    def reset(self, mission: Mission) -> None:
+        self.consultant.reset()
+        self.briefing = Briefing(mission)
+        self._events: set[str] = set()
+        self._latencies: list[float] = []
+        self._fallbacks = 0
+        if self._fallback:
+            self._fallback.reset(mission)
+
+    def decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        briefing = self.briefing
+        self.consultant.begin()
+        briefing.update(now, last)
+        self._events = self._stirring(now)
+        self._hint = next_subgoal(now, briefing.mission, briefing.stations(now)) if self.hint else None
+        self.consultant.record |= {"by": "model", "situation": briefing.brief(now, self._hint)}
+        try:
+            return self._choose(now, offers(now, briefing, self.offer))
+        except OverBudget as limit:
+            raise GiveUp(str(limit)) from None
+        except NoAnswer as cause:
+            if self._fallback is None:
+                raise GiveUp(str(cause)) from None
+            self._fallbacks += 1
+            self.consultant.record["by"] = f"fallback: {self._fallback.name}"
+            return self._fallback.decide(now, last)
+        finally:
+            if self.consultant.record["replies"]:
+                self._latencies.append(self.consultant.record["latency"])
+
+    def _choose(self, now: Percept, menu: Sequence[Offer]) -> Option | None:
+        return self._ask(now, menu)
+
+    def _ask(self, now: Percept, menu: Sequence[Offer], settled: bool = False) -> Option | None:
+        """If the choice is `settled`, the menu holds that alone, and only its numbers are left to fill in."""
+
+        def compose(full: bool) -> Request:
+            form = "phrase" if self.model.takes_phrases else "json"
+            chosen = f"\nYou have chosen to {menu[0]}. Give it with its numbers." if settled and form == "json" else ""
+            return self._request(now, full, form, chosen or ("\n" + prompts.menu_text(menu)) * full, menu, not settled)
+
+        def read(reply: Reply) -> Option | None:
+            if reply.cut_off:
+                raise HewerError(f"the reply was cut off after {reply.tokens_out} tokens; be brief")
+            option = read_answer(reply.text, menu)
+            if settled and phrase_of(option, numbers=False) != str(menu[0]):
+                raise HewerError(f"the option must be {menu[0]}")
+            if option is not None and (objection := self._unfit(option, now)):
+                raise HewerError(f"{option} {objection}")
+            return option
+
+        return self.consultant.consult(compose, read)
+
+    def _request(
+        self, now: Percept, full: bool, form: str, more: str = "", menu: Sequence[Offer] = (), done: bool = True
+    ) -> Request:
+        account = (self.briefing.full if full else self.briefing.brief)(now, self._hint)
+        return Request(
+            [
+                {"role": "system", "content": prompts.instructions(full, form, self.offer)},
+                {"role": "user", "content": account + more},
+            ],
+            schema=prompts.schema(menu, done) if form == "json" else None,
+            phrases=prompts.phrases(menu, done) if form == "phrase" else (),
+            image=prompts.png(now.obs["pov"]) if self.model.takes_images and "pov" in now.obs else None,
+            max_tokens=self.max_tokens,
+            seed=self.briefing.mission.seed,
+        )
+
+    def _unfit(self, option: Option, now: Percept) -> str | None:
+        """A model that is not held to the menu may ask for anything else that can start."""
+        if option.name not in self.offer:
+            return "is not on offer"
+        if reason := self.briefing.withdrawn.get(phrase_of(option, numbers=False)):
+            return f"has just come to nothing twice ({reason}); choose something else"
+        if isinstance(option, Exchange) and option.n > items.SLOTS * items.STACK[ITEM[members(option.item)[0]]]:
+            return "asks for more than can be carried"
+        obstacle = option.obstacle(now, self.briefing.mission)
+        return obstacle and f"cannot start: {obstacle}"
+
+    def _stirring(self, now: Percept) -> set[str]:
+        events = {
+            "night is falling": self.briefing.mission.mobs and is_night(now.time - 60) and is_night(now.time),
+            "hungry": now.food <= (14 if best_food(now) else 6),
+            "badly hurt": now.health <= 8,
+        }
+        return {event for event, happening in events.items() if happening}
+
+    def objection(self, now: Percept, running: Option) -> str | None:
+        """An event interrupts once, when it begins. The model is not called here."""
+        if running.name in _UNINTERRUPTED:
+            return None
+        before, self._events = self._events, self._stirring(now)
+        return min(self._events - before, default=None)
+
+    def account(self) -> dict[str, Any]:
+        return dict(self.consultant.record)
+
+    def metrics(self) -> dict[str, float]:
+        median = round(statistics.median(self._latencies or [0]), 3)
+        return {**self.consultant.metrics(), "fallbacks": self._fallbacks, "decision_seconds": median}

@@ -1,0 +1,35 @@
+"""Options as short phrases, such as `craft stone pickaxe 1`, which a small model can read and say."""
+
+import dataclasses
+
+from hewer.core.names import spoken
+from hewer.core.options import OPTIONS, Option
+
+DONE = "done"
+_WORDS = ("item", "target", "blueprint")
+_NUMBERS = {"go_to": ("x", "y", "z"), "explore": ("distance",), "shelter": ("ticks",)}
+
+
+def arguments_of(name: str) -> tuple[list[str], list[str]]:
+    """The arguments that an option's phrase gives in words, and then in numbers."""
+    fields = [field.name for field in dataclasses.fields(OPTIONS[name])]
+    words = [field for field in fields if field in _WORDS and name != "eat"]
+    return words, [field for field in fields if field in _NUMBERS.get(name, ("n",))]
+
+
+def phrase_of(option: Option | None, numbers: bool = True) -> str:
+    if option is None:
+        return DONE
+    request, (in_words, in_numbers) = option.to_dict(), arguments_of(option.name)
+    words = [option.name, *(request[key].removeprefix("any_") for key in in_words if key in request)]
+    counts = [str(int(request[key])) for key in in_numbers if numbers and key in request]
+    return spoken(" ".join([*words, *counts]))
+
+
+def _shape(name: str) -> str:
+    in_words, in_numbers = arguments_of(name)
+    return spoken(" ".join([name, *in_words, *in_numbers]))
+
+
+INSTRUCTION = f"You play Minecraft. Choose the next option: {', '.join(map(_shape, OPTIONS))}, {DONE}."
+"""The whole of the system prompt that the shipped adapter is tuned on."""

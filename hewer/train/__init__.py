@@ -1,0 +1,1 @@
+"""Training, one stage to a module. `hewer.train.stages` lists them."""

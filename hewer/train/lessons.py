@@ -1,0 +1,110 @@
+"""Lessons: episodes of the rule planner, knocked off course now and then so that they show how to recover."""
+
+import multiprocessing
+import random
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+import hewer
+from hewer.core.mission import Mission
+from hewer.core.names import spoken
+from hewer.core.options import Collect, Craft, Option, Outcome
+from hewer.core.percept import Percept
+from hewer.eval.folder import RunFolder, read_rows
+from hewer.eval.runner import Result, run_episode
+from hewer.planners.hint import next_subgoal
+from hewer.planners.menu import offers
+from hewer.planners.rules import RulePlanner
+from hewer.train.examples import Example, read_examples
+from hewer.train.goals import HELD_OUT_ITEMS, draw_task
+
+FIRST_SEED = 1_000_000
+_SLIPS = 0.16
+_HINTED = 0.12
+_HEAD_STARTS = (
+    {"oak_log": 9, "oak_planks": 12, "stick": 6, "crafting_table": 1, "dirt": 9},
+    {"birch_log": 5, "birch_planks": 8, "stick": 4, "wooden_pickaxe": 1, "cobblestone": 12, "crafting_table": 1},
+    {"oak_planks": 9, "stick": 4, "stone_pickaxe": 1, "cobblestone": 20, "coal": 4, "furnace": 1, "iron_ore": 5},
+)
+
+
+class Teacher(RulePlanner):
+    """Its slips are labelled as such, so they are never learned; what it does next is."""
+
+    def reset(self, mission: Mission) -> None:
+        super().reset(mission)
+        self._random = random.Random(mission.seed)
+        self._hinted = self._random.random() < _HINTED
+        self._by = "rules"
+
+    def decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        step = super().decide(now, last)
+        hint = next_subgoal(now, self.mission, self.briefing.stations(now)) if self._hinted else None
+        self._situation, self._by = self.briefing.brief(now, hint), "rules"
+        # Stopping short of the goal itself is the slip that matters most: it shows that some is not enough.
+        final = getattr(step, "item", None) in self.mission.items and getattr(step, "n", 1) > 1
+        if step is not None and self._random.random() < (0.4 if final else _SLIPS):
+            slip = self._slip(step, now, final)
+            if slip != step and slip.obstacle(now, self.mission) is None:
+                step, self._by = slip, "slip"
+        return step
+
+    def _slip(self, step: Option, now: Percept, final: bool) -> Option:
+        rng = self._random
+        if isinstance(step, Collect | Craft) and (final or rng.random() < 0.7) and step.item != "crafting_table":
+            return replace(
+                step, n=rng.randint(1, step.n) if final or rng.random() < 0.5 else step.n + rng.randint(1, 8)
+            )
+        near_misses = [
+            offer
+            for offer in offers(now, self.briefing, ("craft", "collect", "return_home"))
+            if offer.words.get("item") not in HELD_OUT_ITEMS
+            and (offer.option != "collect" or offer.words["item"] in ("log", "dirt", "cobblestone"))
+        ]
+        return rng.choice(rng.choice(near_misses).samples()[:2]) if near_misses else step
+
+    def account(self) -> dict[str, Any]:
+        return {"by": self._by, "situation": self._situation}
+
+
+def lesson(seed: int) -> Result:
+    rng = random.Random(seed)
+    task, settings = draw_task(rng)
+    options = None
+    if task in ("Goal", "Obtain") and rng.random() < 0.2:
+        kit = rng.choice(_HEAD_STARTS)
+        options = {"inventory": {item: rng.randint(1, most) for item, most in kit.items() if rng.random() < 0.7}}
+    env = gym.make(f"hewer/{task}-v0", obs="state", **settings)
+    agent = hewer.make_agent(env.observation_space, env.action_space, planner=Teacher())
+    result = run_episode(env, agent, seed, options)
+    if result.success and task != "Survive":
+        # The judge ends an episode before the planner is asked again. Ask it, for a lesson in when to stop.
+        agent.act(env.unwrapped.observe())  # type: ignore[attr-defined]
+        result.decisions += [row | {"verdict": None} for row in agent.decisions[-1:] if row["option"] == "done"]
+    return result
+
+
+def write_lessons(out: Path, episodes: int, workers: int, progress: Callable[[str, int, int], None]) -> None:
+    """Add the lessons that `out` lacks, in the form of a run's two logs."""
+    folder = RunFolder(out)
+    out.mkdir(parents=True, exist_ok=True)
+    folder.tidy()
+    done = {row["seed"] for row in read_rows(folder.episodes_file)}
+    labels = {"condition": "lessons", "planner": "rules, with slips", "controller": "scripted", "backend": "sim"}
+    todo = [seed for seed in range(FIRST_SEED, FIRST_SEED + episodes) if seed not in done]
+    if todo:
+        with multiprocessing.get_context("spawn").Pool(min(workers, len(todo))) as pool:
+            for n, result in enumerate(pool.imap(lesson, todo), episodes - len(todo) + 1):
+                folder.add(result, labels | {"observations": "state", "assists": []})
+                progress("lessons", n, episodes)
+
+
+def read_lessons(out: Path, episodes: int) -> list[Example]:
+    """The rule planner may hunt a held-out item for its own supper, and that decision is no lesson."""
+    held_out = tuple(map(spoken, HELD_OUT_ITEMS))
+    examples = (example for example in read_examples(out) if example.seed < FIRST_SEED + episodes)
+    return [example for example in examples if not example.answer.rstrip(" 0123456789").endswith(held_out)]

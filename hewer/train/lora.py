@@ -1,0 +1,195 @@
+"""`hewer train lora`: fine-tunes the embedded model on successful decisions."""
+
+import hashlib
+import json
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from hewer.core import files
+from hewer.core.errors import HewerError
+from hewer.eval.config import Count, Section
+from hewer.llm import weights
+from hewer.planners.phrases import INSTRUCTION
+from hewer.train.examples import Example, balanced, read_examples
+from hewer.train.lessons import read_lessons, write_lessons
+
+Progress = Callable[[str, int, int], None]
+_SAVE_SECONDS = 60
+_MAX_CHECKED = 200
+
+
+class Settings(Section):
+    runs: list[str] = Field(default_factory=list)
+    """Run folders to learn from."""
+    lessons: Count = Field(default=0, ge=0, le=1_000_000)
+    """Episodes of the rule planner to make and learn from as well."""
+    workers: Count = Field(default=2, ge=1, le=256)
+    model: str = weights.DEFAULT_MODEL
+    start_from: str | None = None
+    """An adapter's folder, or `shipped`, to go on from."""
+    examples: Count = Field(default=6000, ge=1)
+    epochs: Count = Field(default=1, ge=1, le=1000)
+    batch: Count = Field(default=10, ge=1, le=256)
+    rank: Count = Field(default=8, ge=1, le=256)
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    seed: Count = Field(default=0, ge=0, le=2**32)
+
+
+def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
+    """Writes the adapter to `out/adapter`, going on from a checkpoint in `out` if there is one."""
+    if not settings.runs and not settings.lessons:
+        raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
+    found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
+    network, vocabulary = weights.load(settings.model)
+    if settings.lessons:
+        write_lessons(out / "lessons", settings.lessons, settings.workers, progress)
+        found += read_lessons(out / "lessons", settings.lessons)
+    if not found:
+        raise HewerError("these runs hold no successful decision, by the rule planner or a model, in an episode won")
+    # Whole episodes are kept back for the check, since the decisions of one are much alike.
+    seeds = sorted({example.seed for example in found})
+    kept_back = set(seeds[19::20])
+    checked = balanced((e for e in found if e.seed in kept_back), _MAX_CHECKED, settings.seed)
+    examples = balanced((e for e in found if e.seed not in kept_back), settings.examples, settings.seed)
+    text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
+    recipe = settings.model_dump(exclude={"workers", "runs"})
+    tuner = _Tuner(network, vocabulary, settings, hashlib.sha256(f"{recipe}{text}".encode()).hexdigest())
+    tuner.resume(out / "checkpoint.safetensors")
+    files.write_text(out / "examples.jsonl", text)
+    tuner.fit(examples, out, progress)
+    card = {
+        "version": weights.CARD_VERSION,
+        **recipe,
+        "decisions_by": dict(Counter(example.by for example in examples)),
+        "seeds": [seeds[0], seeds[-1] + 1],
+        "steps": tuner.step,
+        "training_seconds": round(tuner.seconds),
+        **tuner.check(checked),
+    }
+    tuner.export(out / "adapter", card)
+    return {key: card[key] for key in list(card)[len(recipe) + 1 :]} | {"adapter": out / "adapter"}
+
+
+class _Tuner:
+    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: Settings, identity: str) -> None:
+        import peft
+        import torch
+
+        from hewer.train.packing import use_packing
+
+        self.settings, self.vocabulary, self.identity = settings, vocabulary, identity
+        self.step, self.seconds = 0, 0.0
+        torch.manual_seed(settings.seed)
+        use_packing(network)
+        if settings.start_from:
+            folder = weights.adapter_folder(settings.start_from, settings.model)
+            self.network = peft.PeftModel.from_pretrained(network, folder, is_trainable=True)
+        else:
+            shape = peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules="all-linear")
+            self.network = peft.get_peft_model(network, shape)
+        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.tuned = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
+        # LoRA learns faster when its second matrix, which starts at zero, has the larger rate.
+        groups = [
+            {"params": [value for name, value in self.tuned.items() if matrix in name], "share": share}
+            for matrix, share in (("lora_A", 0.25), ("lora_B", 1.0))
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+
+    def _losses(self, batch: list[Example]) -> tuple[Any, list[bool]]:
+        """The loss, and for each example whether its words, leaving aside any number, would have been chosen."""
+        import torch
+
+        from hewer.train.packing import answer_losses
+
+        system = {"role": "system", "content": INSTRUCTION}
+        prompts = [self.vocabulary.prompt([system, {"role": "user", "content": e.situation}]) for e in batch]
+        answers = [self.vocabulary.speller.spell(e.answer) for e in batch]
+        losses, chosen = answer_losses(self.network, list(zip(prompts, answers, strict=True)))
+        in_words = [len(self.vocabulary.speller.spell(e.answer.rstrip(" -0123456789"))) - 1 for e in batch]
+        # A count that is a little out costs one more decision; the wrong option can cost the episode.
+        shares = [1.0 if n <= words else 0.4 for a, words in zip(answers, in_words, strict=True) for n in range(len(a))]
+        parts = chosen.split([len(answer) for answer in answers])
+        right = [bool(part[:words].all()) for part, words in zip(parts, in_words, strict=True)]
+        return losses @ torch.tensor(shares, device=losses.device) / len(batch), right
+
+    def fit(self, examples: list[Example], out: Path, progress: Progress) -> None:
+        import torch
+
+        size, saved = self.settings.batch, time.monotonic()
+        per_epoch = math.ceil(len(examples) / size)
+        steps, log = per_epoch * self.settings.epochs, out / "losses.jsonl"
+        files.write_text(log, "".join(log.read_text("utf-8").splitlines(True)[: self.step]) if self.step else "")
+        while self.step < steps:
+            progress("steps", self.step, steps)
+            started, first = time.monotonic(), self.step % per_epoch * size
+            rate = min((self.step + 1) / (0.03 * steps), 1, (steps - self.step) / (0.6 * steps))
+            for group in self.optimizer.param_groups:
+                group["lr"] = self.settings.learning_rate * rate * group["share"]
+            loss, right = self._losses(examples[first : first + size])
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.tuned.values(), 1.0)
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            self.step, self.seconds = self.step + 1, self.seconds + time.monotonic() - started
+            with log.open("a", encoding="utf-8") as file:
+                print(
+                    json.dumps({"step": self.step, "loss": loss.item(), "agrees": sum(right) / len(right)}), file=file
+                )
+            if time.monotonic() - saved > _SAVE_SECONDS or self.step == steps:
+                self._save(out / "checkpoint.safetensors")
+                saved = time.monotonic()
+        progress("steps", steps, steps)
+
+    def check(self, examples: list[Example]) -> dict[str, Any]:
+        import torch
+
+        with torch.no_grad():
+            right = [ok for n in range(0, len(examples), 10) for ok in self._losses(examples[n : n + 10])[1]]
+        return {"kept_back": len(right), "agrees_on_kept_back": sum(right)}
+
+    def _save(self, path: Path) -> None:
+        from safetensors.torch import save_file
+
+        state = {f"value/{name}": value.detach() for name, value in self.tuned.items()}
+        for name, value in self.tuned.items():
+            state |= {f"{key}/{name}": part for key, part in self.optimizer.state[value].items()}
+        about = {"version": "1", "identity": self.identity, "step": str(self.step), "seconds": str(self.seconds)}
+        with files.atomic(path) as partial:
+            save_file(state, partial, about)
+
+    def resume(self, path: Path) -> None:
+        from safetensors import safe_open
+
+        if not path.exists():
+            return
+        with safe_open(path, "pt", device=str(self.network.device)) as stored:
+            about = stored.metadata()
+            if about["identity"] != self.identity:
+                raise HewerError(f"{path.parent} holds training with other settings or data; give another --out")
+            self.step, self.seconds = int(about["step"]), float(about["seconds"])
+            for name, value in self.tuned.items():
+                value.data.copy_(stored.get_tensor(f"value/{name}"))
+                moments = ("step", "exp_avg", "exp_avg_sq")
+                self.optimizer.state[value] = {key: stored.get_tensor(f"{key}/{name}").clone() for key in moments}
+
+    def export(self, folder: Path, card: dict[str, Any]) -> None:
+        """In PEFT's own layout, at half precision."""
+        import peft
+        from safetensors.torch import save_file
+
+        shape = self.network.peft_config["default"]
+        layers = sorted({name.rpartition(".")[2] for name in shape.target_modules})
+        config = {"peft_type": "LORA", "base_model_name_or_path": self.settings.model, "target_modules": layers}
+        config |= {"r": shape.r, "lora_alpha": shape.lora_alpha}
+        state = peft.get_peft_model_state_dict(self.network, save_embedding_layers=False)
+        with files.atomic(folder / weights.ADAPTER_FILES[1]) as partial:
+            save_file({name: value.half() for name, value in state.items()}, partial)
+        for name, content in ((weights.ADAPTER_FILES[0], config), (weights.CARD, card)):
+            files.write_text(folder / name, json.dumps(content, indent=2) + "\n")
