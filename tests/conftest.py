@@ -12,7 +12,7 @@ def pytest_addoption(parser):
 
 
 def _refuse_skip(config, report):
-    if report.skipped and config.getoption("--no-skips"):
+    if report.skipped and config.getoption("--no-skips") and "gpu" not in getattr(report, "keywords", ()):
         report.outcome, report.longrepr = "failed", f"skipped, under --no-skips: {report.longrepr}"
     return report
 

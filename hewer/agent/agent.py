@@ -108,9 +108,17 @@ class Agent:
         if self._mission is None:
             raise HewerError("call agent.reset(info['mission']) before agent.act")
         self._now = now = Percept(obs, self._now)
+        if now.tick == 0:
+            self._check_fit(now)
         self.supervisor.judge(now)
         self._take_outcomes(now)
         return now
+
+    def _check_fit(self, now: Percept) -> None:
+        if hasattr(self.planner, "foresee") and hasattr(self.controller, "cannot"):
+            for option in self.planner.foresee(now):
+                if reason := self.controller.cannot(option):
+                    raise SetupError(f"this mission needs {option}, and the controller cannot do that: {reason}")
 
     def move(self) -> Any:
         """The second half of `act`: the action for the tick last looked at."""

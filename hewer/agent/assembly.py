@@ -13,6 +13,7 @@ from hewer.agent.clock import Clock
 from hewer.agent.safety import Safety
 from hewer.core.codecs import codec_of
 from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.extras import needing_extra
 from hewer.core.observation import MODES, mode_of
 from hewer.core.options import OPTIONS
 
@@ -22,7 +23,12 @@ PLANNERS = {
     "llm": "hewer.planners.language:LanguagePlanner",
     "saycan": "hewer.planners.saycan:SayCanPlanner",
 }
-CONTROLLERS = {"scripted": "hewer.policies.scripted.controller:ScriptedController"}
+CONTROLLERS = {
+    "scripted": "hewer.policies.scripted.controller:ScriptedController",
+    "reactive": "hewer.policies.skills.reactive:ReactiveController",
+    "visual": "hewer.policies.visual.controller:VisualController",
+    "vpt": "hewer.policies.visual.released:VPTController",
+}
 
 
 def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, ...], **defaults: Any) -> Any:
@@ -35,7 +41,8 @@ def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, .
     if "kind" not in settings:
         raise HewerError(f"a {role}'s settings need a 'kind': one of {', '.join(kinds)}")
     module, _, name = kinds[choose(role, settings.pop("kind"), kinds)].partition(":")
-    kind = getattr(import_module(module), name)
+    with needing_extra("train"):
+        kind = getattr(import_module(module), name)
     named = [key for key, part in inspect.signature(kind).parameters.items() if part.kind != part.VAR_KEYWORD]
     accepted = [*named, *getattr(kind, "more_settings", ())]
     for key in settings:
@@ -57,9 +64,13 @@ def make_agent(
     """An agent for an env's spaces. Parts that do not fit each other, or the env, are refused here."""
     mode, codec, settings = mode_of(observation_space), codec_of(action_space), Safety.parse(safety)
     clock = Clock.parse(clock)
-    controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), delay=settings.delay)
+    images = [box.shape[:2] for key, box in observation_space.items() if key in ("pov", "ids")]  # type: ignore[attr-defined]
+    known = {"delay": settings.delay, "obs": mode, "size": images[0] if images else None}
+    controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), **known)
     able = getattr(controller, "options", OPTIONS)
     planner = _build("planner", planner, PLANNERS, ("reset", "decide"), offer=tuple(able))
+    if hasattr(planner, "cannot") and hasattr(controller, "cannot"):
+        planner.cannot = controller.cannot
     if hasattr(planner, "longest_wait") and not isinstance(safety, Safety) and "planner_seconds" not in (safety or {}):
         # A model's own timeouts and retries come first, since they can say what went wrong.
         settings = replace(settings, planner_seconds=min(planner.longest_wait, 86_400))

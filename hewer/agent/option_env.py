@@ -123,7 +123,9 @@ class OptionEnv(gym.Env[dict[str, np.ndarray], int]):
     def _observe(self, now: Percept) -> dict[str, np.ndarray]:
         briefing, mission, last = self._briefing, self._briefing.mission, self.agent.last_outcome
         briefing.update(now, last)
-        offered = {str(offer) for offer in offers(now, briefing)} | ({"attack monster"} if now.hostiles else set())
+        offered = {str(offer) for offer in offers(now, briefing, cannot=self._relay.cannot)} | (
+            {"attack monster"} if now.hostiles else set()
+        )
         mask = [phrase_of(o, numbers=False) in offered and o.obstacle(now, mission) is None for o in self.options]
         # A policy cannot sample from nothing, so where no option can start, all are open, and fail.
         self._mask = np.array(mask) if any(mask) else np.ones(len(mask), bool)

@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 
 import hewer
-from hewer.cli import checks, runs, training, viewing
+from hewer.cli import checks, data, runs, training, viewing
 from hewer.core.errors import HewerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(runs.run)
 app.command("eval")(runs.evaluate)
 app.command()(training.train)
+app.command()(runs.record)
+app.add_typer(data.app, name="data")
 app.command()(viewing.replay)
 app.command()(viewing.play)
 app.command()(checks.bench)

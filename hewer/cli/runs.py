@@ -1,4 +1,4 @@
-"""`hewer run` and `hewer eval`. Like every command, they import the library when called, so that help is instant."""
+"""`hewer run`, `eval` and `record`. Like every command, they import the library when called, to keep help quick."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hewer.cli import viewing
 from hewer.cli.common import Out, Seed, Seeds, Sets, Source, default_folder, overrides, print_rows, progress_bar
 
 if TYPE_CHECKING:
@@ -69,10 +70,38 @@ def evaluate(
     config: Source, sets: Sets = None, out: Out = None, seeds: Seeds = None, workers: Workers = None, goal: Goal = None
 ) -> None:
     """Measure an agent over many seeds (0:100); repeat it to resume."""
-    from hewer.eval.folder import identity, stored_form
     from hewer.eval.loading import load_config
 
     resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers), goal, seeds="0:100")
-    # The same command finds the same folder, and any other gets its own.
-    what = json.dumps([identity(stored_form(resolved)), resolved.seeds], sort_keys=True)
-    _carry_out(resolved, out or default_folder(resolved.name, hashlib.sha256(what.encode()).hexdigest()[:8]))
+    _carry_out(resolved, out or _own_folder(resolved))
+
+
+def record(
+    config: Source = "demos",
+    sets: Sets = None,
+    out: Out = None,
+    seeds: Seeds = None,
+    workers: Workers = None,
+    human: Annotated[bool, typer.Option("--human", help="Play the first seed yourself, in a window.")] = False,
+) -> None:
+    """Record demonstrations as a dataset (seeds 1000000:1000050); repeat it to resume."""
+    from hewer.eval.loading import load_config
+
+    changes = overrides(sets, seeds=seeds, workers=workers, replays=True)
+    resolved = load_config(config, changes, seeds="1000000:1000050")
+    if human:
+        viewing.play(config, sets, out or Path("runs", "played"), resolved.seed_range[0])
+        return
+    if resolved.env.obs in ("state", "both"):
+        print(
+            "hewer: this teacher sees through terrain, so it is hard to imitate; try env.obs=visible", file=sys.stderr
+        )
+    _carry_out(resolved, out or _own_folder(resolved))
+
+
+def _own_folder(config: "Config") -> Path:
+    """The same command finds the same folder, and any other gets its own."""
+    from hewer.eval.folder import identity, stored_form
+
+    what = json.dumps([identity(stored_form(config)), config.seeds], sort_keys=True)
+    return default_folder(config.name, hashlib.sha256(what.encode()).hexdigest()[:8])

@@ -21,6 +21,14 @@ class Planner:
     assists: Collection[str] = ()
     """Any help that it gets beyond its observations, for the results to name."""
 
+    def cannot(self, option: Option) -> str | None:
+        """Why the controller cannot do an option. `make_agent` puts the controller's own method here."""
+        return None
+
+    def foresee(self, now: Percept) -> Collection[Option]:
+        """The options that it already knows it will need. The run is refused if the controller cannot do one."""
+        return ()
+
     def reset(self, mission: Mission) -> None:
         """Forget the last episode."""
 
@@ -53,6 +61,10 @@ class Controller:
 
     def reset(self, mission: Mission) -> None:
         """Forget the last episode."""
+
+    def cannot(self, option: Option) -> str | None:
+        """Why it cannot do an option in any state, beyond what `options` says."""
+        return None
 
     def start(self, option: Option) -> None:
         """Drop whatever it was doing and take up an option."""

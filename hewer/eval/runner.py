@@ -104,7 +104,9 @@ class Trial:
         self.config = config
         self.env = gym.make(config.env.id, **config.env.arguments())
         self._waits = logged_waits(config.clock)
-        self._new_agent().reset(self.env.reset(seed=config.seed_range[0])[1]["mission"])
+        agent, (obs, info) = self._new_agent(), self.env.reset(seed=config.seed_range[0])
+        agent.reset(info["mission"])
+        agent.look(obs)  # which refuses a mission that the controller cannot do
         self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
 
     def _new_agent(self, seed: int | None = None) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hewer.core.errors import HewerError, SetupError, flag, number
+from hewer.core.extras import needing_extra
 from hewer.llm.model import Model, ModelError, PromptTooLong, Reply, Request
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
@@ -73,10 +74,8 @@ class ServerModel(Model):
     def prepare(self) -> None:
         if self._client is not None:
             return
-        try:
+        with needing_extra("llm"):
             import openai
-        except ModuleNotFoundError:
-            raise SetupError("a model on a server needs openai; run pip install '.[llm]' in Hewer's folder") from None
         self._key = os.environ.get(self._key_variable or _KEY_VARIABLE, "").strip()
         if self._key_variable and not self._key:
             raise SetupError("the environment variable that api_key_env names is not set")

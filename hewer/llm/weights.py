@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import SetupError
+from hewer.core.extras import needing_extra
 from hewer.llm.model import Message
 from hewer.llm.spelling import Speller
 
@@ -19,12 +20,10 @@ CARD_VERSION = 1
 
 def load(name: str) -> tuple[Any, "Vocabulary"]:
     """The network, in float32 on the CPU, and its vocabulary."""
-    try:
+    with needing_extra("llm"):
         import peft  # noqa: F401
         import torch
         import transformers
-    except ModuleNotFoundError as error:
-        raise SetupError(f"the embedded model needs {error.name}; run pip install '.[llm]' in Hewer's folder") from None
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)

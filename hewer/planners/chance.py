@@ -35,7 +35,7 @@ class RandomPlanner(Planner):
         if self._made == self.decisions:
             raise GiveUp(f"the budget of {self.decisions} decisions is spent")
         self._made += 1
-        menu = [offer for offer in offers(now, self.briefing, self.offer) if offer.samples()]
+        menu = [offer for offer in offers(now, self.briefing, self.offer, self.cannot) if offer.samples()]
         if not menu:
             raise GiveUp("no option can start")
         kind = self._random.choice(list(dict.fromkeys(offer.option for offer in menu)))

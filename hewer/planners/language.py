@@ -78,7 +78,7 @@ class LanguagePlanner(Planner):
         self._hint = next_subgoal(now, briefing.mission, briefing.stations(now)) if self.hint else None
         self.consultant.record |= {"by": "model", "situation": briefing.brief(now, self._hint)}
         try:
-            return self._choose(now, offers(now, briefing, self.offer))
+            return self._choose(now, offers(now, briefing, self.offer, self.cannot))
         except OverBudget as limit:
             raise GiveUp(str(limit)) from None
         except NoAnswer as cause:
@@ -138,7 +138,7 @@ class LanguagePlanner(Planner):
             return f"has just come to nothing twice ({reason}); choose something else"
         if isinstance(option, Exchange) and option.n > items.SLOTS * items.STACK[ITEM[members(option.item)[0]]]:
             return "asks for more than can be carried"
-        obstacle = option.obstacle(now, self.briefing.mission)
+        obstacle = self.cannot(option) or option.obstacle(now, self.briefing.mission)
         return obstacle and f"cannot start: {obstacle}"
 
     def _stirring(self, now: Percept) -> set[str]:

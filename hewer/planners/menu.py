@@ -1,7 +1,7 @@
 """The options on offer. They follow from the state and from what has just failed, and never from the goal."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -110,20 +110,26 @@ def _deeds(now: Percept, briefing: Briefing) -> Iterator[Offer]:
     yield from (Offer("build", {"blueprint": name}) for name in blueprints.BLUEPRINTS)
 
 
-def offers(now: Percept, briefing: Briefing, among: Collection[str] = OPTIONS) -> list[Offer]:
+def offers(
+    now: Percept,
+    briefing: Briefing,
+    among: Collection[str] = OPTIONS,
+    cannot: Callable[[Option], str | None] = lambda _: None,
+) -> list[Offer]:
     """All that can start now, of the options named. Saying `done` is always open to a model, and is not listed."""
     withdrawn = briefing.withdrawn
     return [
         offer
         for offer in (*_goods(now, briefing), *_deeds(now, briefing))
-        if offer.option in among and str(offer) not in withdrawn and _can_start(offer, now, briefing)
+        if offer.option in among and str(offer) not in withdrawn and _can_start(offer, now, briefing, cannot)
     ]
 
 
-def _can_start(offer: Offer, now: Percept, briefing: Briefing) -> bool:
+def _can_start(offer: Offer, now: Percept, briefing: Briefing, cannot: Callable[[Option], str | None]) -> bool:
     if any(low > high for low, high in offer.numbers.values()):
         return False
     try:
-        return offer.taken(*(low for low, _ in offer.numbers.values())).obstacle(now, briefing.mission) is None
+        option = offer.taken(*(low for low, _ in offer.numbers.values()))
     except HewerError:
         return False
+    return not (option.obstacle(now, briefing.mission) or cannot(option))

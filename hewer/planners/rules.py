@@ -58,6 +58,12 @@ class RulePlanner(Planner):
             self._situation = self.briefing.brief(now)
         return step
 
+    def foresee(self, now: Percept) -> list[Option]:
+        try:
+            return [*self._plan(now, []).steps, *[Shelter()] * self.mission.survive]
+        except GiveUp:
+            return []
+
     def account(self) -> dict[str, Any]:
         """What a model would have been told, so that a model can learn from these decisions."""
         return {"by": "rules", "situation": self._situation} if self._situation else {}

@@ -1,6 +1,5 @@
 """`hewer train lora`: fine-tunes the embedded model on successful decisions."""
 
-import hashlib
 import json
 import math
 import time
@@ -9,7 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import peft
+import torch
 from pydantic import Field
+from safetensors.torch import save_file
 
 from hewer.core import files
 from hewer.core.errors import HewerError
@@ -17,7 +19,9 @@ from hewer.eval.config import Count, Section
 from hewer.llm import weights
 from hewer.planners.phrases import INSTRUCTION
 from hewer.train.examples import Example, balanced, read_examples
+from hewer.train.ledger import Ledger, device, schedule
 from hewer.train.lessons import read_lessons, write_lessons
+from hewer.train.packing import answer_losses, use_packing
 
 Progress = Callable[[str, int, int], None]
 _SAVE_SECONDS = 60
@@ -59,17 +63,17 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
     examples = balanced((e for e in found if e.seed not in kept_back), settings.examples, settings.seed)
     text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
     recipe = settings.model_dump(exclude={"workers", "runs"})
-    tuner = _Tuner(network, vocabulary, settings, hashlib.sha256(f"{recipe}{text}".encode()).hexdigest())
-    tuner.resume(out / "checkpoint.safetensors")
+    tuner = _Tuner(network, vocabulary, settings)
+    ledger = Ledger(out, [recipe, text], tuner.network, tuner.optimizer)
     files.write_text(out / "examples.jsonl", text)
-    tuner.fit(examples, out, progress)
+    tuner.fit(examples, ledger, progress)
     card = {
         "version": weights.CARD_VERSION,
         **recipe,
         "decisions_by": dict(Counter(example.by for example in examples)),
         "seeds": [seeds[0], seeds[-1] + 1],
-        "steps": tuner.step,
-        "training_seconds": round(tuner.seconds),
+        "steps": ledger.step,
+        "training_seconds": round(ledger.spent["wall_seconds"]),
         **tuner.check(checked),
     }
     tuner.export(out / "adapter", card)
@@ -77,14 +81,9 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
 
 
 class _Tuner:
-    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: Settings, identity: str) -> None:
-        import peft
-        import torch
+    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: Settings) -> None:
 
-        from hewer.train.packing import use_packing
-
-        self.settings, self.vocabulary, self.identity = settings, vocabulary, identity
-        self.step, self.seconds = 0, 0.0
+        self.settings, self.vocabulary = settings, vocabulary
         torch.manual_seed(settings.seed)
         use_packing(network)
         if settings.start_from:
@@ -93,7 +92,7 @@ class _Tuner:
         else:
             shape = peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules="all-linear")
             self.network = peft.get_peft_model(network, shape)
-        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.network.to(device())
         self.tuned = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
         # LoRA learns faster when its second matrix, which starts at zero, has the larger rate.
         groups = [
@@ -104,9 +103,6 @@ class _Tuner:
 
     def _losses(self, batch: list[Example]) -> tuple[Any, list[bool]]:
         """The loss, and for each example whether its words, leaving aside any number, would have been chosen."""
-        import torch
-
-        from hewer.train.packing import answer_losses
 
         system = {"role": "system", "content": INSTRUCTION}
         prompts = [self.vocabulary.prompt([system, {"role": "user", "content": e.situation}]) for e in batch]
@@ -119,70 +115,34 @@ class _Tuner:
         right = [bool(part[:words].all()) for part, words in zip(parts, in_words, strict=True)]
         return losses @ torch.tensor(shares, device=losses.device) / len(batch), right
 
-    def fit(self, examples: list[Example], out: Path, progress: Progress) -> None:
-        import torch
-
+    def fit(self, examples: list[Example], ledger: Ledger, progress: Progress) -> None:
         size, saved = self.settings.batch, time.monotonic()
         per_epoch = math.ceil(len(examples) / size)
-        steps, log = per_epoch * self.settings.epochs, out / "losses.jsonl"
-        files.write_text(log, "".join(log.read_text("utf-8").splitlines(True)[: self.step]) if self.step else "")
-        while self.step < steps:
-            progress("steps", self.step, steps)
-            started, first = time.monotonic(), self.step % per_epoch * size
-            rate = min((self.step + 1) / (0.03 * steps), 1, (steps - self.step) / (0.6 * steps))
+        steps = per_epoch * self.settings.epochs
+        for step in range(ledger.step, steps):
+            progress("steps", step, steps)
             for group in self.optimizer.param_groups:
-                group["lr"] = self.settings.learning_rate * rate * group["share"]
+                group["lr"] = self.settings.learning_rate * schedule(step, steps) * group["share"]
+            first = step % per_epoch * size
             loss, right = self._losses(examples[first : first + size])
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.tuned.values(), 1.0)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            self.step, self.seconds = self.step + 1, self.seconds + time.monotonic() - started
-            with log.open("a", encoding="utf-8") as file:
-                print(
-                    json.dumps({"step": self.step, "loss": loss.item(), "agrees": sum(right) / len(right)}), file=file
-                )
-            if time.monotonic() - saved > _SAVE_SECONDS or self.step == steps:
-                self._save(out / "checkpoint.safetensors")
+            ledger.note(step + 1, loss=loss.item(), agrees=sum(right) / len(right))
+            if time.monotonic() - saved > _SAVE_SECONDS or step + 1 == steps:
+                ledger.save()
                 saved = time.monotonic()
         progress("steps", steps, steps)
 
     def check(self, examples: list[Example]) -> dict[str, Any]:
-        import torch
 
         with torch.no_grad():
             right = [ok for n in range(0, len(examples), 10) for ok in self._losses(examples[n : n + 10])[1]]
         return {"kept_back": len(right), "agrees_on_kept_back": sum(right)}
 
-    def _save(self, path: Path) -> None:
-        from safetensors.torch import save_file
-
-        state = {f"value/{name}": value.detach() for name, value in self.tuned.items()}
-        for name, value in self.tuned.items():
-            state |= {f"{key}/{name}": part for key, part in self.optimizer.state[value].items()}
-        about = {"version": "1", "identity": self.identity, "step": str(self.step), "seconds": str(self.seconds)}
-        with files.atomic(path) as partial:
-            save_file(state, partial, about)
-
-    def resume(self, path: Path) -> None:
-        from safetensors import safe_open
-
-        if not path.exists():
-            return
-        with safe_open(path, "pt", device=str(self.network.device)) as stored:
-            about = stored.metadata()
-            if about["identity"] != self.identity:
-                raise HewerError(f"{path.parent} holds training with other settings or data; give another --out")
-            self.step, self.seconds = int(about["step"]), float(about["seconds"])
-            for name, value in self.tuned.items():
-                value.data.copy_(stored.get_tensor(f"value/{name}"))
-                moments = ("step", "exp_avg", "exp_avg_sq")
-                self.optimizer.state[value] = {key: stored.get_tensor(f"{key}/{name}").clone() for key in moments}
-
     def export(self, folder: Path, card: dict[str, Any]) -> None:
         """In PEFT's own layout, at half precision."""
-        import peft
-        from safetensors.torch import save_file
 
         shape = self.network.peft_config["default"]
         layers = sorted({name.rpartition(".")[2] for name in shape.target_modules})

@@ -12,11 +12,18 @@ from filelock import FileLock, Timeout
 
 from hewer.core import files
 from hewer.core.errors import HewerError, choose
+from hewer.core.extras import needing_extra
 from hewer.eval.folder import versions
 from hewer.eval.loading import apply_sets, dump_yaml, locate, read_yaml
 
 VERSION = 1
-STAGES = {"lora": "hewer.train.lora"}
+STAGES = {
+    "idm": "hewer.train.inverse",
+    "bc": "hewer.train.cloning",
+    "dagger": "hewer.train.dagger",
+    "ppo": "hewer.train.reinforcement",
+    "lora": "hewer.train.lora",
+}
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent.parent / "presets/train").glob("*.yaml"))}
 
 
@@ -30,10 +37,8 @@ def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Any]:
     if "stage" not in data:
         raise HewerError(f"{path} needs a stage: one of {', '.join(STAGES)}")
     stage = choose("stage", data.pop("stage"), STAGES)
-    try:
+    with needing_extra("llm" if stage == "lora" else "train"):
         return stage, import_module(STAGES[stage]).Settings.parse(data)
-    except ModuleNotFoundError as error:
-        raise HewerError(f"{stage} needs {error.name}; run pip install '.[train]' in Hewer's folder") from None
 
 
 def run_training(

@@ -62,7 +62,9 @@ def test_scores_in_a_tree_equal_those_of_plain_text():
     prompt, answer = vocabulary.prompt(asked.messages), vocabulary.speller.spell("craft stone axe")[:-1]
     with torch.no_grad():
         rows = network(torch.tensor([[*prompt, *answer]])).logits[0, len(prompt) - 1 :].log_softmax(-1)
-    plain = sum(rows[n, token] for n, token in enumerate(answer)) + rows[-1, vocabulary.speller.after_words].logsumexp(0)
+    plain = sum(rows[n, token] for n, token in enumerate(answer)) + rows[-1, vocabulary.speller.after_words].logsumexp(
+        0
+    )
     assert scores[2] == pytest.approx(plain.item(), abs=1e-3)
 
 

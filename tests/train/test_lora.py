@@ -105,7 +105,7 @@ def test_it_learns_and_resumes_exactly(tiny, tmp_path, monkeypatch):
     with pytest.raises(HewerError, match="other settings"):
         run_training(*load_training("lora", [*sets, "batch=4"]), tmp_path / "parts")
     run_training(stage, settings, tmp_path / "parts")
-    for name in ("adapter/adapter_model.safetensors", "losses.jsonl"):
+    for name in ("adapter/adapter_model.safetensors", "curves.jsonl"):
         assert (tmp_path / "parts" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 

@@ -9,18 +9,14 @@ from hewer.core.action import NOOP, Action
 from hewer.core.blocks import FLUID, VARIANT
 from hewer.core.geometry import Cell
 from hewer.core.options import Craft, Deposit, Eat, Give, OptionFailed, Place, Smelt, Use, Withdraw
-from hewer.core.options.goods import FUELS, best_food, craftable
-from hewer.core.rules import ANIMALS, FUEL, SMELT_TICKS, members
+from hewer.core.options.goods import best_food, craftable
+from hewer.core.rules import ANIMALS, members
+from hewer.policies.furnace import most_held, tend
 from hewer.policies.scripted import hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, centre
 from hewer.policies.scripted.farming import approach
 from hewer.policies.scripted.travel import Goal, at_cell, travel
 from hewer.policies.scripted.tunnelling import prospect
-
-
-def _held(bot: Bot, name: str) -> str:
-    """The member of a group of which most is held."""
-    return max(members(name), key=bot.now.count)
 
 
 def _get_ashore(bot: Bot) -> Routine[None]:
@@ -65,36 +61,15 @@ def craft(bot: Bot, option: Craft) -> Routine[None]:
     raise OptionFailed(f"ran out of ingredients for {option.item}")
 
 
-def _stoke(bot: Bot, ticks: int, spare: str) -> Routine[None]:
-    """Add just enough of the best fuel to burn for some ticks."""
-    for fuel in (item for name in FUELS for item in members(name) if bot.now.count(item)):
-        if fuel != spare or not any(bot.now.count(name) for name in FUELS if spare not in members(name)):
-            yield from bot.command(keys.FUEL, fuel, math.ceil(ticks / FUEL[fuel]))
-            return
-    raise OptionFailed("ran out of fuel")
-
-
 def smelt(bot: Bot, option: Smelt) -> Routine[None]:
     goal = bot.now.count(option.result) + option.n
     yield from _open(bot, (yield from _station(bot, "furnace")))
     while True:
         bot.state = "smelting"
-        kind, ((raw, waiting), (_, fuel), (done, ready), *_) = bot.now.container
-        if kind != "furnace":
+        if bot.now.container[0] != "furnace":
             yield from _open(bot, (yield from _station(bot, "furnace")))
-            continue
-        burning, cooked = bot.now.obs["container"][1:3].tolist()
-        missing = goal - bot.now.count(option.result) - waiting
-        if ready:
-            yield from bot.command(keys.WITHDRAW, done)
-        elif waiting and raw not in members(option.item):
-            yield from bot.command(keys.WITHDRAW, raw)
-        elif missing > 0 and not waiting:
-            if not bot.now.count(option.item):
-                raise OptionFailed(f"ran out of {option.item}")
-            yield from bot.command(keys.SMELT, _held(bot, option.item), missing)
-        elif not fuel and burning < SMELT_TICKS - cooked:
-            yield from _stoke(bot, SMELT_TICKS * waiting - cooked - burning, raw)
+        elif command := tend(bot.now, option, goal):
+            yield from bot.command(*command)
         else:
             for _ in range(10):
                 yield NOOP
@@ -174,7 +149,7 @@ def eat(bot: Bot, option: Eat) -> Routine[None]:
 
 
 def place(bot: Bot, option: Place) -> Routine[None]:
-    item = _held(bot, option.item)
+    item = most_held(bot.now, option.item)
     if option.cell is None:
         yield from _get_ashore(bot)
         yield from hands.place_nearby(bot, item)
@@ -202,7 +177,7 @@ def _scoop(bot: Bot, cell: Cell) -> Routine[None]:
 
 
 def use(bot: Bot, option: Use) -> Routine[None]:
-    item = _held(bot, option.item) if option.item else None
+    item = most_held(bot.now, option.item) if option.item else None
     wanted = blocks.any_of(option.target) & ~(FLUID & (VARIANT > 0))
 
     def find() -> list[Cell]:

@@ -1,0 +1,192 @@
+"""Carries an option out as skills and inventory commands. It reads only the HUD, and never moves or aims."""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+
+from hewer.core import action as keys
+from hewer.core import blocks
+from hewer.core.action import NOOP, Action
+from hewer.core.geometry import Vec
+from hewer.core.mission import Mission
+from hewer.core.options import Attack, Collect, Craft, Eat, Explore, GoTo, Option, OptionFailed, Place, Smelt
+from hewer.core.options.goods import best_food, craftable
+from hewer.core.percept import Percept, flat_distance
+from hewer.core.roles import Controller
+from hewer.core.rules import DATA, ITEM
+from hewer.core.sources import can_harvest
+from hewer.policies.furnace import tend
+from hewer.policies.scripted.chart import best_tool
+from hewer.policies.skills.cues import BLOCKS_OF, Cue
+
+Steps = Iterator[Action | Cue]
+_STATIONS = ("crafting_table", "furnace")
+_FAR = 1000.0
+_TURN_BACK, _CLEAR = 7, 16
+"""Blocks beyond the protected radius at which collecting stops, and at which it may begin."""
+_ONE_BLOCK = 85
+"""Ticks that one block may take to dig before the time counts as stalled."""
+_SEARCH = 500
+
+
+class SkillController(Controller):
+    """Subclasses give `perform`."""
+
+    options = ("collect", "go_to", "explore", "return_home", "craft", "smelt", "place", "attack", "flee", "eat")
+    needs_commands = True
+    now: Percept
+
+    def perform(self, now: Percept, cue: Cue) -> Action:
+        raise NotImplementedError
+
+    def cannot(self, option: Option) -> str | None:
+        if option.name not in self.options:
+            return f"it cannot {option.name}"
+        if isinstance(option, Collect) and option.item not in BLOCKS_OF:
+            return f"it collects only {', '.join(BLOCKS_OF)}"
+        if isinstance(option, Place) and (option.item not in _STATIONS or option.cell):
+            return f"it places only a {' or a '.join(_STATIONS)}, and not in a given cell"
+        return None
+
+    @staticmethod
+    def skill_for(option: Option) -> tuple[str, str] | None:
+        """The skill and target that an option cannot do without."""
+        if isinstance(option, Collect | Place):
+            return option.name, option.item
+        if isinstance(option, Attack):
+            return "attack", option.target
+        return None if isinstance(option, Craft | Smelt | Eat) else ("travel", "none")
+
+    def reset(self, mission: Mission) -> None:
+        self.mission, self._random = mission, random.Random(mission.seed)
+        self._steps: Steps = iter(())
+        self._heading: float | None = None
+
+    def start(self, option: Option) -> None:
+        self._steps = iter(())
+        if reason := self.cannot(option):
+            raise OptionFailed(f"the controller cannot do this: {reason}")
+        self._steps = getattr(self, f"_{option.name}")(option)
+
+    def step(self, now: Percept) -> Action | Cue:
+        self.now = now
+        step = next(self._steps, NOOP)
+        self.state = step.skill if isinstance(step, Cue) else "at the inventory"
+        return step
+
+    def act(self, now: Percept) -> Action:
+        step = self.step(now)
+        return self.perform(now, step) if isinstance(step, Cue) else step
+
+    def _hold(self, item: str | None) -> Steps:
+        if item and self.now.count(item) and self.now.held != item:
+            yield Action(verb=keys.EQUIP, item=ITEM[item])
+
+    def _along(self, yaw: float) -> Vec:
+        dx, dz = -math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
+        return self.now.x + _FAR * dx, self.now.y, self.now.z + _FAR * dz
+
+    def _away_from(self, point: Vec) -> Vec:
+        dx, dz = self.now.x - point[0], self.now.z - point[2]
+        return self._along(math.degrees(math.atan2(-dx, dz)) if math.hypot(dx, dz) > 0.5 else self.now.yaw)
+
+    def _travel(self, goal: Vec, level: bool = True, until: Callable[[], bool] = lambda: False) -> Steps:
+        best, since = math.inf, self.now.tick
+        while not until():
+            now = self.now
+            yield from self._hold("dirt")
+            point = goal if level else (goal[0], now.y, goal[2])
+            if (gap := math.dist(now.pos, point)) < best - 0.7:
+                best, since = gap, now.tick
+            yield Cue("travel", "none", point, now.tick - since)
+
+    def _go_to(self, option: GoTo) -> Steps:
+        yield from self._travel((option.x, option.y or 0, option.z), option.y is not None)
+
+    def _return_home(self, _: Option) -> Steps:
+        yield from self._travel(self.mission.home)
+
+    def _explore(self, option: Explore) -> Steps:
+        self._heading = self._random.uniform(-180, 180) if option.heading is None else option.heading
+        yield from self._travel(self._along(self._heading), False)
+
+    def _flee(self, _: Option) -> Steps:
+        """The HUD does not show where a monster is, so it is taken to be in front."""
+        yield from self._travel(self._along(self.now.yaw + 180), False)
+
+    def _work(self, skill: str, target: str, tool: Callable[[], str | None]) -> Steps:
+        """A skill that looks for its target, on ground that is not protected if it digs."""
+        mission, home = self.mission, self.mission.home
+        radius = mission.protect_radius if skill == "collect" else 0
+        self._heading = self.now.yaw if self._heading is None else self._heading
+        anchor, held, since = self.now.pos, self.now.inventory, self.now.tick
+        while True:
+            if radius and flat_distance(self.now.pos, home) < radius + _TURN_BACK:
+                clear = lambda: flat_distance(self.now.pos, home) > radius + _CLEAR  # noqa: E731
+                yield from self._travel(self._away_from(home), False, clear)
+            yield from self._hold(tool())
+            now = self.now
+            if math.dist(now.pos, anchor) > 4 or now.inventory != held:
+                anchor, held, since = now.pos, now.inventory, now.tick
+            goal = self._away_from(home) if radius else self._along(self._heading)
+            yield Cue(skill, target, goal, max(now.tick - since - _ONE_BLOCK, 0))
+
+    def _collect(self, option: Collect) -> Steps:
+        block = BLOCKS_OF[option.item][0].replace("log", "oak_log")
+
+        def tool() -> str | None:
+            if not can_harvest(self.now.inventory, block):
+                raise OptionFailed(f"no pickaxe that can harvest {block}")
+            return best_tool(self.now, blocks.BLOCK[block])
+
+        for n, step in enumerate(self._work("collect", option.item, tool)):
+            if option.item in _STATIONS and n > _SEARCH:
+                raise OptionFailed(f"no {option.item} near")
+            yield step
+
+    def _attack(self, option: Attack) -> Steps:
+        damage = DATA["attack"]
+        armed = lambda: max(damage.keys() & self.now.inventory, key=lambda i: (damage[i]["damage"], i), default=None)  # noqa: E731
+        yield from self._work("attack", option.target, armed)
+
+    def _place(self, option: Place) -> Steps:
+        held, since, goal = self.now.count(option.item), self.now.tick, self._along(self.now.yaw)
+        while self.now.count(option.item) >= held:
+            yield from self._hold(option.item)
+            yield Cue("place", option.item, goal, self.now.tick - since)
+        yield from self._work("reach", option.item, lambda: None)
+
+    def _to_station(self, station: str) -> Steps:
+        """Put one down if one is held, and otherwise look for one. The caller stops when it can be used."""
+        steps = self._place(Place(station)) if self.now.count(station) else self._work("reach", station, str)
+        for _, step in zip(range(_SEARCH), steps, strict=False):
+            yield step
+        raise OptionFailed(f"no {station} near, and none could be placed")
+
+    def _craft(self, option: Craft) -> Steps:
+        seeking: Steps | None = None
+        while recipe := craftable(self.now, option.item):
+            before = self.now.count(recipe.result)
+            yield Action(verb=keys.CRAFT, item=ITEM[recipe.result])
+            if self.now.count(recipe.result) == before:
+                if not recipe.table:
+                    raise OptionFailed(f"could not craft {recipe.result}: the inventory is full")
+                seeking = seeking or self._to_station("crafting_table")
+                for _ in range(20):
+                    yield next(seeking)
+        raise OptionFailed(f"ran out of ingredients for {option.item}")
+
+    def _smelt(self, option: Smelt) -> Steps:
+        goal, seeking = self.now.count(option.result) + option.n, self._to_station("furnace")
+        while True:
+            if self.now.container[0] != "furnace":
+                yield next(seeking)
+            elif command := tend(self.now, option, goal):
+                yield Action(verb=command[0], item=ITEM[command[1]], amount=min(command[2], keys.MAX_COUNT))
+            else:
+                yield NOOP
+
+    def _eat(self, option: Eat) -> Steps:
+        yield from self._hold(option.item or best_food(self.now))
+        while True:
+            yield Action(keys.USE | keys.SNEAK)

@@ -1,0 +1,85 @@
+"""The learned controller. Every key and camera move of a skill is the network's own."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from hewer.core.action import Action
+from hewer.core.errors import HewerError, number
+from hewer.core.mission import Mission
+from hewer.core.options import Option
+from hewer.core.percept import Percept
+from hewer.policies.skills.cues import Cue, features
+from hewer.policies.skills.sequencer import SkillController
+from hewer.policies.visual.heads import action_of, draw
+from hewer.policies.visual.small import Inputs, Shape, SmallPolicy, cue_numbers
+from hewer.policies.visual.stored import load_policy, policy_file
+
+TEMPERATURE = 0.5
+
+
+def inputs_of(shape: Shape, cued: Sequence[tuple[Percept, Cue]]) -> Inputs:
+    """A batch of one step each."""
+    parts = ([shape.image(now.obs) for now, _ in cued], [cue_numbers(cue) for _, cue in cued])
+    return Inputs(*(torch.from_numpy(np.array(part)[:, None]) for part in (*parts, [features(*one) for one in cued])))
+
+
+@lru_cache(maxsize=4)
+def _shared(path: Path, digest: str) -> tuple[SmallPolicy, dict]:
+    return load_policy(path)
+
+
+class VisualController(SkillController):
+    """`policy` is `shipped`, or a file or folder that training wrote. `obs` and `size` are the env's."""
+
+    name = "visual"
+
+    def __init__(
+        self,
+        policy: str | Path | SmallPolicy = "shipped",
+        temperature: float = TEMPERATURE,
+        obs: str = "pixels",
+        size: tuple[int, ...] | None = None,
+    ) -> None:
+        self.temperature = number("temperature", temperature, 0, 100)
+        self.practised: list[list[str]] | None = None
+        if isinstance(policy, SmallPolicy):
+            self.policy = policy
+        else:
+            path = policy_file(policy, obs)
+            digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+            self.policy, card = _shared(path, digest)
+            self.name = f"visual ({'shipped ' * (policy == 'shipped')}policy {digest})"
+            self.practised = card.get("practised")
+        side = self.policy.shape.size
+        self.observations = ("pixels", "both") if self.policy.shape.obs == "pixels" else ("visible",)
+        if size not in (None, (side, side)):
+            raise HewerError(f"this policy sees frames of size ({side}, {side}), and the env gives {size}")
+
+    def cannot(self, option: Option) -> str | None:
+        if reason := super().cannot(option):
+            return reason
+        needed = self.skill_for(option)
+        if needed and self.practised is not None and list(needed) not in self.practised:
+            return f"its policy was never trained to {' '.join(needed).removesuffix(' none')}"
+        return None
+
+    def reset(self, mission: Mission) -> None:
+        super().reset(mission)
+        self._memory, self._draws = self.policy.initial_state(1), np.random.default_rng(mission.seed)
+
+    def perform(self, now: Percept, cue: Cue) -> Action:
+        # One frame is too little work to share, and a second thread only adds waiting.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            with torch.inference_mode():
+                inputs = inputs_of(self.policy.shape, [(now, cue)])
+                out, self._memory = self.policy(inputs, torch.zeros(1, 1, dtype=torch.bool), self._memory)
+                return action_of(draw(out, self._draws, self.temperature)[0])
+        finally:
+            torch.set_num_threads(threads)

@@ -1,0 +1,148 @@
+"""Loads a user's copy of a released VPT policy, running none of the code that its pickles could hold, and plays it."""
+
+import io
+import logging
+import pickle
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch.nn.functional import interpolate
+
+from hewer.core.action import Action
+from hewer.core.codecs import codec_of
+from hewer.core.errors import HewerError
+from hewer.core.mission import Mission
+from hewer.core.observation import Observation
+from hewer.core.percept import Percept
+from hewer.core.roles import Controller
+from hewer.policies.visual.heads import action_of, draw
+from hewer.policies.visual.vpt import VPTPolicy
+
+log = logging.getLogger("hewer")
+_MAX_MODEL_BYTES = 1 << 20
+
+
+class _Inert:
+    """Stands in for any class or function that a pickle names."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def __setstate__(self, *_: Any) -> None:
+        pass
+
+    __setitem__ = append = extend = __setstate__
+
+
+class _DataOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return _Inert
+
+
+def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The `policy_kwargs` and `pi_head_kwargs` in a `.model` file."""
+    if path.stat().st_size > _MAX_MODEL_BYTES:
+        raise HewerError(f"{path} is too large for a .model file; is it the .weights file?")
+    try:
+        arguments = _DataOnly(io.BytesIO(path.read_bytes())).load()["model"]["args"]
+        return dict(arguments["net"]["args"]), {"temperature": float(arguments["pi_head_opts"].get("temperature", 1))}
+    except Exception as error:
+        raise HewerError(f"{path} is not a VPT .model file ({error!r:.80})") from None
+
+
+def _shape_of(weights: dict[str, torch.Tensor]) -> dict[str, Any]:
+    def counted(pattern: str) -> int:
+        return len({match[1] for key in weights if (match := re.match(pattern, key))})
+
+    block, stacks = "net.recurrent_layer.blocks.0.", "net.img_process.cnn.stacks."
+    width, (bases, window) = len(weights["net.final_ln.weight"]), weights[block + "r.orc_block.b_nd"].shape
+    return {
+        "hidsize": width,
+        "impala_chans": [len(weights[f"{stacks}{n}.n.weight"]) for n in range(counted(stacks + r"(\d+)"))],
+        "attention_heads": len(weights[block + "r.orc_block.r_layer.bias"]) // bases,
+        "attention_memory_size": window + 128,
+        "n_recurrence_layers": counted(r"net.recurrent_layer.blocks.(\d+)"),
+        "pointwise_ratio": len(weights[block + "mlp0.layer.weight"]) // width,
+    }
+
+
+def load_released(weights: str | Path, model: str | Path | None = None) -> VPTPolicy:
+    """The `.weights` file alone gives everything but the temperature, which is then taken to be 2."""
+    path = Path(weights).expanduser()
+    if not path.is_file():
+        raise HewerError(f"there is no file {path}")
+    try:
+        found = dict(torch.load(path, map_location="cpu", weights_only=True))
+        shape = _shape_of(found)
+    except Exception as error:
+        raise HewerError(f"{path} is not a VPT .weights file of tensors alone ({type(error).__name__})") from None
+    if "net.conv3d_layer.layer.weight" in found:
+        raise HewerError(f"{path} is an inverse dynamics model, not a policy")
+    with torch.device("meta"):
+        policy = VPTPolicy(*(read_model_file(Path(model).expanduser()) if model else (shape, {"temperature": 2.0})))
+    wanted = policy.state_dict()
+    for key, tensor in wanted.items():
+        if getattr(found.get(key), "shape", None) != tensor.shape:
+            fault = f"does not fit {model or 'itself'} at" if key in found else "lacks"
+            raise HewerError(f"{path} {fault} {key}")
+    if extra := sorted(found.keys() - wanted):
+        log.warning("%s has tensors that the policy does not use: %s", path, ", ".join(extra))
+    policy.load_state_dict({key: found[key].float() for key in wanted}, assign=True)
+    return policy.eval()
+
+
+def resized(frames: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Frames [N, H, W, 3], bilinear and without antialiasing, as VPT's were made."""
+    if frames.shape[1:3] == size[:2]:
+        return frames
+    scaled = interpolate(torch.tensor(frames).permute(0, 3, 1, 2).float(), size[:2], mode="bilinear")
+    return scaled.round().byte().permute(0, 2, 3, 1).contiguous().numpy()
+
+
+class VPTActor:
+    """Plays a `VPTPolicy` in any env that shows `pov`, in that env's action format."""
+
+    def __init__(self, policy: VPTPolicy, action_space: spaces.Space | None = None) -> None:
+        self.policy, self._codec = policy, None if action_space is None else codec_of(action_space)
+        self.reset()
+
+    def reset(self, seed: int = 0) -> None:
+        self._state, self._random = self.policy.initial_state(1), np.random.default_rng(seed)
+
+    def act(self, obs: Observation) -> Any:
+        if "pov" not in obs:
+            raise HewerError("a VPT policy needs obs to be pixels or both")
+        frames = resized(obs["pov"][None], self.policy.frame_shape)[None]
+        with torch.inference_mode():
+            out, self._state = self.policy(frames, np.zeros((1, 1), bool), self._state)
+        action = action_of(draw(out, self._random)[0])
+        return self._codec.encode(action) if self._codec else action
+
+
+@lru_cache(maxsize=1)
+def _shared(weights: str, model: str | None) -> VPTPolicy:
+    return load_released(weights, model).to("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class VPTController(Controller):
+    """A released policy takes no instruction, so it plays in the same way whatever the option."""
+
+    name = "vpt"
+    observations = ("pixels", "both")
+
+    def __init__(self, weights: str | None = None, model: str | None = None) -> None:
+        if not weights:
+            raise HewerError("the vpt controller needs weights, the path of a released .weights file")
+        self._actor = VPTActor(_shared(str(weights), model and str(model)))
+        self.name = f"vpt ({Path(weights).name}, not told the option)"
+
+    def reset(self, mission: Mission) -> None:
+        self._actor.reset(mission.seed)
+
+    def act(self, now: Percept) -> Action:
+        return self._actor.act(now.obs)

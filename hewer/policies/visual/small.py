@@ -1,0 +1,170 @@
+"""A small relative of VPT that trains on a CPU: a cheap stem, the same memory block and the same two heads."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from hewer.core import blocks
+from hewer.core.action import BUTTONS
+from hewer.core.codecs import CODECS
+from hewer.core.errors import HewerError, choose, flag, whole
+from hewer.core.observation import Observation
+from hewer.core.rules import ENTITY
+from hewer.policies.skills.cues import FEATURES, IDS_OF, SKILLS, TARGETS, Cue
+from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
+from hewer.policies.visual.memory import Memory, State, dense
+
+PATCH = 4
+_POINTS = 4
+_RANK = 24
+
+
+@dataclass(frozen=True)
+class Shape:
+    obs: str = "pixels"
+    size: int = 64
+    channels: int = 32
+    width: int = 256
+    depth: int = 1
+    window: int = 4
+    """The frames that each memory block attends to, the present one included."""
+    hud: bool = True
+    """Without it the policy can learn from plain video, but cannot steer by its position."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "obs", choose("policy observation", self.obs, ("pixels", "visible")))
+        flag("hud", self.hud)
+        for name, most, step in (("size", 512, 16), ("channels", 512, 2), ("width", 4096, 4)):
+            if whole(name, getattr(self, name), step, most) % step:
+                raise HewerError(f"{name} must be a multiple of {step}")
+        whole("depth", self.depth, 1, 16)
+        whole("window", self.window, 1, 512)
+
+    def image(self, obs: Observation) -> np.ndarray:
+        return obs["pov"] if self.obs == "pixels" else np.concatenate((obs["ids"], obs["depth"]), -1)
+
+
+class Inputs(NamedTuple):
+    """Each has the batch's axes first."""
+
+    image: Tensor
+    cue: Tensor
+    """The numbers of the skill and of the target."""
+    hud: Tensor
+
+
+def cue_numbers(cue: Cue) -> tuple[int, int]:
+    return SKILLS.index(cue.skill), TARGETS.index(cue.target)
+
+
+def _id_traits() -> Tensor:
+    """For each target and each value of `ids`: what that thing is, in place of a colour."""
+    dropped = np.arange(256) == blocks.FIRST_ENTITY + ENTITY["item"]
+    traits = (blocks.SOLID, blocks.LEAVES, blocks.LOG, blocks.FLUID, dropped)
+    return torch.tensor(np.array([np.stack((IDS_OF[target], *traits), 1) for target in TARGETS]), dtype=torch.float32)
+
+
+class Stem(nn.Module):
+    """One frame and its cue, as a vector."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, wide, side = shape, shape.channels, shape.size // PATCH
+        self.register_buffer("traits", _id_traits(), persistent=False)
+        self.register_buffer("grid", torch.cartesian_prod(*[torch.linspace(-2, 2, side)] * 2), persistent=False)
+        colours = 3 if shape.obs == "pixels" else 7
+        self.patches, self.mix = nn.Conv2d(colours, wide, PATCH, PATCH), nn.Conv2d(wide, wide, 3, padding=1)
+        self.targets, self.skills = nn.Embedding(len(TARGETS), 3 * wide), nn.Embedding(len(SKILLS), wide)
+        self.maps = nn.Linear(wide, 2 + _POINTS)
+        self.pull = nn.Parameter(-0.3 * self.get_buffer("grid").square().sum(1, keepdim=True).repeat(1, _POINTS))
+        self.down = nn.Sequential(
+            *(
+                nn.Conv2d(wide, 3 * wide // 2, 3, 2, 1),
+                nn.ReLU(),
+                nn.Conv2d(3 * wide // 2, 2 * wide, 3, 2, 1),
+                nn.ReLU(),
+            )
+        )
+        seen = 2 * wide * (side // 4) ** 2 + 16 * wide + 36 * colours + _POINTS * (2 + wide)
+        self.sight, self.hud = nn.Linear(seen, shape.width), nn.Linear(FEATURES + 2 * wide, shape.width)
+        self.join = dense(2 * shape.width, shape.width)
+        for layer in (self.patches, self.mix, self.down[0], self.down[2]):
+            nn.init.kaiming_normal_(layer.get_parameter("weight"), nonlinearity="relu")
+        self.targets.weight.data[:, : 2 * wide] = 0
+
+    def _colours(self, image: Tensor, target: Tensor) -> Tensor:
+        if self.shape.obs == "pixels":
+            return image.float().sqrt_().mul_(0.3).sub_(2.4)  # the root spreads out the shades of caves and nights
+        ids = image[..., 0] + 256 * target[:, None, None].int()
+        traits = nn.functional.embedding(ids, self.get_buffer("traits").flatten(0, 1))
+        return torch.cat((traits, 30 / (image[..., 1:] + 8.0)), -1)
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Also gives two maps of the patches, for training to supervise: where the target is, and how near all is."""
+        image, cue, hud = inputs
+        x = self._colours(image, cue[:, 1])
+        gain, bias, target = self.targets(cue[:, 1]).chunk(3, -1)
+        cells = self.patches(x.permute(0, 3, 1, 2)).relu()
+        cells = (torch.addcmul(bias[..., None, None], self.mix(cells), 1 + gain[..., None, None]) + cells).relu()
+        rows = cells.permute(0, 2, 3, 1)
+        maps = self.maps(rows.flatten(1, 2))
+        # Each point is a soft choice of one patch, which gives "the tree is a little to the left" as two numbers.
+        attention = (maps[..., 2:] + maps[..., :1].clamp(max=1) + self.pull).mT.softmax(-1)
+        points = torch.cat((attention @ self.get_buffer("grid"), attention @ rows.flatten(1, 2)), -1)
+        cell, pixel = rows.shape[1] // 2, x.shape[1] // 2
+        middle = (rows[:, cell - 2 : cell + 2, cell - 2 : cell + 2], x[:, pixel - 3 : pixel + 3, pixel - 3 : pixel + 3])
+        seen = torch.cat([part.flatten(1) for part in (self.down(cells).permute(0, 2, 3, 1), *middle, points)], 1)
+        told = torch.cat((hud * self.shape.hud, self.skills(cue[:, 0]), target), 1)
+        return self.join(torch.cat((self.sight(seen), 2 * self.hud(told)), 1).relu()), maps[..., :2]
+
+
+def _parts() -> tuple[Tensor, Tensor]:
+    """What each choice of the two heads is made of: its keys and whether the camera moves; its pitch and its yaw."""
+    choices, rows = np.arange(BUTTON_CHOICES), np.empty((BUTTON_CHOICES, 6))
+    CODECS["vpt"].decode(np.stack((choices, choices * 0), 1), rows)
+    keys = np.column_stack((rows[:, :1].astype(int) >> np.arange(len(BUTTONS)) & 1, choices % 2))
+    bins = np.eye(11)[np.stack(divmod(np.arange(CAMERA_CHOICES), 11), 1)].reshape(-1, 22)
+    return torch.tensor(keys, dtype=torch.float32), torch.tensor(bins, dtype=torch.float32)
+
+
+class Head(nn.Module):
+    """A choice's logit is the sum of its parts' logits, plus a low-rank term for how the parts go together."""
+
+    def __init__(self, width: int, parts: Tensor, bias: float) -> None:
+        super().__init__()
+        self.register_buffer("parts", parts, persistent=False)
+        self.layer = nn.Linear(width, parts.shape[1] + _RANK)
+        self.together = nn.Parameter(0.02 * torch.randn(len(parts), _RANK))
+        self.layer.bias.data[: parts.shape[1]] = bias
+
+    def forward(self, latent: Tensor) -> Tensor:
+        weights = torch.cat((self.get_buffer("parts"), self.together), 1)
+        return linear(self.layer(latent), weights).float().log_softmax(-1)
+
+
+class SmallPolicy(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, self.stem = shape, Stem(shape).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.memory = Memory(shape.width, shape.depth, 4, shape.window, 2)
+        self.norm, self.value = nn.LayerNorm(shape.width), nn.Linear(shape.width, 1)
+        keys, bins = _parts()
+        self.buttons, self.camera = Head(shape.width, keys, -2), Head(shape.width, bins, 0)
+        nn.init.zeros_(self.value.weight)
+
+    def initial_state(self, batch: int) -> State:
+        return self.memory.initial_state(batch)
+
+    def decide(self, seen: Tensor, first: Tensor, state: State, last: bool = False) -> tuple[Output, State]:
+        """From the stem's vectors, [B, T, width]. With `last`, only the final step is decided."""
+        x, state = self.memory(seen, first, state)
+        latent = self.norm(x[:, -1:] if last else x)
+        return Output(self.buttons(latent), self.camera(latent), self.value(latent).squeeze(-1)), state
+
+    def forward(self, inputs: Inputs, first: Tensor, state: State) -> tuple[Output, State]:
+        seen, _ = self.stem(Inputs(*(part.flatten(0, 1) for part in inputs)))
+        return self.decide(seen.unflatten(0, first.shape), first, state)

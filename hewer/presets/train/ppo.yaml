@@ -1,0 +1,7 @@
+# Fine-tunes a cloned policy. For plain PPO: --set start_from=null --set env.obs=state.
+stage: ppo
+start_from: shipped
+env:
+  id: hewer/Treechop-v0
+  obs: pixels
+rounds: 16

@@ -1,0 +1,105 @@
+"""Short exercises for DAgger, each a world, a kit and something to do."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from hewer.core import blocks
+from hewer.core.options import Attack, Collect, Craft, Explore, GoTo, Option, Place, ReturnHome, Smelt
+from hewer.core.rules import ANIMALS, HOSTILES
+from hewer.world.truth import Truth
+
+_ORES = {"coal": "coal_ore", "iron_ore": "iron_ore", "gold_ore": "gold_ore", "diamond": "diamond_ore"}
+_CLUTTER = ("oak_log", "spruce_log", "birch_log", "oak_planks", "stick", "oak_sapling", "wheat_seeds")
+
+
+@dataclass
+class Drill:
+    task: str
+    options: list[Option]
+    ticks: int
+    start: dict[str, Any] = field(default_factory=dict)
+    """The options of `reset`."""
+
+
+Look = Callable[[], Truth]
+"""Makes the drill's world as the Obtain task would, and gives the truth of its first tick."""
+
+
+def _start(rng: random.Random, *kit: str | None, **counted: int) -> dict[str, Any]:
+    """The hand and the hotbar are in the frame, so what they hold must vary."""
+    held = [*filter(None, kit), *rng.sample(_CLUTTER, rng.randint(0, 3))]
+    inventory = dict.fromkeys(held, 1) | counted
+    time = rng.choice((0, 0, 3000, 6000, 9000, rng.randrange(24_000)))
+    return {"inventory": inventory, "time": time, "yaw": rng.uniform(-180, 180)}
+
+
+def _around(rng: random.Random, pos: Any, near: float, far: float) -> tuple[float, float]:
+    angle, distance = rng.uniform(0, math.tau), rng.uniform(near, far)
+    return pos[0] + distance * math.sin(angle), pos[2] + distance * math.cos(angle)
+
+
+def _ground(truth: Truth, x: float, z: float) -> int:
+    top = math.floor(truth.pos[1]) + 4
+    return next((y + 1 for y in range(top, top - 12, -1) if blocks.SOLID[truth.state_at(x, y, z)]), top - 4)
+
+
+def chop(rng: random.Random, look: Look) -> Drill:
+    axe = rng.choice(("iron_axe", "iron_axe", "stone_axe", None, None))
+    return Drill(rng.choice(("Treechop", "Obtain")), [Collect("log", 64)], 450 if axe else 700, _start(rng, axe))
+
+
+def travel(rng: random.Random, look: Look) -> Drill:
+    x, z = _around(rng, look().pos, 5, 20)
+    legs: list[Option] = [Explore(rng.uniform(10, 70)), ReturnHome(), GoTo(x, None, z), Explore(200)]
+    return Drill("Obtain", legs, 600, _start(rng, dirt=5) if rng.random() < 0.4 else _start(rng))
+
+
+def workshop(rng: random.Random, look: Look) -> Drill:
+    """A table put down and taken back, stone dug for, a furnace used, and a climb out of the shaft."""
+    table = [Craft("wooden_pickaxe"), *[Explore(3)] * (rng.random() < 0.5), Collect("crafting_table")]
+    stone = [Collect("cobblestone", rng.randint(3, 6)), Craft("stone_pickaxe"), Collect("crafting_table")]
+    furnace = [Place("furnace"), *[Explore(4)] * (rng.random() < 0.5), Smelt("sand", 9), Collect("furnace")]
+    parts = rng.choice((table + stone, table + stone, stone, furnace))
+    kit = ("crafting_table", "furnace", None if parts[0] is table[0] else "wooden_pickaxe")
+    start = _start(rng, *kit, oak_planks=20, stick=8, sand=9)
+    return Drill("Obtain", [Explore(rng.uniform(1, 8)), *parts, ReturnHome()], 330 if parts is furnace else 700, start)
+
+
+def _quarry(rng: random.Random, block: str) -> list[dict[str, Any]]:
+    """Ore and sand are seldom in view at a world's start, so this builds ground where they are."""
+
+    def box(x: int, y: int, z: int, side: int, high: int, name: str) -> dict[str, Any]:
+        return {"from": [x, y, z], "to": [x + side - 1, y + high - 1, z + side - 1], "block": name}
+
+    scene = [box(-40, 54, -40, 81, 9, "stone"), box(-40, 63, -40, 81, 1, rng.choice(("stone", "grass_block")))]
+    for _ in range(45):
+        x, z = (math.floor(at) for at in _around(rng, (0, 0, 0), 5, 22))
+        side, high = rng.randint(2, 3), rng.randint(1, 3)
+        scene.append(box(x, 64, z, side, high, rng.choice(("stone", "stone", "stone", "dirt", "andesite"))))
+        vein = block if rng.random() < 0.6 else rng.choice([*_ORES.values(), "sand", "gravel"])
+        scene.append(box(x + rng.randint(-1, 1), rng.randint(63, 64), z + rng.randint(-1, 1), 2, 2, vein))
+    return scene
+
+
+def dig(rng: random.Random, look: Look) -> Drill:
+    item = rng.choice(("dirt", "dirt", "sand", "sand", "cobblestone", "coal", "iron_ore", *_ORES))
+    tools = ("stone_shovel", None) if item in ("dirt", "sand") else ("iron_pickaxe", "diamond_pickaxe")
+    start = _start(rng, rng.choice((*tools, *["stone_pickaxe"] * (item in ("coal", "iron_ore", "cobblestone")))))
+    if item != "dirt" and not (item == "sand" and look().biome in ("desert", "beach", "river")):
+        start |= {"scene": _quarry(rng, _ORES.get(item, item.replace("cobble", ""))), "pos": [0.5, 64, 0.5]}
+    return Drill("Obtain", [Collect(item, 8)], 250, start)
+
+
+def fight(rng: random.Random, look: Look) -> Drill:
+    truth, kind = look(), rng.choice((*ANIMALS, *HOSTILES))
+    spots = [_around(rng, truth.pos, 3, 8) for _ in range(3 if kind in ANIMALS else 1)]
+    start = _start(rng, rng.choice(("stone_sword", "wooden_sword", "iron_sword", None)))
+    start["entities"] = [{"type": kind, "pos": [x, _ground(truth, x, z), z]} for x, z in spots]
+    target = rng.choice((kind, "animal" if kind in ANIMALS else "monster"))
+    return Drill("Obtain", [Attack(target)] * 2, 200 if kind in ANIMALS else 120, start)
+
+
+DRILLS = {drill.__name__: drill for drill in (chop, travel, workshop, dig, fight)}

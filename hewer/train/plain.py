@@ -1,0 +1,56 @@
+"""A policy for plain PPO, with no options and no cloning, on any observation mode."""
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from stable_baselines3.common.policies import MultiInputActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, NatureCNN
+from stable_baselines3.common.vec_env import VecTransposeImage
+from torch import Tensor, nn
+
+from hewer.core import blocks
+from hewer.core.codecs import codec_named
+from hewer.core.observation import GRID, observation_space
+from hewer.policies.visual.stored import read_network
+
+_IMAGES = ("pov", "ids", "depth")
+_NUMBERS = ("items", "counts", "held", "flags", "look", "vitals", "compass", "crosshair")
+_AROUND = np.s_[:, 6:13, 12:21, 12:21]
+
+
+class Senses(BaseFeaturesExtractor):
+    """Block numbers and coordinates mean nothing to a network as they are, so this gives traits and logarithms."""
+
+    def __init__(self, space: gym.spaces.Dict) -> None:
+        sights = {key: NatureCNN(space[key], 128) for key in _IMAGES if key in space.spaces}
+        traits = torch.tensor(np.stack((blocks.SOLID, blocks.LOG, blocks.LEAVES, blocks.FLUID), 1), dtype=torch.float32)
+        numbers = sum(gym.spaces.flatdim(space[key]) for key in _NUMBERS if key in space.spaces)
+        super().__init__(space, 128 * (len(sights) + ("blocks" in space.spaces)) + numbers + 4)
+        self.sights, self.around = nn.ModuleDict(sights), nn.Linear(7 * 9 * 9 * 4, 128)
+        self.register_buffer("traits", traits, persistent=False)
+
+    def forward(self, obs: dict[str, Tensor]) -> Tensor:
+        parts = [sight(obs[key]) for key, sight in self.sights.items()]
+        if "blocks" in obs:
+            near = obs["blocks"].unflatten(1, GRID)[_AROUND].long()
+            parts.append(self.around(self.get_buffer("traits")[near].flatten(1)).relu())
+        parts += [obs[key].sign() * obs[key].abs().log1p() / 3 for key in _NUMBERS if key in obs]
+        return torch.cat([*parts, obs["look"].deg2rad().sin(), obs["look"].deg2rad().cos()], 1)
+
+
+POLICY_SETTINGS = {"features_extractor_class": Senses}
+
+
+def load_plain(path: str | Path) -> Any:
+    """What `hewer train ppo` wrote without `start_from`. `policy.predict(obs)[0]` is an action for the env."""
+    tensors, card = read_network(path, "plain")
+    space = observation_space(card["env"]["obs"], tuple(card["env"]["size"]))
+    for key in space.keys() & _IMAGES:
+        space[key] = VecTransposeImage.transpose_space(space[key])  # type: ignore[arg-type]
+    actions = codec_named(card["env"]["actions"]).space()
+    policy = MultiInputActorCriticPolicy(space, actions, lambda _: 0.0, features_extractor_class=Senses)
+    policy.load_state_dict(tensors)
+    return policy
