@@ -12,7 +12,8 @@ demo: .venv/.llm
 # Makes the lessons, trains on them and replaces the shipped adapter. It resumes if stopped.
 adapter: .venv/.llm
 	$(BIN)/hewer train lora --out runs/lora
-	cp runs/lora/adapter/* hewer/llm/adapter/
+	$(BIN)/hewer train lora-generous --out runs/lora-generous
+	cp runs/lora-generous/adapter/* hewer/llm/adapter/
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

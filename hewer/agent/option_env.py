@@ -46,7 +46,7 @@ class _Relay(Planner):
         return chosen
 
 
-class OptionEnv(gym.Env[dict[str, np.ndarray], int]):
+class OptionEnv(gym.Env[Any, Any]):
     """Any of Hewer's envs, with a controller and the safety layer inside it.
 
     ## Action Space
@@ -80,9 +80,10 @@ class OptionEnv(gym.Env[dict[str, np.ndarray], int]):
         able = getattr(self.agent.controller, "options", OPTIONS)
         listed = [option for option in default_options() if option.name in able] if options is None else options
         self.options = [option if isinstance(option, Option) else make_option(option) for option in listed]
-        if lacking := sorted({option.name for option in self.options} - set(able)) or not self.options:
-            raise HewerError(f"the controller cannot {lacking[0]}" if self.options else "options is empty")  # type: ignore[index]
-        self.action_space = gym.spaces.Discrete(len(self.options))  # type: ignore[assignment]
+        lacking = sorted({option.name for option in self.options} - set(able))
+        if lacking or not self.options:
+            raise HewerError(f"the controller cannot {lacking[0]}" if lacking else "options is empty")
+        self.action_space = gym.spaces.Discrete(len(self.options))
         sizes = {"inventory": len(GOODS), "wanted": len(GOODS), "status": len(STATUS)}
         self.observation_space = gym.spaces.Dict({key: gym.spaces.Box(0, 1, (n,)) for key, n in sizes.items()})
         self.metadata, self.render_mode = env.metadata, env.render_mode

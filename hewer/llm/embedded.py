@@ -1,17 +1,19 @@
 """A small model in this process. It can only give answers that are allowed, so it never needs to be asked twice."""
 
 import hashlib
+import math
 import threading
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hewer.core.errors import SetupError, whole
 from hewer.llm import weights
-from hewer.llm.model import Model, PromptTooLong, Reply, Request
+from hewer.llm.model import Model, Phrase, PromptTooLong, Reply, Request
 from hewer.llm.spelling import Place, Tokens, shared_length
 
 _BEAM = 4
@@ -51,9 +53,8 @@ class _Network:
             torch.set_num_threads(self.threads)
         with torch.inference_mode():
             ids = torch.tensor([tokens], device=self.network.device)
-            out = self.network(input_ids=ids, past_key_values=self._cache, use_cache=True, **inputs)
-        self._cache = out.past_key_values
-        return out.logits[0].log_softmax(-1).cpu()
+            out = self.network(input_ids=ids, cache=self._cache, use_cache=True, **inputs)
+        return out.logits[0].log_softmax(-1).cpu().numpy()
 
     def read(self, prompt: list[int], opening: int) -> Any:
         """The log-probabilities of the first token after a prompt.
@@ -61,23 +62,27 @@ class _Network:
         Only a whole opening is reused. Sums round differently in batches of other shapes, so reusing whatever
         happened to match would let an earlier episode change an answer.
         """
+        from transformers import DynamicCache
+
         known, self._opening, self._rows = self._opening, [], {}
         self.read_anew, self._length = len(prompt), len(prompt)
         if opening and known == prompt[:opening]:
             self._cache.crop(opening - self._cache.get_seq_length())
             self.read_anew -= opening
         else:
-            self._cache = None
+            self._cache = DynamicCache(config=self.network.config)
             if opening:
                 self._forward(prompt[:opening], logits_to_keep=1)
         first = self._forward(prompt[opening:], logits_to_keep=1)[0]
         self._opening = prompt[:opening]
         return first
 
-    def extend(self, paths: Sequence[Tokens]) -> Any:
+    def extend(self, paths: Sequence[Tokens]) -> dict[Tokens, Any]:
         """The log-probabilities of the token after each path. A path's parent is among these or earlier ones."""
         import torch
 
+        if not paths:
+            return {}
         self._rows |= {path: self._length + len(self._rows) + n for n, path in enumerate(paths)}
         mask = torch.full((len(paths), self._length + len(self._rows)), -torch.inf)
         mask[:, : self._length] = 0
@@ -86,7 +91,8 @@ class _Network:
         positions = torch.tensor([[self._length + len(path) - 1 for path in paths]])
         device = self.network.device
         tokens = [path[-1] for path in paths]
-        return self._forward(tokens, attention_mask=mask[None, None].to(device), position_ids=positions.to(device))
+        rows = self._forward(tokens, attention_mask=mask[None, None].to(device), position_ids=positions.to(device))
+        return dict(zip(paths, rows, strict=True))
 
 
 @lru_cache(maxsize=2)
@@ -95,11 +101,41 @@ def _shared(name: str, adapter: str | None, digest: str | None, threads: int | N
     return _Network(name, adapter, threads)
 
 
-@dataclass
-class _Draft:
-    path: Tokens
-    score: float
-    places: list[Place]
+def _beginnings(paths: Iterable[Tokens]) -> list[Tokens]:
+    return list(dict.fromkeys(path[: end + 1] for path in paths for end in range(len(path))))
+
+
+def _chance(rows: dict[Tokens, Any], path: Tokens) -> float:
+    return sum(float(rows[path[:n]][token]) for n, token in enumerate(path))
+
+
+def _likeliest(network: _Network, first: Any, phrases: Sequence[Phrase]) -> Tokens:
+    """A beam search. Tokens that are forced need no choice, so they share a pass with the token before them."""
+    speller = network.vocabulary.speller
+    rows: dict[Tokens, Any] = {(): first}
+    drafts: dict[Tokens, list[Place]] = {(): speller.start(phrases)}
+    best: Tokens = ()
+    doubted = [(speller.spell(phrase.words)[:-1], math.log(phrase.odds)) for phrase in phrases if phrase.odds != 1]
+
+    def score(path: Tokens) -> float:
+        return _chance(rows, path) - sum(cost for words, cost in doubted if path[: len(words)] == words)
+
+    while drafts:
+        longer = {(*path, token): after for path in drafts for token, after in speller.following(drafts[path]).items()}
+        ranked = sorted(longer, key=score, reverse=True)
+        best = max((path for path in (best, *ranked) if path and not longer.get(path)), key=score, default=())
+        floor = max(score(ranked[0]) - _MARGIN, score(best) if best else -math.inf)
+        drafts = {}
+        for path in [path for path in ranked if longer[path] and score(path) > floor][:_BEAM]:
+            places = longer[path]
+            while len(onward := speller.following(places)) == 1 and speller.end not in onward:
+                ((token, places),) = onward.items()
+                path = (*path, token)
+            drafts[path] = places
+        if len(drafts) == 1 and list(onward) == [speller.end] and not best:
+            return (*path, speller.end)
+        rows |= network.extend([path for path in _beginnings(drafts) if path not in rows])
+    return best
 
 
 class EmbeddedModel(Model):
@@ -134,29 +170,15 @@ class EmbeddedModel(Model):
         return network.read(prompt, opening), len(prompt)
 
     def ask(self, request: Request) -> Reply:
-        """A beam search for the likeliest of the phrases allowed."""
+        """The likeliest of the phrases allowed."""
         if not request.phrases:
             raise SetupError("the embedded model answers with one of some phrases, and the request gives none")
         network = _shared(*self._arguments)
-        speller = network.vocabulary.speller
         with network.lock:
             started = time.perf_counter()
             first, length = self._read(network, request)
-            drafts, rows, best = [_Draft((), 0.0, speller.start(request.phrases))], [first], None
-            while drafts:
-                longer = [
-                    _Draft((*draft.path, token), draft.score + row[token].item(), places)
-                    for draft, row in zip(drafts, rows, strict=True)
-                    for token, places in speller.following(draft.places).items()
-                ]
-                longer.sort(key=lambda draft: -draft.score)
-                ended = next((draft for draft in longer if not draft.places), None)
-                best = ended if ended and (best is None or ended.score > best.score) else best
-                floor = max(longer[0].score - _MARGIN, best.score if best else -float("inf"))
-                drafts = [draft for draft in longer if draft.places and draft.score > floor][:_BEAM]
-                rows = network.extend([draft.path for draft in drafts]) if drafts else []
-        assert best is not None
-        return Reply(network.vocabulary.text(best.path), length, len(best.path), time.perf_counter() - started)
+            best = _likeliest(network, first, request.phrases)
+        return Reply(network.vocabulary.text(best), length, len(best), time.perf_counter() - started)
 
     def score(self, request: Request, candidates: Sequence[str]) -> Reply:
         """The log-probability that the answer begins with each candidate and that its words end there."""
@@ -166,11 +188,8 @@ class EmbeddedModel(Model):
             started = time.perf_counter()
             first, length = self._read(network, request)
             spelt = [speller.spell(candidate)[:-1] for candidate in candidates]
-            paths = list(dict.fromkeys(tokens[: end + 1] for tokens in spelt for end in range(len(tokens))))
-            rows = {(): first} | dict(zip(paths, network.extend(paths), strict=True))
+            rows = {(): first} | network.extend(_beginnings(spelt))
             scores = [
-                sum(rows[tokens[:n]][token].item() for n, token in enumerate(tokens))
-                + rows[tokens][speller.after_words].logsumexp(0).item()
-                for tokens in spelt
+                _chance(rows, path) + float(np.logaddexp.reduce(rows[path][speller.after_words])) for path in spelt
             ]
-        return Reply("", length, len(paths), time.perf_counter() - started, scores)
+        return Reply("", length, len(rows) - 1, time.perf_counter() - started, scores)

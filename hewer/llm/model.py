@@ -15,6 +15,8 @@ class Phrase(NamedTuple):
 
     words: str
     numbers: tuple[tuple[int, int], ...] = ()
+    odds: float = 1.0
+    """How many times likelier than any other answer it must be, to be chosen."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ _STAGES = ("bare hands", "wood", "stone", "iron", "diamond")
 _RECENT = 6
 _AT_HAND = 8
 _PATIENCE = 2
+_RUT = 3
 
 
 def tech_stage(now: Percept) -> str:
@@ -68,8 +69,13 @@ class Briefing:
 
     @property
     def withdrawn(self) -> dict[str, str]:
-        """Choices that have come to nothing twice since anything last worked, each with its reason."""
-        return {key: self._why[key] for key, times in self._vain.items() if times >= _PATIENCE}
+        """Choices that have come to nothing twice since anything last worked, or are a rut, each with its reason."""
+        vain = {key: f"has come to nothing twice ({self._why[key]})" for key, n in self._vain.items() if n >= _PATIENCE}
+        # One `collect` can ask for any number, so there is never a need for a string of them.
+        latest = [o.option for o in list(self.recent)[-_RUT:] if o.option.name == "collect" and o.status == "succeeded"]
+        if len(latest) == _RUT and len(same := {phrase_of(option, numbers=False) for option in latest}) == 1:
+            return {same.pop(): f"has been done {_RUT} times running"}
+        return vain
 
     def stations(self, now: Percept, within: int = _AT_HAND) -> list[str]:
         """Those that the observation shows, or that were put down near here."""

@@ -53,7 +53,8 @@ class Consultant:
             request = compose(self.full)
             request = self.budget.allow(replace(request, messages=[*request.messages, *correction]))
             self.record["prompt"] = self.record["prompt"] or list(request.messages)
-            self.record["replies"].append(entry := {})
+            entry: dict[str, Any] = {}
+            self.record["replies"].append(entry)
             try:
                 reply = self.model.ask(request) if candidates is None else self.model.score(request, candidates)
                 self._note(reply, entry)

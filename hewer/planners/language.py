@@ -135,7 +135,7 @@ class LanguagePlanner(Planner):
         if option.name not in self.offer:
             return "is not on offer"
         if reason := self.briefing.withdrawn.get(phrase_of(option, numbers=False)):
-            return f"has just come to nothing twice ({reason}); choose something else"
+            return f"{reason}; choose something else"
         if isinstance(option, Exchange) and option.n > items.SLOTS * items.STACK[ITEM[members(option.item)[0]]]:
             return "asks for more than can be carried"
         obstacle = self.cannot(option) or option.obstacle(now, self.briefing.mission)

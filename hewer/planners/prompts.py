@@ -20,6 +20,8 @@ _RULES = (
     "n counts the items gained, except that smelt counts those put in. `log` and `planks` stand for any wood. "
     "Recipes, tools and drops are those of Java Edition 1.16."
 )
+DONE_ODDS = 20.0
+"""Stopping cannot be undone, so a model whose chances are known must be this sure of it."""
 _FORMS = {
     "json": 'Reply with JSON alone, like {"thought": "why, briefly", "action": {"option": "explore", "distance": 40}}.',
     "phrase": "Reply with the option alone, like: explore 40",
@@ -74,7 +76,7 @@ def schema(menu: Sequence[Offer], done: bool = True) -> dict[str, Any]:
 
 
 def phrases(menu: Sequence[Offer], done: bool = True) -> list[Phrase]:
-    return [Phrase(str(offer), tuple(offer.numbers.values())) for offer in menu] + [Phrase(DONE)] * done
+    return [Phrase(str(offer), tuple(offer.numbers.values())) for offer in menu] + [Phrase(DONE, odds=DONE_ODDS)] * done
 
 
 def png(frame: np.ndarray) -> bytes:

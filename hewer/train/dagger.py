@@ -1,5 +1,6 @@
 """`hewer train dagger`: the student plays, the reactive teacher says what it should have done, and it learns that."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -27,9 +28,9 @@ _FADING = 0.9
 
 
 class Settings(Training):
-    ticks: Count = Field(default=12_000, ge=1, le=10**8)
-    """Ticks played in a round, at the least: a drill that has begun is finished."""
-    worlds: Count = Field(default=16, ge=1, le=1024)
+    ticks: Count = Field(default=9_000, ge=1, le=10**8)
+    """Played in a round, over all the worlds."""
+    worlds: Count = Field(default=12, ge=1, le=1024)
     """Played at once."""
     drills: dict[str, float] = Field(default={"chop": 7, "travel": 3, "workshop": 2.5, "dig": 3, "fight": 2.5})
     teacher_share: float = Field(default=1.0, ge=0, le=1)
@@ -70,9 +71,9 @@ class _Round:
         (name,) = self.rng.choices(list(self.settings.drills), list(self.settings.drills.values()))
         drill = DRILLS[name](self.rng, look)
         seat.begin(drill, seed)
-        self.counts["planned"] += drill.ticks
-        self._chunkers[row] = Chunker(self.shape, self.random)
-        self._eyes[row] = Sensor(seat.env.worlds, "visible", seat.env.size)
+        self._chunkers[row], side = Chunker(self.shape, self.random), self.shape.size
+        # The teacher looks at 32 by 32 pixels, so there is no need to draw it more.
+        self._eyes[row] = Sensor(seat.env.worlds, "visible", (side // 2,) * 2 if side >= 64 else (side, side))
 
     def _teachers_view(self, row: int, now: Percept) -> Percept:
         if self.shape.obs == "visible":
@@ -82,13 +83,11 @@ class _Round:
         return view
 
     def records(self) -> Iterator[np.ndarray]:
-        for tick in range(10**9):
+        for tick in range(math.ceil(self.settings.ticks / len(self.seats))):
             for row, seat in enumerate(self.seats):
-                if seat.over and self.counts["planned"] < self.settings.ticks:
+                if seat.over or tick == 0:
                     self._seat(row)
             cued = {row: found for row, seat in enumerate(self.seats) if (found := seat.cued())}
-            if not cued and self.counts["planned"] >= self.settings.ticks:
-                return
             own: Any = self.student.act(cued) if cued and self.share < 1 else [None] * len(cued)
             for (row, (now, cue)), action in zip(cued.items(), own, strict=True):
                 view = self._teachers_view(row, now)
@@ -111,7 +110,7 @@ def train(settings: Settings, out: Path, progress: Callable[[str, int, int], Non
         imitator.shards.write(turn, played.records())
         figures = imitator.fit(turn, range(turn + 1), np.maximum(_FADING ** np.arange(turn, -1, -1), 0.15))
         figures |= {"ticks": played.counts["ticks"], "teacher_share": round(played.share, 3)}
-        figures["keys_agreed"] = round(played.counts["agreed"] / played.counts["ticks"], 3)
+        figures["keys_agreed"] = round(played.counts["agreed"] / max(played.counts["ticks"], 1), 3)
         figures |= check(imitator.policy, settings.check_worlds, settings.check_ticks)
         stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
         imitator.end_round(turn, figures, stage, played.practised)

@@ -85,7 +85,7 @@ def import_minari(name: str, out: Path, progress: Progress) -> int:
         raise HewerError(f"Minari has no local dataset {name!r}; `minari list local` shows those it has") from None
     codec, space = codec_of(source.action_space), source.observation_space
     frames = space.get("pov") if isinstance(space, spaces.Dict) else space
-    if frames is None or frames.dtype != np.uint8 or len(frames.shape) != 3 or frames.shape[2] != 3:
+    if frames is None or frames.dtype != np.uint8 or (frames.shape or ())[2:] != (3,):
         raise HewerError(f"{name} has no RGB frames: its observations must be such, or hold them as pov")
     hud_keys = observation_space("pixels", (1, 1)).keys() - {"pov"}
     for n, episode in enumerate(source):

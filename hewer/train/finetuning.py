@@ -31,7 +31,8 @@ class SkillVecEnv(VecEnv):
     def __init__(self, policy: SmallPolicy, env: Env, worlds: int) -> None:
         shape = policy.shape
         self.policy, self.seats = policy, [Seat(shape) for _ in range(worlds)]
-        self.envs = [gym.make(env.id, **env.arguments() | {"obs": shape.obs, "size": shape.size}) for _ in self.seats]
+        arguments: dict[str, Any] = {**env.arguments(), "size": shape.size}
+        self.envs = [gym.make(env.id, **arguments) for _ in self.seats]
         self._seen = np.zeros((worlds, shape.depth * (shape.window - 1) + 1, shape.width + 1), np.float32)
         super().__init__(worlds, gym.spaces.Box(-np.inf, np.inf, self._seen.shape[1:]), CODECS["vpt"].space())
 

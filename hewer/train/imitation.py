@@ -77,8 +77,10 @@ class Chunker:
             record["hud"][n], record["action"][n], record["mapped"][n] = hud, indices, "ids" in truth
             if "ids" in truth:
                 side = self.shape.size // PATCH
-                wanted = IDS_OF[cue.target][truth["ids"][1::2, 1::2]].reshape(side, 2, side, 2).sum((1, 3))
-                record["maps"][n] = np.stack((wanted * 63, truth["depth"][2::PATCH, 2::PATCH, 0]), -1).reshape(-1, 2)
+                step = len(truth["ids"]) // (2 * side)
+                ids, depth = truth["ids"][::step, ::step, 0], truth["depth"][step :: 2 * step, step :: 2 * step, 0]
+                wanted = IDS_OF[cue.target][ids].reshape(side, 2, side, 2).sum((1, 3))
+                record["maps"][n] = np.stack((wanted * 63, depth), -1).reshape(-1, 2)
         yield record
 
 
@@ -94,7 +96,8 @@ def record_of(shape: Shape) -> np.dtype:
 class Imitator:
     def __init__(self, settings: Training, out: Path, data: Any = None) -> None:
         torch.manual_seed(settings.seed)
-        self.settings, self.out, self._earlier = settings, out, {}
+        self.settings, self.out = settings, out
+        self._earlier: dict[str, Any] = {}
         if settings.start_from:
             self.policy, self._earlier = load_policy(settings.start_from, settings.network.obs)
         else:

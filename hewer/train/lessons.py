@@ -4,6 +4,7 @@ import multiprocessing
 import random
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import gymnasium as gym
 import hewer
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import Collect, Craft, Option, Outcome
+from hewer.core.options import Collect, Craft, Option, Outcome, Smelt
 from hewer.core.percept import Percept
 from hewer.eval.folder import RunFolder, read_rows
 from hewer.eval.runner import Result, run_episode
@@ -22,7 +23,8 @@ from hewer.planners.rules import RulePlanner
 from hewer.train.examples import Example, read_examples
 from hewer.train.goals import HELD_OUT_ITEMS, draw_task
 
-FIRST_SEED = 1_000_000
+FIRST_SEED = {False: 1_000_000, True: 1_500_000}
+"""Of exact lessons, and of generous ones."""
 _SLIPS = 0.16
 _HINTED = 0.12
 _HEAD_STARTS = (
@@ -30,10 +32,26 @@ _HEAD_STARTS = (
     {"birch_log": 5, "birch_planks": 8, "stick": 4, "wooden_pickaxe": 1, "cobblestone": 12, "crafting_table": 1},
     {"oak_planks": 9, "stick": 4, "stone_pickaxe": 1, "cobblestone": 20, "coal": 4, "furnace": 1, "iron_ore": 5},
 )
+_ODD_STARTS = {
+    **{"spruce_log": 3, "oak_planks": 7, "stick": 3, "wooden_pickaxe": 1, "wooden_sword": 1, "crafting_table": 1},
+    **{
+        "cobblestone": 40,
+        "furnace": 1,
+        "stone_sword": 1,
+        "stone_pickaxe": 1,
+        "iron_ore": 9,
+        "iron_ingot": 4,
+        "dirt": 20,
+    },
+}
+_ROUND = {"log": (6, 10, 16, 32), "cobblestone": (16, 32), "iron_ore": (4, 9, 16)}
 
 
 class Teacher(RulePlanner):
     """Its slips are labelled as such, so they are never learned; what it does next is."""
+
+    def __init__(self, generous: bool = False) -> None:
+        self.generous = generous
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
@@ -43,6 +61,7 @@ class Teacher(RulePlanner):
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         step = super().decide(now, last)
+        step = self._rounded_up(step, now) if self.generous else step
         hint = next_subgoal(now, self.mission, self.briefing.stations(now)) if self._hinted else None
         self._situation, self._by = self.briefing.brief(now, hint), "rules"
         # Stopping short of the goal itself is the slip that matters most: it shows that some is not enough.
@@ -52,6 +71,18 @@ class Teacher(RulePlanner):
             if slip != step and slip.obstacle(now, self.mission) is None:
                 step, self._by = slip, "slip"
         return step
+
+    def _rounded_up(self, step: Option | None, now: Percept) -> Option | None:
+        """A small model cannot do the exact sums, and a count one short costs it a trip. Round ones it can learn."""
+        if not isinstance(step, Collect | Craft | Smelt) or step.item in ("crafting_table", "furnace"):
+            return step
+        wanted = self.mission.items.get(step.item, 0) - 5 * (self.mission.task == "Harvest")
+        if isinstance(step, Collect):
+            spare = next((n for n in _ROUND.get(step.item, ()) if n >= step.n), step.n + 1)
+            return replace(step, n=max(wanted, step.n) if wanted > 0 else spare)
+        most = max(wanted, 64 if isinstance(step, Smelt) else {"planks": 24, "stick": 8}.get(step.item, 0))
+        possible = (replace(step, n=n) for n in range(most, step.n, -1))
+        return next((option for option in possible if option.obstacle(now, self.mission) is None), step)
 
     def _slip(self, step: Option, now: Percept, final: bool) -> Option:
         rng = self._random
@@ -71,15 +102,15 @@ class Teacher(RulePlanner):
         return {"by": self._by, "situation": self._situation}
 
 
-def lesson(seed: int) -> Result:
+def lesson(seed: int, generous: bool = False) -> Result:
     rng = random.Random(seed)
     task, settings = draw_task(rng)
     options = None
-    if task in ("Goal", "Obtain") and rng.random() < 0.2:
-        kit = rng.choice(_HEAD_STARTS)
+    if task in ("Goal", "Obtain") and rng.random() < (0.5 if generous else 0.2):
+        kit = rng.choice((*_HEAD_STARTS, *[_ODD_STARTS] * 6) if generous else _HEAD_STARTS)
         options = {"inventory": {item: rng.randint(1, most) for item, most in kit.items() if rng.random() < 0.7}}
     env = gym.make(f"hewer/{task}-v0", obs="state", **settings)
-    agent = hewer.make_agent(env.observation_space, env.action_space, planner=Teacher())
+    agent = hewer.make_agent(env.observation_space, env.action_space, planner=Teacher(generous))
     result = run_episode(env, agent, seed, options)
     if result.success and task != "Survive":
         # The judge ends an episode before the planner is asked again. Ask it, for a lesson in when to stop.
@@ -88,23 +119,25 @@ def lesson(seed: int) -> Result:
     return result
 
 
-def write_lessons(out: Path, episodes: int, workers: int, progress: Callable[[str, int, int], None]) -> None:
+def write_lessons(
+    out: Path, episodes: int, generous: bool, workers: int, progress: Callable[[str, int, int], None]
+) -> None:
     """Add the lessons that `out` lacks, in the form of a run's two logs."""
     folder = RunFolder(out)
     out.mkdir(parents=True, exist_ok=True)
     folder.tidy()
     done = {row["seed"] for row in read_rows(folder.episodes_file)}
     labels = {"condition": "lessons", "planner": "rules, with slips", "controller": "scripted", "backend": "sim"}
-    todo = [seed for seed in range(FIRST_SEED, FIRST_SEED + episodes) if seed not in done]
+    todo = [seed for seed in range(FIRST_SEED[generous], FIRST_SEED[generous] + episodes) if seed not in done]
     if todo:
         with multiprocessing.get_context("spawn").Pool(min(workers, len(todo))) as pool:
-            for n, result in enumerate(pool.imap(lesson, todo), episodes - len(todo) + 1):
+            for n, result in enumerate(pool.imap(partial(lesson, generous=generous), todo), episodes - len(todo) + 1):
                 folder.add(result, labels | {"observations": "state", "assists": []})
                 progress("lessons", n, episodes)
 
 
-def read_lessons(out: Path, episodes: int) -> list[Example]:
+def read_lessons(out: Path, episodes: int, generous: bool) -> list[Example]:
     """The rule planner may hunt a held-out item for its own supper, and that decision is no lesson."""
     held_out = tuple(map(spoken, HELD_OUT_ITEMS))
-    examples = (example for example in read_examples(out) if example.seed < FIRST_SEED + episodes)
+    examples = (example for example in read_examples(out) if 0 <= example.seed - FIRST_SEED[generous] < episodes)
     return [example for example in examples if not example.answer.rstrip(" 0123456789").endswith(held_out)]

@@ -33,6 +33,8 @@ class Settings(Section):
     """Run folders to learn from."""
     lessons: Count = Field(default=0, ge=0, le=1_000_000)
     """Episodes of the rule planner to make and learn from as well."""
+    generous: bool = False
+    """Whether that planner rounds its counts up, and often starts with an odd inventory."""
     workers: Count = Field(default=2, ge=1, le=256)
     model: str = weights.DEFAULT_MODEL
     start_from: str | None = None
@@ -52,8 +54,8 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
     found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
     network, vocabulary = weights.load(settings.model)
     if settings.lessons:
-        write_lessons(out / "lessons", settings.lessons, settings.workers, progress)
-        found += read_lessons(out / "lessons", settings.lessons)
+        write_lessons(out / "lessons", settings.lessons, settings.generous, settings.workers, progress)
+        found += read_lessons(out / "lessons", settings.lessons, settings.generous)
     if not found:
         raise HewerError("these runs hold no successful decision, by the rule planner or a model, in an episode won")
     # Whole episodes are kept back for the check, since the decisions of one are much alike.
@@ -76,7 +78,10 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
         "training_seconds": round(ledger.spent["wall_seconds"]),
         **tuner.check(checked),
     }
-    tuner.export(out / "adapter", card)
+    earlier = settings.start_from and weights.adapter_folder(settings.start_from, settings.model) / weights.CARD
+    tuner.export(
+        out / "adapter", card | ({"earlier": json.loads(earlier.read_bytes())} if earlier and earlier.exists() else {})
+    )
     return {key: card[key] for key in list(card)[len(recipe) + 1 :]} | {"adapter": out / "adapter"}
 
 
@@ -144,7 +149,7 @@ class _Tuner:
     def export(self, folder: Path, card: dict[str, Any]) -> None:
         """In PEFT's own layout, at half precision."""
 
-        shape = self.network.peft_config["default"]
+        shape: Any = self.network.peft_config["default"]
         layers = sorted({name.rpartition(".")[2] for name in shape.target_modules})
         config = {"peft_type": "LORA", "base_model_name_or_path": self.settings.model, "target_modules": layers}
         config |= {"r": shape.r, "lora_alpha": shape.lora_alpha}

@@ -23,7 +23,7 @@ from hewer.train.drills import Drill
 
 FIRST_SEED, CHECK_SEED = 2_000_000, 1_000_000_000
 """Worlds to learn in are drawn from between these. Training is checked on those from the second on."""
-_NEVER = {"Treechop": {"logs": 2000}, "Obtain": {"item": "diamond_block"}}
+_UNENDING: dict[str, Any] = {"Treechop": {"logs": 2000}, "Obtain": {"item": "diamond_block"}}
 
 
 class Listed(Planner):
@@ -57,7 +57,7 @@ class Seat:
 
     def env_for(self, task: str) -> gym.Env:
         if task not in self._envs:
-            self._envs[task] = gym.make(f"hewer/{task}-v0", obs=self.shape.obs, size=self.shape.size, **_NEVER[task])
+            self._envs[task] = gym.make(f"hewer/{task}-v0", obs=self.shape.obs, size=self.shape.size, **_UNENDING[task])
         return self._envs[task]
 
     def begin(self, drill: Drill, seed: int) -> None:

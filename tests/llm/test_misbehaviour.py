@@ -175,6 +175,12 @@ def test_a_choice_that_keeps_failing_is_withdrawn():
     assert "come to nothing twice" in play.agent.stop_reason and len(server.requests) == 4
 
 
+def test_a_rut_is_broken_even_if_each_step_of_it_succeeds():
+    with FakeServer('{"option": "collect", "item": "dirt"}') as server:
+        play = scene(server.planner(retries=0)).run()
+    assert "3 times running" in play.agent.stop_reason and play.truth.inventory["dirt"] == 3
+
+
 def test_a_choice_that_succeeds_without_doing_anything_is_withdrawn():
     with FakeServer('{"option": "return_home"}') as server:
         play = scene(server.planner(retries=0)).run()

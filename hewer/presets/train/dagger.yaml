@@ -1,4 +1,6 @@
 # The shipped policy. Its twin: --set network.obs=visible.
 stage: dagger
-rounds: 60
+rounds: 30
 steps: 250
+check_worlds: 4
+check_ticks: 300

@@ -1,0 +1,7 @@
+# The second part of the shipped adapter: round counts, and ways out of odd inventories.
+stage: lora
+start_from: runs/lora
+lessons: 420
+generous: true
+examples: 1800
+learning_rate: 0.0015
