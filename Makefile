@@ -13,7 +13,8 @@ demo: .venv/.llm
 adapter: .venv/.llm
 	$(BIN)/hewer train lora --out runs/lora
 	$(BIN)/hewer train lora-generous --out runs/lora-generous
-	cp runs/lora-generous/adapter/* hewer/llm/adapter/
+	$(BIN)/hewer train lora-varied --out runs/lora-varied
+	cp runs/lora-varied/adapter/* hewer/llm/adapter/
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

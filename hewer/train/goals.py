@@ -55,6 +55,15 @@ _KINDS: tuple[tuple[str, str, int, float], ...] = (
     ("diamond gold_ore", "mine|find", 1, 0.4),
 )
 ITEMS = {item: kind for kind in _KINDS for item in kind[0].split()}
+_RARER_KINDS: tuple[tuple[str, str, int, float], ...] = (
+    ("andesite diorite birch_log spruce_log", "collect|haul|heap up", 24, 1),
+    ("clay_ball flint fern snowball cactus birch_sapling redstone", "collect|track down|pick up", 4, 1),
+    ("oak_slab oak_trapdoor oak_planks birch_planks stone_bricks iron_nugget paper", "craft|assemble|prepare", 24, 1),
+    ("stone_hoe iron_leggings iron_block coal_block oak_fence_gate flint_and_steel", "craft|construct|cobble up", 1, 1),
+    ("birch_door spruce_fence sugar golden_shovel golden_sword golden_hoe", "craft|manufacture|whip up", 1, 1),
+    ("smooth_stone brick gold_ingot", "smelt|bake|fire", 4, 1),
+)
+_RARER = {item: kind for kind in _RARER_KINDS for item in kind[0].split()}
 _ANY_VERB = "get|obtain|acquire|fetch|get me|go and get|bring me|get hold of|grab|procure|produce|supply|secure"
 FRAMES = (
     *["{verb} {thing}"] * 6,
@@ -86,14 +95,14 @@ def _thing(item: str, n: int, rng: random.Random) -> str:
     return f"{count} {name if mass else _PLURALS.get(name.lower(), name + 's')}"
 
 
-def _wish(rng: random.Random) -> tuple[str, int]:
-    (item,) = rng.choices(list(ITEMS), [kind[3] for kind in ITEMS.values()])
-    counts = [n for n in range(1, ITEMS[item][2] + 1) if n not in HELD_OUT_COUNTS]
+def _wish(rng: random.Random, among: dict[str, tuple[str, str, int, float]] = ITEMS) -> tuple[str, int]:
+    (item,) = rng.choices(list(among), [kind[3] for kind in among.values()])
+    counts = [n for n in range(1, among[item][2] + 1) if n not in HELD_OUT_COUNTS]
     return item, rng.choices(counts, [3 if n == 1 and len(counts) == 2 else n**-0.4 for n in counts])[0]
 
 
 def _worded(items: dict[str, int], home: bool, rng: random.Random) -> str:
-    verbs = ITEMS[next(iter(items))][1] if rng.random() < 0.55 else _ANY_VERB
+    verbs = (ITEMS | _RARER)[next(iter(items))][1] if rng.random() < 0.55 else _ANY_VERB
     thing = " and ".join(_thing(item, n, rng) for item, n in items.items())
     text = rng.choice(FRAMES).format(verb=rng.choice(verbs.split("|")), thing=thing)
     text += rng.choice(_HOMEWARD) if home else ""
@@ -117,3 +126,12 @@ def draw_task(rng: random.Random) -> tuple[str, dict[str, Any]]:
         return "Obtain", {"item": item, "count": n, "mobs": mobs}
     items, home = {item: n} | dict([_wish(rng)] if rng.random() < 0.08 else []), rng.random() < 0.3
     return "Goal", {"goal": _worded(items, home, rng), "items": items, "return_home": home, "mobs": mobs and not home}
+
+
+def draw_varied_task(rng: random.Random) -> tuple[str, dict[str, Any]]:
+    """Many items, each seldom, so that the way to learn them is to read the goal."""
+    chance = rng.random()
+    if chance < 0.12:
+        return draw_task(rng)
+    items, home = dict([_wish(rng, _RARER if chance < 0.6 else ITEMS)]), rng.random() < 0.35
+    return "Goal", {"goal": _worded(items, home, rng), "items": items, "return_home": home, "max_ticks": 7000}

@@ -44,7 +44,7 @@ def infer(model: InverseModel, frames: Iterable[np.ndarray]) -> Iterator[Action]
             with torch.no_grad():
                 keys, camera = model(torch.tensor(np.array(held)[None], device=model.head.weight.device))
             buttons = (keys[0, done:end] > 0).cpu().numpy() @ (1 << np.arange(len(BUTTONS)))
-            turns = CAMERA_DEGREES[camera[0, done:end].argmax(-1).cpu().numpy()]
+            turns = CAMERA_DEGREES[(camera[0, done:end].softmax(-1).cumsum(-1) < 0.5).sum(-1).cpu().numpy()]  # medians
             yield from (Action(pressed, *turn) for pressed, turn in zip(buttons.tolist(), turns.tolist(), strict=True))
             done = end
         if len(fresh) < _BLOCK:

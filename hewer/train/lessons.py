@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,10 @@ from hewer.planners.hint import next_subgoal
 from hewer.planners.menu import offers
 from hewer.planners.rules import RulePlanner
 from hewer.train.examples import Example, read_examples
-from hewer.train.goals import HELD_OUT_ITEMS, draw_task
+from hewer.train.goals import HELD_OUT_ITEMS, draw_task, draw_varied_task
 
-FIRST_SEED = {False: 1_000_000, True: 1_500_000}
-"""Of exact lessons, and of generous ones."""
+FIRST_SEED = {"exact": 1_000_000, "generous": 1_500_000, "varied": 1_700_000}
+"""By kind of lesson."""
 _SLIPS = 0.16
 _HINTED = 0.12
 _HEAD_STARTS = (
@@ -102,11 +103,11 @@ class Teacher(RulePlanner):
         return {"by": self._by, "situation": self._situation}
 
 
-def lesson(seed: int, generous: bool = False) -> Result:
-    rng = random.Random(seed)
-    task, settings = draw_task(rng)
+def lesson(seed: int, kind: str = "exact") -> Result:
+    rng, generous = random.Random(seed), kind != "exact"
+    task, settings = (draw_varied_task if kind == "varied" else draw_task)(rng)
     options = None
-    if task in ("Goal", "Obtain") and rng.random() < (0.5 if generous else 0.2):
+    if task in ("Goal", "Obtain") and rng.random() < (0.5 if kind == "generous" else 0.2):
         kit = rng.choice((*_HEAD_STARTS, *[_ODD_STARTS] * 6) if generous else _HEAD_STARTS)
         options = {"inventory": {item: rng.randint(1, most) for item, most in kit.items() if rng.random() < 0.7}}
     env = gym.make(f"hewer/{task}-v0", obs="state", **settings)
@@ -120,7 +121,7 @@ def lesson(seed: int, generous: bool = False) -> Result:
 
 
 def write_lessons(
-    out: Path, episodes: int, generous: bool, workers: int, progress: Callable[[str, int, int], None]
+    out: Path, episodes: int, kind: str, workers: int, progress: Callable[[str, int, int], None]
 ) -> None:
     """Add the lessons that `out` lacks, in the form of a run's two logs."""
     folder = RunFolder(out)
@@ -128,16 +129,20 @@ def write_lessons(
     folder.tidy()
     done = {row["seed"] for row in read_rows(folder.episodes_file)}
     labels = {"condition": "lessons", "planner": "rules, with slips", "controller": "scripted", "backend": "sim"}
-    todo = [seed for seed in range(FIRST_SEED[generous], FIRST_SEED[generous] + episodes) if seed not in done]
+    todo = [seed for seed in range(FIRST_SEED[kind], FIRST_SEED[kind] + episodes) if seed not in done]
     if todo:
         with multiprocessing.get_context("spawn").Pool(min(workers, len(todo))) as pool:
-            for n, result in enumerate(pool.imap(partial(lesson, generous=generous), todo), episodes - len(todo) + 1):
+            for n, result in enumerate(pool.imap(partial(lesson, kind=kind), todo), episodes - len(todo) + 1):
                 folder.add(result, labels | {"observations": "state", "assists": []})
                 progress("lessons", n, episodes)
 
 
-def read_lessons(out: Path, episodes: int, generous: bool) -> list[Example]:
+def read_lessons(out: Path, episodes: int, kind: str) -> list[Example]:
     """The rule planner may hunt a held-out item for its own supper, and that decision is no lesson."""
-    held_out = tuple(map(spoken, HELD_OUT_ITEMS))
-    examples = (example for example in read_examples(out) if 0 <= example.seed - FIRST_SEED[generous] < episodes)
+    held_out, rng = tuple(map(spoken, HELD_OUT_ITEMS)), random.Random(0)
+    examples = [example for example in read_examples(out) if 0 <= example.seed - FIRST_SEED[kind] < episodes]
+    if kind == "varied":
+        # Every goal begins with the same tools. It is the last few decisions that depend on its words.
+        played = (list(episode) for _, episode in groupby(examples, lambda example: example.seed))
+        examples = [e for episode in played for n, e in enumerate(episode) if n + 3 >= len(episode) or rng.random() < 0.2]
     return [example for example in examples if not example.answer.rstrip(" 0123456789").endswith(held_out)]

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import peft
 import torch
@@ -33,8 +33,7 @@ class Settings(Section):
     """Run folders to learn from."""
     lessons: Count = Field(default=0, ge=0, le=1_000_000)
     """Episodes of the rule planner to make and learn from as well."""
-    generous: bool = False
-    """Whether that planner rounds its counts up, and often starts with an odd inventory."""
+    lesson_kind: Literal["exact", "generous", "varied"] = "exact"
     workers: Count = Field(default=2, ge=1, le=256)
     model: str = weights.DEFAULT_MODEL
     start_from: str | None = None
@@ -54,8 +53,8 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
     found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
     network, vocabulary = weights.load(settings.model)
     if settings.lessons:
-        write_lessons(out / "lessons", settings.lessons, settings.generous, settings.workers, progress)
-        found += read_lessons(out / "lessons", settings.lessons, settings.generous)
+        write_lessons(out / "lessons", settings.lessons, settings.lesson_kind, settings.workers, progress)
+        found += read_lessons(out / "lessons", settings.lessons, settings.lesson_kind)
     if not found:
         raise HewerError("these runs hold no successful decision, by the rule planner or a model, in an episode won")
     # Whole episodes are kept back for the check, since the decisions of one are much alike.

@@ -29,7 +29,7 @@ def tiny(tmp_path_factory):
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
-    config = transformers.LlamaConfig(len(tokenizer), num_hidden_layers=2, initializer_range=0.2, **shape)
+    config = transformers.LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=2, initializer_range=0.2, **shape)
     transformers.LlamaForCausalLM(config).save_pretrained(folder)
     return str(folder)
 
@@ -118,7 +118,7 @@ def test_lessons_come_from_the_rule_planner_on_training_seeds(tiny, tmp_path):
 
 def test_no_lesson_has_a_held_out_wording_item_or_count():
     rng = random.Random(0)
-    drawn = [goals.draw_task(rng)[1] for _ in range(5000)]
+    drawn = [draw(rng)[1] for _ in range(3000) for draw in (goals.draw_task, goals.draw_varied_task)]
     wanted = [task.get("items") or {task.get("item"): task.get("count", task.get("logs"))} for task in drawn]
     assert not goals.HELD_OUT_ITEMS & {item for items in wanted for item in items}
     assert not set(goals.HELD_OUT_COUNTS) & {n for items in wanted for n in items.values()}

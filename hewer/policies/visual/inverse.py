@@ -26,7 +26,8 @@ class InverseModel(nn.Module):
         self.overall = nn.Linear((2 * _SHIFT + 1) ** 2, width)
         self.norm = nn.LayerNorm(width)
         self.time = nn.ModuleList(nn.Conv1d(width, width, 3, padding=1) for _ in range(MARGIN))
-        self.head = nn.Linear(width, len(BUTTONS) + 22)
+        self.head = nn.Linear(width, len(BUTTONS) + 24)
+        self.turn = nn.Linear(9 * 5, 2)
 
     @torch.no_grad()
     def _matches(self, frames: Tensor) -> Tensor:
@@ -54,5 +55,7 @@ class InverseModel(nn.Module):
         x = self.norm(looks + 2 * self.motion(motion) + 0.5 * self.overall(matches.mean(2))).relu().mT
         for layer in self.time:
             x = x + layer(x).relu()
-        keys, camera = self.head(x.mT).float().split((len(BUTTONS), 22), -1)
-        return keys, camera.unflatten(-1, (2, 11))
+        keys, camera, lean = self.head(x.mT).float().split((len(BUTTONS), 22, 2), -1)
+        # The bins are in order, so one number can favour a whole side, and the measured flow says which.
+        lean = (lean + 2 * self.turn(motion))[..., None] * torch.linspace(-2.5, 2.5, 11, device=x.device)
+        return keys, camera.unflatten(-1, (2, 11)) + lean

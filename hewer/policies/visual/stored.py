@@ -18,7 +18,7 @@ SHIPPED = Path(__file__).parent / "shipped"
 
 
 def save_network(path: Path, kind: str, network: torch.nn.Module, card: dict[str, Any]) -> None:
-    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
+    tensors = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in network.state_dict().items()}
     with files.atomic(path) as partial:
         save_file(tensors, partial, {"hewer": json.dumps({"kind": kind, "version": VERSION, **card})})
 

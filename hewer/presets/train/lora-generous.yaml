@@ -2,6 +2,6 @@
 stage: lora
 start_from: runs/lora
 lessons: 420
-generous: true
+lesson_kind: generous
 examples: 1800
 learning_rate: 0.0015
