@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo adapter test lint format bench install clean
+.PHONY: demo adapter policies test lint format bench install clean
 
 # The embedded language model plays Harvest on three generated worlds: videos, results and a report in runs/demo.
 demo: .venv/.llm
@@ -15,6 +15,13 @@ adapter: .venv/.llm
 	$(BIN)/hewer train lora-generous --out runs/lora-generous
 	$(BIN)/hewer train lora-varied --out runs/lora-varied
 	cp runs/lora-varied/adapter/* hewer/llm/adapter/
+
+# Trains the two visual policies and replaces the shipped ones. It resumes if stopped.
+policies: .venv/.dev
+	$(BIN)/hewer train dagger --out runs/pixels
+	$(BIN)/hewer train dagger-visible --out runs/visible
+	cp runs/pixels/policy.safetensors hewer/policies/visual/shipped/pixels.safetensors
+	cp runs/visible/policy.safetensors hewer/policies/visual/shipped/visible.safetensors
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -28,7 +28,7 @@ def fill(
     """Each cell's episodes and decisions. Every worker has one thread."""
     folders, wanted = {cell: RunFolder(out / "-".join(cell)) for cell in cells}, range(*map(int, seeds.split(":")))
     done = {(cell, episode["seed"]) for cell, folder in folders.items() for episode in folder.tidy()[0]}
-    jobs = [(cell, seed) for cell in folders for seed in wanted if (cell, seed) not in done]
+    jobs = [(cell, seed) for seed in wanted for cell in folders if (cell, seed) not in done]
     os.environ["OMP_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool(workers) as pool:
         for cell, result, labels in pool.imap_unordered(partial(_play, trial_for), jobs):

@@ -3,6 +3,7 @@
 import argparse
 import json
 import statistics
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,10 @@ PLANNERS: dict[str, dict[str, Any]] = {
 TASKS = ("harvest", "stone-pickaxe", "iron-pickaxe", "held-out")
 
 
-def trial_for(planner: str, task: str, seed: int) -> Trial:
+def trial_for(cache: Path, planner: str, task: str, seed: int) -> Trial:
     sets = [f"agent.planner={json.dumps(PLANNERS[planner])}", f"name={planner}", f"seed={seed}"]
+    # Many worlds give the same prompt. The cache answers those as before, with the latency first measured.
+    sets += [f"agent.planner.cache={json.dumps(str(cache))}"] if PLANNERS[planner]["kind"] == "llm" else []
     if task == "held-out":
         text, item, n, home = HELD_OUT[seed % len(HELD_OUT)]
         sets += [f"env.goal={json.dumps(text)}", f"env.items={{{item}: {n}}}", f"env.return_home={home}"]
@@ -35,7 +38,7 @@ def trial_for(planner: str, task: str, seed: int) -> Trial:
 
 def cell(episodes: list[dict[str, Any]]) -> str:
     won = [episode["metrics"]["planner_calls"] for episode in episodes if episode["success"]]
-    return f"{len(won)} ({statistics.median(won):g})" if won else "0"
+    return f"{len(won)} of {len(episodes)}" + (f" ({statistics.median(won):g})" if won else "")
 
 
 def main() -> None:
@@ -46,7 +49,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/planners"))
     given = parser.parse_args()
     cells = [(planner, task) for planner in given.planners for task in TASKS]
-    table = fill(trial_for, cells, given.seeds, given.out, given.workers)
+    table = fill(partial(trial_for, given.out / "cache"), cells, given.seeds, given.out, given.workers)
     print(f"| planner | {' | '.join(TASKS)} | decisions in all | median seconds |\n{'|---' * (len(TASKS) + 3)}|")
     causes = []
     for planner in given.planners:

@@ -141,7 +141,7 @@ def _likeliest(network: _Network, first: Any, phrases: Sequence[Phrase]) -> Toke
 class EmbeddedModel(Model):
     """`adapter` is `shipped`, a folder, or None; left as `auto`, the default model gets the shipped one."""
 
-    takes_phrases = True
+    takes_phrases = repeatable = True
 
     def __init__(
         self, model: str | None = None, adapter: str | Path | None = "auto", threads: int | None = None

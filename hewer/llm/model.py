@@ -63,6 +63,8 @@ class Model:
     takes_images = False
     takes_phrases = False
     """Whether it answers with one of a request's phrases, in place of JSON."""
+    repeatable = False
+    """Whether the same request always gets the same reply, whatever its seed."""
     most_candidates = 256
     """How many candidates `score` can weigh at once."""
     timeout = 120.0

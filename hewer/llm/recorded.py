@@ -43,11 +43,12 @@ class RecordedModel(Model):
 
     def _recall(self, request: Request, candidates: list[str] | None, call: Callable[[], Reply]) -> Reply:
         image = request.image and hashlib.sha256(request.image).hexdigest()
-        asked = [request.messages, request.schema, request.phrases, image, request.max_tokens, request.seed]
+        seed = None if self.model.repeatable else request.seed
+        asked = [request.messages, request.schema, request.phrases, image, request.max_tokens, seed]
         key = hashlib.sha256(json.dumps([self.identity(), *asked, candidates], sort_keys=True).encode()).hexdigest()
         # The same request can be made again, as after a fault, and need not get the same answer.
         turn = self._asked[key]
-        self._asked[key] += 1
+        self._asked[key] += not self.model.repeatable
         path, following = (self.folder / f"{key[:32]}-{n}.json" for n in (turn, turn + 1))
         if path.exists():
             try:

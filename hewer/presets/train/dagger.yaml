@@ -1,4 +1,4 @@
-# The shipped policy. Its twin: --set network.obs=visible.
+# The shipped policy that plays from pixels.
 stage: dagger
 rounds: 30
 steps: 250
