@@ -120,9 +120,7 @@ def lesson(seed: int, kind: str = "exact") -> Result:
     return result
 
 
-def write_lessons(
-    out: Path, episodes: int, kind: str, workers: int, progress: Callable[[str, int, int], None]
-) -> None:
+def write_lessons(out: Path, episodes: int, kind: str, workers: int, progress: Callable[[str, int, int], None]) -> None:
     """Add the lessons that `out` lacks, in the form of a run's two logs."""
     folder = RunFolder(out)
     out.mkdir(parents=True, exist_ok=True)
@@ -144,5 +142,7 @@ def read_lessons(out: Path, episodes: int, kind: str) -> list[Example]:
     if kind == "varied":
         # Every goal begins with the same tools. It is the last few decisions that depend on its words.
         played = (list(episode) for _, episode in groupby(examples, lambda example: example.seed))
-        examples = [e for episode in played for n, e in enumerate(episode) if n + 3 >= len(episode) or rng.random() < 0.2]
+        examples = [
+            e for episode in played for n, e in enumerate(episode) if n + 3 >= len(episode) or rng.random() < 0.2
+        ]
     return [example for example in examples if not example.answer.rstrip(" 0123456789").endswith(held_out)]

@@ -19,6 +19,12 @@ from hewer.policies.visual.stored import SHIPPED, save_policy
 from tests.stage import Play, box, meadow, tree
 
 PLAYERS = [("reactive", "visible"), ("visual", "pixels"), ("visual", "visible")]
+SPOTS = ((1, 6), (-3, 11), (4, 14), (0, 19))
+"""Several, as a controller with no map does not come back to what it has passed."""
+
+
+def outcrop(x, z):
+    return [box((x - 1, 64, z), (x + 2, 66, z + 1), "stone"), box((x, 64, z), (x + 1, 65, z), "iron_ore")]
 
 
 def chopped(change=None):
@@ -42,12 +48,12 @@ def test_blank_or_shuffled_frames_ruin_it():
 @pytest.mark.parametrize(
     ("options", "more", "setup"),
     [
-        ([Collect("log", 2)], tree(1, 6), {}),
+        ([Collect("log", 2)], [part for spot in SPOTS for part in tree(*spot)], {}),
         ([Collect("dirt", 2), Collect("cobblestone", 2)], [], {"inventory": {"stone_pickaxe": 1}}),
         ([Collect("sand", 2)], [box((-3, 63, 3), (3, 63, 8), "sand")], {}),
         (
             [Collect("iron_ore")],
-            [box((-2, 64, 6), (2, 66, 7), "stone"), box((0, 64, 6), (1, 65, 6), "iron_ore")],
+            [part for spot in SPOTS for part in outcrop(*spot)],
             {"inventory": {"stone_pickaxe": 1}},
         ),
         (
