@@ -54,7 +54,7 @@ def main() -> None:
     causes = []
     for planner in given.planners:
         logs = {task: table[planner, task] for task in TASKS}
-        seconds = [one["latency"] for _, decisions in logs.values() for one in decisions if "latency" in one]
+        seconds = [one.get("latency", 0) for _, decisions in logs.values() for one in decisions if "waited" in one]
         row = " | ".join(cell(episodes) for episodes, _ in logs.values())
         print(f"| {planner} | {row} | {len(seconds)} | {statistics.median(seconds):.2f} |")
         causes += [(planner, task, *failure) for task in TASKS for failure in Summary(logs[task][0]).failures.items()]

@@ -12,7 +12,8 @@ def pytest_addoption(parser):
 
 
 def _refuse_skip(config, report):
-    if report.skipped and config.getoption("--no-skips") and "gpu" not in getattr(report, "keywords", ()):
+    excused = "gpu" in getattr(report, "keywords", ())
+    if report.skipped and config.getoption("--no-skips") and not excused:
         report.outcome, report.longrepr = "failed", f"skipped, under --no-skips: {report.longrepr}"
     return report
 

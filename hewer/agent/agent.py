@@ -181,7 +181,10 @@ class Agent:
             self.caption = "thinking"
             return
         thought, waited = answer
-        account = {**thought.account, "latency": round(thought.seconds, 4), "waited": waited}
+        account = {**thought.account, "waited": waited}
+        # Where no model was asked and time costs nothing, leaving the wall clock out keeps equal runs' logs equal.
+        if self.clock.kind != "paused" or "latency" in account:
+            account["latency"] = round(thought.seconds, 4)
         if thought.option is not None:
             self._submit(thought.option, "planner", now, account)
             return
@@ -195,7 +198,7 @@ class Agent:
         option, stop = self._ask(self._decide, now, last)
         account = dict(getattr(self.planner, "account", dict)())
         # A planner that plays back recorded replies gives the latency that they first had.
-        seconds = account.pop("latency", time.perf_counter() - started)
+        seconds = account.get("latency", time.perf_counter() - started)
         return Thought(option, stop or "finished", seconds, account)
 
     def _decide(self, now: Percept, last: Outcome | None) -> Option | None:

@@ -112,9 +112,9 @@ class OptionEnv(gym.Env[Any, Any]):
         if terminated or truncated:
             agent.close()
         own = [row for row in agent.decisions[first:] if row["source"] == "planner"]
-        outcome = {key: value for key, value in own[-1].items() if key != "latency"} if own else None
+        outcome = own[-1] if own else None
         observation = self._observe(now)
-        return observation, total, terminated, truncated, {**info, "outcome": outcome, "action_mask": self._mask}
+        return observation, total, terminated, truncated, {**info, "outcome": outcome, "action_mask": self.action_masks()}
 
     def action_masks(self) -> np.ndarray:
         if self._mask is None:

@@ -23,7 +23,7 @@ def walks(clock, planner=Slow, **more):
 
 def test_paused_costs_no_ticks():
     first = walks("paused").agent.decisions[0]
-    assert (first["start_tick"], first["waited"]) == (0, 0) and first["latency"] >= 0.22
+    assert (first["start_tick"], first["waited"]) == (0, 0) and "latency" not in first
 
 
 def test_charged_lets_the_world_run_for_the_measured_latency():
