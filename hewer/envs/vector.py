@@ -90,7 +90,10 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         """The tick from which each world is judged even without news."""
         self._ended = np.zeros((2, count), np.bool_)
         self._targets = np.full((count, 3), np.nan)
-        self._verdicts = {key: np.full(count, value) for key, value in template.info().items()}
+        self._verdicts = {
+            key: np.full(count, value, object if isinstance(value, str) else None)
+            for key, value in template.info().items()
+        }
         self._started = False
 
     def _load_kernels(self) -> None:
