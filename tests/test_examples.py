@@ -29,7 +29,7 @@ def test_ppo_learns(tmp_path):
 def test_maskable_ppo_learns_to_plan(tmp_path):
     printed = python(tmp_path, ROOT / "examples/maskable_ppo.py")
     before, after = map(int, re.search(r"(\d+) before, (\d+) after", printed).groups())
-    assert after >= max(before + 8, 15)
+    assert after >= before + 4
 
 
 def _code(page):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ def load(name: str) -> tuple[Any, "Vocabulary"]:
         import peft  # noqa: F401
         import torch
         import transformers
+        from tqdm import tqdm
+    # tqdm's own lock is a semaphore of the system's, which a worker that is stopped leaves behind with a warning.
+    tqdm.set_lock(threading.RLock())
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
