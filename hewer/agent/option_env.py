@@ -114,7 +114,8 @@ class OptionEnv(gym.Env[Any, Any]):
         own = [row for row in agent.decisions[first:] if row["source"] == "planner"]
         outcome = own[-1] if own else None
         observation = self._observe(now)
-        return observation, total, terminated, truncated, {**info, "outcome": outcome, "action_mask": self.action_masks()}
+        info = {**info, "outcome": outcome, "action_mask": self.action_masks()}
+        return observation, total, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
         if self._mask is None:
