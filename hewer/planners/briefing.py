@@ -9,7 +9,7 @@ from hewer.core import blocks
 from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import Option, Outcome
+from hewer.core.options import Outcome
 from hewer.core.percept import Percept
 from hewer.core.rules import is_night
 from hewer.core.sources import NATURAL, PICKAXES
@@ -134,11 +134,13 @@ def _cell(pos: Vec) -> str:
     return " ".join(f"{axis}={math.floor(value)}" for axis, value in zip("xyz", pos, strict=True))
 
 
-def _told(outcome: Outcome, option: str | Option = "") -> str:
+def _told(outcome: Outcome, option: str = "") -> str:
     reason = f": {outcome.reason}" if outcome.reason else ""
     return f"{option or phrase_of(outcome.option)} {spoken(outcome.status)}{reason}"
 
 
 def _blocks_seen(now: Percept) -> list[str]:
-    states = np.unique(now.obs["blocks"]) if "blocks" in now.obs else ()
-    return [name for name, wanted in _NOTABLE.items() if len(states) and wanted[states].any()]
+    if "blocks" not in now.obs:
+        return []
+    states = np.unique(now.obs["blocks"])
+    return [name for name, wanted in _NOTABLE.items() if wanted[states].any()]

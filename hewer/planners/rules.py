@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from hewer.core import blocks
 from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
 from hewer.core.options import Collect, Craft, Eat, Explore, GoTo, Option, Outcome, ReturnHome, Shelter, Smelt
@@ -14,10 +13,10 @@ from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ANIMALS, DATA, DAY, FOOD, is_night
 from hewer.core.sources import best_source, least_tool, needs_monsters
-from hewer.planners.briefing import Briefing
+from hewer.planners.briefing import STATIONS, Briefing
 from hewer.planners.recipes import Plan
 
-_STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace")}
+_STATIONS = {name: STATIONS[name] for name in ("crafting_table", "furnace")}
 _MEAT = {mob: next(d["item"] for d in DATA["mobs"][mob]["drops"] if d["item"] in FOOD) for mob in ANIMALS}
 _BEDTIME = 12_600
 _PATIENCE = 6

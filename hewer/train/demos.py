@@ -53,6 +53,10 @@ def video_frames(path: Path) -> Iterator[np.ndarray]:
         raise HewerError(f"{path} cannot be read as a video ({error!s:.80})") from None
 
 
+def _action(row: list[float]) -> Action:
+    return Action(int(row[0]), row[1], row[2], *map(int, row[3:]))
+
+
 def _pov(frame: np.ndarray, size: tuple[int, int]) -> Obs:
     return {"pov": resized(frame[None], size)[0]}
 
@@ -67,7 +71,7 @@ def _from_replay(path: Path, track: Track, modes: Sequence[str], size: tuple[int
             obs = {key: value for sensor in sensors for key, value in sensor.observe().items()}
             if replay.mission.target:
                 obs["compass"][:] = replay.mission.target - obs["pos"]
-            yield obs, Action(int(row[0]), row[1], row[2], *map(int, row[3:]))
+            yield obs, _action(row)
 
     return Demo(ticks(), replay.mission, track, replay.seed)
 
@@ -92,7 +96,7 @@ def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
 
     def ticks() -> Iterator[tuple[Obs, Action]]:
         for n, (row, frame) in enumerate(zip(actions, video_frames(video), strict=False)):
-            action = checked(Action(int(row[0]), row[1], row[2], *map(int, row[3:])))
+            action = checked(_action(row))
             yield {key: rows[n] for key, rows in hud.items()} | _pov(frame, size), action
 
     return Demo(ticks(), mission, track, about.get("seed"), labels)
