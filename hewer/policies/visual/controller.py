@@ -15,7 +15,8 @@ from hewer.core.options import Option
 from hewer.core.percept import Percept
 from hewer.policies.skills.cues import Cue, features
 from hewer.policies.skills.sequencer import SkillController
-from hewer.policies.visual.heads import action_of, draw
+from hewer.policies.visual.heads import action_of
+from hewer.policies.visual.playing import Player, draw_one
 from hewer.policies.visual.small import Inputs, Shape, SmallPolicy, cue_numbers
 from hewer.policies.visual.stored import load_policy, policy_file
 
@@ -70,16 +71,8 @@ class VisualController(SkillController):
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
-        self._memory, self._draws = self.policy.initial_state(1), np.random.default_rng(mission.seed)
+        self._player, self._draws = Player(self.policy), np.random.default_rng(mission.seed)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
-        # One frame is too little work to share, and a second thread only adds waiting.
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            with torch.inference_mode():
-                inputs = inputs_of(self.policy.shape, [(now, cue)])
-                out, self._memory = self.policy(inputs, torch.zeros(1, 1, dtype=torch.bool), self._memory)
-                return action_of(draw(out, self._draws, self.temperature)[0])
-        finally:
-            torch.set_num_threads(threads)
+        heads = self._player.logits(self.policy.shape.image(now.obs), cue_numbers(cue), features(now, cue))
+        return action_of(np.array([draw_one(logits, self._draws, self.temperature) for logits in heads]))

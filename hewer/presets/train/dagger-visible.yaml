@@ -1,7 +1,7 @@
-# The shipped twin, which sees ids and depth. It has had a fifth of the training of the policy that sees pixels.
+# The shipped twin, which sees ids and depth. All else is as in the dagger preset.
 stage: dagger
 network: {obs: visible}
-rounds: 6
+rounds: 30
 steps: 250
 check_worlds: 4
 check_ticks: 300
