@@ -1,5 +1,6 @@
 """Short exercises for DAgger, each a world, a kit and something to do."""
 
+import itertools
 import math
 import random
 from collections.abc import Callable
@@ -8,10 +9,11 @@ from typing import Any
 
 from hewer.core import blocks
 from hewer.core.options import Attack, Collect, Craft, Explore, GoTo, Option, Place, ReturnHome, Smelt
-from hewer.core.rules import ANIMALS, HOSTILES
+from hewer.core.rules import ANIMALS, HEIGHT, HOSTILES
 from hewer.world.truth import Truth
 
 _ORES = {"coal": "coal_ore", "iron_ore": "iron_ore", "gold_ore": "gold_ore", "diamond": "diamond_ore"}
+_FOOTING = (blocks.SOLID & ~blocks.LEAVES) | blocks.FLUID
 _CLUTTER = ("oak_log", "spruce_log", "birch_log", "oak_planks", "stick", "oak_sapling", "wheat_seeds")
 
 
@@ -49,6 +51,27 @@ def _ground(truth: Truth, x: float, z: float) -> int:
 def chop(rng: random.Random, look: Look) -> Drill:
     axe = rng.choice(("iron_axe", "iron_axe", "stone_axe", None, None))
     return Drill(rng.choice(("Treechop", "Obtain")), [Collect("log", 64)], 450 if axe else 700, _start(rng, axe))
+
+
+def _building(truth: Truth) -> tuple[int, int] | None:
+    """The middle of a generated structure, if there is one not far off."""
+    x, z = (math.floor(at) >> 4 for at in truth.pos[::2])
+    for cx, cz in itertools.product(range(x - 8, x + 8), range(z - 8, z + 8)):
+        if truth.holds_building(cx, cz):
+            return 16 * cx + 8, 16 * cz + 8
+    return None
+
+
+def spare(rng: random.Random, look: Look) -> Drill:
+    """Logs are wanted, and the nearest are part of a building."""
+    truth, start = look(), _start(rng, rng.choice(("iron_axe", None, None)))
+    if site := _building(truth):
+        x, z = _around(rng, (site[0], 0, site[1]), 7, 20)
+        y = next(y for y in range(HEIGHT - 1, 0, -1) if _FOOTING[truth.state_at(x, y, z)]) + 1
+        if not blocks.SOLID[[truth.state_at(x, y + up, z) for up in (0, 1)]].any():
+            facing = math.degrees(math.atan2(x - site[0], site[1] - z)) + rng.uniform(-30, 30)
+            start |= {"pos": [math.floor(x) + 0.5, y, math.floor(z) + 0.5], "yaw": (facing + 180) % 360 - 180}
+    return Drill("Obtain", [Collect("log", 64)], 130, start)
 
 
 def travel(rng: random.Random, look: Look) -> Drill:
@@ -102,4 +125,4 @@ def fight(rng: random.Random, look: Look) -> Drill:
     return Drill("Obtain", [Attack(target)] * 2, 200 if kind in ANIMALS else 120, start)
 
 
-DRILLS = {drill.__name__: drill for drill in (chop, travel, workshop, dig, fight)}
+DRILLS = {drill.__name__: drill for drill in (chop, travel, workshop, dig, fight, spare)}

@@ -12,7 +12,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from hewer.core.action import ATTACK, Action
 from hewer.core.observation import Observation
 from hewer.eval.config import Count, Section
+from hewer.core.percept import Percept
 from hewer.policies.skills.cues import FEATURES, IDS_OF, Cue
+from hewer.policies.skills.view import SIDE, View
 from hewer.policies.visual.heads import indices_of
 from hewer.policies.visual.small import PATCH, Inputs, Shape, SmallPolicy, cue_numbers
 from hewer.policies.visual.stored import load_policy, read_network, save_policy
@@ -79,7 +81,8 @@ class Chunker:
                 side = self.shape.size // PATCH
                 step = len(truth["ids"]) // (2 * side)
                 ids, depth = truth["ids"][::step, ::step, 0], truth["depth"][step :: 2 * step, step :: 2 * step, 0]
-                wanted = IDS_OF[cue.target][ids].reshape(side, 2, side, 2).sum((1, 3))
+                spared = View(Percept(truth)).built if cue.target == "log" and len(ids) == SIDE else np.False_
+                wanted = (IDS_OF[cue.target][ids] & ~spared).reshape(side, 2, side, 2).sum((1, 3))
                 record["maps"][n] = np.stack((wanted * 63, depth), -1).reshape(-1, 2)
         yield record
 

@@ -141,6 +141,11 @@ class Truth:
         state = self._land.pristine(key)[index]
         return NAMES[state] if state and state != self._land.pristine(key, built=False)[index] else None
 
+    def holds_building(self, chunk_x: int, chunk_z: int) -> bool:
+        """Whether a chunk was generated with a structure in it."""
+        key = chunk_x, chunk_z
+        return bool((self._land.pristine(key) != self._land.pristine(key, built=False)).any())
+
     def contents_at(self, x: int, y: int, z: int) -> dict[str, int]:
         """What the chest or furnace in a cell holds."""
         for box in self._world["containers"][: self._world["containers_used"]]:
