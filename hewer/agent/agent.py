@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from hewer.agent.cadence import Cadence
 from hewer.agent.clock import Clock, Thought
 from hewer.agent.reflexes import Reflexes
 from hewer.agent.safety import Alarm, Monitor, Safety
@@ -20,15 +21,22 @@ from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.options import Option, Outcome, make_option
 from hewer.core.percept import Percept
-from hewer.core.roles import Controller, GiveUp, Planner
+from hewer.core.roles import Controller, GiveUp, Planner, summed
+from hewer.policies.compound import Compound
 
 log = logging.getLogger("hewer")
 _CHECK_IN = 20
 """Ticks between asking the planner whether the running option should go on."""
 
 
+def parts_of(part: object) -> list[object]:
+    """A planner or controller, and any that it is made of."""
+    return [part, *(leaf for inner in (part.parts if isinstance(part, Compound) else ()) for leaf in parts_of(inner))]
+
+
 def _watchdog(part: object, seconds: float) -> Watchdog:
-    trusted = type(part).__module__.startswith("hewer.") and not hasattr(part, "longest_wait")
+    trusted = all(type(one).__module__.startswith("hewer.") for one in parts_of(part))
+    trusted &= not hasattr(part, "longest_wait")
     return (InlineWatchdog if trusted else ThreadWatchdog)(seconds)
 
 
@@ -75,6 +83,7 @@ class Agent:
         self._menu_closed = -100
         self._account: dict[str, Any] = {}
         """How the running option came to be chosen."""
+        self.cadence = Cadence(self.safety.delay)
         self.clock.reset()
         self.supervisor.reset(mission)
         self.planner.reset(mission)
@@ -135,7 +144,13 @@ class Agent:
             self._next_option(now)
         elif now.tick % min(_CHECK_IN, self.safety.lease_ticks - 1) == 0:
             self._check_in(now)
+        driving, started = supervisor.run is not None, time.perf_counter()
         action = supervisor.drive(now)
+        if driving:
+            looked, latency = getattr(self.controller, "looked", None), getattr(self.controller, "latency", None)
+            self.cadence.note(
+                now.tick, now.tick if looked is None else looked, latency or time.perf_counter() - started
+            )
         self._take_outcomes(now)
         if self.safety.brake and self.safety.response != "off" and self.monitor.must_brake(now, action):
             self._counts["brakes"] += 1
@@ -242,7 +257,7 @@ class Agent:
     def _take_outcomes(self, now: Percept) -> None:
         while self.supervisor.outcomes:
             outcome = self.supervisor.outcomes.pop(0)
-            self.decisions.append(outcome.to_dict() | self._account)
+            self.decisions.append(outcome.to_dict() | self._account | getattr(self.controller, "account", dict)())
             self._account = {}
             if outcome.source == "safety":
                 self._reflexes.ended(outcome, now)
@@ -279,5 +294,4 @@ class Agent:
         counts = {name: self._counts[name] for name in ("planner_calls", "brakes")}
         if self.clock.kind != "paused":
             counts |= {"waited_ticks": self.clock.waited, "late_ticks": self.clock.late}
-        own: dict[str, float] = getattr(self.planner, "metrics", dict)() | getattr(self.controller, "metrics", dict)()
-        return {**counts, "interventions": len(self.alarms), **kinds, **own}
+        return {**counts, "interventions": len(self.alarms), **kinds, **summed((self.planner, self.controller))}

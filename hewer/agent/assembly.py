@@ -1,6 +1,7 @@
 """Building an agent from names, config mappings or a user's own objects, and checking that the parts fit."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
@@ -16,6 +17,7 @@ from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.extras import needing_extra
 from hewer.core.observation import MODES, mode_of
 from hewer.core.options import OPTIONS
+from hewer.core.roles import Controller, Planner
 
 PLANNERS = {
     "rules": "hewer.planners.rules:RulePlanner",
@@ -28,7 +30,33 @@ CONTROLLERS = {
     "reactive": "hewer.policies.skills.reactive:ReactiveController",
     "visual": "hewer.policies.visual.controller:VisualController",
     "vpt": "hewer.policies.visual.released:VPTController",
+    "mediated": "hewer.policies.mediated.controller:MediatedController",
+    "slowed": "hewer.policies.pacing:SlowedController",
+    "open_loop": "hewer.policies.pacing:OpenLoopController",
+    "mixed": "hewer.policies.compound:MixedController",
 }
+_GIVEN = ("clock", "actions")
+"""Arguments that only `make_agent` gives to Hewer's own parts."""
+
+
+def kind_named(role: str, name: Any) -> str:
+    """A key of `PLANNERS` or `CONTROLLERS`, or `module:Class` as it stands."""
+    if re.fullmatch(r"[\w.]+:\w+", str(name).strip()):
+        return name.strip()
+    return choose(role, str(name).replace("-", "_"), PLANNERS if role == "planner" else CONTROLLERS)
+
+
+def _own_class(role: str, path: str) -> type:
+    """Only a subclass is accepted, so that a config cannot call any function that it likes."""
+    module, _, name = path.partition(":")
+    try:
+        kind = getattr(import_module(module), name, None)
+    except (ImportError, TypeError, ValueError) as error:
+        raise HewerError(f"cannot import the {role} {path!r:.80}: {error}") from None
+    base = Planner if role == "planner" else Controller
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise HewerError(f"{path:.80} must name a subclass of hewer.core.roles.{base.__name__}")
+    return kind
 
 
 def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, ...], **defaults: Any) -> Any:
@@ -40,16 +68,22 @@ def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, .
     settings = {"kind": spec} if isinstance(spec, str) else dict(spec)
     if "kind" not in settings:
         raise HewerError(f"a {role}'s settings need a 'kind': one of {', '.join(kinds)}")
-    module, _, name = kinds[choose(role, settings.pop("kind"), kinds)].partition(":")
-    with needing_extra("train"):
-        kind = getattr(import_module(module), name)
+    chosen = kind_named(role, settings.pop("kind"))
+    if chosen in kinds:
+        module, _, name = kinds[chosen].partition(":")
+        with needing_extra("train"):
+            kind = getattr(import_module(module), name)
+    else:
+        kind = _own_class(role, chosen)
     named = [key for key, part in inspect.signature(kind).parameters.items() if part.kind != part.VAR_KEYWORD]
     accepted = [*named, *getattr(kind, "more_settings", ())]
     for key in settings:
         if str(key).lower() in ("api_key", "key", "token"):
             raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
-        if key not in accepted:
-            raise unknown(f"setting of the {kind.name} {role}", key, accepted)
+        if key not in accepted or (key in _GIVEN and chosen in kinds):
+            raise unknown(f"setting of the {kind.name} {role}", key, (name for name in accepted if name not in _GIVEN))
+    for key in settings.keys() & getattr(kind, "takes_controllers", ()):
+        settings[key] = _build(role, settings[key], kinds, methods, **defaults)
     return kind(**{key: value for key, value in defaults.items() if key in accepted} | settings)
 
 
@@ -66,14 +100,16 @@ def make_agent(
     clock = Clock.parse(clock)
     images = [box.shape[:2] for key, box in observation_space.items() if key in ("pov", "ids")]  # type: ignore[attr-defined]
     known = {"delay": settings.delay, "obs": mode, "size": images[0] if images else None}
+    known |= {"actions": codec.name, "clock": Clock(clock.kind, clock.seconds)}
     controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), **known)
     able = getattr(controller, "options", OPTIONS)
     planner = _build("planner", planner, PLANNERS, ("reset", "decide"), offer=tuple(able))
     if hasattr(planner, "cannot") and hasattr(controller, "cannot"):
         planner.cannot = controller.cannot
-    if hasattr(planner, "longest_wait") and not isinstance(safety, Safety) and "planner_seconds" not in (safety or {}):
-        # A model's own timeouts and retries come first, since they can say what went wrong.
-        settings = replace(settings, planner_seconds=min(planner.longest_wait, 86_400))
+    for part, key in ((planner, "planner_seconds"), (controller, "watchdog_seconds")):
+        if hasattr(part, "longest_wait") and not isinstance(safety, Safety) and key not in (safety or {}):
+            # A model's own timeouts and retries come first, since they can say what went wrong.
+            settings = replace(settings, **{key: min(part.longest_wait, 86_400)})
     name = getattr(controller, "name", type(controller).__name__)
     modes = getattr(controller, "observations", MODES)
     if mode not in modes:

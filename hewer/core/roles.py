@@ -1,6 +1,6 @@
 """What it takes to be a planner or a controller. Subclass these, or give an object the same members."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from hewer.core.action import Action
@@ -8,6 +8,7 @@ from hewer.core.mission import Mission
 from hewer.core.observation import MODES
 from hewer.core.options import OPTIONS, Option, Outcome
 from hewer.core.percept import Percept
+from hewer.core.provenance import Provenance
 
 
 class GiveUp(Exception):
@@ -48,6 +49,10 @@ class Planner:
         """Its own counts for the episode, for the results."""
         return {}
 
+    def provenance(self) -> Provenance:
+        """Any weights, prompts and training worlds, for a study to freeze and check."""
+        return Provenance()
+
 
 class Controller:
     name = "custom"
@@ -58,6 +63,12 @@ class Controller:
     assists: Collection[str] = ()
     state = ""
     """What it is doing within the current option, for status reports."""
+    rate = "20 Hz"
+    """The most often that it can act on a new observation."""
+    looked: int | None = None
+    """The tick of the observation that its latest action follows from, if not the latest; -1 before there is one."""
+    latency: float | None = None
+    """The seconds from that observation to the action, if `act` did not wait for it."""
 
     def reset(self, mission: Mission) -> None:
         """Forget the last episode."""
@@ -73,6 +84,23 @@ class Controller:
         """One tick of the current option. Raises `OptionFailed` to give up."""
         raise NotImplementedError
 
+    def account(self) -> dict[str, Any]:
+        """Plain JSON to add to the log's line for the option that has just ended."""
+        return {}
+
     def metrics(self) -> dict[str, float]:
         """Its own counts for the episode, for the results."""
         return {}
+
+    def provenance(self) -> Provenance:
+        """Any weights, prompts and training worlds, for a study to freeze and check."""
+        return Provenance()
+
+
+def summed(parts: Iterable[object]) -> dict[str, float]:
+    """The metrics of some planners or controllers. Where two count the same thing, such as model calls, they add."""
+    totals: dict[str, float] = {}
+    for part in parts:
+        for key, value in getattr(part, "metrics", dict)().items():
+            totals[key] = totals[key] + value if key in totals else value
+    return totals

@@ -1,6 +1,6 @@
 """A small model in this process. It can only give answers that are allowed, so it never needs to be asked twice."""
 
-import hashlib
+import io
 import math
 import threading
 import time
@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from hewer.core.errors import SetupError, whole
+from hewer.core.provenance import Provenance, digest_of
 from hewer.llm import weights
 from hewer.llm.model import Model, Phrase, PromptTooLong, Reply, Request
 from hewer.llm.spelling import Place, Tokens, shared_length
@@ -39,7 +41,7 @@ class _Network:
                 raise SetupError(f"the adapter in {adapter} is damaged, or not for {name} ({error!s:.120})") from None
         self.network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self.threads, self.lock = threads, threading.Lock()
-        self.context: int = network.config.max_position_embeddings
+        self.context: int = network.config.get_text_config().max_position_embeddings
         self.read_anew = 0
         """How many of the latest prompt's tokens were not in the cache."""
         self._cache: Any = None
@@ -56,7 +58,7 @@ class _Network:
             out = self.network(input_ids=ids, cache=self._cache, use_cache=True, **inputs)
         return out.logits[0].log_softmax(-1).cpu().numpy()
 
-    def read(self, prompt: list[int], opening: int) -> Any:
+    def read(self, prompt: list[int], opening: int, **image: Any) -> Any:
         """The log-probabilities of the first token after a prompt.
 
         Only a whole opening is reused. Sums round differently in batches of other shapes, so reusing whatever
@@ -73,9 +75,20 @@ class _Network:
             self._cache = DynamicCache(config=self.network.config)
             if opening:
                 self._forward(prompt[:opening], logits_to_keep=1)
-        first = self._forward(prompt[opening:], logits_to_keep=1)[0]
+        first = self._forward(prompt[opening:], logits_to_keep=1, **image)[0]
         self._opening = prompt[:opening]
         return first
+
+    def picture(self, png: bytes) -> tuple[str, Any]:
+        """The markers that stand for a picture in a prompt, and its pixels, as one tile of the model's own size."""
+        import torch
+
+        config = self.network.config
+        side = config.vision_config.image_size
+        tokens = (side // config.vision_config.patch_size // config.scale_factor) ** 2
+        pixels = np.array(Image.open(io.BytesIO(png)).convert("RGB").resize((side, side), Image.Resampling.LANCZOS))
+        values = torch.tensor(pixels, device=self.network.device).permute(2, 0, 1)[None, None] / 127.5 - 1
+        return f"\n<fake_token_around_image><global-img>{'<image>' * tokens}<fake_token_around_image>", values
 
     def extend(self, paths: Sequence[Tokens]) -> dict[Tokens, Any]:
         """The log-probabilities of the token after each path. A path's parent is among these or earlier ones."""
@@ -150,24 +163,32 @@ class EmbeddedModel(Model):
         if adapter == "auto":
             adapter = "shipped" if model == weights.DEFAULT_MODEL else None
         folder = weights.adapter_folder(adapter, model) if adapter and adapter.lower() != "none" else None
-        self._digest = folder and hashlib.sha256((folder / weights.ADAPTER_FILES[1]).read_bytes()).hexdigest()[:12]
-        tuning = f"{'shipped ' * (adapter == 'shipped')}adapter {self._digest}" if folder else "untuned"
+        self._digest = folder and digest_of(folder / weights.ADAPTER_FILES[1])
+        tuning = f"{'shipped ' * (adapter in weights.SHIPPED)}adapter {self._digest}" if folder else "untuned"
         self.name = f"{model}, embedded, {tuning}"
         threads = None if threads is None else whole("threads", threads, 1, 1024)
         self._arguments = (model, folder and str(folder), self._digest, threads)
+        self.takes_images, self._folder = weights.sees(model), folder
 
     def prepare(self) -> None:
-        _shared(*self._arguments)
+        self.on_gpu = _shared(*self._arguments).network.device.type == "cuda"
+
+    def provenance(self) -> Provenance:
+        self.prepare()
+        own = (self._digest,) if self._digest else ()
+        seeds = weights.training_seeds(self._folder) if self._folder else ()
+        return Provenance((*weights.digests(self._arguments[0]), *own), seeds=seeds)
 
     def _read(self, network: _Network, request: Request) -> tuple[Any, int]:
-        prompt = network.vocabulary.prompt(request.messages)
+        markers, pixels = network.picture(request.image) if request.image and self.takes_images else ("", None)
+        prompt = network.vocabulary.prompt(request.messages, markers)
         if len(prompt) + 64 > network.context:
             raise PromptTooLong(f"the prompt has {len(prompt)} tokens, and the model's context is {network.context}")
         # The opening is all that comes before the user's first line ends: the instructions and the goal.
         *earlier, last = request.messages
         stub = [*earlier, {**last, "content": last["content"].partition("\n")[0] + "\n\0"}]
         opening = shared_length(prompt[:-1], network.vocabulary.prompt(stub))
-        return network.read(prompt, opening), len(prompt)
+        return network.read(prompt, opening, **({"pixel_values": pixels} if markers else {})), len(prompt)
 
     def ask(self, request: Request) -> Reply:
         """The likeliest of the phrases allowed."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hewer.core.errors import SetupError
+from hewer.core.provenance import Provenance
 
 Message = Mapping[str, str]
 """A `role` and its `content`."""
@@ -69,6 +70,12 @@ class Model:
     """How many candidates `score` can weigh at once."""
     timeout = 120.0
     """The seconds that one call may take."""
+    on_gpu = False
+    """Whether its calls take this machine's GPU."""
+
+    def provenance(self) -> Provenance:
+        """Its weights and training worlds, if they can be known."""
+        return Provenance()
 
     def identity(self) -> dict[str, Any]:
         """Everything but the request that decides a reply. It is stored, so it must hold no secret."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from hewer.core import files
 from hewer.core.errors import SetupError, choose
+from hewer.core.provenance import Provenance
 from hewer.llm.model import Model, ModelError, PromptTooLong, Reply, Request
 
 VERSION = 1
@@ -30,10 +31,14 @@ class RecordedModel(Model):
     def identity(self) -> dict[str, Any]:
         return self.model.identity()
 
+    def provenance(self) -> Provenance:
+        return Provenance() if self.replaying else self.model.provenance()
+
     def prepare(self) -> None:
         self._asked.clear()
         if not self.replaying:
             self.model.prepare()
+            self.on_gpu = self.model.on_gpu
 
     def ask(self, request: Request) -> Reply:
         return self._recall(request, None, lambda: self.model.ask(request))

@@ -4,19 +4,45 @@ import json
 import re
 import threading
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import SetupError
 from hewer.core.extras import needing_extra
+from hewer.core.provenance import digest_of
 from hewer.llm.model import Message
 from hewer.llm.spelling import Speller
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SHIPPED_ADAPTER = Path(__file__).parent / "adapter"
+SHIPPED = {"shipped": SHIPPED_ADAPTER, "bursts": SHIPPED_ADAPTER / "bursts"}
+"""The planner's adapter, and the model-mediated controller's."""
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 CARD = "card.json"
 CARD_VERSION = 1
+
+
+def sees(name: str) -> bool:
+    """Whether a model is of the one family, SmolVLM, whose images the embedded model knows how to give."""
+    return "smolvlm" in name.lower()
+
+
+@cache
+def digests(name: str) -> tuple[str, ...]:
+    """Of the weights of a model that has been loaded."""
+    from transformers.utils import cached_file
+
+    return tuple(map(digest_of, sorted(Path(cached_file(name, "config.json") or "").parent.glob("*.safetensors"))))
+
+
+def training_seeds(adapter: Path) -> tuple[tuple[int, int], ...]:
+    card, found = json.loads((adapter / CARD).read_bytes()) if (adapter / CARD).exists() else None, []
+    while card:
+        found.append(tuple(card["seeds"]))
+        card = card.get("earlier")
+    return tuple(found)
 
 
 def load(name: str) -> tuple[Any, "Vocabulary"]:
@@ -31,19 +57,20 @@ def load(name: str) -> tuple[Any, "Vocabulary"]:
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, use_safetensors=True)
+        kind = transformers.AutoModelForImageTextToText if sees(name) else transformers.AutoModelForCausalLM
+        network = kind.from_pretrained(name, dtype=torch.float32, use_safetensors=True)
     except (OSError, ValueError) as error:
         raise SetupError(
             f"cannot load the model {name!r:.80} ({str(error).splitlines()[0]:.160}); for a server's, give base_url"
         ) from None
     if not tokenizer.chat_template:
         raise SetupError(f"{name} is not a chat model: it has no chat template")
-    return network, Vocabulary(tokenizer)
+    return network, Vocabulary(tokenizer, " " * sees(name))
 
 
 def adapter_folder(adapter: str, model: str) -> Path:
     """The folder of `shipped` or of a user's adapter, once it is known to be whole and made for this model."""
-    folder = SHIPPED_ADAPTER if adapter == "shipped" else Path(adapter).expanduser()
+    folder = SHIPPED.get(adapter) or Path(adapter).expanduser()
     folder = folder / "adapter" if (folder / "adapter").is_dir() else folder
     for name in ADAPTER_FILES:
         if not (folder / name).is_file():
@@ -59,18 +86,24 @@ def adapter_folder(adapter: str, model: str) -> Path:
 
 
 class Vocabulary:
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: Any, lead: str = "") -> None:
+        """`lead` is what the chat template leaves for an answer to begin with."""
         self._tokenizer = tokenizer
         self._markers = re.compile("|".join(map(re.escape, tokenizer.get_added_vocab())) or "$^")
-        self.speller = Speller(self._encode, tokenizer.eos_token_id)
+        self.speller = Speller(lambda text: self._encode(lead * text[:1].isalpha() + text), tokenizer.eos_token_id)
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
 
-    def prompt(self, messages: Sequence[Message]) -> list[int]:
-        """A goal that spells one of the template's markers stays text, and cannot begin a turn of its own."""
+    def prompt(self, messages: Sequence[Message], image: str = "") -> list[int]:
+        """A goal that spells one of the template's markers stays text, and cannot begin a turn of its own.
+
+        `image` is the markers that stand for a picture, which go after the first of the user's messages.
+        """
         plain = [{**message, "content": self._markers.sub(" ", message["content"])} for message in messages]
+        if image:
+            next(message for message in plain if message["role"] == "user")["content"] += image
         return self._encode(self._tokenizer.apply_chat_template(plain, tokenize=False, add_generation_prompt=True))
 
     def text(self, tokens: Sequence[int]) -> str:
-        return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).lstrip()

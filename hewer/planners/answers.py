@@ -1,39 +1,21 @@
 """Reads a model's reply as one option. What cannot be read is an error worded for the model."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hewer.core.errors import HewerError
 from hewer.core.names import item_meant
 from hewer.core.options import Option, make_option
+from hewer.llm.formats import MAX_REPLY as MAX_REPLY
+from hewer.llm.formats import answer_in, objects_in
 from hewer.planners.menu import Offer
 from hewer.planners.phrases import DONE
 
-MAX_REPLY = 200_000
-_MAX_OBJECTS = 200
 _NAME_KEYS = ("option", "action", "name")
 _NESTS = ("args", "arguments", "params", "parameters")
 _ASIDES = ("thought", "reason", "reasoning", "explanation")
 _COUNTS = ("count", "amount", "quantity")
-
-
-def _without_thinking(text: str) -> str:
-    """Some templates open the thinking themselves, so that only its closing tag shows; a cut reply never closes it."""
-    return re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", text, flags=re.I)[-1], flags=re.I)[0]
-
-
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    decoder, at = json.JSONDecoder(strict=False, parse_int=lambda text: (int if len(text) < 16 else float)(text)), 0
-    for _ in range(_MAX_OBJECTS):
-        if (at := text.find("{", at)) < 0:
-            return
-        try:
-            found, at = decoder.raw_decode(text, at)
-            yield found
-        except (ValueError, RecursionError):
-            at += 1
 
 
 def _flattened(answer: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -69,12 +51,8 @@ def _from_phrase(text: str, menu: Sequence[Offer]) -> Option:
 
 def read_answer(reply: str, menu: Sequence[Offer]) -> Option | None:
     """The option asked for, or None for `done`. Of several in one reply, the last counts."""
-    if len(reply) > MAX_REPLY:
-        raise HewerError("the reply is far too long")
-    text = _without_thinking(reply).strip()
-    if not text:
-        raise HewerError("the reply holds no answer")
-    requests = [request for found in _objects(text) if (request := _flattened(found))]
+    text = answer_in(reply)
+    requests = [request for found in objects_in(text) if (request := _flattened(found))]
     if not requests:
         return None if text.lower().rstrip(".") == DONE else _from_phrase(text.lower(), menu)
     return None if str(requests[-1]["option"]).strip().lower() == DONE else make_option(requests[-1])

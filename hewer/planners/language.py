@@ -10,16 +10,17 @@ from hewer.core.mission import Mission
 from hewer.core.options import OPTIONS, Option, Outcome
 from hewer.core.options.goods import Exchange, best_food
 from hewer.core.percept import Percept
+from hewer.core.provenance import Provenance
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ITEM, is_night, members
 from hewer.llm import choosing
 from hewer.llm.budget import Budget, OverBudget
+from hewer.llm.consulting import Consultant, NoAnswer
 from hewer.llm.model import Reply, Request
 from hewer.planners import prompts
 from hewer.planners.answers import read_answer
 from hewer.planners.briefing import Briefing
 from hewer.planners.chance import RandomPlanner
-from hewer.planners.consulting import Consultant, NoAnswer
 from hewer.planners.hint import next_subgoal
 from hewer.planners.menu import Offer, offers
 from hewer.planners.phrases import phrase_of
@@ -158,6 +159,10 @@ class LanguagePlanner(Planner):
 
     def account(self) -> dict[str, Any]:
         return dict(self.consultant.record)
+
+    def provenance(self) -> Provenance:
+        told = prompts.instructions(self.consultant.full, "phrase" if self.model.takes_phrases else "json", self.offer)
+        return self.model.provenance()._replace(prompts=(told,))
 
     def metrics(self) -> dict[str, float]:
         median = round(statistics.median(self._latencies or [0]), 3)

@@ -1,16 +1,14 @@
 """The instructions, the menu and the schema that a model is given, all made from the registry of options."""
 
 import inspect
-import io
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import numpy as np
-from PIL import Image
-
 from hewer.core.options import OPTIONS
 from hewer.core.options.base import MAX_AMOUNT
+from hewer.llm.formats import object_schema
+from hewer.llm.formats import png as png
 from hewer.llm.model import Phrase
 from hewer.planners.menu import Offer
 from hewer.planners.phrases import DONE, INSTRUCTION, arguments_of
@@ -53,10 +51,6 @@ def menu_text(menu: Sequence[Offer]) -> str:
     return "\n".join(["Options that can start now:", *lines, f"- {', '.join([*bare, DONE])}"])
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
 def _one_of(*words: str) -> dict[str, Any]:
     return {"type": "string", "enum": list(words)}
 
@@ -70,16 +64,10 @@ def schema(menu: Sequence[Offer], done: bool = True) -> dict[str, Any]:
     for first, *others in alike.values():
         words = {key: _one_of(*dict.fromkeys(o.words[key] for o in (first, *others))) for key in first.words}
         numbers = {key: {"type": "integer", "minimum": a, "maximum": b} for key, (a, b) in first.numbers.items()}
-        shapes.append(_object({"option": _one_of(first.option), **words, **numbers}))
-    shapes += [_object({"option": _one_of(DONE)})] if done else []
-    return _object({"thought": {"type": "string", "maxLength": 200}, "action": {"anyOf": shapes}})
+        shapes.append(object_schema({"option": _one_of(first.option), **words, **numbers}))
+    shapes += [object_schema({"option": _one_of(DONE)})] if done else []
+    return object_schema({"thought": {"type": "string", "maxLength": 200}, "action": {"anyOf": shapes}})
 
 
 def phrases(menu: Sequence[Offer], done: bool = True) -> list[Phrase]:
     return [Phrase(str(offer), tuple(offer.numbers.values())) for offer in menu] + [Phrase(DONE, odds=DONE_ODDS)] * done
-
-
-def png(frame: np.ndarray) -> bytes:
-    out = io.BytesIO()
-    Image.fromarray(frame).save(out, "PNG")
-    return out.getvalue()

@@ -11,8 +11,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from hewer.core.action import ATTACK, Action
 from hewer.core.observation import Observation
-from hewer.eval.config import Count, Section
 from hewer.core.percept import Percept
+from hewer.eval.config import Count, Section
 from hewer.policies.skills.cues import FEATURES, IDS_OF, Cue
 from hewer.policies.skills.view import SIDE, View
 from hewer.policies.visual.heads import indices_of

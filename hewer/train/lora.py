@@ -18,6 +18,8 @@ from hewer.core.errors import HewerError
 from hewer.eval.config import Count, Section
 from hewer.llm import weights
 from hewer.planners.phrases import INSTRUCTION
+from hewer.policies.mediated.telling import BRIEF
+from hewer.train.bursts import burst_lessons
 from hewer.train.examples import Example, balanced, read_examples
 from hewer.train.ledger import Ledger, device, schedule
 from hewer.train.lessons import read_lessons, write_lessons
@@ -33,7 +35,8 @@ class Settings(Section):
     """Run folders to learn from."""
     lessons: Count = Field(default=0, ge=0, le=1_000_000)
     """Episodes of the rule planner to make and learn from as well."""
-    lesson_kind: Literal["exact", "generous", "varied"] = "exact"
+    lesson_kind: Literal["exact", "generous", "varied", "bursts"] = "exact"
+    """`bursts` makes an adapter for the model-mediated controller, and not for the planner."""
     workers: Count = Field(default=2, ge=1, le=256)
     model: str = weights.DEFAULT_MODEL
     start_from: str | None = None
@@ -52,7 +55,11 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
         raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
     found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
     network, vocabulary = weights.load(settings.model)
-    if settings.lessons:
+    if settings.lesson_kind == "bursts":
+        if settings.runs:
+            raise HewerError("runs hold a planner's decisions, which cannot be learnt together with bursts")
+        found = list(burst_lessons(settings.lessons, progress))
+    elif settings.lessons:
         write_lessons(out / "lessons", settings.lessons, settings.lesson_kind, settings.workers, progress)
         found += read_lessons(out / "lessons", settings.lessons, settings.lesson_kind)
     if not found:
@@ -108,13 +115,17 @@ class _Tuner:
     def _losses(self, batch: list[Example]) -> tuple[Any, list[bool]]:
         """The loss, and for each example whether its words, leaving aside any number, would have been chosen."""
 
-        system = {"role": "system", "content": INSTRUCTION}
+        bursts = self.settings.lesson_kind == "bursts"
+        system = {"role": "system", "content": BRIEF if bursts else INSTRUCTION}
         prompts = [self.vocabulary.prompt([system, {"role": "user", "content": e.situation}]) for e in batch]
         answers = [self.vocabulary.speller.spell(e.answer) for e in batch]
         losses, chosen = answer_losses(self.network, list(zip(prompts, answers, strict=True)))
         in_words = [len(self.vocabulary.speller.spell(e.answer.rstrip(" -0123456789"))) - 1 for e in batch]
         # A count that is a little out costs one more decision; the wrong option can cost the episode.
-        shares = [1.0 if n <= words else 0.4 for a, words in zip(answers, in_words, strict=True) for n in range(len(a))]
+        late = 1.0 if bursts else 0.4
+        shares = [
+            1.0 if n <= words else late for a, words in zip(answers, in_words, strict=True) for n in range(len(a))
+        ]
         parts = chosen.split([len(answer) for answer in answers])
         right = [bool(part[:words].all()) for part, words in zip(parts, in_words, strict=True)]
         return losses @ torch.tensor(shares, device=losses.device) / len(batch), right

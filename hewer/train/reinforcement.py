@@ -80,7 +80,7 @@ def train(settings: Settings, out: Path, progress: Callable[[str, int, int], Non
         model.learn(settings.updates * settings.ticks * settings.worlds)
         figures = {"reward_per_1000_ticks": 1000 * float(model.rollout_buffer.rewards.mean())}
         figures["kl_to_cloned" if network else "entropy_loss"] = float(model.logger.name_to_value["train/entropy_loss"])
-        stage = {"stage": "ppo", **settings.model_dump(), **ledger.spent}
+        stage = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **settings.model_dump(), **ledger.spent}
         if network:
             figures |= check(network, settings.check_worlds, settings.check_ticks)
             save_policy(path, network, {**card, "history": [*card.get("history", ()), stage]})

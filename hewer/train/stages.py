@@ -8,12 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from hewer.core import files
 from hewer.core.errors import HewerError, choose
 from hewer.core.extras import needing_extra
-from hewer.eval.folder import versions
+from hewer.eval.folder import locked, versions
 from hewer.eval.loading import apply_sets, dump_yaml, locate, read_yaml
 
 VERSION = 1
@@ -47,12 +45,7 @@ def run_training(
     config = out / "config.yaml"
     if config.exists() and read_yaml(config).get("stage") != stage:
         raise HewerError(f"{out} holds something other than {stage} training; give another --out")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise HewerError(f"another run is writing to {out}") from None
-    with lock:
+    with locked(out):
         text = dump_yaml(
             {"version": VERSION, "stage": stage, **settings.model_dump(mode="json"), "versions": versions()}
         )

@@ -1,4 +1,4 @@
-"""Gymnasium wrappers: other observation modes and action formats, latency, and recording."""
+"""Gymnasium wrappers: other observation modes and action formats, latency, noise and recording."""
 
 from hewer.wrappers.formats import (
     BothObservation,
@@ -9,6 +9,7 @@ from hewer.wrappers.formats import (
     VisibleObservation,
     VptActions,
 )
+from hewer.wrappers.noise import NoisyState
 from hewer.wrappers.record import Record
 from hewer.wrappers.timing import ActionDelay, ActionRepeat, ObservationDelay
 
@@ -18,6 +19,7 @@ __all__ = [
     "BothObservation",
     "FlatActions",
     "MinerlActions",
+    "NoisyState",
     "ObservationDelay",
     "PixelObservation",
     "Record",

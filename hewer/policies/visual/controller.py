@@ -1,6 +1,5 @@
 """The learned controller. Every key and camera move of a skill is the network's own."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from hewer.core.errors import HewerError, number
 from hewer.core.mission import Mission
 from hewer.core.options import Option
 from hewer.core.percept import Percept
+from hewer.core.provenance import Provenance, digest_of
 from hewer.policies.skills.cues import Cue, features
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual.heads import action_of
@@ -48,14 +48,17 @@ class VisualController(SkillController):
     ) -> None:
         self.temperature = number("temperature", temperature, 0, 100)
         self.practised: list[list[str]] | None = None
+        self._provenance = Provenance()
         if isinstance(policy, SmallPolicy):
             self.policy = policy
         else:
             path = policy_file(policy, obs)
-            digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+            digest = digest_of(path)
             self.policy, card = _shared(path, digest)
             self.name = f"visual ({'shipped ' * (policy == 'shipped')}policy {digest})"
             self.practised = card.get("practised")
+            seeds = (stage["seeds"] for stage in card.get("history", ()) if stage.get("seeds"))
+            self._provenance = Provenance((digest,), seeds=tuple(map(tuple, seeds)))
         side = self.policy.shape.size
         self.observations = ("pixels", "both") if self.policy.shape.obs == "pixels" else ("visible",)
         if size not in (None, (side, side)):
@@ -68,6 +71,9 @@ class VisualController(SkillController):
         if needed and self.practised is not None and list(needed) not in self.practised:
             return f"its policy was never trained to {' '.join(needed).removesuffix(' none')}"
         return None
+
+    def provenance(self) -> Provenance:
+        return self._provenance
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)

@@ -4,6 +4,7 @@ import io
 import logging
 import pickle
 import re
+import time
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.percept import Percept
+from hewer.core.provenance import Provenance, digest_of
 from hewer.core.roles import Controller
 from hewer.policies.visual.heads import action_of, draw
 from hewer.policies.visual.vpt import VPTPolicy
@@ -140,9 +142,20 @@ class VPTController(Controller):
             raise HewerError("the vpt controller needs weights, the path of a released .weights file")
         self._actor = VPTActor(_shared(str(weights), model and str(model)))
         self.name = f"vpt ({Path(weights).name}, not told the option)"
+        self._file = Path(weights).expanduser()
+
+    def provenance(self) -> Provenance:
+        return Provenance((digest_of(self._file),))
 
     def reset(self, mission: Mission) -> None:
         self._actor.reset(mission.seed)
+        self._seconds = 0.0
+
+    def metrics(self) -> dict[str, float]:
+        return {"gpu_seconds": round(self._seconds * next(self._actor.policy.parameters()).is_cuda, 3)}
 
     def act(self, now: Percept) -> Action:
-        return self._actor.act(now.obs)
+        started = time.perf_counter()
+        action: Action = self._actor.act(now.obs)
+        self._seconds += time.perf_counter() - started
+        return action

@@ -1,0 +1,47 @@
+"""What goes into a request and comes out of a reply, whoever is asking: pictures, schemas and JSON among prose."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from hewer.core.errors import HewerError
+
+MAX_REPLY = 200_000
+_MAX_OBJECTS = 200
+
+
+def png(frame: np.ndarray) -> bytes:
+    out = io.BytesIO()
+    Image.fromarray(frame).save(out, "PNG")
+    return out.getvalue()
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def answer_in(reply: str) -> str:
+    """Without any thinking. Some templates open that themselves, and a reply that is cut short never closes it."""
+    if len(reply) > MAX_REPLY:
+        raise HewerError("the reply is far too long")
+    text = re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply, flags=re.I)[-1], flags=re.I)[0].strip()
+    if not text:
+        raise HewerError("the reply holds no answer")
+    return text
+
+
+def objects_in(text: str) -> Iterator[dict[str, Any]]:
+    decoder, at = json.JSONDecoder(strict=False, parse_int=lambda text: (int if len(text) < 16 else float)(text)), 0
+    for _ in range(_MAX_OBJECTS):
+        if (at := text.find("{", at)) < 0:
+            return
+        try:
+            found, at = decoder.raw_decode(text, at)
+            yield found
+        except (ValueError, RecursionError):
+            at += 1

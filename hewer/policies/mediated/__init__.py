@@ -1,0 +1,1 @@
+"""The controller in which a model itself presses the keys."""

@@ -1,0 +1,7 @@
+# The adapter of the model-mediated controller, which chops trees from state.
+stage: lora
+lessons: 120
+lesson_kind: bursts
+examples: 1000
+rank: 4
+batch: 8
