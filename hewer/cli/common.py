@@ -1,6 +1,7 @@
 """The arguments and output that commands share."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -22,6 +23,8 @@ Sets = Annotated[
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write to; by default one under runs/.")]
 Seeds = Annotated[str | None, typer.Option(metavar="A:B", help="Seeds from A up to but not including B.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="One seed.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to run episodes in.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or HOST:PORT.")]
 Size = Annotated[str | None, typer.Option(metavar="WIDTHxHEIGHT", help="The frame's size, such as 640x360.")]
 
 
@@ -39,6 +42,15 @@ def height_and_width(size: str) -> list[int]:
 
 def default_folder(name: str, tag: str | None = None) -> Path:
     return Path("runs", re.sub(r"[^\w-]+", "-", name) + "-" + (tag or f"{datetime.now():%Y%m%d-%H%M%S}"))
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(f"hewer: stopped; run the command again with --out {out} to go on", file=sys.stderr)
+        raise typer.Exit(130) from None
 
 
 @contextmanager

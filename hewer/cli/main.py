@@ -1,17 +1,19 @@
 """The entry point. Bad input ends in one line and exit code 2, with no traceback."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 import hewer
-from hewer.cli import checks, data, runs, training, viewing
+from hewer.cli import checks, data, runs, studies, training, viewing
 from hewer.core.errors import HewerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(runs.run)
 app.command("eval")(runs.evaluate)
+app.command()(studies.compare)
 app.command()(training.train)
 app.command()(runs.record)
 app.add_typer(data.app, name="data")
@@ -35,6 +37,7 @@ def _hewer(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    sys.path.append(os.getcwd())  # last, so that a config can name a class in a file here but nothing is shadowed
     try:
         app(arguments, prog_name="hewer")
     except (HewerError, OSError) as error:

@@ -9,12 +9,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hewer.cli import viewing
-from hewer.cli.common import Out, Seed, Seeds, Sets, Source, default_folder, overrides, print_rows, progress_bar
+from hewer.cli.common import (
+    Out,
+    Ray,
+    Seed,
+    Seeds,
+    Sets,
+    Source,
+    Workers,
+    default_folder,
+    overrides,
+    print_rows,
+    progress_bar,
+    resumable,
+)
 
 if TYPE_CHECKING:
     from hewer.eval.config import Config
 
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to run episodes in.")]
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="A goal in plain words, for a language model.")]
 _LISTED = 10
 _STEPS_LISTED = 24
@@ -26,12 +38,8 @@ def _carry_out(config: "Config", out: Path) -> None:
     from hewer.eval.logs import read_rows
 
     folder = RunFolder(out)
-    try:
-        with progress_bar() as progress:
-            summary = evaluate(config, out, progress)
-    except KeyboardInterrupt:
-        print(f"hewer: stopped; run the command again with --out {out} to go on", file=sys.stderr)
-        raise typer.Exit(130) from None
+    with resumable(out), progress_bar() as progress:
+        summary = evaluate(config, out, progress)
     rows = summary.labels
     if len(summary.episodes) <= _LISTED:
         rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in summary.episodes}
@@ -67,12 +75,18 @@ def run(
 
 
 def evaluate(
-    config: Source, sets: Sets = None, out: Out = None, seeds: Seeds = None, workers: Workers = None, goal: Goal = None
+    config: Source,
+    sets: Sets = None,
+    out: Out = None,
+    seeds: Seeds = None,
+    workers: Workers = None,
+    goal: Goal = None,
+    ray: Ray = None,
 ) -> None:
     """Measure an agent over many seeds (0:100); repeat it to resume."""
     from hewer.eval.loading import load_config
 
-    resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers), goal, seeds="0:100")
+    resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers, ray=ray), goal, seeds="0:100")
     _carry_out(resolved, out or _own_folder(resolved))
 
 
@@ -83,11 +97,12 @@ def record(
     seeds: Seeds = None,
     workers: Workers = None,
     human: Annotated[bool, typer.Option("--human", help="Play the first seed yourself, in a window.")] = False,
+    ray: Ray = None,
 ) -> None:
     """Record demonstrations as a dataset (seeds 1000000:1000050); repeat it to resume."""
     from hewer.eval.loading import load_config
 
-    changes = overrides(sets, seeds=seeds, workers=workers, replays=True)
+    changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, replays=True)
     resolved = load_config(config, changes, seeds="1000000:1000050")
     if human:
         viewing.play(config, sets, out or Path("runs", "played"), resolved.seed_range[0])

@@ -4,12 +4,16 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hewer.cli.common import Seed, Sets, Size, Source, height_and_width, overrides, progress_bar
 from hewer.core.errors import HewerError
+
+if TYPE_CHECKING:
+    from hewer.envs.replay import Replay
+    from hewer.eval.config import Video
 
 
 def _replay_files(path: Path, seed: int | None) -> list[Path]:
@@ -23,15 +27,16 @@ def _replay_files(path: Path, seed: int | None) -> list[Path]:
 
 
 def replay(
-    path: Annotated[Path, typer.Argument(help="A .replay file, or a run folder.")],
+    path: Annotated[Path, typer.Argument(help="A .replay file, or a run's or study's folder.")],
     sets: Annotated[list[str] | None, typer.Option("--set", metavar="video.KEY=VALUE", help="A video setting.")] = None,
     out: Annotated[Path | None, typer.Option(help="An .mp4 or .gif file, or a folder.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Only this episode of a run folder.")] = None,
     size: Size = None,
     speed: Annotated[int | None, typer.Option(metavar="N", help="Times real time; by default, to last 30 s.")] = None,
     gif: Annotated[bool, typer.Option("--gif", help="Write GIFs into the folder, not MP4s.")] = False,
+    condition: Annotated[str | None, typer.Option(metavar="NAME", help="Only this condition of a study.")] = None,
 ) -> None:
-    """Turn replays into videos, with the running option captioned."""
+    """Turn replays into captioned videos, and check each against its line of results."""
     from hewer.envs.replay import Replay
     from hewer.eval.config import Section, Video
     from hewer.eval.loading import apply_sets
@@ -42,17 +47,64 @@ def replay(
 
     given = {"video.size": size and height_and_width(size), "video.speed": speed}
     settings = Settings.parse(apply_sets({}, overrides(sets, **given))).video
-    sources, one_file = _replay_files(path, seed), out is not None and out.suffix != "" and not out.is_dir()
+    one_file = out is not None and out.suffix != "" and not out.is_dir()
+    if (path / "protocol.json").exists():
+        _replay_study(path, condition, seed, out, "gif" if gif else "mp4", settings)
+        return
+    if condition:
+        raise HewerError(f"{path} is not a study's folder, so it has no conditions")
+    sources = _replay_files(path, seed)
     if one_file and len(sources) > 1:
         raise HewerError(f"{path} holds {len(sources)} replays; choose one with --seed, or give a folder as --out")
     for source in sources:
         folder = out or (source.parent.with_name("videos") if source.parent.name == "replays" else source.parent)
         target = folder if one_file else folder / f"{source.stem}.{'gif' if gif else 'mp4'}"
+        recording = Replay.load(source)
         with progress_bar() as progress:
-            warning = write_video(Replay.load(source), target, settings, partial(progress, f"video of {source.name}"))
+            warning = write_video(recording, target, settings, partial(progress, f"video of {source.name}"))
         if warning:
             print(f"hewer: {warning}", file=sys.stderr)
         print("wrote", target)
+        if source.parent.name == "replays" and not warning:
+            _check(source.parent.with_name("episodes.jsonl"), recording, None)
+
+
+def _check(log: Path, recording: "Replay", condition: str | None) -> None:
+    from hewer.eval.reproducing import check_row
+
+    if checked := check_row(log, recording, condition):
+        line = f"{condition}: {checked[1]}" if condition else checked[1]
+        if not checked[0]:
+            raise HewerError(line)
+        print(line)
+
+
+def _replay_study(
+    path: Path, condition: str | None, seed: int | None, out: Path | None, suffix: str, settings: "Video"
+) -> None:
+    """One condition, or else those that the report shows, side by side."""
+    from hewer.envs.replay import Replay
+    from hewer.eval.study import load_study
+    from hewer.eval.study.design import slug
+    from hewer.eval.study.folder import StudyFolder
+    from hewer.eval.study.report import filmed_conditions
+    from hewer.eval.video import write_side_by_side
+
+    folder = StudyFolder(path)
+    study = load_study(str(folder.run.config_file))
+    if seed is None:
+        raise HewerError(f"{path} is a study; choose one of its worlds, {study.seeds}, with --seed")
+    names = [study.named(condition)] if condition else filmed_conditions(study)
+    replays = {name: Replay.load(file) for name in names if (file := folder.replay_file(name, seed)).exists()}
+    if not replays:
+        raise HewerError(f"{path} holds no replay of world {seed}: it has not been run, or its worker was lost")
+    name = f"seed-{seed}-{slug(names[0]) if condition else 'side-by-side'}.{suffix}"
+    target = out if out and out.suffix and not out.is_dir() else (out or path / "videos") / name
+    with progress_bar() as progress:
+        write_side_by_side(replays, target, settings, partial(progress, f"video of world {seed}"))
+    print("wrote", target)
+    for name, recording in replays.items():
+        _check(folder.run.episodes_file, recording, name)
 
 
 def play(

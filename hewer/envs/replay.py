@@ -1,9 +1,11 @@
 """A recorded episode: its file format, and playing it again."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -42,6 +44,15 @@ class Replay:
         arrays = {f"snapshot_{tick}": np.frombuffer(data, np.uint8) for tick, data in self.snapshots.items()}
         with files.atomic(Path(path)) as partial:
             partial.write_bytes(files.pack("replay", VERSION, meta, {"actions": self.actions, **arrays}))
+
+    @staticmethod
+    def actions_of(path: Path) -> np.ndarray:
+        """Far quicker than `load`, since the snapshots stay packed."""
+        try:
+            with np.load(path) as members:
+                return members["actions"].reshape(-1, 6)
+        except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
+            raise HewerError(f"{path} is a damaged replay ({error!r})") from None
 
     @classmethod
     def load(cls, path: str | Path) -> "Replay":

@@ -22,6 +22,13 @@ def _size(value: Any) -> tuple[int, int]:
     return frame_size(value)
 
 
+def seed_range(text: Any) -> range:
+    match = re.fullmatch(r"(\d{1,18}):(\d{1,18})", re.sub(r"[ _]", "", str(text)))
+    if not match or not 0 < int(match[2]) - int(match[1]) <= MAX_EPISODES:
+        raise HewerError(f"give A:B for 1 to {MAX_EPISODES:,} seeds from A up to but not B, not {text!r:.40}")
+    return range(int(match[1]), int(match[2]))
+
+
 def _not_a_flag(value: Any) -> Any:
     if isinstance(value, bool):
         raise HewerError("it takes a number, not true or false")
@@ -108,6 +115,16 @@ class Delay(Section):
     action: Count = Field(default=0, ge=0, le=1200)
 
 
+class Noise(Section):
+    """The arguments of `hewer.wrappers.NoisyState`, which checks them."""
+
+    position: float = 0.05
+    look: float = 1.0
+    entities: float = 0.25
+    block_dropout: float = 0.02
+    entity_dropout: float = 0.2
+
+
 class Agent(Section):
     """The arguments of `hewer.make_agent`, which checks them."""
 
@@ -128,13 +145,17 @@ class Config(Section):
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
     env: Env
     delay: Delay = Delay()
+    noise: Noise | None = None
+    """`true` is the usual amounts."""
     agent: Agent = Agent()
     clock: str | dict[str, Any] = "paused"
     """As `hewer.make_agent` takes it, or `{like: FOLDER}` to charge the ticks that another run waited."""
     seeds: str = "0:1"
     timeout: float = Field(default=900, gt=0, le=1_000_000)
     """Wall-clock seconds that an episode may take before it counts as failed."""
-    workers: Count = Field(default=1, ge=1, le=256)
+    workers: Count = Field(default=1, ge=1, le=4096)
+    ray: str | None = None
+    """Where to find workers, if not as processes here: `local`, or a Ray cluster's address."""
     replays: bool = False
     videos: Count = Field(default=0, ge=0)
     """How many episodes, from the first, get a video."""
@@ -159,11 +180,14 @@ class Config(Section):
     @field_validator("seeds", mode="before")
     @classmethod
     def _range(cls, text: Any) -> str:
-        match = re.fullmatch(r"(\d{1,18}):(\d{1,18})", re.sub(r"[ _]", "", str(text)))
-        if not match or not 0 < int(match[2]) - int(match[1]) <= MAX_EPISODES:
-            raise HewerError(f"give A:B for 1 to {MAX_EPISODES:,} seeds from A up to but not B, not {text!r:.40}")
-        return f"{int(match[1])}:{int(match[2])}"
+        seeds = seed_range(text)
+        return f"{seeds.start}:{seeds.stop}"
+
+    @field_validator("noise", mode="before")
+    @classmethod
+    def _on_or_off(cls, noise: Any) -> Any:
+        return {} if noise is True else None if noise is False else noise
 
     @property
     def seed_range(self) -> range:
-        return range(*map(int, self.seeds.split(":")))
+        return seed_range(self.seeds)

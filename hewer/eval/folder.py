@@ -23,7 +23,7 @@ from hewer.eval.loading import dump_yaml, read_yaml
 from hewer.eval.logs import VERSION, Row, read_rows
 from hewer.eval.runner import Result
 
-_DECIDING = ("name", "env", "delay", "agent", "clock", "timeout")
+_DECIDING = ("name", "env", "delay", "noise", "agent", "clock", "timeout")
 """The keys that decide an episode's line. The others may change from one sitting to the next."""
 
 
@@ -41,17 +41,17 @@ def versions() -> dict[str, Any]:
     }
 
 
-def _flatten(data: Any, prefix: str = "") -> dict[str, Any]:
+def flatten(data: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(data, Mapping) or not data:
         return {prefix[:-1]: data}
-    return {key: value for name, part in data.items() for key, value in _flatten(part, f"{prefix}{name}.").items()}
+    return {key: value for name, part in data.items() for key, value in flatten(part, f"{prefix}{name}.").items()}
 
 
 def identity(stored: Mapping[str, Any]) -> dict[str, Any]:
     """What must be equal for two sittings' episodes to make one result."""
-    made_with = _flatten(stored.get("versions"), "versions.")
+    made_with = flatten(stored.get("versions"), "versions.")
     code = {key: made_with.get(key) for key in ("versions.rules", "versions.source")}
-    return _flatten({key: stored.get(key) for key in _DECIDING}) | code
+    return flatten({key: stored.get(key) for key in _DECIDING}) | code
 
 
 def stored_form(config: Config) -> dict[str, Any]:
@@ -60,6 +60,17 @@ def stored_form(config: Config) -> dict[str, Any]:
 
 def _lines(rows: list[Row]) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise HewerError(f"another run is writing to {folder}") from None
+    with lock:
+        yield
 
 
 class RunFolder:
@@ -77,12 +88,7 @@ class RunFolder:
     @contextmanager
     def opened(self, config: Config) -> Iterator[set[int]]:
         """Hold the folder for a run of `config`. Yields the seeds that are already done."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise HewerError(f"another run is writing to {self.path}") from None
-        with lock:
+        with locked(self.path):
             done = {row["seed"] for row in read_rows(self.episodes_file)}
             if done or self.config_file.exists():
                 self._check_same(config, done)
@@ -93,7 +99,7 @@ class RunFolder:
     def _check_same(self, config: Config, done: set[int]) -> None:
         advice = "give another --out, or delete that folder"
         before = read_yaml(self.config_file) if self.config_file.exists() else {}
-        if "versions" not in before:
+        if "versions" not in before or "conditions" in before:
             raise HewerError(f"{self.path} holds files that a run would overwrite; give another --out")
         if not done and "stage" not in before:
             return  # a run that a wrong key or address stopped has nothing to lose

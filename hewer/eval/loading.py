@@ -113,6 +113,8 @@ def load_config(source: str, sets: Iterable[str] = (), goal: str | None = None, 
     """`defaults` are a command's own values for top-level keys that neither the file nor `sets` gives."""
     path = locate(source)
     data = apply_sets(read_yaml(path) if goal is None else _with_goal(read_yaml(path), goal), sets)
+    if "conditions" in data:
+        raise HewerError(f"{path} is a study; run it with `hewer compare`")
     if "seed" in data:
         if "seeds" in data:
             raise HewerError(f"{path} gives both seed and seeds; keep one")

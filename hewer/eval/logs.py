@@ -1,19 +1,26 @@
 """Reads a run's logs."""
 
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from hewer.core import files
 from hewer.core.errors import HewerError
 
 VERSION = 1
 Row = dict[str, Any]
 
 
-def read_rows(path: Path) -> list[Row]:
+def _lines(path: Path) -> Iterator[bytes]:
+    if path.exists():
+        with path.open("rb") as file:
+            yield from (line for line in file if line.endswith(b"\n"))
+
+
+def iter_rows(path: Path) -> Iterator[Row]:
     """The whole lines of a JSONL file. What follows the last newline was cut off by a kill."""
-    rows = []
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1] if path.exists() else [], 1):
+    for number, line in enumerate(_lines(path), 1):
         try:
             row = json.loads(line)
             newer = row["version"] > VERSION
@@ -22,8 +29,17 @@ def read_rows(path: Path) -> list[Row]:
             raise HewerError(f"{path}, line {number} is damaged; delete that line to run its episode again") from None
         if newer:
             raise HewerError(f"{path} was written by a newer Hewer; upgrade Hewer")
-        rows.append(row)
-    return rows
+        yield row
+
+
+def read_rows(path: Path) -> list[Row]:
+    return list(iter_rows(path))
+
+
+def keep_rows(path: Path, wanted: Callable[[Row], bool]) -> None:
+    """Rewrite a log with only some of its whole lines."""
+    with files.atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row) + "\n" for row in iter_rows(path) if wanted(row))
 
 
 def logged_waits(clock: Any) -> dict[int, list[int]] | None:

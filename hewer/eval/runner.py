@@ -17,7 +17,7 @@ from hewer.envs.env import base_of
 from hewer.eval.config import Config
 from hewer.eval.logs import logged_waits
 from hewer.eval.verdicts import verdict
-from hewer.wrappers import ActionDelay, ObservationDelay, Record
+from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
 
 TICKS_A_SECOND = 20
 
@@ -77,6 +77,7 @@ def run_episode(
         agent.close(obs)
         check_claims()
         result.metrics, result.success = dict(agent.metrics()), info["success"]
+        result.metrics |= agent.cadence.metrics() if hasattr(agent, "cadence") else {}
     except SetupError:
         raise
     except Exception as error:
@@ -103,13 +104,21 @@ class Trial:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.env = gym.make(config.env.id, **config.env.arguments())
+        self._seen(self.env)  # which refuses noise that does not fit
         self._waits = logged_waits(config.clock)
-        agent, (obs, info) = self._new_agent(), self.env.reset(seed=config.seed_range[0])
+        agent, (obs, info) = self.new_agent(), self.env.reset(seed=config.seed_range[0])
         agent.reset(info["mission"])
         agent.look(obs)  # which refuses a mission that the controller cannot do
         self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
 
-    def _new_agent(self, seed: int | None = None) -> Any:
+    def _seen(self, env: gym.Env) -> gym.Env:
+        """An env as the agent meets it, through any noise and delay."""
+        noise, delay = self.config.noise, self.config.delay
+        env = NoisyState(env, **noise.model_dump()) if noise else env
+        env = ActionDelay(env, delay.action) if delay.action else env
+        return ObservationDelay(env, delay.observation) if delay.observation else env
+
+    def new_agent(self, seed: int | None = None) -> Any:
         clock = self.config.clock
         if self._waits is not None:
             seed = self.config.seed_range[0] if seed is None else seed
@@ -129,16 +138,15 @@ class Trial:
     def describe(self) -> dict[str, Any]:
         """What every result is labelled with."""
         config = self.config
-        return {"condition": config.name, "task": config.env.id, "backend": "sim", **self._new_agent().describe()}
+        labels = {"condition": config.name, "task": config.env.id, "backend": "sim", **self.new_agent().describe()}
+        return labels | ({"observations": f"{labels['observations']}, noisy"} if config.noise else {})
 
-    def run(self, seed: int, replay: Path | None = None) -> Result:
+    def run(self, seed: int, replay: Path | None = None, snapshot: bytes | None = None) -> Result:
         """Each episode has a new agent, so that its result does not depend on those run before it."""
-        recorder, delay = Record(self.env) if replay else None, self.config.delay
-        env = recorder or self.env
-        env = ActionDelay(env, delay.action) if delay.action else env
-        env = ObservationDelay(env, delay.observation) if delay.observation else env
+        recorder, start = Record(self.env) if replay else None, {"snapshot": snapshot} if snapshot else None
+        env = self._seen(recorder or self.env)
         try:
-            result = run_episode(env, self._new_agent(seed), seed, recorder=recorder, timeout=self.config.timeout)
+            result = run_episode(env, self.new_agent(seed), seed, start, recorder=recorder, timeout=self.config.timeout)
         except SetupError:
             raise
         except HewerError as error:

@@ -1,7 +1,8 @@
 """Turns a replay into an MP4 or a GIF, with the running option as a caption."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import zip_longest
 from pathlib import Path
 
 import av
@@ -30,7 +31,9 @@ def _status(playback: Playback, tick: int, speed: int) -> str:
     return "   ".join([*parts, f"{tick // 1200}:{tick // 20 % 60:02}", f"{speed}x"])
 
 
-def _frames(playback: Playback, size: tuple[int, int], speed: int, progress: Progress) -> Iterator[Image.Image]:
+def _frames(
+    playback: Playback, size: tuple[int, int], speed: int, progress: Progress, title: str = ""
+) -> Iterator[Image.Image]:
     replay, line = playback.replay, max(size[0] // 20, 11)
     font, ticks = ImageFont.load_default(line), len(replay.actions)
     for tick in playback:
@@ -39,7 +42,8 @@ def _frames(playback: Playback, size: tuple[int, int], speed: int, progress: Pro
         image = Image.fromarray(frame(playback.worlds, 0, 0, size))
         pen = ImageDraw.Draw(image, "RGBA")
         caption = playback.caption if tick < ticks else str(replay.info.get("stop_reason") or playback.caption)
-        for row, text in enumerate(filter(None, (" ".join(caption[:200].split()), _status(playback, tick, speed)))):
+        lines = (" ".join(title.split()), " ".join(caption[:200].split()), _status(playback, tick, speed))
+        for row, text in enumerate(filter(None, lines)):
             top, margin = row * (line * 3 // 2), line // 3
             right = pen.textlength(text, font) + 2 * margin
             pen.rectangle((0, top, right, top + line * 3 // 2 - 1), (0, 0, 0, 150))
@@ -62,15 +66,43 @@ def _write_gif(path: Path, frames: Iterable[Image.Image], size: tuple[int, int])
     next(reduced).save(path, save_all=True, append_images=reduced, duration=1000 // FPS, loop=0)
 
 
-def write_video(replay: Replay, path: Path, settings: Video, progress: Progress = lambda *_: None) -> str | None:
-    """Returns a warning if the replay no longer plays as it was recorded."""
+def _speed(ticks: int, settings: Video) -> int:
+    return settings.speed or max(math.ceil(ticks / (settings.seconds * FPS)), 1)
+
+
+def _write(path: Path, frames: Iterable[Image.Image], count: int, size: tuple[int, int]) -> None:
     writers, kind = {".mp4": _write_mp4, ".gif": _write_gif}, path.suffix.lower()
     if kind not in writers:
         raise HewerError(f"a video's name ends in .mp4 or .gif, not {path.name!r}")
-    speed = settings.speed or max(math.ceil(len(replay.actions) / (settings.seconds * FPS)), 1)
-    if kind == ".gif" and len(replay.actions) // speed * math.prod(settings.size) > MAX_GIF_PIXELS:
+    if kind == ".gif" and count * math.prod(size) > MAX_GIF_PIXELS:
         raise HewerError("that GIF would be too large; raise --speed, lower --size, or write an MP4")
-    playback = Playback(replay)
     with files.atomic(path) as partial:
-        writers[kind](partial, _frames(playback, settings.size, speed, progress), settings.size)
+        writers[kind](partial, frames, size)
+
+
+def write_video(replay: Replay, path: Path, settings: Video, progress: Progress = lambda *_: None) -> str | None:
+    """Returns a warning if the replay no longer plays as it was recorded."""
+    playback, speed = Playback(replay), _speed(len(replay.actions), settings)
+    _write(path, _frames(playback, settings.size, speed, progress), len(replay.actions) // speed, settings.size)
     return playback.warning()
+
+
+def write_side_by_side(
+    replays: Mapping[str, Replay], path: Path, settings: Video, progress: Progress = lambda *_: None
+) -> None:
+    """Each under its title and on one clock. One that has ended keeps its last frame."""
+    (height, width), longest = settings.size, max(len(replay.actions) for replay in replays.values())
+    columns = len(replays) if len(replays) <= 3 else math.ceil(math.sqrt(len(replays)))
+    size, speed = (height * math.ceil(len(replays) / columns), width * columns), _speed(longest, settings)
+    panes = [_frames(Playback(one), settings.size, speed, lambda *_: None, title) for title, one in replays.items()]
+
+    def frames() -> Iterator[Image.Image]:
+        sheet = Image.new("RGB", size[::-1])
+        for done, images in enumerate(zip_longest(*panes)):
+            for n, image in enumerate(images):
+                if image:
+                    sheet.paste(image, (n % columns * width, n // columns * height))
+            progress(min(done * speed, longest), longest)
+            yield sheet
+
+    _write(path, frames(), longest // speed, size)

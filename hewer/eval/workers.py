@@ -1,98 +1,134 @@
-"""Runs episodes in other processes, so that one which hangs or dies costs only its own result."""
+"""Shares episodes among workers. One that dies costs nothing, and one that hangs costs only its own result."""
 
-import multiprocessing
-import os
-import signal
-import threading
+import math
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from multiprocessing.connection import Connection, wait
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from hewer.core.errors import HewerError, SetupError
+from hewer.core import files
+from hewer.core.errors import HewerError
+from hewer.eval.cluster import Actors
 from hewer.eval.config import Config
-from hewer.eval.runner import Result, Trial
+from hewer.eval.folder import versions
+from hewer.eval.hosts import Lost, Processes, Workers
+from hewer.eval.runner import Result
 
 Job = tuple[int, Path | None]
 """A seed, and where to save its replay."""
 GRACE = 20.0
 """Seconds past its timeout after which an episode that has not stopped by itself is killed."""
-_READY = "ready"
+TRIES = 3
+"""An episode whose worker dies this many times has killed it, and counts as a crash."""
 
 
-def _exit_with_parent() -> None:
-    multiprocessing.parent_process().join()  # type: ignore[union-attr]
-    os._exit(1)
+class Assignment(NamedTuple):
+    config: Config
+    seed: int
+    replay: Path | None = None
+    snapshot: bytes | None = None
 
 
-def _serve(config: Config, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if config.workers > 1:
-        # PyTorch would otherwise take every core in every worker.
-        os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // config.workers, 1)))
+@dataclass
+class _Seat:
+    worker: Any
+    task: Assignment
+    tries: int = 0
+    playing: bool = False
+    deadline: float = math.inf
+    prepared: set[int] = field(default_factory=set)
+
+
+class _Pool:
+    def __init__(self, workers: Workers, count: int, tasks: Iterable[Assignment]) -> None:
+        self.workers, self._count, self._tasks = workers, count, iter(tasks)
+        self.seats: list[_Seat] = []
+        self._again: deque[tuple[Assignment, int]] = deque()
+
+    def _next(self) -> tuple[Assignment, int] | None:
+        return self._again.popleft() if self._again else (task, 0) if (task := next(self._tasks, None)) else None
+
+    def fill(self) -> None:
+        while len(self.seats) < self._count and (found := self._next()):
+            self.seats.append(_Seat(self.workers.start(), *found))
+            self._send(self.seats[-1])
+
+    def _send(self, seat: _Seat) -> None:
+        task, key = seat.task, id(seat.task.config)
+        seat.playing = key in seat.prepared
+        # Loading and compiling are not the episode's time.
+        seat.deadline = time.monotonic() + task.config.timeout + GRACE if seat.playing else math.inf
+        if seat.playing:
+            self.workers.send(seat.worker, "play", key, task.seed, task.snapshot, task.replay is not None)
+        else:
+            self.workers.send(seat.worker, "prepare", key, task.config, versions()["source"])
+            seat.prepared.add(key)
+
+    def dismiss(self, seat: _Seat) -> None:
+        self.workers.stop(seat.worker)
+        self.seats = [other for other in self.seats if other is not seat]
+
+    def collect(self, seat: _Seat) -> Result | None:
+        """Take a worker's answer and give it more to do. Returns its episode's result, if that is now known."""
+        task, tries = seat.task, seat.tries
+        try:
+            answer = self.workers.receive(seat.worker)
+        except Lost as cause:
+            self.dismiss(seat)
+            if tries + 1 < TRIES:
+                self._again.append((task, tries + 1))
+                return None
+            if not seat.playing:
+                advice = "a script must call this under a `__main__` guard"
+                raise HewerError(f"a worker could not start ({cause}); {advice}") from None
+            return Result(task.seed, stop_reason=f"crash: {cause}")
+        if isinstance(answer, HewerError):
+            raise answer
+        if not seat.playing:
+            self._send(seat)
+            return None
+        if found := self._next():
+            seat.task, seat.tries = found
+            self._send(seat)
+        else:
+            self.dismiss(seat)
+        result, replay = answer
+        if task.replay and replay:
+            with files.atomic(task.replay) as partial:
+                partial.write_bytes(replay)
+        result.metrics |= {"workers_lost": tries} if tries else {}
+        return result
+
+
+def run_assignments(
+    tasks: Iterable[Assignment], count: int, ray: str | None = None
+) -> Iterator[tuple[Assignment, Result]]:
+    """One result for each task, as each finishes. Tasks are taken only as workers come free."""
+    pool = _Pool(Actors(ray, count) if ray else Processes(count), count, tasks)
     try:
-        trial = Trial(config)
-        pipe.send(_READY)
-        while True:
-            pipe.send(trial.run(*pipe.recv()))
-    except SetupError as error:
-        pipe.send(error)
-
-
-class _Worker:
-    def __init__(self, config: Config) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(config, far_end), daemon=True)
-        self.process.start()
-        far_end.close()
-        self.seed: int | None = None
-        self.deadline = float("inf")
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
-
-    def collect(self) -> Result | None:
-        """The result of its episode, or None if it has only just started. Stops the process if that is lost."""
-        reason = "timeout"
-        if self.pipe.poll():
-            try:
-                message = self.pipe.recv()
-                if isinstance(message, SetupError):
-                    raise message
-                return None if message == _READY else message
-            except (EOFError, OSError):
-                self.process.join()
-                reason = f"crash: the process ended with code {self.process.exitcode}"
-        self.stop()
-        if self.seed is None:
-            raise HewerError("a worker process could not start; a script must call this under a `__main__` guard")
-        return Result(self.seed, stop_reason=reason)
+        pool.fill()
+        while pool.seats:
+            asked = time.monotonic()
+            answered = pool.workers.answered([seat.worker for seat in pool.seats])
+            for seat in list(pool.seats):
+                task, result = seat.task, None
+                if any(seat.worker is worker for worker in answered):
+                    result = pool.collect(seat)
+                elif asked > seat.deadline:
+                    pool.dismiss(seat)
+                    result = Result(task.seed, stop_reason="timeout")
+                if result:
+                    yield task, result
+            pool.fill()
+    finally:
+        for seat in pool.seats:
+            pool.dismiss(seat)
+        pool.workers.close()
 
 
 def run_jobs(config: Config, jobs: Iterable[Job]) -> Iterator[Result]:
     """One result for each job, as each finishes."""
-    todo = deque(jobs)
-    workers = [_Worker(config) for _ in range(min(config.workers, len(todo)))]
-    try:
-        while workers:
-            answered = wait([worker.pipe for worker in workers], timeout=1)
-            for worker in [w for w in workers if w.pipe in answered or time.monotonic() > w.deadline]:
-                result = worker.collect()
-                if todo and not worker.pipe.closed:
-                    job = todo.popleft()
-                    worker.seed, worker.deadline = job[0], time.monotonic() + config.timeout + GRACE
-                    worker.pipe.send(job)
-                else:
-                    worker.stop()
-                    workers.remove(worker)
-                    workers += [_Worker(config)] if todo else []
-                if result:
-                    yield result
-    finally:
-        for worker in workers:
-            worker.stop()
+    tasks = (Assignment(config, *job) for job in jobs)
+    yield from (result for _, result in run_assignments(tasks, config.workers, config.ray))

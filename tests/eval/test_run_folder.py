@@ -88,8 +88,8 @@ def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
     assert "http" not in page
 
 
-@pytest.mark.parametrize(("fate", "reason"), [(signal.SIGKILL, "crash: the process"), (signal.SIGSTOP, "timeout")])
-def test_a_worker_that_dies_or_hangs_costs_one_episode(monkeypatch, fate, reason):
+@pytest.mark.parametrize(("fate", "played"), [(signal.SIGKILL, True), (signal.SIGSTOP, False)])
+def test_a_worker_that_dies_costs_nothing_and_one_that_hangs_costs_one_episode(monkeypatch, fate, played):
     monkeypatch.setattr(workers, "GRACE", 1)
     slow = load_config("survive", ["timeout=0.5", "env.obs=visible", "env.mobs=false"])
     results = workers.run_jobs(slow, [(seed, None) for seed in range(3)])
@@ -98,7 +98,6 @@ def test_a_worker_that_dies_or_hangs_costs_one_episode(monkeypatch, fate, reason
     os.kill(worker.pid, fate)
     lost, last = results
     assert [result.seed for result in (first, lost, last)] == [0, 1, 2]
-    assert lost.stop_reason.startswith(reason)
-    assert (lost.success, lost.ticks) == (False, 0)
+    assert (lost.stop_reason, lost.ticks > 0, lost.metrics.get("workers_lost", 0)) == ("timeout", played, played)
     assert last.ticks > 0
     assert multiprocessing.active_children() == []

@@ -1,0 +1,78 @@
+"""A study as CSV and as Markdown."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hewer.core import files
+from hewer.eval.study import wording
+from hewer.eval.study.findings import Contrast, Findings
+from hewer.eval.study.measures import MEASURES
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return int(value) if isinstance(value, bool) else value
+
+
+def _write_csv(path: Path, rows: Iterator[dict[str, Any]]) -> None:
+    with files.atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        for n, row in enumerate(rows):
+            writer.writerows([list(row)] * (n == 0) + [[_inert(value) for value in row.values()]])
+
+
+def _episodes(findings: Findings) -> Iterator[dict[str, Any]]:
+    for name, rows in findings.rows.items():
+        told = findings.interfaces[name] | findings.names[name]
+        labels = {"backend": "sim"} | {key: told[key] for key in ("planner", "controller", "observations", "assists")}
+        for row in rows:
+            own = {key: row[key] for key in ("seed", "order", "stop_reason", "start", "protocol")}
+            yield {"condition": name, **own, **{key: measure.read(row) for key, measure in MEASURES.items()}, **labels}
+
+
+def _pairs(findings: Findings) -> Iterator[dict[str, Any]]:
+    for contrast in findings.contrasts:
+        pair = contrast.pair
+        sides = (findings.rows[name] for name in (pair.baseline, pair.candidate))
+        for a, b, tick in zip(*sides, contrast.diverged, strict=True):
+            outcomes = {"baseline_success": a["success"], "candidate_success": b["success"], "diverged_at": tick}
+            yield {"baseline": pair.baseline, "candidate": pair.candidate, "seed": a["seed"], **outcomes}
+
+
+def _comparison(contrast: Contrast) -> dict[str, Any]:
+    row = contrast.pair.model_dump() | {"matched": not contrast.unmatched, **contrast.table._asdict()}
+    for name, estimate in (*contrast.differences.items(), ("success_simultaneous", contrast.simultaneous)):
+        row |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+    others = ("p", "adjusted_p", "non_inferiority", "worlds_for_margin", "worlds_for_difference", "break_even")
+    return row | {key: getattr(contrast, key) for key in others}
+
+
+def write_csvs(findings: Findings) -> None:
+    folder = findings.folder.path
+    _write_csv(folder / "episodes.csv", _episodes(findings))
+    _write_csv(folder / "pairs.csv", _pairs(findings))
+    _write_csv(folder / "comparisons.csv", map(_comparison, findings.contrasts))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|#&!~]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+
+
+def _line(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(map(_plain, cells)) + " |"
+
+
+def markdown(findings: Findings, pictures: Sequence[str]) -> str:
+    study = findings.study
+    parts = [f"# {_plain(study.name)}", _plain(study.question), f"**{_plain(wording.verdict(findings))}**"]
+    parts += [wording.standing(findings), "\n".join(f"- {_plain(line)}" for line in wording.caveats(findings))]
+    parts += [f"![{name}]({name}.png)" for name in pictures]
+    for grid in wording.grids(findings):
+        table = [_line(grid.head), "|" + "---|" * len(grid.head), *map(_line, grid.rows)] if grid.rows else []
+        parts += [f"## {grid.title}", _plain(grid.note), "\n".join(table)]
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,0 +1,150 @@
+"""What a study's episodes show."""
+
+import functools
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hewer.envs.replay import Replay
+from hewer.eval.logs import Row, iter_rows
+from hewer.eval.study import paired
+from hewer.eval.study.design import Comparison, Study
+from hewer.eval.study.folder import StudyFolder
+from hewer.eval.study.interfaces import Interface, unmatched
+from hewer.eval.study.measures import ENDPOINTS, MEASURES, Cost, cost_of
+from hewer.eval.study.paired import Estimate, Table
+from hewer.eval.study.protocol import Protocol
+from hewer.eval.summary import Summary
+
+_KEPT = ("seed", "success", "acquired", "ticks", "stop_reason", "reward", "protected_removed", "metrics")
+_KEPT += ("clock", "time_limit", "start", "order", "protocol")  # type: ignore[assignment]
+_NAMED = ("planner", "controller")
+
+
+def mismatch_lines(pair: Comparison, differences: Mapping[str, tuple[str, str]]) -> Iterator[str]:
+    for key, (was, now) in differences.items():
+        yield f"not matched: in {pair.name}, {key} differs too: {now}, against {was}"
+
+
+@dataclass
+class Contrast:
+    """One comparison's results."""
+
+    pair: Comparison
+    unmatched: dict[str, tuple[str, str]]
+    table: Table
+    differences: dict[str, Estimate]
+    """For each endpoint, with its own interval."""
+    simultaneous: Estimate
+    """The difference in success, with an interval that holds for all the study's comparisons at once."""
+    p: float
+    """Of the primary endpoint."""
+    adjusted_p: float
+    non_inferiority: str
+    worlds_for_margin: int | None
+    worlds_for_difference: int | None
+    break_even: str
+    diverged: list[int | None]
+    """For each world, the first tick on which the two were given different keys; None if never, or not known."""
+
+    @property
+    def median_divergence(self) -> float | None:
+        ticks = [tick for tick in self.diverged if tick is not None]
+        return statistics.median(ticks) if ticks else None
+
+
+class Findings:
+    def __init__(self, study: Study, folder: StudyFolder, protocol: Protocol, warnings: Sequence[str] = ()) -> None:
+        self.study, self.folder, self.protocol, self.warnings = study, folder, protocol, list(warnings)
+        self.rows: dict[str, list[Row]] = {name: [] for name in study.arms}
+        """Each condition's episodes by seed, cut down to what is measured."""
+        seen: dict[str, dict[str, dict[str, None]]] = {name: defaultdict(dict) for name in study.arms}
+        for row in iter_rows(folder.run.episodes_file):
+            self.rows[row["condition"]].append({key: row[key] for key in _KEPT if key in row})
+            for key, value in (row["interface"] | {f"{key} name": row[key] for key in _NAMED}).items():
+                seen[row["condition"]][key][value] = None
+        for rows in self.rows.values():
+            rows.sort(key=lambda row: row["seed"])
+        self._patched = {
+            name: [key for key, values in found.items() if len(values) > 1] for name, found in seen.items()
+        }
+        said = {name: {key: ", then ".join(values) for key, values in found.items()} for name, found in seen.items()}
+        self.names = {name: {key: told.pop(f"{key} name") for key in _NAMED} for name, told in said.items()}
+        self.interfaces: dict[str, Interface] = said
+        self.contrasts = [self._contrast(pair) for pair in study.pairs]
+        self._trace_divergence()
+        for contrast, adjusted in zip(self.contrasts, paired.holm([c.p for c in self.contrasts]), strict=True):
+            contrast.adjusted_p = adjusted
+
+    @property
+    def matched(self) -> bool:
+        return not any(contrast.unmatched for contrast in self.contrasts)
+
+    def values(self, condition: str, measure: str) -> list[float]:
+        return [float(MEASURES[measure].read(row)) for row in self.rows[condition]]
+
+    def cost(self, condition: str) -> Cost:
+        return cost_of(self.rows[condition], self.study.arms[condition].development_hours, self.study.rates)
+
+    def failures(self, condition: str) -> dict[str, list[int]]:
+        return Summary(self.rows[condition]).failures
+
+    def _unmatched(self, pair: Comparison) -> dict[str, tuple[str, str]]:
+        a, b = pair.baseline, pair.candidate
+        found = unmatched(self.interfaces[a], self.interfaces[b], pair.varies or "")
+        # A condition that a patch changed part-way is two conditions, whatever factor it changed.
+        for key in (*self._patched[a], *self._patched[b]):
+            if key in self.interfaces[a]:
+                found[key] = self.interfaces[a][key], self.interfaces[b][key]
+        apart = sum(x["start"] != y["start"] for x, y in zip(self.rows[a], self.rows[b], strict=True))
+        if apart and pair.varies != "task" and "task" not in found:
+            found["the starting snapshot"] = "the baseline's", f"another in {apart} worlds"
+        return found
+
+    def _contrast(self, pair: Comparison) -> Contrast:
+        study, differences, ps = self.study, {}, {}
+        for name in ENDPOINTS:
+            baseline, candidate = self.values(pair.baseline, name), self.values(pair.candidate, name)
+            if MEASURES[name].how == "rate":
+                table = Table.of(baseline, candidate)
+                differences[name], ps[name] = paired.rate_difference(table, study.alpha), paired.exact_p(table)
+            else:
+                steps = np.subtract(candidate, baseline).tolist()
+                differences[name], ps[name] = paired.mean_of(steps, study.alpha), paired.mean_p(steps)
+        table = Table.of(self.values(pair.baseline, "success"), self.values(pair.candidate, "success"))
+        alpha = study.alpha / len(study.pairs)
+        simultaneous = paired.rate_difference(table, alpha)
+        return Contrast(
+            *(pair, self._unmatched(pair), table, differences, simultaneous, ps[study.endpoint], 1.0),
+            non_inferiority=paired.against_margin(simultaneous, study.margin),
+            worlds_for_margin=paired.worlds_needed(table, -study.margin, alpha, study.power),
+            worlds_for_difference=paired.worlds_needed(table, 0, alpha, study.power),
+            break_even=self._break_even(pair, -differences["task_seconds"].value),
+            diverged=[],
+        )
+
+    def _break_even(self, pair: Comparison, saved: float) -> str:
+        before, after = (self.study.arms[name].development_hours for name in (pair.baseline, pair.candidate))
+        tasks = paired.break_even(3600 * ((after or 0) - (before or 0)), saved)
+        if tasks is None:
+            return "never"
+        return f"{tasks:,} tasks" if after is not None else f"{3600 / saved:,.0f} tasks an hour of development"
+
+    def _trace_divergence(self) -> None:
+        """From one snapshot, equal keys give equal worlds, so runs part where their keys first do."""
+        for seed in self.study.seed_range:
+
+            @functools.cache
+            def actions(name: str, seed: int = seed) -> Any:
+                path = self.folder.replay_file(name, seed)
+                return Replay.actions_of(path) if path.exists() else np.zeros((0, 6))
+
+            for contrast in self.contrasts:
+                a, b = actions(contrast.pair.baseline), actions(contrast.pair.candidate)
+                differing = np.flatnonzero((a[: len(b)] != b[: len(a)]).any(1))
+                ended = min(len(a), len(b)) if len(a) != len(b) and len(a) and len(b) else None
+                contrast.diverged.append(int(differing[0]) if len(differing) else ended)

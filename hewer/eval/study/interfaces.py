@@ -1,0 +1,77 @@
+"""All that a condition gives its agent, factor by factor, and how two conditions differ in it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from hewer.agent.assembly import kind_named
+from hewer.agent.safety import Safety
+from hewer.core.provenance import Provenance
+from hewer.envs.env import base_of
+from hewer.eval.runner import Trial
+
+FACTORS = (
+    *("task", "planner", "controller", "observations", "actions", "rate"),
+    *("delay", "clock", "safety", "assists", "timeout"),
+)
+Interface = dict[str, str]
+_PACED = ("slowed", "open_loop")
+_BRING_WEIGHTS = ("planner", "controller", "observations")
+"""Other weights come with another planner or controller, and with the same one trained for another observation."""
+
+
+def _listed(settings: Mapping[str, Any]) -> str:
+    shown = (
+        f"{key} {value if isinstance(value, str) else json.dumps(value, sort_keys=True)}"
+        for key, value in sorted(settings.items())
+    )
+    return ", ".join(shown)
+
+
+def _with(name: str, settings: Mapping[str, Any]) -> str:
+    return f"{name} ({_listed(settings)})" if settings else name
+
+
+def _part(role: str, spec: Any) -> tuple[str, dict[str, Any]]:
+    """A planner or controller without any pacing, and the settings of that pacing."""
+    settings = {"kind": spec} if isinstance(spec, str) else dict(spec)
+    kind = kind_named(role, settings.pop("kind"))
+    if kind in _PACED:
+        inner, pacing = _part(role, settings.pop("controller"))
+        return inner, {**settings, **({"inner": pacing} if pacing else {})}
+    return _with(kind, settings), {}
+
+
+def interface_of(trial: Trial, agent: Any) -> Interface:
+    config, base = trial.config, base_of(trial.env)
+    task = base.episode.task
+    settings = {name: getattr(task, name) for name in task.setting_names() if getattr(task, name) is not None}
+    settings |= {key: value for key in ("start", "backend") if (value := getattr(config.env, key, None))}
+    settings = {key: value for key, value in settings.items() if (key, value) != ("backend", "sim")}
+    controller, pacing = _part("controller", config.agent.controller)
+    rate = getattr(agent.controller, "rate", "20 Hz")
+    pacing.pop("seconds", None)
+    seen = base.mode if base.mode == "state" else f"{base.mode}, {base.size[1]}x{base.size[0]}"
+    safety, usual = asdict(Safety.parse(config.agent.safety)), asdict(Safety())
+    made_from = Provenance.of_all((agent.planner, agent.controller))
+    return {
+        "task": _with(config.env.id.removeprefix("hewer/"), settings),
+        "planner": _part("planner", config.agent.planner)[0],
+        "controller": controller,
+        "observations": seen if config.noise is None else _with(f"{seen}, noisy", config.noise.model_dump()),
+        "actions": base.codec.name,
+        "rate": rate if rate == "20 Hz" else _with(rate, pacing),
+        "delay": f"observation {config.delay.observation} ticks, action {config.delay.action}",
+        "clock": str(agent.clock),
+        "safety": _with(safety["response"], {k: v for k, v in safety.items() if v != usual[k] and k != "response"}),
+        "assists": ", ".join(sorted(map(str, agent.describe()["assists"]))) or "none",
+        "timeout": f"{config.timeout:g} s",
+        "weights": ", ".join(made_from.weights) or "none",
+    }
+
+
+def unmatched(baseline: Interface, candidate: Interface, varies: str) -> dict[str, tuple[str, str]]:
+    """What differs besides the factor that is meant to."""
+    excused = {varies, "weights"} if varies in _BRING_WEIGHTS else {varies}
+    return {key: (was, candidate[key]) for key, was in baseline.items() if was != candidate[key] and key not in excused}

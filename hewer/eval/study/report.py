@@ -1,0 +1,97 @@
+"""A study's reports. `report.html` holds its plots and videos, so it can be sent on its own."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hewer.core import files
+from hewer.core.options import OPTIONS
+from hewer.envs.replay import Replay
+from hewer.eval.config import Video
+from hewer.eval.logs import Row, iter_rows
+from hewer.eval.study import exports, wording
+from hewer.eval.study.design import Study
+from hewer.eval.study.findings import Findings
+from hewer.eval.study.plots import plots
+from hewer.eval.video import write_side_by_side
+
+MAX_WORLDS_SHOWN = 20
+_SIDE_BY_SIDE = 6
+_SECONDS = 15
+_SEGMENTS = 400
+
+
+def chosen_worlds(findings: Findings) -> list[int]:
+    """Those that the study names, or else the first in which conditions differ in success, and then the first."""
+    wanted, seeds = findings.study.videos, findings.study.seed_range
+    if isinstance(wanted, list):
+        return wanted[:MAX_WORLDS_SHOWN]
+    agreed = [len({row["success"] for row in rows}) == 1 for rows in zip(*findings.rows.values(), strict=True)]
+    return sorted(seeds, key=lambda seed: agreed[seed - seeds.start])[: min(max(wanted, 0), MAX_WORLDS_SHOWN)]
+
+
+def filmed_conditions(study: Study) -> list[str]:
+    """Of a sweep, its first series; of many, an even spread."""
+    arms = study.arms
+    first = next(iter(arms.values())).series
+    names = [name for name, arm in arms.items() if not study.sweep or arm.series == first]
+    shown = min(len(names), _SIDE_BY_SIDE)
+    return [names[round(n * (len(names) - 1) / (shown - 1))] for n in range(shown)]
+
+
+def _film(findings: Findings, seed: int, progress: Callable[[str, int, int], None]) -> bytes | None:
+    folder = findings.folder
+    paths = {name: folder.replay_file(name, seed) for name in filmed_conditions(findings.study)}
+    if not (replays := {name: Replay.load(path) for name, path in paths.items() if path.exists()}):
+        return None
+    settings = Video(size=findings.study.video_size, seconds=_SECONDS)
+    write_side_by_side(replays, folder.run.video_file(seed), settings, partial(progress, f"video of world {seed}"))
+    return folder.run.video_file(seed).read_bytes()
+
+
+def _timelines(findings: Findings, seeds: Sequence[int]) -> dict[tuple[str, int], list[Row]]:
+    found: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    for row in iter_rows(findings.folder.run.decisions_file):
+        if row["seed"] in seeds and row["ticks"] and len(lane := found[row["condition"], row["seed"]]) < _SEGMENTS:
+            kept = {key: row[key] for key in ("option", "status", "reason", "start_tick", "ticks")}
+            lane.append(kept | {"kind": row["request"]["option"]})
+    return found
+
+
+def _embedded(kind: str, data: bytes | None) -> str | None:
+    return data and f"data:{kind};base64,{base64.b64encode(data).decode()}"  # type: ignore[return-value]
+
+
+def write_reports(findings: Findings, progress: Callable[[str, int, int], None] = lambda *_: None) -> None:
+    folder, pictures, seeds = findings.folder, dict(plots(findings)), chosen_worlds(findings)
+    for name, picture in pictures.items():
+        with files.atomic(folder.path / f"{name}.png") as part:
+            part.write_bytes(picture)
+    exports.write_csvs(findings)
+    files.write_text(folder.path / "report.md", exports.markdown(findings, list(pictures)))
+    timelines, first = _timelines(findings, seeds), findings.study.seed_range.start
+    worlds: list[dict[str, Any]] = []
+    for seed in seeds:
+        lanes = [(name, rows[seed - first], timelines[name, seed]) for name, rows in findings.rows.items()]
+        video = _embedded("video/mp4", _film(findings, seed, progress))
+        worlds.append(
+            {"seed": seed, "video": video, "lanes": lanes, "ticks": max(1, *(e["ticks"] for _, e, _ in lanes))}
+        )
+    used = {segment["kind"] for lane in timelines.values() for segment in lane}
+    pages = Environment(loader=PackageLoader("hewer.eval.study", "."), autoescape=True, undefined=StrictUndefined)
+    page = pages.get_template("report.html").render(
+        study=findings.study,
+        verdict=wording.verdict(findings),
+        standing=wording.standing(findings),
+        caveats=list(wording.caveats(findings)),
+        pictures={name: _embedded("image/png", picture) for name, picture in pictures.items()},
+        grids=wording.grids(findings),
+        worlds=worlds,
+        hues={name: (130 + 137 * n) % 360 for n, name in enumerate(name for name in OPTIONS if name in used)},
+        config=folder.run.config_file.read_text("utf-8"),
+    )
+    files.write_text(folder.run.report_file, page)
