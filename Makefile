@@ -2,19 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo adapter policies test lint format bench install clean
+.PHONY: demo adapter policies tools test lint format bench install clean
 
-# The embedded language model plays Harvest on three generated worlds: videos, results and a report in runs/demo.
+# A small study: the embedded language model plans for four pairings of controller and observation. See runs/demo.
 demo: .venv/.llm
 	rm -rf runs/demo
-	$(BIN)/hewer run harvest --set agent.planner=llm --seeds 0:3 --out runs/demo
+	$(BIN)/hewer compare demo --out runs/demo
 
-# Makes the lessons, trains on them and replaces the shipped adapter. It resumes if stopped.
+# Makes the lessons, trains on them and replaces the shipped adapters. It resumes if stopped.
 adapter: .venv/.llm
 	$(BIN)/hewer train lora --out runs/lora
 	$(BIN)/hewer train lora-generous --out runs/lora-generous
 	$(BIN)/hewer train lora-varied --out runs/lora-varied
 	cp runs/lora-varied/adapter/* hewer/llm/adapter/
+	$(BIN)/hewer train lora-bursts --out runs/lora-bursts
+	cp runs/lora-bursts/adapter/* hewer/llm/adapter/bursts/
 
 # Trains the two visual policies and replaces the shipped ones. It resumes if stopped.
 policies: .venv/.dev
@@ -23,8 +25,15 @@ policies: .venv/.dev
 	cp runs/pixels/policy.safetensors hewer/policies/visual/shipped/pixels.safetensors
 	cp runs/visible/policy.safetensors hewer/policies/visual/shipped/visible.safetensors
 
-test: .venv/.dev
+test: .venv/.dev tools
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# MineRL's stand-in runs under a second interpreter, with the gym and NumPy that MineRL pins.
+tools: .tools/oldgym/.made
+
+.tools/oldgym/.made:
+	$(PYTHON) -m venv .tools/oldgym
+	-.tools/oldgym/bin/python -m pip install --quiet --only-binary numpy gym==0.23.1 'numpy<1.24' && touch $@
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -124,10 +124,15 @@ class Agent:
         return now
 
     def _check_fit(self, now: Percept) -> None:
-        if hasattr(self.planner, "foresee") and hasattr(self.controller, "cannot"):
-            for option in self.planner.foresee(now):
-                if reason := self.controller.cannot(option):
-                    raise SetupError(f"this mission needs {option}, and the controller cannot do that: {reason}")
+        for option in self.planner.foresee(now) if hasattr(self.planner, "foresee") else ():
+            if reason := self.cannot(option):
+                raise SetupError(f"this mission needs {option}, and the controller cannot do that: {reason}")
+
+    def cannot(self, option: Option) -> str | None:
+        """Why an option can never be done, by this controller or in this game."""
+        if self._mission and option.name in self._mission.lacks:
+            return f"this backend has no way to {option.name}"
+        return self.controller.cannot(option) if hasattr(self.controller, "cannot") else None
 
     def move(self) -> Any:
         """The second half of `act`: the action for the tick last looked at."""

@@ -104,8 +104,6 @@ def make_agent(
     controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), **known)
     able = getattr(controller, "options", OPTIONS)
     planner = _build("planner", planner, PLANNERS, ("reset", "decide"), offer=tuple(able))
-    if hasattr(planner, "cannot") and hasattr(controller, "cannot"):
-        planner.cannot = controller.cannot
     for part, key in ((planner, "planner_seconds"), (controller, "watchdog_seconds")):
         if hasattr(part, "longest_wait") and not isinstance(safety, Safety) and key not in (safety or {}):
             # A model's own timeouts and retries come first, since they can say what went wrong.
@@ -121,4 +119,7 @@ def make_agent(
     missing = set(getattr(planner, "options", ())) - set(able)
     if missing:
         raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which the {name} controller cannot do")
-    return Agent(planner, controller, mode, codec, settings, clock)
+    agent = Agent(planner, controller, mode, codec, settings, clock)
+    if hasattr(planner, "cannot"):
+        planner.cannot = agent.cannot
+    return agent

@@ -29,9 +29,13 @@ class Clock:
     """`paused` stops the world, `charged` lets it run for the planner's latency, and `realtime` keeps to 20 Hz.
 
     A charged clock counts the measured latency, or `seconds`, or takes each decision's ticks in turn from `waits`.
+    A real-time clock is not `paced` where the env itself keeps to 20 Hz.
     """
 
-    def __init__(self, kind: str = "paused", seconds: float | None = None, waits: Sequence[int] = ()) -> None:
+    def __init__(
+        self, kind: str = "paused", seconds: float | None = None, waits: Sequence[int] = (), paced: bool = True
+    ) -> None:
+        self.paced = paced
         self.kind = choose("clock", kind, KINDS)
         self.seconds = None if seconds is None else number("the clock's seconds", seconds, 0, 86_400)
         if not isinstance(waits, list | tuple):
@@ -101,7 +105,7 @@ class Clock:
 
     def pace(self) -> None:
         """In real time, sleep out what is left of the tick. Lost time is not made up by hurrying."""
-        if self.kind == "realtime":
+        if self.kind == "realtime" and self.paced:
             now = time.monotonic()
             if self._next_tick is None or now > self._next_tick + TICK:
                 self.late += self._next_tick is not None

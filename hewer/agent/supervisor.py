@@ -81,6 +81,7 @@ class Supervisor:
             obstacle = (
                 f"the controller cannot {option.name}" if unsupported else self.fault or option.obstacle(now, mission)
             )
+            obstacle = f"this backend has no way to {option.name}" if option.name in mission.lacks else obstacle
             if obstacle:
                 self._end(now, "failed", obstacle)
             else:

@@ -100,25 +100,55 @@ def _check_video() -> str:
     return str(av.Codec("libx264", "w").long_name)
 
 
-def doctor(config: Source = "harvest", sets: Sets = None, out: JsonOut = None) -> None:
+def _check_conformance(backend: Any, rows: dict[str, str]) -> str:
+    from hewer.envs.backends.base import backend_name, make_game
+    from hewer.envs.backends.contract import conformance
+
+    if any(row.startswith("FAILED") for row in rows.values()):
+        raise HewerError("not run, until what has failed above is mended")
+    served = backend_name(backend) == "sim" or "both" in make_game(backend).modes
+    for name, found in conformance(backend, "both" if served else "pixels"):
+        rows[name] = f"ok: {found}"
+    return "the game does all that Hewer expects of a backend"
+
+
+def doctor(
+    config: Source = "harvest",
+    sets: Sets = None,
+    out: JsonOut = None,
+    backend: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Check minerl or mineflayer, and play a short run on it.")
+    ] = None,
+) -> None:
     """Check the installation and a config, and compile the kernels."""
+    from hewer.envs.backends.base import backend_name
+    from hewer.envs.backends.needs import needs_of
     from hewer.eval.folder import versions
     from hewer.eval.loading import load_config
 
-    checks: dict[str, Callable[[], str]] = {
-        "kernel cache": _check_cache,
-        "simulator": _check_simulator,
-        "config": partial(_check_agent, load_config(config, sets or [])),
-        "video": _check_video,
-    }
+    resolved = load_config(config, overrides(sets, **{"env.backend.kind": backend}))
+    game = getattr(resolved.env, "backend", "sim")
+    checks: dict[str, Callable[[], str]] = {"kernel cache": _check_cache, "simulator": _check_simulator}
+    checks |= {"video": _check_video, **needs_of(backend_name(game), game if isinstance(game, dict) else {})}
+    if backend:
+        checks["conformance"] = lambda: _check_conformance(game, rows)
+    else:
+        checks["config"] = partial(_check_agent, resolved)
     rows = {"machine": _machine(), "versions": ", ".join(f"{key} {value}" for key, value in versions().items())}
     for name, check in checks.items():
         try:
             rows[name] = f"ok: {check()}"
         except Exception as error:
             rows[name] = f"FAILED: {error}"
-    for extra, module in (("llm", "transformers"), ("train", "stable_baselines3"), ("bench", "crafter")):
+    for extra, module in (
+        ("llm", "transformers"),
+        ("train", "stable_baselines3"),
+        ("ray", "ray"),
+        ("bench", "crafter"),
+    ):
         rows[f"extra '{extra}'"] = "installed" if find_spec(module) else "not installed"
+    if backend_name(game) == "sim":
+        rows["the real game"] = "not checked; use --backend minerl or --backend mineflayer"
     print_rows(rows)
     _save(out, "doctor.json", checks=rows)
     raise typer.Exit(any(row.startswith("FAILED") for row in rows.values()))

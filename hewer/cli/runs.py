@@ -23,6 +23,7 @@ from hewer.cli.common import (
     progress_bar,
     resumable,
 )
+from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
     from hewer.eval.config import Config
@@ -100,6 +101,7 @@ def record(
     ray: Ray = None,
 ) -> None:
     """Record demonstrations as a dataset (seeds 1000000:1000050); repeat it to resume."""
+    from hewer.envs.backends.base import backend_name
     from hewer.eval.loading import load_config
 
     changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, replays=True)
@@ -107,6 +109,8 @@ def record(
     if human:
         viewing.play(config, sets, out or Path("runs", "played"), resolved.seed_range[0])
         return
+    if backend_name(getattr(resolved.env, "backend", "sim")) != "sim":
+        raise HewerError("demonstrations are kept as replays, which only the simulator can play again")
     if resolved.env.obs in ("state", "both"):
         print(
             "hewer: this teacher sees through terrain, so it is hard to imitate; try env.obs=visible", file=sys.stderr

@@ -26,9 +26,12 @@ class Mission:
     """No block may be removed within this horizontal distance of home."""
     survive: bool = False
     mobs: bool = False
+    lacks: tuple[str, ...] = ()
+    """The options that cannot be done in this game."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        # The simulator lacks none, and its snapshots stay as older releases wrote them.
+        return {key: value for key, value in asdict(self).items() if key != "lacks" or value}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Mission":

@@ -23,7 +23,7 @@ class Planner:
     """Any help that it gets beyond its observations, for the results to name."""
 
     def cannot(self, option: Option) -> str | None:
-        """Why the controller cannot do an option. `make_agent` puts the controller's own method here."""
+        """Why the controller cannot do an option. `make_agent` puts the agent's own method here."""
         return None
 
     def foresee(self, now: Percept) -> Collection[Option]:

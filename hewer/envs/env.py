@@ -10,7 +10,8 @@ from hewer.core.action import Action, checked
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
-from hewer.envs.episode import Episode, check_backend, draw_seed
+from hewer.envs.backends.base import backend_name
+from hewer.envs.episode import Episode, draw_seed
 from hewer.envs.tasks import make_task
 from hewer.world.render import frame
 from hewer.world.sensors import Sensor
@@ -20,6 +21,7 @@ from hewer.world.worlds import Worlds
 
 Obs = dict[str, np.ndarray]
 RENDER_SIZE = (360, 640)
+SIMULATOR = "Hewer's simulator, not the real game"
 MAX_SEED = 2**128
 
 
@@ -51,10 +53,21 @@ class HewerEnv(gym.Env[Obs, Any]):
     `success` and the task's own keys on every step, `mission` at a reset, and `stop_reason` at the end.
 
     ## Arguments
-    Those named above, and the task's settings: `max_ticks`, `mobs`, `time` and its own numbers.
+    Those named above, `backend` (`sim`, `minerl` or `mineflayer`), and the task's settings: `max_ticks`,
+    `mobs`, `time` and its own numbers.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
+
+    backend, about, live = "sim", SIMULATOR, False
+    """Its backend's name, what results say they were measured on, and whether the world runs on by itself."""
+
+    def __new__(cls, *_: Any, backend: Any = "sim", **__: Any) -> "HewerEnv":
+        if backend_name(backend) == "sim":
+            return super().__new__(cls)
+        from hewer.envs.backends.env import GameEnv
+
+        return super().__new__(GameEnv)
 
     def __init__(
         self,
@@ -63,28 +76,38 @@ class HewerEnv(gym.Env[Obs, Any]):
         obs: str = "pixels",
         actions: str = "flat",
         size: Any = (64, 64),
-        backend: str = "sim",
+        backend: Any = "sim",
         start: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         render_size: Any = RENDER_SIZE,
         **settings: Any,
     ) -> None:
-        check_backend(backend)
         self.render_mode, self.render_size = check_render_mode(render_mode), frame_size(render_size)
         self.mode, self.size = choose("observation mode", obs, MODES), frame_size(size)
         self.codec = codec_named(actions)
-        self.worlds = Worlds()
+        self.worlds = self._make_worlds(backend)
         self.episode = Episode(self.worlds, 0, make_task(task, settings), start)
         self._sensor = Sensor(self.worlds, self.mode, self.size)
         self.observation_space: gym.Space[Any] = self._sensor.space
         self.action_space = self.codec.space()
         self._ticks = self.worlds.data["tick"]
 
+    def _make_worlds(self, backend: Any) -> Worlds:
+        if isinstance(backend, Mapping) and len(backend) > 1:
+            raise HewerError("the sim backend takes no settings")
+        return Worlds()
+
+    def _begin(self, seed: int, options: Mapping[str, Any] | None) -> None:
+        self.episode.reset(seed, options)
+
+    def _info(self) -> dict[str, Any]:
+        return self.episode.info()
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Obs, dict[str, Any]]:
         seed = None if seed is None else whole("the seed", seed, 0, MAX_SEED)
         super().reset(seed=seed)
-        self.episode.reset(draw_seed(self.np_random) if seed is None else seed, options)
-        return self.observe(), {**self.episode.info(), "mission": self.episode.mission}
+        self._begin(draw_seed(self.np_random) if seed is None else seed, options)
+        return self.observe(), {**self._info(), "mission": self.episode.mission}
 
     def step(self, action: Any) -> tuple[Obs, float, bool, bool, dict[str, Any]]:
         episode = self._started()

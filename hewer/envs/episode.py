@@ -10,6 +10,7 @@ import numpy as np
 from hewer.core import files, rules
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
+from hewer.envs.backends.base import backend_name
 from hewer.envs.tasks import Sandbox, Task, make_task
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
@@ -26,15 +27,16 @@ def draw_seed(random: np.random.Generator) -> int:
 
 
 def check_backend(backend: object) -> None:
-    if backend != "sim":
-        raise HewerError(f"there is no backend {backend!r:.60}; the only one is 'sim', Hewer's simulator")
+    """For the native batch, which is the simulator's alone."""
+    if (name := backend_name(backend)) != "sim":
+        raise HewerError(f"the {name} backend has no native batch; give make_vec vectorization_mode='async'")
 
 
 def _derive(purpose: str, seed: int) -> int:
     return int.from_bytes(hashlib.sha256(f"{purpose} {seed}".encode()).digest()[:4]) >> 1
 
 
-def _mapping(options: Any) -> dict[str, Any]:
+def given_options(options: Any) -> dict[str, Any]:
     if options is not None and not isinstance(options, Mapping):
         raise HewerError(f"reset options are a mapping such as {{'time': 6000}}, not {options!r:.60}")
     return {key: value for key, value in (options or {}).items() if value is not None}
@@ -45,7 +47,7 @@ class Episode:
         self.worlds, self.index = worlds, index
         self.truth = worlds.truth(index)
         self.task = self._template = task
-        self._start = task.options() | _mapping(start)
+        self._start = task.options() | given_options(start)
         self._setup = Setup.parse(self._start)
         self.mission = Mission(type(task).__name__, "", (0, 0, 0))
         self.seed: int | None = None
@@ -54,18 +56,22 @@ class Episode:
         self.stop_reason: str | None = None
 
     def reset(self, seed: int, options: Mapping[str, Any] | None = None) -> None:
-        options = _mapping(options)
+        options = given_options(options)
         if "snapshot" in options:
             if len(options) > 1:
                 raise HewerError("a snapshot holds the whole world, so it cannot be given with other reset options")
             self.restore(options["snapshot"])
             return
         setup = Setup.parse(self._start | options) if options else self._setup
-        task, self.seed = replace(self._template), None
+        task, self.seed = self.new_task(), None
         self.worlds.reset(self.index, seed, setup, mobs=task.mobs, animals=task.animals, wooded=task.wooded)
-        self._begin(task, seed)
+        self.begin(task, seed)
 
-    def _begin(self, task: Task, seed: int) -> None:
+    def new_task(self) -> Task:
+        return replace(self._template)
+
+    def begin(self, task: Task, seed: int) -> None:
+        """Start judging a task, in the world as it now is."""
         goal = task.begin(self.truth, self.worlds.lands[self.index], np.random.default_rng(_derive("task", seed)))
         self.mission = Mission(
             task=type(task).__name__,
@@ -142,7 +148,7 @@ class Episode:
             self.deadline, self.stop_reason = deadline, stop_reason
         elif isinstance(self._template, Sandbox):
             self.worlds.load(self.index, arrays)
-            self._begin(replace(self._template, mobs=mission.mobs), seed)
+            self.begin(replace(self._template, mobs=mission.mobs), seed)
         else:
             raise HewerError(
                 f"this snapshot is of {mission.task}; restore it in that task or in Sandbox, not in {name}"

@@ -20,7 +20,8 @@ def evaluate(config: Config, out: Path, progress: Callable[[str, int, int], None
     folder, seeds = RunFolder(out), config.seed_range
     filmed = seeds[: config.videos]
     with folder.opened(config) as done:
-        jobs = [(s, folder.replay_file(s) if config.replays or s in filmed else None) for s in seeds if s not in done]
+        kept, every = (folder.replay_file, config.replays) if labels["backend"] == "sim" else (folder.video_file, False)
+        jobs = [(seed, kept(seed) if every or seed in filmed else None) for seed in seeds if seed not in done]
         progress("episodes", len(done), len(seeds))
         for finished, result in enumerate(run_jobs(config, jobs), len(done) + 1):
             folder.add(result, labels)

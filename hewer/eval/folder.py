@@ -30,7 +30,7 @@ _DECIDING = ("name", "env", "delay", "noise", "agent", "clock", "timeout")
 @cache
 def versions() -> dict[str, Any]:
     package, digest = Path(hewer.__file__).parent, hashlib.sha256()
-    for path in sorted([*package.rglob("*.py"), *package.rglob("*.json"), *package.rglob("*.safetensors")]):
+    for path in sorted([*package.rglob("*.py"), *package.rglob("*.js*"), *package.rglob("*.safetensors")]):
         digest.update(path.read_bytes())
     return {
         "hewer": hewer.__version__,

@@ -39,7 +39,7 @@ class Host:
 
     def play(self, key: int, seed: int, snapshot: bytes | None, record: bool) -> tuple[Result, bytes | None]:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "episode")
+            path = Path(folder, "episode.mp4")  # or a replay, whose name is no matter
             result = self._trials[key].run(seed, path if record else None, snapshot)
             return result, path.read_bytes() if path.exists() else None
 

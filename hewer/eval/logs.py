@@ -51,6 +51,10 @@ def logged_waits(clock: Any) -> dict[int, list[int]] | None:
     path = Path(str(clock["like"]), "decisions.jsonl").expanduser()
     if not path.is_file():
         raise HewerError(f"{clock['like']} is not a run's folder: it has no {path.name}")
+    if path.with_name("protocol.json").exists():
+        raise HewerError(
+            f"{clock['like']} holds a study, whose conditions each waited differently; give a run's folder"
+        )
     waits: dict[int, list[int]] = {}
     for row in read_rows(path):
         waits.setdefault(row["seed"], []).extend([row["waited"]] if "waited" in row else [])

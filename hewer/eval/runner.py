@@ -11,10 +11,13 @@ import gymnasium as gym
 import numpy as np
 
 import hewer
+from hewer.agent.clock import Clock
 from hewer.core.action import NOOP
 from hewer.core.errors import HewerError, SetupError
+from hewer.core.mission import Mission
 from hewer.envs.env import base_of
 from hewer.eval.config import Config
+from hewer.eval.filming import Film
 from hewer.eval.logs import logged_waits
 from hewer.eval.verdicts import verdict
 from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
@@ -43,11 +46,13 @@ def run_episode(
     seed: int,
     options: dict[str, Any] | None = None,
     *,
-    recorder: Record | None = None,
+    recorder: Record | Film | None = None,
     timeout: float = math.inf,
 ) -> Result:
     """An exception in the agent, or `timeout` seconds of wall time, ends the episode as a failure."""
     truth, result, thinking = base_of(env).truth, Result(seed), []
+    if base_of(env).live:
+        agent.reset(Mission("", "", (0, 0, 0)))  # a model must be loaded before the world starts to run
     obs, info = env.reset(seed=seed, options=options)
     first_tick, started, cpu_started = truth.tick, time.perf_counter(), time.process_time()
 
@@ -106,7 +111,11 @@ class Trial:
         self.env = gym.make(config.env.id, **config.env.arguments())
         self._seen(self.env)  # which refuses noise that does not fit
         self._waits = logged_waits(config.clock)
-        agent, (obs, info) = self.new_agent(), self.env.reset(seed=config.seed_range[0])
+        self.base = base_of(self.env)
+        agent = self.new_agent()
+        if self.base.backend != "sim":
+            return  # a real game is slow to launch, and is not launched until there is an episode to play
+        obs, info = self.env.reset(seed=config.seed_range[0])
         agent.reset(info["mission"])
         agent.look(obs)  # which refuses a mission that the controller cannot do
         self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
@@ -119,12 +128,15 @@ class Trial:
         return ObservationDelay(env, delay.observation) if delay.observation else env
 
     def new_agent(self, seed: int | None = None) -> Any:
-        clock = self.config.clock
+        clock: Any = self.config.clock
         if self._waits is not None:
             seed = self.config.seed_range[0] if seed is None else seed
             if seed not in self._waits:
                 raise SetupError(f"the run that the clock is to be like has no decisions for seed {seed}")
             clock = {"waits": self._waits[seed]}
+        if self.base.live:
+            Clock.parse(clock)
+            clock = Clock("realtime", paced=False)
         settings, delay = self.config.agent, self.config.delay.observation + self.config.delay.action
         return hewer.make_agent(
             self.env.observation_space,
@@ -138,12 +150,22 @@ class Trial:
     def describe(self) -> dict[str, Any]:
         """What every result is labelled with."""
         config = self.config
-        labels = {"condition": config.name, "task": config.env.id, "backend": "sim", **self.new_agent().describe()}
+        labels = {
+            "condition": config.name,
+            "task": config.env.id,
+            "backend": self.base.backend,
+            "world": self.base.about,
+        }
+        labels |= self.new_agent().describe()
         return labels | ({"observations": f"{labels['observations']}, noisy"} if config.noise else {})
 
     def run(self, seed: int, replay: Path | None = None, snapshot: bytes | None = None) -> Result:
-        """Each episode has a new agent, so that its result does not depend on those run before it."""
-        recorder, start = Record(self.env) if replay else None, {"snapshot": snapshot} if snapshot else None
+        """Each episode has a new agent, so that its result does not depend on those run before it.
+
+        On a real game, `replay` gets an MP4 in place of a replay.
+        """
+        kind = Record if self.base.backend == "sim" else Film
+        recorder, start = kind(self.env) if replay else None, {"snapshot": snapshot} if snapshot else None
         env = self._seen(recorder or self.env)
         try:
             result = run_episode(env, self.new_agent(seed), seed, start, recorder=recorder, timeout=self.config.timeout)
@@ -151,7 +173,9 @@ class Trial:
             raise
         except HewerError as error:
             return Result(seed, stop_reason=f"crash: {error}")
-        if recorder and replay:
+        if isinstance(recorder, Film) and replay:
+            recorder.save(replay)
+        elif isinstance(recorder, Record) and replay:
             recording = recorder.replay()
             recording.info = {**recording.info, "stop_reason": result.stop_reason}
             recording.save(replay)

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from hewer.envs.env import SIMULATOR
+
 _Z = statistics.NormalDist().inv_cdf(0.975)
 _UNJUDGED = "nothing, as the judge cannot read this goal; say what to check with --set 'env.items={torch: 4}'"
 _TASK_FLAGS = ("acquired", "success_within_18000")
@@ -44,7 +46,8 @@ class Summary:
         first = self.episodes[0]
         return {
             "task": first["task"],
-            "world": "Hewer's simulator, not the real game",
+            "world": first.get("world", SIMULATOR),
+            **({"start": first["setup"]} if "setup" in first else {}),
             **{key: str(first[key]) for key in ("planner", "controller", "observations")},
             "assists": ", ".join(map(str, first["assists"])) or "none",
             "clock": first.get("clock", "paused"),

@@ -1,7 +1,9 @@
 """Turns a replay into an MP4 or a GIF, with the running option as a caption."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
@@ -22,6 +24,9 @@ Progress = Callable[[int, int], None]
 """Called with how many are done, and of how many."""
 
 
+_font = cache(ImageFont.load_default)
+
+
 def _status(playback: Playback, tick: int, speed: int) -> str:
     mission, truth = playback.replay.mission, playback.truth
     parts = [f"{name} {rules.count(truth.inventory, name)}/{wanted}" for name, wanted in mission.items.items()]
@@ -31,23 +36,27 @@ def _status(playback: Playback, tick: int, speed: int) -> str:
     return "   ".join([*parts, f"{tick // 1200}:{tick // 20 % 60:02}", f"{speed}x"])
 
 
+def caption(image: Image.Image, lines: Iterable[str]) -> Image.Image:
+    """Write on the top left of a frame."""
+    line, pen = max(image.height // 20, 11), ImageDraw.Draw(image, "RGBA")
+    for row, text in enumerate(re.sub(r"[^\S ]", " ", text[:200]) for text in lines if text):
+        top, margin = row * (line * 3 // 2), line // 3
+        right = pen.textlength(text, _font(line)) + 2 * margin
+        pen.rectangle((0, top, right, top + line * 3 // 2 - 1), (0, 0, 0, 150))
+        pen.text((margin, top + line // 8), text, "white", _font(line))
+    return image
+
+
 def _frames(
     playback: Playback, size: tuple[int, int], speed: int, progress: Progress, title: str = ""
 ) -> Iterator[Image.Image]:
-    replay, line = playback.replay, max(size[0] // 20, 11)
-    font, ticks = ImageFont.load_default(line), len(replay.actions)
+    replay, ticks = playback.replay, len(playback.replay.actions)
     for tick in playback:
         if tick % speed and tick < ticks:
             continue
+        doing = playback.caption if tick < ticks else str(replay.info.get("stop_reason") or playback.caption)
         image = Image.fromarray(frame(playback.worlds, 0, 0, size))
-        pen = ImageDraw.Draw(image, "RGBA")
-        caption = playback.caption if tick < ticks else str(replay.info.get("stop_reason") or playback.caption)
-        lines = (" ".join(title.split()), " ".join(caption[:200].split()), _status(playback, tick, speed))
-        for row, text in enumerate(filter(None, lines)):
-            top, margin = row * (line * 3 // 2), line // 3
-            right = pen.textlength(text, font) + 2 * margin
-            pen.rectangle((0, top, right, top + line * 3 // 2 - 1), (0, 0, 0, 150))
-            pen.text((margin, top + line // 8), text, "white", font)
+        caption(image, (title, doing, _status(playback, tick, speed)))
         progress(tick, ticks)
         yield from [image] * (FPS if tick == ticks else 1)  # hold the ending long enough to read
 
@@ -70,7 +79,7 @@ def _speed(ticks: int, settings: Video) -> int:
     return settings.speed or max(math.ceil(ticks / (settings.seconds * FPS)), 1)
 
 
-def _write(path: Path, frames: Iterable[Image.Image], count: int, size: tuple[int, int]) -> None:
+def write_frames(path: Path, frames: Iterable[Image.Image], count: int, size: tuple[int, int]) -> None:
     writers, kind = {".mp4": _write_mp4, ".gif": _write_gif}, path.suffix.lower()
     if kind not in writers:
         raise HewerError(f"a video's name ends in .mp4 or .gif, not {path.name!r}")
@@ -83,7 +92,7 @@ def _write(path: Path, frames: Iterable[Image.Image], count: int, size: tuple[in
 def write_video(replay: Replay, path: Path, settings: Video, progress: Progress = lambda *_: None) -> str | None:
     """Returns a warning if the replay no longer plays as it was recorded."""
     playback, speed = Playback(replay), _speed(len(replay.actions), settings)
-    _write(path, _frames(playback, settings.size, speed, progress), len(replay.actions) // speed, settings.size)
+    write_frames(path, _frames(playback, settings.size, speed, progress), len(replay.actions) // speed, settings.size)
     return playback.warning()
 
 
@@ -105,4 +114,4 @@ def write_side_by_side(
             progress(min(done * speed, longest), longest)
             yield sheet
 
-    _write(path, frames(), longest // speed, size)
+    write_frames(path, frames(), longest // speed, size)

@@ -14,23 +14,15 @@ from hewer.train.examples import Example
 FIRST_SEED = 1_800_000
 
 
-def _place(situation: str, name: str) -> tuple[int, ...] | None:
-    match = re.search(rf"{name}: right (\S+) down (\S+) away (\d+)", situation)
-    return match and tuple(map(int, match.groups()))
-
-
 def tutor(request: Request) -> str:
-    """It mostly copies numbers, since a very small model can learn that and cannot learn sums."""
+    """It chooses a line and copies its numbers, since a very small model can learn that and cannot learn sums."""
     situation = request.messages[1]["content"]
-    target, drop, way = (_place(situation, name) for name in ("Target", "Drop", "Way"))
     if "Last: hop, moved 0" in situation:
         return "attack 0 0 20" if "leaves" in situation else "right 0 0 12"
-    if target and target[2] <= 2:
-        return f"attack {target[0]} {target[1]} 20"
-    if drop:
-        return f"hop {drop[0]} 0 {max(5 * drop[2], 5)}"
-    right, down, away = target or way or (0, 0, 9)
-    return f"hop {right} {down} {min(5 * away - 5, 40)}"
+    if close := re.search(r"Close target: right (\S+) down (\S+)", situation):
+        return "attack {} {} 20".format(*close.groups())
+    places = (re.search(rf"{name}: right (\S+) down (\S+) walk (\d+)", situation) for name in ("Drop", "target", "Way"))
+    return "hop {} {} {}".format(*next(filter(None, places)).groups())
 
 
 def burst_lessons(episodes: int, progress: Callable[[str, int, int], None]) -> Iterator[Example]:

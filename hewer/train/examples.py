@@ -27,9 +27,9 @@ def read_examples(run: Path) -> Iterator[Example]:
     folder = RunFolder(run)
     if not folder.episodes_file.is_file():
         raise HewerError(f"{run} is not a run's folder: it has no {folder.episodes_file.name}")
-    won = {row["seed"] for row in read_rows(folder.episodes_file) if row["success"]}
+    won = {(row["condition"], row["seed"]) for row in read_rows(folder.episodes_file) if row["success"]}
     for row in read_rows(folder.decisions_file):
-        if row["seed"] in won and row.get("by") in _TEACHERS and row["verdict"] is not False:
+        if (row["condition"], row["seed"]) in won and row.get("by") in _TEACHERS and row["verdict"] is not False:
             if row["option"] == DONE:
                 yield Example(row["situation"], DONE, _TEACHERS[row["by"]], row["seed"])
             elif row["status"] == "succeeded" and row["ticks"]:

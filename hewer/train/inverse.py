@@ -25,6 +25,7 @@ from hewer.train.ledger import Ledger, device, mixed_precision, schedule
 
 _TICKS = 8
 _RECORD = np.dtype([("frames", "u1", (_TICKS + 1, SIDE, SIDE, 3)), ("actions", "u1", (_TICKS + 1, 22))])
+_KEPT_STILL = 0.25
 _CHECKED = 600
 """Ticks of each of two held-out episodes in the check that ends a round."""
 
@@ -41,8 +42,11 @@ class Settings(Section):
     seed: Count = Field(default=0, ge=0, le=2**31)
 
 
-def _records(demo: Demo) -> Iterator[np.ndarray]:
+def _records(demo: Demo, random: np.random.Generator) -> Iterator[np.ndarray]:
     while len(ticks := list(islice(demo.ticks, _TICKS + 1))) > _TICKS:
+        # The hard frames are those in which the player both turns and moves.
+        if not any(action.pitch or action.yaw for _, action in ticks) and random.random() > _KEPT_STILL:
+            continue
         frames, actions = [obs["pov"] for obs, _ in ticks], [CODECS["flat"].encode(one)[:22] for _, one in ticks]
         yield np.array((frames, actions), _RECORD)
 
@@ -99,7 +103,7 @@ def train(settings: Settings, out: Path, progress: Callable[[str, int, int], Non
     for n, path in enumerate(dataset.files[:learnt]):
         progress("frames", n, learnt)
         if not (ledger.step and shards.path(n).exists()):
-            shards.write(n, _records(dataset.open(path, size=(SIDE, SIDE))))
+            shards.write(n, _records(dataset.open(path, size=(SIDE, SIDE)), np.random.default_rng([settings.seed, n])))
     for turn in range(ledger.step, settings.rounds):
         progress("rounds", turn, settings.rounds)
         batches = shards.batches(range(learnt), settings.batch // _TICKS, np.random.default_rng([settings.seed, turn]))

@@ -28,6 +28,8 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         self.caption = ""
         self._every = whole("snapshot_every", snapshot_every, 1, 2**31)
         self._base = base_of(env)
+        if self._base.backend != "sim":
+            raise HewerError(f"a replay needs the simulator; on {self._base.backend}, use Gymnasium's RecordVideo")
         self._open = False
         self._draft: Replay | None = None
 

@@ -144,7 +144,7 @@ def test_step_needs_a_reset():
         ("Harvest", {"obs": "pixel"}, "did you mean 'pixels'"),
         ("Harvest", {"actions": "minrl"}, "did you mean 'minerl'"),
         ("Harvest", {"max_tick": 3}, "did you mean 'max_ticks'"),
-        ("Harvest", {"backend": "minerl"}, "the only one is 'sim'"),
+        ("Harvest", {"backend": "minrl"}, "did you mean 'minerl'"),
         ("Harvest", {"logs": 0}, "logs must be a whole number"),
         ("Harvest", {"mobs": "no"}, "true or false"),
         ("Harvest", {"size": (0, 4)}, "height"),

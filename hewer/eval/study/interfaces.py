@@ -47,8 +47,7 @@ def interface_of(trial: Trial, agent: Any) -> Interface:
     config, base = trial.config, base_of(trial.env)
     task = base.episode.task
     settings = {name: getattr(task, name) for name in task.setting_names() if getattr(task, name) is not None}
-    settings |= {key: value for key in ("start", "backend") if (value := getattr(config.env, key, None))}
-    settings = {key: value for key, value in settings.items() if (key, value) != ("backend", "sim")}
+    settings |= {"start": start} if (start := getattr(config.env, "start", None)) else {}
     controller, pacing = _part("controller", config.agent.controller)
     rate = getattr(agent.controller, "rate", "20 Hz")
     pacing.pop("seconds", None)

@@ -36,6 +36,7 @@ class _Prepared:
             progress("conditions", n, len(study.arms))
             try:
                 trial = Trial(arm.config)
+                trial.base.snapshot()  # which a real game refuses
             except HewerError as error:
                 raise type(error)(f"condition {name!r:.60}: {error}") from None
             agent = agents[name] = trial.new_agent()

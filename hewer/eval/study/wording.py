@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hewer.envs.env import SIMULATOR
 from hewer.eval.study.findings import Contrast, Findings, mismatch_lines
 from hewer.eval.study.measures import ENDPOINTS, MEASURES
 from hewer.eval.study.paired import Estimate
@@ -182,7 +183,7 @@ def interface_grids(findings: Findings) -> Iterator[Grid]:
     varied = [key for key in first if any(own[key] != first[key] for own in told.values())]
     rows = [[name, *(own[key] for key in varied)] for name, own in told.items()]
     yield Grid("Interfaces", "Where the conditions differ.", ["condition", *varied], rows)
-    shared = [["world", "Hewer's simulator, not the real game"], *([k, v] for k, v in first.items() if k not in varied)]
+    shared = [["world", SIMULATOR], *([k, v] for k, v in first.items() if k not in varied)]
     yield Grid("Shared by all", "", ["factor", "setting"], shared)
 
 

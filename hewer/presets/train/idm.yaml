@@ -1,4 +1,5 @@
 # An inverse dynamics model: --set "data=[runs/demos]".
 stage: idm
-rounds: 8
+held_out: 0.1
+rounds: 16
 steps: 250

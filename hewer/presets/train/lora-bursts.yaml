@@ -2,6 +2,6 @@
 stage: lora
 lessons: 120
 lesson_kind: bursts
-examples: 1000
+examples: 720
 rank: 4
 batch: 8

@@ -1,0 +1,1 @@
+"""The real game, behind the same envs: MineRL, and a Java server through mineflayer."""

@@ -1,0 +1,224 @@
+"""`backend: minerl`. MineRL pins an old gym and an old NumPy, so it runs in a worker under its own interpreter."""
+
+import math
+import os
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hewer.core import action as keys
+from hewer.core import blocks, items
+from hewer.core.action import BUTTONS, Action
+from hewer.core.errors import HewerError, SetupError, number, whole
+from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
+from hewer.core.rules import DAY, ITEMS
+from hewer.envs.backends import naming
+from hewer.envs.backends.base import Ended, Game
+from hewer.envs.backends.pipe import Broken, Pipe
+from hewer.envs.tasks import Task
+from hewer.world.mirror import Other, Stack
+from hewer.world.sensors import Sensor
+from hewer.world.setup import Setup
+
+WORKER = Path(__file__).parent / "programs/worker.py"
+TITLES = {"1.0": "MineRL 1.0", "0.4": "MineRL 0.4", "minestudio": "MineStudio", None: "MineRL"}
+INSTALL = "install MineRL 1.0 there (pip install git+https://github.com/minerllabs/minerl, with JDK 8)"
+_MENUS = ("smelt", "deposit", "withdraw", "give")
+_BY_HAND = ("torch", "stick", "planks", "crafting_table")
+_OLD_TOOLS = tuple(f"{tier}_{tool}" for tier in ("wooden", "stone", "iron") for tool in ("axe", "pickaxe"))
+_OLD_BLOCKS = ("dirt", "stone", "cobblestone", "crafting_table", "furnace", "torch")
+_OLD_SMELTS = {"iron_ore": "iron_ingot", "log": "coal"}
+_LAUNCHES = 2
+
+
+def interpreter(python: str | None) -> str:
+    named = os.path.expanduser(str(python or os.environ.get("HEWER_MINERL_PYTHON") or sys.executable))
+    if not (found := shutil.which(named)):
+        raise HewerError(f"there is no Python interpreter {named!r:.120}")
+    return found
+
+
+def probe(python: str) -> dict[str, Any]:
+    """What an interpreter has installed. It launches no game."""
+    pipe = Pipe([python, str(WORKER)])
+    try:
+        return pipe.receive(60)[0]
+    except Broken as cause:
+        raise HewerError(f"{python} cannot run Hewer's worker, which needs Python 3.7 or newer: {cause}") from None
+    finally:
+        pipe.close()
+
+
+def fill_slots(slots: list[Stack], totals: Mapping[int, int]) -> None:
+    """Stock MineRL gives totals and no slots, so follow the game's rule: join a stack, or take the first gap."""
+    left = Counter(totals)
+    for n, (item, _, _) in enumerate(slots):
+        count = min(left[item], int(items.STACK[item]))
+        slots[n], left[item] = (item * bool(count), count, 0), left[item] - count
+    for item, count in left.items():
+        while count > 0 and (0, 0, 0) in slots:
+            slots[slots.index((0, 0, 0))] = item, min(count, int(items.STACK[item])), 0
+            count -= int(items.STACK[item])
+
+
+class MineRL(Game):
+    """`python` is the interpreter that has MineRL or MineStudio. Times are in seconds."""
+
+    name = "minerl"
+    why_not = "stock MineRL gives no blocks or entities, and MineStudio gives those only in a box around the player"
+
+    def __init__(
+        self, python: str | None = None, step_timeout: float = 60, reset_timeout: float = 900, restart_every: int = 8
+    ) -> None:
+        super().__init__()
+        self._step_timeout = number("step_timeout", step_timeout, 0.05, 86_400)
+        self._reset_timeout = number("reset_timeout", reset_timeout, 0.05, 86_400)
+        self._restart_every = whole("restart_every", restart_every, 1, 10**9)
+        self.python = interpreter(python)
+        self.flavour = probe(self.python)["flavour"]
+        self.about = TITLES[self.flavour] + ", where monsters always spawn" * (self.flavour != "0.4")
+        self.modes = ("pixels", "state", "both") if self.flavour == "minestudio" else ("pixels",)
+        self.lacks = (*_MENUS, "eat", "use") if self.flavour == "0.4" else ("craft", *_MENUS)
+        self.pipe: Pipe | None = None
+        self._frame: np.ndarray | None = None
+        self._start: dict[str, Any] = {}
+        self._episodes, self._sensor = 0, Sensor(self.mirror.worlds, "state")
+
+    def check(self, task: Task, given: Mapping[str, Any]) -> None:
+        title, kind, old = TITLES[self.flavour], type(task).__name__, self.flavour == "0.4"
+        if self.flavour is None:
+            advice = "or name another with the backend's python setting or HEWER_MINERL_PYTHON"
+            raise HewerError(f"{self.python} has neither MineRL nor MineStudio; {INSTALL}, {advice}")
+        if kind == "Navigate" or (kind == "Harvest" and old):
+            lacking = "where there is ground to go to" if kind == "Navigate" else "which blocks are broken"
+            raise HewerError(f"{kind} cannot be judged on {title}, which does not say {lacking}")
+        settable = {"inventory", *(("pos", "yaw", "pitch") if self.flavour != "minestudio" else ()), *["time"] * old}
+        for key in (given.keys() | ({"time"} if task.options()["time"] is not None else set())) - settable:
+            raise HewerError(f"{title} cannot set {key} at a reset; it takes {', '.join(sorted(settable))}")
+        if given.keys() & {"yaw", "pitch"} and "pos" not in given:
+            raise HewerError(f"{title} can set yaw and pitch only together with pos")
+
+    def begin(self, seed: int, task: Task, start: Mapping[str, Any]) -> None:
+        setup, old = Setup.parse(start), self.flavour == "0.4"
+        named = [(naming.old_item_name(ITEMS[item]) if old else ITEMS[item], n) for item, n in setup.inventory]
+        wanted = {"inventory": [{"type": name, "quantity": n} for name, n in named], "wooded": task.wooded}
+        wanted |= {"pos": setup.pos, "look": [setup.yaw, setup.pitch], "time": setup.time % DAY, "mobs": task.mobs}
+        wanted["blocks"] = self.mode != "pixels"
+        # The game leaks memory, and MineStudio takes its start only once.
+        if self._episodes >= self._restart_every or (self.flavour == "minestudio" and wanted != self._start):
+            self.close()
+        for launches in range(1, _LAUNCHES + 1):
+            try:
+                if self.pipe is None:
+                    self.pipe, self._episodes = Pipe([self.python, str(WORKER)]), 0
+                    self._ask(None, self._reset_timeout)
+                report = self._ask({"start": wanted, "seed": seed % 2**63}, self._reset_timeout)
+                break
+            except Ended as cause:
+                self.close()
+                if launches == _LAUNCHES:
+                    advice = "`hewer doctor --backend minerl` checks what it needs"
+                    raise SetupError(f"{TITLES[self.flavour]} would not start ({cause}); {advice}") from None
+        self._start, self._episodes, self._ignored, self._mined = wanted, self._episodes + 1, 0, report["mined"]
+        self._slots = [(item, n, 0) for item, n in setup.inventory] + [(0, 0, 0)] * (items.SLOTS - len(setup.inventory))
+        self._pressed = 0
+        self.mirror.clear()
+        self.mirror.record["time"] = setup.time
+        self._show(report, True)
+
+    def _ask(self, request: dict[str, Any] | None, seconds: float) -> dict[str, Any]:
+        assert self.pipe
+        if request:
+            self.pipe.send(request)
+        try:
+            report, raw = self.pipe.receive(seconds)
+        except Broken as cause:
+            raise Ended(f"game {'hung' if str(cause).startswith('no answer') else 'crashed'}: {cause}") from None
+        if "error" in report:
+            raise Ended(f"game error: {' '.join(report['error'].split()):.200}")
+        if raw:
+            self._frame = np.frombuffer(raw, np.uint8).reshape(report["shape"])
+        return report
+
+    def _translated(self, action: Action) -> dict[str, Any]:
+        """Buttons go as whole numbers, since the game drops the connection at anything else."""
+        buttons, person, item = action.buttons, self.mirror.person, ITEMS[action.item]
+        hotbar, before = [stack[0] for stack in self._slots[: items.HOTBAR]], int(person["held"])
+        done = action.verb == keys.EQUIP and action.item in hotbar and action.item > 0
+        buttons |= keys.HOTBAR_1 << hotbar.index(action.item) if done else 0
+        chosen = [n for n in range(items.HOTBAR) if buttons & keys.HOTBAR_1 << n]
+        person["held"] = held = chosen[-1] if chosen and not person["menu"] else before
+        told: dict[str, Any] = {name: buttons >> bit & 1 for bit, name in enumerate(BUTTONS)}
+        if self.flavour == "0.4":
+            name, holding = naming.old_item_name(item), ITEMS[hotbar[held]]
+            told |= {"equip": holding if holding in _OLD_TOOLS else "air"} if chosen else {}
+            told |= {"place": holding} if buttons & ~self._pressed & keys.USE and holding in _OLD_BLOCKS else {}
+            if action.verb == keys.CRAFT and name in (*_BY_HAND, *_OLD_TOOLS, "furnace"):
+                told["craft" if name in _BY_HAND else "nearbyCraft"], done = name, True
+            elif action.verb == keys.SMELT and name in _OLD_SMELTS:
+                told["nearbySmelt"], done = _OLD_SMELTS[name], True
+        self._pressed, self._ignored = buttons, self._ignored + bool(action.verb and not done)
+        return told | {"camera": [min(max(turn, -180), 180) for turn in (action.pitch, action.yaw)]}
+
+    def advance(self, action: Action) -> None:
+        report = self._ask({"action": self._translated(action)}, self._step_timeout)
+        if report["done"] and report["vitals"][0] > 0:
+            raise Ended("game ended: it gave no cause")
+        self.mirror.record["tick"] += 1
+        self.mirror.record["time"] += 1
+        self._show(report, False)
+
+    def _show(self, report: Mapping[str, Any], first: bool) -> None:
+        mirror, person, body = self.mirror, self.mirror.person, self.mirror.body
+        # No flavour says whether the player is on the ground.
+        body["on_ground"] = first or report["pos"][1] == body["y"]
+        mirror.move(report["pos"], *report["look"])
+        health, food, air = report["vitals"]
+        body["health"], person["food"], person["air"] = min(health, 300), min(food, 20), min(air, 300)
+        body["wet"], person["menu"] = air < 300, report["menu"]
+        if "slots" in report:
+            self._slots = [naming.stack_of(*slot or ()) for slot in report["slots"]]
+        else:
+            fill_slots(self._slots, {naming.stack_of(name, 1)[0]: n for name, n in report["counts"].items()} | {0: 0})
+        mirror.set_slots(self._slots)
+        if "voxels" in report:
+            self._show_surroundings(report)
+        if broken := [name for name, count in report["mined"].items() if count > self._mined.get(name, 0)]:
+            # Only the kind of block is known, so it is taken to have been where the player is.
+            person["removed"] = *map(math.floor, report["pos"]), naming.state_named(broken[0]) or blocks.BLOCK["grass"]
+        self._mined = report["mined"]
+
+    def _show_surroundings(self, report: Mapping[str, Any]) -> None:
+        """Voxels are offsets from the player's cell, and air is left out."""
+        grid, pos = np.zeros(GRID, np.uint8), report["pos"]
+        for name, x, y, z in report["voxels"]:
+            if max(abs(x), abs(z)) <= SIDEWAYS and abs(y) <= VERTICAL:
+                grid[y + VERTICAL, z + SIDEWAYS, x + SIDEWAYS] = naming.state_named(name)
+        changed = np.argwhere(grid != self._sensor.observe()["blocks"].reshape(GRID))
+        cells = changed[:, [2, 0, 1]] + np.floor(pos).astype(int) - (SIDEWAYS, VERTICAL, SIDEWAYS)
+        self.mirror.set_blocks(zip(map(tuple, cells.tolist()), grid[tuple(changed.T)].tolist(), strict=True))
+        self.mirror.body["wet"] = blocks.BASE[grid[VERTICAL, SIDEWAYS, SIDEWAYS]] == blocks.WATER
+        mobs = [(kind, at) for name, *at in report["mobs"] if (kind := naming.mob_kind(name)) not in (None, "item")]
+        self.mirror.set_others(
+            [
+                Other(kind, n, tuple(np.add(pos, at).tolist()))
+                for n, (kind, at) in enumerate(mobs, 2)
+                if kind and any(at)
+            ]
+        )
+
+    def picture(self) -> np.ndarray | None:
+        return self._frame
+
+    def info(self) -> dict[str, Any]:
+        return {"commands_ignored": self._ignored}
+
+    def close(self) -> None:
+        if self.pipe:
+            self.pipe.close()
+        self.pipe = None

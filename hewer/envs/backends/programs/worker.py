@@ -1,0 +1,200 @@
+"""Runs MineRL or MineStudio for Hewer, under their own interpreter. It imports nothing of Hewer's.
+
+It must run on Python 3.7. Whatever the flavour, each answer has the same keys, in the game's own names and units.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import struct
+import sys
+from typing import Any, BinaryIO
+
+SIZE = (640, 360)
+VOXELS, MOBS = [-16, 17, -8, 9, -16, 17], [-32, 33, -32, 33, -32, 33]
+
+
+def flavour() -> str | None:
+    """Found without importing the game, which is slow and may want a display."""
+    if importlib.util.find_spec("minestudio"):
+        return "minestudio"
+    found = importlib.util.find_spec("minerl")
+    if not found or not found.origin:
+        return None
+    newer = os.path.join(os.path.dirname(found.origin), "herobraine", "env_specs", "human_survival_specs.py")
+    return "1.0" if os.path.exists(newer) else "0.4"
+
+
+def _counts(table: Any) -> dict[str, int]:
+    return {name: int(count) for name, count in table.items() if count and name != "air"}
+
+
+class Stock:
+    """MineRL 1.0. Its specs make their handlers again at each reset, so the start can change between episodes."""
+
+    def __init__(self, start: dict[str, Any]) -> None:
+        self.start = start
+        self.env = self.spec(importlib.import_module("minerl.herobraine.hero.handlers")).make()
+
+    def starting(self, handlers: Any) -> list[Any]:
+        start = self.start
+        found = [handlers.SimpleInventoryAgentStart(start["inventory"])] if start["inventory"] else []
+        return found + ([handlers.AgentStartPlacement(*start["pos"], *start["look"])] if start["pos"] else [])
+
+    def spec(self, handlers: Any) -> Any:
+        from minerl.herobraine.env_specs.human_survival_specs import HumanSurvival
+
+        game = self
+
+        class Spec(HumanSurvival):
+            def create_agent_start(self) -> list[Any]:
+                forest = [handlers.PreferredSpawnBiome("forest")] if game.start["wooded"] else []
+                return super().create_agent_start() + game.starting(handlers) + forest
+
+        return Spec(resolution=list(SIZE), fov_range=[70, 70], gamma_range=[2, 2], guiscale_range=[1, 1])
+
+    def reset(self, seed: int) -> tuple[dict[str, Any], Any]:
+        self.env.seed(seed)  # each reset clears it
+        return self.report(self.env.reset(), {})
+
+    def action(self, wanted: dict[str, Any]) -> dict[str, Any]:
+        import numpy
+
+        action = self.env.action_space.no_op()
+        action.update({key: value for key, value in wanted.items() if key in action})
+        action["camera"] = numpy.array(wanted["camera"], numpy.float32)
+        return dict(action)
+
+    def play(self, wanted: dict[str, Any]) -> tuple[Any, bool, dict[str, Any]]:
+        obs, _, done, info = self.env.step(self.action(wanted))
+        return obs, done, info
+
+    def step(self, wanted: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+        obs, done, info = self.play(wanted)
+        if "error" in info:
+            # The observation is then a random sample of the space, with a full inventory.
+            raise RuntimeError(str(info["error"]))
+        report, frame = self.report(obs, info)
+        return {**report, "done": bool(done)}, frame
+
+    def report(self, obs: Any, info: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+        place, life = obs["location_stats"], obs["life_stats"]
+        return {
+            "pos": [float(place[axis]) for axis in ("xpos", "ypos", "zpos")],
+            "look": [float(place["yaw"]), float(place["pitch"])],
+            "vitals": [float(life["life"]) * bool(life["is_alive"]), int(life["food"]), int(life["air"])],
+            "menu": bool(info.get("isGuiOpen", False)),
+            "counts": _counts(obs["inventory"]),
+            "mined": _counts(obs.get("mine_block", {})),
+        }, obs["pov"]
+
+
+class Old(Stock):
+    """MineRL 0.4: ObtainDiamond's actions, with the player's place and vitals added and its endings taken out."""
+
+    def spec(self, handlers: Any) -> Any:
+        from minerl.herobraine.env_specs.obtain_specs import ObtainDiamond
+        from minerl.herobraine.env_specs.treechop_specs import TREECHOP_WORLD_GENERATOR_OPTIONS
+
+        game = self
+
+        class Spec(ObtainDiamond):
+            def create_observables(self) -> list[Any]:
+                more = [handlers.ObservationFromCurrentLocation(), handlers.ObservationFromLifeStats()]
+                return [*super().create_observables(), *more]
+
+            def create_agent_start(self) -> list[Any]:
+                return game.starting(handlers)
+
+            def create_agent_handlers(self) -> list[Any]:
+                return []
+
+            def create_server_quit_producers(self) -> list[Any]:
+                return [handlers.ServerQuitWhenAnyAgentFinishes()]
+
+            def create_server_world_generators(self) -> list[Any]:
+                forest = {"generator_options": TREECHOP_WORLD_GENERATOR_OPTIONS} if game.start["wooded"] else {}
+                return [handlers.DefaultWorldGenerator(force_reset=True, **forest)]
+
+            def create_server_initial_conditions(self) -> list[Any]:
+                time = handlers.TimeInitialCondition(allow_passage_of_time=True, start_time=game.start["time"])
+                return [time, handlers.SpawningInitialCondition(allow_spawning=game.start["mobs"])]
+
+        return Spec(dense=False)
+
+
+class Studio(Stock):
+    """MineStudio, which takes its start when it is made."""
+
+    def __init__(self, start: dict[str, Any]) -> None:
+        from minestudio.simulator import MinecraftSim
+
+        self.start, biome = start, "forest" if start["wooded"] else None
+        inventory = dict(enumerate(start["inventory"]))
+        self.sim = MinecraftSim(
+            action_type="env", render_size=SIZE, inventory=inventory, preferred_spawn_biome=biome, callbacks=[]
+        )
+        self.env = self.sim.env
+
+    def reset(self, seed: int) -> tuple[dict[str, Any], Any]:
+        self.env.seed(seed)
+        self.sim.reset()
+        return self.step({"camera": [0, 0]})  # blocks come only in answer to a step
+
+    def play(self, wanted: dict[str, Any]) -> tuple[Any, bool, dict[str, Any]]:
+        action = self.action(wanted)
+        for query, box in (("voxels", VOXELS), ("mobs", MOBS)):
+            action.pop(query, None)
+            action.update({query: box} if self.start["blocks"] else {})
+        _, _, done, _, info = self.sim.step(action)
+        return info, done, info
+
+    def report(self, obs: Any, info: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+        place, slots = info["player_pos"], info["inventory"]
+        report = {
+            "pos": [float(place[axis]) for axis in "xyz"],
+            "look": [float(place["yaw"]), float(place["pitch"])],
+            "vitals": [float(info["health"]), int(info["food_level"]), 300],
+            "menu": bool(info["is_gui_open"]),
+            "slots": [[str(slots[n]["type"]), int(slots[n]["quantity"])] if n in slots else None for n in range(36)],
+            "mined": _counts(info["mine_block"]),
+        }
+        if self.start["blocks"]:
+            report["voxels"] = [[str(one["type"]), *(int(one[axis]) for axis in "xyz")] for one in info["voxels"]]
+            report["mobs"] = [[str(one["name"]), *(float(one[axis]) for axis in "xyz")] for one in info["mobs"]]
+        return report, info["pov"]
+
+
+def answer(out: BinaryIO, message: dict[str, Any], frame: Any = None) -> None:
+    raw = b"" if frame is None else frame.tobytes()
+    text = json.dumps(message if frame is None else {**message, "shape": frame.shape}).encode()
+    out.write(struct.pack("<II", len(text), len(raw)) + text + raw)
+    out.flush()
+
+
+def main() -> None:
+    # The game prints as it likes and may ask questions, so the pipe is moved out of its way.
+    source, out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    kind, game = flavour(), None
+    answer(out, {"flavour": kind, "python": sys.version.split()[0]})
+    for lengths in iter(lambda: source.read(8), b""):
+        request = json.loads(source.read(sum(struct.unpack("<II", lengths))))
+        try:
+            if "start" in request:
+                game = game or {"1.0": Stock, "0.4": Old, "minestudio": Studio}[kind or ""](request["start"])
+                game.start = request["start"]
+                answer(out, *game.reset(request["seed"]))
+            elif game:
+                answer(out, *game.step(request["action"]))
+        except Exception as error:
+            answer(out, {"error": f"{type(error).__name__}: {error}"})
+    if game:
+        game.env.close()
+
+
+if __name__ == "__main__":
+    main()
