@@ -30,7 +30,7 @@ def replay(
     path: Annotated[Path, typer.Argument(help="A .replay file, or a run's or study's folder.")],
     sets: Annotated[list[str] | None, typer.Option("--set", metavar="video.KEY=VALUE", help="A video setting.")] = None,
     out: Annotated[Path | None, typer.Option(help="An .mp4 or .gif file, or a folder.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Only this episode of a run folder.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Only this world; of a study, else its first.")] = None,
     size: Size = None,
     speed: Annotated[int | None, typer.Option(metavar="N", help="Times real time; by default, to last 30 s.")] = None,
     gif: Annotated[bool, typer.Option("--gif", help="Write GIFs into the folder, not MP4s.")] = False,
@@ -92,8 +92,7 @@ def _replay_study(
 
     folder = StudyFolder(path)
     study = load_study(str(folder.run.config_file))
-    if seed is None:
-        raise HewerError(f"{path} is a study; choose one of its worlds, {study.seeds}, with --seed")
+    seed = study.seed_range.start if seed is None else seed
     names = [study.named(condition)] if condition else filmed_conditions(study)
     replays = {name: Replay.load(file) for name in names if (file := folder.replay_file(name, seed)).exists()}
     if not replays:

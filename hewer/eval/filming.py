@@ -9,6 +9,7 @@ from PIL import Image
 
 from hewer.envs.env import base_of
 from hewer.eval.video import caption, write_frames
+from hewer.world.render import frame
 
 SIZE = (180, 320)
 _MOST = 1200
@@ -21,6 +22,7 @@ class Film(gym.Wrapper):
         self.caption, self._base = "", base_of(env)
         self._frames: list[tuple[bytes, str]] = []
         self._steps, self._every = 0, 2
+        frame(self._base.worlds, size=8)  # load the renderer before the world starts to run
 
     def step(self, action: Any) -> Any:
         result = self.env.step(action)

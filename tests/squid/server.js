@@ -7,6 +7,7 @@ const { Vec3 } = require('vec3')
 
 const line = new net.Socket({ fd: Number(process.argv[2]) }) // the server takes stdin and stdout for its console
 const answer = value => line.write(JSON.stringify(value ?? null) + '\n')
+process.setMaxListeners(0) // the server adds some for each player
 const serv = squid.createMCServer({
   host: '127.0.0.1',
   port: 0,

@@ -2,7 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from hewer.core import action as keys
 from hewer.core import blocks, items
 from hewer.core.action import BUTTONS, VERBS, Action
 from hewer.core.errors import HewerError, SetupError, choose, flag, number, whole
-from hewer.core.percept import Percept
+from hewer.core.percept import Percept, flat_distance
 from hewer.core.rules import ITEM, ITEMS
 from hewer.envs.backends import naming
 from hewer.envs.backends.base import Ended, Game
@@ -32,6 +33,7 @@ _SETTLING = 100
 """Ticks that the server may take to carry out the commands of a reset."""
 _STARTING = 20
 """Seconds more, for Node to start. Within them the bridge says itself what it is waiting for."""
+_MOUSE_STEP = 0.15
 _IDS = 2**23
 
 
@@ -81,7 +83,6 @@ class Server(Game):
         try:
             if self.pipe is None:
                 self._join()
-            self._exchange({"settle": True})
             self._arrange(start)
         except Ended as cause:
             self.close()
@@ -97,29 +98,38 @@ class Server(Game):
         self.pipe = Pipe([program("node"), str(BRIDGE / "main.js")], {"NODE_PATH": str(node_modules())})
         self._exchange({"join": {**self._settings, "username": self.username, "patience": self._timeout}})
 
-    def _arrange(self, start: Mapping[str, Any]) -> None:
-        """Ask for the start, and wait until the server has given it and the player stands still."""
-        setup, truth = Setup.parse(start), self.mirror.worlds.truth()
-        wanted: dict[str, int] = {}
-        self._start = "as the task sets it" if self._operator else "as found on the server"
-        if self._operator:
-            for item, n in setup.inventory:
-                wanted[ITEMS[item]] = wanted.get(ITEMS[item], 0) + n
-            commands = ["/clear @s"] * bool(truth.inventory) + [f"/give @s {item} {n}" for item, n in wanted.items()]
-            commands += [f"/time set {setup.time}"] * ("time" in start)
-            commands += ["/teleport {:.2f} {:.2f} {:.2f}".format(*setup.pos)] if setup.pos else []
-            self._exchange({"say": commands})
+    def _settle(self, until: Callable[[], bool] = lambda: True) -> bool:
+        """Wait a while for something, and for the player to stand. Returns whether it came."""
         for _ in range(_SETTLING):
-            there = setup.pos is None or np.allclose(truth.pos[::2], setup.pos[::2], rtol=0, atol=0.5)
-            done = not self._operator or (there and truth.inventory == wanted)
-            if done and (truth.on_ground or self.mirror.body["wet"]):
-                break
             self._exchange({"settle": True})
+            if until() and (self.mirror.body["on_ground"] or self.mirror.body["wet"]):
+                break
+        return until()
+
+    def _command_start(self, start: Mapping[str, Any]) -> None:
+        setup, truth, wanted = Setup.parse(start), self.mirror.worlds.truth(), Counter[str]()
+        for item, n in setup.inventory:
+            wanted[ITEMS[item]] += n
+        commands = ["/clear @s"] * bool(truth.inventory) + [f"/give @s {item} {n}" for item, n in wanted.items()]
+        self._exchange({"say": commands + [f"/time set {setup.time}"] * ("time" in start)})
+        done = self._settle(lambda: truth.inventory == wanted)
+        if done and (pos := setup.pos):
+            # A server that is still letting a player in may put it back at the spawn.
+            for _ in range(2):
+                self._exchange({"say": ["/teleport {:.2f} {:.2f} {:.2f}".format(*pos)]})
+                if done := self._settle(lambda: flat_distance(truth.pos, pos) < 0.5):
+                    break
         if not done:
             raise Ended(f"the server did not carry out /clear, /give or /teleport; is {self.username} an operator?")
-        look = [start.get(key, getattr(truth, key)) for key in ("yaw", "pitch")]
-        self._exchange({"settle": True})
-        self._exchange({"look": look, "hotbar": 0})
+
+    def _arrange(self, start: Mapping[str, Any]) -> None:
+        self._start = "as the task sets it" if self._operator else "as found on the server"
+        self._settle()
+        if self._operator:
+            self._command_start(start)
+        truth = self.mirror.worlds.truth()
+        self._meant = [float(start.get(key, getattr(truth, key))) for key in ("yaw", "pitch")]
+        self._exchange({"look": self._meant, "hotbar": 0})
 
     def _hands(self, action: Action) -> dict[str, Any]:
         """What the two mouse buttons fall on. The crosshair is Hewer's, so it is the one that the controller saw."""
@@ -141,14 +151,19 @@ class Server(Game):
         person["menu"] ^= bool(pressed & keys.INVENTORY)
         if person["menu"]:
             action, pressed = Action(0, 0, 0, *action[3:]), 0
-        self.mirror.move([body[axis] for axis in "xyz"], body["yaw"] + action.yaw, body["pitch"] + action.pitch)
+        # mineflayer rounds each turn to the mouse's step, so what is lost is added to the next.
+        facing = np.array([body["yaw"], body["pitch"]])
+        owed = (self._meant - facing + 180) % 360 - 180
+        look = facing + (action.yaw, action.pitch) + np.where(abs(owed) < _MOUSE_STEP, owed, 0)
+        self.mirror.move([body[axis] for axis in "xyz"], *look)
+        self._meant = [float(body["yaw"]), float(body["pitch"])]
         chosen = [n for n in range(items.HOTBAR) if action.buttons & keys.HOTBAR_1 << n]
         before = int(person["held"])
         held = person["held"] = chosen[-1] if chosen else before
         message: dict[str, Any] = {
             "keys": [name for bit, name in enumerate(BUTTONS[1:8], 1) if action.buttons >> bit & 1]
         }
-        message |= {"look": [float(body["yaw"]), float(body["pitch"])], "hotbar": held, **self._hands(action)}
+        message |= {"look": self._meant, "hotbar": held, **self._hands(action)}
         if action.verb and action.item:
             message["command"] = [VERBS[action.verb], ITEMS[action.item], action.amount]
         elif pressed & keys.DROP and person["slots"][held]["n"]:

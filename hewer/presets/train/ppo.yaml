@@ -4,4 +4,6 @@ start_from: shipped
 env:
   id: hewer/Treechop-v0
   obs: pixels
-rounds: 16
+rounds: 10
+check_worlds: 4
+check_ticks: 300

@@ -74,7 +74,7 @@ def test_it_meets_the_options_own_contracts(controller, obs, options, more, setu
     assert Play(options, [*meadow(), *more], obs=obs, controller=controller, **setup).run().succeeded
 
 
-@pytest.mark.parametrize(("controller", "obs"), PLAYERS[:2])  # the twin does not fight reliably, as its card says
+@pytest.mark.parametrize(("controller", "obs"), PLAYERS)
 def test_it_kills_a_cow(controller, obs):
     setup = {"entities": [{"type": "cow", "pos": [1.5, 64, 4.5]}], "inventory": {"iron_sword": 1}}
     assert Play([Attack("cow")], meadow(), obs=obs, controller=controller, **setup).run().succeeded
