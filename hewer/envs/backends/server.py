@@ -154,7 +154,7 @@ class Server(Game):
         # mineflayer rounds each turn to the mouse's step, so what is lost is added to the next.
         facing = np.array([body["yaw"], body["pitch"]])
         owed = (self._meant - facing + 180) % 360 - 180
-        look = facing + (action.yaw, action.pitch) + np.where(abs(owed) < _MOUSE_STEP, owed, 0)
+        look = facing + np.array([action.yaw, action.pitch]) + np.where(abs(owed) < _MOUSE_STEP, owed, 0)
         self.mirror.move([body[axis] for axis in "xyz"], *look)
         self._meant = [float(body["yaw"]), float(body["pitch"])]
         chosen = [n for n in range(items.HOTBAR) if action.buttons & keys.HOTBAR_1 << n]
