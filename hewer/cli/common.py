@@ -77,3 +77,8 @@ def print_rows(rows: dict[str, Any]) -> None:
     width = max(map(len, rows))
     for key, value in rows.items():
         print(f"{key:{width}}  {value}")
+
+
+def print_table(head: list[str], rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
+    print("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in (head, *rows)), sep="\n")

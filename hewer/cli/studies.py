@@ -7,15 +7,21 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.common import Out, Ray, Seeds, Sets, Workers, default_folder, overrides, progress_bar, resumable
+from hewer.cli.common import (
+    Out,
+    Ray,
+    Seeds,
+    Sets,
+    Workers,
+    default_folder,
+    overrides,
+    print_table,
+    progress_bar,
+    resumable,
+)
 
 _PRESETS = ", ".join(sorted(path.stem for path in (Path(__file__).parent.parent / "presets/studies").glob("*.yaml")))
 _PILOT_SEED = 1_900_000
-
-
-def _print_table(head: list[str], rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
-    print("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in (head, *rows)), sep="\n")
 
 
 def compare(
@@ -48,7 +54,7 @@ def compare(
     outcome, timing, *_ = wording.measure_grids(findings)
     told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
     named = ["planner", "controller", "observations", "assists"]
-    _print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
-    _print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
-    _print_table(*(wording.size_grid if pilot else wording.verdict_grid)(findings)[2:])
+    print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
+    print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
+    print_table(*(wording.size_grid if pilot else wording.verdict_grid)(findings)[2:])
     print("\nwrote", findings.folder.run.report_file, "with report.md and CSV files beside it")

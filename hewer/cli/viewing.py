@@ -53,6 +53,14 @@ def replay(
         return
     if condition:
         raise HewerError(f"{path} is not a study's folder, so it has no conditions")
+    if (path / "run.sqlite").exists():
+        from hewer.eval.explore.replaying import replay_exploration
+
+        target = out if out and one_file else (out or path / "videos") / f"exploration.{'gif' if gif else 'mp4'}"
+        with progress_bar() as progress:
+            line = replay_exploration(path, target, settings, partial(progress, "ticks"))
+        print(f"wrote {target}\n{line}")
+        return
     sources = _replay_files(path, seed)
     if one_file and len(sources) > 1:
         raise HewerError(f"{path} holds {len(sources)} replays; choose one with --seed, or give a folder as --out")

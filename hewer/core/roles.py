@@ -84,6 +84,13 @@ class Controller:
         """One tick of the current option. Raises `OptionFailed` to give up."""
         raise NotImplementedError
 
+    def notes(self) -> dict[str, Any]:
+        """What it could not learn again by looking, such as which blocks it placed, as plain JSON to be saved."""
+        return {}
+
+    def recall(self, notes: dict[str, Any]) -> None:
+        """After a reset, take up some notes."""
+
     def account(self) -> dict[str, Any]:
         """Plain JSON to add to the log's line for the option that has just ended."""
         return {}

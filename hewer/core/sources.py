@@ -125,6 +125,11 @@ def best_source(name: str) -> Source | None:
     return min(ways, key=lambda way: way[0])[1] if ways else None
 
 
+def ticks_to_get(item: str) -> float:
+    """A rough cost, by the quickest way."""
+    return _cheapest()[item][0] if item in _cheapest() else math.inf
+
+
 def needs_monsters(name: str) -> bool:
     """Whether the quickest way to an item, or to anything that it is made of, is to kill a monster."""
     source = best_source(name)

@@ -145,6 +145,14 @@ class HewerEnv(gym.Env[Obs, Any]):
     def restore(self, snapshot: bytes) -> None:
         self.episode.restore(snapshot)
 
+    def respawn(self) -> None:
+        """After a death in the simulator, go on with the same world and task: at home, and with nothing."""
+        episode = self._started()
+        if self.backend != "sim" or self.truth.health > 0:
+            raise HewerError("only a player who has died in the simulator can respawn")
+        self.worlds.respawn(0, 0, episode.mission.home)
+        episode.stop_reason = None
+
     def _started(self) -> Episode:
         if self.episode.seed is None:
             raise gym.error.ResetNeeded("call reset() or restore() first")

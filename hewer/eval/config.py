@@ -140,8 +140,22 @@ class Video(Section):
     seconds: float = Field(default=30, gt=0, le=3600)
 
 
-class Config(Section):
+class Versioned(Section):
+    """A whole config, as a run's folder keeps it."""
+
     version: Count = VERSION
+    versions: dict[str, Any] = Field(default_factory=dict)
+    """What a run folder's `config.yaml` was made with. It sets nothing."""
+
+    @field_validator("version")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > VERSION:
+            raise HewerError(f"this config has format version {version} and Hewer reads up to {VERSION}; upgrade Hewer")
+        return version
+
+
+class Config(Versioned):
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
     env: Env
     delay: Delay = Delay()
@@ -160,15 +174,6 @@ class Config(Section):
     videos: Count = Field(default=0, ge=0)
     """How many episodes, from the first, get a video."""
     video: Video = Video()
-    versions: dict[str, Any] = Field(default_factory=dict)
-    """What a run folder's `config.yaml` was made with. It sets nothing."""
-
-    @field_validator("version")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        if version > VERSION:
-            raise HewerError(f"this config has format version {version} and Hewer reads up to {VERSION}; upgrade Hewer")
-        return version
 
     @field_validator("clock", mode="before")
     @classmethod

@@ -89,7 +89,7 @@ def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
         section = data
         for key in parents:
             inner = section.get(key)
-            if key in ("planner", "controller", "clock", "backend") and isinstance(inner, str):
+            if key in ("planner", "controller", "clock", "backend", "mind", "brain") and isinstance(inner, str):
                 inner = {"kind": inner}
             if not isinstance(inner, dict | None):
                 raise HewerError(f"--set {dotted}: {key} is a single value, with no keys under it")

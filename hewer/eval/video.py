@@ -75,7 +75,7 @@ def _write_gif(path: Path, frames: Iterable[Image.Image], size: tuple[int, int])
     next(reduced).save(path, save_all=True, append_images=reduced, duration=1000 // FPS, loop=0)
 
 
-def _speed(ticks: int, settings: Video) -> int:
+def speed_for(ticks: int, settings: Video) -> int:
     return settings.speed or max(math.ceil(ticks / (settings.seconds * FPS)), 1)
 
 
@@ -91,7 +91,7 @@ def write_frames(path: Path, frames: Iterable[Image.Image], count: int, size: tu
 
 def write_video(replay: Replay, path: Path, settings: Video, progress: Progress = lambda *_: None) -> str | None:
     """Returns a warning if the replay no longer plays as it was recorded."""
-    playback, speed = Playback(replay), _speed(len(replay.actions), settings)
+    playback, speed = Playback(replay), speed_for(len(replay.actions), settings)
     write_frames(path, _frames(playback, settings.size, speed, progress), len(replay.actions) // speed, settings.size)
     return playback.warning()
 
@@ -102,7 +102,7 @@ def write_side_by_side(
     """Each under its title and on one clock. One that has ended keeps its last frame."""
     (height, width), longest = settings.size, max(len(replay.actions) for replay in replays.values())
     columns = len(replays) if len(replays) <= 3 else math.ceil(math.sqrt(len(replays)))
-    size, speed = (height * math.ceil(len(replays) / columns), width * columns), _speed(longest, settings)
+    size, speed = (height * math.ceil(len(replays) / columns), width * columns), speed_for(longest, settings)
     panes = [_frames(Playback(one), settings.size, speed, lambda *_: None, title) for title, one in replays.items()]
 
     def frames() -> Iterator[Image.Image]:

@@ -1,4 +1,4 @@
-"""A small model in this process. It can only give answers that are allowed, so it never needs to be asked twice."""
+"""A small model in this process. Given phrases, it can only answer with one of them."""
 
 import io
 import math
@@ -19,6 +19,7 @@ from hewer.llm.model import Model, Phrase, PromptTooLong, Reply, Request
 from hewer.llm.spelling import Place, Tokens, shared_length
 
 _BEAM = 4
+_GUESSED = 8
 _MARGIN = 4.0
 """A part-written answer is dropped once its log-probability is this far below the best one's."""
 
@@ -79,6 +80,18 @@ class _Network:
         self._opening = prompt[:opening]
         return first
 
+    def write(self, first: Any, most: int, like: Tokens) -> Tokens:
+        """A pass costs much the same for a few tokens as for one, so each also checks a guess at what follows."""
+        tokens, end = (int(first.argmax()),), self.vocabulary.speller.end
+        while end not in tokens and len(tokens) < most:
+            guess = _guess((*like, *tokens))
+            chosen = self._forward([tokens[-1], *guess]).argmax(-1).tolist()
+            right = shared_length(guess, chosen)
+            if right < len(guess):
+                self._cache.crop(right - len(guess))
+            tokens += tuple(chosen[: right + 1])
+        return tokens[: min(most, tokens.index(end) + 1 if end in tokens else most)]
+
     def picture(self, png: bytes) -> tuple[str, Any]:
         """The markers that stand for a picture in a prompt, and its pixels, as one tile of the model's own size."""
         import torch
@@ -112,6 +125,15 @@ class _Network:
 def _shared(name: str, adapter: str | None, digest: str | None, threads: int | None) -> _Network:
     """Every episode has a new agent, and they share one copy of the weights."""
     return _Network(name, adapter, threads)
+
+
+def _guess(text: Tokens) -> Tokens:
+    """What followed when the text last ended as it does now."""
+    for length in (3, 2, 1):
+        for at in range(len(text) - 1, length - 1, -1):
+            if text[at - length : at] == text[-length:]:
+                return text[at : at + _GUESSED]
+    return ()
 
 
 def _beginnings(paths: Iterable[Tokens]) -> list[Tokens]:
@@ -191,15 +213,18 @@ class EmbeddedModel(Model):
         return network.read(prompt, opening, **({"pixel_values": pixels} if markers else {})), len(prompt)
 
     def ask(self, request: Request) -> Reply:
-        """The likeliest of the phrases allowed."""
-        if not request.phrases:
-            raise SetupError("the embedded model answers with one of some phrases, and the request gives none")
+        """The likeliest of the phrases allowed; with none given, free text, taking the likeliest token each time."""
         network = _shared(*self._arguments)
         with network.lock:
             started = time.perf_counter()
             first, length = self._read(network, request)
-            best = _likeliest(network, first, request.phrases)
-        return Reply(network.vocabulary.text(best), length, len(best), time.perf_counter() - started)
+            if request.phrases:
+                best = _likeliest(network, first, request.phrases)
+            else:
+                like = network.vocabulary.written(f"{request.messages[-1]['content']}\n{request.like}"[-4000:])
+                best = network.write(first, min(request.max_tokens, network.context - length - _GUESSED), like)
+        seconds, cut_off = time.perf_counter() - started, best[-1] != network.vocabulary.speller.end
+        return Reply(network.vocabulary.text(best), length, len(best), seconds, cut_off=cut_off)
 
     def score(self, request: Request, candidates: Sequence[str]) -> Reply:
         """The log-probability that the answer begins with each candidate and that its words end there."""

@@ -31,6 +31,8 @@ class Request:
     """A PNG that goes with the first of the user's messages."""
     max_tokens: int = 1024
     seed: int = 0
+    like: str = ""
+    """Text that the answer may resemble. The model is not shown it; it only lets the embedded one write faster."""
 
 
 @dataclass(frozen=True)

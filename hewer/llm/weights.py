@@ -17,8 +17,8 @@ from hewer.llm.spelling import Speller
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SHIPPED_ADAPTER = Path(__file__).parent / "adapter"
-SHIPPED = {"shipped": SHIPPED_ADAPTER, "bursts": SHIPPED_ADAPTER / "bursts"}
-"""The planner's adapter, and the model-mediated controller's."""
+SHIPPED = {"shipped": SHIPPED_ADAPTER, **{name: SHIPPED_ADAPTER / name for name in ("bursts", "explorer", "team")}}
+"""The adapters of the planner, the model-mediated controller, the lifelong learner and the team."""
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 CARD = "card.json"
 CARD_VERSION = 1
@@ -104,6 +104,10 @@ class Vocabulary:
         if image:
             next(message for message in plain if message["role"] == "user")["content"] += image
         return self._encode(self._tokenizer.apply_chat_template(plain, tokenize=False, add_generation_prompt=True))
+
+    def written(self, answer: str) -> tuple[int, ...]:
+        """The tokens of an answer in free text, with the one that ends it."""
+        return (*self._encode(answer), self.speller.end)
 
     def text(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).lstrip()

@@ -10,7 +10,7 @@ from hewer.core.options import Option, make_option
 from hewer.llm.formats import MAX_REPLY as MAX_REPLY
 from hewer.llm.formats import answer_in, objects_in
 from hewer.planners.menu import Offer
-from hewer.planners.phrases import DONE
+from hewer.planners.phrases import DONE, UseSkill
 
 _NAME_KEYS = ("option", "action", "name")
 _NESTS = ("args", "arguments", "params", "parameters")
@@ -44,7 +44,7 @@ def _from_phrase(text: str, menu: Sequence[Offer]) -> Option:
     words = text.split()
     numbers = [int(word) for word in words if re.fullmatch(r"-?[0-9]{1,12}", word)]
     for offer in menu:
-        if str(offer).split() == words[: len(words) - len(numbers)] and len(offer.numbers) == len(numbers):
+        if str(offer).lower().split() == words[: len(words) - len(numbers)] and len(offer.numbers) == len(numbers):
             return offer.taken(*numbers)
     raise HewerError('the reply holds no JSON object with an "option"')
 
@@ -55,4 +55,9 @@ def read_answer(reply: str, menu: Sequence[Offer]) -> Option | None:
     requests = [request for found in objects_in(text) if (request := _flattened(found))]
     if not requests:
         return None if text.lower().rstrip(".") == DONE else _from_phrase(text.lower(), menu)
-    return None if str(requests[-1]["option"]).strip().lower() == DONE else make_option(requests[-1])
+    request, named = requests[-1], str(requests[-1]["option"]).strip()
+    for offer in menu:
+        # Models also give a skill's name as the option's.
+        if offer.option == UseSkill.name and offer.words["skill"] in (named, request.get("skill")):
+            return offer.taken(*[request.get("n", 1)] * len(offer.numbers))
+    return None if named.lower() == DONE else make_option(request)

@@ -23,7 +23,7 @@ from hewer.planners.briefing import Briefing
 from hewer.planners.chance import RandomPlanner
 from hewer.planners.hint import next_subgoal
 from hewer.planners.menu import Offer, offers
-from hewer.planners.phrases import phrase_of
+from hewer.planners.phrases import UseSkill, phrase_of
 from hewer.planners.rules import RulePlanner
 
 _FALLBACKS = {"rules": RulePlanner, "random": RandomPlanner}
@@ -46,6 +46,7 @@ class LanguagePlanner(Planner):
         price: Any = None,
         max_tokens: int = 2048,
         offer: Collection[str] = tuple(OPTIONS),
+        skills: Any = None,
         **model: Any,
     ) -> None:
         self.hint, self.max_tokens = flag("hint", hint), whole("max_tokens", max_tokens, 1, 10**6)
@@ -61,6 +62,15 @@ class LanguagePlanner(Planner):
         self.assists = ["sub-goal hint"] * self.hint + (
             [f"fallback to {self._fallback.name}"] if self._fallback else []
         )
+        self._skills = None
+        if skills is not None:
+            from hewer.planners.skilled import Skills  # which needs the lifelong extra
+
+            self._skills = Skills(skills, self._refuse)
+            self.assists.append("skill library")
+
+    def _refuse(self, option: Option) -> str | None:
+        return self.cannot(option) if option.name in self.offer else "it is not on offer"
 
     def reset(self, mission: Mission) -> None:
         self.consultant.reset()
@@ -68,18 +78,36 @@ class LanguagePlanner(Planner):
         self._events: set[str] = set()
         self._latencies: list[float] = []
         self._fallbacks = 0
+        if self._skills:
+            self._skills.reset(mission)
         if self._fallback:
             self._fallback.reset(mission)
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
-        briefing = self.briefing
         self.consultant.begin()
+        skills = self._skills
+        if skills and skills.running:
+            self.consultant.record["by"] = f"skill: {skills.running.skill}"
+            self.briefing.update(now, None)
+            if isinstance(step := skills.step(now, last), Option):
+                return step
+            last = step
+        while skills and isinstance(choice := self._decide(now, last), UseSkill):
+            self.consultant.record["skill"] = str(choice)
+            if isinstance(step := skills.begin(choice, now), Option):
+                return step
+            last = step
+        return choice if skills else self._decide(now, last)
+
+    def _decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        briefing = self.briefing
         briefing.update(now, last)
         self._events = self._stirring(now)
         self._hint = next_subgoal(now, briefing.mission, briefing.stations(now)) if self.hint else None
         self.consultant.record |= {"by": "model", "situation": briefing.brief(now, self._hint)}
         try:
-            return self._choose(now, offers(now, briefing, self.offer, self.cannot))
+            menu = offers(now, briefing, self.offer, self.cannot)
+            return self._choose(now, menu + (self._skills.offers(briefing.withdrawn) if self._skills else []))
         except OverBudget as limit:
             raise GiveUp(str(limit)) from None
         except NoAnswer as cause:
@@ -119,6 +147,7 @@ class LanguagePlanner(Planner):
         self, now: Percept, full: bool, form: str, more: str = "", menu: Sequence[Offer] = (), done: bool = True
     ) -> Request:
         account = (self.briefing.full if full else self.briefing.brief)(now, self._hint)
+        account += self._skills.text() if self._skills and full else ""
         return Request(
             [
                 {"role": "system", "content": prompts.instructions(full, form, self.offer)},
@@ -133,12 +162,14 @@ class LanguagePlanner(Planner):
 
     def _unfit(self, option: Option, now: Percept) -> str | None:
         """A model that is not held to the menu may ask for anything else that can start."""
-        if option.name not in self.offer:
+        if option.name not in self.offer and not isinstance(option, UseSkill):
             return "is not on offer"
         if reason := self.briefing.withdrawn.get(phrase_of(option, numbers=False)):
             return f"{reason}; choose something else"
         if isinstance(option, Exchange) and option.n > items.SLOTS * items.STACK[ITEM[members(option.item)[0]]]:
             return "asks for more than can be carried"
+        if isinstance(option, UseSkill):
+            return None
         obstacle = self.cannot(option) or option.obstacle(now, self.briefing.mission)
         return obstacle and f"cannot start: {obstacle}"
 
@@ -152,6 +183,8 @@ class LanguagePlanner(Planner):
 
     def objection(self, now: Percept, running: Option) -> str | None:
         """An event interrupts once, when it begins. The model is not called here."""
+        if self._skills and (late := self._skills.overdue(now)):
+            return late
         if running.name in _UNINTERRUPTED:
             return None
         before, self._events = self._events, self._stirring(now)

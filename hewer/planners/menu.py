@@ -14,6 +14,7 @@ from hewer.core.percept import Percept
 from hewer.core.rules import ANIMALS, BORDER, HEIGHT, HOSTILES, ITEMS, RECIPES, SMELTING, is_night, members
 from hewer.core.sources import best_source
 from hewer.planners.briefing import Briefing
+from hewer.planners.phrases import UseSkill
 
 GATHERED = ("log", *(i for i in ITEMS[1:] if (way := best_source(i)) and way.how in ("mine", "hunt", "farm")))
 CRAFTED = ("planks", *dict.fromkeys(recipe.result for recipe in RECIPES))
@@ -36,6 +37,8 @@ class Offer:
 
     def taken(self, *numbers: int) -> Option:
         request: dict[str, Any] = {"option": self.option, **self.words, **dict(zip(self.numbers, numbers, strict=True))}
+        if self.option == UseSkill.name:
+            return UseSkill(request["skill"], request.get("n"))
         # A cell's corner can be most of a block from the point meant, so get nearer than usual.
         return make_option(request | ({"within": 1} if self.option == "go_to" else {}))
 

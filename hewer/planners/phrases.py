@@ -4,15 +4,25 @@ import dataclasses
 
 from hewer.core.names import spoken
 from hewer.core.options import OPTIONS, Option
+from hewer.core.options.base import an_amount, argument
 
 DONE = "done"
-_WORDS = ("item", "target", "blueprint")
+_WORDS = ("item", "target", "blueprint", "skill")
 _NUMBERS = {"go_to": ("x", "y", "z"), "explore": ("distance",), "shelter": ("ticks",)}
+
+
+@dataclasses.dataclass(frozen=True)
+class UseSkill(Option):
+    """A planner's choice of a skill. No controller sees it: the planner gives the skill's own options in its place."""
+
+    name = "skill"
+    skill: str = argument(lambda _, value: str(value))
+    n: int | None = argument(an_amount, None)
 
 
 def arguments_of(name: str) -> tuple[list[str], list[str]]:
     """The arguments that an option's phrase gives in words, and then in numbers."""
-    fields = [field.name for field in dataclasses.fields(OPTIONS[name])]
+    fields = [field.name for field in dataclasses.fields(OPTIONS.get(name, UseSkill))]
     words = [field for field in fields if field in _WORDS and name != "eat"]
     return words, [field for field in fields if field in _NUMBERS.get(name, ("n",))]
 

@@ -8,28 +8,19 @@ from typing import Any
 from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
 from hewer.core.options import Collect, Craft, Eat, Explore, GoTo, Option, Outcome, ReturnHome, Shelter, Smelt
-from hewer.core.options.goods import best_food
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import GiveUp, Planner
-from hewer.core.rules import ANIMALS, DATA, DAY, FOOD, is_night
-from hewer.core.sources import best_source, least_tool, needs_monsters
+from hewer.core.rules import DAY, FOOD
+from hewer.core.sources import needs_monsters
 from hewer.planners.briefing import STATIONS, Briefing
 from hewer.planners.recipes import Plan
+from hewer.planners.upkeep import MEAT, bedtime, hungry, pickaxe_for
 
 _STATIONS = {name: STATIONS[name] for name in ("crafting_table", "furnace")}
-_MEAT = {mob: next(d["item"] for d in DATA["mobs"][mob]["drops"] if d["item"] in FOOD) for mob in ANIMALS}
-_BEDTIME = 12_600
 _PATIENCE = 6
 _EXTRA_TRIPS = 2
 _SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 4}
 """Wood for the tools that will wear out underground, by the pickaxe that the deepest ore calls for."""
-
-
-def _pickaxe_for(step: Option) -> str | None:
-    """The pickaxe that a step digs with, if it is work underground."""
-    source = best_source(step.item) if isinstance(step, Collect) else None
-    tool = least_tool(source.what) if source and source.how == "mine" else None
-    return tool if tool and tool.endswith("pickaxe") else None
 
 
 class RulePlanner(Planner):
@@ -71,19 +62,19 @@ class RulePlanner(Planner):
         if last:
             self._learn(now, last)
         self._held = now.inventory
-        if self._hungry(now):
+        if hungry(now):
             return Eat()
         step = self._next_step(now)
         if step is not None and self._should_hide(now, step):
             step = Shelter()
         if isinstance(step, (Collect, ReturnHome, GoTo, Explore)) and getattr(step, "item", None) not in _STATIONS:
-            self._below = bool(_pickaxe_for(step))
+            self._below = bool(pickaxe_for(step))
         return step
 
     def objection(self, now: Percept, running: Option) -> str | None:
         if isinstance(running, (Shelter, Eat, Craft, Smelt)):
             return None
-        return "night is falling" if self._should_hide(now, running) else "hungry" if self._hungry(now) else None
+        return "night is falling" if self._should_hide(now, running) else "hungry" if hungry(now) else None
 
     def _learn(self, now: Percept, last: Outcome) -> None:
         for station in _STATIONS:
@@ -99,28 +90,20 @@ class RulePlanner(Planner):
         self._setbacks[name] += 1
         if name == "shelter":
             self._shelter_after = now.tick + 400
-        elif item in _MEAT.values() and item not in self.mission.items:
+        elif item in MEAT.values() and item not in self.mission.items:
             self._hunt_after = now.tick + 2000
         elif name == "collect" and item in _STATIONS:
             self._left.pop(item, None)
         elif self._setbacks[name] >= _PATIENCE and not self.mission.survive:
             raise GiveUp(f"{last.option} keeps failing: {last.reason}")
 
-    @staticmethod
-    def _hungry(now: Percept) -> bool:
-        food = best_food(now)
-        if food in ("rotten_flesh", "chicken"):
-            return now.food <= 6 or (now.food < 18 and now.health < 10)
-        return food is not None and (now.food <= 14 or (now.food < 18 and now.health < 20))
-
     def _should_hide(self, now: Percept, step: Option) -> bool:
         """Work on the surface stops for the night, if there is time. Mining, journeys and monster hunts go on."""
         mission = self.mission
-        dark = is_night(now.time) and now.time >= _BEDTIME
-        if not (mission.mobs and dark) or now.tick < self._shelter_after or isinstance(step, (Craft, Smelt, Shelter)):
+        if not bedtime(now, mission) or now.tick < self._shelter_after or isinstance(step, (Craft, Smelt, Shelter)):
             return False
         item = step.item if isinstance(step, Collect) else ""
-        if _pickaxe_for(step) or item in _STATIONS or (needs_monsters(item) and now.health > 10):
+        if pickaxe_for(step) or item in _STATIONS or (needs_monsters(item) and now.health > 10):
             return False
         spare = (mission.max_ticks or math.inf) - now.tick - (DAY - now.time)
         spare -= 8 * flat_distance(now.pos, mission.target or now.pos)
@@ -140,7 +123,7 @@ class RulePlanner(Planner):
         bare = Plan(now.inventory, stations)
         for item, n in self.mission.items.items():
             bare.need(item, n)
-        picks = {_pickaxe_for(step) for step in bare.steps}
+        picks = {pickaxe_for(step) for step in bare.steps}
         if self.mission.mobs and (bare.steps or self.mission.survive):
             hard = picks - {None, "wooden_pickaxe"} or self.mission.survive or self._hunts_monsters
             plan.need_tool("stone_sword" if hard else "wooden_sword")
@@ -201,8 +184,8 @@ class RulePlanner(Planner):
         held = sum(now.count(item) for item in FOOD)
         if held >= rations or now.time > 9000 or now.tick < self._hunt_after:
             return None
-        near = [mob for mob in now.entities if mob.kind in _MEAT and mob.kind != "chicken"]
+        near = [mob for mob in now.entities if mob.kind in MEAT and mob.kind != "chicken"]
         if near:
-            return Collect(_MEAT[near[0].kind], 1)
+            return Collect(MEAT[near[0].kind], 1)
         self._hunt_after = now.tick + (0 if self.mission.survive and now.time < 4000 else 2000)
         return Explore(24) if self.mission.survive else None

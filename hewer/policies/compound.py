@@ -43,6 +43,13 @@ class Compound(Controller):
         for part in self.parts:
             part.reset(mission)
 
+    def notes(self) -> dict[str, Any]:
+        return {str(n): getattr(part, "notes", dict)() for n, part in enumerate(self.parts)}
+
+    def recall(self, notes: dict[str, Any]) -> None:
+        for n, part in enumerate(self.parts):
+            getattr(part, "recall", dict)(notes.get(str(n), {}))
+
     def account(self) -> dict[str, Any]:
         return {key: value for part in self.parts for key, value in getattr(part, "account", dict)().items()}
 

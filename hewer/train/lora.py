@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,8 +35,8 @@ class Settings(Section):
     """Run folders to learn from."""
     lessons: Count = Field(default=0, ge=0, le=1_000_000)
     """Episodes of the rule planner to make and learn from as well."""
-    lesson_kind: Literal["exact", "generous", "varied", "bursts"] = "exact"
-    """`bursts` makes an adapter for the model-mediated controller, and not for the planner."""
+    lesson_kind: Literal["exact", "generous", "varied", "bursts", "explorer"] = "exact"
+    """`bursts` makes an adapter for the model-mediated controller and `explorer` for the lifelong learner."""
     workers: Count = Field(default=2, ge=1, le=256)
     model: str = weights.DEFAULT_MODEL
     start_from: str | None = None
@@ -47,6 +47,24 @@ class Settings(Section):
     rank: Count = Field(default=8, ge=1, le=256)
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
     seed: Count = Field(default=0, ge=0, le=2**32)
+    bfloat16: bool = False
+    """Twice as fast on a processor that has it, and far slower on one that has not."""
+
+
+def _other_lessons(kind: str, count: int, progress: Progress) -> Iterator[Example]:
+    if kind == "bursts":
+        return burst_lessons(count, progress)
+    from hewer.train.exploring import role_lessons  # which needs the lifelong extra
+
+    return role_lessons(count, progress)
+
+
+def _instruction(kind: str) -> str:
+    if kind == "explorer":
+        from hewer.lifelong import prompts
+
+        return prompts.BRIEF
+    return BRIEF if kind == "bursts" else INSTRUCTION
 
 
 def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
@@ -55,10 +73,12 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
         raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
     found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
     network, vocabulary = weights.load(settings.model)
-    if settings.lesson_kind == "bursts":
+    if settings.lesson_kind in ("bursts", "explorer"):
         if settings.runs:
-            raise HewerError("runs hold a planner's decisions, which cannot be learnt together with bursts")
-        found = list(burst_lessons(settings.lessons, progress))
+            raise HewerError(
+                f"runs hold a planner's decisions, which cannot be learnt with {settings.lesson_kind} lessons"
+            )
+        found = list(_other_lessons(settings.lesson_kind, settings.lessons, progress))
     elif settings.lessons:
         write_lessons(out / "lessons", settings.lessons, settings.lesson_kind, settings.workers, progress)
         found += read_lessons(out / "lessons", settings.lessons, settings.lesson_kind)
@@ -70,7 +90,7 @@ def train(settings: Settings, out: Path, progress: Progress) -> dict[str, Any]:
     checked = balanced((e for e in found if e.seed in kept_back), _MAX_CHECKED, settings.seed)
     examples = balanced((e for e in found if e.seed not in kept_back), settings.examples, settings.seed)
     text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
-    recipe = settings.model_dump(exclude={"workers", "runs"})
+    recipe = settings.model_dump(exclude={"workers", "runs", *["bfloat16"] * (not settings.bfloat16)})
     tuner = _Tuner(network, vocabulary, settings)
     ledger = Ledger(out, [recipe, text], tuner.network, tuner.optimizer)
     files.write_text(out / "examples.jsonl", text)
@@ -97,6 +117,8 @@ class _Tuner:
         self.settings, self.vocabulary = settings, vocabulary
         torch.manual_seed(settings.seed)
         use_packing(network)
+        for weight in network.parameters() if settings.bfloat16 else ():
+            weight.data = weight.data.bfloat16()
         if settings.start_from:
             folder = weights.adapter_folder(settings.start_from, settings.model)
             self.network = peft.PeftModel.from_pretrained(network, folder, is_trainable=True)
@@ -115,14 +137,16 @@ class _Tuner:
     def _losses(self, batch: list[Example]) -> tuple[Any, list[bool]]:
         """The loss, and for each example whether its words, leaving aside any number, would have been chosen."""
 
-        bursts = self.settings.lesson_kind == "bursts"
-        system = {"role": "system", "content": BRIEF if bursts else INSTRUCTION}
+        kind = self.settings.lesson_kind
+        system = {"role": "system", "content": _instruction(kind)}
         prompts = [self.vocabulary.prompt([system, {"role": "user", "content": e.situation}]) for e in batch]
-        answers = [self.vocabulary.speller.spell(e.answer) for e in batch]
-        losses, chosen = answer_losses(self.network, list(zip(prompts, answers, strict=True)))
-        in_words = [len(self.vocabulary.speller.spell(e.answer.rstrip(" -0123456789"))) - 1 for e in batch]
+        spell = self.vocabulary.written if kind == "explorer" else self.vocabulary.speller.spell
+        answers = [spell(e.answer) for e in batch]
+        with torch.autocast(device().type, torch.bfloat16, self.settings.bfloat16):
+            losses, chosen = answer_losses(self.network, list(zip(prompts, answers, strict=True)))
+        in_words = [len(spell(e.answer.rstrip(" -0123456789"))) - 1 for e in batch]
         # A count that is a little out costs one more decision; the wrong option can cost the episode.
-        late = 1.0 if bursts else 0.4
+        late = 1.0 if kind in ("bursts", "explorer") else 0.4
         shares = [
             1.0 if n <= words else late for a, words in zip(answers, in_words, strict=True) for n in range(len(a))
         ]

@@ -13,12 +13,13 @@ from hewer.world.arrival import add_entity, safe_ground
 from hewer.world.paging import NO_BOXES, Land
 from hewer.world.player import FULL_AIR
 from hewer.world.setup import Setup
-from hewer.world.state import MAX_PLAYERS, PLAYER, WORLD
+from hewer.world.state import ITEM, MAX_PLAYERS, PLAYER, WORLD
 from hewer.world.terrain.generate import find_land
 from hewer.world.tick import STRAYED, advance
 from hewer.world.truth import Truth
 
 MAX_WORLDS = 16_384
+_FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
 
 
 class Worlds:
@@ -90,7 +91,8 @@ class Worlds:
             body, person = world["bodies"][p], world["people"][p]
             body["yaw"], body["pitch"], body["health"] = setup.yaw, setup.pitch, setup.health
             person["food"], person["saturation"] = setup.food, 5 if setup.food == 20 else 0
-            person["air"], person["air_speed"], person["charge"] = FULL_AIR, 0.02, 100
+            for name, value in _FRESH.items():
+                person[name] = value
             person["centre_x"], person["centre_z"] = math.floor(pos[0]) >> 4, math.floor(pos[2]) >> 4
             for slot, (item, count) in enumerate(setup.inventory):
                 person["slots"][slot] = (item, count, 0)
@@ -101,6 +103,26 @@ class Worlds:
     def _put(self, i: int, p: int, pos: Vec) -> None:
         body = self.data[i]["bodies"][p]
         body["x"], body["y"], body["z"] = pos
+
+    def respawn(self, i: int, p: int, home: Vec) -> None:
+        """As in the game: all that a dead player had is dropped where it fell, and it wakes on the ground at home."""
+        world = self.data[i]
+        body, person = world["bodies"][p], world["people"][p]
+        for item, n, wear in person["slots"][person["slots"]["n"] > 0].tolist():
+            add_entity(self.data, i, ITEM, body["x"], max(body["y"], 1) + 0.5, body["z"], item, n)
+            world["bodies"]["stack"]["wear"][world["bodies"]["id"].argmax()] = wear
+        kept = {name: person[name] for name in ("damage_taken", "centre_x", "centre_z")}
+        world["people"][p : p + 1].view(np.uint8)[:] = 0
+        for name, value in (kept | _FRESH | {"food": 20, "saturation": 5}).items():
+            person[name] = value
+        for name in ("vx", "vy", "vz", "fallen", "wet", "burning", "invulnerable", "last_damage", "in_lava"):
+            body[name] = 0
+        body["health"] = 20
+        self._put(i, p, home)
+        self.lands[i].follow_players()
+        x, y, z = safe_ground(self.data, i, math.floor(home[0]), math.floor(home[2]), 0)
+        if y >= 0:
+            self._put(i, p, (x + 0.5, y, z + 0.5))
 
     def truth(self, i: int = 0, player: int = 0) -> Truth:
         return Truth(self.lands[i], player)

@@ -14,7 +14,7 @@ from hewer.eval.study.measures import MEASURES
 from hewer.eval.study.paired import Estimate, mean_of
 from hewer.eval.summary import wilson
 
-_STYLE: Any = {
+STYLE: Any = {
     **{"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 10},
     **{"axes.grid": True, "grid.alpha": 0.25, "axes.titlesize": 10.5, "legend.frameon": False},
 }
@@ -96,6 +96,6 @@ def plots(findings: Findings) -> Iterator[tuple[str, bytes]]:
     """Each one's name, and a PNG."""
     first = ("curves", _curves) if findings.study.sweep else ("conditions", _conditions)
     for name, draw in (first, ("differences", _differences)):
-        with matplotlib.rc_context(_STYLE):
+        with matplotlib.rc_context(STYLE):
             draw(findings).savefig(picture := io.BytesIO(), format="png", dpi=120, metadata={"Software": None})
         yield name, picture.getvalue()

@@ -74,6 +74,15 @@ class ScriptedController(Controller):
         self.bot.reset(mission)
         self._option = self._routine = self._seen = None
 
+    def notes(self) -> dict[str, Any]:
+        bot = self.bot
+        return {"mine": sorted(bot.chart.mine), "surface": bot.surface, "heading": bot.heading, "deepest": bot.deepest}
+
+    def recall(self, notes: dict[str, Any]) -> None:
+        bot = self.bot
+        bot.chart.mine = {(x, y, z) for x, y, z in notes.get("mine", ())}
+        bot.surface, bot.heading, bot.deepest = notes.get("surface"), notes.get("heading"), notes.get("deepest", 0)
+
     def metrics(self) -> dict[str, float]:
         return {"path_searches": self.bot.searched, "path_searches_cut_short": self.bot.gave_up}
 

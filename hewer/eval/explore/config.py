@@ -1,0 +1,93 @@
+"""What an exploration is made of."""
+
+import inspect
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, field_validator
+
+from hewer.core.errors import HewerError, choose, unknown
+from hewer.eval.config import Count, Env, Section, Versioned
+from hewer.eval.loading import apply_sets, locate, read_yaml
+
+if TYPE_CHECKING:
+    from hewer.lifelong.mind import Mind
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "presets/explore").glob("*.yaml"))}
+
+
+class Sandbox(Section):
+    """The arguments of `hewer.programs.sandbox.Limits`."""
+
+    ticks: Count = Field(default=24_000, ge=20, le=10**7)
+    seconds: float = Field(default=3, gt=0, le=50)
+    memory: Count = Field(default=32 << 20, ge=1 << 20, le=1 << 32)
+    depth: Count = Field(default=40, ge=1, le=48)
+    calls: Count = Field(default=5000, ge=1, le=10**6)
+
+
+class Exploration(Versioned):
+    name: str = Field(default="explore", min_length=1, max_length=100, coerce_numbers_to_str=True)
+    env: Env = Env(id="hewer/Survive-v0")
+    seed: Count = Field(default=0, ge=0, lt=2**63)
+    iterations: Count = Field(default=80, ge=1, le=100_000)
+    mind: Any = "llm"
+    """`llm` or `rules`, a mapping of `kind` and a model's settings, or your own `Mind`."""
+    controller: Any = "scripted"
+    safety: dict[str, Any] | None = None
+    upkeep: bool = True
+    skills: str | None = None
+    """A library to start from: `starter`, a run's folder, or an exported one. It is copied, and never changed."""
+    tasks: list[str] = Field(default_factory=list, max_length=10_000)
+    """To do in turn, in place of the curriculum's own."""
+    rounds: Count = Field(default=4, ge=1, le=100)
+    library: bool = True
+    curriculum: bool = True
+    critic: bool = True
+    limits: Sandbox = Sandbox()
+    replays: bool = True
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _endless(cls, env: Any) -> Any:
+        return {"id": "hewer/Survive-v0", **(env or {})} if isinstance(env, dict | None) else env
+
+    @field_validator("env")
+    @classmethod
+    def _open_ended(cls, env: Env) -> Env:
+        if env.id not in ("hewer/Survive-v0", "hewer/Sandbox-v0") or getattr(env, "max_ticks", None):
+            raise HewerError(
+                "an exploration has no goal or time limit; its env is Survive or Sandbox, with no max_ticks"
+            )
+        return env
+
+    @field_validator("library", mode="before")
+    @classmethod
+    def _on_or_off(cls, library: Any) -> Any:
+        if isinstance(library, str) and library.lower() not in ("on", "off", "yes", "no", "true", "false"):
+            raise HewerError(f"it is true or false; to start from a library, say skills={library:.60}")
+        return library
+
+
+def make_mind(spec: Any) -> "Mind":
+    from hewer.lifelong.asking import ModelMind
+    from hewer.lifelong.mind import Mind
+    from hewer.lifelong.rules import RuleMind
+    from hewer.llm.choosing import SETTINGS
+
+    if isinstance(spec, Mind):
+        return spec
+    settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
+    by_rule = choose("mind", settings.pop("kind", "llm"), ("llm", "rules")) == "rules"
+    accepted = [] if by_rule else [*inspect.signature(ModelMind).parameters, *SETTINGS]
+    for key in settings.keys() - accepted:
+        if key.lower() in ("api_key", "key", "token"):
+            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
+        raise unknown(f"setting of the {'rules' if by_rule else 'llm'} mind", key, accepted)
+    return RuleMind() if by_rule else ModelMind(**settings)
+
+
+def load_exploration(source: str, sets: Iterable[str] = ()) -> Exploration:
+    path = locate(source, PRESETS)
+    return Exploration.parse({"name": path.stem, **apply_sets(read_yaml(path), sets)})

@@ -1,0 +1,90 @@
+"""An exploration's summary, and its page."""
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from hewer.core import files
+from hewer.core.rules import tool_class
+from hewer.eval.explore.config import Exploration
+from hewer.eval.study.plots import STYLE
+from hewer.programs.library import Library, ranked
+
+VERSION = 1
+TIERS = ("wooden", "stone", "iron", "diamond")
+_LISTED = 1000
+Row = dict[str, Any]
+
+
+def summarise(config: Exploration, rows: Iterable[Row], labels: Row) -> Row:
+    """Items, deaths and ground covered are the world's own account."""
+    first: dict[str, int] = {}
+    counts: Counter[str] = Counter()
+    chunks, tasks, last = set(), {}, {"iteration": 0, "skills": 0}
+    for last in rows:
+        row: Row = last
+        first |= {item: row["iteration"] for item in row["items"] if item not in first}
+        chunks |= {(x >> 4, z >> 4) for x, z in row["track"]}
+        compared = row["world"] is not None and row["critic"] is not None
+        counts.update(ticks=row["ticks"], deaths=bool(row["death"]), chores=row["by"] == "chore", compared=compared)
+        counts.update(agreed=compared and row["world"] == row["critic"], successes=row["success"])
+        counts.update(wrongly_passed=compared and row["critic"] and not row["world"])
+        if row["by"] == "user":
+            tasks[row["task"]] = (
+                row["iteration"] if (row["success"] if row["world"] is None else row["world"]) else None
+            )
+    tools = [item for item in first if tool_class(item) not in ("none", "shears")]
+    milestones = {tier: next((first[item] for item in tools if item.startswith(tier)), None) for tier in TIERS}
+    return {
+        **{"version": VERSION, "seed": config.seed, "iterations": last["iteration"], "unique_items": list(first)},
+        **{"first_held": first, "milestones": milestones, "chunks_visited": len(chunks), "skills": last["skills"]},
+        **{key: counts[key] for key in ("ticks", "successes", "deaths", "chores")},
+        "critic": {key: counts[key] for key in ("compared", "agreed", "wrongly_passed")},
+        "tasks": {task: tasks.get(task) for task in config.tasks},
+        "started_from": config.skills,
+        "without": [part for part in ("library", "curriculum", "critic") if not getattr(config, part)],
+        **labels,
+    }
+
+
+def _picture(summary: Row, tracks: list[tuple[int, list[list[int]]]]) -> str:
+    with matplotlib.rc_context(STYLE):
+        figure = Figure((11, 4.2), layout="constrained")
+        curve, land = figure.subplots(1, 2, width_ratios=(3, 2))
+        steps = np.arange(summary["iterations"] + 1)
+        held = np.searchsorted(sorted(summary["first_held"].values()), steps, side="right")
+        curve.step(steps, held, where="post", color="#2563a8")
+        for tier, iteration in summary["milestones"].items():
+            if iteration:
+                curve.plot(iteration, held[iteration], "o", color="#c8452f")
+                curve.annotate(f"{tier} tool", (iteration, held[iteration]), (8, -10), textcoords="offset points")
+        curve.set(xlabel="iteration", ylabel="unique items ever held", xlim=0, ylim=0)
+        colours = matplotlib.colormaps["viridis"]
+        for iteration, points in tracks:
+            land.plot(*np.transpose(points), ".-", ms=2, lw=1, color=colours(iteration / max(summary["iterations"], 1)))
+        land.set(xlabel="x", ylabel="z", title=f"{summary['chunks_visited']} chunks visited; early is dark")
+        land.set_aspect("equal", "datalim")
+        land.invert_yaxis()
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=120, metadata={"Software": None})
+    return base64.b64encode(picture.getvalue()).decode()
+
+
+def write_report(folder: Path, summary: Row, rows: Iterable[Row], library: Library) -> None:
+    tracks, listed = [], []
+    for row in rows:
+        tracks += [(row["iteration"], row["track"])] * bool(row["track"])
+        listed += [row | {"options": [], "calls": []}] * (row["iteration"] <= _LISTED)
+    pages = Environment(loader=PackageLoader("hewer.eval.explore", "."), autoescape=True, undefined=StrictUndefined)
+    skills = ranked(library.skills())[:_LISTED]
+    page = pages.get_template("report.html").render(
+        s=summary, rows=listed, skills=skills, plot=_picture(summary, tracks)
+    )
+    files.write_text(folder / "report.html", page)

@@ -1,0 +1,48 @@
+"""The one fixed program: putting things away when the inventory is nearly full."""
+
+from hewer.core import items
+from hewer.core.percept import Percept
+from hewer.core.rules import FOOD, GROUPS, ITEM
+from hewer.programs.source import Program, read_program
+
+TASK = "put spare items in a chest"
+FULL = 29
+"""Slots in use, of 36."""
+_MOST_STACKS = 24
+_WORKING = (
+    *("stick", "coal", "iron_ore", "iron_ingot", "gold_ore", "gold_ingot", "diamond", "leather", "crafting_table"),
+    *("furnace", "shears", "chest", *GROUPS["log"], *GROUPS["planks"]),
+)
+_CODE = """def tidy_up():
+    if not count("chest"):
+        if k := short("planks", 12, 4):
+            if count("log") < k:
+                collect("log", k)
+            craft("planks", 4 * k)
+        if not count("crafting_table"):
+            craft("crafting_table")
+        craft("chest")
+        if not count("crafting_table"):
+            collect("crafting_table")
+    place("chest")
+    for item, n in {spare!r}:
+        if count(item):
+            deposit(item, min(n, count(item)))
+"""
+
+
+def chore(now: Percept) -> Program | None:
+    if (now.obs["items"][: items.SLOTS] > 0).sum() < FULL:
+        return None
+    swords = [item for item in now.inventory if item.endswith("_sword")]
+    kept = {*_WORKING, *sorted(swords, key=lambda item: items.TIER[ITEM[item]])[-1:]}
+    kept |= {
+        *sorted((item for item in now.inventory if item in FOOD), key=lambda item: FOOD[item] * now.count(item))[-2:]
+    }
+    spare, stacks = [], 0
+    for item, n in now.inventory.items():
+        n -= 64 * (item == "cobblestone")
+        stacks += (needed := -(-n // int(items.STACK[ITEM[item]]))) * (item not in kept)
+        if needed > 0 and item not in kept and not item.endswith("_pickaxe") and stacks <= _MOST_STACKS:
+            spare.append((item, n))
+    return read_program(_CODE.format(spare=spare)) if spare else None

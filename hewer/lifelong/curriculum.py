@@ -1,0 +1,148 @@
+"""What to try next: the tasks in hand, those done, and those put off. Its whole state is plain JSON."""
+
+import random
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hewer.core import rules
+from hewer.lifelong import facts
+from hewer.lifelong.mind import Mind, Prospects, Situation, Task
+from hewer.llm.consulting import NoAnswer
+from hewer.programs.embedding import Embed
+from hewer.programs.library import Library
+
+FIRST_PAUSE = 25
+"""Iterations for which a failed task is put off. It doubles with each failure."""
+_ALIKE = 0.72
+_MOST_SPLITS = 2
+_DEEPEST = 12
+_RECENT_BLOCKS = 24
+
+
+@dataclass
+class Progress:
+    iteration: int = 0
+    held: list[str] = field(default_factory=list)
+    """Every item that the HUD has shown, in order."""
+    seen: list[str] = field(default_factory=list)
+    completed: list[str] = field(default_factory=list)
+    failed: list[dict[str, Any]] = field(default_factory=list)
+    """Each with its `text`, how many `times`, and the iteration `until` which it is put off."""
+    agenda: list[dict[str, Any]] = field(default_factory=list)
+    """The task in hand comes last. `begin` gives the keys of each."""
+    given: int = 0
+    """How many of the user's own tasks have been taken up."""
+
+
+class Curriculum:
+    """`read` makes a `Task` of words. With no `library`, a need is met only by holding the item."""
+
+    def __init__(
+        self, progress: Progress, mind: Mind, read: Callable[[str], Task], library: Library | None, embed: Embed
+    ) -> None:
+        self.progress, self._mind, self._read, self._library, self._embed = progress, mind, read, library, embed
+
+    def saw(self, blocks: Sequence[str]) -> None:
+        self.progress.seen = list(dict.fromkeys([*blocks, *self.progress.seen]))[: len(blocks) + _RECENT_BLOCKS]
+
+    def _same(self, a: str, b: str) -> bool:
+        """However they are spelled: by their items if the world can check them, and otherwise by meaning."""
+        first, second = self._read(a), self._read(b)
+        if first.items or second.items:
+            return first.items.keys() == second.items.keys()
+        vectors = self._embed([re.sub(r"\d+|\b(an?|the|one|some)\b", " ", text.lower()) for text in (a, b)])
+        return float(vectors[0] @ vectors[1]) >= _ALIKE
+
+    def _put_off(self) -> list[str]:
+        return [entry["text"] for entry in self.progress.failed if entry["until"] > self.progress.iteration]
+
+    def objection(self, text: str, now: Situation) -> str | None:
+        if any(self._same(text, other) for other in self._put_off()):
+            return "has failed, and is put off; propose something else"
+        items = self._read(text).items
+        if items and all(rules.count(now.inventory, item) >= n for item, n in items.items()):
+            return "is done already; propose something new"
+        return None
+
+    def prospects(self, now: Situation) -> Prospects:
+        past, put_off = self.progress, self._put_off()
+        barred = {item for text in put_off for name in self._read(text).items for item in rules.members(name)}
+        recipes, finds = facts.recipes_open(past.held), facts.finds([*now.blocks, *now.entities], past.held)
+        lists = ([item for item in found if item not in barred] for found in (recipes, finds))
+        fresh = [item for item in facts.ITEMS if item not in past.held and item not in barred]
+        return Prospects(now, past.held, past.completed, put_off, *lists, open_items=fresh)  # type: ignore[misc]
+
+    def begin(self, text: str, by: str, depth: int = 0) -> None:
+        self.progress.agenda.append({"text": text, "by": by, "depth": depth, "splits": 0, "round": 0, "feedback": None})
+
+    def propose(self, now: Situation) -> None:
+        self.begin(self._mind.propose(self.prospects(now), lambda text: self.objection(text, now)), "curriculum")
+
+    def draw(self, seed: int, now: Situation) -> None:
+        """In place of a curriculum: any new item at all."""
+        if not (fresh := self.prospects(now).open_items):
+            raise NoAnswer("every item has been held or put off")
+        self.begin(f"get {random.Random(f'{seed} {self.progress.iteration}').choice(fresh)}", "chance")
+
+    def lacking(self, task: Task, now: Situation) -> dict[str, int]:
+        """What a task needs that no skill gets, with how many to be holding."""
+        short = {}
+        for fact, n in ((found, n) for item, n in task.items.items() if (found := facts.fact(item))):
+            for need in fact.needs:
+                held = rules.count(now.inventory, need.item)
+                wanted = need.each * -(-max(n - rules.count(now.inventory, fact.item), 1) // fact.lot) or 1
+                if self._library is not None and not self._library.giving(need.item):
+                    short[need.item] = max(wanted, held + 1)  # a skill is verified by really getting one
+                elif self._library is None and held < wanted:
+                    short[need.item] = wanted
+        return short
+
+    def split(self, now: Situation) -> bool:
+        """Put sub-tasks before the task in hand, if it lacks something or has failed twice. Returns whether it did."""
+        entry = self.progress.agenda[-1]
+        task = self._read(entry["text"])
+        lacking = self.lacking(task, now)
+        hard = lacking or (entry["round"] == 2 and not entry["splits"] and not task.items)
+        if not hard or entry["splits"] >= _MOST_SPLITS or entry["depth"] >= _DEEPEST:
+            return False
+        entry["splits"] += 1
+        try:
+            parts = self._mind.split(task, [found for item in task.items if (found := facts.fact(item))], lacking)
+        except NoAnswer:
+            return False
+        above = [other["text"] for other in self.progress.agenda if other["splits"]]
+        parts = [p for p in parts[:6] if not self.objection(p, now) and not any(self._same(p, t) for t in above)]
+        for part in parts[::-1]:
+            self.begin(part, "split", entry["depth"] + 1)
+        return bool(parts)
+
+    def needless(self, now: Situation) -> bool:
+        """Whether an earlier sub-task has already seen to the one in hand."""
+        entry = self.progress.agenda[-1]
+        item = self._read(entry["text"]).item
+        if entry["by"] != "split" or entry["round"] or not item:
+            return False
+        if self._library is not None and self._library.giving(item):
+            return True
+        if self.objection(entry["text"], now) and self._library is not None:
+            entry["text"] = f"get {rules.count(now.inventory, item) + 1} {item}"
+        return self.objection(entry["text"], now) is not None
+
+    def succeeded(self) -> None:
+        past = self.progress
+        text = past.agenda.pop()["text"]
+        past.completed = [other for other in past.completed if other != text] + [text]
+        past.failed = [entry for entry in past.failed if not self._same(entry["text"], text)]
+
+    def failed(self) -> None:
+        """The tasks that it was a part of fail with it."""
+        past = self.progress
+        for entry in [other for other in past.agenda[:-1] if other["splits"]] + past.agenda[-1:]:
+            known = next((other for other in past.failed if self._same(other["text"], entry["text"])), None)
+            if known is None:
+                past.failed.append(known := {"text": entry["text"], "times": 0})
+            known["until"] = past.iteration + FIRST_PAUSE * 2 ** known["times"]
+            known["times"] += 1
+        past.agenda.clear()

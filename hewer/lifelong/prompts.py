@@ -1,0 +1,128 @@
+"""What a model is told in each role. The brief forms are those that the shipped adapter is tuned on."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from hewer.core import rules
+from hewer.core.options import OPTIONS
+from hewer.lifelong.facts import Fact
+from hewer.lifelong.mind import Assignment, Feedback, Prospects, Situation, Task
+from hewer.programs.queries import queries_text
+
+BRIEF = "You explore Minecraft."
+SHOWN = 7
+"""How many recipes, and how many finds, a brief prompt lists."""
+_SETTING = "You help a player explore Minecraft (Java Edition 1.16, survival) and learn skills. "
+_ROLES = {
+    "propose": "Propose the one next task. Aim at items that have never been held, in an order that builds on what is "
+    "known. It should be neither too hard nor one that has failed. Word it briefly, like 'get 3 iron_ore' or "
+    "'kill a zombie'. Reply with JSON alone: " + '{"thought": "why, briefly", "task": "..."}',
+    "split": "Split a hard task into the tasks that must come first, in order, each worded like 'get 3 iron_ingot', "
+    "with the number to be holding. Reply with JSON alone: " + '{"tasks": ["...", "..."]}',
+    "judge": "Judge from the player's state whether the task is done, and if not, say what to do differently. "
+    "Reply with JSON alone: " + '{"success": true, "critique": "..."}',
+    "write": "Write one Python function that does the task, in a ```python block. Make it general, so that it works "
+    "from any inventory and can be reused: give it a plain name, a one-line docstring, and a parameter n=1 if it gets "
+    "items. Call the skills listed where they help. There are no imports, files or classes of error. An option returns "
+    "when it has succeeded, and otherwise raises RuntimeError. n counts the items gained, except that smelt counts "
+    "those put in. craft and smelt put down a table or furnace that is held; collect takes it up again.",
+}
+
+
+def _options() -> Iterable[tuple[str, str]]:
+    for name, kind in OPTIONS.items():
+        fields = dataclasses.fields(kind)
+        given = (f.name if f.default is dataclasses.MISSING else f"{f.name}={f.default!r}" for f in fields)
+        yield f"{name}({', '.join(given)})", inspect.getdoc(kind) or ""
+
+
+def instructions(role: str, full: bool) -> str:
+    if not full:
+        return BRIEF
+    functions = [f"- {call}: {doc}" for call, doc in (*_options(), *queries_text())] if role == "write" else []
+    return "\n".join([_SETTING + _ROLES[role], *functions])
+
+
+def _lines(head: str, lines: Mapping[str, Any]) -> str:
+    told = {name: text if isinstance(text, str) else ", ".join(map(str, text)) for name, text in lines.items()}
+    return "\n".join([head, *(f"{name}: {text}".replace(": \n", ":\n") for name, text in told.items() if text)])
+
+
+def _counted(items: Mapping[str, int]) -> list[str]:
+    return [f"{n} {item}" for item, n in items.items()]
+
+
+def _state(now: Situation) -> dict[str, Any]:
+    return {
+        "Biome": now.biome,
+        "Time": f"{'night' if rules.is_night(now.time) else 'day'}, {now.time} of 24000",
+        "Blocks near": now.blocks,
+        "Blocks seen earlier": now.earlier_blocks,
+        "Entities, nearest first": now.entities,
+        "Vitals": f"health {now.health:.0f}/20, food {now.food:.0f}/20",
+        "Position": now.position,
+        "Equipment": now.equipment,
+        "Inventory": _counted(now.inventory) or "empty",
+    }
+
+
+def shown(items: Sequence[str], turn: int) -> list[str]:
+    """A window on a long list, which moves from task to task. It knows nothing of which item is best."""
+    first = turn * SHOWN % len(items) if len(items) > SHOWN else 0
+    return [*items[first:], *items[:first]][:SHOWN]
+
+
+def proposing(prospects: Prospects, full: bool) -> str:
+    turn = len(prospects.completed) + len(prospects.failed)
+    if not full:
+        best = next((item for item in prospects.held[::-1] if item.endswith("_pickaxe")), "none")
+        lists = {"Recipes": shown(prospects.recipes, turn), "Finds": shown(prospects.finds, turn)}
+        return _lines("Next task?", {"Biome": prospects.situation.biome, "Pickaxe": best, **lists})
+    past = {
+        "Ever held": prospects.held,
+        "Completed": prospects.completed[-60:],
+        "Failed, and put off": prospects.failed,
+    }
+    hints = {
+        "New recipes whose parts are known": prospects.recipes,
+        "New items that what is seen gives": prospects.finds,
+    }
+    return _lines("Next task?", _state(prospects.situation) | past | hints)
+
+
+def splitting(task: Task, facts: Sequence[Fact], lacking: Mapping[str, int], full: bool) -> str:
+    known = {"Facts": "\n" + "\n".join(map(str, facts))} if full and facts else {}
+    return _lines("Split it.", {"Task": task.text, **known, "Lacks": _counted(lacking)})
+
+
+def writing(assignment: Assignment, full: bool) -> str:
+    last, skills = assignment.feedback, assignment.skills
+    lines: dict[str, Any] = {"Task": assignment.task.text}
+    if not full:
+        needed = {need.item for fact in assignment.facts[:1] for need in fact.needs}
+        lines |= {"Fact": assignment.facts[:1], "Skills": [skill.name for skill in skills if skill.gives in needed]}
+        # A small model copies its old code, error and all, so it is shown only what went wrong.
+        return _lines("Write it.", lines | ({"Error": last.error[-90:], "Advice": last.critique[:60]} if last else {}))
+    listed = (f"\n- {skill.program.signature}: {skill.description} ({skill.record})" for skill in skills)
+    lines |= _state(assignment.situation) | {"Facts": "".join(f"\n- {fact}" for fact in assignment.facts)}
+    lines |= {"Skills, with how often each has worked": "".join(listed)}
+    if last:
+        lines |= {"Last code": f"\n```python\n{last.code}```", "Error": last.error or "none", "Printed": last.printed}
+        lines |= {"Gained": _counted(last.gained), "Critique": last.critique}
+    head = (
+        "This skill threw an error. Correct it, keeping its name and parameters." if assignment.repair else "Write it."
+    )
+    return _lines(head, lines)
+
+
+def judging(task: Task, now: Situation, feedback: Feedback, full: bool) -> str:
+    told = {"Gained": _counted(feedback.gained), "Error": feedback.error, "Printed": feedback.printed}
+    if full:
+        return _lines("Is it done?", {"Task": task.text} | _state(now) | told)
+    # An inventory is too long for a small model: it is shown what has changed, and what the task names.
+    named = [item for name in task.items for item in rules.members(name)]
+    held = {item: now.inventory[item] for item in (*[*feedback.gained][:2], *named) if item in now.inventory}
+    lines = {"Task": task.text, "Has": _counted(dict(sorted(held.items()))) or "nothing", "Error": feedback.error[-60:]}
+    return _lines("Is it done?", lines)

@@ -1,0 +1,3 @@
+# The embedded model proposes, writes and judges. For your own: --set mind.base_url=... --set mind.model=...
+mind: llm
+iterations: 80
