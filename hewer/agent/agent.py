@@ -193,6 +193,9 @@ class Agent:
             option, self._suspended = self._suspended, None
             self._submit(option, "planner", now)
             return
+        if hasattr(self.planner, "ready") and not self.clock.thinking and not self.planner.ready(now, self._last):
+            self.caption = "waiting"
+            return
         if not self.clock.thinking:
             self._counts["planner_calls"] += 1
             self.clock.ask(partial(self._think, now, self._last), now.tick)

@@ -33,6 +33,10 @@ class Planner:
     def reset(self, mission: Mission) -> None:
         """Forget the last episode."""
 
+    def ready(self, now: Percept, last: Outcome | None) -> bool:
+        """Asked before each decision. While it says no, the player stands still, and the safety layer keeps watch."""
+        return True
+
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         """The next option, or None when the mission is complete."""
         raise NotImplementedError

@@ -24,7 +24,7 @@ pragma run.user_version = {VERSION};
 
 class Journal:
     def __init__(self, folder: Path, kind: str) -> None:
-        self.folder, self._kind = folder, kind
+        self.folder, self._kind, self._holding = folder, kind, False
         self.library = Library(folder / exchange.FILE)
         self._db = self.library.db
         try:
@@ -46,10 +46,17 @@ class Journal:
             return json.loads(text), snapshot
         return {}, None
 
+    def hold(self) -> None:
+        """From now on, a change to the library is kept only when `save` is next called."""
+        self._db.execute("begin")
+        self._holding = True
+
     def save(self, state: Mapping[str, Any], snapshot: bytes | None, rows: list[dict[str, Any]]) -> None:
         with self._db:
             self._db.execute("replace into run.state values (1, ?, ?, ?)", (self._kind, json.dumps(state), snapshot))
             self._db.executemany("insert into run.log(json) values (?)", [(json.dumps(row),) for row in rows])
+        if self._holding:
+            self._db.execute("commit; begin")
 
     def rows(self) -> Iterator[dict[str, Any]]:
         return (json.loads(text) for (text,) in self._db.execute("select json from run.log order by id"))

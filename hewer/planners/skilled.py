@@ -11,7 +11,7 @@ from hewer.planners.menu import Offer
 from hewer.planners.phrases import UseSkill
 from hewer.programs import exchange, sandbox
 from hewer.programs.library import Library, Skill, ranked
-from hewer.programs.sandbox import Execution
+from hewer.programs.sandbox import Attempt, Execution
 
 _OFFERED = 8
 _STATUS: dict[str, Status] = {"succeeded": "succeeded", "idle": "succeeded", "timed_out": "timed_out"}
@@ -25,6 +25,11 @@ class Skills:
         self.library: Library = source if self._original is None else Library()
         self._refuse, self._player = refuse, player
         self.running: UseSkill | None = None
+        self.always: Collection[str] = ()
+        """Skills to offer whatever the goal."""
+        self.attempts: list[Attempt] = []
+        """Those of the latest skill to end."""
+        self._near: list[str] = []
         sandbox.prepare()
 
     def reset(self, mission: Mission) -> None:
@@ -36,7 +41,8 @@ class Skills:
 
     def aim_at(self, goal: str) -> None:
         """Offer the skills that are nearest in meaning to a goal."""
-        self._near = [skill.name for skill in self.library.search(goal, _OFFERED) if not skill.program.needs_arguments]
+        found = self.library.search(goal, _OFFERED) if goal and len(self.library) > len(self.always) else []
+        self._near = [*self.always, *(skill.name for skill in found if not skill.program.needs_arguments)]
 
     def _offered(self) -> list[Skill]:
         return ranked(skill for name in self._near if (skill := self.library.get(name)) and not skill.retired)
@@ -83,4 +89,5 @@ class Skills:
         if self.running:
             self.running = None
             self.execution.close(reason)
-            self.library.record(self.execution.attempts, self._player)
+            self.attempts = self.execution.attempts
+            self.library.record(self.attempts, self._player)

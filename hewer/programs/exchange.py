@@ -2,6 +2,7 @@
 
 import ast
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from hewer.core import files
@@ -67,6 +68,13 @@ def _read_files(library: Library, source: Path) -> None:
         raise HewerError(f"{path}: {cause}") from None
     if not len(library):
         raise HewerError(f"{source} holds no skills")
+
+
+def add_starters(library: Library, names: Collection[str]) -> None:
+    """Those of some starter skills that a library has never had."""
+    for program in _functions(_text(STARTER)):
+        if program.name in names and not library.get(program.name):
+            library.add(program, program.doc, author="starter")
 
 
 def stored_at(source: str | Path) -> Path | None:

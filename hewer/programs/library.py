@@ -118,6 +118,11 @@ class Library:
         """Each at its present version, the retired too."""
         return self._select("v.version = s.version order by s.id")
 
+    def tried(self, most: int = 12) -> list[Skill]:
+        """Those that have been called lately."""
+        lately = "select name from attempts order by rowid desc limit 200"
+        return ranked(self._select(f"v.version = s.version and name in ({lately})"))[:most]
+
     def versions(self, name: str) -> list[Skill]:
         return self._select("name = ? order by v.version", name)
 

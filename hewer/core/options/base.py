@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from hewer.core.errors import number, whole
+from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
 from hewer.core.percept import Percept
 from hewer.core.rules import BORDER, item_or_group
@@ -34,6 +35,10 @@ def an_amount(name: str, value: Any) -> int:
 
 def a_coordinate(name: str, value: Any) -> float:
     return number(name, value, -BORDER, BORDER)
+
+
+def a_cell(name: str, value: Any) -> int:
+    return whole(name, value, -BORDER, BORDER)
 
 
 def a_distance(name: str, value: Any) -> float:
@@ -79,6 +84,23 @@ class Option:
     def __str__(self) -> str:
         words = (f"{v:g}" if isinstance(v, float) else str(v) for v in list(self.to_dict().values())[1:])
         return f"{self.name}({', '.join(words)})"
+
+
+@dataclass(frozen=True)
+class Sited(Option):
+    """An option whose last three arguments, x, y and z, name a cell or are all left out."""
+
+    @property
+    def cell(self) -> Cell | None:
+        cell: Any = tuple(getattr(self, axis) for axis in "xyz")
+        return None if None in cell else cell
+
+    def obstacle(self, now: Percept, mission: Mission) -> str | None:
+        partial = self.cell is None and any(getattr(self, axis) is not None for axis in "xyz")
+        return "needs all of x, y and z, or none" if partial else None
+
+    def budget(self, start: Percept, mission: Mission) -> int:
+        return 600 + 30 * sum(abs(a - b) for a, b in zip(self.cell or start.cell, start.cell, strict=True))
 
 
 Status = Literal["succeeded", "failed", "timed_out", "interrupted"]

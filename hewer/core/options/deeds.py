@@ -11,14 +11,10 @@ from hewer.core.blocks import BLOCK, SIDES, SOLID, UNKNOWN
 from hewer.core.errors import choose, whole
 from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
-from hewer.core.options.base import Claim, Option, Test, an_item, argument
+from hewer.core.options.base import Claim, Option, Sited, Test, a_cell, an_item, argument
 from hewer.core.options.goods import lacking
 from hewer.core.percept import Percept
-from hewer.core.rules import ANIMALS, BORDER, DATA, DAY, HOSTILES, ITEM, is_night, members
-
-
-def _a_cell(name: str, value: Any) -> int:
-    return whole(name, value, -BORDER, BORDER)
+from hewer.core.rules import ANIMALS, DATA, DAY, HOSTILES, ITEM, is_night, members
 
 
 @cache
@@ -29,32 +25,15 @@ def placed_states(item: str) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Sited(Option):
-    """An option whose last three arguments, x, y and z, name a cell or are all left out."""
-
-    @property
-    def cell(self) -> Cell | None:
-        cell: Any = tuple(getattr(self, axis) for axis in "xyz")
-        return None if None in cell else cell
-
-    def obstacle(self, now: Percept, mission: Mission) -> str | None:
-        partial = self.cell is None and any(getattr(self, axis) is not None for axis in "xyz")
-        return "needs all of x, y and z, or none" if partial else None
-
-    def budget(self, start: Percept, mission: Mission) -> int:
-        return 600 + 30 * sum(abs(a - b) for a, b in zip(self.cell or start.cell, start.cell, strict=True))
-
-
-@dataclass(frozen=True)
 class Place(Sited):
     """Put a block down: in the cell named, or anywhere in reach."""
 
     name = "place"
     needs_command: ClassVar[bool] = True
     item: str = argument(an_item)
-    x: int | None = argument(_a_cell, None)
-    y: int | None = argument(_a_cell, None)
-    z: int | None = argument(_a_cell, None)
+    x: int | None = argument(a_cell, None)
+    y: int | None = argument(a_cell, None)
+    z: int | None = argument(a_cell, None)
 
     def obstacle(self, now: Percept, mission: Mission) -> str | None:
         if not placed_states(self.item).any():
@@ -204,9 +183,9 @@ class Build(Sited):
     name = "build"
     needs_command: ClassVar[bool] = True
     blueprint: str = argument(_a_blueprint, "house")
-    x: int | None = argument(_a_cell, None)
-    y: int | None = argument(_a_cell, None)
-    z: int | None = argument(_a_cell, None)
+    x: int | None = argument(a_cell, None)
+    y: int | None = argument(a_cell, None)
+    z: int | None = argument(a_cell, None)
 
     def obstacle(self, now: Percept, mission: Mission) -> str | None:
         plan = blueprints.site(self.blueprint, self.cell or now.cell)

@@ -8,7 +8,7 @@ from hewer.core import items, rules
 from hewer.core.blocks import PROPERTIES
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options.base import Claim, Option, Test, an_amount, an_item, argument
+from hewer.core.options.base import Claim, Option, Sited, Test, a_cell, an_amount, an_item, argument
 from hewer.core.percept import Percept
 from hewer.core.rules import FOOD, FUEL, ITEM, RECIPES, SMELT_TICKS, SMELTING, Recipe, members
 from hewer.core.sources import NATURAL, SEEDS, Source, can_harvest, needs_monsters, sources_of
@@ -156,16 +156,29 @@ class Give(Exchange):
 
 
 @dataclass(frozen=True)
-class Deposit(Exchange):
-    """Put n of an item in a chest: a near one, or one from the inventory."""
+class AtChest(Sited, Exchange):
+    x: int | None = argument(a_cell, None)
+    y: int | None = argument(a_cell, None)
+    z: int | None = argument(a_cell, None)
+
+    def obstacle(self, now: Percept, mission: Mission) -> str | None:
+        return Exchange.obstacle(self, now, mission) or Sited.obstacle(self, now, mission)
+
+    def budget(self, start: Percept, mission: Mission) -> int:
+        return Exchange.budget(self, start, mission) + (Sited.budget(self, start, mission) if self.cell else 0)
+
+
+@dataclass(frozen=True)
+class Deposit(AtChest):
+    """Put n of an item in a chest: the one named, a near one, or one from the inventory."""
 
     name = "deposit"
     sign: ClassVar[int] = -1
 
 
 @dataclass(frozen=True)
-class Withdraw(Exchange):
-    """Take n of an item from the chests nearby."""
+class Withdraw(AtChest):
+    """Take n of an item from the chest named, or from those nearby."""
 
     name = "withdraw"
 

@@ -101,7 +101,10 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
                     yield NOOP
         else:
             misses += 1
-            if bot.now.aim.entity:  # an animal is in the way, and a slap sends it off
+            # A slap sends off an animal that is in the way. A player must be waited for.
+            if any(seen.id == bot.now.aim.entity and seen.kind == "player" for seen in bot.now.entities):
+                yield from (NOOP for _ in range(20))
+            elif bot.now.aim.entity:
                 yield Action(keys.ATTACK)
     chart.ban(cell)
     raise Stuck(f"could not dig the {blocks.NAMES[chart.at(*cell)]} at {cell}")

@@ -50,6 +50,20 @@ def _open(bot: Bot, cell: Cell) -> Routine[None]:
     yield from hands.use_block(bot, cell)
 
 
+def _open_past_players(bot: Bot, cell: Cell) -> Routine[None]:
+    """A teammate may be standing in the way, so try from the other sides too."""
+    for dx, dz in (*blocks.SIDES, (0, 0)):
+        try:
+            return (yield from _open(bot, cell))
+        except Stuck:
+            if not (dx or dz):
+                raise
+        with suppress(Stuck):
+            yield from travel(
+                bot, Goal(search.FLAT, [at_cell((cell[0] + dx, cell[1], cell[2] + dz))], 0.3, patience=60)
+            )
+
+
 def craft(bot: Bot, option: Craft) -> Routine[None]:
     while recipe := craftable(bot.now, option.item):
         if recipe.table:
@@ -89,7 +103,19 @@ def _move_all(bot: Bot, verb: int, name: str, n: int) -> Routine[int]:
     return n
 
 
-def _at_chests(bot: Bot, verb: int, name: str, n: int) -> Routine[None]:
+def _at_chests(bot: Bot, verb: int, option: Deposit | Withdraw) -> Routine[None]:
+    name, n = option.item, option.n
+    if option.cell:
+        if math.dist(bot.eye, centre(option.cell)) > 6:
+            yield from travel(bot, Goal(search.NEAR, [at_cell(option.cell)], 3))
+        yield from bot.inspect(option.cell)
+        if not blocks.any_of("chest")[bot.chart.at(*option.cell)]:
+            raise OptionFailed(f"there is no chest at {option.cell}")
+        yield from _open_past_players(bot, option.cell)
+        # Asked for what the open chest lacks, the game would turn to another.
+        if verb == keys.DEPOSIT or any(item in members(name) for item, _ in bot.now.container[1]):
+            yield from _move_all(bot, verb, name, n)
+        return
     first = yield from _station(bot, "chest")
     for chest in dict.fromkeys([first, *bot.chart.nearest(blocks.any_of("chest"), bot.cell, 16, 8)]):
         with suppress(Stuck):
@@ -98,12 +124,12 @@ def _at_chests(bot: Bot, verb: int, name: str, n: int) -> Routine[None]:
 
 
 def deposit(bot: Bot, option: Deposit) -> Routine[None]:
-    yield from _at_chests(bot, keys.DEPOSIT, option.item, option.n)
+    yield from _at_chests(bot, keys.DEPOSIT, option)
     raise OptionFailed("the chests nearby are full")
 
 
 def withdraw(bot: Bot, option: Withdraw) -> Routine[None]:
-    yield from _at_chests(bot, keys.WITHDRAW, option.item, option.n)
+    yield from _at_chests(bot, keys.WITHDRAW, option)
     raise OptionFailed(f"the chests nearby hold too little {option.item}, or the inventory is full")
 
 

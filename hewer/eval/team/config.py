@@ -1,0 +1,130 @@
+"""What a team's run is made of."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, field_validator
+
+from hewer.core.errors import HewerError, choose, unknown, whole
+from hewer.core.names import nearest_item
+from hewer.core.options import OPTIONS
+from hewer.core.rules import item_name
+from hewer.eval.config import Count, Section, Size, Versioned
+from hewer.eval.loading import apply_sets, locate, read_yaml
+from hewer.team.roles import KINDS, PROJECTS, Role
+
+if TYPE_CHECKING:
+    from hewer.llm.consulting import Consultant
+
+_FOLDER = Path(__file__).parents[2] / "presets/team"
+PRESETS = {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
+
+
+def shipped_roles() -> dict[str, Any]:
+    return read_yaml(_FOLDER / "roles.yml")["roles"]
+
+
+class RoleSection(Section):
+    """The fields of `hewer.team.roles.Role`."""
+
+    role: str = Field(min_length=1, max_length=30)
+    character: str = Field(default="", max_length=2000)
+    leash: float = Field(default=200, ge=24, le=100_000)
+    options: tuple[str, ...] = ()
+    kit: tuple[str, ...] = ()
+    supplies: dict[str, Count] = Field(default_factory=dict)
+    projects: tuple[str, ...] = ()
+    voice: str = Role.voice
+    pitch: float = Field(default=1, ge=0.5, le=2)
+
+    @field_validator("options", "kit", "projects")
+    @classmethod
+    def _known(cls, names: tuple[str, ...], field: Any) -> tuple[str, ...]:
+        if field.field_name == "kit":
+            return tuple(item_name(nearest_item(name)) for name in names)
+        return tuple(
+            choose(field.field_name[:-1], n, OPTIONS if field.field_name == "options" else PROJECTS) for n in names
+        )
+
+    @field_validator("supplies")
+    @classmethod
+    def _goods(cls, supplies: dict[str, int]) -> dict[str, int]:
+        return {
+            name.lower() if name.lower() in KINDS else nearest_item(name): whole(f"the stock of {name}", n, 1, 1000)
+            for name, n in supplies.items()
+        }
+
+
+class World(Section):
+    """The arguments of `hewer.envs.team.TeamEnv`."""
+
+    obs: str = "state"
+    size: Size = (64, 64)
+    mobs: bool = True
+    backend: Any = "sim"
+    start: dict[str, Any] | None = None
+
+
+class Team(Versioned):
+    name: str = Field(default="team", min_length=1, max_length=100, coerce_numbers_to_str=True)
+    env: World = World()
+    seed: Count = Field(default=0, ge=0, lt=2**63)
+    ticks: Count = Field(default=72_000, ge=1, le=2**31)
+    roles: dict[str, RoleSection] = Field(default_factory=shipped_roles, validate_default=True)
+    brain: Any = "rules"
+    """`rules` or `llm`, or a mapping of `kind` and a model's settings."""
+    controller: Any = "scripted"
+    safety: dict[str, Any] | None = None
+    bulletin: bool = True
+    skills: str | None = None
+    """A library to start from, with its statistics: an exploration's folder, an earlier team's, or an exported one."""
+    clock: Literal["paused", "realtime"] = "paused"
+
+    @field_validator("roles", mode="before")
+    @classmethod
+    def _without_the_null(cls, roles: Any) -> Any:
+        return {name: role for name, role in roles.items() if role is not None} if isinstance(roles, dict) else roles
+
+    @field_validator("roles")
+    @classmethod
+    def _named(cls, roles: dict[str, RoleSection]) -> dict[str, RoleSection]:
+        for name in roles:
+            if not re.fullmatch(r"[A-Za-z]\w{0,15}", name, re.ASCII):
+                raise HewerError(f"a bot's name is a letter and up to 15 more, digits or underscores, not {name!r:.30}")
+        whole("the number of roles", len(roles), 1, 8)
+        return roles
+
+    def cast(self) -> list[Role]:
+        return [Role(name, **section.model_dump()) for name, section in self.roles.items()]
+
+
+def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
+    """The team's model, if it has one, and whether the rules may stand in when it fails."""
+    from hewer.llm import choosing, weights
+    from hewer.llm.budget import Budget
+    from hewer.llm.consulting import Consultant
+
+    settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
+    if choose("brain", settings.pop("kind", "llm"), ("llm", "rules")) == "rules":
+        for key in settings:
+            raise HewerError(f"a rule brain takes no {key}; for a model, start from the llm preset")
+        return None, False
+    for key in settings.keys() - {"budget", "price", "fallback", *choosing.SETTINGS}:
+        if key.lower() in ("api_key", "key", "token"):
+            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
+        raise unknown("setting of the llm brain", key, ("budget", "price", "fallback", *choosing.SETTINGS))
+    limits, fallback = settings.pop("budget", None) or {}, settings.pop("fallback", None)
+    budget = Budget({"calls": None, **limits} if isinstance(limits, dict) else limits, settings.pop("price", None))
+    if not settings.get("base_url") and settings.get("model") in (None, weights.DEFAULT_MODEL):
+        settings.setdefault("adapter", "team")
+    model = choosing.make_model(**settings)
+    consultant = Consultant(model, budget, 1, not model.takes_phrases)
+    consultant.reset()
+    return consultant, bool(fallback and choose("fallback", fallback, ("rules",)))
+
+
+def load_team(source: str, sets: Iterable[str] = ()) -> Team:
+    path = locate(source, PRESETS)
+    return Team.parse({"name": path.stem, **apply_sets({"roles": shipped_roles(), **read_yaml(path)}, sets)})

@@ -1,0 +1,194 @@
+"""Runs a team in its folder, saving as it goes."""
+
+import json
+import random
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from hewer.agent.clock import Clock
+from hewer.core import files
+from hewer.core.mission import Mission
+from hewer.eval.team.config import Team, make_brain
+from hewer.eval.watching import Show, Watcher, card
+from hewer.llm.budget import OverBudget
+
+if TYPE_CHECKING:
+    from hewer.eval.journal import Journal
+
+SAVE_EVERY = 2400
+_BUDGETED = ("model_calls", "tokens_in", "tokens_out")
+Row = dict[str, Any]
+
+
+class Run:
+    def __init__(self, config: Team, env: Any, journal: "Journal", realtime: bool, brain: tuple[Any, bool]) -> None:
+        from hewer.eval.team.audit import Audit
+        from hewer.programs import exchange
+        from hewer.team.board import BASE_RADIUS, Board
+        from hewer.team.brain import HAND_WRITTEN
+        from hewer.team.crew import Crew
+        from hewer.team.desk import Desk
+
+        self.config, self.env, self._journal = config, env, journal
+        state, snapshot = journal.state()
+        self.observations = env.reset(config.seed, {"snapshot": snapshot})[0]
+        env.tick, env.home = state.get("tick", 0), tuple(state.get("home", env.home))
+        exchange.add_starters(journal.library, HAND_WRITTEN)
+        journal.hold()
+        consultant, fallback = brain
+        self._spent: Counter[str] = Counter(state.get("model", {}))
+        if consultant:
+            budget = consultant.budget
+            budget.calls, budget.tokens_in, budget.tokens_out = (self._spent.pop(key, 0) for key in _BUDGETED)
+        board, roles = Board(env.home, config.bulletin, state.get("board")), config.cast()
+        missions = {
+            role.name: Mission(
+                *("Team", "", env.home, random.Random(f"{config.seed} {role.name} {env.tick}").getrandbits(31)),
+                **{"target": env.home, "within": 3, "protect_radius": BASE_RADIUS, "mobs": env.mobs},  # type: ignore[arg-type]
+                lacks=env.lacks(role.name),
+            )
+            for role in roles
+        }
+        spaces = (env.observation_space(roles[0].name), env.action_space(roles[0].name))
+        desk, settings = (
+            consultant and Desk(consultant, realtime),
+            {"controller": config.controller, "safety": config.safety},
+        )
+        self.crew = Crew(roles, spaces, board, journal.library, missions, desk, fallback, **settings)
+        self.crew.recall(state.get("notes", {}))
+        self.crew.counts.update(state.get("counts", {}))
+        self.audit = Audit(env, self.crew, state.get("audit", {}))
+        self.clock = Clock("realtime" if realtime else "paused", paced=not env.live)
+        self.memory: list[int] = state.get("memory", [])
+        seats, voices = {name: env.seat(name) for name in self.crew.bots}, {r.name: (r.voice, r.pitch) for r in roles}
+        self.show = Show(seats, self.status, self.crew.hear, voices)
+        self._look()
+
+    def step(self) -> str | None:
+        """One tick. Returns why the run must stop, if it must."""
+        crew, env = self.crew, self.env
+        actions = crew.move()
+        self.audit.after_move()
+        late = self.clock.late
+        self.clock.pace()
+        if self.clock.kind == "realtime":
+            crew.counts.update(paced_ticks=1, late_ticks=self.clock.late - late)
+        self.observations, *_, infos = env.step(actions)
+        lost = None
+        for name, info in infos.items():
+            if "died" in info:
+                self.audit.died(name, info["died"])
+                crew.restart(name, f"death: {info['died']}")
+                crew.board.say(name, f"I died ({info['died']}), and lost all I had.")
+            elif "stop_reason" in info:
+                lost = f"{name}: {info['stop_reason']}"
+        self._look()
+        return lost
+
+    def _look(self) -> None:
+        """Right after each tick, so that the ledger is never saved a tick behind the world."""
+        self.crew.look(self.observations, self.env.tick)
+        self.audit.after_look()
+
+    def _model(self) -> Row:
+        desk = self.crew.desk
+        spent = Counter(desk.consultant.metrics()) if desk else Counter()
+        spent.update(self._spent)
+        return {key: round(value, 4) for key, value in spent.items()}
+
+    def save(self) -> None:
+        crew, env, rows = self.crew, self.env, []
+        for bot in crew.bots.values():
+            rows += [{"version": 1, "seed": self.config.seed, **row} for row in bot.brain.log]
+            bot.brain.log.clear()
+        crew.counts.update(f"by {row['by']}" for row in rows)
+        self.memory = [*self.memory, psutil.Process().memory_info().rss >> 20][-1000:]
+        state = {"tick": env.tick, "home": env.home, "board": crew.board.stored(), "notes": crew.notes()}
+        state |= {"counts": crew.metrics(), "audit": self.audit.stored(), "model": self._model(), "memory": self.memory}
+        self._journal.save(state, None if env.live else env.snapshot(), sorted(rows, key=lambda row: row["tick"]))
+
+    def labels(self) -> Row:
+        desk, labels = self.crew.desk, next(iter(self.crew.bots.values())).agent.describe()
+        planner = f"llm ({desk.consultant.model.name})" if desk else "rules, no language model"
+        assists = [
+            "next goal by rule",
+            "overrides by rule: water, meals, night, leash, founding the stash, standing aside",
+        ]
+        labels |= {"planner": planner, "assists": assists + labels["assists"], "clock": self.clock.kind}
+        return labels | {"backend": self.env.backend, "world": self.env.about, "bulletin": self.config.bulletin}
+
+    def status(self) -> Row:
+        crew, board, bots = self.crew, self.crew.board, []
+        for name, bot in crew.bots.items():
+            post = bot.brain.post
+            told = {"role": post.role, "thought": post.thought, "goal": post.goal, "needs": post.needs}
+            bots.append(
+                card(
+                    name, *self.show.seats[name], option=bot.agent.caption if not bot.agent.idle else post.doing, **told
+                )
+            )
+        tried = crew.library.tried()
+        return {
+            **{"tick": self.env.tick, "home": board.home, "bots": bots, "chat": [*board.chat], "labels": self.labels()},
+            "stash": {category: board.stash.contents(cell) for category, cell in board.stash.cells.items()},
+            "skills": [
+                {"name": s.name, "successes": s.successes, "tries": s.tries, "retired": s.retired} for s in tried
+            ],
+            "model": crew.desk.status() if crew.desk else None,
+            "transfers": self.audit.counts["stash_transfers"],
+            "late": [crew.counts["late_ticks"], crew.counts["paced_ticks"]],
+        }
+
+    def summary(self, stop: str) -> Row:
+        counts = self.crew.metrics()
+        decisions = {key.removeprefix("by "): n for key, n in sorted(counts.items()) if key.startswith("by ")}
+        metrics = {key: n for key, n in counts.items() if not key.startswith("by ")}
+        return {
+            **{"version": 1, "seed": self.config.seed, "stop_reason": stop, **self.audit.summary()},
+            **{"decisions": decisions, "metrics": {"faults": 0, **metrics, **self._model()}, "memory_mb": self.memory},
+            **self.labels(),
+        }
+
+
+def run_team(
+    config: Team, out: Path, progress: Callable[[str, int, int], None] = lambda *_: None, watcher: Watcher | None = None
+) -> Row:
+    """Goes on from what `out` holds. A `watcher` holds it to real time. Returns what it writes to `summary.json`."""
+    from hewer.envs.team import TeamEnv
+    from hewer.eval import journal as journals
+
+    brain, env = make_brain(config.brain), TeamEnv([*config.roles], **config.env.model_dump())
+    stored = json.loads(json.dumps(config.model_dump(), default=lambda part: getattr(part, "name", "custom")))
+    with journals.opened(out, "team", stored, free=("ticks", "name", "clock")) as journal:
+        try:
+            run = Run(config, env, journal, bool(watcher) or env.live or config.clock == "realtime", brain)
+            stop = _play(run, progress, watcher)
+        finally:
+            env.close()
+        summary = run.summary(stop)
+        journal.write_log("decisions.jsonl", journal.rows())
+        files.write_text(out / "summary.json", json.dumps(summary, indent=2) + "\n")
+    return summary
+
+
+def _play(run: Run, progress: Callable[[str, int, int], None], watcher: Watcher | None) -> str:
+    env, stop = run.env, None
+    try:
+        while not stop and env.tick < run.config.ticks:
+            if env.tick % 200 == 0:
+                progress("ticks", env.tick, run.config.ticks)
+            stop = "stopped" if watcher and not watcher.tick(run.show) else run.step()
+            if env.tick % SAVE_EVERY == 0:
+                run.save()
+    except OverBudget as limit:
+        stop = f"gave up: {limit}"
+    finally:
+        if run.crew.desk:
+            run.crew.desk.close()
+    run.save()
+    progress("ticks", env.tick, run.config.ticks)
+    return stop or "ticks"

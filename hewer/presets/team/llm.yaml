@@ -1,0 +1,3 @@
+# The embedded model decides for all five. For your own: --set brain.base_url=... --set brain.model=...
+brain: llm
+ticks: 36000

@@ -1,0 +1,1 @@
+"""Specialists who cooperate with no coordinator. `hewer team` runs them."""

@@ -1,0 +1,156 @@
+"""A bot's next goal, from its own inventory and what the team holds and needs. Each bot works out its own."""
+
+import math
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
+
+from hewer.core import blocks, items
+from hewer.core.names import spoken
+from hewer.core.options import Build, Deposit, Explore, Give, Option, Place, ReturnHome, Withdraw
+from hewer.core.percept import Percept, flat_distance
+from hewer.core.rules import FOOD, ITEM, members
+from hewer.planners.phrases import UseSkill
+from hewer.team import sites
+from hewer.team.board import BASE_RADIUS, Board
+from hewer.team.roles import Role, held, kinds
+from hewer.team.supply import Lacks, Supply, equipped, trip
+
+_KEPT = {"log": 2, "cobblestone": 8, "coal": 1, "meat": 2, "cooked_meat": 3, "bread": 2, "dirt": 16}
+"""What a bot holds back for itself."""
+_HOUSE = {"cobblestone": 70, "torch": 1, "door": 1}
+_LIGHTS = 8
+_TORCHES = blocks.any_of("torch", "wall_torch")
+_WITHIN_HAIL = 24
+_CROWDED = 30
+
+
+class Goal(NamedTuple):
+    key: str
+    text: str
+    step: Option | None
+    """What the rules would do about it. A model is not told this."""
+    bringing: dict[str, int] = {}  # noqa: RUF012
+    idle: bool = False
+    """Whether it only passes the time, and gives way to any other."""
+
+
+REST = Goal("rest", "Rest.", None, idle=True)
+
+
+class Goals:
+    """Make one for each decision. After `best`, `needs` holds what teammates must provide."""
+
+    def __init__(self, role: Role, board: Board, now: Percept, traded: frozenset[str]) -> None:
+        self._role, self._board, self._now = role, board, now
+        self._supply, self._others = Supply(role, board, now, traded), board.others(role.name)
+        self._at_base = trip(now, board.home) < 2 * BASE_RADIUS + 8
+        self.needs: dict[str, int] = {}
+
+    def best(self, put_off: Container[str]) -> Goal:
+        duties: tuple[Callable[[], Iterator[Goal]], ...] = (
+            *(self._hand_over, self._kit, self._rations, self._house, self._deliver),
+            *(self._produce, self._tidy, self._lights, self._pastime),
+        )
+        return next((goal for duty in duties for goal in duty() if goal.key not in put_off), REST)
+
+    def toward(self, item: str, n: int, stash: bool = True) -> Option | None:
+        try:
+            return self._supply.step(item, n, stash)
+        except Lacks as lack:
+            self.needs[lack.item] = self.needs.get(lack.item, 0) + lack.n
+            return None
+
+    def demand(self, name: str) -> int:
+        """What the stash is short of, with all that others have asked for, less what others are bringing."""
+        asked = sum(post.needs.get(name, 0) - post.bringing.get(name, 0) for post in self._others.values())
+        return self._role.supplies[name] + asked - self._board.stash.count(name)
+
+    def _spare(self, name: str) -> tuple[str, int]:
+        item = max(kinds(name), key=self._now.count)
+        return item, min(self._now.count(item), held(self._now, name) - _KEPT.get(name, 0))
+
+    def _hand_over(self) -> Iterator[Goal]:
+        for other, post in self._others.items():
+            answered = any(other in one.bringing for one in self._others.values())
+            for name, wanted in post.needs.items() if trip(self._now, post.pos) < _WITHIN_HAIL and not answered else ():
+                item, n = self._spare(name)
+                if name in self._role.supplies and (n := min(n, wanted)) > 0:
+                    yield Goal("give", f"Give {n} {spoken(item)} to {other}.", Give(item, n), {other: n})
+
+    def _kit(self) -> Iterator[Goal]:
+        for tool in self._role.kit:
+            if not equipped(self._now, tool) and (step := self.toward(tool, 1)):
+                yield Goal(tool, f"Obtain 1 {spoken(tool)}.", step)
+
+    def _rations(self) -> Iterator[Goal]:
+        if self._at_base and sum(n for item, n in self._now.inventory.items() if item in FOOD) < 2:
+            for _, item, n in [*self._board.stash.free("cooked_meat"), *self._board.stash.free("bread")][:1]:
+                yield Goal("rations", f"Take {min(n, 3)} {spoken(item)} from the stash.", Withdraw(item, min(n, 3)))
+
+    def _house(self) -> Iterator[Goal]:
+        board, site = self._board, self._board.places.get("house")
+        if "house" not in self._role.projects:
+            return
+        wrong, unseen = sites.faults(self._now, site) if site else (0, 1)
+        board.tally["house"] = 0 if wrong else 1 if not unseen else board.tally.get("house", 0)
+        for item, n in () if board.tally["house"] else _HOUSE.items():
+            # It tops up only when it has too few to go on, or a mended wall would cost a trip to the quarry.
+            least = min(n, wrong + 4) if wrong and not unseen else n - 8 * (n > 8)
+            if held(self._now, item) < least:
+                if step := self.toward(item, n):
+                    yield Goal("house", f"Obtain {n} {spoken(item)}.", step)
+                return
+        if not board.tally["house"]:
+            yield Goal("house", "Build the house.", Build("house") if site else UseSkill("build_house"))
+
+    def _put(self, item: str, n: int) -> Iterator[Goal]:
+        if n > 0 and self._board.stash.room_for(item, n):
+            yield Goal(f"put {item}", f"Put {n} {spoken(item)} in the stash.", Deposit(item, n), {item: n})
+
+    def _deliver(self) -> Iterator[Goal]:
+        for name, level in self._role.supplies.items():
+            (item, n), wanted = self._spare(name), self.demand(name)
+            if wanted > 0 and (self._at_base or n >= min(wanted, max(level // 2, 1))):
+                yield from (goal._replace(bringing={name: n}) for goal in self._put(item, min(n, wanted + level)))
+
+    def _produce(self) -> Iterator[Goal]:
+        for name, level in self._role.supplies.items() if self._board.stash.cells else ():
+            wanted = self.demand(name)
+            if wanted > 0 and (2 * wanted >= level or any(name in post.needs for post in self._others.values())):
+                total = wanted + _KEPT.get(name, 0)
+                if step := self.toward(name, total, stash=False):
+                    text = f"Obtain {total} {spoken(name)}."
+                    yield Goal(name, text, step, {name: wanted}, idle=name == "bread")
+
+    def _tidy(self) -> Iterator[Goal]:
+        """Rubble and odds and ends go in the stash before they fill the inventory."""
+        now = self._now
+        if (now.obs["items"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
+            useful = {*FOOD, *members("log"), "crafting_table", "furnace", "wheat_seeds", "wheat", "iron_ingot", "coal"}
+            for item, n in sorted(now.inventory.items(), key=lambda stack: -stack[1]):
+                if item not in useful and not items.TOOL[ITEM[item]]:
+                    yield from self._put(item, n - _KEPT.get(item, 0))
+
+    def _lights(self) -> Iterator[Goal]:
+        now, board = self._now, self._board
+        if "lights" in self._role.projects and board.tally.get("lights", 0) < _LIGHTS:
+            if now.count("torch"):
+                dark = self._at_base and not now.shows(_TORCHES, 4) and flat_distance(now.pos, board.home) > 5
+                yield Goal("lights", "Place 1 torch.", Place("torch")) if dark else self._round(BASE_RADIUS)
+            elif step := self.toward("torch", 4):
+                yield Goal("lights", "Obtain 4 torch.", step)
+
+    def _round(self, reach: float) -> Goal:
+        """Out from home and back, each time another way."""
+        if math.dist(self._now.pos, self._board.home) > reach / 2:
+            return Goal("round", "Return home.", ReturnHome(), idle=True)
+        return Goal("round", f"Explore {reach:.0f} blocks.", Explore(reach), idle=True)
+
+    def _pastime(self) -> Iterator[Goal]:
+        projects = self._role.projects
+        if "scout" in projects:
+            yield self._round(self._role.leash // 3)
+        if "patrol" in projects:
+            yield self._round(2 * BASE_RADIUS)
+        if math.dist(self._now.pos, self._board.home) > BASE_RADIUS:
+            yield Goal("home", "Return home.", ReturnHome(), idle=True)

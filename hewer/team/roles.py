@@ -1,0 +1,47 @@
+"""What a bot is for, and what it may do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hewer.core.options import Option
+from hewer.core.percept import Percept
+from hewer.core.rules import members
+
+COMMON = ("go_to", "explore", "return_home", "flee", "eat", "shelter", "give", "deposit", "withdraw")
+"""The options that every role may use."""
+PROJECTS = ("stash", "house", "lights", "farm", "patrol", "scout")
+RAW = ("beef", "porkchop", "mutton")
+KINDS = {"meat": RAW, "cooked_meat": tuple(f"cooked_{raw}" for raw in RAW)}
+"""Goods that the team counts together."""
+
+
+def kinds(name: str) -> tuple[str, ...]:
+    return KINDS.get(name) or members(name)
+
+
+def held(now: Percept, name: str) -> int:
+    return sum(now.inventory.get(item, 0) for item in kinds(name))
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    role: str
+    character: str = ""
+    leash: float = 200
+    options: tuple[str, ...] = ()
+    """Beyond the common ones."""
+    kit: tuple[str, ...] = ()
+    """The tools that it wants, in order."""
+    supplies: Mapping[str, int] = field(default_factory=dict)
+    """What it produces for the team, and how many it keeps the stash stocked with."""
+    projects: tuple[str, ...] = ()
+    voice: str = "en_US-ljspeech-medium"
+    pitch: float = 1.0
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.options, *COMMON)))
+
+    def refusal(self, option: Option) -> str | None:
+        return None if option.name in self.allowed else f"the {self.role} may not {option.name}"

@@ -1,0 +1,109 @@
+"""The next step toward holding something: from the stash, by one's own work, or by asking."""
+
+import math
+
+from hewer.core import items
+from hewer.core.options import Collect, Craft, Option, Smelt, Withdraw
+from hewer.core.percept import Percept
+from hewer.core.rules import ITEM, WOODS
+from hewer.core.sources import ticks_to_get
+from hewer.lifelong import facts
+from hewer.planners.briefing import STATIONS
+from hewer.planners.phrases import UseSkill
+from hewer.planners.upkeep import hunt
+from hewer.team.board import Board
+from hewer.team.roles import RAW, Role, held
+
+_NEAR_BASE = 48
+_ANYONE_CAN = 300
+"""Ticks. What takes no longer to get, a bot gets for itself and does not ask for."""
+_LEAST = {"log": 3, "cobblestone": 8, "iron_ore": 6}
+
+
+class Lacks(Exception):
+    """It is for a teammate to provide this."""
+
+    def __init__(self, item: str, n: int) -> None:
+        self.item, self.n = item, n
+
+
+def equipped(now: Percept, tool: str) -> bool:
+    """Whether a tool, or a better one of its kind, is held."""
+    kind, tier = items.TOOL[ITEM[tool]], items.TIER[ITEM[tool]]
+    return any(
+        item == tool or (kind and items.TOOL[ITEM[item]] == kind and items.TIER[ITEM[item]] >= tier)
+        for item in now.inventory
+    )
+
+
+def trip(now: Percept, to: tuple[float, float, float]) -> float:
+    """Blocks, counting a climb for more."""
+    return math.dist(now.pos, to) + 2 * abs(now.y - to[1])
+
+
+def stations(now: Percept, board: Board) -> list[str]:
+    """Those that are at hand, or a short walk away at the base."""
+    near = {name for name, cell in board.places.items() if trip(now, cell) < _NEAR_BASE}
+    return [name for name in facts.STATIONS if name in near or now.shows(STATIONS[name], 4)]
+
+
+class Supply:
+    def __init__(self, role: Role, board: Board, now: Percept, traded: frozenset[str]) -> None:
+        """`traded` is what some role supplies."""
+        self._role, self._board, self._now, self._traded = role, board, now, traded
+        self._stations = stations(now, board)
+
+    def step(self, name: str, n: int, stash: bool = True) -> Option | None:
+        """Toward holding n; None if they are held. Raises `Lacks`."""
+        now, role = self._now, self._role
+        if (short := n - held(now, name)) <= 0:
+            return None
+        others = (
+            name in self._traded and name not in role.supplies and name != "log" and ticks_to_get(name) > _ANYONE_CAN
+        )
+        for _, item, most in self._board.stash.free(name)[:1] if stash else ():
+            if others or trip(now, self._board.home) < _NEAR_BASE:
+                return Withdraw(item, min(short, most))
+        if others:
+            raise Lacks(name, short)
+        option = self._make(name, short)
+        if role.refusal(option) and not isinstance(option, UseSkill):
+            raise Lacks(name, short)
+        return option
+
+    def _make(self, name: str, short: int) -> Option:
+        now = self._now
+        if name == "meat":
+            return hunt(now, min(short, 4))
+        if name == "cooked_meat":
+            name = f"cooked_{max(RAW, key=self._at_hand)}"
+            if not self._at_hand(name.removeprefix("cooked_")):
+                raise Lacks("meat", short)
+        if name == "door":
+            if step := self.step("log", 2):
+                return step
+            name = f"{max(WOODS, key=lambda wood: 4 * now.count(f'{wood}_log') + now.count(f'{wood}_planks'))}_door"
+        fact = facts.fact(name)
+        if fact is None:
+            raise Lacks(name, short)
+        lots = short if fact.how == "collect" else math.ceil(short / fact.lot)
+        if fact.how == "smelt":
+            lots = min(lots, 8, self._at_hand(fact.what) or lots)
+        for need in fact.needs:
+            if need.each:
+                step = self.step(need.item, need.each * (1 if fact.how == "collect" else lots))
+            else:
+                step = None if need.item in self._stations or equipped(now, need.item) else self.step(need.item, 1)
+            if step:
+                return step
+        if fact.how == "smelt":
+            whole_load = fact.what == "iron_ore" and lots == now.count("iron_ore")
+            return UseSkill("smelt_ores") if whole_load else Smelt(fact.what, lots)
+        if fact.how == "craft":
+            return Craft(name, lots * fact.lot)
+        lots = max(lots, _LEAST.get(name, 1))
+        by_skill = {"iron_ore": UseSkill("strip_mine", lots), "wheat": UseSkill("farm_wheat", lots)}
+        return by_skill.get(name) or Collect(name, lots)
+
+    def _at_hand(self, item: str) -> int:
+        return self._now.count(item) + sum(n for *_, n in self._board.stash.free(item))
