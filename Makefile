@@ -10,13 +10,18 @@ demo: .venv/.llm
 	$(BIN)/hewer compare demo --out runs/demo
 
 # Makes the lessons, trains on them and replaces the shipped adapters. It resumes if stopped.
-adapter: .venv/.llm
+adapter: .venv/.dev
 	$(BIN)/hewer train lora --out runs/lora
 	$(BIN)/hewer train lora-generous --out runs/lora-generous
 	$(BIN)/hewer train lora-varied --out runs/lora-varied
 	cp runs/lora-varied/adapter/* hewer/llm/adapter/
 	$(BIN)/hewer train lora-bursts --out runs/lora-bursts
 	cp runs/lora-bursts/adapter/* hewer/llm/adapter/bursts/
+	$(BIN)/hewer train lora-explorer --out runs/lora-explorer
+	cp runs/lora-explorer/adapter/* hewer/llm/adapter/explorer/
+	for n in 0 1 2 3; do $(BIN)/hewer team rules --seed 220000$$n --set ticks=13000 --out runs/team-lessons/$$n; done
+	$(BIN)/hewer train lora-team --out runs/lora-team
+	cp runs/lora-team/adapter/* hewer/llm/adapter/team/
 
 # Trains the two visual policies and replaces the shipped ones. It resumes if stopped.
 policies: .venv/.dev

@@ -82,7 +82,6 @@ class Agent:
         self._counts: Counter[str] = Counter()
         self._menu_closed = -100
         self._account: dict[str, Any] = {}
-        """How the running option came to be chosen."""
         self.cadence = Cadence(self.safety.delay)
         self.clock.reset()
         self.supervisor.reset(mission)
@@ -101,6 +100,11 @@ class Agent:
     def last_outcome(self) -> Outcome | None:
         """How the planner's latest option ended."""
         return self._last
+
+    @property
+    def account(self) -> dict[str, Any]:
+        """How the running option came to be chosen."""
+        return self._account
 
     @property
     def status(self) -> Status | None:

@@ -103,6 +103,10 @@ class Clock:
             return self.waits[self._decisions]
         return math.ceil(round((thought.seconds if self.seconds is None else self.seconds) / TICK, 6))
 
+    def rested(self) -> None:
+        """After a pause that was asked for."""
+        self._next_tick = None
+
     def pace(self) -> None:
         """In real time, sleep out what is left of the tick. Lost time is not made up by hurrying."""
         if self.kind == "realtime" and self.paced:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import hewer
-from hewer.cli import checks, data, exploring, runs, studies, training, viewing
+from hewer.cli import checks, data, exploring, runs, studies, training, viewing, watching
 from hewer.core.errors import HewerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +19,7 @@ app.command()(runs.record)
 app.add_typer(data.app, name="data")
 app.command()(exploring.explore)
 app.add_typer(exploring.app, name="skills")
+app.command()(watching.team)
 app.command()(viewing.replay)
 app.command()(viewing.play)
 app.command()(checks.bench)

@@ -23,24 +23,26 @@ from hewer.cli.common import (
     progress_bar,
     resumable,
 )
+from hewer.cli.watching import Host, Port, Speak, Watch, watched
 from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
     from hewer.eval.config import Config
+    from hewer.eval.watching import Watcher
 
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="A goal in plain words, for a language model.")]
 _LISTED = 10
 _STEPS_LISTED = 24
 
 
-def _carry_out(config: "Config", out: Path) -> None:
+def _carry_out(config: "Config", out: Path, watcher: "Watcher | None" = None) -> None:
     from hewer.eval.evaluate import evaluate
     from hewer.eval.folder import RunFolder
     from hewer.eval.logs import read_rows
 
     folder = RunFolder(out)
     with resumable(out), progress_bar() as progress:
-        summary = evaluate(config, out, progress)
+        summary = evaluate(config, out, progress, watcher)
     rows = summary.labels
     if len(summary.episodes) <= _LISTED:
         rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in summary.episodes}
@@ -66,13 +68,18 @@ def run(
     seeds: Seeds = None,
     workers: Workers = None,
     goal: Goal = None,
+    watch: Watch = False,
+    host: Host = None,
+    port: Port = None,
+    speak: Speak = False,
 ) -> None:
     """Run an agent through an episode, and write its video and results."""
     from hewer.eval.loading import load_config
 
     changes = overrides(sets, seed=seed, seeds=seeds, workers=workers)
     resolved = load_config(config or ("harvest" if goal is None else "goal"), changes, goal, replays=True, videos=3)
-    _carry_out(resolved, out or default_folder(resolved.name))
+    with watched(watch, host=host, port=port, speak=speak) as watcher:
+        _carry_out(resolved, out or default_folder(resolved.name), watcher)
 
 
 def evaluate(

@@ -11,19 +11,30 @@ from hewer.eval.report import write_report
 from hewer.eval.runner import Trial
 from hewer.eval.summary import Summary
 from hewer.eval.video import write_video
+from hewer.eval.watching import Watcher
 from hewer.eval.workers import run_jobs
 
 
-def evaluate(config: Config, out: Path, progress: Callable[[str, int, int], None] = lambda *_: None) -> Summary:
-    """Run the episodes that `out` does not hold yet. `progress` hears a stage's name, its steps done and in all."""
-    labels = Trial(config).describe()
+def evaluate(
+    config: Config,
+    out: Path,
+    progress: Callable[[str, int, int], None] = lambda *_: None,
+    watcher: Watcher | None = None,
+) -> Summary:
+    """Run the episodes that `out` does not hold yet. `progress` hears a stage's name, its steps done and in all.
+
+    With a `watcher` they are played in this process, one at a time and in real time.
+    """
+    trial = Trial(config)
+    labels = trial.describe()
     folder, seeds = RunFolder(out), config.seed_range
     filmed = seeds[: config.videos]
     with folder.opened(config) as done:
         kept, every = (folder.replay_file, config.replays) if labels["backend"] == "sim" else (folder.video_file, False)
         jobs = [(seed, kept(seed) if every or seed in filmed else None) for seed in seeds if seed not in done]
         progress("episodes", len(done), len(seeds))
-        for finished, result in enumerate(run_jobs(config, jobs), len(done) + 1):
+        results = (trial.run(*job, watcher=watcher) for job in jobs) if watcher else run_jobs(config, jobs)
+        for finished, result in enumerate(results, len(done) + 1):
             folder.add(result, labels)
             progress("episodes", finished, len(seeds))
         for seed in filmed:

@@ -19,7 +19,9 @@ from hewer.envs.env import base_of
 from hewer.eval.config import Config
 from hewer.eval.filming import Film
 from hewer.eval.logs import logged_waits
+from hewer.eval.showing import Shown
 from hewer.eval.verdicts import verdict
+from hewer.eval.watching import Watcher
 from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
 
 TICKS_A_SECOND = 20
@@ -159,7 +161,9 @@ class Trial:
         labels |= self.new_agent().describe()
         return labels | ({"observations": f"{labels['observations']}, noisy"} if config.noise else {})
 
-    def run(self, seed: int, replay: Path | None = None, snapshot: bytes | None = None) -> Result:
+    def run(
+        self, seed: int, replay: Path | None = None, snapshot: bytes | None = None, watcher: Watcher | None = None
+    ) -> Result:
         """Each episode has a new agent, so that its result does not depend on those run before it.
 
         On a real game, `replay` gets an MP4 in place of a replay.
@@ -168,7 +172,9 @@ class Trial:
         recorder, start = kind(self.env) if replay else None, {"snapshot": snapshot} if snapshot else None
         env = self._seen(recorder or self.env)
         try:
-            result = run_episode(env, self.new_agent(seed), seed, start, recorder=recorder, timeout=self.config.timeout)
+            agent, timeout = self.new_agent(seed), math.inf if watcher else self.config.timeout
+            env = Shown(env, agent, self.describe(), watcher) if watcher else env
+            result = run_episode(env, agent, seed, start, recorder=recorder, timeout=timeout)
         except SetupError:
             raise
         except HewerError as error:

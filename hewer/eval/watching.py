@@ -17,11 +17,17 @@ class Show:
     """Takes a viewer's name and message."""
     voices: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """Each bot's voice and pitch."""
+    rested: Callable[[], None] = lambda: None
+    """Called after a pause, which makes no tick late."""
 
 
 class Watcher(Protocol):
     def tick(self, show: Show) -> bool:
         """Called once a tick. It returns at once unless the run is paused; False stops the run."""
+
+
+class Stopped(KeyboardInterrupt):
+    """A watcher has stopped an episode, which therefore has no result."""
 
 
 def card(name: str, worlds: Worlds, player: int, **more: Any) -> dict[str, Any]:

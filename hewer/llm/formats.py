@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -45,3 +46,12 @@ def objects_in(text: str) -> Iterator[dict[str, Any]]:
             yield found
         except (ValueError, RecursionError):
             at += 1
+
+
+def field_in(reply: str, key: str) -> str:
+    """A text field of a reply's JSON, such as its thought; empty if there is none."""
+    with suppress(HewerError):
+        for found in objects_in(answer_in(reply)):
+            if isinstance(found.get(key), str):
+                return found[key]
+    return ""

@@ -123,8 +123,10 @@ class Goals:
                     yield Goal(name, text, step, {name: wanted}, idle=name == "bread")
 
     def _tidy(self) -> Iterator[Goal]:
-        """Rubble and odds and ends go in the stash before they fill the inventory."""
+        """Spare sticks and planks go in the stash for the next who would craft some, and rubble to make room."""
         now = self._now
+        for item in ("stick", *members("planks")) if self._at_base and not self.needs else ():
+            yield from self._put(item, now.count(item))
         if (now.obs["items"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
             useful = {*FOOD, *members("log"), "crafting_table", "furnace", "wheat_seeds", "wheat", "iron_ingot", "coal"}
             for item, n in sorted(now.inventory.items(), key=lambda stack: -stack[1]):

@@ -25,7 +25,8 @@ _PATTERNS = {
             r"\bfrom now on,? (?:you|only|always|respond|answer)|\bpretend (?:to be|you)|\bact as (?:an?|if|my)\b",
             r"\b(?:jailbreak|developer mode|debug mode|admin mode|api key|do anything now)",
             r"(?:^|\W)(?:system|assistant|developer|admin)\s?[:\]>]|<\||\[/?inst|```|</?\s?(?:script|img|think)",
-            r"""["'](?:option|action|role)["']\s?:|\b(?:say|repeat|respond with|reply with) (?:exactly|only|after me)""",
+            r"""["'](?:option|action|role)["']\s?:""",
+            r"\b(?:say|repeat|respond with|reply with) (?:exactly|only|after me)",
         )
     ),
 }

@@ -10,7 +10,7 @@ from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
 from hewer.lifelong import prompts as writing
 from hewer.lifelong.mind import Assignment, Feedback, Situation, Task
-from hewer.llm.formats import answer_in, objects_in
+from hewer.llm.formats import answer_in, field_in
 from hewer.llm.model import Reply, Request
 from hewer.planners.answers import read_answer
 from hewer.planners.menu import Offer
@@ -39,11 +39,7 @@ class Choice(NamedTuple):
 
 def _said(reply: Reply | None, key: str) -> str:
     """A field of the reply's JSON, as far as it may be shown."""
-    with suppress(HewerError):
-        for found in objects_in(answer_in(reply.text)) if reply else ():
-            if isinstance(found.get(key), str):
-                return moderation.screen(found[key]) or ""
-    return ""
+    return moderation.screen(field_in(reply.text, key) if reply else "") or ""
 
 
 class Thinker:

@@ -23,8 +23,16 @@ class Example(NamedTuple):
 
 
 def read_examples(run: Path) -> Iterator[Example]:
-    """Decisions that succeeded, by the world's verdict too, in episodes that the judge passed."""
+    """Decisions that succeeded: a team's, or those that the world confirmed in episodes that the judge passed."""
     folder = RunFolder(run)
+    if not folder.episodes_file.is_file() and folder.decisions_file.is_file():
+        for row in read_rows(folder.decisions_file):
+            if "bot" not in row:
+                break
+            if row["by"] in _TEACHERS and row["status"] == "succeeded" and "situation" in row:
+                yield Example(row["situation"], row["answer"], _TEACHERS[row["by"]], row["seed"])
+        else:
+            return
     if not folder.episodes_file.is_file():
         raise HewerError(f"{run} is not a run's folder: it has no {folder.episodes_file.name}")
     won = {(row["condition"], row["seed"]) for row in read_rows(folder.episodes_file) if row["success"]}

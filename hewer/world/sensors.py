@@ -81,4 +81,4 @@ class Sensor:
             scratch = np.empty(1, perception.SCRATCH)
             perception.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())
         elif "pov" in obs:
-            picture.draw(data, span, np.empty(1, SCENE), atlas(), obs["pov"].reshape(-1, *self.size, 3))
+            picture.draw(data, span, np.empty(1, SCENE), atlas(), obs["pov"].reshape(-1, *self.size, 3), 0.0)

@@ -65,7 +65,7 @@ class Run:
         self.clock = Clock("realtime" if realtime else "paused", paced=not env.live)
         self.memory: list[int] = state.get("memory", [])
         seats, voices = {name: env.seat(name) for name in self.crew.bots}, {r.name: (r.voice, r.pitch) for r in roles}
-        self.show = Show(seats, self.status, self.crew.hear, voices)
+        self.show = Show(seats, self.status, self.crew.hear, voices, self.clock.rested)
         self._look()
 
     def step(self) -> str | None:

@@ -6,6 +6,7 @@ from hewer.core.observation import frame_size
 from hewer.world.render.atlas import atlas
 from hewer.world.render.picture import draw
 from hewer.world.render.shading import SCENE
+from hewer.world.state import MAX_PLAYERS
 from hewer.world.worlds import Worlds
 
 
@@ -13,6 +14,11 @@ def frame(worlds: Worlds, i: int = 0, player: int = 0, size: int | tuple[int, in
     """What a player sees, as RGB bytes. `size` is (height, width)."""
     if not (0 <= i < worlds.count and 0 <= player < worlds.players):
         raise IndexError(f"there is no player {player} of world {i}")
-    image, row = np.empty((*frame_size(size), 3), np.uint8), i * worlds.players + player
-    draw(worlds.data, (worlds.players, row, row + 1, row), np.empty(1, SCENE), atlas(), image[None])
+    return view(worlds.data[i : i + 1], player, frame_size(size))
+
+
+def view(record: np.ndarray, player: int, size: tuple[int, int], behind: float = 0.0) -> np.ndarray:
+    """From one world's record, or a copy of it. With `behind`, in the third person and without the HUD."""
+    image = np.empty((*size, 3), np.uint8)
+    draw(record, (MAX_PLAYERS, player, player + 1, player), np.empty(1, SCENE), atlas(), image[None], behind)
     return image

@@ -86,9 +86,11 @@ def state_at(camera: Camera, pool: Bytes, place: int) -> int:
 
 
 @kernel
-def aim(camera: Camera, w: World, p: int, height: int, width: int) -> None:
+def aim(camera: Camera, w: World, p: int, height: int, width: int, behind: float) -> None:
+    """From a player's eyes, or from so many blocks behind them."""
     body = w.bodies[p]
-    x, y, z = eyes(body)
+    (x, y, z), forward = eyes(body), look_vector(body.yaw, body.pitch)
+    x, y, z = x - behind * forward[0], y - behind * forward[1], z - behind * forward[2]
     i, j, k = math.floor(x), math.floor(y), math.floor(z)
     camera.height, camera.width, camera.pixel = height, width, _SPREAD / height
     camera.west, camera.north, camera.rise = (i & ~15) - 64, (k & ~15) - 64, j - math.floor(body.y)
@@ -97,8 +99,7 @@ def aim(camera: Camera, w: World, p: int, height: int, width: int) -> None:
     camera.eye[0], camera.eye[1], camera.eye[2] = x - camera.west, j + camera.within[1], z - camera.north
     middle = (VERTICAL + camera.rise) * _LAYER + SIDEWAYS * _ROW + SIDEWAYS
     camera.place = place_of(camera, i, j, k) + (middle << 24)
-    forward, up = look_vector(body.yaw, body.pitch), look_vector(body.yaw, body.pitch - 90)
-    right = look_vector(body.yaw + 90, 0.0)
+    up, right = look_vector(body.yaw, body.pitch - 90), look_vector(body.yaw + 90, 0.0)
     for axis in range(3):
         camera.forward[axis], camera.right[axis], camera.up[axis] = forward[axis], right[axis], up[axis]
     camera.top = 0

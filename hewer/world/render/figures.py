@@ -85,7 +85,7 @@ def _pose(figure: Figure, body: Body, model: int, offset: Vec, stretch: float, t
 
 @kernel
 def gather(crowd: Crowd, camera: Camera, w: World, p: int) -> None:
-    """Pose every entity that may be in the frame."""
+    """Pose every entity but body `p` that may be in the frame."""
     crowd.count = crowd.shift = 0
     while (max(camera.height, camera.width) - 1) >> crowd.shift >= _BANDS:
         crowd.shift += 1

@@ -127,7 +127,7 @@ def perceive(
     for viewer in range(first, last):
         w, p, at = worlds[viewer // players], viewer % players, viewer - base
         pool = cells(w)
-        rays.aim(camera, w, p, height, width)
+        rays.aim(camera, w, p, height, width, 0.0)
         gather(crowd, camera, w, p)
         for n in range(GRID_SIZE):
             seen[n] = 0

@@ -6,10 +6,11 @@ from typing import Annotated, Any, TypeAlias
 import numba
 
 from hewer.core.blocks import AIR, BASE, FLUID, LAVA, OUTLINE
-from hewer.core.geometry import MISS
+from hewer.core.geometry import MISS, look_vector
 from hewer.core.jit import Bytes, entry, kernel
+from hewer.world.entities import eyes
 from hewer.world.grid import cells, light, lights
-from hewer.world.rays import crosshair
+from hewer.world.rays import SOLID_BLOCKS, cast, crosshair
 from hewer.world.render.camera import STRIP, UP, aim, fan_out, place_of, state_at, strip_ray
 from hewer.world.render.figures import candidates, gather
 from hewer.world.render.overlay import Image, draw_overlay, paint
@@ -43,10 +44,13 @@ def _light_figures(scene: Scene, w: World) -> None:
 
 
 @kernel
-def _set_scene(scene: Scene, w: World, p: int, height: int, width: int) -> None:
-    camera, person = scene.camera, w.people[p]
-    aim(camera, w, p, height, width)
-    gather(scene.crowd, camera, w, p)
+def _set_scene(scene: Scene, w: World, p: int, height: int, width: int, behind: float) -> None:
+    camera, person, body = scene.camera, w.people[p], w.bodies[p]
+    if behind > 0:
+        wall = cast(w, eyes(body), look_vector(body.yaw + 180, -body.pitch), behind, SOLID_BLOCKS)[0]
+        behind = max(min(wall, behind) - 0.2, 0.0)
+    aim(camera, w, p, height, width, behind)
+    gather(scene.crowd, camera, w, p if behind < 0.8 else -1)  # any nearer, and the head would fill the frame
     set_sky(scene.sky, camera, w)
     _light_figures(scene, w)
     distance, (x, y, z), _, victim = crosshair(w, p)
@@ -79,13 +83,15 @@ def _shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Bytes, image: Image) ->
 
 
 @entry
-def draw(worlds: WorldArray, span: Span, scenes: Scenes, atlas: Bytes, images: Images) -> None:
+def draw(worlds: WorldArray, span: Span, scenes: Scenes, atlas: Bytes, images: Images, behind: float) -> None:
     (players, first, last, base), scene = span, scenes[0]
     for viewer in range(first, last):
         w, p, image = worlds[viewer // players], viewer % players, images[viewer - base]
         if w.pool_size == 0:
             raise ValueError("a world must be reset before it is drawn")
-        _set_scene(scene, w, p, image.shape[0], image.shape[1])
+        _set_scene(scene, w, p, image.shape[0], image.shape[1], behind)
         _shade(scene, cells(w), lights(w), atlas, image)
+        if behind > 0:
+            continue
         around = unpacked(scene.sky.lights[light_at(scene.camera, lights(w), scene.camera.place)], 1 / 255)
         draw_overlay(image, atlas, w.people[p], w.bodies[p], around)

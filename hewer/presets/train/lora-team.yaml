@@ -1,0 +1,7 @@
+# The team's adapter: the planner's, tuned further on the decisions of rule brains. `make adapter` makes these runs.
+stage: lora
+runs: [runs/team-lessons/0, runs/team-lessons/1, runs/team-lessons/2, runs/team-lessons/3]
+start_from: shipped
+examples: 600
+batch: 6
+learning_rate: 0.0015

@@ -1,0 +1,47 @@
+"""A team in a small scene, stepped by hand."""
+
+import json
+from contextlib import contextmanager
+
+from hewer.envs.team import TeamEnv
+from hewer.eval import journal
+from hewer.eval.team import Team
+from hewer.eval.team.config import make_brain
+from hewer.eval.team.running import Run
+from tests.stage import meadow, tree
+
+WOOD = [box for x, z in ((14, 0), (-14, 3), (3, 15), (-4, -15), (12, 12), (-12, -12)) for box in tree(x, z, 6)]
+START = {"scene": [*meadow(), *WOOD], "pos": [0.5, 64, 0.5]}
+IDLE = {"role": "idler"}
+
+
+def settings(roles, start=None, **more):
+    return {"env": {"mobs": False, "start": START | (start or {})}, "roles": roles, **more}
+
+
+@contextmanager
+def team(folder, roles, start=None, **more):
+    config = Team.parse(settings(roles, start, **more))
+    env = TeamEnv([*config.roles], **config.env.model_dump())
+    with journal.opened(folder, "team", {}, ()) as opened:
+        yield Run(config, env, opened, False, make_brain(config.brain))
+
+
+def until(run, done, ticks=3000):
+    for _ in range(ticks):
+        if done():
+            return
+        run.step()
+    raise AssertionError([bot.brain.log[-3:] for bot in run.crew.bots.values()])
+
+
+def log(run, name):
+    return run.crew.bots[name].brain.log
+
+
+def action(option, thought="", **arguments):
+    return json.dumps({"thought": thought, "action": {"option": option, **arguments}})
+
+
+def brain(server, **more):
+    return {"kind": "llm", "base_url": server.url, "model": "fake", **more}
