@@ -138,7 +138,9 @@ class Brain(Planner):
         goal = self._goal()
         if override := self._override(goal.step):
             return override
-        if goal is REST and not self._barred("aside") and (spot := sites.aside(self._now, self._board)):
+        resting, turn = goal is REST and not self._barred("aside"), [*self._board.posts].index(self.role.name)
+        if resting and (spot := sites.aside(self._now, self._board, turn)):
+            self._put_off["aside"] = self._board.tick + _NAP + 20 * turn
             return Choice(GoTo(*spot, 1), "override: aside", Goal("aside", "Stand clear of the chests.", None))
         if self.thinker is None or goal is REST:
             return self._by_rule(goal, "rules")

@@ -38,8 +38,11 @@ def chest_site(now: Percept, home: Vec, taken: Collection[Cell]) -> Cell | None:
     return min(scored)[1] if scored else None
 
 
-def aside(now: Percept, board: Board) -> Vec | None:
-    """Somewhere to stand that is in nobody's way, unless this is such a place."""
+def aside(now: Percept, board: Board, turn: int) -> Vec | None:
+    """Somewhere to stand that is in nobody's way, unless this is such a place.
+
+    Each bot has another `turn`, or two who stand together would move together for ever.
+    """
     busy = [*board.stash.cells.values(), *(seen.pos for seen in now.entities if seen.kind == "player")]
     if all(math.dist(now.pos, point) > 2.5 for point in busy):
         return None
@@ -47,7 +50,8 @@ def aside(now: Percept, board: Board) -> Vec | None:
     ground = (_ground(now, hx + dx, hz + dz, hy) for dx in range(-5, 6) for dz in range(-5, 6))
     free = [(x + 0.5, y, z + 0.5) for x, y, z in filter(None, ground)]
     clear = (spot for spot in free if all(math.dist(spot, point) > 3.6 for point in busy))
-    return min(clear, key=lambda spot: math.dist(spot, now.pos), default=None)
+    nearest = sorted(clear, key=lambda spot: math.dist(spot, now.pos))
+    return nearest[5 * turn % len(nearest)] if nearest else None
 
 
 def faults(now: Percept, site: Cell) -> tuple[int, int]:

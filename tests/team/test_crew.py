@@ -60,6 +60,13 @@ def test_a_bot_asks_in_chat_and_another_hands_over(tmp_path, bulletin):
     assert not bulletin or (said[0] == ("Bob", "Can anyone spare 1 iron ingot?") and said[1][0] == "Ann")
 
 
+def test_bots_who_stand_together_part_and_then_rest(tmp_path):
+    with team(tmp_path, {"Ann": IDLE, "Bob": IDLE, "Cy": IDLE}) as run:
+        until(run, lambda: run.env.tick == 1000)
+        assert all(len(log(run, name)) <= 3 for name in run.crew.bots)
+        assert len({bot.now.cell for bot in run.crew.bots.values()}) == 3
+
+
 def test_the_gate_refuses_an_option_inside_a_skill(tmp_path):
     server = FakeServer(action("skill", skill="chop"))
     with server, team(tmp_path, {"Ann": {"role": "scout", "projects": ["scout"]}}, brain=brain(server)) as run:
@@ -95,10 +102,10 @@ def test_a_monster_wakes_a_busy_brain(tmp_path):
 def test_the_leash_and_the_water_skip_the_model(tmp_path):
     scene, roles = [*meadow(80), box((-2, 62, -2), (2, 63, 2), "water")], {"Ann": {"role": "scout", "leash": 24}}
     roles["Ann"]["projects"] = ["scout"]
-    server = FakeServer(action("explore", distance=70))
+    server = FakeServer("hmm", action("explore", distance=70))
     with server, team(tmp_path, roles, {"scene": scene, "pos": [0.5, 62, 0.5]}, brain=brain(server)) as run:
         until(run, lambda: any(row["by"] == "override: leash" for row in log(run, "Ann")))
-        assert log(run, "Ann")[0]["by"] == "override: water"
+        assert log(run, "Ann")[1]["by"] == "override: water"
 
 
 def test_a_viewer_s_words_are_quoted_in_one_call_that_can_start_nothing(tmp_path):
@@ -112,7 +119,7 @@ def test_a_viewer_s_words_are_quoted_in_one_call_that_can_start_nothing(tmp_path
 
 
 def test_a_fallback_is_counted_apart_from_the_model(tmp_path):
-    roles = {"Ann": {"role": "scout", "projects": ["scout"]}}
+    roles = {"Ann": {"role": "scout", "projects": ["scout"], "leash": 30}}
     with FakeServer("hmm") as server, team(tmp_path, roles, brain=brain(server, fallback="rules")) as run:
         until(run, lambda: any(row["by"] == "fallback: rules" for row in log(run, "Ann")))
         assert {row["status"] for row in log(run, "Ann") if row["by"] == "model"} == {"failed"}

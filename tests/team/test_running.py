@@ -86,7 +86,7 @@ def test_a_team_plays_on_a_server(tmp_path):
     try:
         scout = {"role": "scout", "projects": ["patrol"]}
         cutter = {"role": "cutter", "options": ["collect"], "kit": ["oak_log"]}
-        squid.ask("build", [box((20, GROUND, 8), (20, GROUND + 3, 8), "oak_log")])
+        squid.ask("build", [box((8, GROUND, 30), (8, GROUND + 3, 30), "oak_log")])
         env = {"backend": squid.backend(), "start": start}
         summary = run_team(Team.parse({"env": env, "roles": {"Ann": scout, "Bob": cutter}, "ticks": 360}), tmp_path)
     finally:
