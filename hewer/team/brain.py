@@ -7,7 +7,7 @@ from typing import Any
 
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import Attack, Collect, Eat, GoTo, Option, Outcome, Place, ReturnHome, Shelter
+from hewer.core.options import Attack, Collect, Eat, Give, GoTo, Option, Outcome, Place, ReturnHome, Shelter
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Planner
 from hewer.planners.phrases import UseSkill, phrase_of
@@ -191,8 +191,8 @@ class Brain(Planner):
         elif outcome.status == "succeeded":
             self._setbacks[key] = 0
             self._wakes = tick + 2 * _NAP * (choice.goal.idle and key != "bread") + 20 * (tick - self._began < 2)
-            if option and option.name == "give":
-                self._board.say(self.role.name, f"There you are: {phrase_of(option).removeprefix('give ')}.")
+            if isinstance(option, Give):
+                self._board.say(self.role.name, f"There you are: {option.n} {spoken(option.item)}.")
         self.post.bringing = {name: n for name, n in self.post.bringing.items() if name not in self._board.posts}
         if option:
             outcome = replace(outcome, option=option, ticks=tick - self._began)

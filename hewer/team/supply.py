@@ -89,6 +89,8 @@ class Supply:
         lots = short if fact.how == "collect" else math.ceil(short / fact.lot)
         if fact.how == "smelt":
             lots = min(lots, 8, self._at_hand(fact.what) or lots)
+        elif name == "bread":
+            lots = min(lots, now.count("wheat") // 3 or lots)  # the rest may be a day in growing
         for need in fact.needs:
             if need.each:
                 step = self.step(need.item, need.each * (1 if fact.how == "collect" else lots))

@@ -50,7 +50,7 @@ def _set_scene(scene: Scene, w: World, p: int, height: int, width: int, behind: 
         wall = cast(w, eyes(body), look_vector(body.yaw + 180, -body.pitch), behind, SOLID_BLOCKS)[0]
         behind = max(min(wall, behind) - 0.2, 0.0)
     aim(camera, w, p, height, width, behind)
-    gather(scene.crowd, camera, w, p if behind < 0.8 else -1)  # any nearer, and the head would fill the frame
+    gather(scene.crowd, camera, w, p if behind < 1.6 else -1)  # any nearer, and the head would fill the frame
     set_sky(scene.sky, camera, w)
     _light_figures(scene, w)
     distance, (x, y, z), _, victim = crosshair(w, p)

@@ -1,0 +1,49 @@
+"""Runs the teams in docs/results.md and prints a line for each. Run it as `python -m benchmarks.team`; it resumes."""
+
+import argparse
+import threading
+from pathlib import Path
+from typing import Any
+
+from hewer.eval.team import load_team, run_team
+from hewer.ui.mission import mission_control
+from tests.browser import chromium
+
+ROWS = {
+    "long": ("rules", ["ticks=252000"]),
+    "no-bulletin": ("rules", ["ticks=36000", "bulletin=false"]),
+    "model": ("llm", []),
+    "watched": ("rules", ["ticks=2400"]),
+}
+
+
+def watched(config: Any, out: Path) -> dict[str, Any]:
+    """In real time, with the dashboard open in Chromium on the same machine."""
+    summary: dict[str, Any] = {}
+    with mission_control(port=0) as (control, address), chromium(1280, 720) as page:
+        page.goto(address)
+        run = threading.Thread(target=lambda: summary.update(run_team(config, out, watcher=control)))
+        run.start()
+        run.join()
+        return summary | {"frames shown": page.get_attribute("#view", "data-frames")}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="+", choices=ROWS)
+    parser.add_argument("--seeds", default="0:3")
+    parser.add_argument("--out", type=Path, default=Path("runs/team"))
+    given = parser.parse_args()
+    for row in given.rows:
+        for seed in range(*map(int, given.seeds.split(":"))):
+            config, out = load_team(ROWS[row][0], [*ROWS[row][1], f"seed={seed}"]), given.out / f"{row}-{seed}"
+            summary = watched(config, out) if row == "watched" else run_team(config, out)
+            memory = summary.pop("memory_mb")
+            told = {key: value for key, value in summary.items() if key not in ("inventories", "safety", "assists")}
+            print(
+                row, told, f"MB at a tenth of the run {memory[len(memory) // 10]}, at its end {memory[-1]}", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()
