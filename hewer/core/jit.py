@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
@@ -35,6 +35,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Bytes: TypeAlias = Annotated[Any, types.uint8[::1]]
 Bytes2: TypeAlias = Annotated[Any, types.uint8[:, ::1]]
 Shorts: TypeAlias = Annotated[Any, types.int16[::1]]
+Words: TypeAlias = Annotated[Any, types.int32[::1]]
 Ints: TypeAlias = Annotated[Any, types.int64[::1]]
 Ints2: TypeAlias = Annotated[Any, types.int64[:, ::1]]
 Singles: TypeAlias = Annotated[Any, types.float32[::1]]
@@ -73,12 +74,12 @@ def source_hash(path: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _numba_type(hint: Any) -> Any:
+def _numba_type(hint: Any, scalars: Mapping[Any, Any]) -> Any:
     if typing.get_origin(hint) is Annotated:
         return hint.__metadata__[0]
     if typing.get_origin(hint) is tuple:
-        return types.Tuple([_numba_type(part) for part in typing.get_args(hint)])
-    return _SCALARS[hint]
+        return types.Tuple([_numba_type(part, scalars) for part in typing.get_args(hint)])
+    return scalars[hint]
 
 
 class _Notice:
@@ -98,14 +99,16 @@ _notice = _Notice()
 class _Typed(CPUDispatcher):
     """A function with the one signature that its annotations give."""
 
+    scalars: Mapping[Any, Any] = _SCALARS
+
     def prepare(self) -> None:
         with global_compiler_lock:
             if not self.overloads:
                 hints = typing.get_type_hints(self.py_func, include_extras=True)
-                result = _numba_type(hints.pop("return"))
+                result = _numba_type(hints.pop("return"), self.scalars)
                 # Kernels allocate nothing, so they need no reference counts; but Numba returns no view without them.
                 self.targetoptions["_nrt"] = isinstance(result, types.Array)
-                self.compile(result(*map(_numba_type, hints.values())))
+                self.compile(result(*(_numba_type(hint, self.scalars) for hint in hints.values())))
                 self.disable_compile()
 
     def get_call_template(self, args: Any, kws: Any) -> Any:

@@ -95,6 +95,6 @@ def set_block(w: World, x: int, y: int, z: int, state: int) -> bool:
     w.changes_used += 1
     cells(w)[index] = state
     chunk = w.chunks[index >> 15]
-    chunk.edited = True
+    chunk.edited = w.stirred[index >> 15] = True
     chunk.top = max(chunk.top, y + 1)
     return True

@@ -67,7 +67,7 @@ def _wake(worlds: WorldArray, i: int, slot: int, cx: int, cz: int, edits: Ints, 
     w = worlds[i]
     chunk = w.chunks[slot]
     chunk.x, chunk.z, chunk.culled, chunk.loaded, chunk.edited = cx, cz, culled, True, len(edits) > 0
-    bucket = bucket_of(cx, cz)
+    bucket, w.stirred[slot] = bucket_of(cx, cz), True
     while w.directory[bucket] != 0:
         bucket = (bucket + 1) & 1023
     w.directory[bucket] = slot + 1
@@ -118,6 +118,7 @@ class Land:
     def attach(self) -> None:
         """Take up the chunks that the world's record lists, after it has been cleared or restored."""
         self.record["pool"], self.record["pool_size"] = self.pool.ctypes.data, self.pool[0].size
+        self.record["stirred"] = True
         loaded = np.flatnonzero(self._chunks["loaded"]).tolist()
         self.slots = {(int(self._chunks["x"][slot]), int(self._chunks["z"][slot])): slot for slot in loaded}
         index_chunks(self._worlds, self._index)

@@ -5,8 +5,8 @@ import numpy as np
 from hewer.core import observation
 from hewer.core.observation import GRID_SIZE, frame_size, observation_space
 from hewer.world.render import perception, picture
-from hewer.world.render.atlas import atlas
-from hewer.world.render.shading import SCENE
+from hewer.world.render.atlas import texels
+from hewer.world.render.scene import SCENE
 from hewer.world.sensing import SHORTS, SINGLES, sense
 from hewer.world.worlds import Worlds
 
@@ -81,4 +81,4 @@ class Sensor:
             scratch = np.empty(1, perception.SCRATCH)
             perception.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())
         elif "pov" in obs:
-            picture.draw(data, span, np.empty(1, SCENE), atlas(), obs["pov"].reshape(-1, *self.size, 3), 0.0)
+            picture.draw(data, span, np.empty(1, SCENE), texels(), obs["pov"].reshape(-1, *self.size, 3), 0.0)

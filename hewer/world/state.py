@@ -107,6 +107,7 @@ WORLD = _record(
     **_LASTING,
     pool__pool_size="i8",  # the address and length of the chunks' cells; their light follows
     directory=("i2", (1024,)),  # a hash table from chunk position to slot, plus one
+    stirred=("u1", (MAX_SLOTS,)),  # the slots that have changed since a copy of the pool last caught up
     changes_used="i4",
     changes=("i4", (MAX_CHANGES, 4)),
     queue__spare=("i4", (QUEUE,)),

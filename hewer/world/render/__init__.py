@@ -3,9 +3,9 @@
 import numpy as np
 
 from hewer.core.observation import frame_size
-from hewer.world.render.atlas import atlas
+from hewer.world.render.atlas import texels
 from hewer.world.render.picture import draw
-from hewer.world.render.shading import SCENE
+from hewer.world.render.scene import SCENE
 from hewer.world.state import MAX_PLAYERS
 from hewer.world.worlds import Worlds
 
@@ -20,5 +20,5 @@ def frame(worlds: Worlds, i: int = 0, player: int = 0, size: int | tuple[int, in
 def view(record: np.ndarray, player: int, size: tuple[int, int], behind: float = 0.0) -> np.ndarray:
     """From one world's record, or a copy of it. With `behind`, in the third person and without the HUD."""
     image = np.empty((*size, 3), np.uint8)
-    draw(record, (MAX_PLAYERS, player, player + 1, player), np.empty(1, SCENE), atlas(), image[None], behind)
+    draw(record, (MAX_PLAYERS, player, player + 1, player), np.empty(1, SCENE), texels(), image[None], behind)
     return image

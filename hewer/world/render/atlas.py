@@ -41,3 +41,9 @@ def atlas() -> np.ndarray:
     painted = skins()
     tiles[SKINS:] = [tile for name in SKIN_NAMES for tile in painted[name]]
     return _with_smaller_sizes(tiles).ravel()
+
+
+@cache
+def texels() -> np.ndarray:
+    """The atlas as the kernels take it, a word to a texel."""
+    return atlas().view(np.int32)

@@ -27,8 +27,8 @@ EAST, SOUTH, UP = 1, 1 << 7, 1 << 14
 CELL_BITS = (1 << 24) - 1
 _LAYER, _ROW = GRID[1] * GRID[2], GRID[2]
 KEY_SHIFT = 39
-_TICKS = 2.0**17
-_FAR = 63.0
+TICKS = 2.0**17
+FAR = 63.0
 STRIP = 64
 _SPREAD = 2 * math.tan(math.radians(FOV / 2))
 
@@ -38,14 +38,13 @@ CAMERA = np.dtype(
         ("pixel", "f8"),  # a pixel's width at a distance of one block
         *((name, "i8") for name in ("height", "width", "west", "north", "top", "place", "rise")),
         ("rows", "i4", (1024,)),  # by a place's z and chunk along x: where that row of cells starts in the pool
-        # The rays of a strip of pixels. Making them together lets the CPU use its vector units.
-        ("directions", "f8", (6, STRIP)),
-        ("keys", "i8", (7, STRIP)),
-        ("stops", "i8", (2, STRIP)),  # the key and the place at which each first meets something
     ],
     align=True,
 )
 Camera: TypeAlias = Annotated[Any, numba.from_dtype(CAMERA)]
+FAN = np.dtype([("directions", "f8", (6, STRIP)), ("keys", "i8", (7, STRIP))])
+"""The rays of a strip of pixels. Making them together lets the CPU use its vector units."""
+Fan: TypeAlias = Annotated[Any, numba.from_dtype(FAN)]
 Keys = tuple[int, int, int]
 Scanline = tuple[Vec, tuple[float, float], Vec, tuple[float, float]]
 """What a row's rays share: its middle, a pixel's step in x and z, the eye in its cell, and the blocks' y range."""
@@ -113,17 +112,12 @@ def aim(camera: Camera, w: World, p: int, height: int, width: int, behind: float
 
 @inline
 def key_of(distance: float) -> int:
-    return int(np.int32((distance if distance < _FAR else _FAR) * _TICKS)) << KEY_SHIFT
+    return int(np.int32((distance if distance < FAR else FAR) * TICKS)) << KEY_SHIFT
 
 
 @inline
 def distance_of(key: int) -> float:
-    return key * (1 / _TICKS / 2**KEY_SHIFT)
-
-
-@inline
-def axis_of(key: int) -> int:
-    return 0 if key & EAST else 2 if key & SOUTH else 1
+    return key * (1 / TICKS / 2**KEY_SHIFT)
 
 
 @inline
@@ -165,9 +159,9 @@ def pixel_ray(line: Scanline, across: float) -> Ray:
 
 
 @kernel
-def fan_out(camera: Camera, row: int, first: int) -> None:
+def fan_out(fan: Fan, camera: Camera, row: int, first: int) -> None:
     """Make the rays of a strip, from column `first` on."""
-    d, k, line, left = camera.directions, camera.keys, scanline(camera, row), first + 0.5 - 0.5 * camera.width
+    d, k, line, left = fan.directions, fan.keys, scanline(camera, row), first + 0.5 - 0.5 * camera.width
     for n in range(STRIP):
         direction, inverse, keys, strides, k[6, n] = pixel_ray(line, left + np.int32(n))
         (d[0, n], d[1, n], d[2, n]), (d[3, n], d[4, n], d[5, n]) = direction, inverse
@@ -175,8 +169,8 @@ def fan_out(camera: Camera, row: int, first: int) -> None:
 
 
 @inline
-def strip_ray(camera: Camera, at: int) -> Ray:
-    d, k, n = camera.directions, camera.keys, np.uint64(at)
+def strip_ray(fan: Fan, at: int) -> Ray:
+    d, k, n = fan.directions, fan.keys, np.uint64(at)
     keys, strides = (k[0, n], k[1, n], k[2, n]), (k[3, n], k[4, n], k[5, n])
     return (d[0, n], d[1, n], d[2, n]), (d[3, n], d[4, n], d[5, n]), keys, strides, k[6, n]
 

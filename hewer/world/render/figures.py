@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from hewer.core.geometry import MISS, Vec, reciprocal
-from hewer.core.jit import Bytes, inline, kernel
+from hewer.core.jit import Words, inline, kernel
 from hewer.world.entities import alive
 from hewer.world.render.camera import Camera, enter_box
 from hewer.world.render.models import EXTENT, FIRST_PART, FLAT_ITEM, MOST_SWING, PART_SHAPE, PART_TILE, SHORN_SHEEP
@@ -125,7 +125,18 @@ def candidates(crowd: Crowd, row: int, column: int) -> int:
 
 
 @inline
-def _touch_figure(crowd: Crowd, n: int, ray: Vec, atlas: Bytes, best: Touch) -> Touch:
+def crowded(crowd: Crowd, top: int, bottom: int, left: int, right: int) -> bool:
+    """Whether any pixel of a rectangle, edges included, has candidates."""
+    rows = columns = 0
+    for band in range(top >> crowd.shift, (bottom >> crowd.shift) + 1 if crowd.count else 0):
+        rows |= crowd.rows[np.uint64(band)]
+    for band in range(left >> crowd.shift, (right >> crowd.shift) + 1 if rows else 0):
+        columns |= crowd.columns[np.uint64(band)]
+    return rows & columns != 0
+
+
+@inline
+def _touch_figure(crowd: Crowd, n: int, ray: Vec, atlas: Words, best: Touch) -> Touch:
     figure = crowd.figures[n]
     dx, dy = ray[0] * figure.cos + ray[2] * figure.sin, ray[1] * figure.stretch
     dz = ray[2] * figure.cos - ray[0] * figure.sin
@@ -158,7 +169,7 @@ def _touch_figure(crowd: Crowd, n: int, ray: Vec, atlas: Bytes, best: Touch) -> 
 
 
 @kernel
-def touch(crowd: Crowd, bits: int, ray: Vec, atlas: Bytes) -> Touch:
+def touch(crowd: Crowd, bits: int, ray: Vec, atlas: Words) -> Touch:
     """The nearest of some `candidates` along a ray. With an empty atlas, an icon fills its whole square."""
     best, bit = (MISS, 0, 0, 0.0, 0.0, 0), 0
     while bits >> bit:

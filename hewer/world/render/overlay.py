@@ -7,7 +7,9 @@ import numba
 import numpy as np
 
 from hewer.core import items
-from hewer.core.jit import Bytes, inline, kernel
+from hewer.core.jit import Words, inline, kernel
+from hewer.world.render.scene import Scene
+from hewer.world.render.sky import shine
 from hewer.world.render.tiles import (
     AS_CUBE,
     FRONT,
@@ -42,7 +44,7 @@ def paint(image: Image, row: int, column: int, colour: Colour) -> None:
 
 @kernel
 def _stamp(
-    image: Image, atlas: Bytes, tile: int, corner: Point, a: Point, b: Point, tint: Colour, cover: float
+    image: Image, atlas: Words, tile: int, corner: Point, a: Point, b: Point, tint: Colour, cover: float
 ) -> None:
     """Lay a tile over the parallelogram that has sides `a` (across the tile) and `b` (down it)."""
     scale = 1 / (a[0] * b[1] - a[1] * b[0] + 1e-12)
@@ -67,17 +69,17 @@ def _stamp(
 
 
 @kernel
-def _sprite(image: Image, atlas: Bytes, tile: int, x: float, y: float, side: float) -> None:
+def _sprite(image: Image, atlas: Words, tile: int, x: float, y: float, side: float) -> None:
     _stamp(image, atlas, tile, (x, y), (side, 0.0), (0.0, side), _PLAIN, 1.0)
 
 
 @kernel
-def _patch(image: Image, atlas: Bytes, x: float, y: float, size: Point, colour: Colour, cover: float) -> None:
+def _patch(image: Image, atlas: Words, x: float, y: float, size: Point, colour: Colour, cover: float) -> None:
     _stamp(image, atlas, _WHITE, (x, y), (size[0], 0.0), (0.0, size[1]), colour, cover)
 
 
 @kernel
-def _cube(image: Image, atlas: Bytes, state: int, x: float, y: float, side: float, light: Colour) -> None:
+def _cube(image: Image, atlas: Words, state: int, x: float, y: float, side: float, light: Colour) -> None:
     """A block seen from above one corner, in the square at (x, y)."""
     half, rise, drop = 0.46 * side, 0.23 * side, (0.0, 0.55 * side)
     left = (x + 0.04 * side, y + rise)
@@ -89,7 +91,7 @@ def _cube(image: Image, atlas: Bytes, state: int, x: float, y: float, side: floa
 
 
 @kernel
-def _stack(image: Image, atlas: Bytes, stack: Stack, x: float, y: float, slot: float) -> None:
+def _stack(image: Image, atlas: Words, stack: Stack, x: float, y: float, slot: float) -> None:
     """An item in its slot, with its count and its wear. Where digits would not fit, the count is a bar."""
     if stack.n == 0:
         return
@@ -114,14 +116,14 @@ def _stack(image: Image, atlas: Bytes, stack: Stack, x: float, y: float, slot: f
 
 
 @kernel
-def _gauge(image: Image, atlas: Bytes, tile: int, halves: int, x: float, y: float, step: float) -> None:
+def _gauge(image: Image, atlas: Words, tile: int, halves: int, x: float, y: float, step: float) -> None:
     """Ten icons, from `x` toward the side that `step` points to."""
     for n in range(10):
         _sprite(image, atlas, tile + min(max(halves - 2 * n, 0), 2), x + n * step + min(step, 0.0), y, abs(step))
 
 
 @kernel
-def _hand(image: Image, atlas: Bytes, person: Person, body: Body, light: Colour) -> None:
+def _hand(image: Image, atlas: Words, person: Person, body: Body, light: Colour) -> None:
     size = float(min(image.shape[0], image.shape[1]))
     stack, swing = person.slots[person.held], math.sin(math.pi * (person.swing / 6) ** 1.5)
     lowered = 0.12 * (1 - min(person.charge / items.COOLDOWN[stack.item], 1.0)) if person.swing == 0 else 0.0
@@ -168,7 +170,7 @@ def _crosshair(image: Image) -> None:
 
 
 @kernel
-def _menu(image: Image, atlas: Bytes, person: Person, slot: float) -> None:
+def _menu(image: Image, atlas: Words, person: Person, slot: float) -> None:
     """The inventory: armour and the off hand, then the three rows, then the hotbar."""
     height, width = float(image.shape[0]), float(image.shape[1])
     gap, line = max(slot // 3, 1.0), max(slot // 14, 1.0)
@@ -184,7 +186,8 @@ def _menu(image: Image, atlas: Bytes, person: Person, slot: float) -> None:
 
 
 @kernel
-def draw_overlay(image: Image, atlas: Bytes, person: Person, body: Body, light: Colour) -> None:
+def draw_overlay(image: Image, atlas: Words, scene: Scene) -> None:
+    person, body, light = scene.person, scene.body, shine(scene.sky, scene.light, 0)
     height, width = image.shape[0], image.shape[1]
     whole = (float(width), float(height))
     if person.asleep > 0:

@@ -14,6 +14,7 @@ from hewer.world.grid import cells
 from hewer.world.render import camera as rays
 from hewer.world.render.camera import (
     CAMERA,
+    FAN,
     STRIP,
     UP,
     Camera,
@@ -30,7 +31,7 @@ from hewer.world.sensing import CROSSHAIR, ENTITIES, SIDE, SINGLES, Span, read_e
 from hewer.world.state import MAX_ENTITIES, VIEW, Body, WorldArray
 
 SCRATCH = np.dtype(
-    [("camera", CAMERA), ("crowd", CROWD), ("seen", "u1", (GRID_SIZE,)), ("shown", "u1", (MAX_ENTITIES,))], align=True
+    [("camera", CAMERA), ("fan", FAN), ("crowd", CROWD), ("seen", "u1", (GRID_SIZE,)), ("shown", "u1", (MAX_ENTITIES,))], align=True
 )
 Scratch: TypeAlias = Annotated[Any, numba.from_dtype(SCRATCH)[::1]]
 
@@ -139,11 +140,11 @@ def perceive(
         for row in range(height):
             for column in range(width):
                 if column % STRIP == 0:
-                    rays.fan_out(camera, row, column)
-                ray, bits = rays.strip_ray(camera, column % STRIP), candidates(crowd, row, column)
+                    rays.fan_out(scratch[0].fan, camera, row, column)
+                ray, bits = rays.strip_ray(scratch[0].fan, column % STRIP), candidates(crowd, row, column)
                 nearest, figure = MISS, 0
                 if bits:
-                    nearest, figure, _, _, _, _ = touch(crowd, bits, ray[0], ids[:0])
+                    nearest, figure, _, _, _, _ = touch(crowd, bits, ray[0], camera.rows[:0])
                 state, distance, stopped = _look(camera, pool, seen, ray, nearest, dived)
                 # An entity shows through the plants and water in front of it.
                 if nearest != MISS and not stopped:

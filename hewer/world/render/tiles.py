@@ -7,7 +7,7 @@ import numpy as np
 
 from hewer.core.blocks import BLOCK, CUBE
 from hewer.core.items import table
-from hewer.core.jit import Bytes, inline
+from hewer.core.jit import Words, inline
 
 TOP, BOTTOM, SIDE, FRONT = range(4)
 ICONS = 4 * 256
@@ -25,8 +25,7 @@ SKINS = SPRITES + len(SPRITE_NAMES)
 
 LEVELS = 5
 TEXELS = 16 * 16 + 8 * 8 + 4 * 4 + 2 * 2 + 1
-"""A tile holds itself at five sizes, each in RGBA."""
-_LEVEL_START = np.array([0, 256, 320, 336, 340])
+"""A tile holds itself at five sizes, each a quarter of the last. A texel is a word of RGBA."""
 
 AS_CUBE = table(lambda name: BLOCK[name] if name in BLOCK and (CUBE[BLOCK[name]] or name in ("chest", "cactus")) else 0)
 """By item: the state whose cube stands for it, or 0 if it has a flat icon."""
@@ -41,12 +40,11 @@ def level_for(area: float) -> int:
 
 
 @inline
-def texel(atlas: Bytes, tile: int, u: float, v: float, level: int) -> tuple[Colour, float]:
+def texel(atlas: Words, tile: int, u: float, v: float, level: int) -> tuple[Colour, float]:
     """The colour (0 to 255) and opacity (0 to 1) at `u` across and `v` down a tile."""
     column, row = min(max(int(u * 16), 0), 15) >> level, min(max(int(v * 16), 0), 15) >> level
-    at = 4 * (tile * TEXELS + _LEVEL_START[np.uint64(level)] + (row << (4 - level)) + column)
-    red, green, blue = atlas[np.uint64(at)], atlas[np.uint64(at + 1)], atlas[np.uint64(at + 2)]
-    return (float(red), float(green), float(blue)), atlas[np.uint64(at + 3)] * (1 / 255)
+    word = atlas[np.uint64(tile * TEXELS + TEXELS - (TEXELS >> 2 * level) + (row << (4 - level)) + column)]
+    return (float(word & 255), float(word >> 8 & 255), float(word >> 16 & 255)), (word >> 24 & 255) * (1 / 255)
 
 
 @inline
