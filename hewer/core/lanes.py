@@ -108,7 +108,7 @@ def _define(function: Any, typer: Callable[..., Any], build: Callable[..., Any])
             return None
 
     def lower(context: Any, builder: Any, called: Any, args: Any) -> Any:
-        return build(builder, *args, **({"context": context, "called": called} if function is look_up else {}))
+        return build(builder, *args, **({"context": context, "called": called} if function in (look_up, pick) else {}))
 
     lower_builtin(function, types.VarArg(types.Any if function.__module__ == __name__ else Lanes))(lower)
 
@@ -175,6 +175,11 @@ def look_up(table: Any, index: Any) -> Any:
     return table[index]
 
 
+def pick(table: Any, index: Any) -> Any:
+    """`look_up` in a record's field of 16, 32 or 64 words, which wide registers can hold whole."""
+    return table[index]
+
+
 def lane(lanes: Any, n: int) -> Any:
     return lanes
 
@@ -202,6 +207,19 @@ def _gather(builder: Any, table: Any, index: Any, context: Any, called: Any) -> 
     if narrow:
         return builder.and_(builder.lshr(words, builder.and_(builder.shl(index, _words(3)), _words(24))), _words(255))
     return builder.bitcast(words, _vector(rank))
+
+
+def _pick(builder: Any, table: Any, index: Any, context: Any, called: Any) -> Any:
+    if LANES < 16 or numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
+        return _gather(builder, table, index, context, called)
+    start = builder.bitcast(context.make_array(called.args[0])(context, builder, table).data, index.type.as_pointer())
+    parts = [builder.load(builder.gep(start, [_WORD(n)]), align=4) for n in range(called.args[0].shape[0] // LANES)]
+    low, high = (
+        _call(builder, "llvm.x86.avx512.vpermi2var.d.512", index.type, half[0], index, half[-1])
+        for half in (parts[:2], parts[-2:])
+    )
+    words = builder.select(builder.icmp_signed("<", index, _words(32)), low, high)
+    return builder.bitcast(words, _vector(called.return_type.rank))
 
 
 def _anywhere(builder: Any, mask: Any) -> Any:
@@ -235,6 +253,7 @@ _define(anywhere, lambda _: (types.boolean, _MASK), _anywhere)
 _define(whole, lambda _: (_WHOLE, _REAL), lambda b, a: _frozen(b, b.fptosi(a, _vector(1))))
 _define(root, lambda _: (_REAL, _REAL), lambda b, a: _call(b, f"llvm.sqrt.v{LANES}f32", a.type, a))
 _define(look_up, lambda table, _: (_joined(table.dtype), table, _WHOLE), _gather)
+_define(pick, lambda table, _: (_joined(table.dtype), table, _WHOLE), _pick)
 _define(lane, lambda a, _: (_SCALARS[_joined(a).rank], _joined(a), types.int32), lambda b, *x: b.extract_element(*x))  # type: ignore[union-attr]
 _define(
     with_lane,

@@ -38,6 +38,7 @@ CAMERA = np.dtype(
         ("pixel", "f8"),  # a pixel's width at a distance of one block
         *((name, "i8") for name in ("height", "width", "west", "north", "top", "place", "rise")),
         ("rows", "i4", (1024,)),  # by a place's z and chunk along x: where that row of cells starts in the pool
+        ("starts", "i4", (64,)),  # the same by chunk, along z and then x
     ],
     align=True,
 )
@@ -106,6 +107,7 @@ def aim(camera: Camera, w: World, p: int, height: int, width: int, behind: float
         for cx in range(8):
             slot = max(slot_of(w, (camera.west >> 4) + cx, (camera.north >> 4) + cz), 0)
             camera.top = max(camera.top, w.chunks[slot].top + 1)
+            camera.starts[cz * 8 + cx] = slot * CHUNK
             for row in range(16):
                 camera.rows[(cz * 16 + row) * 8 + cx] = slot * CHUNK + row * 16
 

@@ -16,12 +16,14 @@ from hewer.world.render.camera import CAMERA, UP, aim, in_world, place_of, pool_
 from hewer.world.render.figures import CROWD, gather
 from hewer.world.render.sky import SKY, set_sky, shine
 from hewer.world.render.tiles import scaled, tinted
-from hewer.world.state import BODY, CREEPER, PERSON, World
+from hewer.world.state import BODY, CREEPER, PERSON, VIEW, World
 
+RISES = 32
 SCENE = np.dtype(
     [
         ("camera", CAMERA),
         ("sky", SKY),
+        ("reach", "f4", (RISES,)),  # by a ray's rise: the distance past which it is above all that it could meet
         ("aimed", "i8"),  # the place of the block under the crosshair, or -1
         ("crack", "i8"),  # its stage of breaking, or -1
         ("here", "i8"),  # the state of the eye's cell
@@ -37,6 +39,8 @@ SCENE = np.dtype(
 )
 Scene: TypeAlias = Annotated[Any, numba.from_dtype(SCENE)]
 Scenes: TypeAlias = Annotated[Any, numba.from_dtype(SCENE)[::1]]
+_RUNS = RISES / np.maximum(np.arange(RISES), 1e-9)
+_HALF_DIAGONAL = 8 * math.sqrt(2)
 
 
 @kernel
@@ -58,6 +62,25 @@ def _light_figures(scene: Scene, w: World) -> None:
 
 
 @kernel
+def _set_reach(scene: Scene, w: World) -> None:
+    camera = scene.camera
+    for n in range(RISES):
+        scene.reach[n] = 0
+    # The camera never rolls, so unless it looks steeply up or down, its view is a wedge of the map.
+    ahead = abs(camera.up[1]) - abs(camera.forward[1]) * camera.pixel * camera.height / 2
+    side, (right_x, right_z) = camera.pixel * camera.width / 2, (camera.right[0], camera.right[2])
+    for chunk in range(64):
+        x, z = 16 * (chunk & 7) + 8 - camera.eye[0], 16 * (chunk >> 3) + 8 - camera.eye[2]
+        near = math.hypot(max(abs(x) - 8, 0.0), max(abs(z) - 8, 0.0))
+        height = w.chunks[camera.starts[chunk] >> 15].top + 1 - camera.eye[1]
+        across, onward = abs(x * right_x + z * right_z), x * right_z - z * right_x
+        unseen = ahead > 0 and across * ahead - onward * side > _HALF_DIAGONAL * math.hypot(ahead, side)
+        for n in range(RISES if near < VIEW and height > 0 and not unseen else 0):
+            distance = min(height * _RUNS[n], VIEW)
+            scene.reach[n] = max(scene.reach[n], distance if distance >= near else 0.0)
+
+
+@kernel
 def set_scene(scene: Scene, w: World, p: int, height: int, width: int, behind: float) -> None:
     if w.pool_size == 0:
         raise ValueError("a world must be reset before it is drawn")
@@ -68,6 +91,7 @@ def set_scene(scene: Scene, w: World, p: int, height: int, width: int, behind: f
         behind = max(min(wall, behind) - 0.2, 0.0)
     aim(camera, w, p, height, width, behind)
     gather(scene.crowd, camera, w, p if behind < 1.6 else -1)  # any nearer, and the head would fill the frame
+    _set_reach(scene, w)
     set_sky(scene.sky, camera, w)
     _light_figures(scene, w)
     distance, (x, y, z), _, victim = crosshair(w, p)

@@ -92,7 +92,7 @@ def _pass_through(
 def shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Words, row: Whole, column: Whole, crowded: bool) -> Whole:
     """Red, green and blue in a word's low three bytes. `crowded` says that these pixels may show an entity."""
     camera, dived = scene.camera, scene.fluid != AIR
-    rays, stops, limit = cast(camera, row, column)
+    rays, stops, limit = cast(scene, row, column)
     ray, nothing = rays[0], 0 * rays[0][0]
     skin, furthest = figures(scene, atlas, ray, row, column) if crowded else ((nothing, nothing, nothing), nothing + MISS)
     limit, wet = min(limit, key_of(furthest)), nothing + (0.0 if dived else MISS)

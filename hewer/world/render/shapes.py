@@ -14,7 +14,7 @@ from hewer.world.render.tiles import SIDE
 from hewer.world.render.tracing import eye_from, state_at
 
 EMPTY, WALL, PANE, BOX, RAILS, CROSS = range(6)
-SHAPE, GLOWS, FLOWS, WATERY = 7, 8, 16, 32
+SHAPE, GLOWS, FLOWS, WATERY, _NARROW = 7, 8, 16, 32, 64
 
 
 def _shape(name: str, variant: int) -> int:
@@ -33,6 +33,7 @@ def _shape(name: str, variant: int) -> int:
 _SHAPES, _LIGHTS = blocks.table(_shape), blocks.any_of("lava", "fire", "torch", "wall_torch")
 TRAITS = (_SHAPES + GLOWS * _LIGHTS + FLOWS * FLUID + WATERY * (BASE == WATER)).astype(np.int32)
 """By state: its shape under `SHAPE`, and the flags above that."""
+TRAITS[(_SHAPES == BOX) & (OUTLINE[:, [0, 2, 3, 5]] != (0, 0, 1, 1)).any(1)] |= _NARROW
 _BOUNDS = OUTLINE.astype(np.float32).ravel()
 _JOINS = blocks.OPAQUE | (_SHAPES == RAILS)
 _GATE = blocks.BLOCK["oak_fence_gate"]
@@ -64,6 +65,11 @@ def _slab(state: Whole, axis: int, origin: Real, inverse: Real, full: Mask) -> t
 
 
 @inline
+def _wide_slab(origin: Real, inverse: Real) -> tuple[Real, Real]:
+    return min(-origin * inverse, (1 - origin) * inverse), max(-origin * inverse, (1 - origin) * inverse)
+
+
+@inline
 def enter_shape(
     camera: Camera, pool: Bytes, place: Whole, state: Whole, traits: Whole, inverse: Reals
 ) -> tuple[Real, Whole]:
@@ -71,9 +77,11 @@ def enter_shape(
     # A fluid with more of itself above fills its cell.
     brimming = (traits & FLOWS != 0) & (look_up(TRAITS, state_at(camera, pool, place + UP)) == traits)
     x, y, z = eye_from(camera, place)
-    x0, x1 = _slab(state, 0, x, inverse[0], False)
     y0, y1 = _slab(state, 1, y, inverse[1], brimming)
-    z0, z1 = _slab(state, 2, z, inverse[2], False)
+    if anywhere(traits & _NARROW != 0):
+        (x0, x1), (z0, z1) = _slab(state, 0, x, inverse[0], False), _slab(state, 2, z, inverse[2], False)
+    else:
+        (x0, x1), (z0, z1) = _wide_slab(x, inverse[0]), _wide_slab(z, inverse[2])
     near, axis = max(max(x0, y0), z0), where(max(x0, y0) > z0, where(x0 > y0, 0, 1), 2)
     near, fenced = where(near <= min(min(x1, y1), z1), near, -1.0), traits & SHAPE == RAILS
     for n in range(LANES if anywhere(fenced) else 0):

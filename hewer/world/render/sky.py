@@ -18,6 +18,7 @@ SKY = np.dtype(
         *((name, "f8", (3,)) for name in ("zenith", "horizon", "cloud")),
         *((name, "f8") for name in ("sun_x", "sun_y", "dusk", "night", "cloud_x", "cloud_y", "cloud_z")),
         ("lights", "i4", (256,)),  # by light byte: red, green and blue, a byte each
+        ("daylights", "i4", (16,)),  # those of them that have no block light
     ],
     align=True,
 )
@@ -55,6 +56,8 @@ def set_sky(sky: Sky, camera: Camera, w: World) -> None:
         above, torch = _SHINE[packed >> 4], _SHINE[packed & 15]
         red, green = _channel(above * day[0] + 1.15 * torch), _channel(above * day[1] + torch * (0.68 + 0.25 * torch))
         sky.lights[packed] = red | green << 8 | _channel(above * day[2] + torch * (0.3 + 0.4 * torch)) << 16
+    for level in range(16):
+        sky.daylights[level] = sky.lights[level << 4]
 
 
 @inline

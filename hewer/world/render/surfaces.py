@@ -2,7 +2,7 @@
 
 from hewer.core.geometry import MISS, Vec
 from hewer.core.jit import Bytes, Words, inline, kernel
-from hewer.core.lanes import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, where, whole, with_lane
+from hewer.core.lanes import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, pick, where, whole, with_lane
 from hewer.world.grid import OPEN_SKY
 from hewer.world.render import tiles
 from hewer.world.render.camera import EAST, SOUTH, UP
@@ -19,9 +19,14 @@ Block = tuple[Whole, Whole, Whole]
 
 
 @inline
-def _light_pair(scene: Scene, lit: Bytes, first: Whole, beside: Whole, share: Whole) -> tuple[Whole, Whole]:
-    """A light byte's colour blended with a cell's, times 16: red and blue 16 bits apart, and green."""
-    a, b = look_up(scene.sky.lights, first), look_up(scene.sky.lights, byte_at(scene.camera, lit, beside))
+def _colour_of(scene: Scene, light: Whole) -> Whole:
+    return look_up(scene.sky.lights, light) if anywhere(light & 15 != 0) else pick(scene.sky.daylights, light >> 4)
+
+
+@inline
+def _light_pair(scene: Scene, first: Whole, second: Whole, share: Whole) -> tuple[Whole, Whole]:
+    """Two light bytes' colours blended, times 16: red and blue 16 bits apart, and green."""
+    a, b = _colour_of(scene, first), _colour_of(scene, second)
     red_blue, green = a & 0xFF00FF, a >> 8 & 255
     return (red_blue << 4) + ((b & 0xFF00FF) - red_blue) * share, (green << 4) + ((b >> 8 & 255) - green) * share
 
@@ -34,13 +39,14 @@ def _face_light(scene: Scene, lit: Bytes, front: Whole, axis: Whole, u: Real, v:
     """
     own = light_at(scene.camera, lit, front)
     if not anywhere(smooth):
-        return channels(look_up(scene.sky.lights, own), 1 / 255)
+        return channels(_colour_of(scene, own), 1 / 255)
     across, down = where(axis == 0, SOUTH, EAST), where(axis == 1, SOUTH, -UP)
     across, below = where(u > 0.5, across, -across), front + where(v > 0.5, down, -down)
     a = where(smooth, min(whole(abs(u - 0.5) * 14 + 0.5), 7), 0)
     b = where(smooth, min(whole(abs(v - 0.5) * 14 + 0.5), 7), 0)
-    near = _light_pair(scene, lit, own, front + across, a)
-    far = _light_pair(scene, lit, byte_at(scene.camera, lit, below), below + across, a)
+    beside, under = byte_at(scene.camera, lit, front + across), byte_at(scene.camera, lit, below)
+    corner = byte_at(scene.camera, lit, below + across)
+    near, far = _light_pair(scene, own, beside, a), _light_pair(scene, under, corner, a)
     red_blue, green = (near[0] << 4) + (far[0] - near[0]) * b, (near[1] << 4) + (far[1] - near[1]) * b
     return scaled((red_blue & 0xFFFF, green, red_blue >> 16 & 0xFFFF), 1 / 255 / 256)
 
@@ -77,7 +83,7 @@ def plant(scene: Scene, lit: Bytes, atlas: Words, ray: Reals, block: Block, near
     """The colour, opacity and distance of a plant."""
     (place, state, traits), width = block, near * scene.camera.pixel
     colour, opacity, distance = enter_plant(eye_from(scene.camera, place), ray, atlas, state, level_for(width * width))
-    light = channels(look_up(scene.sky.lights, light_at(scene.camera, lit, place)), 1 / 255)
+    light = channels(_colour_of(scene, light_at(scene.camera, lit, place)), 1 / 255)
     colour = either(traits & GLOWS != 0, colour, tinted(colour, light))
     return scaled(colour, where(place == scene.aimed, 0.75, 1.0)), opacity, distance
 

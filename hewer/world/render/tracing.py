@@ -6,10 +6,11 @@ the crossing steps; they also order crossings that tie as `camera`'s keys do.
 
 from hewer.core.blocks import AIR
 from hewer.core.jit import Bytes, inline
-from hewer.core.lanes import Mask, Real, Reals, Whole, Wholes, anywhere, look_up, root, where, whole, widened
+from hewer.core.lanes import Mask, Real, Reals, Whole, Wholes, anywhere, look_up, pick, root, where, whole, widened
 from hewer.world.grid import OPEN_SKY
 from hewer.world.render import camera as one_ray
 from hewer.world.render.camera import EAST, FAR, SOUTH, TICKS, UP, Camera
+from hewer.world.render.scene import RISES, Scene
 from hewer.world.state import VIEW
 
 _STILL, _ALONG_X, _ALONG_Z, _ALONG_Y = 4, 1, 2, 3
@@ -53,8 +54,9 @@ def _axis(within: float, direction: Real, way: int, step: int) -> tuple[Real, Wh
 
 
 @inline
-def cast(camera: Camera, row: Whole, column: Whole) -> tuple[Rays, Stops, Whole]:
+def cast(scene: Scene, row: Whole, column: Whole) -> tuple[Rays, Stops, Whole]:
     """Some pixels' rays, standing at the eye, and the last key worth following."""
+    camera = scene.camera
     above = (0.5 * camera.height - 0.5 - row) * camera.pixel
     across = (column + (0.5 - 0.5 * camera.width)) * camera.pixel
     x = camera.forward[0] + camera.up[0] * above + camera.right[0] * across
@@ -66,7 +68,8 @@ def cast(camera: Camera, row: Whole, column: Whole) -> tuple[Rays, Stops, Whole]
     iy, ky, dy, sy = _axis(camera.within[1], y, _ALONG_Y, UP)
     iz, kz, dz, sz = _axis(camera.within[2], z, _ALONG_Z, SOUTH)
     # Past this distance a ray has left the view, or has every block above or below it.
-    reach = where(iy > 0, camera.top - camera.eye[1], -camera.eye[1]) * iy
+    rising = min(pick(scene.reach, min(max(whole(y * RISES), 0), RISES - 1)), (camera.top - camera.eye[1]) * iy)
+    reach = where(iy > 0, rising, -camera.eye[1] * iy)
     rays = (x, y, z), (ix, iy, iz), (dx, dy, dz), (sx, sy, sz)
     return rays, (_STILL, camera.place & one_ray.CELL_BITS, (kx, ky, kz)), key_of(min(max(reach, 0.0), VIEW))
 
@@ -74,7 +77,8 @@ def cast(camera: Camera, row: Whole, column: Whole) -> tuple[Rays, Stops, Whole]
 @inline
 def byte_at(camera: Camera, pool: Bytes, place: Whole) -> Whole:
     """A cell's state or light. Above and below the world, the height wraps round."""
-    return look_up(pool, look_up(camera.rows, place >> 4 & 1023) | place & 15 | place >> 6 & 0x7F00)
+    start = pick(camera.starts, place >> 4 & 7 | place >> 8 & 0x38)
+    return look_up(pool, start | place & 15 | place >> 3 & 0xF0 | place >> 6 & 0x7F00)
 
 
 @inline
