@@ -74,11 +74,11 @@ def source_hash(path: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _numba_type(hint: Any, scalars: Mapping[Any, Any]) -> Any:
+def numba_type(hint: Any, scalars: Mapping[Any, Any]) -> Any:
     if typing.get_origin(hint) is Annotated:
         return hint.__metadata__[0]
     if typing.get_origin(hint) is tuple:
-        return types.Tuple([_numba_type(part, scalars) for part in typing.get_args(hint)])
+        return types.Tuple([numba_type(part, scalars) for part in typing.get_args(hint)])
     return scalars[hint]
 
 
@@ -105,10 +105,10 @@ class _Typed(CPUDispatcher):
         with global_compiler_lock:
             if not self.overloads:
                 hints = typing.get_type_hints(self.py_func, include_extras=True)
-                result = _numba_type(hints.pop("return"), self.scalars)
+                result = numba_type(hints.pop("return"), self.scalars)
                 # Kernels allocate nothing, so they need no reference counts; but Numba returns no view without them.
                 self.targetoptions["_nrt"] = isinstance(result, types.Array)
-                self.compile(result(*(_numba_type(hint, self.scalars) for hint in hints.values())))
+                self.compile(result(*(numba_type(hint, self.scalars) for hint in hints.values())))
                 self.disable_compile()
 
     def get_call_template(self, args: Any, kws: Any) -> Any:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeAlias
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -60,7 +61,9 @@ def _joined(*kinds: Any) -> Lanes | None:
     """The lanes that can hold all these types."""
     ranks = []
     for kind in kinds:
-        plain = [rank for rank, base in enumerate((types.Boolean, types.Integer, types.Float)) if isinstance(kind, base)]
+        plain = [
+            rank for rank, base in enumerate((types.Boolean, types.Integer, types.Float)) if isinstance(kind, base)
+        ]
         if not (plain or isinstance(kind, Lanes)):
             return None
         ranks.append(plain[0] if plain else kind.rank)
@@ -166,18 +169,22 @@ def whole(real: Any) -> Any:
     return int(real)
 
 
+def floor(real: Any) -> Any:
+    return int(math.floor(real))  # noqa: RUF046 (it is a float on a GPU)
+
+
 def root(real: Any) -> Any:
     return math.sqrt(real)
 
 
 def look_up(table: Any, index: Any) -> Any:
     """From a row of int32, float32 or, if its length is a multiple of four, uint8. Every lane's index must be in it."""
-    return table[index]
+    return np.int64(0) + table[index]
 
 
 def pick(table: Any, index: Any) -> Any:
     """`look_up` in a record's field of 16, 32 or 64 words, which wide registers can hold whole."""
-    return table[index]
+    return np.int64(0) + table[index]
 
 
 def lane(lanes: Any, n: int) -> Any:
@@ -199,7 +206,10 @@ def _gather(builder: Any, table: Any, index: Any, context: Any, called: Any) -> 
         cgutils.do_boundscheck(context, builder, one, array.nitems)
     # A processor gathers whole words, so a byte is cut out of the word that holds it.
     narrow = called.args[0].dtype == types.uint8
-    offsets, start = builder.lshr(index, _words(2)) if narrow else index, builder.bitcast(array.data, _WORD.as_pointer())
+    offsets, start = (
+        builder.lshr(index, _words(2)) if narrow else index,
+        builder.bitcast(array.data, _WORD.as_pointer()),
+    )
     pointers = builder.gep(start, [offsets], source_etype=_WORD)
     pointers.type = ir.VectorType(start.type, LANES)
     every, blank = ir.Constant(_vector(0), [1] * LANES), ir.Constant(_vector(1), None)
@@ -246,7 +256,7 @@ _extreme(min, "<")
 _extreme(max, ">")
 _define(operator.neg, lambda a: (a, a), _negated)
 _define(abs, lambda a: (a, a), _absolute)
-_define(math.floor, lambda _: (_WHOLE, _REAL), _floor)
+_define(floor, lambda _: (_WHOLE, _REAL), _floor)
 _define(where, lambda _, a, b: (_joined(a, b), _MASK, *[_joined(a, b)] * 2), lambda b, *args: b.select(*args))
 _define(anywhere, lambda _: (types.boolean, _MASK), _anywhere)
 # Frozen, because a lane that is out of use may hold what does not fit, and LLVM would call all that follows undefined.

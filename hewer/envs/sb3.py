@@ -18,6 +18,11 @@ def _row(infos: Mapping[str, Any], i: int) -> dict[str, Any]:
     return {key: _row(infos[key], i) if isinstance(infos[key], dict) else infos[key].item(i) for key in present}
 
 
+def _on_the_host(obs: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """Stable-Baselines3 keeps its rollouts in NumPy."""
+    return {key: part if isinstance(part, np.ndarray) else part.cpu().numpy() for key, part in obs.items()}
+
+
 class HewerVecEnv(VecEnv):
     """`HewerVecEnv("hewer/Treechop-v0", 16, obs="pixels")` takes the arguments of `gym.make_vec`."""
 
@@ -36,7 +41,7 @@ class HewerVecEnv(VecEnv):
                     self.reset_infos[k] = _row(infos, k)
         self._reset_seeds()
         self._reset_options()
-        return obs
+        return _on_the_host(obs)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -51,7 +56,7 @@ class HewerVecEnv(VecEnv):
             rows[i] = {**final, "is_success": final["success"], "terminal_observation": final_obs}
         for row, cut_short in zip(rows, truncated.tolist(), strict=True):
             row["TimeLimit.truncated"] = cut_short
-        return obs, rewards.astype(np.float32), dones, rows
+        return _on_the_host(obs), rewards.astype(np.float32), dones, rows
 
     def close(self) -> None:
         self.envs.close()

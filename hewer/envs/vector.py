@@ -18,7 +18,7 @@ from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
 from hewer.envs.episode import Episode, check_backend, draw_seed
 from hewer.envs.tasks import make_task
 from hewer.world.render import frame
-from hewer.world.sensors import Sensor
+from hewer.world.sensors import Batch, Sensor
 from hewer.world.tick import NEWS
 from hewer.world.worlds import Worlds
 
@@ -42,8 +42,19 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     return modes[choose("autoreset mode", mode, modes)]
 
 
+def _sensor_for(device: str) -> type[Sensor]:
+    if device == "cpu":
+        return Sensor
+    from hewer.world.gpu.sensor import GpuSensor
+
+    return GpuSensor
+
+
 class HewerVectorEnv(gym.vector.VectorEnv):
-    """`num_envs` worlds of one task. It takes `HewerEnv`'s arguments, and gives what a `SyncVectorEnv` would."""
+    """`num_envs` worlds of one task. It takes `HewerEnv`'s arguments, and gives what a `SyncVectorEnv` would.
+
+    With `device="cuda"` the frames are drawn on a GPU, and `pov` is a torch tensor there.
+    """
 
     def __init__(
         self,
@@ -51,6 +62,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         task: str = "Sandbox",
         *,
         threads: int | None = None,
+        device: Any = "cpu",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         obs: str = "pixels",
         actions: str = "flat",
@@ -70,7 +82,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
         self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
-        self._sensor = Sensor(self.worlds, choose("observation mode", obs, MODES), frame_size(size))
+        self.device = choose("device", str(device), ("cpu", "cuda"))
+        self._sensor = _sensor_for(self.device)(self.worlds, choose("observation mode", obs, MODES), frame_size(size))
         self.single_observation_space, self.single_action_space = self._sensor.space, self.codec.space()
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
@@ -142,7 +155,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         infos: dict[str, Any] = {}
         for i in np.flatnonzero(mask).tolist():
             self._add_info(infos, {**self.episodes[i].info(), "mission": self.episodes[i].mission}, i)
-        return self._with_compass(obs), infos
+        return self._finished(obs), infos
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if seed is None:
@@ -202,7 +215,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         ended = self._ended.copy()
         for i, ending in endings.items():
             ended[:, i] = ending
-        return self._with_compass(obs), rewards, ended[0], ended[1], infos
+        return self._finished(obs), rewards, ended[0], ended[1], infos
 
     def _infos(self, extras: dict[int, dict[str, Any]]) -> dict[str, Any]:
         infos: dict[str, Any] = {}
@@ -215,7 +228,12 @@ class HewerVectorEnv(gym.vector.VectorEnv):
                 self._add_info(infos, {"stop_reason": self.episodes[i].stop_reason}, i)
         return infos
 
-    def _with_compass(self, obs: Obs) -> Obs:
+    def wait_for_frames(self) -> None:
+        """For timing: a GPU may still be drawing when `step` returns."""
+        self._sensor.wait()
+
+    def _finished(self, obs: Batch) -> Obs:
+        self._sensor.finish(obs)
         np.subtract(self._targets, obs["pos"], out=obs["compass"], where=~np.isnan(self._targets))
         return dict(obs)
 

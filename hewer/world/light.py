@@ -10,6 +10,9 @@ from hewer.world.state import CHUNK, QUEUE, World
 
 _DOWN = 4
 _INERT = OPAQUE & (EMITS == 0)
+_EDGES = np.flatnonzero(np.diff(EMITS > 0, prepend=False, append=False))
+_LAMPS = tuple((np.uint8(first), np.uint8(end - 1)) for first, end in _EDGES.reshape(-1, 2))
+"""The runs of states that give light. Unlike a table, they can be tested many cells at once."""
 _RING = QUEUE - 1
 
 
@@ -103,15 +106,33 @@ def _compare(w: World, index: int, count: int) -> int:
 
 
 @kernel
+def _may_change(w: World, slot: int, layer: int) -> bool:
+    """Whether a layer holds a lamp, or its light differs anywhere, here or in the chunks around. Most are all dark."""
+    start = slot << 15 | layer
+    blocks, level, uneven = cells(w)[start : start + 256], lights(w)[start], False
+    for at in range(256):
+        for first, last in _LAMPS:
+            uneven |= (blocks[at] >= first) & (blocks[at] <= last)
+    for side in range(-1, 4):
+        other = slot if side < 0 else w.chunks[slot].sides[side]
+        if other >= 0 and not uneven:
+            lit = lights(w)[other << 15 | layer : (other << 15 | layer) + 256]
+            for at in range(256):
+                uneven |= lit[at] != level
+    return uneven
+
+
+@kernel
 def light_chunk(w: World, slot: int) -> None:
     """Light a chunk that has just been loaded, and trade light with its neighbours."""
     _shine_down(w, slot)
     chunk, base, count = w.chunks[slot], slot << 15, 0
     blocks, lit = cells(w)[base : base + CHUNK], lights(w)[base : base + CHUNK]
-    for at in range(chunk.top << 8):
-        state = blocks[at & 0x7FFF]
-        if not _INERT[state] and (lit[at & 0x7FFF] < OPEN_SKY or EMITS[state] > 0):
-            count = _compare(w, base + at, count)
+    for layer in range(0, chunk.top << 8, 256):
+        for at in range(layer, layer + 256 * _may_change(w, slot, layer)):
+            state = blocks[at & 0x7FFF]
+            if not _INERT[state] and (lit[at & 0x7FFF] < OPEN_SKY or EMITS[state] > 0):
+                count = _compare(w, base + at, count)
     # That passed over the cells under open sky, which matter only where they face another chunk.
     for side in range(4):
         if chunk.sides[side] < 0:

@@ -4,11 +4,11 @@ import math
 
 from hewer.core import blocks, items, observation
 from hewer.core.geometry import MISS
-from hewer.core.jit import Bytes, Floats, Shorts, Singles, copy_bytes, entry, inline, kernel
+from hewer.core.jit import Bytes, Floats, Shorts, Singles, bytes_at, copy_bytes, entry, inline, kernel
 from hewer.core.observation import ENTITY_RANGE, GRID_SIZE, MAX_ENTITIES, SIDEWAYS, VERTICAL
 from hewer.core.rules import DAY, HEIGHT, ITEM
 from hewer.world.entities import alive, distance_squared, eyes
-from hewer.world.grid import block, cells, slot_of
+from hewer.world.grid import block, slot_of
 from hewer.world.rays import crosshair, in_sight
 from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, Person, World, WorldArray
 
@@ -122,33 +122,35 @@ def read_entities(w: World, p: int, out: Singles, shown: Bytes) -> None:
 
 
 @kernel
+def _starts(w: World, x: int, z: int) -> tuple[int, int, int]:
+    """Where a cell's chunk, and the two to its east, start in the pool."""
+    x, z = x >> 4, z >> 4
+    return max(slot_of(w, x, z), 0) * CHUNK, max(slot_of(w, x + 1, z), 0) * CHUNK, max(slot_of(w, x + 2, z), 0) * CHUNK
+
+
+@kernel
 def _read_blocks(w: World, p: int, out: Bytes) -> None:
-    body, pool = w.bodies[p], cells(w)
+    body, pool = w.bodies[p], bytes_at(w.pool, 2 * w.pool_size)  # with the light, into which a copy may run
     x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
     skip = x0 & 15
     low, high = max(-y0, 0), min(HEIGHT - y0, 2 * VERTICAL + 1)
     if high - low <= 2 * VERTICAL:
         for at in range(GRID_SIZE):
             out[at] = blocks.AIR
-    west = middle = east = 0
-    for row in range(SIDE):
-        z = z0 + row
-        if row == 0 or z & 15 == 0:
-            west = max(slot_of(w, x0 >> 4, z >> 4), 0) * CHUNK
-            middle = max(slot_of(w, (x0 >> 4) + 1, z >> 4), 0) * CHUNK
-            east = max(slot_of(w, (x0 >> 4) + 2, z >> 4), 0) * CHUNK
-        for layer in range(low, high):
-            # A row of 33 spans three chunks. Its ends are copied as 16 bytes each, and the middle covers their excess.
+    north, between, south = _starts(w, x0, z0), _starts(w, x0, z0 + 16), _starts(w, x0, z0 + 32)
+    for layer in range(low, high):
+        for row in range(SIDE):
+            z = (z0 & 15) + row
+            west, middle, east = north if z < 16 else between if z < 32 else south
             at, source = (layer * SIDE + row) * SIDE, (y0 + layer) << 8 | (z & 15) << 4
-            if east + source >= 16:
-                copy_bytes(out, at + 17, pool, east + source + skip - 15, 16)
-            else:
-                copy_bytes(out, at + 32 - skip, pool, east + source, skip + 1)
-            if west + source + 32 <= len(pool):
-                copy_bytes(out, at, pool, west + source + skip, 16)
-            else:
-                copy_bytes(out, at, pool, west + source + skip, 16 - skip)
+            # A row of 33 spans three chunks. Each gives 16 bytes, whose excess the next copy covers.
+            copy_bytes(out, at, pool, west + source + skip, 16)
             copy_bytes(out, at + 16 - skip, pool, middle + source, 16)
+            if at + SIDE < high * SIDE * SIDE:
+                copy_bytes(out, at + 32 - skip, pool, east + source, 16)
+            else:
+                for n in range(skip + 1):
+                    out[at + 32 - skip + n] = pool[east + source + n]
 
 
 @entry

@@ -74,6 +74,12 @@ class Sensor:
             raise IndexError(f"there are no worlds {first} to {last}")
         self._write((players, first * players, last * players, 0), batch.buffers, batch)
 
+    def finish(self, batch: Batch) -> None:
+        """After every world has been filled."""
+
+    def wait(self) -> None:
+        """Until the last batch is drawn."""
+
     def _write(self, span: tuple[int, int, int, int], buffers: Buffers, obs: dict[str, np.ndarray]) -> None:
         data, (pos, shorts, singles, grid) = self.worlds.data, buffers
         sense(data, span, pos, shorts, singles, grid, self._privileged)

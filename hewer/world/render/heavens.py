@@ -1,9 +1,7 @@
 """What rays see when they meet nothing: the sky, the sun and moon, stars and clouds."""
 
-import math
-
 from hewer.core.jit import Words, inline
-from hewer.core.lanes import Real, Reals, anywhere, look_up, where, whole
+from hewer.core.lanes import Real, Reals, anywhere, floor, look_up, where, whole
 from hewer.world.render.camera import Camera
 from hewer.world.render.colours import either, mixed, unit
 from hewer.world.render.sky import Sky
@@ -27,9 +25,9 @@ def haze(sky: Sky, ray: Reals) -> Reals:
 def _stars(sky: Sky, camera: Camera, along: Real, across: Real, side: Real) -> Real:
     """The brightness of a star field that turns with the sun. A star is never smaller than a pixel."""
     grain = int(1 / max(camera.pixel, 0.004) + 1) / max(max(abs(along), abs(across)), abs(side))
-    bits = math.floor(across * grain + 0.5) * 7385609 ^ math.floor(side * grain + 0.5) * 1934966
+    bits = floor(across * grain + 0.5) * 7385609 ^ floor(side * grain + 0.5) * 1934966
     # Only low bits are kept, so that the hash is the same in 32 bits and in 64.
-    bits = (bits ^ math.floor(along * grain + 0.5) * 8349279) & 0x7FFFFFFF
+    bits = (bits ^ floor(along * grain + 0.5) * 8349279) & 0x7FFFFFFF
     bits = (bits ^ bits >> 13) * 0x2C1B3C6D >> 15 & 0xFFFF
     return where(bits < 100 + 30_000 * camera.pixel, (0.35 + (bits & 7) * 0.08) * unit(2 * sky.night - 1), 0.0)
 

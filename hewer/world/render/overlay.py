@@ -1,4 +1,7 @@
-"""What is drawn over the view: the hand, the crosshair, the hotbar and gauges, and the open menu."""
+"""What is drawn over the view: the hand, the crosshair, the hotbar and gauges, and the open menu.
+
+A stack's item is read by key, because under the CUDA simulator `.item` is NumPy's method.
+"""
 
 import math
 from typing import Annotated, Any, TypeAlias
@@ -97,13 +100,13 @@ def _stack(image: Image, atlas: Words, stack: Stack, x: float, y: float, slot: f
         return
     edge = slot // 9
     inner = slot - 2 * edge
-    if AS_CUBE[stack.item]:
-        _cube(image, atlas, AS_CUBE[stack.item], x + edge, y + edge, inner, _PLAIN)
+    if AS_CUBE[stack["item"]]:
+        _cube(image, atlas, AS_CUBE[stack["item"]], x + edge, y + edge, inner, _PLAIN)
     else:
-        _sprite(image, atlas, ICONS + stack.item, x + edge, y + edge, inner)
+        _sprite(image, atlas, ICONS + stack["item"], x + edge, y + edge, inner)
     dot = max(slot // 14, 1.0)
     if stack.wear > 0:
-        left = 1 - stack.wear / max(items.DURABILITY[stack.item], stack.wear)
+        left = 1 - stack.wear / max(items.DURABILITY[stack["item"]], stack.wear)
         _patch(image, atlas, x + edge, y + slot - edge - dot, (inner, dot), (0.0, 0.0, 0.0), 1.0)
         _patch(image, atlas, x + edge, y + slot - edge - dot, (inner * left, dot), (1 - left, left, 0.0), 1.0)
     if stack.n > 1 and slot < 10:
@@ -126,7 +129,7 @@ def _gauge(image: Image, atlas: Words, tile: int, halves: int, x: float, y: floa
 def _hand(image: Image, atlas: Words, person: Person, body: Body, light: Colour) -> None:
     size = float(min(image.shape[0], image.shape[1]))
     stack, swing = person.slots[person.held], math.sin(math.pi * (person.swing / 6) ** 1.5)
-    lowered = 0.12 * (1 - min(person.charge / items.COOLDOWN[stack.item], 1.0)) if person.swing == 0 else 0.0
+    lowered = 0.12 * (1 - min(person.charge / items.COOLDOWN[stack["item"]], 1.0)) if person.swing == 0 else 0.0
     x, y = 0.5 * image.shape[1] + 0.17 * image.shape[1] - 0.12 * swing * size, image.shape[0] + lowered * size
     if body.charging:
         x, y = 0.5 * image.shape[1] - 0.02 * size, y - 0.03 * size * (1 + person.using // 2 % 2)
@@ -135,18 +138,18 @@ def _hand(image: Image, atlas: Words, person: Person, body: Body, light: Colour)
         wide, deep = (0.12 * size, -0.045 * size), (-0.035 * size, 0.055 * size)
         _stamp(image, atlas, _ARM, tip, deep, arm, scaled(light, 0.72), 1.0)
         _stamp(image, atlas, _ARM, tip, wide, arm, light, 1.0)
-    elif AS_CUBE[stack.item]:
-        _cube(image, atlas, AS_CUBE[stack.item], x, y - (0.29 + 0.05 * swing) * size, 0.4 * size, light)
+    elif AS_CUBE[stack["item"]]:
+        _cube(image, atlas, AS_CUBE[stack["item"]], x, y - (0.29 + 0.05 * swing) * size, 0.4 * size, light)
     else:
         # Icons point up and to the right. Mirrored, a tool leans toward the crosshair, and it turns about its grip.
         side, turn = 0.4 * size, 0.35 - 0.9 * swing
         a, b = (-side * math.cos(turn), -side * math.sin(turn)), (-side * math.sin(turn), side * math.cos(turn))
-        _stamp(image, atlas, ICONS + stack.item, (x + 0.27 * size - b[0], y + 0.03 * size - b[1]), a, b, light, 1.0)
+        _stamp(image, atlas, ICONS + stack["item"], (x + 0.27 * size - b[0], y + 0.03 * size - b[1]), a, b, light, 1.0)
     spare = person.slots[items.OFFHAND]
     if spare.n > 0:
         raised = 0.15 if person.using > 0 and not body.charging else 0.0
         corner = (0.33 * image.shape[1] + (raised - 0.4) * size, image.shape[0] - (0.27 + raised) * size)
-        _stamp(image, atlas, ICONS + spare.item, corner, (0.45 * size, 0.0), (0.0, 0.45 * size), light, 1.0)
+        _stamp(image, atlas, ICONS + spare["item"], corner, (0.45 * size, 0.0), (0.0, 0.45 * size), light, 1.0)
 
 
 @inline

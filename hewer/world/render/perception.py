@@ -31,7 +31,14 @@ from hewer.world.sensing import CROSSHAIR, ENTITIES, SIDE, SINGLES, Span, read_e
 from hewer.world.state import MAX_ENTITIES, VIEW, Body, WorldArray
 
 SCRATCH = np.dtype(
-    [("camera", CAMERA), ("fan", FAN), ("crowd", CROWD), ("seen", "u1", (GRID_SIZE,)), ("shown", "u1", (MAX_ENTITIES,))], align=True
+    [
+        ("camera", CAMERA),
+        ("fan", FAN),
+        ("crowd", CROWD),
+        ("seen", "u1", (GRID_SIZE,)),
+        ("shown", "u1", (MAX_ENTITIES,)),
+    ],
+    align=True,
 )
 Scratch: TypeAlias = Annotated[Any, numba.from_dtype(SCRATCH)[::1]]
 

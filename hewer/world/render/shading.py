@@ -94,7 +94,9 @@ def shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Words, row: Whole, colum
     camera, dived = scene.camera, scene.fluid != AIR
     rays, stops, limit = cast(scene, row, column)
     ray, nothing = rays[0], 0 * rays[0][0]
-    skin, furthest = figures(scene, atlas, ray, row, column) if crowded else ((nothing, nothing, nothing), nothing + MISS)
+    skin, furthest = (
+        figures(scene, atlas, ray, row, column) if crowded else ((nothing, nothing, nothing), nothing + MISS)
+    )
     limit, wet = min(limit, key_of(furthest)), nothing + (0.0 if dived else MISS)
     blend, medium, going = ((nothing, nothing, nothing), nothing + 1, nothing), 0 * row, nothing == 0
     walking = going & (scene.here == AIR)

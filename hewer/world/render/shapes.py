@@ -93,7 +93,9 @@ def enter_shape(
 
 
 @inline
-def _sheet(origin: Reals, ray: Reals, atlas: Words, state: Whole, level: Whole, flip: float) -> tuple[Reals, Real, Real]:
+def _sheet(
+    origin: Reals, ray: Reals, atlas: Words, state: Whole, level: Whole, flip: float
+) -> tuple[Reals, Real, Real]:
     slope = ray[0] + flip * ray[2]
     distance = (0.5 + 0.5 * flip - origin[0] - flip * origin[2]) / where(slope == 0, 1e-9, slope)
     u, v = (origin[0] + ray[0] * distance - 0.1) * 1.25, 1 - origin[1] - ray[1] * distance

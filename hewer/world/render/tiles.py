@@ -36,7 +36,7 @@ Colour = tuple[float, float, float]
 @inline
 def level_for(area: float) -> int:
     """The size to read when one pixel covers this share of a tile's area. Finer detail would shimmer."""
-    return (area > 2.6 / 256) + (area > 2.6 / 64) + (area > 2.6 / 16) + (area > 2.6 / 4)
+    return 1 * (area > 2.6 / 256) + (area > 2.6 / 64) + (area > 2.6 / 16) + (area > 2.6 / 4)
 
 
 @inline

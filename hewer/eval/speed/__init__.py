@@ -1,0 +1,1 @@
+"""The parts of `hewer bench`: what is played, the peers, and the plot."""
