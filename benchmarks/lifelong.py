@@ -11,7 +11,7 @@ from hewer.train.exploring import HELD_OUT_ITEMS
 UNSEEN = "tasks=[get 1 iron_helmet, get 1 cooked_mutton, get 4 glass_pane, get 1 golden_shovel]"
 ROWS = {
     "rules": ("rules", []),
-    "model": ("llm", []),
+    "model": ("llm", ["iterations=40"]),
     **{f"no-{part}": ("rules", [f"{part}=false", "iterations=40"]) for part in ("library", "curriculum", "critic")},
     "transfer-empty": ("rules", [UNSEEN, "iterations=40"]),
     "transfer-learned": ("rules", [UNSEEN, "iterations=40"]),

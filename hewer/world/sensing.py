@@ -32,7 +32,7 @@ Span = tuple[int, int, int, int]
 def armour_points(person: Person) -> int:
     points = 0
     for slot in range(items.ARMOUR, items.OFFHAND):
-        points += items.ARMOUR_POINTS[person.slots[slot].item]
+        points += items.ARMOUR_POINTS[person.slots[slot]["item"]]
     return points
 
 

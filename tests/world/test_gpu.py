@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -33,10 +34,12 @@ SCENE = {
 }
 
 
-def test_the_kernels_compile_to_ptx():
+def test_the_kernels_compile_to_ptx(monkeypatch):
     import numba
     from numba import cuda
 
+    # A device function is compiled for the GPU in use, which is all that is asked of that GPU.
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0)))
     from hewer.world.gpu import kernels
     from hewer.world.render.scene import SCENE
 
