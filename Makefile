@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo adapter policies tools test lint format bench install clean
+.PHONY: demo adapter policies tools test lint format bench gpu install clean
 
 # A small study: the embedded language model plans for four pairings of controller and observation. See runs/demo.
 demo: .venv/.llm
@@ -50,8 +50,21 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-bench: .venv/.dev
-	$(BIN)/hewer bench --cold
+bench: .venv/.dev .tools/craftax/.made
+	$(BIN)/hewer bench --cold --craftax .tools/craftax/bin/python --out runs/bench
+
+# Craftax has an interpreter of its own, because the pygame that it installs would overwrite pygame-ce.
+.tools/craftax/.made:
+	$(PYTHON) -m venv .tools/craftax
+	.tools/craftax/bin/python -m pip install --quiet craftax==1.6.1
+	touch $@
+
+# On a machine with an NVIDIA GPU: checks its frames against the CPU's, times them, and times three training presets.
+gpu: .venv/.dev
+	$(BIN)/hewer bench --device cuda --out runs/gpu/bench
+	$(BIN)/hewer train ppo --set start_from=null --set worlds=64 --out runs/gpu/plain
+	$(BIN)/hewer train ppo --out runs/gpu/ppo
+	$(BIN)/hewer train dagger --out runs/gpu/dagger
 
 install: .venv/.dev
 

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hewer.cli.common import Seeds, Sets, Source, overrides, print_rows, progress_bar
-from hewer.core.errors import HewerError, number
+from hewer.core.errors import HewerError, choose, number, whole
 
 if TYPE_CHECKING:
     from hewer.eval.config import Config
@@ -43,21 +44,31 @@ def bench(
     seeds: Seeds = None,
     seconds: Annotated[float, typer.Option(help="How long to measure each rate for.")] = 3.0,
     cold: Annotated[bool, typer.Option("--cold", help="Also time a first compile, in an empty cache.")] = False,
+    worlds: Annotated[int | None, typer.Option(help="The largest batch: 1024, or 4 if --seconds is under 1.")] = None,
+    craftax: Annotated[str | None, typer.Option(metavar="PYTHON", help="An interpreter that has Craftax.")] = None,
+    device: Annotated[str, typer.Option(help="With cuda, also check and time the GPU's frames.")] = "cpu",
 ) -> None:
-    """Measure speed and memory against the targets, beside Crafter."""
+    """Measure speed and memory against the targets, beside Crafter and Craftax."""
     from hewer.eval.bench import measure
     from hewer.eval.loading import load_config
+    from hewer.eval.speed.plotting import plot
 
     resolved = load_config(config, overrides(sets, seeds=seeds), seeds="0:5")
+    most = None if worlds is None else whole("--worlds", worlds, 2, 16_384)
+    gpu = choose("device", device, ("cpu", "cuda")) == "cuda"
+    if craftax and not shutil.which(craftax):
+        raise HewerError(f"--craftax names an interpreter, and there is none at {craftax!r:.80}")
     with progress_bar() as progress:
-        figures = measure(resolved, number("--seconds", seconds, 0.01, 600), cold, progress)
+        figures = measure(resolved, number("--seconds", seconds, 0.01, 600), cold, progress, most, craftax, gpu)
     rows = {}
     for figure in figures:
         bound = f"at most {figure.at_most:g}" if figure.at_most else f"at least {figure.at_least or 0:g}"
         target = "" if figure.met is None else f"{bound:14}{'met' if figure.met else 'MISSED'}"
         rows[figure.name] = f"{figure.value:9,.{0 if figure.value >= 100 else 2}f} {figure.unit:13}{target}".rstrip()
     print_rows(rows)
-    print(_machine() + ("" if find_spec("crafter") else "; for the comparison with Crafter: pip install crafter"))
+    print(_machine() + ". Crafter and Craftax are 2D games, and are measured if installed; `make bench` does that.")
+    if out:
+        plot({figure.name: figure.value for figure in figures if figure.unit == "steps/s"}, out / "bench.png")
     _save(out, "bench.json", figures=[{**asdict(figure), "met": figure.met} for figure in figures])
 
 
@@ -143,6 +154,10 @@ def doctor(
     for extra, module in (
         ("llm", "transformers"),
         ("train", "stable_baselines3"),
+        ("lifelong", "pydantic_monty"),
+        ("team", "pettingzoo"),
+        ("speech", "piper"),
+        ("cuda", "numba_cuda"),
         ("ray", "ray"),
         ("bench", "crafter"),
     ):

@@ -1,7 +1,7 @@
-"""Numbers that hold a value for each of several rays, so that code written for one ray fills the CPU's vector registers.
+"""Numbers that hold a value for each of several rays, so that code for one ray fills the CPU's vector registers.
 
-`Real`, `Whole` and `Mask` take Python's operators, `min`, `max` and `abs`, and mix with plain numbers. There is no branch
-on them but `if anywhere(mask)`. The functions here are written for one lane, which is how a GPU's thread runs them.
+`Real`, `Whole` and `Mask` take Python's operators, `min`, `max` and `abs`, and mix with plain numbers. The only branch
+on them is `if anywhere(mask)`. The functions here are written for one lane, which is how a GPU's thread runs them.
 """
 
 import math

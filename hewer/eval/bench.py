@@ -1,4 +1,4 @@
-"""Measures the simulator's speed and size against its targets, beside Crafter if that is installed."""
+"""Measures the simulator's speed and size against its targets, beside Crafter and Craftax where they are installed."""
 
 import os
 import statistics
@@ -7,25 +7,25 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import islice
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
+import numba
 
-from hewer.core.action import FORWARD, JUMP, SPRINT, Action
-from hewer.core.codecs import CODECS
 from hewer.eval.config import Config
 from hewer.eval.runner import Trial
+from hewer.eval.speed import checking, peers
+from hewer.eval.speed.workloads import PLACES, SENSORS, Stepper, batch, copying, rates, wander
 
 FOREST = "hewer/Treechop-v0"
-ROUNDS = 5
+MOST_WORLDS = 1024
 _START = f"import gymnasium, hewer; e = gymnasium.make({FOREST!r}); e.reset(seed=0); e.step(e.action_space.sample())"
-
-Stepper = Iterator[tuple[int, float]]
-"""Yields, for ever, a number of steps taken and the seconds they took. Resets are timed apart."""
+_BATCHES = {"pixels": ("pixels 64x64", 32), "state": ("state", 128)}
+"""The sensor and the batch that each mode's targets are judged on."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,9 @@ class Figure:
         return None if self.at_most is None else bool(self.value <= self.at_most)
 
 
-def _wander(count: int, seed: int = 0) -> list[np.ndarray]:
-    """Flat actions that run and jump ahead, and turn often enough to get around trees and out of corners."""
-    turns = np.repeat(np.random.default_rng(seed).choice([-10, -3, 0, 0, 3, 10], count // 10), 10)
-    return [CODECS["flat"].encode(Action(FORWARD | JUMP | SPRINT, 0, turn)) for turn in turns]
-
-
 def _single(ticks: int = 300, **settings: Any) -> Stepper:
-    """Episodes are short by default, so that the walk stays in the forest."""
-    env, actions = gym.make(FOREST, max_ticks=ticks, **settings), _wander(ticks)
+    """One `gym.make` env, without its resets."""
+    env, actions = gym.make(FOREST, max_ticks=ticks, **settings), wander(ticks)
     env.reset(seed=0)
     while True:
         env.reset()
@@ -63,65 +57,73 @@ def _single(ticks: int = 300, **settings: Any) -> Stepper:
         yield steps, time.perf_counter() - started
 
 
-def _batched(worlds: int, threads: int, obs: str) -> Stepper:
-    envs = gym.make_vec(FOREST, worlds, obs=obs, threads=threads)
-    actions = np.stack([_wander(100, seed) for seed in range(worlds)], axis=1)
-    envs.reset(seed=0)
-    while True:
-        for part in np.split(actions, 10):
-            started = time.perf_counter()
-            for action in part:
-                envs.step(action)
-            yield worlds * len(part), time.perf_counter() - started
-
-
-def _crafter() -> Stepper:
-    import crafter
-
-    env, random = crafter.Env(size=(64, 64), seed=0), np.random.default_rng(0)
-    while True:
-        env.reset()
-        done = False
-        while not done:
-            action, started = random.integers(env.action_space.n), time.perf_counter()
-            done = env.step(action)[2]
-            yield 1, time.perf_counter() - started
-
-
-def rates(steppers: Mapping[str, Stepper], seconds: float) -> dict[str, float]:
-    """Steps a second of each. They take turns, so that a busy spell on the machine slows them all alike."""
-    steps, spent = dict.fromkeys(steppers, 0), dict.fromkeys(steppers, 0.0)
-    for stepper in steppers.values():
-        next(stepper)
-    for turn in range(1, ROUNDS + 1):
-        for name, stepper in steppers.items():
-            while spent[name] < seconds * turn / ROUNDS:
-                taken, took = next(stepper)
-                steps[name], spent[name] = steps[name] + taken, spent[name] + took
-    return {name: steps[name] / spent[name] for name in steppers}
-
-
-def _one_core(seconds: float) -> Iterator[Figure]:
-    steppers = {mode: _single(obs=mode) for mode in ("pixels", "state", "visible")}
-    speed = rates(steppers | ({"Crafter": _crafter()} if find_spec("crafter") else {}), seconds)
-    for name, rate in speed.items():
-        yield Figure(name if name == "state" else f"{name}, 64x64", rate, "steps/s")
-    if "Crafter" in speed:
-        yield Figure("pixels / Crafter", speed["pixels"] / speed["Crafter"], "x", at_least=4)
-        yield Figure("state / Crafter", speed["state"] / speed["Crafter"], "x", at_least=30)
+def _one_core(seconds: float, most: int, craftax: str | None) -> Iterator[Figure]:
+    sizes = {**dict.fromkeys(SENSORS, 8), **dict(_BATCHES.values())}
+    steppers = {f"{one}, {place}": batch(one, min(sizes[one], most), 1, place) for one in SENSORS for place in PLACES}
+    steppers |= {"pixels, 64x64": _single(), "state": _single(obs="state"), "visible, 64x64": _single(obs="visible")}
+    steppers |= {"state, copying alone": copying(min(sizes["state"], most))}
+    speed = rates(steppers | ({"Crafter, 64x64": peers.crafter_steps()} if find_spec("crafter") else {}), seconds)
+    yield from (Figure(name, rate, "steps/s") for name, rate in speed.items())
+    ours = {
+        mode: statistics.harmonic_mean(speed[f"{one}, {at}"] for at in PLACES) for mode, (one, _) in _BATCHES.items()
+    }
+    for mode, target in (("pixels", 12), ("state", 100)) if "Crafter, 64x64" in speed else ():
+        yield Figure(f"{mode} / Crafter", ours[mode] / speed["Crafter, 64x64"], "x", at_least=target)
+    for kind, row in peers.craftax_rates(craftax, seconds, most).items() if craftax else ():
+        yield Figure(f"Craftax-Classic {kind}, batch of {row['batch']}", row["rate"], "steps/s")
+        yield Figure(f"Craftax-Classic {kind}, compiling", row["compile"], "s")
+        mode = "pixels" if kind == "pixels" else "state"
+        yield Figure(f"{mode} / Craftax-Classic", ours[mode] / row["rate"], "x", at_least=2 if mode == kind else None)
 
 
 def _mobs(seconds: float) -> Iterator[Figure]:
-    for mode in ("pixels", "state"):
+    for mode in _BATCHES:
         speed = rates({str(mobs): _single(1500, obs=mode, mobs=mobs, time=14_000) for mobs in (True, False)}, seconds)
-        yield Figure(f"{mode} at night, mobs on / off", 100 * speed["True"] / speed["False"], "%", at_least=75)
+        yield Figure(f"{mode} at night, mobs on / off", 100 * speed["True"] / speed["False"], "%")
 
 
-def _threads(seconds: float) -> Iterator[Figure]:
-    for mode, worlds, target in (("pixels", 32, 1.7), ("state", 128, None)):
-        speed = rates({str(threads): _batched(worlds, threads, mode) for threads in (1, 2)}, seconds)
-        yield Figure(f"{mode}, {worlds} worlds, one thread", speed["1"], "steps/s")
-        yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=target)
+def _scaling(seconds: float, most: int) -> Iterator[Figure]:
+    cores = max(numba.config.NUMBA_DEFAULT_NUM_THREADS, 2)  # type: ignore[attr-defined]
+    for mode, (sensor, judged) in _BATCHES.items():
+        alone = {}
+        for worlds in sorted({min(count, most) for count in (1, 10, judged, most)}):
+            counts = sorted({1, min(cores, worlds), *[2] * (worlds == min(judged, most))})
+            speed = rates({str(threads): batch(sensor, worlds, threads) for threads in counts}, seconds)
+            for threads, rate in speed.items():
+                told = "one thread" if threads == "1" else f"{threads} threads"
+                yield Figure(f"{mode}, {worlds} worlds, {told}", rate, "steps/s")
+            if worlds == min(judged, most):
+                yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=1.85)
+            alone[worlds] = speed["1"]
+        yield Figure(f"{mode}, a step's cost in {most} worlds / in 10", alone[min(10, most)] / alone[most], "x")
+
+
+def _journey(seconds: float) -> Iterator[Figure]:
+    """One player is carried east at a sprint, from a fresh world and from one in which it has already gone far."""
+
+    def carried(already: int) -> Stepper:
+        env: Any = gym.make("hewer/Sandbox-v0", obs="state", mobs=True).unwrapped
+        body, still = env.worlds.data[0]["bodies"][0], 0 * wander(10)[0]
+        while True:
+            env.reset(seed=0)
+            for lap in range(already + 4):
+                started = time.perf_counter()
+                for tick in range(500):
+                    body["x"], body["y"], body["vy"] = 140 * (lap - already) + 0.28 * tick, 120, 0
+                    env.step(still)
+                if lap >= already:
+                    yield 500, time.perf_counter() - started
+
+    laps = max(round(30 * seconds), 1)
+    early, late = (sum(took for _, took in islice(carried(already), 1, 4)) for already in (0, laps))
+    yield Figure(f"a step's cost after {140 * laps:,} blocks / at first", late / early, "x")
+
+
+def _on_a_gpu(seconds: float, most: int) -> Iterator[Figure]:
+    yield Figure("GPU, pixels unlike the CPU's", 100 * checking.share_unlike(min(most, 16), 64, 400), "%", at_most=1)
+    for worlds in sorted({min(count, most) for count in (16, 256, most)}):
+        rate = rates({"": batch("pixels 64x64", worlds, None, device="cuda")}, seconds)[""]
+        yield Figure(f"pixels, {worlds} worlds, GPU", rate, "steps/s", at_least=500_000 if worlds == most else None)
 
 
 def _resets(count: int) -> Iterator[Figure]:
@@ -140,7 +142,7 @@ def _memory(worlds: int = 16) -> Iterator[Figure]:
     envs.reset(seed=0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    yield Figure("memory a world", peak / worlds / 1e6, "MB", at_most=8)
+    yield Figure("memory a world", peak / worlds / 1e6, "MB", at_most=4)
 
 
 def _start_seconds(**environment: str) -> float:
@@ -150,10 +152,10 @@ def _start_seconds(**environment: str) -> float:
 
 
 def _starts(cold: bool) -> Iterator[Figure]:
-    yield Figure("start to first frame", _start_seconds(), "s", at_most=3)
+    yield Figure("start to first frame", _start_seconds(), "s", at_most=2)
     if cold:
         with tempfile.TemporaryDirectory() as empty:
-            yield Figure("first compile", _start_seconds(HEWER_CACHE=empty), "s", at_most=90)
+            yield Figure("first compile", _start_seconds(HEWER_CACHE=empty), "s", at_most=60)
 
 
 def _agent(trial: Trial) -> Iterator[Figure]:
@@ -163,17 +165,31 @@ def _agent(trial: Trial) -> Iterator[Figure]:
     yield Figure(
         f"{config.name}, seeds {config.seeds}: success", 100 * statistics.mean(r.success for r in results), "%"
     )
-    yield Figure(f"{config.name}: speed", ticks / 20 / max(wall, 1e-3), "x real time", at_least=100)
+    yield Figure(f"{config.name}: speed", ticks / 20 / max(wall, 1e-3), "x real time", at_least=300)
     slowest = max(result.metrics.get("agent_p99_ms", 0) for result in results)
     yield Figure(f"{config.name}: agent's p99 tick, worst episode", slowest, "ms", at_most=10)
 
 
-def measure(config: Config, seconds: float, cold: bool, progress: Callable[[str, int, int], None]) -> list[Figure]:
-    """Each rate is taken over `seconds`. `config` is the agent's task; the other figures do not depend on it."""
-    stages = {
-        "one core": _one_core(seconds),
+def measure(
+    config: Config,
+    seconds: float,
+    cold: bool,
+    progress: Callable[[str, int, int], None],
+    worlds: int | None = None,
+    craftax: str | None = None,
+    gpu: bool = False,
+) -> list[Figure]:
+    """Each rate is taken over `seconds`. `config` is the agent's task; the other figures do not depend on it.
+
+    `worlds` is the largest batch, and `craftax` an interpreter that has it.
+    """
+    most = worlds or (MOST_WORLDS if seconds >= 1 else 4)
+    stages = {"the GPU": _on_a_gpu(seconds, most)} if gpu else {}
+    stages |= {
+        "one core": _one_core(seconds, most, craftax or (sys.executable if find_spec("craftax") else None)),
         "mobs": _mobs(seconds),
-        "threads": _threads(seconds),
+        "batches": _scaling(seconds, most),
+        "a long walk": _journey(seconds),
         "resets": _resets(max(round(20 * seconds), 5)),
         "memory": _memory(),
         "start-up": _starts(cold),

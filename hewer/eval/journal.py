@@ -40,7 +40,8 @@ class Journal:
 
     def state(self) -> tuple[dict[str, Any], bytes | None]:
         """Empty, if nothing has been saved."""
-        for kind, text, snapshot in self._db.execute("select kind, json, snapshot from run.state").fetchall():
+        saved: list[Any] = self._db.execute("select kind, json, snapshot from run.state").fetchall()
+        for kind, text, snapshot in saved:
             if kind != self._kind:
                 raise HewerError(f"{self.folder} holds a run of `hewer {kind}`; give another --out")
             return json.loads(text), snapshot

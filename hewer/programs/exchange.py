@@ -4,6 +4,7 @@ import ast
 import json
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from hewer.core import files
 from hewer.core.errors import HewerError
@@ -52,7 +53,7 @@ def _read_files(library: Library, source: Path) -> None:
     """A folder has a skill in each file, and a lone file has one in each function."""
     path, whole_files = source / INDEX, source.is_dir()
     try:
-        index = json.loads(_text(path)) if whole_files and path.exists() else {"version": VERSION, "skills": {}}
+        index: Any = json.loads(_text(path)) if whole_files and path.exists() else {"version": VERSION, "skills": {}}
         if index["version"] > VERSION:
             raise HewerError("it was written by a newer Hewer; upgrade Hewer")
         for path in sorted(source.glob("*.[pP][yY]")) if whole_files else [source]:

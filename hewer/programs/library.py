@@ -192,7 +192,8 @@ class Library:
         with self._lock, self.db:
             self.db.executemany("insert into attempts values (?, ?, ?, ?, ?, ?)", [(*one, player) for one in stored])
             rated = dict.fromkeys(attempt[:2] for attempt in stored if attempt.result in RATED)
-            return [change for name, version in rated if (change := self._review(name, version))]
+            changes = [self._review(name, version) for name, version in rated]
+        return [change for change in changes if change]
 
     def attempts(self, name: str, most: int = 20) -> list[Attempt]:
         """The latest, oldest first."""

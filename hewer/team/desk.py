@@ -71,10 +71,9 @@ class Desk:
             ticket = min(self._waiting.values(), key=lambda one: KINDS[one.kind][0] - (tick - one.tick) / AGEING)
             del self._waiting[self._key(ticket)]
             if not self._stale(ticket, tick) and (request := ticket.compose()):
-                if self._thread:
-                    answer = self._thread.submit(self._call, request)
-                else:
-                    (answer := Future()).set_result(self._call(request))
+                answer: Future[Reply | None] = self._thread.submit(self._call, request) if self._thread else Future()
+                if not self._thread:
+                    answer.set_result(self._call(request))
                 self._serving = ticket, answer
         if self._serving and self._serving[1].done():
             (ticket, answer), self._serving = self._serving, None

@@ -122,11 +122,13 @@ def test_play_can_record(tmp_path):
 
 
 def test_bench_measures_every_target(tmp_path, capsys):
-    assert hewer("bench", "navigate", "--seeds", "0:1", "--seconds", 0.1, "--out", tmp_path) == 0
+    assert hewer("bench", "navigate", "--seeds", "0:1", "--seconds", 0.02, "--out", tmp_path) == 0
     figures = {figure["name"]: figure for figure in json.loads((tmp_path / "bench.json").read_text())["figures"]}
     assert {"pixels / Crafter", "pixels, two threads / one", "state at night, mobs on / off"} <= figures.keys()
     assert figures["state / Crafter"]["value"] > figures["pixels / Crafter"]["value"] > 1
-    assert 3 < figures["memory a world"]["value"] <= 8
+    assert 3 < figures["memory a world"]["value"] <= 4.1
+    assert figures["pixels 640x360, sea"]["value"] < figures["pixels 64x64, sea"]["value"]
+    assert (tmp_path / "bench.png").stat().st_size > 10_000
     assert "reset, median" in capsys.readouterr().out
 
 

@@ -78,7 +78,7 @@ class Player:
         limits, arguments = Limits(**self._config.limits.model_dump()), program.arguments_for(task.n)
         execution = Execution(Callee(program), arguments, self._mission, skills, self._refuse, limits)
         self._planner.execution = execution
-        obs, shown, held, stop, checked = self.base.observe(), None, {}, None, 0
+        obs, shown, held, stop, checked = self.base.observe(), None, dict[str, int](), "", 0
         while not (stop or agent.done):
             now = agent.look(obs)
             if now.inventory is not shown:
@@ -95,8 +95,8 @@ class Player:
                 self._recorder.caption = f"{task.text}: {agent.caption}"
             obs, _, _, _, info = self.env.step(action)
             record["ticks"] += 1
-            stop = info.get("stop_reason")
-        died = bool(stop and stop.startswith("death"))
+            stop = info.get("stop_reason", "")
+        died = stop.startswith("death")
         execution.close(f"the player died ({stop.partition(': ')[2]})" if died else stop or agent.stop_reason)
         done = not died and all(rules.count(truth.inventory, item) >= n for item, n in task.items.items())
         record |= {"inventory": truth.inventory, "death": stop if died else None}
@@ -107,7 +107,7 @@ class Player:
         held |= self.now.inventory
         return Played(execution.attempts, execution.ending, execution.printed, [*held], done if task.items else None)
 
-    def _carry_on(self, stop: str | None) -> None:
+    def _carry_on(self, stop: str) -> None:
         self.notes = {} if stop else getattr(self.agent.controller, "notes", dict)()
         if not self.can_rehearse and stop:
             self.begin()  # a real game respawns the player, or is started again

@@ -78,7 +78,7 @@ def _picture(summary: Row, tracks: list[tuple[int, list[list[int]]]]) -> str:
 
 
 def write_report(folder: Path, summary: Row, rows: Iterable[Row], library: Library) -> None:
-    tracks, listed = [], []
+    tracks, listed = [], list[Any]()
     for row in rows:
         tracks += [(row["iteration"], row["track"])] * bool(row["track"])
         listed += [row | {"options": [], "calls": []}] * (row["iteration"] <= _LISTED)

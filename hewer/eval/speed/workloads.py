@@ -26,7 +26,7 @@ SENSORS: dict[str, dict[str, Any]] = {
 EPISODE = 8000
 """Treechop's time limit."""
 ROUNDS = 5
-_STARTS, _WARM_UP, _NIGHT = 8, 200, 13_500
+_STARTS, _WALKS, _WARM_UP, _NIGHT = 8, 16, 200, 13_500
 
 Stepper = Iterator[tuple[int, float]]
 """Yields, for ever, a number of steps taken and the seconds they took."""
@@ -35,7 +35,13 @@ Stepper = Iterator[tuple[int, float]]
 def wander(count: int, seed: int = 0) -> list[np.ndarray]:
     """Flat actions that run and jump ahead, and turn often enough to get around trees and out of corners."""
     turns = np.repeat(np.random.default_rng(seed).choice([-10, -3, 0, 0, 3, 10], count // 10), 10)
-    return [CODECS["flat"].encode(Action(FORWARD | JUMP | SPRINT, 0, turn)) for turn in turns]
+    actions = {turn: CODECS["flat"].encode(Action(FORWARD | JUMP | SPRINT, 0, turn)) for turn in np.unique(turns)}
+    return [actions[turn] for turn in turns]
+
+
+@cache
+def _walks() -> np.ndarray:
+    return np.stack([wander(EPISODE, seed) for seed in range(_WALKS)], axis=1)
 
 
 @cache
@@ -66,11 +72,10 @@ class _Placed(HewerVectorEnv):
         super()._reset_world(i, seed, options)
 
 
-def batch(sensor: str, worlds: int, threads: int = 1, place: str = "forest", **more: Any) -> Stepper:
+def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "forest", **more: Any) -> Stepper:
     """A death resets its world at once. The time limit's resets are timed, and spread over their episode's steps."""
     envs = _Placed(worlds, "Treechop", threads=threads, mobs=True, time=_NIGHT, **SENSORS[sensor] | more)
-    envs.place, walks = place, np.stack([wander(EPISODE, seed) for seed in range(min(worlds, 32))], axis=1)
-    turns, seed = np.arange(worlds) % walks.shape[1], 1_000_000
+    envs.place, walks, turns, seed = place, _walks(), np.arange(worlds) % _WALKS, 1_000_000
     envs._reset_world(0, seed)  # so that loading the kernels and finding the places is not timed
     try:
         while True:

@@ -126,11 +126,8 @@ class Run:
         for name, bot in crew.bots.items():
             post = bot.brain.post
             told = {"role": post.role, "thought": post.thought, "goal": post.goal, "needs": post.needs}
-            bots.append(
-                card(
-                    name, *self.show.seats[name], option=bot.agent.caption if not bot.agent.idle else post.doing, **told
-                )
-            )
+            doing = post.doing if bot.agent.idle else bot.agent.caption
+            bots.append(card(name, *self.show.seats[name], option=doing) | told)
         tried = crew.library.tried()
         return {
             **{"tick": self.env.tick, "home": board.home, "bots": bots, "chat": [*board.chat], "labels": self.labels()},

@@ -68,7 +68,7 @@ class _Studio:
 
 
 def make_app(control: Control, thread: Executor, token: str | None, speaker: "Speaker | None") -> Any:
-    app, studio, sockets = FastAPI(openapi_url=None), _Studio(control, thread), set()
+    app, studio, sockets = FastAPI(openapi_url=None), _Studio(control, thread), set[WebSocket]()
     app.mount("/pages", StaticFiles(directory=PAGES))
 
     @app.get("/")

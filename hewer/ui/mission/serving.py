@@ -21,7 +21,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise HewerError(f"cannot listen on {host}:{port} ({cause}); give another --host or --port") from None
 
 

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from numba import cuda
+import numba.cuda
 
 from hewer.world.gpu.porting import on_device
 from hewer.world.render import figures, overlay, shading
 
-_shade, _candidates, _overlay = (
-    on_device(kernel.py_func)  # type: ignore[attr-defined]
-    for kernel in (shading.shade, figures.candidates, overlay.draw_overlay)
-)
+cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees
+_SOURCES: tuple[Any, ...] = (shading.shade, figures.candidates, overlay.draw_overlay)
+_shade, _candidates, _overlay = (on_device(kernel.py_func) for kernel in _SOURCES)
 TILE = 8
 """The side of a block of threads. A warp is half of one, and its rays stay close together."""
 

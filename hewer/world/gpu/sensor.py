@@ -58,7 +58,7 @@ class GpuSensor(Sensor):
         super().fill(batch, first, last)
         data, last = self.worlds.data, self.worlds.count if last is None else last
         set_scenes(data, first, last, self._scenes, *self.size)
-        for i in first + np.flatnonzero(data["stirred"][first:last].any(axis=1)):
+        for i in (first + np.flatnonzero(data["stirred"][first:last].any(axis=1))).tolist():
             sent = self._sent[i]
             layers = np.empty(len(sent) // LAYER, np.int64)
             if len(layers := layers[: catch_up(data, i, sent, layers)]):

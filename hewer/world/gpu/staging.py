@@ -1,4 +1,4 @@
-"""What the CPU gets ready for a GPU's frame: each world's scene, and the layers of blocks and light that have changed."""
+"""What the CPU gets ready for a GPU's frame: each world's scene, and the layers of cells that have changed."""
 
 from hewer.core.jit import Bytes, Ints, bytes_at, copy_bytes, entry, kernel
 from hewer.world.grid import slot_of

@@ -103,7 +103,7 @@ def _figure(scene: Scene, atlas: Words, ray: Vec, bits: int) -> tuple[Colour, fl
 
 @kernel
 def figures(scene: Scene, atlas: Words, ray: Reals, row: Whole, column: Whole) -> tuple[Reals, Real]:
-    """The colour of the nearest entity on each ray, and its distance or MISS. Few pixels have one, so they go singly."""
+    """The colour of the nearest entity on each ray, and its distance or MISS. Few have one, so they go singly."""
     red = green = blue = 0 * ray[0]
     distance = red + MISS
     for n in range(LANES):

@@ -1,7 +1,7 @@
 """A tile's rays, a lane each, and their walk through the blocks. It is `camera`'s walk, in 32 bits.
 
-A place here has no index into the `blocks` grid. A key is a distance in fixed point, above three bits that say which way
-the crossing steps; they also order crossings that tie as `camera`'s keys do.
+A place here has no index into the `blocks` grid. A key is a distance in fixed point, above three bits that say which
+way the crossing steps; they also order crossings that tie as `camera`'s keys do.
 """
 
 from hewer.core.blocks import AIR
