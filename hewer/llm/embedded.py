@@ -82,7 +82,8 @@ class _Network:
 
     def write(self, first: Any, most: int, like: Tokens) -> Tokens:
         """A pass costs much the same for a few tokens as for one, so each also checks a guess at what follows."""
-        tokens, end = (int(first.argmax()),), self.vocabulary.speller.end
+        tokens: tuple[int, ...] = (int(first.argmax()),)
+        end = self.vocabulary.speller.end
         while end not in tokens and len(tokens) < most:
             guess = _guess((*like, *tokens))
             chosen = self._forward([tokens[-1], *guess]).argmax(-1).tolist()
