@@ -9,20 +9,20 @@ import operator
 from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
-import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
 from hewer.core.jit import inline
 
-_FEATURES = numba.config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()  # type: ignore[attr-defined]
-LANES = 16 if "+avx512f" in _FEATURES else 8
+_FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+LANES = 16 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
 _WORD = ir.IntType(32)
 _SCALARS = (types.boolean, types.int32, types.float32)
 _ELEMENTS = (ir.IntType(1), _WORD, ir.FloatType())

@@ -1,12 +1,10 @@
 """What a model is told in each role. The brief forms are those that the shipped adapter is tuned on."""
 
-import dataclasses
-import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hewer.core import rules
-from hewer.core.options import OPTIONS
+from hewer.core.options import described
 from hewer.lifelong.facts import Fact
 from hewer.lifelong.mind import Assignment, Feedback, Prospects, Situation, Task
 from hewer.programs.queries import queries_text
@@ -31,17 +29,10 @@ _ROLES = {
 }
 
 
-def _options() -> Iterable[tuple[str, str]]:
-    for name, kind in OPTIONS.items():
-        fields = dataclasses.fields(kind)
-        given = (f.name if f.default is dataclasses.MISSING else f"{f.name}={f.default!r}" for f in fields)
-        yield f"{name}({', '.join(given)})", inspect.getdoc(kind) or ""
-
-
 def instructions(role: str, full: bool) -> str:
     if not full:
         return BRIEF
-    functions = [f"- {call}: {doc}" for call, doc in (*_options(), *queries_text())] if role == "write" else []
+    functions = [f"- {call}: {doc}" for call, doc in (*described(), *queries_text())] if role == "write" else []
     return "\n".join([_SETTING + _ROLES[role], *functions])
 
 

@@ -86,7 +86,8 @@ def test_a_team_plays_on_a_server(tmp_path):
     try:
         scout = {"role": "scout", "projects": ["patrol"]}
         cutter = {"role": "cutter", "options": ["collect"], "kit": ["oak_log"]}
-        squid.ask("build", [box((8, GROUND, 30), (8, GROUND + 3, 30), "oak_log")])
+        crown = box((6, GROUND + 3, 24), (10, GROUND + 4, 28), "oak_leaves")
+        squid.ask("build", [crown, box((8, GROUND, 26), (8, GROUND + 3, 26), "oak_log")])
         env = {"backend": squid.backend(), "start": start}
         summary = run_team(Team.parse({"env": env, "roles": {"Ann": scout, "Bob": cutter}, "ticks": 360}), tmp_path)
     finally:

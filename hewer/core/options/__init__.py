@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hewer.core.errors import HewerError, choose, unknown
@@ -60,13 +60,18 @@ def make_option(request: Mapping[str, Any]) -> Option:
     return kind(**given)
 
 
-def options_table() -> str:
-    """The registry as a Markdown table."""
-    rows = ["| option | what it does |", "|---|---|"]
+def described() -> Iterator[tuple[str, str]]:
+    """Each option as a call, with what it does."""
     for name, kind in OPTIONS.items():
         arguments = (
             field.name if field.default is dataclasses.MISSING else f"{field.name}={field.default!r}"
             for field in dataclasses.fields(kind)
         )
-        rows.append(f"| `{name}({', '.join(arguments)})` | {inspect.getdoc(kind)} |")
-    return "\n".join(rows)
+        yield f"{name}({', '.join(arguments)})", inspect.getdoc(kind) or ""
+
+
+def options_table() -> str:
+    """The registry as a Markdown table."""
+    return "\n".join(
+        ["| option | what it does |", "|---|---|", *(f"| `{call}` | {doc} |" for call, doc in described())]
+    )

@@ -14,6 +14,7 @@ from hewer.ui.mission.control import Glimpse
 from hewer.world.paging import Key
 from hewer.world.render import view
 from hewer.world.render.atlas import atlas
+from hewer.world.render.picture import draw
 from hewer.world.render.tiles import AS_CUBE, FRONT, ICONS, TEXELS, TOP
 from hewer.world.worlds import Worlds
 
@@ -31,6 +32,12 @@ def _encoded(pixels: np.ndarray, kind: str, **settings: int) -> bytes:
 
 def _tiles() -> np.ndarray:
     return atlas().reshape(-1, TEXELS, 4)
+
+
+def prepare() -> None:
+    """Before a run begins: compiling on the painter's thread would hold the world up."""
+    draw.prepare()  # type: ignore[attr-defined]
+    atlas()
 
 
 def jpeg_of(glimpse: Glimpse, third_person: bool) -> bytes:

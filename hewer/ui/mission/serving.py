@@ -39,6 +39,7 @@ def mission_control(
         import uvicorn
 
         from hewer.ui.mission.guard import is_loopback
+        from hewer.ui.mission.pictures import prepare
         from hewer.ui.mission.routes import make_app
     if not token and not is_loopback(host):
         raise HewerError(f"anyone who can reach {host} could stop the run; put a secret in HEWER_TOKEN")
@@ -47,6 +48,7 @@ def mission_control(
     control, speaker = Control(), None
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, whole("the port", port, 0, 65535)))
+        prepare()
         if speak:
             from hewer.ui.speech import Speaker
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.extras import needing_extra
+from hewer.world.gpu import usable
 from hewer.world.gpu.staging import LAYER, catch_up, set_scenes
 from hewer.world.render.atlas import texels
 from hewer.world.render.figures import FIGURE
@@ -38,7 +39,7 @@ class GpuSensor(Sensor):
         self._simulated = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
         if "pov" not in self.space.spaces:
             raise HewerError(f"a GPU draws colour frames, and obs={mode} has none; leave device out")
-        if not self._simulated and not (torch.cuda.is_available() and cuda.is_available()):
+        if not self._simulated and not usable():
             raise SetupError("device='cuda' needs an NVIDIA GPU and a CUDA build of PyTorch, and one is missing")
         self._scenes = np.zeros(worlds.count, SCENE)
         self._sent = np.zeros((worlds.count, worlds.lands[0].pool.size), np.uint8)
