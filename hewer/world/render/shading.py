@@ -92,15 +92,16 @@ def _pass_through(
 def shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Words, row: Whole, column: Whole, crowded: bool) -> Whole:
     """Red, green and blue in a word's low three bytes. `crowded` says that these pixels may show an entity."""
     camera, dived = scene.camera, scene.fluid != AIR
-    rays, stops, limit = cast(scene, row, column)
+    rays, stops, reach = cast(scene, row, column)
     ray, nothing = rays[0], 0 * rays[0][0]
     skin, furthest = (
         figures(scene, atlas, ray, row, column) if crowded else ((nothing, nothing, nothing), nothing + MISS)
     )
-    limit, wet = min(limit, key_of(furthest)), nothing + (0.0 if dived else MISS)
+    reach, wet = min(reach, key_of(furthest)), nothing + (0.0 if dived else MISS)
     blend, medium, going = ((nothing, nothing, nothing), nothing + 1, nothing), 0 * row, nothing == 0
     walking = going & (scene.here == AIR)
     while True:
+        limit = min(reach, key_of(wet + _WATER_SIGHT))  # so far into water, all is murk
         key, place, _ = stops = walk(camera, pool, rays, stops, medium, limit, walking)
         state = state_at(camera, pool, place)
         traits = look_up(TRAITS, state)
@@ -109,7 +110,6 @@ def shade(scene: Scene, pool: Bytes, lit: Bytes, atlas: Words, row: Whole, colum
             break
         stop = key, place, state, traits, going
         blend, wet, medium = _pass_through(scene, pool, lit, atlas, rays, stop, (blend, wet, furthest))
-        limit = min(limit, key_of(wet + _WATER_SIGHT))  # beyond which all is murk
         walking = going = going & (blend[1] >= _SPENT)
 
     # Every ray has now ended, so all the tile's walls are painted at once.
