@@ -137,6 +137,12 @@ def test_water_is_clear_from_above_and_blue_from_within():
     assert blue > 2 * red
 
 
+def test_what_is_far_behind_a_sheet_of_water_still_shows():
+    sheet = box("water", [-9, 64, 2], [9, 80, 2])
+    far = [shot(stage(sheet, box(wall, [-30, 64, 26], [30, 90, 26]))) for wall in ("sand", "obsidian")]
+    assert changed(*far) > 100
+
+
 def test_fog_closes_before_the_loaded_chunks_end():
     near, far = (shot(stage(box("coal_block", [-9, 64, z], [9, 90, z]))) for z in (25, 45))
     assert changed(near, shot(stage())) > 500 and changed(far, shot(stage())) == 0
