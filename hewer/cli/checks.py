@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hewer.cli.common import Seeds, Sets, Source, overrides, print_rows, progress_bar
-from hewer.core.errors import HewerError, choose, number, whole
+from hewer.core.errors import HewerError, number, whole
 
 if TYPE_CHECKING:
     from hewer.eval.config import Config
@@ -52,10 +52,11 @@ def bench(
     from hewer.eval.bench import measure
     from hewer.eval.loading import load_config
     from hewer.eval.speed.plotting import plot
+    from hewer.world.gpu import device_name
 
     resolved = load_config(config, overrides(sets, seeds=seeds), seeds="0:5")
     most = None if worlds is None else whole("--worlds", worlds, 2, 16_384)
-    gpu = choose("device", device, ("cpu", "cuda")) == "cuda"
+    gpu = device_name(device) == "cuda"
     if craftax and not shutil.which(craftax):
         raise HewerError(f"--craftax names an interpreter, and there is none at {craftax!r:.80}")
     with progress_bar() as progress:

@@ -17,6 +17,7 @@ from hewer.core.observation import MODES, frame_size
 from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
 from hewer.envs.episode import Episode, check_backend, draw_seed
 from hewer.envs.tasks import make_task
+from hewer.world.gpu import device_name
 from hewer.world.render import frame
 from hewer.world.sensors import Batch, Sensor
 from hewer.world.tick import NEWS
@@ -82,7 +83,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
         self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
-        self.device = choose("device", str(device), ("cpu", "cuda"))
+        self.device = device_name(device)
         self._sensor = _sensor_for(self.device)(self.worlds, choose("observation mode", obs, MODES), frame_size(size))
         self.single_observation_space, self.single_action_space = self._sensor.space, self.codec.space()
         self.observation_space = batch_space(self.single_observation_space, count)

@@ -2,6 +2,14 @@
 
 from importlib.util import find_spec
 
+from hewer.core.errors import choose
+
+
+def device_name(device: object) -> str:
+    """`cpu` or `cuda`, from a name or a `torch.device`."""
+    name = str(device).strip().lower()
+    return "cuda" if name in ("gpu", "cuda:0") else choose("device", name, ("cpu", "cuda"))
+
 
 def usable() -> bool:
     """Whether the `cuda` extra is installed, and both it and PyTorch see a GPU."""
