@@ -19,6 +19,7 @@ def main() -> None:
         axes = figure.add_subplot(1, len(PANELS), n, title=title, xlabel="CPU minutes")
         for folder in given.folders:
             rows = [json.loads(line) for line in (folder / "curves.jsonl").read_text("utf-8").splitlines()]
+            rows = [row for row in rows if key in row]
             axes.plot([row["cpu_seconds"] / 60 for row in rows], [row[key] for row in rows], ".-", label=folder.name)
         axes.set_ylim(bottom=0)
         axes.legend()
