@@ -7,31 +7,38 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterator
+from itertools import cycle, islice
 from typing import Any
 
 
-def measure(name: str, batch: int, seconds: float) -> dict[str, Any]:
+def measure(name: str, batches: list[int], seconds: float) -> Iterator[dict[str, Any]]:
     import jax
     from craftax.craftax_env import make_craftax_env_from_name
 
     env = make_craftax_env_from_name(name, auto_reset=False)
-    params, key, started = env.default_params, jax.random.PRNGKey(0), time.perf_counter()
+    params, key = env.default_params, jax.random.PRNGKey(0)
+    reset = jax.jit(lambda key: env.reset(key, params)[1])
+    worlds = [reset(one) for one in jax.random.split(key, 16)]
 
-    @jax.jit
     def step(key: Any, state: Any) -> Any:
-        key, acting, stepping = jax.random.split(key, 3)
+        (key, acting, stepping), batch = jax.random.split(key, 3), len(state.timestep)
         actions = jax.random.randint(acting, (batch,), 0, env.action_space(params).n)
         return key, *jax.vmap(env.step, (0, 0, 0, None))(jax.random.split(stepping, batch), state, actions, params)[:2]
 
-    state = jax.jit(jax.vmap(env.reset, (0, None)))(jax.random.split(key, batch), params)[1]
-    for _ in range(3):  # the first step changes some types, so the second compiles again
-        key, obs, state = jax.block_until_ready(step(key, state))
-    steps, compiled = 0, time.perf_counter()
-    while (took := time.perf_counter() - compiled) < seconds:
-        key, obs, state = step(key, state)
-        obs.block_until_ready()
-        steps += batch
-    return {"name": name, "batch": batch, "rate": steps / took, "compile": compiled - started}
+    for batch in batches:
+        started = time.perf_counter()
+        state = jax.tree.map(lambda *parts: jax.numpy.stack(parts), *islice(cycle(worlds), batch))
+        # With the types that a step leaves, or the second step would compile again.
+        state = jax.tree.map(lambda part, later: part.astype(later.dtype), state, jax.eval_shape(step, key, state)[2])
+        compiled = jax.jit(step).lower(key, state).compile()
+        key, obs, state = jax.block_until_ready(compiled(key, state))
+        steps, ready = 0, time.perf_counter()
+        while (took := time.perf_counter() - ready) < seconds:
+            key, obs, state = compiled(key, state)
+            obs.block_until_ready()
+            steps += batch
+        yield {"name": name, "batch": batch, "rate": steps / took, "compile": ready - started}
 
 
 if __name__ == "__main__":
@@ -39,4 +46,4 @@ if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     names = ("Craftax-Classic-Pixels-v1", "Craftax-Classic-Symbolic-v1")
-    print(json.dumps([measure(name, int(batch), float(sys.argv[1])) for name in names for batch in sys.argv[2:]]))
+    print(json.dumps([row for name in names for row in measure(name, [*map(int, sys.argv[2:])], float(sys.argv[1]))]))
