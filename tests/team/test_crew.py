@@ -67,6 +67,12 @@ def test_bots_who_stand_together_part_and_then_rest(tmp_path):
         assert len({bot.now.cell for bot in run.crew.bots.values()}) == 3
 
 
+def test_bots_who_want_the_same_tree_do_not_block_each_other(tmp_path):
+    cutter = {"role": "cutter", "options": ["collect"], "kit": ["oak_log"]}
+    with team(tmp_path, dict.fromkeys(("Ann", "Bob", "Cy", "Di"), cutter)) as run:
+        until(run, lambda: all(run.env.truth(name).inventory.get("oak_log") for name in run.crew.bots), 1200)
+
+
 def test_the_gate_refuses_an_option_inside_a_skill(tmp_path):
     server = FakeServer(action("skill", skill="chop"))
     with server, team(tmp_path, {"Ann": {"role": "scout", "projects": ["scout"]}}, brain=brain(server)) as run:

@@ -71,6 +71,16 @@ def _plug_leak(bot: Bot, cell: Cell) -> Routine[None]:
         raise Stuck("met water or lava while digging")
 
 
+def _wait_or_give_way(bot: Bot, cell: Cell) -> Routine[None]:
+    """By the toss of a coin, since two bots who reason alike would block each other at one tree after another."""
+    if bot.random.random() < 0.5:
+        yield from (NOOP for _ in range(40))
+        return
+    for dy in range(-6, 7):
+        bot.chart.ban((cell[0], cell[1] + dy, cell[2]))
+    raise Stuck("another player is digging here")
+
+
 def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routine[None]:
     """Break one block, and first any leaves, plants or earth that hide it."""
     chart, misses = bot.chart, 0
@@ -101,10 +111,9 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
                     yield NOOP
         else:
             misses += 1
-            # A slap sends off an animal that is in the way. A player must be waited for.
             if any(seen.id == bot.now.aim.entity and seen.kind == "player" for seen in bot.now.entities):
-                yield from (NOOP for _ in range(20))
-            elif bot.now.aim.entity:
+                yield from _wait_or_give_way(bot, cell)
+            elif bot.now.aim.entity:  # an animal is in the way, and a slap sends it off
                 yield Action(keys.ATTACK)
     chart.ban(cell)
     raise Stuck(f"could not dig the {blocks.NAMES[chart.at(*cell)]} at {cell}")

@@ -46,22 +46,17 @@ def _station(bot: Bot, block: str) -> Routine[Cell]:
 
 
 def _open(bot: Bot, cell: Cell) -> Routine[None]:
-    yield from approach(bot, cell)
-    yield from hands.use_block(bot, cell)
-
-
-def _open_past_players(bot: Bot, cell: Cell) -> Routine[None]:
-    """A teammate may be standing in the way, so try from the other sides too."""
+    """If another player may be standing in the way, try from the other sides too."""
     for dx, dz in (*blocks.SIDES, (0, 0)):
         try:
-            return (yield from _open(bot, cell))
+            yield from approach(bot, cell)
+            return (yield from hands.use_block(bot, cell))
         except Stuck:
-            if not (dx or dz):
+            if not (dx or dz) or not any(seen.kind == "player" for seen in bot.now.entities):
                 raise
         with suppress(Stuck):
-            yield from travel(
-                bot, Goal(search.FLAT, [at_cell((cell[0] + dx, cell[1], cell[2] + dz))], 0.3, patience=60)
-            )
+            beside = at_cell((cell[0] + dx, cell[1], cell[2] + dz))
+            yield from travel(bot, Goal(search.FLAT, [beside], 0.3, patience=60))
 
 
 def craft(bot: Bot, option: Craft) -> Routine[None]:
@@ -111,7 +106,7 @@ def _at_chests(bot: Bot, verb: int, option: Deposit | Withdraw) -> Routine[None]
         yield from bot.inspect(option.cell)
         if not blocks.any_of("chest")[bot.chart.at(*option.cell)]:
             raise OptionFailed(f"there is no chest at {option.cell}")
-        yield from _open_past_players(bot, option.cell)
+        yield from _open(bot, option.cell)
         # Asked for what the open chest lacks, the game would turn to another.
         if verb == keys.DEPOSIT or any(item in members(name) for item, _ in bot.now.container[1]):
             yield from _move_all(bot, verb, name, n)
