@@ -169,7 +169,8 @@ def test_on_ray_a_killed_worker_and_a_killed_run_lose_and_repeat_nothing(finding
     assert rows[: len(done)] == done and sum(row["metrics"].get("workers_lost", 0) for row in rows) == 1
     # Seven episodes, the one whose worker died, and at most the one that was under way at the kill.
     assert len(marks.read_text().split()) in (8, 9)
-    assert all(one.status() == "zombie" for one in psutil.wait_procs(family, timeout=30)[1])
+    left = [one for one in psutil.wait_procs(family, timeout=30)[1] if one.status() != "zombie"]
+    assert not [" ".join(one.cmdline())[:200] for one in left]
 
 
 def test_record_on_ray_gives_the_same_demonstrations(tmp_path):
