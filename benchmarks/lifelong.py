@@ -8,7 +8,7 @@ from hewer.eval.explore import explore, load_exploration
 from hewer.eval.logs import read_rows
 from hewer.train.exploring import HELD_OUT_ITEMS
 
-UNSEEN = "tasks=[get 1 iron_helmet, get 1 cooked_mutton, get 4 glass_pane, get 1 golden_shovel]"
+UNSEEN = "tasks=[get 1 iron_helmet, get 1 cooked_mutton, get 4 glass, get 1 golden_shovel]"
 ROWS = {
     "rules": ("rules", []),
     "model": ("llm", ["iterations=40"]),

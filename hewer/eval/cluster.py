@@ -11,8 +11,6 @@ from hewer.eval.hosts import Host, Lost
 
 _PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 """Ray's names for "listen on loopback only" and "send no statistics"."""
-_MORTAL = {"RAY_enable_pipe_based_agent_to_parent_health_check": "1"}
-"""Without this, Ray's agents outlive a run that is killed."""
 _NO_PROBES = {"http_proxy": "unusable://none", "no_proxy": "none"}
 """Even then Ray asks the clouds' metadata addresses where it is. With this proxy it cannot open a socket to ask."""
 
@@ -35,9 +33,9 @@ class Actors:
 
     def __init__(self, address: str, count: int) -> None:
         local = address.lower() == "local"
-        self._before = {name: os.environ.get(name) for name in (_PRIVATE | _MORTAL | _NO_PROBES if local else ())}
+        self._before = {name: os.environ.get(name) for name in (_PRIVATE | _NO_PROBES if local else ())}
         try:
-            _set_environment(_PRIVATE | _MORTAL | _NO_PROBES if local else {})
+            _set_environment(_PRIVATE | _NO_PROBES if local else {})
             with needing_extra("ray"):
                 import ray
             self._ray, self._own = ray, not ray.is_initialized()

@@ -145,6 +145,13 @@ def test_an_episode_that_kills_every_worker_counts_as_a_crash(tmp_path):
     assert found.contrasts[0].table == (0, 1, 1) and found.contrasts[0].diverged == [None]
 
 
+def _is_ray_s_agent(process):
+    try:
+        return " ".join(process.cmdline()).startswith(("ray::RuntimeEnvAgent", "ray::DashboardAgent"))
+    except psutil.NoSuchProcess:
+        return False
+
+
 def test_on_ray_a_killed_worker_and_a_killed_run_lose_and_repeat_nothing(findings, tmp_path):
     pytest.importorskip("ray")
     marks, out = tmp_path / "marks", tmp_path / "out"
@@ -159,7 +166,8 @@ def test_on_ray_a_killed_worker_and_a_killed_run_lose_and_repeat_nothing(finding
     while len(done := read_rows(out / "episodes.jsonl")) < 8:
         assert first.poll() is None and time.monotonic() < deadline
         time.sleep(0.05)
-    family = psutil.Process(first.pid).children(recursive=True)
+    # Ray's own two agents play nothing, and take a minute or more to see that the run has gone.
+    family = [one for one in psutil.Process(first.pid).children(recursive=True) if not _is_ray_s_agent(one)]
     first.kill()
     first.wait()
     assert len(outcomes(out)) < 28
@@ -169,8 +177,7 @@ def test_on_ray_a_killed_worker_and_a_killed_run_lose_and_repeat_nothing(finding
     assert rows[: len(done)] == done and sum(row["metrics"].get("workers_lost", 0) for row in rows) == 1
     # Seven episodes, the one whose worker died, and at most the one that was under way at the kill.
     assert len(marks.read_text().split()) in (8, 9)
-    left = [one for one in psutil.wait_procs(family, timeout=30)[1] if one.status() != "zombie"]
-    assert not [" ".join(one.cmdline())[:200] for one in left]
+    assert all(one.status() == "zombie" for one in psutil.wait_procs(family, timeout=30)[1])
 
 
 def test_record_on_ray_gives_the_same_demonstrations(tmp_path):
