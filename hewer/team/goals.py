@@ -49,7 +49,7 @@ class Goals:
     def best(self, put_off: Container[str]) -> Goal:
         duties: tuple[Callable[[], Iterator[Goal]], ...] = (
             *(self._hand_over, self._kit, self._rations, self._house, self._deliver),
-            *(self._produce, self._tidy, self._lights, self._pastime),
+            *(self._produce, self._tidy, self._lights, self._share, self._pastime),
         )
         return next((goal for duty in duties for goal in duty() if goal.key not in put_off), REST)
 
@@ -123,12 +123,11 @@ class Goals:
                     yield Goal(name, text, step, {name: wanted}, idle=name == "bread")
 
     def _tidy(self) -> Iterator[Goal]:
-        """Spare sticks and planks go in the stash for the next who would craft some, and rubble to make room."""
+        """Rubble and odds and ends go in the stash before they fill the inventory."""
         now = self._now
-        for item in ("stick", *members("planks")) if self._at_base and not self.needs else ():
-            yield from self._put(item, now.count(item))
         if (now.obs["items"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
             useful = {*FOOD, *members("log"), "crafting_table", "furnace", "wheat_seeds", "wheat", "iron_ingot", "coal"}
+            useful |= {"stick", *members("planks")}
             for item, n in sorted(now.inventory.items(), key=lambda stack: -stack[1]):
                 if item not in useful and not items.TOOL[ITEM[item]]:
                     yield from self._put(item, n - _KEPT.get(item, 0))
@@ -141,6 +140,11 @@ class Goals:
                 yield Goal("lights", "Place 1 torch.", Place("torch")) if dark else self._round(BASE_RADIUS)
             elif step := self.toward("torch", 4):
                 yield Goal("lights", "Obtain 4 torch.", step)
+
+    def _share(self) -> Iterator[Goal]:
+        """Sticks and planks that no earlier duty has a use for go in the stash, for the next who would craft some."""
+        for item in ("stick", *members("planks")) if self._at_base and not self.needs else ():
+            yield from self._put(item, self._now.count(item))
 
     def _round(self, reach: float) -> Goal:
         """Out from home and back, each time another way."""

@@ -73,6 +73,13 @@ def test_bots_who_want_the_same_tree_do_not_block_each_other(tmp_path):
         until(run, lambda: all(run.env.truth(name).inventory.get("oak_log") for name in run.crew.bots), 1200)
 
 
+def test_a_bot_uses_the_sticks_that_it_needs_and_shares_only_the_rest(tmp_path):
+    start = {"inventory": {"chest": 5, "stick": 3, "coal": 2}}
+    with team(tmp_path, {"Ann": BUILDER | {"projects": ["stash", "lights"]}}, start) as run:
+        until(run, lambda: any(row["option"].startswith("craft(torch") for row in log(run, "Ann")), 600)
+        assert not any("withdraw" in row["option"] for row in log(run, "Ann"))
+
+
 def test_the_gate_refuses_an_option_inside_a_skill(tmp_path):
     server = FakeServer(action("skill", skill="chop"))
     with server, team(tmp_path, {"Ann": {"role": "scout", "projects": ["scout"]}}, brain=brain(server)) as run:
