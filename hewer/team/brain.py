@@ -184,7 +184,8 @@ class Brain(Planner):
         row = {"tick": self._began, "ticks": tick - self._began, "bot": self.role.name, "by": choice.by}
         row |= {"goal": choice.goal.text, "option": str(option or "none"), "answer": phrase_of(option)}
         self.log.append(row | {"status": outcome.status, "reason": outcome.reason, **choice.account})
-        if outcome.status in ("failed", "timed_out"):
+        strayed = outcome.status == "interrupted" and flat_distance(self._now.pos, self._board.home) > self.role.leash
+        if strayed or outcome.status in ("failed", "timed_out"):
             self._setbacks[key] += 1
             self._put_off[key] = tick + min(10 * 3 ** (self._setbacks[key] - 1), _LONGEST_PAUSE)
             self._setbacks[key] = min(self._setbacks[key], 8)

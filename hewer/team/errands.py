@@ -69,7 +69,8 @@ class Errands:
             elif not cell and (cell := look.find_block(name)) and math.dist(cell, board.home) < BASE_RADIUS + 4:
                 board.places[name] = cell
         if "farm" in self._role.projects and now.shows(_WHEAT, 6):
-            board.places["field"] = look.find_block("wheat") or now.cell
+            board.places["field"] = cell = look.find_block("wheat") or now.cell
+            board.tally["tended"], board.tally["ripeness"] = board.tick, int(blocks.VARIANT[now.block(*cell)])
 
     def _come_to(self, point: tuple[float, float, float], within: float) -> Generator[Option, Outcome, Outcome | None]:
         """Returns how the walk failed, if it did."""

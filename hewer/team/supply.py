@@ -2,7 +2,7 @@
 
 import math
 
-from hewer.core import items
+from hewer.core import blocks, items
 from hewer.core.options import Collect, Craft, Option, Smelt, Withdraw
 from hewer.core.percept import Percept
 from hewer.core.rules import ITEM, WOODS
@@ -17,6 +17,7 @@ from hewer.team.roles import RAW, Role, held
 _NEAR_BASE = 48
 _ANYONE_CAN = 300
 """Ticks. What takes no longer to get, a bot gets for itself and does not ask for."""
+_LONGEST_UNTENDED = 14_000
 _LEAST = {"log": 3, "cobblestone": 8, "iron_ore": 6}
 
 
@@ -80,9 +81,12 @@ class Supply:
             if not self._at_hand(name.removeprefix("cooked_")):
                 raise Lacks("meat", short)
         if name == "door":
-            if step := self.step("log", 2):
-                return step
-            name = f"{max(WOODS, key=lambda wood: 4 * now.count(f'{wood}_log') + now.count(f'{wood}_planks'))}_door"
+            planks, wood = max((4 * now.count(f"{wood}_log") + now.count(f"{wood}_planks"), wood) for wood in WOODS)
+            if planks < 6:
+                return self.step("log", held(now, "log") + 2 - planks // 4) or Collect("log")
+            name = f"{wood}_door"
+        if name == "wheat" and self._field_is_due() and any(item.endswith("_hoe") for item in now.inventory):
+            return UseSkill("farm_wheat", short)
         fact = facts.fact(name)
         if fact is None:
             raise Lacks(name, short)
@@ -106,6 +110,12 @@ class Supply:
         lots = max(lots, _LEAST.get(name, 1))
         by_skill = {"iron_ore": UseSkill("strip_mine", lots), "wheat": UseSkill("farm_wheat", lots)}
         return by_skill.get(name) or Collect(name, lots)
+
+    def _field_is_due(self) -> bool:
+        """Then it comes before a search for more seed, which in dry country may never end."""
+        board = self._board
+        neglected = board.tick - board.tally.get("tended", 0) > _LONGEST_UNTENDED
+        return "field" in board.places and (neglected or board.tally.get("ripeness", 0) >= blocks.RIPE - 2)
 
     def _at_hand(self, item: str) -> int:
         return self._now.count(item) + sum(n for *_, n in self._board.stash.free(item))

@@ -1,4 +1,6 @@
 import json
+import math
+from itertools import combinations
 
 import pytest
 
@@ -6,6 +8,7 @@ from hewer.core.options import Withdraw
 from hewer.programs.source import read_program
 from hewer.team.goals import Goal
 from hewer.team.stash import category_of
+from hewer.team.supply import Supply
 from hewer.team.thinking import Choice
 from tests.llm.fake_server import FakeServer
 from tests.stage import box, meadow
@@ -71,6 +74,33 @@ def test_bots_who_want_the_same_tree_do_not_block_each_other(tmp_path):
     cutter = {"role": "cutter", "options": ["collect"], "kit": ["oak_log"]}
     with team(tmp_path, dict.fromkeys(("Ann", "Bob", "Cy", "Di"), cutter)) as run:
         until(run, lambda: all(run.env.truth(name).inventory.get("oak_log") for name in run.crew.bots), 1200)
+
+
+def test_bots_who_want_stone_each_dig_a_pit_of_their_own(tmp_path):
+    miner = {"role": "miner", "options": ["collect"], "kit": ["cobblestone"]}
+    with team(tmp_path, dict.fromkeys(("Ann", "Bob", "Cy"), miner), {"inventory": {"stone_pickaxe": 1}}) as run:
+        truths = [run.env.truth(name) for name in run.crew.bots]
+        until(run, lambda: all(truth.inventory.get("cobblestone") for truth in truths), 900)
+        assert all(math.dist(a.pos, b.pos) > 2 for a, b in combinations(truths, 2))
+
+
+def test_two_in_one_shaft_get_apart_and_both_dig(tmp_path):
+    miner = {"role": "miner", "options": ["collect"], "kit": ["cobblestone"]}
+    start = {"scene": [*meadow(), box((20, 58, 0), (20, 63, 0), "air")], "inventory": {"stone_pickaxe": 1}}
+    with team(tmp_path, dict.fromkeys(("Ann", "Bob"), miner), start) as run:
+        for p in range(2):
+            run.env.worlds._put(0, p, (20.5, 58, 0.5))
+        until(run, lambda: all(run.env.truth(name).inventory.get("cobblestone") for name in run.crew.bots), 900)
+
+
+def test_a_farmer_without_seed_goes_back_to_a_neglected_field(tmp_path):
+    farmer = {"role": "farmer", "options": ["collect"], "projects": ["farm"]}
+    with team(tmp_path, {"Ann": farmer}, {"inventory": {"iron_hoe": 1}}) as run:
+        board, bot = run.crew.board, run.crew.bots["Ann"]
+        board.places["field"], supply = (30, 64, 0), Supply(bot.brain.role, board, bot.now, frozenset())
+        assert supply.step("wheat", 3).item == "wheat_seeds"
+        board.tick += 15_000
+        assert supply.step("wheat", 3).skill == "farm_wheat"
 
 
 def test_a_bot_uses_the_sticks_that_it_needs_and_shares_only_the_rest(tmp_path):

@@ -12,7 +12,7 @@ from hewer.core.geometry import Cell
 from hewer.core.options import Collect, OptionFailed
 from hewer.core.rules import ITEM, members
 from hewer.core.sources import PICKAXES, can_harvest, sources_of
-from hewer.policies.scripted import farming, felling, hands, roaming, search
+from hewer.policies.scripted import company, farming, felling, hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
 from hewer.policies.scripted.casting import cast_obsidian
 from hewer.policies.scripted.chart import SCAFFOLD
@@ -31,8 +31,10 @@ _LEVELS = {
 
 
 def _find_blocks(bot: Bot, wanted: np.ndarray) -> list[Cell]:
-    chart, found = bot.chart, []
+    chart, found, others = bot.chart, [], company.others(bot)
     for cell in chart.nearest(wanted, bot.cell, 16, 8):
+        if company.crowded(others, cell):
+            continue
         x, y, z = cell
         too_deep = chart.wading and blocks.FLUID[chart.at(x, y + 4, z)]
         # Obsidian lies on lava more often than not, and its drop would burn.
@@ -113,6 +115,8 @@ def _dig_for(
         _spare_best_pickaxe(bot, sources[0])
         if level is None:
             yield from roaming.climb_out(bot)
+        elif bot.surface is None:
+            yield from roaming.spread_out(bot)
         if cells := find() or (felling.find_trees(bot, wanted, radius=48) if trees else []):
             if trees:
                 yield from felling.fell(bot, cells, gleaner, enough)

@@ -9,9 +9,10 @@ from hewer.core.blocks import AIR, FALLS, FLUID, LOG, REPLACEABLE, SIDES, SOLID,
 from hewer.core.geometry import Cell, Vec
 from hewer.core.options import OptionFailed
 from hewer.core.options.deeds import placed_states
-from hewer.core.percept import Aim
+from hewer.core.percept import Aim, Seen, flat_distance
 from hewer.core.rules import ITEM
-from hewer.policies.scripted.bot import Bot, Routine, Stuck
+from hewer.policies.scripted import company
+from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing
 from hewer.policies.scripted.chart import SCAFFOLD, best_tool
 from hewer.policies.scripted.sight import OUT_OF_REACH
 
@@ -71,6 +72,21 @@ def _plug_leak(bot: Bot, cell: Cell) -> Routine[None]:
         raise Stuck("met water or lava while digging")
 
 
+def _part_from(bot: Bot, other: Seen) -> Routine[None]:
+    """Two in one shaft see only each other, until they stand against opposite walls. Then each cuts its own way out."""
+    (dx, dz), (x, y, z) = company.side_away_from(bot, other), bot.cell
+    bot.state, outward = "parting company", bot.turn(bearing(dx, dz), 0)
+    for _ in range(120):
+        if not (outward.yaw or outward.pitch or bot.now.aim.entity):
+            break
+        outward = bot.turn(bearing(dx, dz), 0)
+        yield outward._replace(buttons=bot.keys_toward(dx, dz, outward.yaw))
+    for cell in ((x + dx, y + 1, z + dz), (x + dx, y, z + dz)):
+        if SOLID[bot.chart.at(*cell)] and _floored(bot, (x + dx, y, z + dz)):
+            yield from dig(bot, cell, depth=2)
+            yield from bot.stand_at(x + 0.5 + 1.2 * dx, z + 0.5 + 1.2 * dz)
+
+
 def _wait_or_give_way(bot: Bot, cell: Cell) -> Routine[None]:
     """By the toss of a coin, since two bots who reason alike would block each other at one tree after another."""
     if bot.random.random() < 0.5:
@@ -111,7 +127,11 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
                     yield NOOP
         else:
             misses += 1
-            if any(seen.id == bot.now.aim.entity and seen.kind == "player" for seen in bot.now.entities):
+            other = next((seen for seen in company.others(bot) if seen.id == bot.now.aim.entity), None)
+            if other and depth < 2 and flat_distance(other.pos, bot.now.pos) < 0.45:
+                yield from _part_from(bot, other)
+                raise Stuck("another player stood in the same place")
+            if other:
                 yield from _wait_or_give_way(bot, cell)
             elif bot.now.aim.entity:  # an animal is in the way, and a slap sends it off
                 yield Action(keys.ATTACK)

@@ -14,7 +14,7 @@ from hewer.core.geometry import Vec
 from hewer.core.observation import DEPTH_STEPS, FOV
 from hewer.core.options import Explore, GoTo, ReturnHome
 from hewer.core.percept import flat_distance
-from hewer.policies.scripted import search
+from hewer.policies.scripted import company, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing, wrap
 from hewer.policies.scripted.travel import Goal, at_cell, travel
 
@@ -95,6 +95,18 @@ def leave_protected_ground(bot: Bot, unless: Callable[[], bool] = bool) -> Routi
 
     while not out():
         yield from wander(bot, out)
+
+
+def spread_out(bot: Bot) -> Routine[None]:
+    """Before breaking ground, leave any other player, so that each digs a pit of its own."""
+
+    def alone() -> bool:
+        near = company.crowded(company.others(bot), bot.now.pos, 2 * company.ELBOW_ROOM)
+        return not (near or bot.chart.is_protected(bot.now.pos, 3))
+
+    if company.crowded(company.others(bot), bot.now.pos, 2 * company.ELBOW_ROOM):
+        bot.heading = (bot.heading or 0) + bot.random.uniform(-90, 90)
+        yield from wander(bot, alone)
 
 
 def glimpse(bot: Bot, wanted: np.ndarray) -> Vec | None:

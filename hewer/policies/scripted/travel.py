@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hewer.core.action import NOOP
 from hewer.core.blocks import UNKNOWN
 from hewer.core.geometry import Cell, Vec
-from hewer.policies.scripted import search
+from hewer.policies.scripted import company, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
 from hewer.policies.scripted.moves import MAX_DANGERS
 from hewer.policies.scripted.steps import follow, passage, peer
@@ -45,7 +45,9 @@ def brief(bot: Bot, goal: Goal) -> None:
     """Tell the search its goal, and what each step costs as things now stand."""
     policy, state = bot.chart.policy, bot.searches[0]
     bot.chart.price(bot.now.inventory, bot.keep)
-    dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in bot.monsters.values() if goal.wary][:MAX_DANGERS]
+    dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in bot.monsters.values() if goal.wary]
+    dangers += [(*seen.pos, 2.5) for seen in company.others(bot)] if goal.tunnel else []
+    del dangers[MAX_DANGERS:]
     policy["tunnel"], policy["dangers_used"] = goal.tunnel, len(dangers)
     if dangers:
         policy["dangers"][: len(dangers)] = dangers
