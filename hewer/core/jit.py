@@ -22,11 +22,9 @@ from typing import Annotated, Any, TypeAlias, TypeVar, cast
 import numba
 import platformdirs
 from numba import types
-from numba.core import cgutils
 from numba.core.caching import IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
-from numba.extending import intrinsic
 
 from hewer.core.linking import PartCompiler, WholeCompiler
 
@@ -178,35 +176,3 @@ def entry(function: F) -> F:
     # Hashed now, not at the first call: by then the files may no longer be the code that was imported.
     compiled.sources = source_hash(Path(inspect.getfile(function)))
     return cast(F, compiled)
-
-
-@intrinsic
-def _view(context: Any, address: Any, length: Any) -> Any:
-    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = target.make_array(signature.return_type)(target, builder)
-        data, one = builder.inttoptr(args[0], array.data.type), args[1].type(1)
-        target.populate_array(array, data=data, shape=[args[1]], strides=[one], itemsize=one, meminfo=None)
-        return array._getvalue()
-
-    return types.uint8[::1](types.int64, types.int64), build
-
-
-@intrinsic
-def _memcpy(context: Any, to: Any, start: Any, source: Any, offset: Any, count: Any) -> Any:
-    def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
-        ends = []
-        for k in (0, 2):
-            array = target.make_array(signature.args[k])(target, builder, args[k])
-            if target.enable_boundscheck or numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
-                for index in (args[k + 1], builder.add(args[k + 1], builder.sub(args[4], args[4].type(1)))):
-                    cgutils.do_boundscheck(target, builder, index, array.nitems)
-            ends.append(builder.gep(array.data, [args[k + 1]]))
-        cgutils.raw_memcpy(builder, ends[0], ends[1], args[4], 1)
-
-    return types.none(to, types.int64, source, types.int64, types.int64), build
-
-
-bytes_at: Any = _view
-"""bytes_at(address, length): an array over memory that a record refers to."""
-copy_bytes: Any = _memcpy
-"""copy_bytes(to, start, source, offset, count): with a constant count, a few vector moves."""

@@ -22,7 +22,10 @@ from numba.extending import lower_builtin, lower_cast, models, register_model
 from hewer.core.jit import inline
 
 _FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
-LANES = 16 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
+_FEATURES = get_host_cpu_features() if _FEATURES is None else _FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
+_SLOW_GATHERS = "+sse4a" in _FEATURES
+"""Only AMD's processors have this feature, and they load a lane at a time faster than they gather."""
 _WORD = ir.IntType(32)
 _SCALARS = (types.boolean, types.int32, types.float32)
 _ELEMENTS = (ir.IntType(1), _WORD, ir.FloatType())
@@ -204,6 +207,8 @@ def _gather(builder: Any, table: Any, index: Any, context: Any, called: Any) -> 
     for n in range(LANES) if numba.config.BOUNDSCHECK else ():  # type: ignore[attr-defined]
         one = builder.sext(builder.extract_element(index, _WORD(n)), array.nitems.type)
         cgutils.do_boundscheck(context, builder, one, array.nitems)
+    if _SLOW_GATHERS:
+        return _load_each(builder, array.data, index)
     # A processor gathers whole words, so a byte is cut out of the word that holds it.
     narrow = called.args[0].dtype == types.uint8
     offsets, start = (
@@ -217,6 +222,23 @@ def _gather(builder: Any, table: Any, index: Any, context: Any, called: Any) -> 
     if narrow:
         return builder.and_(builder.lshr(words, builder.and_(builder.shl(index, _words(3)), _words(24))), _words(255))
     return builder.bitcast(words, _vector(rank))
+
+
+class _VolatileLoad(ir.LoadInstr):
+    def descr(self, text: list[str]) -> None:
+        text.append(f"load volatile {self.type}, ptr {self.operands[0].get_reference()}\n")
+
+
+def _load_each(builder: Any, table: Any, index: Any) -> Any:
+    """The indices go through memory, which is quicker than taking them out of a register one by one."""
+    builder.store(index, spilled := cgutils.alloca_once(builder, index.type))
+    first = builder.bitcast(spilled, _WORD.as_pointer())
+    values = ir.Constant(ir.VectorType(table.type.pointee, LANES), None)
+    for n in range(LANES):
+        builder._insert(one := _VolatileLoad(builder.block, builder.gep(first, [_WORD(n)])))
+        value = builder.load(builder.gep(table, [builder.zext(one, ir.IntType(64))]))
+        values = builder.insert_element(values, value, _WORD(n))
+    return builder.zext(values, _vector(1)) if table.type.pointee == ir.IntType(8) else values
 
 
 def _pick(builder: Any, table: Any, index: Any, context: Any, called: Any) -> Any:

@@ -15,7 +15,7 @@ from hewer.envs.episode import Episode, draw_seed
 from hewer.envs.tasks import make_task
 from hewer.world.render import frame
 from hewer.world.sensors import Sensor
-from hewer.world.tick import NEWS
+from hewer.world.state import NEWS
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 

@@ -1,5 +1,6 @@
 """Many worlds stepped as one batch, on several threads."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -20,7 +21,7 @@ from hewer.envs.tasks import make_task
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
 from hewer.world.sensors import Batch, Sensor
-from hewer.world.tick import NEWS
+from hewer.world.state import NEWS
 from hewer.world.worlds import Worlds
 
 _SMALLEST_SHARE = {"state": 16, "pixels": 2, "visible": 2, "both": 2}
@@ -99,9 +100,6 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             self._pool = ThreadPoolExecutor(self.threads - 1, "hewer")
 
         self._randoms = [seeding.np_random()[0] for _ in range(count)]
-        self._ticks = self.worlds.data["tick"]
-        self._due = np.zeros(count, np.int64)
-        """The tick from which each world is judged even without news."""
         self._ended = np.zeros((2, count), np.bool_)
         self._targets = np.full((count, 3), np.nan)
         self._verdicts = {
@@ -116,11 +114,13 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.worlds.step(0, 0)
         self._sensor.observe(0)
 
-    def _share_out(self, job: Callable[[int, int], None]) -> None:
+    def _share_out(self, job: Callable[[int, int], None], slow: Sequence[int] = ()) -> None:
+        """The shares that hold a `slow` world go first."""
         if self._pool is None:
             job(0, self.num_envs)
             return
-        shares = iter(self._shares)
+        early = {self._shares[bisect(self._shares, (i, self.num_envs)) - 1] for i in slow}
+        shares = iter(sorted(self._shares, key=lambda share: share not in early) if early else self._shares)
 
         def work() -> None:
             for share in shares:
@@ -178,7 +178,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     def _take_verdict(self, i: int) -> None:
         episode = self.episodes[i]
-        self._due[i] = 0 if episode.task.watching else episode.deadline
+        self.worlds.alarms[i] = 0 if episode.task.watching else episode.deadline
         self._ended[:, i] = episode.ending
         for key, value in episode.task.info().items():
             self._verdicts[key][i] = value
@@ -194,9 +194,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         endings: dict[int, tuple[bool, bool]] = {}
 
         def job(first: int, last: int) -> None:
-            worlds.step(first, last)
-            due = worlds.reports[first:last] & NEWS | (self._ticks[first:last] >= self._due[first:last])
-            for i in (first + due.nonzero()[0]).tolist():
+            news = worlds.step(first, last) & NEWS
+            for n in (worlds.reports[first:last] & NEWS).nonzero()[0].tolist() if news else ():
+                i = first + n
                 episode = self.episodes[i]
                 rewards[i] = episode.judge()
                 self._take_verdict(i)
@@ -211,7 +211,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
                     extras[i] = {"mission": self.episodes[i].mission}
             self._sensor.fill(obs, first, last)
 
-        self._share_out(job)
+        self._share_out(job, stale)
         infos = self._infos(extras)
         ended = self._ended.copy()
         for i, ending in endings.items():

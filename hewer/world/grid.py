@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from hewer.core.blocks import AIR, BLOCK
-from hewer.core.jit import Bytes, bytes_at, inline, kernel
+from hewer.core.jit import Bytes, inline, kernel
+from hewer.core.memory import bytes_at
 from hewer.core.rules import DAY, HEIGHT
-from hewer.world.state import MAX_CHANGES, World
+from hewer.world.state import BAND, MAX_CHANGES, World
 
 BEDROCK = BLOCK["bedrock"]
 OPEN_SKY = 0xF0
@@ -32,6 +33,12 @@ def cells(w: World) -> Bytes:
 @inline
 def lights(w: World) -> Bytes:
     return bytes_at(w.pool + w.pool_size, w.pool_size)
+
+
+@inline
+def stir(w: World, index: int) -> None:
+    """Note that a cell or its light has changed."""
+    w.stirred[np.uint64(index) // np.uint64(BAND)] = True
 
 
 @inline
@@ -95,6 +102,7 @@ def set_block(w: World, x: int, y: int, z: int, state: int) -> bool:
     w.changes_used += 1
     cells(w)[index] = state
     chunk = w.chunks[index >> 15]
-    chunk.edited = w.stirred[index >> 15] = True
+    chunk.edited = True
+    stir(w, index)
     chunk.top = max(chunk.top, y + 1)
     return True

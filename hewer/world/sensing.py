@@ -4,11 +4,13 @@ import math
 
 from hewer.core import blocks, items, observation
 from hewer.core.geometry import MISS
-from hewer.core.jit import Bytes, Floats, Shorts, Singles, bytes_at, copy_bytes, entry, inline, kernel
+from hewer.core.jit import Bytes, Floats, Shorts, Singles, entry, inline, kernel
+from hewer.core.memory import LINE, bytes_at, copy_bytes, prefetch
 from hewer.core.observation import ENTITY_RANGE, GRID_SIZE, MAX_ENTITIES, SIDEWAYS, VERTICAL
 from hewer.core.rules import DAY, HEIGHT, ITEM
 from hewer.world.entities import alive, distance_squared, eyes
-from hewer.world.grid import block, slot_of
+from hewer.world.grid import block, cells, slot_of
+from hewer.world.prefetching import call_for
 from hewer.world.rays import crosshair, in_sight
 from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, Person, World, WorldArray
 
@@ -129,6 +131,19 @@ def _starts(w: World, x: int, z: int) -> tuple[int, int, int]:
 
 
 @kernel
+def _call_for_blocks(w: World, p: int) -> None:
+    """What `_read_blocks` will copy is in too many short runs for the processor to foresee."""
+    body = w.bodies[p]
+    x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
+    for part in range(3):
+        first, end = (z0 & 12) << 4 if part == 0 else 0, ((z0 & 15) + 1) << 4 if part == 2 else 256
+        for start in _starts(w, x0, z0 + 16 * part):
+            for layer in range(y0 << 8, (y0 + 2 * VERTICAL + 1) << 8, 256):
+                for at in range(first, end, LINE):
+                    prefetch(cells(w), start + layer + at)
+
+
+@kernel
 def _read_blocks(w: World, p: int, out: Bytes) -> None:
     body, pool = w.bodies[p], bytes_at(w.pool, 2 * w.pool_size)  # with the light, into which a copy may run
     x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
@@ -163,10 +178,15 @@ def sense(
         w, p, at = worlds[row // players], row % players, row - base
         if w.pool_size == 0:
             raise ValueError("a world must be reset before it is observed")
+        call_for(worlds, row // players, last // players)
+        if len(grid) > 0:
+            _call_for_blocks(w, p)
+            for line in range(0, GRID_SIZE, LINE):
+                prefetch(grid, at * GRID_SIZE + line)
         pos[3 * at], pos[3 * at + 1], pos[3 * at + 2] = w.bodies[p].x, w.bodies[p].y, w.bodies[p].z
         _read_hud(w, p, shorts[at * SHORTS :], singles[at * SINGLES :])
-        if len(grid) > 0:
-            _read_blocks(w, p, grid[at * GRID_SIZE :])
-            _read_crosshair(w, p, singles[at * SINGLES + CROSSHAIR :])
         if privileged:
             read_entities(w, p, singles[at * SINGLES + ENTITIES :], grid[:0])
+        if len(grid) > 0:
+            _read_crosshair(w, p, singles[at * SINGLES + CROSSHAIR :])
+            _read_blocks(w, p, grid[at * GRID_SIZE :])

@@ -20,11 +20,18 @@ WINDOW = 7
 """Each player keeps a square of this many chunks a side loaded."""
 VIEW = 44
 """How far the window always reaches from its player: three chunks, less the slack before it moves."""
+SLACK = WINDOW // 2 * 16 - VIEW
+"""How far a player may stray from the middle chunk of its window before the window follows."""
 CHUNK = 16 * 16 * 128
 """A chunk's cells are indexed y << 8 | z << 4 | x."""
+BAND = 2048
+"""Eight layers of a chunk."""
 MAX_SLOTS = WINDOW * WINDOW * MAX_PLAYERS
 ROUTE = 12
 QUEUE = 1 << 15
+
+NEWS, STRAYED = 1, 2
+"""What a tick reports: a player's items or blocks changed, or it died; a player has left the middle of its window."""
 
 PLAYER, ITEM, ARROW, FALLING_BLOCK, ZOMBIE, SKELETON, CREEPER, SPIDER, COW, PIG, SHEEP, CHICKEN = range(1, len(ENTITY))
 
@@ -107,12 +114,16 @@ WORLD = _record(
     **_LASTING,
     pool__pool_size="i8",  # the address and length of the chunks' cells; their light follows
     directory=("i2", (1024,)),  # a hash table from chunk position to slot, plus one
-    stirred=("u1", (MAX_SLOTS,)),  # the slots that have changed since a copy of the pool last caught up
+    stirred=("u1", (MAX_SLOTS * CHUNK // BAND,)),  # the bands that have changed since a copy of the pool caught up
+    shelved=("u1", (1024,)),  # by bucket of the directory: whether a chunk out of the pool may have edits
+    pagings="i8",  # counts the times that chunks have come or gone
     changes_used="i4",
     changes=("i4", (MAX_CHANGES, 4)),
     queue__spare=("i4", (QUEUE,)),
     lattice=("f4", (2, 33, 5, 5)),
     survey=("f8", (2, 7, 7)),
+    heights=("u1", (24, 24)),
+    sheets=("u1", (4, 320)),
 )
 LASTING = _record(**_LASTING).names or ()
 """The fields that a snapshot holds. The others are addresses, indexes and scratch space."""

@@ -11,14 +11,12 @@ from hewer.world.entities import alive, sweep_dead
 from hewer.world.grid import slot_of
 from hewer.world.loose import LIFETIME, tick_drop, tick_falling_block
 from hewer.world.mobs import tick_mob
-from hewer.world.paging import SLACK
 from hewer.world.player import tick_player
+from hewer.world.prefetching import call_for
 from hewer.world.spawning import spawn_monsters
-from hewer.world.state import World, WorldArray
+from hewer.world.state import NEWS, SLACK, STRAYED, World, WorldArray
 from hewer.world.updates import run_timers, settle
 
-NEWS, STRAYED = 1, 2
-"""What a tick reports: a player's items or blocks changed, or it died; a player has left the middle of its window."""
 _SLEEP = 100
 
 
@@ -49,15 +47,17 @@ def _tick_things(w: World) -> None:
 
 
 @entry
-def advance(worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, reports: Ints) -> int:
+def advance(worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, alarms: Ints, reports: Ints) -> int:
     """Tick the live worlds in a range. `actions` has a row a player. Returns all reports, or-ed."""
     anything = 0
     for i in range(first, last):
-        w, report = worlds[i], 0
+        w = worlds[i]
         reports[i] = 0
         if not live[i]:
             continue
+        call_for(worlds, i, last)
         w.tick += 1
+        report = NEWS * (w.tick >= alarms[i])
         w.time += 1
         for p in range(w.players):
             person = w.people[p]

@@ -10,13 +10,14 @@ from hewer.core.errors import whole
 from hewer.core.geometry import Vec
 from hewer.world import snapshot
 from hewer.world.arrival import add_entity, safe_ground
-from hewer.world.paging import NO_BOXES, Land
+from hewer.world.paging import NO_BOXES, NO_PAPERS, Land
 from hewer.world.player import FULL_AIR
 from hewer.world.setup import Setup
-from hewer.world.state import ITEM, MAX_PLAYERS, PLAYER, WORLD
+from hewer.world.state import CHUNK, ITEM, MAX_PLAYERS, PLAYER, STRAYED, WINDOW, WORLD
 from hewer.world.terrain.generate import find_land
-from hewer.world.tick import STRAYED, advance
+from hewer.world.tick import advance
 from hewer.world.truth import Truth
+from hewer.world.window import follow
 
 MAX_WORLDS = 16_384
 _FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
@@ -29,18 +30,22 @@ class Worlds:
         self.count = whole("the number of worlds", count, 1, MAX_WORLDS)
         self.players = whole("the number of players", players, 1, MAX_PLAYERS)
         self.data = np.zeros(self.count, WORLD)
-        self.lands = [Land(self.data, i, self.players) for i in range(self.count)]
+        # One array, because NumPy asks for huge pages only for a large one, and a tick reads all over the pool.
+        pools = np.zeros((self.count, 2, WINDOW * WINDOW * self.players, CHUNK), np.uint8)
+        self.lands = [Land(self.data, i, pool) for i, pool in enumerate(pools)]
         self.actions = np.zeros((self.count * self.players, 6))
         """What `step` carries out: a row like `Action` for each player of each world."""
         self.live = np.zeros(self.count, np.int64)
         """Which worlds `step` advances. A reset or a restore makes a world live."""
+        self.alarms = np.full(self.count, 2**62)
+        """The tick from which each world reports NEWS, whatever happens in it."""
         self.reports = np.zeros(self.count, np.int64)
 
     def step(self, first: int = 0, last: int | None = None) -> int:
         """Tick a range of worlds. Returns their `reports`, or-ed together."""
         last = self.count if last is None else last
-        anything = advance(self.data, first, last, self.actions, self.live, self.reports)
-        if anything & STRAYED:
+        anything = advance(self.data, first, last, self.actions, self.live, self.alarms, self.reports)
+        if anything & STRAYED and follow(self.data, first, self.reports[first:last], NO_PAPERS, False):
             for i in np.flatnonzero(self.reports[first:last] & STRAYED):
                 self.lands[first + i].follow_players()
         return anything

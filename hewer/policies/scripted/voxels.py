@@ -6,7 +6,8 @@ import numba
 import numpy as np
 
 from hewer.core.blocks import AIR, UNKNOWN
-from hewer.core.jit import Bytes, Ints2, copy_bytes, entry, inline, kernel
+from hewer.core.jit import Bytes, Ints2, entry, inline, kernel
+from hewer.core.memory import copy_bytes
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
 from hewer.core.rules import HEIGHT
 

@@ -66,6 +66,13 @@ def biome_at(seed: int, x: int, z: int, height: int) -> int:
     return BIRCH if damp > 0.42 else FOREST
 
 
+@inline
+def _surveyed(w: World, layer: int, x: int, z: int) -> float:
+    i, k, u, v = (x + 4) >> 2 & 7, (z + 4) >> 2 & 7, (x & 3) / 4, (z & 3) / 4
+    near = w.survey[layer, k, i] * (1 - u) + w.survey[layer, k, i + 1] * u
+    return near * (1 - v) + (w.survey[layer, k + 1, i] * (1 - u) + w.survey[layer, k + 1, i + 1] * u) * v
+
+
 @kernel
 def survey(w: World, cx: int, cz: int) -> None:
     """Sample the land every four blocks, over a chunk and four blocks around it."""
@@ -74,19 +81,15 @@ def survey(w: World, cx: int, cz: int) -> None:
             x, z = cx * 16 + 4 * i - 4, cz * 16 + 4 * k - 4
             w.survey[0, k, i] = elevation(w.seed, x, z)
             w.survey[1, k, i] = noise(w.seed, 14, x / 24, z / 24)
-
-
-@kernel
-def _surveyed(w: World, layer: int, x: int, z: int) -> float:
-    i, k, u, v = (x >> 2) + 1, (z >> 2) + 1, (x & 3) / 4, (z & 3) / 4
-    near = w.survey[layer, k, i] * (1 - u) + w.survey[layer, k, i + 1] * u
-    return near * (1 - v) + (w.survey[layer, k + 1, i] * (1 - u) + w.survey[layer, k + 1, i + 1] * u) * v
+    for z in range(24):
+        for x in range(24):
+            w.heights[z, x] = math.floor(_surveyed(w, 0, x - 4, z - 4))
 
 
 @inline
 def height_at(w: World, x: int, z: int) -> int:
     """The first layer above the ground. x and z are relative to the surveyed chunk, from -4 to 19."""
-    return math.floor(_surveyed(w, 0, x, z))
+    return w.heights[(z + 4) & 31, (x + 4) & 31]
 
 
 @inline

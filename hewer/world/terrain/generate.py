@@ -35,7 +35,6 @@ _FLORA = {
     "mountains": {"grass": 20},
 }
 """Plants in each 1,024 columns."""
-PLANTS = tuple({plant: None for flora in _FLORA.values() for plant in flora})
 _PLANTS = np.array(
     [
         ([BLOCK[plant] for plant, share in _FLORA.get(name, {}).items() for _ in range(share)] + [AIR] * 1024)[:1024]
@@ -149,15 +148,13 @@ def _natural(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, built: boo
         _plant_column(w, chunk, x, z, biomes[column], hash_at(w.seed, 42, cx * 16 + x, cz * 16 + z))
 
 
-@entry
-def generate(
-    worlds: WorldArray, i: int, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool
-) -> None:
+@kernel
+def fill_chunk(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool) -> None:
     """Fill a chunk from the seed, or from a scene's boxes. Without `built`, leave out the structures."""
     for at in range(CHUNK):
         chunk[at] = AIR
-    if not worlds[i].scene:
-        _natural(worlds[i], chunk, biomes, cx, cz, built)
+    if not w.scene:
+        _natural(w, chunk, biomes, cx, cz, built)
         return
     for column in range(256):
         biomes[column] = climate.PLAINS
@@ -166,6 +163,13 @@ def generate(
             for x in range(max(boxes[n, 0] - cx * 16, 0), min(boxes[n, 3] - cx * 16 + 1, 16)):
                 for y in range(boxes[n, 1], boxes[n, 4] + 1):
                     chunk[y << 8 | z << 4 | x] = boxes[n, 6]
+
+
+@entry
+def generate(
+    worlds: WorldArray, i: int, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool
+) -> None:
+    fill_chunk(worlds[i], chunk, biomes, cx, cz, boxes, built)
 
 
 @entry

@@ -10,8 +10,6 @@ from hewer.world.chance import hash_at
 OAK, SPRUCE, BIRCH = range(3)
 LOGS = np.array([BLOCK[f"{wood}_log"] for wood in WOODS])
 LEAVES = np.array([BLOCK[f"{wood}_leaves"] for wood in WOODS])
-SPREAD = 3
-"""No tree reaches further sideways than this."""
 
 
 @kernel

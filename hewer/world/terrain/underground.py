@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hewer.core.blocks import AIR, BLOCK, LAVA, STONE
 from hewer.core.jit import Bytes, inline, kernel
@@ -53,8 +54,9 @@ def lay_ores(w: World, chunk: Bytes, cx: int, cz: int, hills: bool) -> None:
             x, z = min(max(x, flip_x < 0), 15 - (flip_x > 0)), min(max(z, flip_z < 0), 15 - (flip_z > 0))
             for n in range(_VEINS[row, 4] + (bits >> 32 & 0xFFFF) % (_VEINS[row, 5] - _VEINS[row, 4] + 1)):
                 i, j, k = x + _BALL[n, 0] * flip_x, y + _BALL[n, 1] * flip_y, z + _BALL[n, 2] * flip_z
-                if 0 <= i < 16 and 0 <= k < 16 and 0 <= j <= high and chunk[j << 8 | k << 4 | i] == STONE:
-                    chunk[j << 8 | k << 4 | i] = ore
+                at, inside = (j << 8 | k << 4 | i) & 0x7FFF, ((i | k) >> 4 == 0) & (j >= 0) & (j <= high)
+                # Arithmetic, because a branch here could not be predicted.
+                chunk[at] += (inside & (chunk[at] == STONE)) * (ore - STONE)
     for _ in range(3 + bits % 6 if hills else 0):
         bits = scramble(bits)
         at = (4 + (bits >> 8) % 28) << 8 | bits & 255
@@ -89,21 +91,30 @@ def _sample_fields(w: World, cx: int, cz: int, layers: int) -> None:
 
 
 @inline
-def _field(w: World, field: int, x: int, j: int, z: int) -> float:
-    """A field's value in a column, on layer j of the lattice."""
-    i, k, u, v = x >> 2 & 3, z >> 2 & 3, (x & 3) / 4, (z & 3) / 4
+def _field(w: World, field: int, i: int, j: int, k: int, column: int) -> float:
+    """A field's value on layer j of the lattice, in one of the 4 by 4 columns of a cell."""
+    u, v = (column & 3) / 4, (column >> 2) / 4
     near = _mix(w.lattice[field, j, k, i], w.lattice[field, j, k, i + 1], u)
     far = _mix(w.lattice[field, j, k + 1, i], w.lattice[field, j, k + 1, i + 1], u)
     return _mix(near, far, v)
 
 
 @inline
-def _carve_column(w: World, chunk: Bytes, x: int, j: int, z: int, roof: int) -> None:
-    a0, a1, b0, b1 = _field(w, 0, x, j, z), _field(w, 0, x, j + 1, z), _field(w, 1, x, j, z), _field(w, 1, x, j + 1, z)
-    for y in range(4 * j, 4 * j + 4):
-        a, b = _mix(a0, a1, (y & 3) / 4), _mix(b0, b1, (y & 3) / 4)
-        if a * a + b * b < _WIDTH * _WIDTH and 5 <= y < roof:
-            chunk[y << 8 | z << 4 | x] = LAVA if y <= LAVA_LEVEL else AIR
+def _hollow(a0: float, a1: float, b0: float, b1: float, rise: float) -> int:
+    a, b = _mix(a0, a1, rise), _mix(b0, b1, rise)
+    return int(a * a + b * b < _WIDTH * _WIDTH)
+
+
+@kernel
+def _hollows(w: World, i: int, j: int, k: int) -> int:
+    """A bit for each block of a lattice cell that is in a tunnel, four to a column. Nothing here branches."""
+    bits = 0
+    for column in range(16):
+        a0, a1 = _field(w, 0, i, j, k, column), _field(w, 0, i, j + 1, k, column)
+        b0, b1 = _field(w, 1, i, j, k, column), _field(w, 1, i, j + 1, k, column)
+        lower = _hollow(a0, a1, b0, b1, 0.0) | _hollow(a0, a1, b0, b1, 0.25) << 1
+        bits |= (lower | _hollow(a0, a1, b0, b1, 0.5) << 2 | _hollow(a0, a1, b0, b1, 0.75) << 3) << 4 * column
+    return bits
 
 
 @kernel
@@ -129,11 +140,10 @@ def carve_caves(w: World, chunk: Bytes, cx: int, cz: int, highest: int) -> None:
             for around in range(16):
                 lowest = min(lowest, w.survey[0, k + (around >> 2), i + (around & 3)])
             for j in range(1, layers):
-                if not _may_hold_cave(w, i, j, k):
-                    continue
-                for z in range(4 * k, 4 * k + 4):
-                    for x in range(4 * i, 4 * i + 4):
-                        roof = height_at(w, x, z) - (0 if cave_mouth(w, x, z) else 6)
-                        if lowest < SEA + 1:
-                            roof = int(lowest) - 6
-                        _carve_column(w, chunk, x, j, z, roof)
+                bits = _hollows(w, i, j, k) if _may_hold_cave(w, i, j, k) else 0
+                while bits != 0:
+                    n, bits = trailing_zeros(bits), bits & (bits - 1)
+                    x, y, z = 4 * i + (n >> 2 & 3), 4 * j + (n & 3), 4 * k + (n >> 4)
+                    roof = int(lowest) if lowest < SEA + 1 else height_at(w, x, z)
+                    if 5 <= y < roof - 6 or (lowest >= SEA + 1 and 5 <= y < roof and cave_mouth(w, x, z)):
+                        chunk[(y << 8 | z << 4 | x) & 0x7FFF] = LAVA if y <= LAVA_LEVEL else AIR
