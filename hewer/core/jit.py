@@ -41,7 +41,7 @@ Floats: TypeAlias = Annotated[Any, types.float64[::1]]
 Floats2: TypeAlias = Annotated[Any, types.float64[:, ::1]]
 
 _PACKAGE = Path(__file__).parent.parent
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
+SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
 _PATIENCE = 2.0
 """Seconds that one entry point may spend compiling before the user is told why."""
 
@@ -97,7 +97,7 @@ _notice = _Notice()
 class _Typed(CPUDispatcher):
     """A function with the one signature that its annotations give."""
 
-    scalars: Mapping[Any, Any] = _SCALARS
+    scalars: Mapping[Any, Any] = SCALARS
 
     def prepare(self) -> None:
         with global_compiler_lock:

@@ -101,7 +101,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
         self._randoms = [seeding.np_random()[0] for _ in range(count)]
         self._ended = np.zeros((2, count), np.bool_)
-        self._targets = np.full((count, 3), np.nan)
+        self._targets, self._any_target = np.full((count, 3), np.nan), False
         self._verdicts = {
             key: np.full(count, value, object if isinstance(value, str) else None)
             for key, value in template.info().items()
@@ -174,6 +174,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         episode = self.episodes[i]
         episode.reset(draw_seed(self._randoms[i]) if seed is None else seed, options)
         self._targets[i] = episode.mission.target or np.nan
+        if episode.mission.target:
+            self._any_target = True
         self._take_verdict(i)
 
     def _take_verdict(self, i: int) -> None:
@@ -235,7 +237,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     def _finished(self, obs: Batch) -> Obs:
         self._sensor.finish(obs)
-        np.subtract(self._targets, obs["pos"], out=obs["compass"], where=~np.isnan(self._targets))
+        if self._any_target:
+            np.subtract(self._targets, obs["pos"], out=obs["compass"], where=~np.isnan(self._targets))
         return dict(obs)
 
     def render(self) -> Any:

@@ -61,11 +61,14 @@ class Sensor:
         batch = Batch(pos=pos)
         batch.update({key: shorts[:, part] for key, part in self._shorts})
         batch.update({key: singles[:, part] for key, part in self._singles})
-        batch.update({key: np.empty((rows, *shape), np.uint8) for key, shape in self._images})
+        batch.update(self._new_images(rows))
         if self._grid:
             batch["blocks"] = grid
         batch.buffers = pos.ravel(), shorts.ravel(), singles.ravel(), grid.ravel()
         return batch
+
+    def _new_images(self, rows: int) -> dict[str, np.ndarray]:
+        return {key: np.empty((rows, *shape), np.uint8) for key, shape in self._images}
 
     def fill(self, batch: Batch, first: int = 0, last: int | None = None) -> None:
         """Observe worlds `first` to `last` (excluded) into a batch. Threads may fill separate ranges at once."""

@@ -47,7 +47,9 @@ def _tick_things(w: World) -> None:
 
 
 @entry
-def advance(worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, alarms: Ints, reports: Ints) -> int:
+def advance(
+    worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, alarms: Ints, reports: Ints
+) -> int:
     """Tick the live worlds in a range. `actions` has a row a player. Returns all reports, or-ed."""
     anything = 0
     for i in range(first, last):

@@ -10,12 +10,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from hewer.core.action import ATTACK
+from hewer.core.action import ATTACK, HOTBAR_1, USE
 from hewer.core.errors import HewerError
 from hewer.eval.speed.checking import share_unlike
 from hewer.world import gpu
-from hewer.world.gpu.staging import LAYER, catch_up
+from hewer.world.gpu.staging import pack
+from hewer.world.render.scene import SCENE as RECORD
 from hewer.world.setup import Setup
+from hewer.world.state import BAND
 from hewer.world.worlds import Worlds
 from tests.stage import at, box, meadow
 
@@ -41,11 +43,10 @@ def test_the_kernels_compile_to_ptx(monkeypatch):
     # A device function is compiled for the GPU in use, which is all that is asked of that GPU.
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0)))
     from hewer.world.gpu import kernels
-    from hewer.world.render.scene import SCENE
 
-    scenes, atlas, images = numba.from_dtype(SCENE)[::1], numba.int32[::1], numba.uint8[:, :, :, ::1]
+    scenes, atlas, images = numba.from_dtype(RECORD)[::1], numba.int32[::1], numba.uint8[:, :, :, ::1]
     for kernel, arguments in (
-        (kernels.scatter, (numba.int32[::1], numba.int64[::1], numba.int32[:, ::1])),
+        (kernels.unpack, (*[numba.int64[::1]] * 3, numba.int64[:, ::1])),
         (kernels.shade_pixels, (scenes, numba.uint8[:, :, ::1], atlas, images)),
         (kernels.draw_huds, (scenes, atlas, images)),
     ):
@@ -62,18 +63,33 @@ def test_simulated_frames_are_the_cpu_s():
     assert max(map(float, done.stdout.split())) <= 0.02
 
 
+def deliver(worlds, copy, rows):
+    """Packs every world, in parcels of so many rows, into a copy of their pools. Returns the bands and parcels sent."""
+    packed, bands, parcels = np.zeros(worlds.count, np.uint8), 0, 0
+    while not packed.all():
+        claimed, places, cargo = parcel = np.zeros(1, np.int64), np.empty(rows, np.int64), np.empty(rows * BAND, "u1")
+        pack(worlds.data, (0, worlds.count), (8, 8), np.empty(2, RECORD), parcel, packed)
+        for place, row in zip(places[: claimed[0]], cargo.reshape(rows, BAND), strict=False):
+            if 0 <= place < copy.size:
+                copy.ravel()[place : place + BAND], bands = row, bands + 1
+        parcels += 1
+    return bands, parcels
+
+
 def test_only_what_has_changed_is_sent_and_the_copy_stays_true():
-    worlds = Worlds()
-    worlds.reset(0, 1_000_000, Setup.parse({"inventory": {"iron_shovel": 1}, "pitch": 60}))
-    pool = worlds.lands[0].pool
-    copy, layers, sent = np.zeros(pool.size, np.uint8), np.empty(pool.size // LAYER, np.int64), []
+    worlds, sent = Worlds(2), []
+    for i in range(2):
+        worlds.reset(i, 1_000_000 + i, Setup.parse({"inventory": {"iron_shovel": 1, "torch": 9}, "pitch": 45}))
+    copy = np.zeros((2, *worlds.lands[0].pool.shape), np.uint8)
+    assert deliver(worlds, copy, 2000) == (copy.size // BAND, 2)
     for tick in range(400):
-        sent.append(catch_up(worlds.data, 0, copy, layers))
-        assert np.array_equal(copy, pool.ravel())
-        worlds.actions[0, 0] = ATTACK if tick < 100 else 0
-        worlds.data[0]["bodies"][0]["x"] += 16 * (tick in (200, 300))
+        worlds.actions[:, 0] = HOTBAR_1 << 1 | USE if tick < 10 else HOTBAR_1 | ATTACK if tick < 100 else 0
+        worlds.data["bodies"]["x"][:, 0] += 16 * (tick in (200, 300))
         worlds.step()
-    assert sent.count(0) > 350 and 0 < max(sent[1:100]) < 30 and 500 < max(sent[200:]) < sent[0] / 3
+        sent.append(deliver(worlds, copy, 2000)[0])
+        assert all(np.array_equal(copy[i], worlds.lands[i].pool) for i in range(2))
+    assert sent.count(0) > 350 and max(sent[:10]) > 4 and 0 < max(sent[11:200]) < 50
+    assert 200 < max(sent[200:]) < copy.size // BAND / 3
 
 
 def test_without_a_gpu_or_without_frames_it_says_so():

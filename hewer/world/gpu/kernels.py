@@ -4,21 +4,33 @@ from typing import Any
 
 import numba.cuda
 
-from hewer.world.gpu.porting import on_device
+from hewer.world.gpu.porting import STAND_INS, on_device
 from hewer.world.render import figures, overlay, shading
 
 cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees
-_SOURCES: tuple[Any, ...] = (shading.shade, figures.candidates, overlay.draw_overlay)
-_shade, _candidates, _overlay = (on_device(kernel.py_func) for kernel in _SOURCES)
 TILE = 8
 """The side of a block of threads. A warp is half of one, and its rays stay close together."""
 
 
-def scatter(target: Any, starts: Any, rows: Any) -> None:
-    """A block of threads to a row."""
+def _own_rows(first: int, end: int) -> tuple[int, int, int]:
+    threads = cuda.blockDim.x
+    return first + ((cuda.threadIdx.x - first) & (threads - 1)), end, threads
+
+
+STAND_INS[overlay.own_rows] = _own_rows
+_SOURCES: tuple[Any, ...] = (shading.shade, figures.candidates, overlay.draw_overlay)
+_shade, _candidates, _overlay = (on_device(kernel.py_func) for kernel in _SOURCES)
+
+
+def unpack(pools: Any, scenes: Any, places: Any, rows: Any) -> None:
+    """A block of threads to a parcel's row. All are arrays of 8-byte words."""
     row = cuda.blockIdx.x
+    start = places[row] >> 3
     for n in range(cuda.threadIdx.x, rows.shape[1], cuda.blockDim.x):
-        target[starts[row] + n] = rows[row, n]
+        if start >= len(pools):
+            scenes[start - len(pools) + n] = rows[row, n]
+        elif start >= 0:
+            pools[start + n] = rows[row, n]
 
 
 def shade_pixels(scenes: Any, pools: Any, atlas: Any, images: Any) -> None:
@@ -32,7 +44,6 @@ def shade_pixels(scenes: Any, pools: Any, atlas: Any, images: Any) -> None:
 
 
 def draw_huds(scenes: Any, atlas: Any, images: Any) -> None:
-    """A thread to a frame."""
-    n = cuda.grid(1)
-    if n < len(images):
-        _overlay(images[n], atlas, scenes[n])
+    """A block of threads, a power of two, to a frame. Each draws its own rows."""
+    n = cuda.blockIdx.x
+    _overlay(images[n], atlas, scenes[n])

@@ -8,14 +8,15 @@ from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
-from numba import cuda, types
+from numba import cuda
 
 from hewer.core import lanes
-from hewer.core.jit import numba_type
+from hewer.core.jit import SCALARS, numba_type
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
-_PLAIN = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
 _ONE_LANE = {lanes.Mask: bool, lanes.Whole: int, lanes.Real: float}
+STAND_INS: dict[Any, Callable[..., Any]] = {}
+"""For a kernel that a GPU does in another way, the plain function that does it."""
 
 
 def _narrowed(hint: Any) -> Any:
@@ -26,9 +27,9 @@ def _narrowed(hint: Any) -> Any:
 
 def _ported(name: str, value: Any, used: tuple[str, ...]) -> Any:
     if hasattr(value, "py_func"):
-        return on_device(value.py_func)
+        return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value.py_func)
     if inspect.isfunction(value) and value.__module__ == lanes.__name__:
-        return value if SIMULATED else _primitive(value)
+        return _primitive(value)
     if inspect.ismodule(value) and value.__name__.startswith("hewer."):
         module = ModuleType(value.__name__)
         vars(module).update({key: _ported(key, vars(value)[key], ()) for key in used if key in vars(value)})
@@ -38,7 +39,7 @@ def _ported(name: str, value: Any, used: tuple[str, ...]) -> Any:
 
 @cache
 def _primitive(function: Callable[..., Any]) -> Any:
-    return cuda.jit(device=True)(function)
+    return function if SIMULATED else cuda.jit(device=True)(function)
 
 
 @cache
@@ -52,4 +53,4 @@ def on_device(source: Any) -> Any:
     if SIMULATED:
         # The simulator runs Python, in which NumPy's narrow integers would overflow where a kernel's are widened.
         return lambda *args: function(*(int(a) if hint is int else a for hint, a in zip(given, args, strict=True)))
-    return cuda.jit(numba_type(result, _PLAIN)(*(numba_type(hint, _PLAIN) for hint in given)), device=True)(function)
+    return cuda.jit(numba_type(result, SCALARS)(*(numba_type(hint, SCALARS) for hint in given)), device=True)(function)

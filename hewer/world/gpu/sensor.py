@@ -8,27 +8,28 @@ import numpy as np
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.extras import needing_extra
 from hewer.world.gpu import usable
-from hewer.world.gpu.staging import LAYER, catch_up, set_scenes
+from hewer.world.gpu.staging import pack
 from hewer.world.render.atlas import texels
-from hewer.world.render.figures import FIGURE
 from hewer.world.render.scene import SCENE
 from hewer.world.sensors import Batch, Sensor
-from hewer.world.state import MAX_ENTITIES
+from hewer.world.state import BAND
 from hewer.world.worlds import Worlds
 
 with needing_extra("cuda"):
     import numba_cuda  # noqa: F401
     import torch
-    from numba import cuda
+    from numba import cuda as _cuda
 
-_SCENE_HEAD = SCENE.itemsize - MAX_ENTITIES * FIGURE.itemsize
+cuda: Any = _cuda  # its own annotations leave out much of it
+_ROWS_A_WORLD, _WHOLE_WORLDS = 12, 8
+"""A parcel holds an ordinary step, and so many resets besides. What does not fit follows in more parcels."""
 
 
 @cache
 def _kernels() -> tuple[Any, Any, Any, int]:
     from hewer.world.gpu import kernels
 
-    return *map(cuda.jit, (kernels.scatter, kernels.shade_pixels, kernels.draw_huds)), kernels.TILE  # type: ignore[return-value]
+    return *map(cuda.jit, (kernels.unpack, kernels.shade_pixels, kernels.draw_huds)), kernels.TILE  # type: ignore[return-value]
 
 
 class GpuSensor(Sensor):
@@ -36,56 +37,72 @@ class GpuSensor(Sensor):
 
     def __init__(self, worlds: Worlds, mode: str, size: tuple[int, int]) -> None:
         super().__init__(worlds, mode, size)
-        self._simulated = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
+        self._simulated = bool(cuda.config.ENABLE_CUDASIM)
         if "pov" not in self.space.spaces:
             raise HewerError(f"a GPU draws colour frames, and obs={mode} has none; leave device out")
         if not self._simulated and not usable():
             raise SetupError("device='cuda' needs an NVIDIA GPU and a CUDA build of PyTorch, and one is missing")
-        self._scenes = np.zeros(worlds.count, SCENE)
-        self._sent = np.zeros((worlds.count, worlds.lands[0].pool.size), np.uint8)
-        """What the GPU holds."""
-        self._changes: list[tuple[np.ndarray, np.ndarray]] = []
-        self._pools = cuda.to_device(self._sent.reshape(worlds.count, 2, -1))
-        self._their_scenes, self._atlas = cuda.to_device(self._scenes), cuda.to_device(texels())
+        self._device, count, pool = "cpu" if self._simulated else "cuda", worlds.count, worlds.lands[0].pool.size
+        rows = _ROWS_A_WORLD * count + _WHOLE_WORLDS * pool // BAND
+        shapes = (rows,), (rows, BAND // 8)
+        self._ours = [torch.empty(shape, dtype=torch.int64, pin_memory=not self._simulated) for shape in shapes]
+        self._theirs = [part.new_empty(part.shape, device=self._device) for part in self._ours]
+        self._parcel = np.zeros(1, np.int64), self._ours[0].numpy(), self._ours[1].numpy().view(np.uint8).ravel()
+        self._packed = np.zeros(count, np.uint8)
+        self._sent = None if self._simulated else torch.cuda.Event()
+        pools, scenes = (
+            torch.zeros(shape, dtype=torch.uint8, device=self._device)
+            for shape in ((count, 2, pool // 2), (count + 1) * SCENE.itemsize)
+        )
+        words = [part.view(-1).view(torch.int64) for part in (pools, scenes)]
+        self._unpacking = [self._shared(part) for part in (*words, *self._theirs)]
+        self._pools, self._scenes = self._shared(pools), self._shared(scenes).view(SCENE)
+        self._atlas = cuda.to_device(texels())
         self.uploaded = 0
-        """Bytes of blocks and light, so far."""
+        """Bytes of scenes, blocks and light, so far."""
 
-    def allocate(self) -> Batch:
-        batch = super().allocate()
-        del batch["pov"]
-        return batch
+    def _shared(self, tensor: torch.Tensor) -> Any:
+        """Both libraries work on the default stream, so each waits for the other's work without being told."""
+        return tensor.numpy() if self._simulated else cuda.as_cuda_array(tensor, sync=False)
+
+    def _new_images(self, rows: int) -> dict[str, np.ndarray]:
+        return {}
 
     def fill(self, batch: Batch, first: int = 0, last: int | None = None) -> None:
         super().fill(batch, first, last)
-        data, last = self.worlds.data, self.worlds.count if last is None else last
-        set_scenes(data, first, last, self._scenes, *self.size)
-        for i in (first + np.flatnonzero(data["stirred"][first:last].any(axis=1))).tolist():
-            sent = self._sent[i]
-            layers = np.empty(len(sent) // LAYER, np.int64)
-            if len(layers := layers[: catch_up(data, i, sent, layers)]):
-                self._changes.append(((i * len(sent) + layers * LAYER) // 4, sent.reshape(-1, LAYER)[layers]))
+        self._pack(first, self.worlds.count if last is None else last)
 
-    def _send(self, target: Any, starts: np.ndarray, rows: np.ndarray) -> None:
-        words = target.reshape(-1).view(np.int32)
-        starts, rows = cuda.to_device(starts), cuda.to_device(rows.view(np.int32))
-        _kernels()[0][len(rows), 1 if self._simulated else 64](words, starts, rows)
+    def _pack(self, first: int, last: int) -> None:
+        pack(self.worlds.data, (first, last), self.size, np.empty(2, SCENE), self._parcel, self._packed)
+
+    def _send(self) -> None:
+        claimed, places, _ = self._parcel
+        rows, claimed[0] = min(int(claimed[0]), len(places)), 0
+        self.uploaded += rows * BAND
+        for ours, theirs in zip(self._ours, self._theirs, strict=True):
+            theirs[:rows].copy_(ours[:rows], non_blocking=True)
+        if self._sent:
+            self._sent.record()
+        _kernels()[0][rows, 1 if self._simulated else 128](*self._unpacking)
+
+    def _wait_for_the_parcel(self) -> None:
+        if self._sent:
+            self._sent.synchronize()
 
     def finish(self, batch: Batch) -> None:
         (_, shade, draw_huds, tile), (height, width), count = _kernels(), self.size, self.worlds.count
-        if self._changes:
-            starts, rows = map(np.concatenate, zip(*self._changes, strict=True))
-            self._changes, self.uploaded = [], self.uploaded + rows.nbytes
-            self._send(self._pools, starts, rows)
-        used = _SCENE_HEAD + int(self._scenes["crowd"]["count"].max()) * FIGURE.itemsize
-        heads = np.ascontiguousarray(self._scenes.view(np.uint8).reshape(count, -1)[:, :used])
-        self._send(self._their_scenes, np.arange(count) * (SCENE.itemsize // 4), heads)
-        frames = torch.empty((count, height, width, 3), dtype=torch.uint8, device="cpu" if self._simulated else "cuda")
-        # Both libraries work on the default stream, so torch's next operation waits for these.
-        images = frames.numpy() if self._simulated else cuda.as_cuda_array(frames, sync=False)
-        grid = (-(-width // tile), -(-height // tile), count)
-        shade[grid, (tile, tile, 1)](self._their_scenes, self._pools, self._atlas, images)
-        draw_huds[-(-count // 32), 32](self._their_scenes, self._atlas, images)
+        self._send()
+        while not self._packed.all():
+            self._wait_for_the_parcel()
+            self._pack(0, count)
+            self._send()
+        frames = torch.empty((count, height, width, 3), dtype=torch.uint8, device=self._device)
+        images, grid = self._shared(frames), (-(-width // tile), -(-height // tile), count)
+        shade[grid, (tile, tile, 1)](self._scenes, self._pools, self._atlas, images)
+        draw_huds[count, 2 if self._simulated else 32](self._scenes, self._atlas, images)
         batch["pov"] = frames  # type: ignore[assignment]
+        self._wait_for_the_parcel()
+        self._packed[:] = False
 
     def wait(self) -> None:
         cuda.synchronize()

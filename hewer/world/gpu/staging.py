@@ -1,44 +1,66 @@
-"""What the CPU gets ready for a GPU's frame: each world's scene, and the layers of cells that have changed."""
+"""What the CPU packs for a GPU's frame: each world's scene, and the bands of cells and light that have changed."""
 
-from hewer.core.jit import Bytes, Ints, bytes_at, copy_bytes, entry, kernel
-from hewer.world.grid import slot_of
-from hewer.world.render.scene import Scenes, set_scene
-from hewer.world.state import CHUNK, World, WorldArray
+from hewer.core.jit import Bytes, Ints, entry, inline, kernel
+from hewer.core.memory import bytes_at, claim, copy_bytes
+from hewer.world.prefetching import call_for
+from hewer.world.render.camera import CAMERA
+from hewer.world.render.figures import FIGURE
+from hewer.world.render.scene import SCENE, Scenes, set_scene
+from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray
 
-LAYER = 256
+_SKIPPED, _SCENE, _FIGURE = CAMERA["rows"].itemsize, SCENE.itemsize, FIGURE.itemsize
+_HEAD = _SCENE - MAX_ENTITIES * _FIGURE
+Parcel = tuple[Ints, Ints, Bytes]
+"""How many rows have been claimed, where each goes or -1, and the rows, of BAND bytes.
+
+A place counts bytes through all the worlds' pools, and then on through their scenes.
+"""
 
 
-@entry
-def set_scenes(worlds: WorldArray, first: int, last: int, scenes: Scenes, height: int, width: int) -> None:
-    for i in range(first, last):
-        set_scene(scenes[i], worlds[i], 0, height, width, 0.0)
+@inline
+def _stirred(w: World) -> int:
+    count = 0
+    for band in range(w.pool_size // BAND):
+        count += w.stirred[band]
+    return count
 
 
 @kernel
-def _near_a_change(w: World, slot: int) -> bool:
-    """Light spreads less than a chunk's width, so a change reaches only the eight chunks around its own."""
-    for n in range(9):
-        other = slot_of(w, w.chunks[slot].x + n % 3 - 1, w.chunks[slot].z + n // 3 - 1)
-        if other >= 0 and w.stirred[other]:
-            return True
-    return False
+def _pack_bands(w: World, i: int, parcel: Parcel, row: int) -> None:
+    (_, places, rows), pool = parcel, bytes_at(w.pool, 2 * w.pool_size)
+    for band in range(w.pool_size // BAND):
+        for half in range(2 * w.stirred[band]):
+            start = half * w.pool_size + band * BAND
+            places[row] = 2 * i * w.pool_size + start
+            copy_bytes(rows, row * BAND, pool, start, BAND)
+            row += 1
+        w.stirred[band] = False
 
 
 @entry
-def catch_up(worlds: WorldArray, i: int, copy: Bytes, layers: Ints) -> int:
-    """Bring a copy of a world's pool up to date. Lists the layers that differed, and returns how many."""
-    w, count = worlds[i], 0
-    pool = bytes_at(w.pool, 2 * w.pool_size)
-    for slot in range(w.pool_size // CHUNK):
-        for n in range(2 * CHUNK // LAYER if _near_a_change(w, slot) else 0):
-            start = (n & 1) * w.pool_size + slot * CHUNK + (n >> 1) * LAYER
-            now, before, differs = pool[start : start + LAYER], copy[start : start + LAYER], False
-            for at in range(LAYER):
-                differs |= now[at] != before[at]
-            if differs:
-                copy_bytes(copy, start, pool, start, LAYER)
-                layers[count] = start // LAYER
-                count += 1
-    for slot in range(len(w.stirred)):
-        w.stirred[slot] = 0
-    return count
+def pack(
+    worlds: WorldArray, span: tuple[int, int], size: tuple[int, int], scratch: Scenes, parcel: Parcel, packed: Bytes
+) -> None:
+    """Add those of a range of worlds that are not yet `packed`, as far as they fit. Threads may share a parcel.
+
+    `scratch` is two scenes, since a scene's last row runs on into what the next one does not use.
+    """
+    (claimed, places, rows), (first, last), scene = parcel, span, scratch[0]
+    for i in range(first, last):
+        if packed[i]:
+            continue
+        w = worlds[i]
+        call_for(worlds, i, last)
+        set_scene(scene, w, 0, size[0], size[1], 0.0)
+        count, bands = (_HEAD + scene.crowd.count * _FIGURE - _SKIPPED - 1) // BAND + 1, _stirred(w)
+        row = claim(claimed, count + 2 * bands)
+        if row + count + 2 * bands > len(places):
+            for unused in range(row, len(places)):
+                places[unused] = -1
+            return
+        for n in range(count):
+            places[row + n] = 2 * len(worlds) * w.pool_size + i * _SCENE + _SKIPPED + n * BAND
+        copy_bytes(rows, row * BAND, bytes_at(scratch.ctypes.data, 2 * _SCENE), _SKIPPED, count * BAND)
+        if bands:
+            _pack_bands(w, i, parcel, row + count)
+        packed[i] = True

@@ -34,11 +34,11 @@ _SPREAD = 2 * math.tan(math.radians(FOV / 2))
 
 CAMERA = np.dtype(
     [
+        ("rows", "i4", (1024,)),  # `starts` by a place's z and chunk along x. First, so as not to be sent to a GPU
         *((name, "f8", (3,)) for name in ("eye", "within", "forward", "right", "up")),
         ("pixel", "f8"),  # a pixel's width at a distance of one block
         *((name, "i8") for name in ("height", "width", "west", "north", "top", "place", "rise")),
-        ("rows", "i4", (1024,)),  # by a place's z and chunk along x: where that row of cells starts in the pool
-        ("starts", "i4", (64,)),  # the same by chunk, along z and then x
+        ("starts", "i4", (64,)),  # by chunk, along z and then x: where its cells start in the pool
     ],
     align=True,
 )

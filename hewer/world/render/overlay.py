@@ -40,6 +40,12 @@ _FULL_AIR = 300
 
 
 @inline
+def own_rows(first: int, end: int) -> tuple[int, int, int]:
+    """The range of rows that this thread draws, of those given. On a GPU a frame's rows are shared out."""
+    return first, end, 1
+
+
+@inline
 def paint(image: Image, row: int, column: int, colour: Colour) -> None:
     y, x = np.uint64(row), np.uint64(column)
     image[y, x, 0], image[y, x, 1], image[y, x, 2] = int(colour[0]), int(colour[1]), int(colour[2])
@@ -56,7 +62,8 @@ def _stamp(
     top, bottom = corner[1] + min(a[1], 0.0) + min(b[1], 0.0), corner[1] + max(a[1], 0.0) + max(b[1], 0.0)
     first, last = max(int(left + 0.49), 0), min(int(right + 0.51), image.shape[1])
     du, dv = b[1] * scale, -a[1] * scale
-    for row in range(max(int(top + 0.49), 0), min(int(bottom + 0.51), image.shape[0])):
+    start, end, step = own_rows(max(int(top + 0.49), 0), min(int(bottom + 0.51), image.shape[0]))
+    for row in range(start, end, step):
         x, y = first - 0.5 - corner[0], row + 0.5 - corner[1]
         u, v = x * du - y * b[0] * scale, x * dv + y * a[0] * scale
         for column in range(first, last):
@@ -154,7 +161,8 @@ def _hand(image: Image, atlas: Words, person: Person, body: Body, light: Colour)
 
 @inline
 def _invert(image: Image, top: int, bottom: int, left: int, right: int) -> None:
-    for row in range(max(top, 0), min(bottom, image.shape[0])):
+    start, end, step = own_rows(max(top, 0), min(bottom, image.shape[0]))
+    for row in range(start, end, step):
         for column in range(max(left, 0), min(right, image.shape[1])):
             # Pushed away from mid grey, where a plain inverse would not show.
             bright = image[row, column, 1] > 150
