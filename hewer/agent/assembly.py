@@ -13,7 +13,7 @@ from hewer.agent.agent import Agent
 from hewer.agent.clock import Clock
 from hewer.agent.safety import Safety
 from hewer.core.codecs import codec_of
-from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.errors import HewerError, check_settings, choose
 from hewer.core.extras import needing_extra
 from hewer.core.observation import MODES, mode_of
 from hewer.core.options import OPTIONS
@@ -77,11 +77,8 @@ def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, .
         kind = _own_class(role, chosen)
     named = [key for key, part in inspect.signature(kind).parameters.items() if part.kind != part.VAR_KEYWORD]
     accepted = [*named, *getattr(kind, "more_settings", ())]
-    for key in settings:
-        if str(key).lower() in ("api_key", "key", "token"):
-            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
-        if key not in accepted or (key in _GIVEN and chosen in kinds):
-            raise unknown(f"setting of the {kind.name} {role}", key, (name for name in accepted if name not in _GIVEN))
+    theirs = [name for name in accepted if name not in _GIVEN or chosen not in kinds]
+    check_settings(f"setting of the {kind.name} {role}", settings, theirs)
     for key in settings.keys() & getattr(kind, "takes_controllers", ()):
         settings[key] = _build(role, settings[key], kinds, methods, **defaults)
     return kind(**{key: value for key, value in defaults.items() if key in accepted} | settings)

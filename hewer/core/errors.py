@@ -3,7 +3,7 @@
 import difflib
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 
@@ -26,6 +26,14 @@ def unknown(what: str, name: object, known: Iterable[str]) -> HewerError:
     return HewerError(f"unknown {what} {text!r}{listing}")
 
 
+def check_settings(what: str, given: Iterable[object], known: Collection[str]) -> None:
+    for key in given:
+        if str(key).lower() in ("api_key", "key", "token"):
+            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
+        if key not in known:
+            raise unknown(what, key, known)
+
+
 def choose(what: str, name: object, known: Iterable[str]) -> str:
     """The member of `known` that `name` spells, forgiving case, spaces and a `minecraft:` prefix."""
     text = "_".join(str(name).lower().split()).removeprefix("minecraft:")
@@ -36,8 +44,8 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
 
 
 def number(what: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
-        raise HewerError(f"{what} must be a number from {low:,} to {high:,}, not {value!r}")
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= value <= high:
+        raise HewerError(f"{what} must be a number from {low:,} to {high:,}, not {value!r:.40}")
     return float(value)
 
 

@@ -4,14 +4,12 @@ A kernel's signature is read from its annotations. Left to itself, Numba would c
 a function for every literal and integer width that it is called with.
 """
 
-import contextlib
 import hashlib
 import inspect
 import math
 import os
 import re
 import sys
-import tempfile
 import time
 import typing
 from collections.abc import Callable, Mapping
@@ -22,10 +20,10 @@ from typing import Annotated, Any, TypeAlias, TypeVar, cast
 import numba
 import platformdirs
 from numba import types
-from numba.core.caching import IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
+from hewer.core import shelf
 from hewer.core.linking import PartCompiler, WholeCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -85,10 +83,14 @@ class _Notice:
 
     since, shown = math.inf, False
 
-    def show_if_slow(self) -> None:
-        if not self.shown and time.monotonic() - self.since > _PATIENCE:
+    def show(self) -> None:
+        if not self.shown:
             self.shown = True
             print("hewer: compiling kernels; this takes about a minute, once.", file=sys.stderr, flush=True)
+
+    def show_if_slow(self) -> None:
+        if time.monotonic() - self.since > _PATIENCE:
+            self.show()
 
 
 _notice = _Notice()
@@ -132,24 +134,10 @@ class _Entry(_Typed):
 
     def prepare(self) -> None:
         with global_compiler_lock:
-            if self.overloads:
-                return
-            config: Any = numba.config
-            folder = cache_root() / self.sources
-            before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-            try:
-                # With nowhere to write, every start compiles afresh.
-                with contextlib.suppress(OSError):
-                    folder.mkdir(parents=True, exist_ok=True)
-                    tempfile.TemporaryFile(dir=folder).close()
-                    self.enable_caching()
-                    # The folder's name already vouches for the source. Numba would also tie the code to the file's
-                    # place and date, and compile it all again for each new install.
-                    self._cache._cache_file = IndexDataCacheFile(str(folder), self._cache._impl.filename_base, 0)
-            finally:
-                config.CACHE_DIR = before
-            _notice.since = time.monotonic()
-            super().prepare()
+            if not self.overloads:
+                with shelf.opened(self, cache_root() / self.sources, _notice.show):
+                    _notice.since = time.monotonic()
+                    super().prepare()
 
     def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
         self.prepare()
@@ -176,3 +164,9 @@ def entry(function: F) -> F:
     # Hashed now, not at the first call: by then the files may no longer be the code that was imported.
     compiled.sources = source_hash(Path(inspect.getfile(function)))
     return cast(F, compiled)
+
+
+def begin_aside(compiled: Any) -> None:
+    """If a large entry will soon need compiling, let another core begin on it."""
+    if not compiled.overloads:
+        shelf.compile_aside(compiled.py_func, cache_root() / compiled.sources)

@@ -9,7 +9,7 @@ from hewer.core.errors import HewerError, choose, whole
 from hewer.lifelong import prompts
 from hewer.lifelong.facts import Fact
 from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
-from hewer.llm import choosing, weights
+from hewer.llm import choosing
 from hewer.llm.budget import Budget
 from hewer.llm.consulting import Consultant
 from hewer.llm.formats import answer_in, object_schema, objects_in
@@ -50,15 +50,11 @@ class ModelMind(Mind):
         max_tokens: int = 2048,
         **model: Any,
     ) -> None:
-        if not model.get("base_url") and model.get("model") in (None, weights.DEFAULT_MODEL):
-            model.setdefault("adapter", "explorer")
+        model = choosing.with_adapter("explorer", model)
         self.model, self._max_tokens = choosing.make_model(**model), whole("max_tokens", max_tokens, 1, 10**6)
         full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
-        limits = {"calls": None, **budget} if isinstance(budget, Mapping) else budget or {"calls": None}
-        wanted = "what was asked for"
-        self._consultant = Consultant(
-            self.model, Budget(limits, price), whole("retries", retries, 0, 100), full, wanted
-        )
+        allowed, tries = Budget.for_a_long_run(budget, price), whole("retries", retries, 0, 100)
+        self._consultant = Consultant(self.model, allowed, tries, full, "what was asked for")
         self._consultant.reset()
         self._records: list[dict[str, Any]] = []
         self._before: Mapping[str, float] = {}

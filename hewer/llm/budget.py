@@ -38,6 +38,11 @@ class Budget:
             raise HewerError("to count cost, give the price of a million tokens, as in price: {input: 0.5, output: 2}")
         self.reset()
 
+    @classmethod
+    def for_a_long_run(cls, limits: Any, price: Any) -> "Budget":
+        """With no limit on calls unless one is given."""
+        return cls({"calls": None, **(limits or {})} if isinstance(limits or {}, Mapping) else limits, price)
+
     def reset(self) -> None:
         self.calls = self.tokens_in = self.tokens_out = 0
 

@@ -8,9 +8,16 @@ from hewer.llm.embedded import EmbeddedModel
 from hewer.llm.model import Model
 from hewer.llm.recorded import RecordedModel
 from hewer.llm.server import ServerModel
+from hewer.llm.weights import DEFAULT_MODEL
 
 _SERVER, _EMBEDDED = (tuple(inspect.signature(kind).parameters) for kind in (ServerModel, EmbeddedModel))
 SETTINGS = tuple(dict.fromkeys((*_SERVER, *_EMBEDDED, "cache", "cache_mode")))
+
+
+def with_adapter(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Adds a shipped adapter to settings that name the embedded default model, and no adapter."""
+    fits = not settings.get("base_url") and settings.get("model") in (None, DEFAULT_MODEL)
+    return {"adapter": name, **settings} if fits else settings
 
 
 def make_model(cache: Any = None, cache_mode: str | None = None, **settings: Any) -> Model:

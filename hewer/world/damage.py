@@ -11,7 +11,7 @@ from hewer.core.rules import DATA, ITEM
 from hewer.world import state
 from hewer.world.entities import eyes
 from hewer.world.grid import block
-from hewer.world.inventory import hand, wear_down
+from hewer.world.inventory import armour_points, hand, wear_down
 from hewer.world.state import PLAYER, ZOMBIE, Body, Person, World
 
 _SHIELD, _CACTUS, _FIRE = ITEM["shield"], BLOCK["cactus"], BLOCK["fire"]
@@ -22,14 +22,6 @@ SHIELD_DELAY = 5
 @inline
 def shield_slot(person: Person) -> int:
     return person.held if hand(person).item == _SHIELD else OFFHAND if person.slots[OFFHAND].item == _SHIELD else -1
-
-
-@inline
-def armour_points(person: Person) -> int:
-    points = 0
-    for slot in range(ARMOUR, OFFHAND):
-        points += items.ARMOUR_POINTS[person.slots[slot].item]
-    return points
 
 
 @kernel

@@ -17,6 +17,14 @@ def pockets(person: Person) -> Stacks:
 
 
 @inline
+def armour_points(person: Person) -> int:
+    points = 0
+    for slot in range(items.ARMOUR, items.OFFHAND):
+        points += items.ARMOUR_POINTS[person.slots[slot]["item"]]
+    return points
+
+
+@inline
 def shrink(stack: Stack, n: int) -> None:
     stack.n -= n
     if stack.n <= 0:

@@ -6,7 +6,7 @@ from hewer.core.blocks import DIMS, EMITS, OPAQUE
 from hewer.core.jit import inline, kernel
 from hewer.core.rules import HEIGHT
 from hewer.world.grid import OPEN_SKY, cells, lights, stir
-from hewer.world.state import QUEUE, World
+from hewer.world.state import QUEUE, SPARE, World
 
 _DOWN = 4
 _RING = QUEUE - 1
@@ -62,19 +62,19 @@ def relight(w: World, index: int) -> None:
         w.spare[0] = index << 4 | lit[index] >> shift & 15
         lit[index] &= 255 - (15 << shift)
         while head < tail:
-            here, level = w.spare[head] >> 4, w.spare[head] & 15
+            here, level = w.spare[head % SPARE] >> 4, w.spare[head % SPARE] & 15
             head += 1
             for side in range(6):
                 other = _beside(w, here, side)
                 theirs = 0 if other < 0 else np.int64(lit[other]) >> shift & 15
-                if theirs == 0 or max(tail, count + 1) >= QUEUE:
+                if theirs == 0 or tail - head >= SPARE or count + 1 >= QUEUE:
                     continue
                 fed = theirs < level or (shift == 4 and side == _DOWN and level == 15)
                 own = EMITS[blocks[other]] if shift == 0 else 0
                 if fed and own < theirs:
                     lit[other] = lit[other] & 255 - (15 << shift) | own
                     stir(w, other)
-                    w.spare[tail] = other << 4 | theirs
+                    w.spare[tail % SPARE] = other << 4 | theirs
                     tail += 1
                 if own > 0 or not fed:
                     w.queue[count] = other

@@ -4,15 +4,16 @@ import math
 
 from hewer.core import blocks, items, observation
 from hewer.core.geometry import MISS
-from hewer.core.jit import Bytes, Floats, Shorts, Singles, entry, inline, kernel
+from hewer.core.jit import Bytes, Floats, Shorts, Singles, entry, kernel
 from hewer.core.memory import LINE, bytes_at, copy_bytes, prefetch
 from hewer.core.observation import ENTITY_RANGE, GRID_SIZE, MAX_ENTITIES, SIDEWAYS, VERTICAL
 from hewer.core.rules import DAY, HEIGHT, ITEM
 from hewer.world.entities import alive, distance_squared, eyes
 from hewer.world.grid import block, cells, slot_of
+from hewer.world.inventory import armour_points
 from hewer.world.prefetching import call_for
 from hewer.world.rays import crosshair, in_sight
-from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, Person, World, WorldArray
+from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, World, WorldArray
 
 SHORTS = sum(part[1] for part in observation.SHORTS)
 SINGLES = sum(part[1] for part in observation.SINGLES)
@@ -28,14 +29,6 @@ _ITEM_OF_STATE = blocks.table(lambda name, _: ITEM.get(name, 0))
 
 Span = tuple[int, int, int, int]
 """Which players to observe, counted through all worlds: players a world, first, last, and the buffers' first."""
-
-
-@inline
-def armour_points(person: Person) -> int:
-    points = 0
-    for slot in range(items.ARMOUR, items.OFFHAND):
-        points += items.ARMOUR_POINTS[person.slots[slot]["item"]]
-    return points
 
 
 @kernel

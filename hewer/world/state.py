@@ -28,7 +28,7 @@ BAND = 2048
 """Eight layers of a chunk."""
 MAX_SLOTS = WINDOW * WINDOW * MAX_PLAYERS
 ROUTE = 12
-QUEUE = 1 << 15
+QUEUE, SPARE = 1 << 15, 1 << 14
 
 NEWS, STRAYED = 1, 2
 """What a tick reports: a player's items or blocks changed, or it died; a player has left the middle of its window."""
@@ -119,7 +119,8 @@ WORLD = _record(
     pagings="i8",  # counts the times that chunks have come or gone
     changes_used="i4",
     changes=("i4", (MAX_CHANGES, 4)),
-    queue__spare=("i4", (QUEUE,)),
+    queue=("i4", (QUEUE,)),
+    spare=("i4", (SPARE,)),
     lattice=("f4", (2, 33, 5, 5)),
     survey=("f8", (2, 7, 7)),
     heights=("u1", (24, 24)),

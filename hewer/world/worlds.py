@@ -8,6 +8,7 @@ import numpy as np
 
 from hewer.core.errors import whole
 from hewer.core.geometry import Vec
+from hewer.core.jit import begin_aside
 from hewer.world import snapshot
 from hewer.world.arrival import add_entity, safe_ground
 from hewer.world.paging import NO_BOXES, NO_PAPERS, Land
@@ -40,6 +41,7 @@ class Worlds:
         self.alarms = np.full(self.count, 2**62)
         """The tick from which each world reports NEWS, whatever happens in it."""
         self.reports = np.zeros(self.count, np.int64)
+        begin_aside(advance)
 
     def step(self, first: int = 0, last: int | None = None) -> int:
         """Tick a range of worlds. Returns their `reports`, or-ed together."""

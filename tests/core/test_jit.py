@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -54,18 +55,33 @@ def test_the_cache_key_follows_imports_at_any_depth(tmp_path, monkeypatch):
         assert (jit.source_hash(tmp_path / "top.py") == before) == (name == "unrelated.py")
 
 
-def run(cache, patience):
+def run(cache, patience, first=""):
     script = (
-        f"from tests.core.test_jit import jit, np, total; jit._PATIENCE = {patience}; total(np.array([3]));"
-        "print(sum(total.stats.cache_hits.values()))"
+        f"from tests.core.test_jit import jit, np, total; jit._PATIENCE = {patience}\n{first}\n"
+        "total(np.array([3])); print(sum(total.stats.cache_hits.values()))"
     )
     env = {**os.environ, "HEWER_CACHE": str(cache), "PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True, timeout=120
+    )
     return int(done.stdout), done.stderr.count("compiling")
 
 
 def test_a_slow_first_compile_says_so_once_and_the_next_start_is_cached(tmp_path):
     assert [run(tmp_path, patience=0) for _ in range(2)] == [(0, 1), (1, 0)]
+
+
+def test_processes_that_start_together_compile_an_entry_once(tmp_path):
+    with ThreadPoolExecutor() as pool:
+        assert sorted(hits for hits, _ in pool.map(run, [tmp_path] * 2, [600] * 2)) == [0, 1]
+
+
+def test_another_core_can_compile_an_entry_ahead_of_its_first_call(tmp_path):
+    wait = f"while not any(jit.Path({str(tmp_path)!r}).rglob('*.nbc')): jit.time.sleep(0.05)"
+    assert run(tmp_path, 600, f"jit.numba.config.NUMBA_DEFAULT_NUM_THREADS = 2; jit.begin_aside(total)\n{wait}") == (
+        1,
+        0,
+    )
 
 
 def test_a_quick_compile_is_silent_and_needs_no_cache(tmp_path):

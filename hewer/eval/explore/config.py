@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
-from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.errors import HewerError, check_settings, choose
 from hewer.eval.config import Count, Env, Section, Versioned
 from hewer.eval.loading import apply_sets, locate, read_yaml
 
@@ -81,10 +81,7 @@ def make_mind(spec: Any) -> "Mind":
     settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
     by_rule = choose("mind", settings.pop("kind", "llm"), ("llm", "rules")) == "rules"
     accepted = [] if by_rule else [*inspect.signature(ModelMind).parameters, *SETTINGS]
-    for key in settings.keys() - accepted:
-        if key.lower() in ("api_key", "key", "token"):
-            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
-        raise unknown(f"setting of the {'rules' if by_rule else 'llm'} mind", key, accepted)
+    check_settings(f"setting of the {'rules' if by_rule else 'llm'} mind", settings, accepted)
     return RuleMind() if by_rule else ModelMind(**settings)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, field_validator
 
-from hewer.core.errors import HewerError, choose, unknown, whole
+from hewer.core.errors import HewerError, check_settings, choose, whole
 from hewer.core.names import nearest_item
 from hewer.core.options import OPTIONS
 from hewer.core.rules import item_name
@@ -102,7 +102,7 @@ class Team(Versioned):
 
 def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
     """The team's model, if it has one, and whether the rules may stand in when it fails."""
-    from hewer.llm import choosing, weights
+    from hewer.llm import choosing
     from hewer.llm.budget import Budget
     from hewer.llm.consulting import Consultant
 
@@ -111,15 +111,10 @@ def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
         for key in settings:
             raise HewerError(f"a rule brain takes no {key}; for a model, start from the llm preset")
         return None, False
-    for key in settings.keys() - {"budget", "price", "fallback", *choosing.SETTINGS}:
-        if key.lower() in ("api_key", "key", "token"):
-            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
-        raise unknown("setting of the llm brain", key, ("budget", "price", "fallback", *choosing.SETTINGS))
-    limits, fallback = settings.pop("budget", None) or {}, settings.pop("fallback", None)
-    budget = Budget({"calls": None, **limits} if isinstance(limits, dict) else limits, settings.pop("price", None))
-    if not settings.get("base_url") and settings.get("model") in (None, weights.DEFAULT_MODEL):
-        settings.setdefault("adapter", "team")
-    model = choosing.make_model(**settings)
+    check_settings("setting of the llm brain", settings, ("budget", "price", "fallback", *choosing.SETTINGS))
+    budget = Budget.for_a_long_run(settings.pop("budget", None), settings.pop("price", None))
+    fallback = settings.pop("fallback", None)
+    model = choosing.make_model(**choosing.with_adapter("team", settings))
     consultant = Consultant(model, budget, 1, not model.takes_phrases)
     consultant.reset()
     return consultant, bool(fallback and choose("fallback", fallback, ("rules",)))

@@ -61,7 +61,7 @@ class MediatedController(SkillController):
     ) -> None:
         if not model.get("base_url"):
             model.setdefault("model", VISION_MODEL if obs == "pixels" else DEFAULT_MODEL)
-            model = {"adapter": "bursts", **model} if model["model"] == DEFAULT_MODEL else model
+        model = choosing.with_adapter("bursts", model)
         self.model, self._clock, self._free_camera = choosing.make_model(**model), clock, actions == "minerl"
         if obs == "pixels" and not self.model.takes_images:
             raise HewerError(f"from pixels the model needs images, which {self.model.name} is not set to take")

@@ -11,6 +11,7 @@ import numpy as np
 
 from hewer.core import items
 from hewer.core.jit import Words, inline, kernel
+from hewer.world.inventory import armour_points
 from hewer.world.render.scene import Scene
 from hewer.world.render.sky import shine
 from hewer.world.render.tiles import (
@@ -27,7 +28,6 @@ from hewer.world.render.tiles import (
     texel,
     tinted,
 )
-from hewer.world.sensing import armour_points
 from hewer.world.state import Body, Person, Stack
 
 Image: TypeAlias = Annotated[Any, numba.uint8[:, :, ::1]]
