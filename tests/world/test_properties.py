@@ -140,6 +140,22 @@ def test_light_kept_up_block_by_block_equals_light_made_afresh(seed):
     assert np.array_equal(before, [land.pool[:, land.slots[key]] for key in near])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_each_cell_of_new_land_is_as_bright_as_its_neighbours_make_it(seed):
+    worlds = Worlds()
+    worlds.reset(0, seed)
+    worlds.data[0]["bodies"][0]["x"] += 16
+    (land := worlds.lands[0]).follow_players()
+    xs, zs = (sorted({key[axis] for key in land.slots}) for axis in (0, 1))
+    cells, lit = np.block([[land.pool[:, land.slots[x, z]].reshape(2, -1, 16, 16) for x in xs] for z in zs])
+    loss, inner = np.maximum(blocks.DIMS[cells], 1).astype(np.int8), np.s_[1:-1, 1:-1, 1:-1]
+    for level, own in ((lit >> 4, 0), (lit & 15, blocks.EMITS[cells])):
+        beside = np.max([np.roll(level, step, axis) for step in (1, -1) for axis in range(3)], 0).astype(np.int8)
+        straight_down = np.isscalar(own) & (np.roll(level, -1, 0) == 15) & (blocks.DIMS[cells] == 0)
+        expected = np.maximum(np.where(straight_down, 15, beside - loss) * ~blocks.OPAQUE[cells], own)
+        assert np.array_equal(level[inner], expected[inner])
+
+
 def test_a_full_entity_list_makes_room_by_losing_the_oldest_drop():
     scene = Play(inventory={"stick": 500})
     for n in range(500):
@@ -207,4 +223,4 @@ def test_hundreds_of_resets_end_with_flat_memory():
 
 def test_a_world_is_under_four_megabytes():
     worlds = Worlds()
-    assert worlds.data.nbytes + worlds.lands[0].pool.nbytes < 4 * 2**20
+    assert worlds.data.nbytes + worlds.lands[0].pool.nbytes < 3_900_000
