@@ -11,6 +11,7 @@ from tests.browser import chromium
 
 ROWS = {
     "long": ("rules", ["ticks=252000"]),
+    "bulletin": ("rules", ["ticks=36000"]),
     "no-bulletin": ("rules", ["ticks=36000", "bulletin=false"]),
     "model": ("llm", []),
     "watched": ("rules", ["ticks=2400"]),

@@ -44,7 +44,8 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
 
 
 def number(what: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= value <= high:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high):
         raise HewerError(f"{what} must be a number from {low:,} to {high:,}, not {value!r:.40}")
     return float(value)
 

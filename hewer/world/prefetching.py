@@ -7,7 +7,8 @@ from hewer.core.memory import LINE, prefetch
 from hewer.world.grid import cells, slot_of
 from hewer.world.state import BODY, CHUNK_INFO, PERSON, WINDOW, WORLD, World, WorldArray
 
-_PEOPLE, _BODIES, _CHUNKS, _POOL = (WORLD.fields[name][1] for name in ("people", "bodies", "chunks", "pool"))
+_OFFSETS = {name: field[1] for name, field in (WORLD.fields or {}).items()}
+_PEOPLE, _BODIES, _CHUNKS, _POOL = (_OFFSETS[name] for name in ("people", "bodies", "chunks", "pool"))
 _PERSON, _BODY, _CHUNK = PERSON.itemsize, BODY.itemsize, CHUNK_INFO.itemsize
 
 

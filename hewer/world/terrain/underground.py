@@ -142,7 +142,8 @@ def carve_caves(w: World, chunk: Bytes, cx: int, cz: int, highest: int) -> None:
             for j in range(1, layers):
                 bits = _hollows(w, i, j, k) if _may_hold_cave(w, i, j, k) else 0
                 while bits != 0:
-                    n, bits = trailing_zeros(bits), bits & (bits - 1)
+                    n: int = trailing_zeros(bits)  # type: ignore[call-arg]
+                    bits &= bits - 1
                     x, y, z = 4 * i + (n >> 2 & 3), 4 * j + (n & 3), 4 * k + (n >> 4)
                     roof = int(lowest) if lowest < SEA + 1 else height_at(w, x, z)
                     if 5 <= y < roof - 6 or (lowest >= SEA + 1 and 5 <= y < roof and cave_mouth(w, x, z)):
