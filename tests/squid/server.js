@@ -31,10 +31,11 @@ serv.on('error', error => console.error(error))
 serv.on('newPlayer', player => {
   player.on('dug', ({ position, block }) => (dug[player.username] ??= []).push([block.name, ...position.toArray()]))
 })
-// The game's own server sends the chunks that a player is teleported to. This one waits for a step, which cannot come.
+// After a teleport the game's own server sends chunks, and shows neighbours to each other. This one waits for a step.
 setInterval(() => {
   for (const player of serv.players) {
     if (!player.sendingChunks && player.lastPositionChunkUpdated?.distanceTo(player.position) > 8) player.worldSendRestOfChunks()
+    if (player.lastPositionPlayersUpdated?.distanceTo(player.position) > 2) player.updateAndSpawn()
   }
 }, 100)
 
