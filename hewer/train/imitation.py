@@ -28,13 +28,15 @@ _NEAR_BINS[5] = np.eye(11)[5]  # a twitch where the teacher held still would los
 
 
 class Network(Section):
-    obs: str = "pixels"
-    size: Count = 64
-    channels: Count = 32
-    width: Count = 256
-    depth: Count = 1
-    window: Count = 4
-    hud: bool = True
+    """A config's way to write a `Shape`."""
+
+    obs: str = Shape.obs
+    size: Count = Shape.size
+    channels: Count = Shape.channels
+    width: Count = Shape.width
+    depth: Count = Shape.depth
+    window: Count = Shape.window
+    hud: bool = Shape.hud
 
 
 class Training(Section):
