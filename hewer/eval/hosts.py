@@ -1,5 +1,6 @@
 """What plays episodes in a worker, and workers that are processes of this machine."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -36,11 +37,15 @@ class Host:
         if versions()["source"] != source:
             raise SetupError("a worker has other code or weights than this run; install the same Hewer everywhere")
         self._trials[key] = Trial(config)
+        gc.collect()
+        gc.freeze()  # what is loaded by now stays, so the sweep after each episode need not look at it
 
     def play(self, key: int, seed: int, snapshot: bytes | None, record: bool) -> tuple[Result, bytes | None]:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "episode.mp4")  # or a replay, whose name is no matter
             result = self._trials[key].run(seed, path if record else None, snapshot)
+            # An agent is few objects with large maps, and Python, which counts objects, would let hundreds pile up.
+            gc.collect()
             return result, path.read_bytes() if path.exists() else None
 
 

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import signal
@@ -6,11 +7,13 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.eval import workers
-from hewer.eval.folder import RunFolder, read_rows
+from hewer.eval.folder import RunFolder, read_rows, versions
+from hewer.eval.hosts import Host
 from hewer.eval.loading import load_config
 from hewer.eval.report import write_report
 from hewer.eval.runner import Result
 from hewer.eval.summary import Summary, wilson
+from hewer.policies.scripted.controller import ScriptedController
 
 LABELS = {"condition": "c", "task": "t", "planner": "p", "controller": "k", "observations": "state", "assists": []}
 DECISION = {"option": "go()", "status": "failed", "reason": "r", "start_tick": 0, "ticks": 1, "verdict": None}
@@ -101,3 +104,15 @@ def test_a_worker_that_dies_costs_nothing_and_one_that_hangs_costs_one_episode(m
     assert (lost.stop_reason, lost.ticks > 0, lost.metrics.get("workers_lost", 0)) == ("timeout", played, played)
     assert last.ticks > 0
     assert multiprocessing.active_children() == []
+
+
+def test_a_worker_keeps_no_agent_of_an_episode_that_is_over():
+    host = Host()
+    try:
+        host.prepare(0, config("env.max_ticks=5"), versions()["source"])
+        gc.disable()
+        assert [host.play(0, seed, None, False)[0].ticks for seed in range(3)] == [5] * 3
+        assert not [thing for thing in gc.get_objects() if type(thing) is ScriptedController]
+    finally:
+        gc.enable()
+        gc.unfreeze()

@@ -121,12 +121,12 @@ def measure_grids(findings: Findings) -> Iterator[Grid]:
 
 
 def verdict_grid(findings: Findings) -> Grid:
-    study = findings.study
+    study, count = findings.study, len(findings.contrasts)
     test = "exact McNemar" if MEASURES[study.endpoint].how == "rate" else "paired t"
+    together = f", and hold for all {count} comparisons at once (Bonferroni)" if count > 1 else ""
     note = (
-        f"Candidate less baseline. These {1 - study.alpha:.0%} intervals are Tango's, and hold for all "
-        f"{len(findings.contrasts)} comparisons at once (Bonferroni). P is for the primary endpoint, "
-        f"{MEASURES[study.endpoint].label}, by the {test} test, and then with Holm's correction."
+        f"Candidate less baseline. The {1 - study.alpha:.0%} intervals are Tango's{together}. P is for the primary "
+        f"endpoint, {MEASURES[study.endpoint].label}, by the {test} test, and then with Holm's correction."
     )
     head = ["comparison", "varies", "won, lost", "success", "against the margin", "p", "corrected", "primary endpoint"]
     rows = [
