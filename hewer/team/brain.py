@@ -7,7 +7,7 @@ from typing import Any
 
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import Attack, Collect, Eat, Give, GoTo, Option, Outcome, Place, ReturnHome, Shelter
+from hewer.core.options import Attack, Collect, Eat, Give, GoTo, Option, Outcome, Place, ReturnHome, Shelter, Withdraw
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Planner
 from hewer.planners.phrases import UseSkill, phrase_of
@@ -100,13 +100,21 @@ class Brain(Planner):
         self.post.needs = goals.needs
         return goal
 
+    def _meal(self) -> Option | None:
+        """A hunt can take minutes, so what the stash holds comes first."""
+        need = self._upkeep.need(self._now, Eat())
+        for name in ("cooked_meat", "bread", "meat") if isinstance(need, Collect) else ():
+            for _, item, n in self._board.stash.free(name):
+                return Withdraw(item, min(n, 3))
+        return need
+
     def _override(self, work: Option | None) -> Choice | None:
         """What is done without asking the model."""
         now, board, home = self._now, self._board, self._board.home
         mining = work and (pickaxe_for(work) or getattr(work, "skill", "") == "strip_mine")
         wanted: list[tuple[str, str, Option | None]] = [
             ("water", "Get out of the water.", GoTo(home[0], None, home[2], 4) if now.in_water else None),
-            ("upkeep", "Eat.", self._upkeep.need(now, Eat())),
+            ("upkeep", "Eat.", self._meal()),
             ("night", "Wait for morning.", Shelter() if bedtime(now, self._mission) and not mining else None),
             ("leash", "Return home.", ReturnHome() if flat_distance(now.pos, home) > self.role.leash else None),
         ]

@@ -74,8 +74,9 @@ class Goals:
             answered = any(other in one.bringing for one in self._others.values())
             for name, wanted in post.needs.items() if trip(self._now, post.pos) < _WITHIN_HAIL and not answered else ():
                 item, n = self._spare(name)
-                if name in self._role.supplies and (n := min(n, wanted)) > 0:
-                    yield Goal("give", f"Give {n} {spoken(item)} to {other}.", Give(item, n), {other: n})
+                # Part of what a tool takes would only lie in another pocket.
+                if name in self._role.supplies and n >= wanted > 0:
+                    yield Goal("give", f"Give {wanted} {spoken(item)} to {other}.", Give(item, wanted), {other: wanted})
 
     def _kit(self) -> Iterator[Goal]:
         for tool in self._role.kit:
@@ -117,6 +118,7 @@ class Goals:
         for name, level in self._role.supplies.items() if self._board.stash.cells else ():
             wanted = self.demand(name)
             if wanted > 0 and (2 * wanted >= level or any(name in post.needs for post in self._others.values())):
+                wanted = min(wanted, max(level, 8))  # those who wait get a first lot sooner
                 total = wanted + _KEPT.get(name, 0)
                 if step := self.toward(name, total, stash=False):
                     text = f"Obtain {total} {spoken(name)}."

@@ -63,6 +63,26 @@ def test_a_bot_asks_in_chat_and_another_hands_over(tmp_path, bulletin):
     assert not bulletin or (said[0] == ("Bob", "Can anyone spare 1 iron ingot?") and said[1][0] == "Ann")
 
 
+def test_no_bot_is_handed_part_of_what_a_tool_takes(tmp_path):
+    smith = {"role": "smith", "supplies": {"iron_ingot": 2}}
+    guard = {"role": "guard", "options": ["craft"], "kit": ["iron_pickaxe"]}
+    start = {"inventory": {"iron_ingot": 1, "stick": 2, "crafting_table": 1}}
+    with team(tmp_path, {"Ann": smith, "Bob": guard}, start) as run:
+        until(run, lambda: run.env.tick == 400)
+        assert run.crew.board.posts["Bob"].needs == {"iron_ingot": 2} and not run.audit.summary()["handovers"]
+
+
+def test_a_starving_bot_eats_from_the_stash_and_does_not_hunt(tmp_path):
+    keeper = BUILDER | {"supplies": {"cooked_meat": 3}}
+    start = {"inventory": {"chest": 5, "cooked_beef": 6}}
+    with team(tmp_path, {"Ann": keeper, "Bob": {"role": "guard", "options": ["collect"]}}, start) as run:
+        until(run, lambda: run.crew.board.stash.count("cooked_beef") == 3)
+        bob = run.env.worlds.data[0]["people"][1]
+        bob["slots"], bob["food"] = 0, 8
+        until(run, lambda: run.env.truth("Bob").food > 8, 600)
+        assert "withdraw(cooked_beef, 3)" in [row["option"] for row in log(run, "Bob")]
+
+
 def test_bots_who_stand_together_part_and_then_rest(tmp_path):
     with team(tmp_path, {"Ann": IDLE, "Bob": IDLE, "Cy": IDLE}) as run:
         until(run, lambda: run.env.tick == 1000)
