@@ -150,6 +150,8 @@ class Brain(Planner):
         if resting and (spot := sites.aside(self._now, self._board, turn)):
             self._put_off["aside"] = self._board.tick + _NAP + 20 * turn
             return Choice(GoTo(*spot, 1), "override: aside", Goal("aside", "Stand clear of the chests.", None))
+        if goal.key == "inspection":  # a model is not told where the house is
+            return Choice(goal.step, "override: inspection", goal)
         if self.thinker is None or goal is REST:
             return self._by_rule(goal, "rules")
         if self._fallback and self._unusable >= _PATIENCE:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hewer.core import blocks, items
 from hewer.core.names import spoken
-from hewer.core.options import Build, Deposit, Explore, Give, Option, Place, ReturnHome, Withdraw
+from hewer.core.options import Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome, Withdraw
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.rules import FOOD, ITEM, members
 from hewer.planners.phrases import UseSkill
@@ -18,6 +18,8 @@ from hewer.team.supply import Lacks, Supply, equipped, trip
 _KEPT = {"log": 2, "cobblestone": 8, "coal": 1, "meat": 2, "cooked_meat": 3, "bread": 2, "dirt": 16}
 """What a bot holds back for itself."""
 _HOUSE = {"cobblestone": 70, "torch": 1, "door": 1}
+_INSPECT_EVERY = 3000
+"""Ticks. Part of the house may be out of sight from where the builder rests."""
 _LIGHTS = 8
 _TORCHES = blocks.any_of("torch", "wall_torch")
 _WITHIN_HAIL = 24
@@ -94,6 +96,10 @@ class Goals:
             return
         wrong, unseen = sites.faults(self._now, site) if site else (0, 1)
         board.tally["house"] = 0 if wrong else 1 if not unseen else board.tally.get("house", 0)
+        if site and (not unseen or flat_distance(self._now.pos, site) < 10):
+            board.tally["inspected"] = board.tick
+        elif site and board.tally["house"] and board.tick - board.tally.get("inspected", 0) > _INSPECT_EVERY:
+            yield Goal("inspection", "Look over the house.", GoTo(site[0], None, site[2], 8))
         for item, n in () if board.tally["house"] else _HOUSE.items():
             # It tops up only when it has too few to go on, or a mended wall would cost a trip to the quarry.
             least = min(n, wrong + 4) if wrong and not unseen else n - 8 * (n > 8)

@@ -83,6 +83,16 @@ def test_a_starving_bot_eats_from_the_stash_and_does_not_hunt(tmp_path):
         assert "withdraw(cooked_beef, 3)" in [row["option"] for row in log(run, "Bob")]
 
 
+def test_the_builder_goes_to_look_at_a_house_that_is_out_of_sight(tmp_path):
+    roles = {"Ann": {"role": "builder", "projects": ["house"]}}
+    with team(tmp_path, roles, {"scene": meadow(40)}) as run:
+        board = run.crew.board
+        board.places["house"], board.tally["house"], board.tally["inspected"] = (28, 64, 0), 1, -2900
+        until(run, lambda: board.tally["house"] == 0, 600)
+        until(run, lambda: log(run, "Ann"), 200)
+        assert log(run, "Ann")[0]["by"] == "override: inspection"
+
+
 def test_bots_who_stand_together_part_and_then_rest(tmp_path):
     with team(tmp_path, {"Ann": IDLE, "Bob": IDLE, "Cy": IDLE}) as run:
         until(run, lambda: run.env.tick == 1000)

@@ -102,7 +102,7 @@ class Audit:
             "wheat_reaped": sum(own["wheat_reaped"] for own in bots.values()),
             "with_iron_tools": [name for name, inventory in inventories.items() if _has_tool(inventory, "iron")],
             "iron_smelted_for_another": sum(max(own["iron_smelted"] - own["iron_mined"], 0) for own in bots.values()),
-            "intermediates": {"made": made, "unused": made - counts["intermediates_used"]},
+            "intermediates": {"made": made, "unused": max(made - counts["intermediates_used"], 0)},
             **{key: counts[key] for key in ("handovers", "ledger_checks", "ledger_errors")},
             "deaths": {key.removeprefix("death: "): n for key, n in counts.items() if key.startswith("death")},
             "first_ticks": self._firsts,

@@ -116,7 +116,7 @@ class Run:
         planner = f"llm ({desk.consultant.model.name})" if desk else "rules, no language model"
         assists = [
             "next goal by rule",
-            "overrides by rule: water, meals, night, leash, founding the stash, standing aside",
+            "overrides by rule: water, meals, night, leash, founding the stash, standing aside, inspecting the house",
         ]
         labels |= {"planner": planner, "assists": assists + labels["assists"], "clock": self.clock.kind}
         return labels | {"backend": self.env.backend, "world": self.env.about, "bulletin": self.config.bulletin}
