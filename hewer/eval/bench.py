@@ -91,7 +91,7 @@ def _scaling(seconds: float, most: int) -> Iterator[Figure]:
             speed = rates({str(threads): batch(sensor, worlds, threads) for threads in counts}, seconds)
             for threads, rate in speed.items():
                 told = "one thread" if threads == "1" else f"{threads} threads"
-                yield Figure(f"{mode}, {worlds} world{'s' * (worlds > 1)}, {told}", rate, "steps/s")
+                yield Figure(f"{mode}, {worlds} worlds, {told}", rate, "steps/s")
             if worlds == min(judged, most):
                 yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=1.85)
             alone[worlds] = speed["1"]
