@@ -7,7 +7,7 @@ from typing import Any
 
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import Attack, Collect, Eat, Give, GoTo, Option, Outcome, Place, ReturnHome, Shelter, Withdraw
+from hewer.core.options import Attack, Collect, Eat, Give, GoTo, Option, Outcome, Place, ReturnHome, Shelter
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Planner
 from hewer.planners.phrases import UseSkill, phrase_of
@@ -21,6 +21,7 @@ from hewer.team.desk import Desk
 from hewer.team.errands import Errands
 from hewer.team.goals import REST, Goal, Goals
 from hewer.team.roles import Role
+from hewer.team.supply import ration
 from hewer.team.telling import TeamBriefing, Teller
 from hewer.team.thinking import Choice, Thinker
 
@@ -103,10 +104,8 @@ class Brain(Planner):
     def _meal(self) -> Option | None:
         """A hunt can take minutes, so what the stash holds comes first."""
         need = self._upkeep.need(self._now, Eat())
-        for name in ("cooked_meat", "bread", "meat") if isinstance(need, Collect) else ():
-            for _, item, n in self._board.stash.free(name):
-                return Withdraw(item, min(n, 3))
-        return need
+        stored = ration(self._board, "cooked_meat", "bread", "meat") if isinstance(need, Collect) else None
+        return stored or need
 
     def _override(self, work: Option | None) -> Choice | None:
         """What is done without asking the model."""

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from hewer.core import blocks, items
 from hewer.core.names import spoken
-from hewer.core.options import Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome, Withdraw
+from hewer.core.options import Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.rules import FOOD, ITEM, members
 from hewer.planners.phrases import UseSkill
 from hewer.team import sites
 from hewer.team.board import BASE_RADIUS, Board
 from hewer.team.roles import Role, held, kinds
-from hewer.team.supply import Lacks, Supply, equipped, trip
+from hewer.team.supply import Lacks, Supply, equipped, ration, trip
 
 _KEPT = {"log": 2, "cobblestone": 8, "coal": 1, "meat": 2, "cooked_meat": 3, "bread": 2, "dirt": 16}
 """What a bot holds back for itself."""
@@ -86,9 +86,9 @@ class Goals:
                 yield Goal(tool, f"Obtain 1 {spoken(tool)}.", step)
 
     def _rations(self) -> Iterator[Goal]:
-        if self._at_base and sum(n for item, n in self._now.inventory.items() if item in FOOD) < 2:
-            for _, item, n in [*self._board.stash.free("cooked_meat"), *self._board.stash.free("bread")][:1]:
-                yield Goal("rations", f"Take {min(n, 3)} {spoken(item)} from the stash.", Withdraw(item, min(n, 3)))
+        short = self._at_base and sum(n for item, n in self._now.inventory.items() if item in FOOD) < 2
+        if short and (meal := ration(self._board, "cooked_meat", "bread")):
+            yield Goal("rations", f"Take {meal.n} {spoken(meal.item)} from the stash.", meal)
 
     def _house(self) -> Iterator[Goal]:
         board, site = self._board, self._board.places.get("house")

@@ -42,6 +42,11 @@ def trip(now: Percept, to: tuple[float, float, float]) -> float:
     return math.dist(now.pos, to) + 2 * abs(now.y - to[1])
 
 
+def ration(board: Board, *foods: str) -> Withdraw | None:
+    """A meal of the first of these that the stash can spare."""
+    return next((Withdraw(item, min(n, 3)) for food in foods for _, item, n in board.stash.free(food)), None)
+
+
 def stations(now: Percept, board: Board) -> list[str]:
     """Those that are at hand, or a short walk away at the base."""
     near = {name for name, cell in board.places.items() if trip(now, cell) < _NEAR_BASE}
