@@ -1,7 +1,6 @@
 """A planner joined to a controller, with the safety layer around both."""
 
-import logging
-import time
+import traceback
 from collections import Counter
 from dataclasses import asdict
 from functools import partial
@@ -14,9 +13,11 @@ from hewer.agent.safety import Alarm, Monitor, Safety
 from hewer.agent.supervisor import Command, Status, Supervisor
 from hewer.agent.watchdog import Hang, InlineWatchdog, ThreadWatchdog, Watchdog
 from hewer.core import action as keys
+from hewer.core import stopwatch
 from hewer.core.action import NOOP, Action
 from hewer.core.codecs import Codec
 from hewer.core.errors import HewerError, SetupError
+from hewer.core.faults import raise_if_setup_fault
 from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.options import Option, Outcome, make_option
@@ -24,7 +25,6 @@ from hewer.core.percept import Percept
 from hewer.core.roles import Controller, GiveUp, Planner, summed
 from hewer.policies.compound import Compound
 
-log = logging.getLogger("hewer")
 _CHECK_IN = 20
 """Ticks between asking the planner whether the running option should go on."""
 
@@ -73,6 +73,7 @@ class Agent:
             raise HewerError(f"reset takes info['mission'] from the env's reset, not {mission!r:.60}")
         self._mission, self.stop_reason, self.decisions = mission, None, []
         self.caption = ""
+        self._traceback: str | None = None
         self.alarms: list[tuple[int, Alarm]] = []
         """Each alarm that drew a response, with its tick."""
         self._now: Percept | None = None
@@ -90,6 +91,11 @@ class Agent:
     @property
     def done(self) -> bool:
         return self.stop_reason is not None
+
+    @property
+    def traceback(self) -> str | None:
+        """Where the planner or the controller threw or hung, if that is why the agent stopped."""
+        return self._traceback or self.supervisor.traceback
 
     @property
     def idle(self) -> bool:
@@ -153,13 +159,11 @@ class Agent:
             self._next_option(now)
         elif now.tick % min(_CHECK_IN, self.safety.lease_ticks - 1) == 0:
             self._check_in(now)
-        driving, started = supervisor.run is not None, time.perf_counter()
+        driving, started = supervisor.run is not None, stopwatch.now()
         action = supervisor.drive(now)
         if driving:
             looked, latency = getattr(self.controller, "looked", None), getattr(self.controller, "latency", None)
-            self.cadence.note(
-                now.tick, now.tick if looked is None else looked, latency or time.perf_counter() - started
-            )
+            self.cadence.note(now.tick, now.tick if looked is None else looked, latency or stopwatch.now() - started)
         self._take_outcomes(now)
         if self.safety.brake and self.safety.response != "off" and self.monitor.must_brake(now, action):
             self._counts["brakes"] += 1
@@ -220,12 +224,12 @@ class Agent:
         self._stop(now, thought.stop)
 
     def _think(self, now: Percept, last: Outcome | None) -> Thought:
-        """Under a real-time clock this runs off the control thread, so it changes nothing of the agent's."""
-        started = time.perf_counter()
+        """Under a real-time clock this runs off the control thread, so it leaves the stopping to that thread."""
+        started = stopwatch.now()
         option, stop = self._ask(self._decide, now, last)
         account = dict(getattr(self.planner, "account", dict)())
         # A planner that plays back recorded replies gives the latency that they first had.
-        seconds = account.get("latency", time.perf_counter() - started)
+        seconds = account.get("latency", stopwatch.now() - started)
         return Thought(option, stop or "finished", seconds, account)
 
     def _decide(self, now: Percept, last: Outcome | None) -> Option | None:
@@ -248,14 +252,14 @@ class Agent:
         """The planner's answer, or else the reason to stop."""
         try:
             return self._planner_watchdog.call(question, *args), None
-        except SetupError:
-            raise
         except GiveUp as reason:
             return None, f"gave up: {reason}"
         except Hang:
+            self._traceback = traceback.format_exc()
             return None, f"watchdog: the planner hung for {self.safety.planner_seconds:g} s"
         except Exception as error:
-            log.debug("the planner threw", exc_info=True)
+            raise_if_setup_fault(error)
+            self._traceback = traceback.format_exc()
             return None, f"watchdog: the planner threw {type(error).__name__}: {error}"
 
     def _submit(self, option: Option, source: str, now: Percept, account: dict[str, Any] | None = None) -> None:

@@ -1,6 +1,6 @@
 """Runs one option at a time on a controller: under a lease, against the option's contract, behind a watchdog."""
 
-import logging
+import traceback
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from hewer.agent.watchdog import Hang, Watchdog
 from hewer.core.action import NOOP, Action
+from hewer.core.faults import raise_if_setup_fault
 from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed, Outcome
 from hewer.core.options.base import Status as Ending
@@ -15,7 +16,6 @@ from hewer.core.options.base import Test
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
 
-log = logging.getLogger("hewer")
 _REMEMBERED = 4096
 
 
@@ -58,6 +58,7 @@ class Supervisor:
         self.outcomes: list[Outcome] = []
         self.fault: str | None = None
         """Why the controller can no longer be trusted, once it has hung or thrown."""
+        self.traceback: str | None = None
         self._ended: OrderedDict[str, Status] = OrderedDict()
         self.controller.reset(mission)
 
@@ -124,9 +125,11 @@ class Supervisor:
             self._end(now, "failed", str(failure))
             return None
         except Hang:
+            self.traceback = traceback.format_exc()
             self.fault = f"the controller hung for {self.watchdog.seconds:g} s"
         except Exception as error:
-            log.debug("the controller threw", exc_info=True)
+            raise_if_setup_fault(error)
+            self.traceback = traceback.format_exc()
             self.fault = f"the controller threw {type(error).__name__}: {error}"
         self._end(now, "failed", self.fault)
         return None

@@ -2,13 +2,18 @@
 
 import ctypes
 import queue
+import sys
 import threading
 import time
+import traceback
 import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from hewer.core import stopwatch
+
 T = TypeVar("T")
+_POLL = 0.25
 
 
 class Hang(BaseException):
@@ -17,6 +22,11 @@ class Hang(BaseException):
 
 def _interrupt(thread: int) -> None:
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Hang))
+
+
+def _stack_of(thread: int) -> str:
+    frame = sys._current_frames().get(thread)
+    return "It hung at:\n" + "".join(traceback.format_stack(frame)) if frame else ""
 
 
 def _serve(calls: "queue.SimpleQueue[Any]") -> None:
@@ -48,16 +58,21 @@ class ThreadWatchdog:
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
         self._calls.put((function, args, self._replies))
-        try:
-            result, error = self._replies.get(timeout=self.seconds)
-        except queue.Empty:
-            _interrupt(self._worker.ident or 0)
-            self._retire()
-            self._start()
-            raise Hang from None
-        if error is not None:
-            raise error
-        return result
+        deadline = stopwatch.now() + self.seconds
+        while (left := deadline - stopwatch.now()) > 0:
+            try:
+                result, error = self._replies.get(timeout=min(left, _POLL))
+            except queue.Empty:
+                continue
+            if error is not None:
+                raise error
+            return result
+        thread = self._worker.ident or 0
+        hang = Hang(_stack_of(thread))
+        _interrupt(thread)
+        self._retire()
+        self._start()
+        raise hang
 
 
 class InlineWatchdog:
@@ -77,7 +92,7 @@ class InlineWatchdog:
     def _patrol(reference: "weakref.ref[InlineWatchdog]") -> None:
         while watchdog := reference():
             with watchdog._lock:
-                if watchdog._running and time.monotonic() > watchdog._running[1]:
+                if watchdog._running and stopwatch.now() > watchdog._running[1]:
                     _interrupt(watchdog._running[0])
                     watchdog._running = None
             pause = min(watchdog.seconds / 4, 0.5)
@@ -85,7 +100,7 @@ class InlineWatchdog:
             time.sleep(pause)
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
-        self._running = (threading.get_ident(), time.monotonic() + self.seconds)
+        self._running = (threading.get_ident(), stopwatch.now() + self.seconds)
         try:
             return function(*args)
         finally:
