@@ -31,7 +31,7 @@ MAX_SIDE = 4096
 
 # Each part is (key, length, lowest, highest). The parts of one list share a buffer, in this order.
 SHORTS = (
-    ("items", OFFHAND + 1, 0, len(ITEMS) - 1),
+    ("item_ids", OFFHAND + 1, 0, len(ITEMS) - 1),
     ("counts", OFFHAND + 1, 0, 64),
     ("wear", OFFHAND + 1, 0, 2000),
     ("held", 1, 0, 8),
@@ -79,7 +79,7 @@ def observation_space(mode: str, size: tuple[int, int]) -> spaces.Dict:
 
 
 def mode_of(space: spaces.Space) -> str:
-    if not isinstance(space, spaces.Dict) or not {"pos", "items", "vitals"} <= set(space.spaces):
+    if not isinstance(space, spaces.Dict) or not {"pos", "item_ids", "vitals"} <= set(space.spaces):
         raise HewerError(f"not one of Hewer's observation spaces: {space!s:.80}")
     if "ids" in space.spaces:
         return "visible"

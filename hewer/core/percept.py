@@ -61,11 +61,11 @@ class Percept:
         self.on_ground, self.in_water, self.menu, self.burning, self.asleep = obs["flags"].tolist()
         self.lost: float = max(before.health - self.health, 0.0) if before else 0.0
         """Health lost on the latest tick."""
-        self._stacks: bytes = obs["items"].tobytes() + obs["counts"].tobytes()
+        self._stacks: bytes = obs["item_ids"].tobytes() + obs["counts"].tobytes()
         self.inventory: dict[str, int] = (
             before.inventory
             if before and before._stacks == self._stacks
-            else inventory_of(obs["items"].tolist(), obs["counts"].tolist())
+            else inventory_of(obs["item_ids"].tolist(), obs["counts"].tolist())
         )
         self._hostiles: list[Seen] | None = None
 
@@ -84,14 +84,14 @@ class Percept:
 
     @property
     def held(self) -> str:
-        return ITEMS[self.obs["items"][self.obs["held"][0]]]
+        return ITEMS[self.obs["item_ids"][self.obs["held"][0]]]
 
     def count(self, name: str) -> int:
         return rules.count(self.inventory, name)
 
     def wear(self, name: str) -> int:
         """The uses that have gone from all items of a kind."""
-        return int(self.obs["wear"][self.obs["items"] == rules.ITEM[name]].sum())
+        return int(self.obs["wear"][self.obs["item_ids"] == rules.ITEM[name]].sum())
 
     def uses_left(self, name: str) -> int:
         return self.count(name) * rules.DATA["items"][name].get("durability", 0) - self.wear(name)

@@ -32,7 +32,7 @@ _CODE = """def tidy_up():
 
 
 def chore(now: Percept) -> Program | None:
-    if (now.obs["items"][: items.SLOTS] > 0).sum() < FULL:
+    if (now.obs["item_ids"][: items.SLOTS] > 0).sum() < FULL:
         return None
     swords = [item for item in now.inventory if item.endswith("_sword")]
     kept = {*_WORKING, *sorted(swords, key=lambda item: items.TIER[ITEM[item]])[-1:]}

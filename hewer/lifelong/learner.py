@@ -69,7 +69,7 @@ class Learner:
 
     def _situation(self) -> Situation:
         now = self._life.now
-        near, worn = blocks_shown(now), now.obs["items"][items.SLOTS :].tolist()
+        near, worn = blocks_shown(now), now.obs["item_ids"][items.SLOTS :].tolist()
         self._curriculum.saw(near)
         mobs = [seen.kind for seen in sorted(now.entities, key=lambda seen: seen.distance) if seen.kind != "item"]
         equipment = [item for item in (now.held, *(rules.ITEMS[n] for n in worn)) if item != "air"]

@@ -119,11 +119,11 @@ class Reckoning:
         if slots := [n for n in range(items.HOTBAR) if buttons & keys.HOTBAR_1 << n]:
             hud["held"][0] = slots[-1]
         held = int(hud["held"][0])
-        if action.verb == keys.EQUIP and action.item in hud["items"][: items.HOTBAR]:
-            held = hud["held"][0] = hud["items"].tolist().index(action.item)
+        if action.verb == keys.EQUIP and action.item in hud["item_ids"][: items.HOTBAR]:
+            held = hud["held"][0] = hud["item_ids"].tolist().index(action.item)
         elif action.verb:
             return False
-        item, aim = hud["items"][held], self._aim() if buttons & (keys.ATTACK | keys.USE) else None
+        item, aim = hud["item_ids"][held], self._aim() if buttons & (keys.ATTACK | keys.USE) else None
         self._pause = max(self._pause - 1, -1)
         if not (aim and buttons & keys.ATTACK and self._pause < 0):
             self._dug = 0.0
@@ -143,7 +143,7 @@ class Reckoning:
                 self._put((x, y, z), before)
             else:
                 hud["counts"][held] -= 1
-                hud["items"][held] *= hud["counts"][held] > 0
+                hud["item_ids"][held] *= hud["counts"][held] > 0
             return True
         return False
 
@@ -153,10 +153,10 @@ class Reckoning:
         dx, dy, dz = (rows[:, 2:5] + (hud["pos"] - self.pos)).T
         taken = (rows[:, 0] == ENTITY["item"]) & (np.maximum(abs(dx), abs(dz)) < 1.4) & (dy > -0.7) & (dy < 2.3)
         for item, count in rows[taken, 7:9].astype(int).tolist():
-            slots = hud["items"][: items.SLOTS].tolist()
+            slots = hud["item_ids"][: items.SLOTS].tolist()
             if item in slots or 0 in slots:
                 slot = slots.index(item if item in slots else 0)
-                hud["items"][slot], hud["counts"][slot] = item, hud["counts"][slot] + count
+                hud["item_ids"][slot], hud["counts"][slot] = item, hud["counts"][slot] + count
         if taken.any():
             keep_entities(hud, ~taken)
 

@@ -133,7 +133,7 @@ class Goals:
     def _tidy(self) -> Iterator[Goal]:
         """Rubble and odds and ends go in the stash before they fill the inventory."""
         now = self._now
-        if (now.obs["items"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
+        if (now.obs["item_ids"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
             useful = {*FOOD, *members("log"), "crafting_table", "furnace", "wheat_seeds", "wheat", "iron_ingot", "coal"}
             useful |= {"stick", *members("planks")}
             for item, n in sorted(now.inventory.items(), key=lambda stack: -stack[1]):

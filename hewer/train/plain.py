@@ -17,7 +17,7 @@ from hewer.core.observation import GRID, observation_space
 from hewer.policies.visual.stored import read_network
 
 _IMAGES = ("pov", "ids", "depth")
-_NUMBERS = ("items", "counts", "held", "flags", "look", "vitals", "compass", "crosshair")
+_NUMBERS = ("item_ids", "counts", "held", "flags", "look", "vitals", "compass", "crosshair")
 _AROUND = np.s_[:, 6:13, 12:21, 12:21]
 
 

@@ -30,7 +30,7 @@ def _carried(name: str, count: int, container: int) -> Entry:
 
 def columns(obs: Observation) -> dict[str, list[Entry]]:
     """What can be done now, under each list's heading."""
-    inventory = inventory_of(obs["items"].tolist(), obs["counts"].tolist())
+    inventory = inventory_of(obs["item_ids"].tolist(), obs["counts"].tolist())
     container, _, _, *slots = obs["container"].tolist()
     recipes = {
         recipe.result: Entry(f"{recipe.count} {recipe.result}{' (table)' * recipe.table}", f"craft {recipe.result}")

@@ -113,7 +113,7 @@ def test_blocks_are_the_worlds_own(pos):
 
 def test_the_hud():
     obs = look(stage(inventory={"stone_axe": 1, "oak_log": 70}, yaw=30, pitch=-10, time=24_100, health=7, food=9))
-    assert obs["items"][:3].tolist() == [ITEM["stone_axe"], ITEM["oak_log"], ITEM["oak_log"]]
+    assert obs["item_ids"][:3].tolist() == [ITEM["stone_axe"], ITEM["oak_log"], ITEM["oak_log"]]
     assert obs["counts"][:4].tolist() == [1, 64, 6, 0]
     assert obs["look"].tolist() == [30, -10] and obs["time"] == 102
     assert obs["vitals"].tolist() == [7, 9, 300, 0, 1] and obs["flags"].tolist() == [1, 0, 0, 0, 0]

@@ -78,7 +78,7 @@ def _mine(bot: Bot, cells: list[Cell], deep: bool, tool: str | None) -> Routine[
 
 def _make_room(bot: Bot) -> Routine[None]:
     """With the inventory all but full, throw rubble back the way the player came."""
-    while (free := int((bot.now.obs["items"][: items.SLOTS] == 0).sum())) < 2:
+    while (free := int((bot.now.obs["item_ids"][: items.SLOTS] == 0).sum())) < 2:
         rubble = max((item for item in (*SCAFFOLD, "gravel", "sand") if item != bot.keep), key=bot.now.count)
         if bot.now.count(rubble) <= 64:
             if free or bot.now.count(bot.keep or "") % 64:

@@ -40,7 +40,7 @@ def _take_tool(bot: Bot, tool: str | None) -> Routine[None]:
     if tool:
         yield from bot.hold(tool)
     elif items.TOOL[ITEM[bot.now.held]]:
-        spare = [slot for slot, item in enumerate(bot.now.obs["items"][: items.HOTBAR]) if not items.TOOL[item]]
+        spare = [slot for slot, item in enumerate(bot.now.obs["item_ids"][: items.HOTBAR]) if not items.TOOL[item]]
         if spare:
             yield Action(keys.HOTBAR_1 << spare[0])
 
