@@ -11,6 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from hewer.core.errors import HewerError, unknown
 from hewer.eval.config import Config
+from hewer.llm.keys import check_ties
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent.parent / "presets").glob("*.yaml"))}
 MAX_BYTES = 1 << 20
@@ -100,6 +101,17 @@ def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
     return data
 
 
+def check_keys(configs: Any, sets: Iterable[str]) -> None:
+    """Refuse what came from a file, if it would send a key that the user has not tied to that server.
+
+    Args:
+        configs: A config as plain data, or a list of them, with `sets` applied and any shared parts merged in.
+        sets: The user's own `--set` overrides.
+    """
+    typed = (text.partition("=") for text in sets)
+    check_ties(configs, ({dotted.strip(): parse_yaml(value, f"--set {dotted}")} for dotted, _, value in typed))
+
+
 def _with_goal(data: dict[str, Any], goal: str) -> dict[str, Any]:
     """The config's world and controller, with this goal in place of its task and a language model in charge."""
     env, agent = (section if isinstance(section := data.get(key), dict) else {} for key in ("env", "agent"))
@@ -111,10 +123,11 @@ def _with_goal(data: dict[str, Any], goal: str) -> dict[str, Any]:
 
 def load_config(source: str, sets: Iterable[str] = (), goal: str | None = None, **defaults: Any) -> Config:
     """`defaults` are a command's own values for top-level keys that neither the file nor `sets` gives."""
-    path = locate(source)
+    path, sets = locate(source), list(sets)
     data = apply_sets(read_yaml(path) if goal is None else _with_goal(read_yaml(path), goal), sets)
     if "conditions" in data:
         raise HewerError(f"{path} is a study; run it with `hewer compare`")
+    check_keys(data, sets)
     if "seed" in data:
         if "seeds" in data:
             raise HewerError(f"{path} gives both seed and seeds; keep one")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from hewer.core.errors import HewerError, choose, whole
+from hewer.core.provenance import Provenance
 from hewer.lifelong import prompts
 from hewer.lifelong.facts import Fact
 from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
@@ -47,14 +48,15 @@ class ModelMind(Mind):
         retries: int = 3,
         budget: Any = None,
         price: Any = None,
-        max_tokens: int = 2048,
+        max_tokens: int | None = None,
         **model: Any,
     ) -> None:
         model = choosing.with_adapter("explorer", model)
-        self.model, self._max_tokens = choosing.make_model(**model), whole("max_tokens", max_tokens, 1, 10**6)
+        self.model = choosing.make_model(**model)
         full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
         allowed, tries = Budget.for_a_long_run(budget, price), whole("retries", retries, 0, 100)
-        self._consultant = Consultant(self.model, allowed, tries, full, "what was asked for")
+        self._consultant = Consultant(self.model, allowed, tries, full, "what was asked for", max_tokens)
+        self._max_tokens, self._begins_full = self._consultant.max_tokens or 2048, full
         self._consultant.reset()
         self._records: list[dict[str, Any]] = []
         self._before: Mapping[str, float] = {}
@@ -125,6 +127,10 @@ class ModelMind(Mind):
         budgeted = ("model_calls", "tokens_in", "tokens_out", "cost")
         own = self._consultant.metrics()
         return {key: round(n + self._before.get(key, 0) * (key not in budgeted), 6) for key, n in own.items()}
+
+    def provenance(self) -> Provenance:
+        told = [prompts.instructions(role, full) for full in (self._begins_full, False) for role in _BRIEF_TOKENS]
+        return self._consultant.provenance([*told, str(_SCHEMAS)])
 
     def resume(self, metrics: Mapping[str, float]) -> None:
         budget, self._before = self._consultant.budget, metrics

@@ -87,42 +87,59 @@ class Curriculum:
         self.begin(f"get {random.Random(f'{seed} {self.progress.iteration}').choice(fresh)}", "chance")
 
     def lacking(self, task: Task, now: Situation) -> dict[str, int]:
-        """What a task needs that no skill gets, with how many to be holding."""
-        short = {}
+        """What a task needs that is not held and that no skill gets, with how many to be holding."""
+        return {item: n for item, n in self._unskilled(task, now).items() if rules.count(now.inventory, item) < n}
+
+    def _unskilled(self, task: Task, now: Situation) -> dict[str, int]:
+        """What a task needs that no skill gets, in the order in which to get it."""
+        needs = {}
         for fact, n in ((found, n) for item, n in task.items.items() if (found := facts.fact(item))):
             for need in fact.needs:
-                held = rules.count(now.inventory, need.item)
                 wanted = need.each * -(-max(n - rules.count(now.inventory, fact.item), 1) // fact.lot) or 1
-                if self._library is not None and not self._library.giving(need.item):
-                    short[need.item] = max(wanted, held + 1)  # a skill is verified by really getting one
-                elif self._library is None and held < wanted:
-                    short[need.item] = wanted
-        return short
+                if self._library is None or not self._library.giving(need.item):
+                    needs[need.item] = wanted
+        return needs
+
+    def _with_practice(self, parts: list[str], order: list[str], held: list[str], now: Situation) -> dict[str, str]:
+        """Each sub-task and who set it. A skill is verified by really getting one, so what is `held` is got again."""
+        steps = [(part, "split") for part in parts]
+        named = [self._read(part).item for part in parts]
+        for item in held:
+            if item not in named:
+                later = order[order.index(item) + 1 :]
+                at = next((n for n, other in enumerate(named) if other in later), len(named))
+                steps.insert(at, (f"get {rules.count(now.inventory, item) + 1} {item}", "practice"))
+                named.insert(at, item)
+        return dict(steps)
 
     def split(self, now: Situation) -> bool:
         """Put sub-tasks before the task in hand, if it lacks something or has failed twice. Returns whether it did."""
         entry = self.progress.agenda[-1]
         task = self._read(entry["text"])
         lacking = self.lacking(task, now)
+        order = [] if self._library is None else list(self._unskilled(task, now))
+        held = [item for item in order if item not in lacking]
         hard = lacking or (entry["round"] == 2 and not entry["splits"] and not task.items)
-        if not hard or entry["splits"] >= _MOST_SPLITS or entry["depth"] >= _DEEPEST:
+        if not (hard or held) or entry["splits"] >= _MOST_SPLITS or entry["depth"] >= _DEEPEST:
             return False
         entry["splits"] += 1
+        known = [found for item in task.items if (found := facts.fact(item))]
         try:
-            parts = self._mind.split(task, [found for item in task.items if (found := facts.fact(item))], lacking)
+            parts = self._mind.split(task, known, lacking) if hard else []
         except NoAnswer:
             return False
         above = [other["text"] for other in self.progress.agenda if other["splits"]]
-        parts = [p for p in parts[:6] if not self.objection(p, now) and not any(self._same(p, t) for t in above)]
+        steps = self._with_practice([part for part in parts[:6] if not self.objection(part, now)], order, held, now)
+        parts = [p for p in steps if not self.objection(p, now) and not any(self._same(p, t) for t in above)]
         for part in parts[::-1]:
-            self.begin(part, "split", entry["depth"] + 1)
+            self.begin(part, steps[part], entry["depth"] + 1)
         return bool(parts)
 
     def needless(self, now: Situation) -> bool:
         """Whether an earlier sub-task has already seen to the one in hand."""
         entry = self.progress.agenda[-1]
         item = self._read(entry["text"]).item
-        if entry["by"] != "split" or entry["round"] or not item:
+        if entry["by"] not in ("split", "practice") or entry["round"] or not item:
             return False
         if self._library is not None and self._library.giving(item):
             return True

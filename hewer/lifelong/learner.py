@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from hewer.core import items, rules
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, SetupError
 from hewer.core.percept import Percept
 from hewer.lifelong import chores, facts
 from hewer.lifelong.curriculum import Curriculum, Progress
 from hewer.lifelong.mind import Assignment, Feedback, Mind, Situation, Task, Verdict
 from hewer.llm.consulting import NoAnswer
+from hewer.llm.thoughts import without_thinking
 from hewer.programs import embedding
 from hewer.programs.library import Library, Skill, ranked
 from hewer.programs.queries import blocks_shown
@@ -132,7 +133,7 @@ class Learner:
         except (HewerError, NoAnswer) as error:
             if isinstance(error, HewerError) and type(error) is not HewerError:
                 raise
-            feedback = Feedback(reply[-2000:], str(error))
+            feedback = Feedback(without_thinking(reply)[-2000:], str(error))
         verdict, success = None, False
         if program and played:
             self._hold(played.held)
@@ -180,6 +181,8 @@ class Learner:
         assignment = replace(self._assignment(task, now, Feedback(skill.code, error)), repair=True)
         try:
             fix = fix_of(skill, self._mind.write(assignment))
+        except SetupError:
+            raise
         except (HewerError, NoAnswer) as cause:
             return f"no fix for {skill.name}: {cause}"
         state = "trial"

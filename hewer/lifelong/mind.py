@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from hewer.core.provenance import Provenance
 from hewer.lifelong.facts import Fact
 from hewer.programs.library import Skill
 
@@ -110,6 +111,10 @@ class Mind:
 
     def metrics(self) -> dict[str, float]:
         return {}
+
+    def provenance(self) -> Provenance:
+        """Any weights, prompts and servers, for the run's fingerprint."""
+        return Provenance()
 
     def resume(self, metrics: Mapping[str, float]) -> None:
         """Take up the counts of an earlier sitting."""

@@ -88,6 +88,13 @@ def splitting(task: Task, facts: Sequence[Fact], lacking: Mapping[str, int], ful
     return _lines("Split it.", {"Task": task.text, **known, "Lacks": _counted(lacking)})
 
 
+def _fenced(code: str) -> str:
+    """A reply that could not be read is kept as it came, with fences of its own."""
+    blocks = [block.partition("\n")[2] for block in code.split("```")[1::2]]
+    code = next((block for block in blocks[::-1] if "def " in block), code.replace("```", ""))
+    return f"\n```python\n{code.rstrip()}\n```"
+
+
 def writing(assignment: Assignment, full: bool) -> str:
     last, skills = assignment.feedback, assignment.skills
     lines: dict[str, Any] = {"Task": assignment.task.text}
@@ -100,7 +107,7 @@ def writing(assignment: Assignment, full: bool) -> str:
     lines |= _state(assignment.situation) | {"Facts": "".join(f"\n- {fact}" for fact in assignment.facts)}
     lines |= {"Skills, with how often each has worked": "".join(listed)}
     if last:
-        lines |= {"Last code": f"\n```python\n{last.code}```", "Error": last.error or "none", "Printed": last.printed}
+        lines |= {"Last code": _fenced(last.code), "Error": last.error or "none", "Printed": last.printed}
         lines |= {"Gained": _counted(last.gained), "Critique": last.critique}
     head = (
         "This skill threw an error. Correct it, keeping its name and parameters." if assignment.repair else "Write it."

@@ -1,21 +1,33 @@
-"""What one episode may spend on a model."""
+"""What one episode, and a whole run, may spend on models."""
 
 import math
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from hewer.core.errors import HewerError, number, unknown
+from hewer.core.errors import HewerError, SetupError, number, unknown
 from hewer.llm.model import Reply, Request
 
 _CHARACTERS_A_TOKEN = 3
 """Fewer than is usual, so that a prompt's cost is not underestimated."""
 _IMAGE_TOKENS = 800
 _SHORTEST_REPLY = 16
+_KINDS = ("calls", "tokens", "cost")
 
 
 class OverBudget(Exception):
-    """The next call could pass a limit."""
+    """The next call could pass a limit of the agent's own."""
+
+
+class RunOverBudget(SetupError):
+    """The next call could pass a limit of the whole run, which is no fault of the agent's."""
+
+    def __init__(self, message: str, kind: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+        """calls, tokens or cost."""
 
 
 def _section(what: str, given: Any, defaults: dict[str, float]) -> dict[str, float]:
@@ -28,14 +40,63 @@ def _section(what: str, given: Any, defaults: dict[str, float]) -> dict[str, flo
     return defaults
 
 
+class _Allowance:
+    def __init__(self, limits: dict[str, float]) -> None:
+        self.limits = limits
+        self.spent = dict.fromkeys(_KINDS, 0.0)
+        self.promised = dict.fromkeys(_KINDS, 0.0)
+        """The most that the calls under way can come to."""
+
+    def left(self) -> dict[str, float]:
+        return {kind: self.limits[kind] - self.spent[kind] - self.promised[kind] for kind in _KINDS}
+
+
+_allowances: list[_Allowance] = []
+_lock = threading.Lock()
+
+
+@contextmanager
+def limited_to(limits: Mapping[str, float | None] | None) -> Iterator[dict[str, float]]:
+    """Hold all the models of this process, together, to some limits.
+
+    Args:
+        limits: The most `calls`, `tokens` and `cost`. One that is missing or None has no limit.
+
+    Yields:
+        The `calls`, `tokens` and `cost` spent so far. It stays readable however the block ends.
+
+    Raises:
+        RunOverBudget: From a model's caller, in place of a call that could pass a limit.
+    """
+    allowance = _Allowance(_section("budget", limits, dict.fromkeys(_KINDS, math.inf)))
+    with _lock:
+        _allowances.append(allowance)
+    try:
+        yield allowance.spent
+    finally:
+        with _lock:
+            _allowances.remove(allowance)
+
+
+def _add(totals: dict[str, float], amounts: Mapping[str, float], sign: int = 1) -> None:
+    for kind, amount in amounts.items():
+        totals[kind] += sign * amount
+
+
+def _run_is_over(kind: str) -> RunOverBudget:
+    return RunOverBudget(f"the run's budget is spent; raise budget.{kind} to go on", kind)
+
+
 class Budget:
     """`limits` may give `calls`, `tokens` and `cost`. `price` is for a million `input` and `output` tokens."""
 
     def __init__(self, limits: Any = None, price: Any = None) -> None:
         self.limits = _section("budget", limits, {"calls": 200, "tokens": math.inf, "cost": math.inf})
         self.price = _section("price", price, {"input": 0.0, "output": 0.0})
-        if math.inf in self.price.values() or (self.limits["cost"] < math.inf and not any(self.price.values())):
+        if math.inf in self.price.values() or (self.limits["cost"] < math.inf and not self.priced):
             raise HewerError("to count cost, give the price of a million tokens, as in price: {input: 0.5, output: 2}")
+        self._undercount = 1.0
+        """The most by which a prompt's tokens have outrun their estimate."""
         self.reset()
 
     @classmethod
@@ -46,29 +107,64 @@ class Budget:
     def reset(self) -> None:
         self.calls = self.tokens_in = self.tokens_out = 0
 
-    def _cost(self, tokens_in: float, tokens_out: float) -> float:
-        return (tokens_in * self.price["input"] + tokens_out * self.price["output"]) / 1e6
+    @property
+    def priced(self) -> bool:
+        return any(self.price.values())
 
     @property
     def cost(self) -> float:
-        return self._cost(self.tokens_in, self.tokens_out)
+        return self._amounts(self.tokens_in, self.tokens_out)["cost"]
 
-    def allow(self, request: Request) -> Request:
-        """Count a call, with its reply held to what is left."""
+    def _amounts(self, tokens_in: float, tokens_out: float) -> dict[str, float]:
+        cost = (tokens_in * self.price["input"] + tokens_out * self.price["output"]) / 1e6
+        return {"calls": 1, "tokens": tokens_in + tokens_out, "cost": cost}
+
+    def _room(self, left: Mapping[str, float], prompt: float) -> tuple[float, str]:
+        """The longest reply that is within what is left, and the limit that decides it."""
+        money, a_token = left["cost"] - self._amounts(prompt, 0)["cost"], self._amounts(0, 1)["cost"]
+        return min(
+            (math.inf if left["calls"] >= 1 else 0, "calls"),
+            (left["tokens"] - prompt, "tokens"),
+            (money / a_token if a_token else math.copysign(math.inf, money), "cost"),
+        )
+
+    def spend(self, request: Request, call: Callable[[Request], Reply], free: bool = False) -> Reply:
+        """Make a call, with its reply held to what is left. One that raises is not counted.
+
+        `free` says that the model is known to cost nothing, so that a run's limit on cost needs no price.
+        """
         prompt = sum(len(message["content"]) for message in request.messages) / _CHARACTERS_A_TOKEN
         prompt += _IMAGE_TOKENS if request.image else 0
-        money = self.limits["cost"] - self.cost - self._cost(prompt, 0)
-        room = {
-            "calls": math.inf if self.calls + 1 <= self.limits["calls"] else 0,
-            "tokens": self.limits["tokens"] - self.tokens_in - self.tokens_out - prompt,
-            "cost": money / self._cost(0, 1) if self.price["output"] else math.copysign(math.inf, money),
-        }
-        for name, tokens in room.items():
-            if tokens < _SHORTEST_REPLY:
-                raise OverBudget(f"the budget of {self.limits[name]:g} {name.replace('cost', 'in cost')} is spent")
+        spent = self._amounts(self.tokens_in, self.tokens_out) | {"calls": self.calls}
+        room, kind = self._room({kind: self.limits[kind] - spent[kind] for kind in _KINDS}, prompt)
+        if room < _SHORTEST_REPLY:
+            raise OverBudget(f"the budget of {self.limits[kind]:g} {kind.replace('cost', 'in cost')} is spent")
+        own, wary = int(min(request.max_tokens, room)), prompt * self._undercount
+        with _lock:
+            runs = list(_allowances)
+            if not (free or self.priced) and any(run.limits["cost"] < math.inf for run in runs):
+                raise SetupError(
+                    "to hold a run to a cost, give its model a price, as in price: {input: 0.5, output: 2}"
+                )
+            room, kind = min((self._room(run.left(), wary) for run in runs), default=(math.inf, ""))
+            if room < _SHORTEST_REPLY:
+                raise _run_is_over(kind)
+            most = int(min(own, room))
+            promise = self._amounts(wary, most)
+            for run in runs:
+                _add(run.promised, promise)
+        reply = None
+        try:
+            reply = call(replace(request, max_tokens=most))
+        finally:
+            with _lock:
+                for run in runs:
+                    _add(run.promised, promise, -1)
+                    _add(run.spent, self._amounts(reply.tokens_in, reply.tokens_out) if reply else {})
         self.calls += 1
-        return replace(request, max_tokens=int(min(request.max_tokens, *room.values())))
-
-    def charge(self, reply: Reply) -> None:
         self.tokens_in += reply.tokens_in
         self.tokens_out += reply.tokens_out
+        self._undercount = max(self._undercount, reply.tokens_in / max(prompt, 1))
+        if reply.cut_off and most < own:
+            raise _run_is_over(kind)
+        return reply

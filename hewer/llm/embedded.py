@@ -3,7 +3,6 @@
 import io
 import math
 import threading
-import time
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from hewer.core import stopwatch
 from hewer.core.errors import SetupError, whole
 from hewer.core.provenance import Provenance, digest_of
 from hewer.llm import weights
@@ -123,7 +123,7 @@ class _Network:
 
 
 @lru_cache(maxsize=2)
-def _shared(name: str, adapter: str | None, digest: str | None, threads: int | None) -> _Network:
+def _shared(name: str, adapter: str | None, digests: tuple[str, ...], threads: int | None) -> _Network:
     """Every episode has a new agent, and they share one copy of the weights."""
     return _Network(name, adapter, threads)
 
@@ -177,7 +177,7 @@ def _likeliest(network: _Network, first: Any, phrases: Sequence[Phrase]) -> Toke
 class EmbeddedModel(Model):
     """`adapter` is `shipped`, a folder, or None; left as `auto`, the default model gets the shipped one."""
 
-    takes_phrases = repeatable = True
+    takes_phrases = repeatable = free = True
 
     def __init__(
         self, model: str | None = None, adapter: str | Path | None = "auto", threads: int | None = None
@@ -186,11 +186,14 @@ class EmbeddedModel(Model):
         if adapter == "auto":
             adapter = "shipped" if model == weights.DEFAULT_MODEL else None
         folder = weights.adapter_folder(adapter, model) if adapter and adapter.lower() != "none" else None
-        self._digest = folder and digest_of(folder / weights.ADAPTER_FILES[1])
-        tuning = f"{'shipped ' * (adapter in weights.SHIPPED)}adapter {self._digest}" if folder else "untuned"
+        digest = folder and digest_of(folder / weights.ADAPTER_FILES[1])
+        self._tuning = (digest,) if digest else ()
+        if folder and adapter not in weights.SHIPPED:
+            self._tuning += (digest_of(folder / weights.ADAPTER_FILES[0]),)  # which holds the adapter's scale
+        tuning = f"{'shipped ' * (adapter in weights.SHIPPED)}adapter {digest}" if folder else "untuned"
         self.name = f"{model}, embedded, {tuning}"
         threads = None if threads is None else whole("threads", threads, 1, 1024)
-        self._arguments = (model, folder and str(folder), self._digest, threads)
+        self._arguments = (model, folder and str(folder), (*weights.folder_digests(model), *self._tuning), threads)
         self.takes_images, self._folder = weights.sees(model), folder
 
     def prepare(self) -> None:
@@ -198,9 +201,15 @@ class EmbeddedModel(Model):
 
     def provenance(self) -> Provenance:
         self.prepare()
-        own = (self._digest,) if self._digest else ()
         seeds = weights.training_seeds(self._folder) if self._folder else ()
-        return Provenance((*weights.digests(self._arguments[0]), *own), seeds=seeds)
+        return Provenance((*weights.digests(self._arguments[0]), *self._tuning), seeds=seeds)
+
+    def address(self) -> str:
+        return " ".join(["embedded", *self._tuning])
+
+    def weights(self, offline: bool) -> str | None:
+        name = self._arguments[0]
+        return " ".join(weights.folder_digests(name) if offline else weights.digests(name)) or None
 
     def _read(self, network: _Network, request: Request) -> tuple[Any, int]:
         markers, pixels = network.picture(request.image) if request.image and self.takes_images else ("", None)
@@ -217,26 +226,27 @@ class EmbeddedModel(Model):
         """The likeliest of the phrases allowed; with none given, free text, taking the likeliest token each time."""
         network = _shared(*self._arguments)
         with network.lock:
-            started = time.perf_counter()
+            started = stopwatch.now()
             first, length = self._read(network, request)
             if request.phrases:
                 best = _likeliest(network, first, request.phrases)
             else:
                 like = network.vocabulary.written(f"{request.messages[-1]['content']}\n{request.like}"[-4000:])
                 best = network.write(first, min(request.max_tokens, network.context - length - _GUESSED), like)
-        seconds, cut_off = time.perf_counter() - started, best[-1] != network.vocabulary.speller.end
-        return Reply(network.vocabulary.text(best), length, len(best), seconds, cut_off=cut_off)
+        seconds, cut_off = max(stopwatch.now() - started, 0.0), best[-1] != network.vocabulary.speller.end
+        text = network.vocabulary.text(best) if request.phrases else network.vocabulary.free_text(best)
+        return Reply(text, length, len(best), seconds, cut_off=cut_off)
 
     def score(self, request: Request, candidates: Sequence[str]) -> Reply:
         """The log-probability that the answer begins with each candidate and that its words end there."""
         network = _shared(*self._arguments)
         speller = network.vocabulary.speller
         with network.lock:
-            started = time.perf_counter()
+            started = stopwatch.now()
             first, length = self._read(network, request)
             spelt = [speller.spell(candidate)[:-1] for candidate in candidates]
             rows = {(): first} | network.extend(_beginnings(spelt))
             scores = [
                 _chance(rows, path) + float(np.logaddexp.reduce(rows[path][speller.after_words])) for path in spelt
             ]
-        return Reply("", length, len(rows) - 1, time.perf_counter() - started, scores)
+        return Reply("", length, len(rows) - 1, max(stopwatch.now() - started, 0.0), scores)

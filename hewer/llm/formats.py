@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from hewer.core.errors import HewerError
+from hewer.llm.thoughts import without_thinking
 
 MAX_REPLY = 200_000
 _MAX_OBJECTS = 200
@@ -27,10 +27,10 @@ def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
 
 
 def answer_in(reply: str) -> str:
-    """Without any thinking. Some templates open that themselves, and a reply that is cut short never closes it."""
+    """Without any thinking."""
     if len(reply) > MAX_REPLY:
         raise HewerError("the reply is far too long")
-    text = re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply, flags=re.I)[-1], flags=re.I)[0].strip()
+    text = without_thinking(reply)
     if not text:
         raise HewerError("the reply holds no answer")
     return text

@@ -1,7 +1,7 @@
 """What it takes to be a model, and what goes to and from one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hewer.core.errors import SetupError
@@ -33,6 +33,10 @@ class Request:
     seed: int = 0
     like: str = ""
     """Text that the answer may resemble. The model is not shown it; it only lets the embedded one write faster."""
+    briefly: Sequence[Message] = ()
+    """Messages that may stand in for these, should they be too long."""
+    stretch: float = 1.0
+    """How many times the model's `timeout` it may take, as its limit has grown."""
 
 
 @dataclass(frozen=True)
@@ -45,18 +49,30 @@ class Reply:
     """From `score`: each candidate's log-probability."""
     cut_off: bool = False
     cached: bool = False
+    thinking: str = ""
+    """What came apart from the text as thinking. It is logged, and never read."""
+    declined: str = ""
+    """Why the model gave no answer, if that was its own doing."""
+    room: int | None = None
+    """The limit on its tokens, if the server would allow no more."""
+    sent: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that really went with the request."""
 
 
 class ModelError(Exception):
     """A call failed, and another might not. `wait` is how long a busy server asks to be left alone."""
 
-    def __init__(self, message: str, wait: float = 0.0, seconds: float = 0.0, cached: bool = False) -> None:
+    def __init__(self, message: str, wait: float = 0.0) -> None:
         super().__init__(message)
-        self.wait, self.seconds, self.cached = wait, seconds, cached
+        self.wait = wait
 
 
 class PromptTooLong(ModelError):
     """The prompt does not fit the model's context."""
+
+
+class Unanswerable(SetupError):
+    """The setup will not answer this prompt, as when a filter refuses it, though it may answer others."""
 
 
 class Model:
@@ -72,6 +88,12 @@ class Model:
     """How many candidates `score` can weigh at once."""
     timeout = 120.0
     """The seconds that one call may take."""
+    stretches = False
+    """Whether it heeds a request's `stretch`."""
+    patience = 600.0
+    """The seconds for which its passing faults are waited out."""
+    free = False
+    """Whether its calls are known to cost no money."""
     on_gpu = False
     """Whether its calls take this machine's GPU."""
 
@@ -82,6 +104,18 @@ class Model:
     def identity(self) -> dict[str, Any]:
         """Everything but the request that decides a reply. It is stored, so it must hold no secret."""
         return {"name": self.name}
+
+    def address(self) -> str:
+        """Where its replies come from. A cache never serves one address's replies for another's."""
+        return type(self).__qualname__
+
+    def weights(self, offline: bool) -> str | None:
+        """What tells its weights from any others at its address; None if that cannot be known just now.
+
+        If `offline`, it is being replayed, and must not need a server or a download.
+        """
+        own = self.provenance()
+        return " ".join([*own.weights, *own.servers, *own.prompts])
 
     def prepare(self) -> None:
         """Called before each episode: load or connect now, so that no decision has to wait for it."""

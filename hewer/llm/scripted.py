@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
-from hewer.llm.model import Model, ModelError, Reply, Request
+from hewer.llm.model import Model, Reply, Request
 
 
 class ScriptedModel(Model):
     """Gives the listed replies in turn, or whatever a function makes of each request."""
 
     name = "scripted replies, no language model"
+    free = True
 
     def __init__(self, replies: Iterable[str] | Callable[[Request], str]) -> None:
         self._replies = replies if callable(replies) else iter(replies)
@@ -18,5 +19,5 @@ class ScriptedModel(Model):
         self.requests.append(request)
         text = self._replies(request) if callable(self._replies) else next(self._replies, None)
         if text is None:
-            raise ModelError("the script has no more replies")
+            return Reply(declined="the script has no more replies")
         return Reply(text)

@@ -1,46 +1,51 @@
 """A model on any server that speaks OpenAI's chat API: Ollama, llama.cpp, vLLM or a hosted one."""
 
-import base64
 import json
 import math
-import os
-import re
 import string
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urlsplit
 
+from hewer.core import stopwatch
 from hewer.core.errors import HewerError, SetupError, flag, number
-from hewer.core.extras import needing_extra
-from hewer.llm.model import Model, ModelError, PromptTooLong, Reply, Request
+from hewer.core.provenance import Provenance
+from hewer.llm import keys
+from hewer.llm.complaints import Complaint, complaint_in
+from hewer.llm.completions import read_completion
+from hewer.llm.connection import Connection, Response, Unreachable
+from hewer.llm.dialects import Dialect
+from hewer.llm.model import Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
+from hewer.llm.notices import notice_once
+from hewer.llm.thoughts import opens_thinking
 
-_KEY_VARIABLE = "OPENAI_API_KEY"
-_TOO_LONG = re.compile(r"context|too long|too many tokens|maximum.*tokens|reduce the length", re.IGNORECASE)
-_PASSING = (408, 409, 425, 429)
-_LONGEST_PAUSE = 60.0
 _UNRANKED = 5.0
 """How far below the least likely letter listed a letter is put, if the server does not list it."""
+_MOST_FORMS = 60
+_MOST_ODDITIES = 3
+"""Responses running that are no completion, after which an address that has never given one is taken to be wrong."""
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
-def _checked_url(url: Any) -> str:
-    try:
-        parts = urlsplit(str(url).strip())
-        fit = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        fit = False
-    if "@" in str(url) or "?" in str(url):
-        raise HewerError("base_url is saved with the run, so it may hold no login or query; use api_key_env for a key")
-    if not fit:
-        raise HewerError(f"base_url must be like http://127.0.0.1:11434/v1, not {url!r:.80}")
-    return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+@dataclass
+class _Acquaintance:
+    alive: bool = False
+    """Whether a model has been found there, so that the address is known to be right."""
+    dialects: dict[str, Dialect] = field(default_factory=dict)
+
+
+_known: defaultdict[str, _Acquaintance] = defaultdict(_Acquaintance)
+"""By address. Every episode has a new model, so what has been learned of a server is kept for the process."""
 
 
 class ServerModel(Model):
     """`extra` goes into the body of each request, for a server's own settings such as `reasoning_effort`."""
 
-    most_candidates = 20
+    most_candidates = Dialect.most_logprobs
+    stretches = True
 
     def __init__(
         self,
@@ -52,46 +57,69 @@ class ServerModel(Model):
         temperature: float | None = 0.0,
         timeout: float = 120.0,
         extra: Mapping[str, Any] | None = None,
+        patience: float = Model.patience,
     ) -> None:
-        self.base_url = _checked_url(base_url)
+        self.base_url = keys.checked_url(base_url)
         if not isinstance(model, str) or not model.strip():
             raise HewerError("with base_url, give the name of the server's model, as in model=qwen3:8b")
-        if api_key_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", str(api_key_env)):
-            raise HewerError("api_key_env takes the name of an environment variable, and not the key itself")
+        self._key_variable = keys.variable_for(self.base_url, api_key_env)
         if not isinstance(extra, Mapping | None):
             raise HewerError(f"extra is a mapping of the server's own settings, not {extra!r:.40}")
         self.model, self.name = model.strip(), f"{model.strip()}, on a server"
         self.takes_images, self.json_schema = flag("images", images), flag("json_schema", json_schema)
         self.temperature = None if temperature is None else number("temperature", temperature, 0, 2)
         self.timeout, self.extra = number("timeout", timeout, 0.01, 86_400), dict(extra or {})
-        self._key_variable, self._key = api_key_env, ""
-        self._client: Any = None
-        self._answered, self._limit_key = False, "max_tokens"
+        self.patience = number("patience", patience, 0, 86_400)
+        self._connection: Connection | None = None
+        self._server = _known[self.base_url]
+        self._oddities = 0
+        self._cramped = False
+        """Whether the latest prompt was too long."""
+        self._most_tokens: int | None = None
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, "temperature": self.temperature, "schema": self.json_schema, "extra": self.extra}
 
+    def address(self) -> str:
+        return self.base_url
+
+    def provenance(self) -> Provenance:
+        relayed = self.model.endswith("cloud")  # Ollama passes such a model's calls on to its own service
+        paid = bool(self._key_variable) or relayed or not keys.is_private(self.base_url)
+        return Provenance(servers=(f"{self.base_url} {self.model}",), paid=paid)
+
+    def weights(self, offline: bool) -> str | None:
+        """One's own server may be started again with other weights under the same name. Its list of models shows it."""
+        if not keys.is_private(self.base_url):
+            return ""
+        if offline:
+            return None
+        try:
+            response = self._connected().models(self.timeout)
+        except Unreachable:
+            return None
+        if response.status == 503:
+            raise self._fault(complaint_in(*response))
+        with suppress(*_MISSHAPEN):
+            listed = json.loads(response.text)["data"]
+            (entry,) = [one for one in listed if one["id"] in (self.model, f"{self.model}:latest")] or listed
+            # Ollama gives the time at which a model was made, and others the time of the request.
+            made = entry.get("created") if entry.get("owned_by") == "library" else None
+            meta = entry.get("meta") or {}
+            return json.dumps([entry["id"], entry.get("root"), meta.get("n_params"), meta.get("size"), made])
+        return ""
+
     def prepare(self) -> None:
-        if self._client is not None:
-            return
-        with needing_extra("llm"):
-            import openai
-        self._key = os.environ.get(self._key_variable or _KEY_VARIABLE, "").strip()
-        if self._key_variable and not self._key:
-            raise SetupError("the environment variable that api_key_env names is not set")
-        if not re.fullmatch(r"[!-~]*", self._key):
-            raise SetupError(f"the key in {self._key_variable or _KEY_VARIABLE} holds a space or an odd character")
-        waits = openai.Timeout(self.timeout, connect=min(self.timeout, 10))
-        self._client = openai.OpenAI(base_url=self.base_url, api_key=self._key or "none", timeout=waits, max_retries=0)
-        self._client.chat.completions.with_raw_response  # noqa: B018  (imported on first use, which takes a second)
+        self._connected()
+        self._most_tokens = None
+
+    def _connected(self) -> Connection:
+        if self._connection is None:
+            self._connection = Connection(self.base_url, self._key_variable)
+        return self._connection
 
     def ask(self, request: Request) -> Reply:
-        settings = {}
-        if request.schema and self.json_schema:
-            # Ollama and llama.cpp read a schema from this nested place alone, and ignore it anywhere else.
-            schema = {"name": "answer", "schema": request.schema}
-            settings["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return self._complete(request, **settings)[0]
+        return self._complete(request)[0]
 
     def score(self, request: Request, candidates: Sequence[str]) -> Reply:
         """Servers seldom score given text, so this lists the candidates by letter and reads each letter's chance."""
@@ -99,109 +127,155 @@ class ServerModel(Model):
         listing = "\n".join(f"{letter}. {candidate}" for letter, candidate in zip(letters, candidates, strict=True))
         *earlier, last = request.messages
         question = f"{last['content']}\n\nWhich comes next?\n{listing}\nAnswer with its letter and nothing else."
-        lettered = replace(request, messages=[*earlier, {**last, "content": question}], max_tokens=1)
+        messages = [*earlier, {**last, "content": question}]
+        lettered = replace(request, messages=messages, max_tokens=1, schema=None)
         reply, choice = self._complete(lettered, logprobs=True, top_logprobs=self.most_candidates)
+        reply = replace(reply, cut_off=False, declined="")
         try:
             first = choice["logprobs"]["content"][0]["top_logprobs"]
             listed = [(str(entry["token"]).strip(' .*("'), float(entry["logprob"])) for entry in first]
             least = min(logprob for _, logprob in listed) - _UNRANKED
-        except (KeyError, IndexError, TypeError, ValueError):
-            raise SetupError(
-                f"{self.base_url} gives no log-probabilities for {self.model}, and the saycan planner needs them; "
-                "turn the model's thinking off, or use the llm planner"
-            ) from None
+        except _MISSHAPEN:
+            raise self._no_scores() from None
+        if reply.thinking or opens_thinking(max(listed, key=lambda pair: pair[1])[0]):
+            raise self._no_scores(", but for its thinking")
         chances = [sum(math.exp(logprob) for token, logprob in listed if token == letter) for letter in letters]
         if not any(chances):
-            raise ModelError("the model did not begin its answer with a letter on the list", seconds=reply.seconds)
-        return replace(reply, scores=[math.log(chance) if chance else least for chance in chances], cut_off=False)
+            return replace(reply, declined="the answer did not begin with a letter on the list")
+        return replace(reply, scores=[math.log(chance) if chance else least for chance in chances])
 
-    def _complete(self, request: Request, **settings: Any) -> tuple[Reply, Any]:
-        import openai
+    def _no_scores(self, more: str = "") -> SetupError:
+        return SetupError(
+            f"{self.base_url} gives no log-probabilities for {self.model}{more}, and the saycan planner needs them; "
+            "turn the model's thinking off, or use the llm planner"
+        )
 
-        self.prepare()
-        settings |= {self._limit_key: request.max_tokens, "seed": request.seed % 2**31}
-        settings |= {} if self.temperature is None else {"temperature": self.temperature}
-        body = {key: value for key, value in (settings | self.extra).items() if value is not None}
-        started = time.perf_counter()
+    def _complete(self, request: Request, **more: Any) -> tuple[Reply, Any]:
+        """Send a request, in other forms while the server refuses some part of it."""
+        request = request if self.json_schema else replace(request, schema=None)
+        wanted = more | {"temperature": self.temperature} | self.extra
+        dialects, known = self._server.dialects, json.dumps(self.identity(), default=str)
+        dialect: Dialect | None = replace(dialects.get(known, Dialect()), most_tokens=self._most_tokens)
+        cramped, self._cramped = self._cramped, False
+        guesses: Iterator[Dialect] | None = None
+        tried: set[Dialect] = set()
+        while dialect and len(tried) < _MOST_FORMS:
+            tried.add(dialect)
+            settings, started = dialect.settings(request, wanted), stopwatch.now()
+            answer = self._send(request, dialect, settings)
+            seconds = max(stopwatch.now() - started, 0.0)
+            if not isinstance(answer, Complaint):
+                dialects[known] = dialect
+                return self._accepted(answer[0], request, dialect, settings, seconds), answer[1]
+            stopwatch.forgive(seconds)
+            if answer.status == 401 or answer.unpaid or answer.flagged or not answer.about_the_request:
+                raise self._fault(answer)
+            other = dialect.answering(answer, settings)
+            if other is None and answer.too_long and cramped:
+                other = dialect.shorter(answer, settings)  # a briefer prompt has not helped
+            if guesses is None or other:
+                complaint, guesses = answer, None
+            if other is None and answer.status in (400, 422) and not (answer.too_long or self._advice(answer)):
+                guesses = guesses or dialect.guesses(settings)
+                other = next((guess for guess in guesses if guess not in tried), None)
+            complaint = answer if answer.too_long else complaint
+            dialect = other
+        if complaint.too_long:
+            self._cramped, self._most_tokens = True, None
+            raise PromptTooLong(self._said(complaint))
+        if more and complaint.says("logprobs|log.prob"):
+            raise self._no_scores(f" ({self._connected().quoted(complaint.message)})")
+        raise self._fault(complaint)
+
+    def _send(self, request: Request, dialect: Dialect, settings: dict[str, Any]) -> tuple[Reply, Any] | Complaint:
+        messages = dialect.messages(request, self.takes_images)
         try:
-            send = self._client.chat.completions.with_raw_response.create
-            raw = send(model=self.model, messages=self._messages(request), extra_body=body).content
-            return self._read(raw, request, time.perf_counter() - started)
-        except openai.APIStatusError as error:
-            if self._limit_key == "max_tokens" and "max_completion_tokens" in error.response.text:
-                # OpenAI's newer models take only this name, and Ollama only the other.
-                self._limit_key = "max_completion_tokens"
-                return self._complete(request, **{k: v for k, v in settings.items() if k != "max_tokens"})
-            fault = self._refusal(error.status_code, error.response.text, error.response.headers.get("retry-after", ""))
-        except openai.APIConnectionError as error:
-            fault = self._silence(error.__cause__ or error, isinstance(error, openai.APITimeoutError))
-        if isinstance(fault, ModelError):
-            fault.seconds = time.perf_counter() - started
-        raise fault
+            response = self._connected().complete(self.model, messages, settings, self.timeout * request.stretch)
+        except Unreachable as error:
+            if self._server.alive:
+                raise
+            raise SetupError(f"{error}; is the server running there?") from None
+        if response.status != 200:
+            complaint = complaint_in(*response)
+            if complaint.passing:
+                self._server.alive = True
+            return complaint
+        try:
+            body = json.loads(response.text)
+            if isinstance(body, list) or body.get("error") or body.get("object") == "error":
+                return self._in_place_of_a_reply(complaint_in(*response))
+            choice = body["choices"][0]
+            finish = str(choice.get("finish_reason")).lower()
+            if choice.get("error") or finish in _BROKEN_OFF:
+                self._server.alive = True
+                return self._in_place_of_a_reply(complaint_in(200, choice.get("error") or "the reply was broken off"))
+            if finish == "content_filter":
+                return Complaint(200, "its content filter withheld the reply")
+            reply = read_completion(body, request)
+        except _MISSHAPEN:
+            raise self._oddity(response) from None
+        self._server.alive = True
+        self._oddities = 0
+        return reply, choice
 
-    def _messages(self, request: Request) -> list[dict[str, Any]]:
-        messages: list[dict[str, Any]] = [dict(message) for message in request.messages]
-        if request.image and self.takes_images:
-            first = next(message for message in messages if message["role"] == "user")
-            url = "data:image/png;base64," + base64.b64encode(request.image).decode()
-            first["content"] = [
-                {"type": "text", "text": first["content"]},
-                {"type": "image_url", "image_url": {"url": url}},
-            ]
-        return messages
+    def _in_place_of_a_reply(self, complaint: Complaint) -> Complaint:
+        """An error with no status is taken to be passing, if the address is known to be right."""
+        refusal = complaint.too_long or complaint.flagged or complaint.says("support|invalid|unknown|not found")
+        if complaint.status == 200 and self._server.alive and not refusal:
+            return complaint._replace(labels=f"{complaint.labels} server error")
+        return complaint
 
-    def _read(self, raw: bytes, request: Request, seconds: float) -> tuple[Reply, Any]:
+    def _oddity(self, response: Response) -> Exception:
+        message = f"{self.base_url} answered with no chat completion: {self._connected().quoted(response.text)}"
+        self._oddities += 1
+        doubtful = response.text.lstrip()[:1] in ("{", "") and self._oddities < _MOST_ODDITIES
+        if doubtful or self._server.alive:
+            return ModelError(message)
+        return SetupError(f"{message}; check base_url{self._path_hint()}")
+
+    def _accepted(
+        self, reply: Reply, request: Request, dialect: Dialect, settings: dict[str, Any], seconds: float
+    ) -> Reply:
+        if concessions := dialect.concessions():
+            notice_once(f"{self.base_url} refused a request for {self.model}, and is sent {', '.join(concessions)}")
         length = sum(len(message["content"]) for message in request.messages)
-        try:
-            body = json.loads(raw)
-            choice, usage = body["choices"][0], body.get("usage") or {}
-            content = choice["message"].get("content") or ""
-            text = "".join(part.get("text", "") for part in content) if isinstance(content, list) else str(content)
-            tokens_in = int(usage.get("prompt_tokens") or length // 4)
-            tokens_out = int(usage.get("completion_tokens") or len(text) // 4)
-        except (ValueError, KeyError, IndexError, TypeError, AttributeError, RecursionError, OverflowError):
-            message = f"{self.base_url} answered with something other than a chat completion: {self._quote(raw)}"
-            if self._answered or raw.lstrip()[:1] in (b"{", b""):
-                raise ModelError(message, seconds=seconds) from None
-            raise SetupError(f"{message}; check base_url") from None
-        self._answered = True
         # Ollama cuts a long prompt to its context without a word. The count that it then gives is the only sign:
         # too few tokens for the text, and as round a number as a context is.
-        if 120 < tokens_in < length / 4.5 and -tokens_in % 128 <= 4:
-            raise PromptTooLong(f"the server read only {tokens_in} tokens of the prompt", seconds=seconds)
-        cut_off = choice.get("finish_reason") == "length"
-        return Reply(self._scrubbed(text), tokens_in, tokens_out, seconds, cut_off=cut_off), choice
+        if 120 < reply.tokens_in < length / 4.5 and -reply.tokens_in % 128 <= 4:
+            raise PromptTooLong(f"the server read only {reply.tokens_in} tokens of the prompt")
+        # The next prompt may be shorter, and leave more room.
+        self._most_tokens = None if reply.cut_off else dialect.most_tokens
+        room = dialect.most_tokens if (dialect.most_tokens or math.inf) < request.max_tokens else None
+        scrubbed = self._connected().scrubbed  # again, since JSON can spell a key with escapes
+        texts = {name: scrubbed(getattr(reply, name)) for name in ("text", "thinking", "declined")}
+        return replace(reply, seconds=seconds, sent=dialect.account(settings), room=room, **texts)  # type: ignore[arg-type]
 
-    def _scrubbed(self, text: str) -> str:
-        """Servers quote a bad key back. One of a few letters is a placeholder, and would match ordinary words."""
-        return text.replace(self._key, "[key]") if len(self._key) > 7 else text
+    def _path_hint(self) -> str:
+        return "" if "v1" in self.base_url else " (add /v1?)"
 
-    def _quote(self, body: str | bytes) -> str:
-        text = body.decode(errors="replace") if isinstance(body, bytes) else body
-        try:
-            error = json.loads(text)["error"]
-            text = str(error["message"] if isinstance(error, dict) else error)
-        except (ValueError, KeyError, TypeError, RecursionError):
-            pass
-        return " ".join(self._scrubbed(text).split())[:200]
+    def _said(self, complaint: Complaint) -> str:
+        return f"{self.base_url} answered {complaint.status}: {self._connected().quoted(complaint.message)}"
 
-    def _refusal(self, status: int, body: str, retry_after: str) -> Exception:
-        said = f"{self.base_url} answered {status}: {self._quote(body)}"
-        if status in (401, 403):
-            return SetupError(f"{said}; check the key in {self._key_variable or _KEY_VARIABLE}")
-        if status in (404, 405):
-            return SetupError(f"{said}; check model, and base_url{'' if 'v1' in self.base_url else ' (add /v1?)'}")
-        if status == 413 or (status in (400, 422) and _TOO_LONG.search(body)):
-            return PromptTooLong(said)
-        if (status < 500 and status not in _PASSING) or "insufficient_quota" in body:
-            advice = "; set json_schema: false" if re.search("response_format|schema", body) else ""
-            return SetupError(said + advice)
-        self._answered = True
-        return ModelError(said, min(float(retry_after), _LONGEST_PAUSE) if retry_after.isdecimal() else 0.0)
+    def _advice(self, complaint: Complaint) -> str:
+        """For what no other form of request can mend."""
+        if complaint.unpaid:
+            return "; the account has no quota left"
+        if complaint.flagged:
+            return "; the server's filter refuses this prompt"
+        if complaint.status in (401, 403) or complaint.says("api.?key"):
+            if self._key_variable:
+                return f"; check the key in {self._key_variable}"
+            return "; no key was sent, so name the variable that holds one with api_key_env"
+        if self.takes_images and complaint.says("image|multimodal|vision"):
+            return "; use a model that takes images, or set images: false"
+        if complaint.status in (200, 404, 405) or complaint.says(
+            "model.{0,80}(not found|not exist)|(invalid|unknown) model"
+        ):
+            return f"; check model, and base_url{self._path_hint()}"
+        return ""
 
-    def _silence(self, cause: BaseException, timed_out: bool) -> Exception:
-        if type(cause).__name__.startswith("Connect"):
-            said = f"cannot reach {self.base_url}: {self._quote(str(cause)) or 'no connection'}"
-            return ModelError(said) if self._answered else SetupError(f"{said}; is the server running there?")
-        lost = f"gave no answer in {self.timeout:g} s" if timed_out else "dropped the connection"
-        return ModelError(f"{self.base_url} {lost}")
+    def _fault(self, complaint: Complaint) -> Exception:
+        if complaint.passing and not (complaint.unpaid or complaint.flagged):
+            return ModelError(self._said(complaint), complaint.wait)
+        of_this_prompt = complaint.flagged or (complaint.status in (400, 403, 422, 451) and not complaint.unpaid)
+        return (Unanswerable if of_this_prompt else SetupError)(self._said(complaint) + self._advice(complaint))

@@ -4,7 +4,7 @@ import json
 import re
 import threading
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from hewer.core.extras import needing_extra
 from hewer.core.provenance import digest_of
 from hewer.llm.model import Message
 from hewer.llm.spelling import Speller
+from hewer.llm.thoughts import opens_thinking
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -29,12 +30,27 @@ def sees(name: str) -> bool:
     return "smolvlm" in name.lower()
 
 
-@cache
+@lru_cache(maxsize=256)
+def _digest(path: Path, size: int, changed: int) -> str:
+    return digest_of(path)
+
+
+def _digests(folder: Path, *patterns: str) -> tuple[str, ...]:
+    """Weights are large, so a file is read again only if it has changed."""
+    paths = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+    return tuple(_digest(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths)
+
+
+def folder_digests(name: str) -> tuple[str, ...]:
+    """Of a model in a folder, whose settings and chat template can be edited too; none for a model by name."""
+    return _digests(Path(name), "*.safetensors", "*.json", "*.jinja") if Path(name).is_dir() else ()
+
+
 def digests(name: str) -> tuple[str, ...]:
     """Of the weights of a model that has been loaded."""
     from transformers.utils import cached_file
 
-    return tuple(map(digest_of, sorted(Path(cached_file(name, "config.json") or "").parent.glob("*.safetensors"))))
+    return folder_digests(name) or _digests(Path(cached_file(name, "config.json") or "").parent, "*.safetensors")
 
 
 def training_seeds(adapter: Path) -> tuple[tuple[int, int], ...]:
@@ -90,6 +106,9 @@ class Vocabulary:
         """`lead` is what the chat template leaves for an answer to begin with."""
         self._tokenizer = tokenizer
         self._markers = re.compile("|".join(map(re.escape, tokenizer.get_added_vocab())) or "$^")
+        probe = [{"role": "user", "content": "?"}]
+        opening = tokenizer.apply_chat_template(probe, tokenize=False, add_generation_prompt=True)
+        self._thinks_first = opens_thinking(opening.rpartition("?")[2])
         self.speller = Speller(lambda text: self._encode(lead * text[:1].isalpha() + text), tokenizer.eos_token_id)
 
     def _encode(self, text: str) -> list[int]:
@@ -108,6 +127,10 @@ class Vocabulary:
     def written(self, answer: str) -> tuple[int, ...]:
         """The tokens of an answer in free text, with the one that ends it."""
         return (*self._encode(answer), self.speller.end)
+
+    def free_text(self, tokens: Sequence[int]) -> str:
+        """With the mark of thinking put back, where the template itself began the answer with it."""
+        return f"<think>{self.text(tokens)}" if self._thinks_first else self.text(tokens)
 
     def text(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).lstrip()

@@ -13,7 +13,7 @@ from hewer.core.options import Outcome
 from hewer.core.percept import Percept
 from hewer.core.rules import is_night
 from hewer.core.sources import NATURAL, PICKAXES
-from hewer.planners.phrases import phrase_of
+from hewer.planners.phrases import choice_of, phrase_of
 
 STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace", "chest")}
 _NOTABLE = {name: blocks.any_of(name) for name in (*NATURAL, "water", "lava", *STATIONS)}
@@ -63,7 +63,7 @@ class Briefing:
         if last.status == "succeeded" and last.ticks:
             self._vain.clear()
         elif vain and not (changed and last.status == "timed_out"):
-            key = phrase_of(option, numbers=False)
+            key = choice_of(option)
             self._vain[key] += 1
             self._why[key] = last.reason or "there was nothing to do"
 

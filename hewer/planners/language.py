@@ -23,7 +23,7 @@ from hewer.planners.briefing import Briefing
 from hewer.planners.chance import RandomPlanner
 from hewer.planners.hint import next_subgoal
 from hewer.planners.menu import Offer, offers
-from hewer.planners.phrases import UseSkill, phrase_of
+from hewer.planners.phrases import UseSkill, choice_of, phrase_of
 from hewer.planners.rules import RulePlanner
 
 _FALLBACKS = {"rules": RulePlanner, "random": RandomPlanner}
@@ -34,6 +34,8 @@ class LanguagePlanner(Planner):
     """Asks a model for one option at a time. Settings beyond these are the model's: see `hewer.llm.choosing`."""
 
     name = "llm"
+    _forms: tuple[str, ...] = ("json",)
+    """How a model that takes no phrases is asked to answer."""
     more_settings = choosing.SETTINGS
 
     def __init__(
@@ -44,19 +46,21 @@ class LanguagePlanner(Planner):
         fallback: str | None = None,
         budget: Any = None,
         price: Any = None,
-        max_tokens: int = 2048,
+        max_tokens: int | None = None,
         offer: Collection[str] = tuple(OPTIONS),
         skills: Any = None,
         **model: Any,
     ) -> None:
-        self.hint, self.max_tokens = flag("hint", hint), whole("max_tokens", max_tokens, 1, 10**6)
+        self.hint = flag("hint", hint)
         if isinstance(offer, str) or not isinstance(offer, Collection):
             raise HewerError(f"offer is a list of options, such as [collect, craft], not {offer!r:.40}")
         self.options = self.offer = tuple(choose("option", name, OPTIONS) for name in offer)
         self._fallback = _FALLBACKS[choose("fallback", fallback, _FALLBACKS)]() if fallback else None
         self.model = choosing.make_model(**model)
         full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
-        self.consultant = Consultant(self.model, Budget(budget, price), whole("retries", retries, 0, 100), full)
+        tries = whole("retries", retries, 0, 100)
+        self.consultant = Consultant(self.model, Budget(budget, price), tries, full, max_tokens=max_tokens)
+        self.max_tokens, self._begins_full = self.consultant.max_tokens or 2048, full
         self.longest_wait = self.consultant.longest_wait
         self.name = f"{self.name} ({self.model.name})"
         self.assists = ["sub-goal hint"] * self.hint + (
@@ -164,7 +168,7 @@ class LanguagePlanner(Planner):
         """A model that is not held to the menu may ask for anything else that can start."""
         if option.name not in self.offer and not isinstance(option, UseSkill):
             return "is not on offer"
-        if reason := self.briefing.withdrawn.get(phrase_of(option, numbers=False)):
+        if reason := self.briefing.withdrawn.get(choice_of(option)):
             return f"{reason}; choose something else"
         if isinstance(option, Exchange) and option.n > items.SLOTS * items.STACK[ITEM[members(option.item)[0]]]:
             return "asks for more than can be carried"
@@ -194,8 +198,10 @@ class LanguagePlanner(Planner):
         return dict(self.consultant.record)
 
     def provenance(self) -> Provenance:
-        told = prompts.instructions(self.consultant.full, "phrase" if self.model.takes_phrases else "json", self.offer)
-        return self.model.provenance()._replace(prompts=(told,))
+        forms = ("phrase",) if self.model.takes_phrases else self._forms
+        lengths = (self._begins_full, False)  # a full prompt may have to give way to the brief one
+        told = [prompts.instructions(full, form, self.offer) for full in lengths for form in forms]
+        return self.consultant.provenance([*told, *(self._skills.contents() if self._skills else ())])
 
     def metrics(self) -> dict[str, float]:
         median = round(statistics.median(self._latencies or [0]), 3)

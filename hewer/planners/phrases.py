@@ -8,6 +8,7 @@ from hewer.core.options.base import an_amount, argument
 
 DONE = "done"
 _WORDS = ("item", "target", "blueprint", "skill")
+_PLACE = ("x", "y", "z", "heading")
 _NUMBERS = {"go_to": ("x", "y", "z"), "explore": ("distance",), "shelter": ("ticks",)}
 
 
@@ -34,6 +35,13 @@ def phrase_of(option: Option | None, numbers: bool = True) -> str:
     words = [option.name, *(request[key].removeprefix("any_") for key in in_words if key in request)]
     counts = [str(int(request[key])) for key in in_numbers if numbers and key in request]
     return spoken(" ".join([*words, *counts]))
+
+
+def choice_of(option: Option) -> str:
+    """What two tries have in common if they are the same choice: the words and the place, whatever the amount."""
+    request = option.to_dict()
+    place = [f"{key}={round(request[key])}" for key in _PLACE if request.get(key) is not None]
+    return " ".join([phrase_of(option, numbers=False), *place])
 
 
 def _shape(name: str) -> str:

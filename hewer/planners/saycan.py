@@ -23,6 +23,7 @@ class SayCanPlanner(LanguagePlanner):
     """`affordances` are chances of success known beforehand, by option or by phrase: `{"collect diamond": 0.4}`."""
 
     name = "saycan"
+    _forms = ("json", "letter")
     more_settings = (*list(inspect.signature(LanguagePlanner).parameters)[:-1], *LanguagePlanner.more_settings)
 
     def __init__(self, affordances: Mapping[str, float] | None = None, **settings: Any) -> None:

@@ -39,6 +39,11 @@ class Skills:
         self._mission = mission
         self.aim_at(mission.text)
 
+    def contents(self) -> list[str]:
+        """All of the library that can bear on an episode."""
+        skills = (self.library if self._original is None else self._original).skills()
+        return sorted(f"{s.description} ({s.record}; {s.state}; {s.gives}; {s.retired})\n{s.code}" for s in skills)
+
     def aim_at(self, goal: str) -> None:
         """Offer the skills that are nearest in meaning to a goal."""
         found = self.library.search(goal, _OFFERED) if goal and len(self.library) > len(self.always) else []

@@ -139,12 +139,17 @@ class Brain(Planner):
             self._unusable = self._unusable + 1 if answer.error else 0
             return answer
         waiting = self.thinker is not None and self.thinker.pending("strategic")
-        if (self._board.tick < self._wakes or waiting) and not self._now.in_water:
+        # An outage can last minutes, in which a bot must still eat and take shelter.
+        stranded = waiting and self._desk is not None and bool(self._desk.failing) and self._board.tick % 20 == 0
+        if (self._board.tick < self._wakes or waiting) and not (self._now.in_water or stranded):
             return None
         self._errands.notice(self._mission)
         goal = self._goal()
         if override := self._override(goal.step):
             return override
+        if stranded:
+            self.post.doing = "waiting for the model, which is failing"
+            return None
         resting, turn = goal is REST and not self._barred("aside"), [*self._board.posts].index(self.role.name)
         if resting and (spot := sites.aside(self._now, self._board, turn)):
             self._put_off["aside"] = self._board.tick + _NAP + 20 * turn

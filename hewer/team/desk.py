@@ -4,17 +4,21 @@ import statistics
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hewer.llm.consulting import Consultant, NoAnswer
-from hewer.llm.model import Reply, Request
+from hewer.llm.model import Reply, Request, Unanswerable
+from hewer.llm.notices import notice
 
 KINDS = {"damage": (0, 40), "hostile": (1, 60), "chat": (4, 600), "strategic": (5, None), "critic": (6, 400)}
 KINDS |= {"repair": (7, None)}
 """Each kind's priority, the lowest first, and the ticks after which a request or its answer is stale."""
 AGEING = 100
 """Ticks of waiting that are worth one step of priority, so that nobody starves."""
+_DISPENSABLE = ("chat", "critic", "repair")
+"""The kinds that a team can go on without, if the server refuses one."""
+_LONG_OUTAGE = 5.0
 
 
 @dataclass
@@ -24,7 +28,7 @@ class Ticket:
     compose: Callable[[], Request | None]
     """Called when its turn comes, so that the prompt is fresh."""
     deliver: Callable[[Reply | None, dict[str, Any]], None]
-    """Given the reply, or None if the call failed, and the record of the call."""
+    """Given the reply, or None if there is none to use, and the record of the call."""
     tick: int
 
 
@@ -38,6 +42,7 @@ class Desk:
         self._serving: tuple[Ticket, Future[Reply | None]] | None = None
         self.counts: Counter[str] = Counter()
         self._latencies: deque[float] = deque(maxlen=200)
+        self._lost_before = 0.0
 
     def post(self, ticket: Ticket) -> None:
         """It takes the place, and the turn, of any that the same bot has waiting of its kind."""
@@ -59,11 +64,24 @@ class Desk:
         self.counts["dropped"] += stale
         return stale
 
-    def _call(self, request: Request) -> Reply | None:
-        self.consultant.begin()
+    def _call(self, request: Request, kind: str) -> Reply | None:
+        consultant, limit = self.consultant, self.consultant.max_tokens
+        if limit:
+            limit = min(limit, request.max_tokens) if consultant.model.takes_phrases else limit
+            request = replace(request, max_tokens=limit)
+        brief = replace(request, messages=request.briefly or request.messages)
+        consultant.begin()
+        full, self._lost_before = consultant.full, consultant.waiter.seconds
         try:
-            return self.consultant.consult(lambda _: request, lambda reply: reply)
+            return consultant.consult(lambda in_full: request if in_full else brief, lambda reply: reply)
         except NoAnswer:
+            return None
+        except Unanswerable as refusal:
+            if kind not in _DISPENSABLE:
+                raise
+            consultant.full = full
+            consultant.counts["refused_prompts"] += 1
+            notice(f"a {kind} request goes unanswered: {refusal}")
             return None
 
     def serve(self, tick: int) -> None:
@@ -71,22 +89,36 @@ class Desk:
             ticket = min(self._waiting.values(), key=lambda one: KINDS[one.kind][0] - (tick - one.tick) / AGEING)
             del self._waiting[self._key(ticket)]
             if not self._stale(ticket, tick) and (request := ticket.compose()):
-                answer: Future[Reply | None] = self._thread.submit(self._call, request) if self._thread else Future()
-                if not self._thread:
-                    answer.set_result(self._call(request))
+                answer: Future[Reply | None] = Future()
+                if self._thread:
+                    answer = self._thread.submit(self._call, request, ticket.kind)
+                else:
+                    answer.set_result(self._call(request, ticket.kind))
                 self._serving = ticket, answer
         if self._serving and self._serving[1].done():
             (ticket, answer), self._serving = self._serving, None
             reply, record = answer.result(), dict(self.consultant.record)
-            self.counts[ticket.kind] += 1
-            self._latencies.append(record["latency"])
-            if not self._stale(ticket, tick):
+            if any("text" in entry for entry in record["replies"]):
+                self.counts[ticket.kind] += 1
+                self._latencies.append(record["latency"])
+            if self._thread and self.consultant.waiter.seconds - self._lost_before > _LONG_OUTAGE:
+                self.counts["dropped"] += 1  # the world has moved on since its prompt was written
+            elif not self._stale(ticket, tick):
                 ticket.deliver(reply, record)
 
     def status(self) -> dict[str, Any]:
         median = round(statistics.median(self._latencies or [0]), 2)
-        return {"name": self.consultant.model.name, "latency": median, "queue": len(self._waiting), **self.counts}
+        health = {"failing": self.failing, "faults": self.consultant.waiter.faults}
+        health |= {"refused": self.consultant.counts["refused_prompts"]}
+        status = {"name": self.consultant.model.name, "latency": median, "queue": len(self._waiting)}
+        return status | health | self.counts
+
+    @property
+    def failing(self) -> str:
+        """The fault that is being waited out, if there is one."""
+        return self.consultant.waiter.failing
 
     def close(self) -> None:
+        self.consultant.waiter.cancelled = True
         if self._thread:
             self._thread.shutdown(wait=False, cancel_futures=True)

@@ -56,7 +56,7 @@ class Thinker:
     ) -> None:
         self._name, self._desk, self._board = name, desk, board
         self._teller, self._skills, self._view = teller, skills, view
-        self.small = not desk.consultant.full
+        self.small = desk.consultant.model.takes_phrases
         """Whether the model gets brief prompts and answers in phrases. Such a one is not asked to judge or to code."""
         self._objection = ""
 

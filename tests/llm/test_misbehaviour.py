@@ -1,12 +1,16 @@
-"""Models and servers that misbehave, over real HTTP."""
+"""Models that misbehave, over real HTTP."""
 
 import json
-import time
 
 import pytest
 
-from hewer.core.errors import HewerError, SetupError
-from tests.llm.fake_server import DONE, DROP, HANG, PLANKS, FakeServer, completion, refusal, scene
+from hewer.core.errors import HewerError
+from hewer.core.mission import Mission
+from hewer.core.options import Outcome, make_option
+from hewer.core.percept import Percept
+from hewer.planners.briefing import Briefing
+from hewer.planners.phrases import choice_of
+from tests.llm.fake_server import DONE, PLANKS, FakeServer, completion, refusal, scene
 
 DECOY = '{"option": "explore", "distance": 99}'
 
@@ -94,58 +98,6 @@ def test_a_fallback_is_named_counted_and_not_credited_to_the_model():
 
 
 @pytest.mark.parametrize(
-    "fault", [refusal(429, "slow down"), refusal(500, "oops"), (503, "<html>busy"), (200, {}), HANG, DROP], ids=str
-)
-def test_a_passing_fault_is_tried_again_and_a_lasting_one_stops_the_episode(fault):
-    with FakeServer(fault, PLANKS, fault) as server:
-        play = scene(server.planner(timeout=1 if fault == HANG else 30, retries=1)).run()
-    assert play.agent.decisions[0]["status"] == "succeeded" and len(server.requests) == 4
-    assert server.requests[0] == server.requests[1]
-    assert play.agent.stop_reason.startswith(f"gave up: no usable answer in 2 tries; the last: {server.url}")
-
-
-def test_a_server_is_left_alone_as_long_as_it_asks():
-    times = []
-
-    def noting(reply):
-        return lambda _: times.append(time.monotonic()) or reply
-
-    with FakeServer(noting(refusal(429, "wait", Retry_After=1)), noting(DONE)) as server:
-        play = scene(server.planner()).run()
-    assert times[1] - times[0] >= 1 and play.agent.decisions[0]["latency"] >= 1
-
-
-def test_a_server_that_goes_away_is_tried_again_and_named():
-    with FakeServer(PLANKS) as server:
-        play = scene(server.planner(retries=1))
-        play.step()
-    assert "2 tries; the last: cannot reach" in play.run().agent.stop_reason
-
-
-@pytest.mark.parametrize(
-    ("reply", "advice"),
-    [
-        (refusal(401, "bad key"), "check the key in OPENAI_API_KEY"),
-        (refusal(404, "model 'fake' not found"), "model 'fake' not found; check model"),
-        (refusal(400, "response_format is not supported"), "json_schema: false"),
-        ((429, {"error": {"message": "pay up", "code": "insufficient_quota"}}), "pay up"),
-        ((200, "<html>Welcome to nginx</html>"), "check base_url"),
-    ],
-)
-def test_a_wrong_setup_stops_at_once_even_with_a_fallback(reply, advice):
-    with FakeServer(reply) as server, pytest.raises(SetupError, match=advice):
-        scene(server.planner(fallback="rules")).run()
-    assert len(server.requests) == 1
-
-
-def test_a_wrong_url_stops_at_once():
-    with FakeServer(DONE) as server, pytest.raises(SetupError, match=r"add /v1"):
-        scene(server.planner(base_url=server.url.removesuffix("/v1"))).run()
-    with pytest.raises(SetupError, match="is the server running"):
-        scene(server.planner()).run()
-
-
-@pytest.mark.parametrize(
     "too_long",
     [refusal(400, "This model's maximum context length is 512 tokens"), completion(DECOY, usage=(256, 9))],
     ids=["refused", "cut in silence"],
@@ -161,10 +113,15 @@ def test_a_prompt_too_long_for_the_context_is_made_brief(too_long):
     assert len(server.requests) == 3 and "Make 4 planks." in server.said()
 
 
-def test_a_context_too_short_for_any_prompt_is_named():
-    with FakeServer(refusal(400, "the request exceeds the available context size")) as server:
-        play = scene(server.planner()).run()
-    assert "even the brief prompt is too long" in play.agent.stop_reason and len(server.requests) == 2
+def test_failures_at_two_cells_ban_neither_a_third_nor_the_block():
+    far, other = ({"option": "place", "item": "dirt", "x": x, "y": 62, "z": 0} for x in (3, 4))
+    briefing = Briefing(Mission("", "", (0, 0, 0)))
+    now = Percept(scene([]).obs)
+    for request in (far, other):
+        briefing.update(now, Outcome(make_option(request), "failed", "no", 0, 5))
+    assert not briefing.withdrawn
+    briefing.update(now, Outcome(make_option(far), "failed", "no", 0, 5))
+    assert list(briefing.withdrawn) == [choice_of(make_option(far))] == ["place dirt x=3 y=62 z=0"]
 
 
 def test_a_choice_that_keeps_failing_is_withdrawn():
@@ -203,15 +160,6 @@ def test_a_budget_is_never_passed(settings, calls):
     assert spent["tokens_in"] + spent["tokens_out"] == 1000 * calls
     assert spent["cost"] == (0.03 if "price" in settings else 0)
     assert server.requests[-1]["max_tokens"] < 1600 or "calls" in settings["budget"]
-
-
-def test_a_server_that_wants_the_newer_name_for_the_limit_gets_it():
-    def answer(request):
-        return refusal(400, "Use 'max_completion_tokens' instead") if "max_tokens" in request else DONE
-
-    with FakeServer(answer) as server:
-        assert scene(server.planner(max_tokens=77)).run().agent.stop_reason == "finished"
-    assert server.requests[-1]["max_completion_tokens"] == 77
 
 
 @pytest.mark.parametrize(

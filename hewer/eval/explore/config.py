@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from hewer.core.errors import HewerError, check_settings, choose
 from hewer.eval.config import Count, Env, Section, Versioned
-from hewer.eval.loading import apply_sets, locate, read_yaml
+from hewer.eval.loading import apply_sets, check_keys, locate, read_yaml
 
 if TYPE_CHECKING:
     from hewer.lifelong.mind import Mind
@@ -87,4 +87,7 @@ def make_mind(spec: Any) -> "Mind":
 
 def load_exploration(source: str, sets: Iterable[str] = ()) -> Exploration:
     path = locate(source, PRESETS)
-    return Exploration.parse({"name": path.stem, **apply_sets(read_yaml(path), sets)})
+    sets = list(sets)
+    data = apply_sets(read_yaml(path), sets)
+    check_keys(data, sets)
+    return Exploration.parse({"name": path.stem, **data})

@@ -10,9 +10,10 @@ from pydantic import Field, field_validator
 from hewer.core.errors import HewerError, check_settings, choose, whole
 from hewer.core.names import nearest_item
 from hewer.core.options import OPTIONS
+from hewer.core.provenance import Provenance
 from hewer.core.rules import item_name
 from hewer.eval.config import Count, Section, Size, Versioned
-from hewer.eval.loading import apply_sets, locate, read_yaml
+from hewer.eval.loading import apply_sets, check_keys, locate, read_yaml
 from hewer.team.roles import KINDS, PROJECTS, Role
 
 if TYPE_CHECKING:
@@ -111,15 +112,27 @@ def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
         for key in settings:
             raise HewerError(f"a rule brain takes no {key}; for a model, start from the llm preset")
         return None, False
-    check_settings("setting of the llm brain", settings, ("budget", "price", "fallback", *choosing.SETTINGS))
+    own = ("budget", "price", "fallback", "max_tokens")
+    check_settings("setting of the llm brain", settings, (*own, *choosing.SETTINGS))
     budget = Budget.for_a_long_run(settings.pop("budget", None), settings.pop("price", None))
-    fallback = settings.pop("fallback", None)
+    fallback, max_tokens = settings.pop("fallback", None), settings.pop("max_tokens", None)
     model = choosing.make_model(**choosing.with_adapter("team", settings))
-    consultant = Consultant(model, budget, 1, not model.takes_phrases)
+    consultant = Consultant(model, budget, 1, not model.takes_phrases, "what was asked for", max_tokens)
     consultant.reset()
     return consultant, bool(fallback and choose("fallback", fallback, ("rules",)))
 
 
+def provenance_of(brain: tuple["Consultant | None", bool]) -> Provenance:
+    """The weights, prompts and server of what `make_brain` returned."""
+    from hewer.team.telling import fixed_prompts
+
+    consultant = brain[0]
+    return consultant.provenance(fixed_prompts(consultant.model.takes_phrases)) if consultant else Provenance()
+
+
 def load_team(source: str, sets: Iterable[str] = ()) -> Team:
     path = locate(source, PRESETS)
-    return Team.parse({"name": path.stem, **apply_sets({"roles": shipped_roles(), **read_yaml(path)}, sets)})
+    sets = list(sets)
+    data = apply_sets({"roles": shipped_roles(), **read_yaml(path)}, sets)
+    check_keys(data, sets)
+    return Team.parse({"name": path.stem, **data})

@@ -56,7 +56,7 @@ class MediatedController(SkillController):
         retries: int = 2,
         budget: Any = None,
         price: Any = None,
-        max_tokens: int = 1024,
+        max_tokens: int | None = None,
         **model: Any,
     ) -> None:
         if not model.get("base_url"):
@@ -68,8 +68,9 @@ class MediatedController(SkillController):
         tuned = model.get("adapter") and self.model.takes_phrases
         full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not tuned
         limits = Budget({"calls": _CALLS, **budget} if isinstance(budget, dict) else budget or {"calls": _CALLS}, price)
-        self.consultant = Consultant(self.model, limits, whole("retries", retries, 0, 100), full, "one burst")
-        self.max_tokens, self.longest_wait = whole("max_tokens", max_tokens, 1, 10**6), self.consultant.longest_wait
+        tries, self._begins_full = whole("retries", retries, 0, 100), full
+        self.consultant = Consultant(self.model, limits, tries, full, "one burst", max_tokens)
+        self.max_tokens, self.longest_wait = self.consultant.max_tokens or 1024, self.consultant.longest_wait
         self.name = f"model-mediated ({self.model.name})"
 
     def reset(self, mission: Mission) -> None:
@@ -137,5 +138,5 @@ class MediatedController(SkillController):
         return self.consultant.metrics()
 
     def provenance(self) -> Provenance:
-        told = telling.instructions(self.consultant.full, self.model.takes_phrases)
-        return self.model.provenance()._replace(prompts=(told, str(bursts.SCHEMA)))
+        told = [telling.instructions(full, self.model.takes_phrases) for full in (self._begins_full, False)]
+        return self.consultant.provenance([*told, str(bursts.SCHEMA)])

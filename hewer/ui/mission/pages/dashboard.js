@@ -40,7 +40,11 @@ function modelRows([model, [late, paced]]) {
   const pace = paced ? [pair("late ticks", `${((100 * late) / paced).toFixed(2)}%`)] : [];
   if (!model) return [make("p", "dim", "No language model is in use."), ...pace];
   const counts = ["queue", "dropped", "calls"].filter((key) => key in model).map((key) => pair(key, model[key]));
-  return [pair("median latency", `${model.latency.toFixed(2)} s`), ...counts, ...pace];
+  const troubles = ["faults", "refused"].filter((key) => model[key]).map((key) => pair(key, model[key]));
+  const health = model.failing
+    ? make("p", "failing", `The model is failing: ${model.failing}`)
+    : pair("median latency", `${model.latency.toFixed(2)} s`);
+  return [health, ...troubles, ...counts, ...pace];
 }
 
 function show(latest) {

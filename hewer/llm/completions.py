@@ -1,0 +1,95 @@
+"""Reads a chat completion: the answer, the thinking that came with it, and the tokens of both."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hewer.llm.model import Reply, Request
+
+_REASONING = ("reasoning_content", "reasoning", "thinking", "reasoning_text")
+_FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length")
+_FENCED = re.compile(r"```\w*\n((?:(?!```).)*)```", re.DOTALL)
+
+
+def _is_answer(part: Any) -> bool:
+    """A part of any kind that is not known to be an answer is taken for thinking."""
+    return isinstance(part, str) or (part.get("type", "text") in ("text", "output_text") and not part.get("thought"))
+
+
+def _text_of(part: Any) -> str:
+    if isinstance(part, list):
+        return "".join(map(_text_of, part))
+    if isinstance(part, dict):
+        return _text_of([part.get(key) for key in ("text", "thinking", "reasoning", "summary", "content")])
+    return "" if part is None else str(part)
+
+
+def _json_object(text: str) -> dict[str, Any] | None:
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
+
+
+def _is_one_answer(reasoning: str, request: Request) -> bool:
+    """Whether it is one JSON object, or one block of code if no object was asked for, and not a word besides."""
+    fenced = _FENCED.fullmatch(reasoning)
+    if request.schema:
+        return _json_object(fenced[1] if fenced else reasoning) is not None
+    return bool(fenced and "def " in fenced[1])
+
+
+def _called(function: Mapping[str, Any]) -> str:
+    """A call as JSON. The function's name is the option, unless its arguments are an answer in themselves."""
+    given = function.get("arguments") or function.get("input") or {}
+    arguments = _json_object(given) if isinstance(given, str) else given
+    if not isinstance(arguments, dict):
+        return f"{function.get('name')}, with arguments that are not JSON"
+    if arguments.keys() & {"option", "action"}:
+        return json.dumps(arguments)
+    return json.dumps({"option": str(function.get("name")).removeprefix("functions."), **arguments})
+
+
+def _tokens(usage: Mapping[str, Any], prompt: int, written: int) -> tuple[int, int]:
+    """`prompt` and `written` are lengths in characters, for a server that counts nothing."""
+    tokens_in = max(int(usage.get("prompt_tokens") or usage.get("input_tokens") or 0), 0)
+    out = max(int(usage.get("completion_tokens") or usage.get("output_tokens") or 0), 0)
+    # Most servers count thinking in the completion. Some count it beside that, and some in the total alone.
+    thought = int((usage.get("completion_tokens_details") or usage).get("reasoning_tokens") or 0)
+    if thought > out:
+        out += thought
+    if tokens_in:
+        out = max(out, int(usage.get("total_tokens") or 0) - tokens_in)
+    return tokens_in or prompt // 4, out or written // 4
+
+
+def read_completion(body: Mapping[str, Any], request: Request) -> Reply:
+    """Raises one of Python's own errors if `body` is not a completion."""
+    choice = body["choices"][0]
+    message, finish = choice["message"], str(choice.get("finish_reason")).lower()
+    content = message.get("content") or ""
+    if isinstance(content, dict) and "type" not in content:
+        content = json.dumps(content)
+    parts = content if isinstance(content, list) else [content if isinstance(content, dict) else str(content)]
+    text = _text_of([part for part in parts if _is_answer(part)])
+    reasoning = next((_text_of(message[key]).strip() for key in _REASONING if message.get(key)), "")
+    aside = _text_of([part for part in parts if not _is_answer(part)])
+    calls = [call["function"] for call in message.get("tool_calls") or ()]
+    calls += [message["function_call"]] if message.get("function_call") else []
+    calls += [part for part in parts if isinstance(part, dict) and part.get("type") == "tool_use"]
+    prompt = sum(len(message["content"]) for message in request.messages)
+    written = len(text + reasoning + aside) + (len(json.dumps(calls)) if calls else 0)
+    declined = ""
+    if calls:
+        text = _called(calls[0])  # calls are steps in order, and the first is the next
+    elif not text.strip() and finish in _FINISHED and not aside and _is_one_answer(reasoning, request):
+        text, reasoning = reasoning, ""
+    elif not text.strip() and message.get("refusal"):
+        declined = f"the model declined: {message['refusal']}"
+    elif not text.strip() and reasoning and finish not in _CUT_OFF:
+        declined = "the reply holds no answer outside its reasoning"
+    tokens = _tokens(body.get("usage") or {}, prompt, written)
+    return Reply(text, *tokens, cut_off=finish in _CUT_OFF, thinking=reasoning + aside, declined=declined)
