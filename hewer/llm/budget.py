@@ -40,7 +40,9 @@ def _section(what: str, given: Any, defaults: dict[str, float]) -> dict[str, flo
     return defaults
 
 
-class _Allowance:
+class Spending:
+    """Against a run's limits. `spent` holds the `calls`, `tokens` and `cost` so far."""
+
     def __init__(self, limits: dict[str, float]) -> None:
         self.limits = limits
         self.spent = dict.fromkeys(_KINDS, 0.0)
@@ -51,31 +53,31 @@ class _Allowance:
         return {kind: self.limits[kind] - self.spent[kind] - self.promised[kind] for kind in _KINDS}
 
 
-_allowances: list[_Allowance] = []
+_runs: list[Spending] = []
 _lock = threading.Lock()
 
 
 @contextmanager
-def limited_to(limits: Mapping[str, float | None] | None) -> Iterator[dict[str, float]]:
+def limited_to(limits: Mapping[str, float | None] | None) -> Iterator[Spending]:
     """Hold all the models of this process, together, to some limits.
 
     Args:
         limits: The most `calls`, `tokens` and `cost`. One that is missing or None has no limit.
 
     Yields:
-        The `calls`, `tokens` and `cost` spent so far. It stays readable however the block ends.
+        What has been spent so far. It stays readable however the block ends.
 
     Raises:
         RunOverBudget: From a model's caller, in place of a call that could pass a limit.
     """
-    allowance = _Allowance(_section("budget", limits, dict.fromkeys(_KINDS, math.inf)))
+    spending = Spending(_section("budget", limits, dict.fromkeys(_KINDS, math.inf)))
     with _lock:
-        _allowances.append(allowance)
+        _runs.append(spending)
     try:
-        yield allowance.spent
+        yield spending
     finally:
         with _lock:
-            _allowances.remove(allowance)
+            _runs.remove(spending)
 
 
 def _add(totals: dict[str, float], amounts: Mapping[str, float], sign: int = 1) -> None:
@@ -141,7 +143,7 @@ class Budget:
             raise OverBudget(f"the budget of {self.limits[kind]:g} {kind.replace('cost', 'in cost')} is spent")
         own, wary = int(min(request.max_tokens, room)), prompt * self._undercount
         with _lock:
-            runs = list(_allowances)
+            runs = list(_runs)
             if not (free or self.priced) and any(run.limits["cost"] < math.inf for run in runs):
                 raise SetupError(
                     "to hold a run to a cost, give its model a price, as in price: {input: 0.5, output: 2}"

@@ -9,6 +9,7 @@ from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Attack, Collect, Eat, Give, GoTo, Option, Outcome, Place, ReturnHome, Shelter
 from hewer.core.percept import Percept, flat_distance
+from hewer.core.provenance import Provenance
 from hewer.core.roles import Planner
 from hewer.planners.phrases import UseSkill, phrase_of
 from hewer.planners.skilled import Skills
@@ -22,7 +23,7 @@ from hewer.team.errands import Errands
 from hewer.team.goals import REST, Goal, Goals
 from hewer.team.roles import Role
 from hewer.team.supply import ration
-from hewer.team.telling import TeamBriefing, Teller
+from hewer.team.telling import TeamBriefing, Teller, fixed_prompts
 from hewer.team.thinking import Choice, Thinker
 
 HAND_WRITTEN = ("build_house", "strip_mine", "smelt_ores", "farm_wheat")
@@ -192,12 +193,26 @@ class Brain(Planner):
         if choice.by == "model":
             self._ended(Outcome(ReturnHome(), "failed", choice.error or "it chose to do nothing", 0, 0))
 
+    def _row(self, status: str, reason: str) -> dict[str, Any]:
+        choice, option = self._choice, self._choice.option
+        row = {"tick": self._began, "ticks": self._board.tick - self._began, "bot": self.role.name, "by": choice.by}
+        row |= {"goal": choice.goal.text, "option": str(option or "none"), "answer": phrase_of(option)}
+        return row | {"status": status, "reason": reason, **choice.account}
+
+    def under_way(self, reason: str) -> dict[str, Any] | None:
+        """The log's line for the running choice, were it interrupted now; None if none is running."""
+        return self._row("interrupted", reason) if self._steps else None
+
+    def provenance(self) -> Provenance:
+        if self._desk is None:
+            return Provenance()
+        consultant = self._desk.consultant
+        return consultant.provenance(fixed_prompts(consultant.model.takes_phrases))
+
     def _ended(self, outcome: Outcome) -> None:
         choice, tick, self._steps = self._choice, self._board.tick, None
         key, option = choice.goal.key, choice.option
-        row = {"tick": self._began, "ticks": tick - self._began, "bot": self.role.name, "by": choice.by}
-        row |= {"goal": choice.goal.text, "option": str(option or "none"), "answer": phrase_of(option)}
-        self.log.append(row | {"status": outcome.status, "reason": outcome.reason, **choice.account})
+        self.log.append(self._row(outcome.status, outcome.reason))
         strayed = outcome.status == "interrupted" and flat_distance(self._now.pos, self._board.home) > self.role.leash
         if strayed or outcome.status in ("failed", "timed_out"):
             self._setbacks[key] += 1

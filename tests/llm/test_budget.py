@@ -4,7 +4,6 @@ import pytest
 
 from hewer.core.errors import SetupError
 from hewer.eval.explore.config import make_mind
-from hewer.eval.team.config import make_brain, provenance_of
 from hewer.llm.budget import RunOverBudget, limited_to
 from hewer.planners.language import LanguagePlanner
 from hewer.planners.saycan import SayCanPlanner
@@ -19,18 +18,18 @@ LOCAL = {"base_url": "http://127.0.0.1:11434/v1", "model": "m"}
 @pytest.mark.parametrize("limits", [{"calls": 3}, {"tokens": 3600}, {"cost": 0.036}])
 def test_episodes_together_never_pass_a_run_s_budget(limits):
     with FakeServer(refusal(503, "busy"), completion(DONE, usage=(950, 50))) as server:
-        with pytest.raises(RunOverBudget, match=f"budget.{next(iter(limits))}"), limited_to(limits) as spent:
+        with pytest.raises(RunOverBudget, match=f"budget.{next(iter(limits))}"), limited_to(limits) as spending:
             for _ in range(10):
                 scene(server.planner(price=PRICE, fallback="rules")).run()
-        assert spent == pytest.approx({"calls": 3, "tokens": 3000, "cost": 0.03}) and len(server.requests) == 4
+        assert spending.spent == pytest.approx({"calls": 3, "tokens": 3000, "cost": 0.03}) and len(server.requests) == 4
         assert scene(server.planner()).run().agent.stop_reason == "finished"
 
 
 def test_a_reply_that_the_run_s_budget_cuts_short_is_not_the_model_s_failure():
     server = FakeServer(lambda request: completion("<think>", "length", (500, request["max_tokens"])))
-    with server, pytest.raises(RunOverBudget), limited_to({"tokens": 2000}) as spent:
+    with server, pytest.raises(RunOverBudget), limited_to({"tokens": 2000}) as spending:
         scene(server.planner(retries=0)).run()
-    assert 1000 < spent["tokens"] <= 2000
+    assert 1000 < spending.spent["tokens"] <= 2000
 
 
 def test_a_limit_on_cost_needs_a_price():
@@ -61,8 +60,8 @@ def test_provenance_names_the_server_and_says_whether_it_may_charge(settings, pa
 def test_provenance_holds_every_prompt_and_skill():
     assert len(LanguagePlanner(**LOCAL).provenance().prompts) == 2
     assert len(SayCanPlanner(**LOCAL).provenance().prompts) == 4
-    for found in (make_mind(LOCAL).provenance(), provenance_of(make_brain(LOCAL))):
-        assert len(found.prompts) == 6 and found.servers == ("http://127.0.0.1:11434/v1 m",)
+    found = make_mind(LOCAL).provenance()
+    assert len(found.prompts) == 6 and found.servers == ("http://127.0.0.1:11434/v1 m",)
     library = Library()
     library.add(read_program("def chop():\n    collect('log', 1)\n"), "Chop.", "", "a test")
     assert "collect('log', 1)" in LanguagePlanner(**LOCAL, skills=library).provenance().prompts[-1]

@@ -5,12 +5,13 @@ import pytest
 
 import hewer
 from hewer.core import action as keys
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, SetupError
 from hewer.core.options import Explore
 from hewer.eval.runner import run_episode
 from hewer.llm.model import Reply
 from hewer.llm.scripted import ScriptedModel
 from hewer.policies.mediated.bursts import Burst, read_burst
+from tests.llm.fake_server import FakeServer, refusal
 from tests.stage import Play, meadow
 
 
@@ -68,6 +69,16 @@ def test_a_model_that_makes_no_sense_fails_the_option_and_nothing_plays_for_it()
     assert "one burst" in model.requests[-1].messages[-1]["content"]
     assert len(play.agent.decisions[0]["bursts"][0]["replies"]) == 3
     assert "no language model" in play.agent.describe()["controller"]
+
+
+def test_an_outage_fails_no_option_and_one_that_lasts_stops_the_run():
+    walk = json.dumps({"ticks": 20, "keys": ["forward"]})
+    with FakeServer(refusal(503, "down"), walk) as server:
+        controller = server.planner(kind="mediated", retries=0)
+        assert Play([Explore(3)], meadow(), controller=controller).run().succeeded
+        server.replies = [refusal(503, "down")]
+        with pytest.raises(SetupError, match="has not passed"):
+            Play([Explore(3)], meadow(), controller=controller | {"patience": 0}).run()
 
 
 def test_from_pixels_it_is_shown_the_frame_and_told_nothing_of_blocks():

@@ -10,7 +10,6 @@ from pydantic import Field, field_validator
 from hewer.core.errors import HewerError, check_settings, choose, whole
 from hewer.core.names import nearest_item
 from hewer.core.options import OPTIONS
-from hewer.core.provenance import Provenance
 from hewer.core.rules import item_name
 from hewer.eval.config import Count, Section, Size, Versioned
 from hewer.eval.loading import apply_sets, check_keys, locate, read_yaml
@@ -120,14 +119,6 @@ def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
     consultant = Consultant(model, budget, 1, not model.takes_phrases, "what was asked for", max_tokens)
     consultant.reset()
     return consultant, bool(fallback and choose("fallback", fallback, ("rules",)))
-
-
-def provenance_of(brain: tuple["Consultant | None", bool]) -> Provenance:
-    """The weights, prompts and server of what `make_brain` returned."""
-    from hewer.team.telling import fixed_prompts
-
-    consultant = brain[0]
-    return consultant.provenance(fixed_prompts(consultant.model.takes_phrases)) if consultant else Provenance()
 
 
 def load_team(source: str, sets: Iterable[str] = ()) -> Team:
