@@ -5,6 +5,7 @@ from dataclasses import replace
 import gymnasium as gym
 
 import hewer
+from hewer.core.action import NOOP, USE, Action
 from hewer.core.roles import Planner
 from hewer.eval.verdicts import verdict
 from hewer.wrappers import ActionDelay
@@ -80,6 +81,13 @@ class Play:
         if self.first_hit is None and self.truth.damage_taken:
             self.first_hit = self.truth.tick
         return dead
+
+    def pour(self, ticks):
+        """Before the agent starts, empty the bucket in hand and let the water run. A scene's own water lies still."""
+        for action in (Action(USE), *[NOOP] * ticks):
+            self.obs, *_ = self.env.step(self.agent.codec.encode(action))
+        assert "bucket" in self.truth.inventory
+        return self
 
     def run(self, ticks=20_000):
         for _ in range(ticks):

@@ -11,6 +11,7 @@ from hewer.agent.clock import Clock, Thought
 from hewer.agent.reflexes import Reflexes
 from hewer.agent.safety import Alarm, Monitor, Safety
 from hewer.agent.supervisor import Command, Status, Supervisor
+from hewer.agent.swimming import Swimmer
 from hewer.agent.watchdog import Hang, InlineWatchdog, ThreadWatchdog, Watchdog
 from hewer.core import action as keys
 from hewer.core import stopwatch
@@ -80,6 +81,7 @@ class Agent:
         self._last: Outcome | None = None
         self._suspended: Option | None = None
         self._reflexes = Reflexes(self.safety.response)
+        self._swimmer = Swimmer(self.safety.delay)
         self._counts: Counter[str] = Counter()
         self._menu_closed = -100
         self._account: dict[str, Any] = {}
@@ -146,7 +148,11 @@ class Agent:
 
     def move(self) -> Any:
         """The second half of `act`: the action for the tick last looked at."""
-        action = NOOP if self.done or self._now is None else self._tick(self._now)
+        action = NOOP
+        if self._now is not None and not self.done:
+            action = self._tick(self._now)
+            if self.safety.response != "off" and not self.done:
+                action = self._swimmer.guard(self._now, action, driven=self.supervisor.run is not None)
         self.clock.pace()
         return self.codec.encode(action)
 
@@ -308,6 +314,7 @@ class Agent:
     def metrics(self) -> dict[str, float]:
         kinds = Counter(f"alarms_{alarm.kind}" for _, alarm in self.alarms)
         counts = {name: self._counts[name] for name in ("planner_calls", "brakes")}
+        counts |= {name: self._swimmer.counts[name] for name in ("afloat_ticks", "swims_for_air")}
         if self.clock.kind != "paused":
             counts |= {"waited_ticks": self.clock.waited, "late_ticks": self.clock.late}
         return {**counts, "interventions": len(self.alarms), **kinds, **summed((self.planner, self.controller))}

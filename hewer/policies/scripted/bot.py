@@ -27,16 +27,13 @@ from hewer.policies.scripted.chart import Chart
 from hewer.policies.scripted.moves import FLOOR, LADDER
 from hewer.policies.scripted.search import MAX_NODES, SEARCH
 from hewer.policies.scripted.trail import Trail
+from hewer.policies.steering import keys_for
 
 T = TypeVar("T")
 Routine: TypeAlias = Generator[Action, None, T]
 
 _TURNS: list[float] = CAMERA_DEGREES.tolist()
 _MIDPOINTS = [(a + b) / 2 for a, b in pairwise(_TURNS)]
-_COMPASS = (
-    *(keys.FORWARD, keys.FORWARD | keys.RIGHT, keys.RIGHT, keys.BACK | keys.RIGHT),
-    *(keys.BACK, keys.BACK | keys.LEFT, keys.LEFT, keys.FORWARD | keys.LEFT),
-)
 _MEMORY = 300
 """Ticks for which a monster that has gone from sight is remembered."""
 
@@ -82,6 +79,10 @@ class Bot:
         self.monsters: dict[int, tuple[Seen, int]] = {}
         self.scouted: deque[Vec] = deque(maxlen=16)
         """Far-off signs that have been followed up already."""
+        self.stations: dict[str, Cell] = {}
+        """The crafting table, furnace and chest that it last went to."""
+        self.strips: deque[Cell] = deque(maxlen=12)
+        """Where the latest stretches of a mine ended."""
         self.keep: str | None = None
         """An item that the current option wants, and which must not be built with."""
         self.state = "idle"
@@ -160,6 +161,19 @@ class Bot:
         x, y, z = self.cell
         return BASE[self.chart.at(x, y + 1, z)] == WATER or not FLOOR[self.chart.at(x, y - 1, z)]
 
+    @property
+    def high_enough_to_dig(self) -> bool:
+        """Whether a swimmer who digs should leave off swimming up.
+
+        Under a low roof there is no air to rise to, and digging is five times as fast with the feet down. At the
+        surface, a stroke too many makes the player bob, and the crosshair slips off the block.
+        """
+        now, at = self.now, self.chart.at
+        x, y, z = self.cell
+        if BASE[at(x, y + 1, z)] == WATER:
+            return bool(FLOOR[at(x, y - 1, z)] and FLOOR[at(x, y + 2, z)])
+        return now.y + 4 * now.moved[1] > y + 0.3
+
     def turn(self, yaw: float, pitch: float, buttons: int = 0) -> Action:
         """An action that turns toward a heading by the nearest of the camera's steps."""
         down, right = pitch - self.pitch, wrap(yaw - self.yaw)
@@ -175,7 +189,7 @@ class Bot:
 
     def keys_toward(self, dx: float, dz: float, turning: float = 0.0) -> int:
         """The movement keys nearest to a direction, once this tick's turn has been made."""
-        return _COMPASS[round((bearing(dx, dz) - self.yaw - turning) / 45) % 8]
+        return keys_for(bearing(dx, dz) - self.yaw - turning)
 
     def offset(self, x: float, z: float) -> tuple[float, float]:
         """From where the player would come to rest with no keys held, to a point."""
