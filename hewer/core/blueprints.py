@@ -1,5 +1,7 @@
 """Buildings as lists of blocks, placed around the cell that the builder stands in."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hewer.core import blocks
@@ -42,12 +44,32 @@ SATISFIES: dict[str, np.ndarray] = {
 """For each part of a blueprint, the states that will do."""
 
 
-def materials(name: str) -> dict[str, int]:
-    """What a building takes on level ground; `wall` stands for any masonry."""
-    parts = list(BLUEPRINTS[name].values())
-    needs = {"wall": parts.count("wall"), "door": parts.count("door") // 2, "torch": parts.count("torch")}
-    return {part: n for part, n in needs.items() if n}
-
-
 def site(name: str, centre: Cell) -> dict[Cell, str]:
     return {(centre[0] + x, centre[1] + y, centre[2] + z): part for (x, y, z), part in BLUEPRINTS[name].items()}
+
+
+def lacking(name: str, centre: Cell, block: Callable[[int, int, int], int]) -> dict[str, int]:
+    """What it takes to finish a building.
+
+    Args:
+        name: A key of `BLUEPRINTS`.
+        centre: The cell that the builder stands in.
+        block: The state in a cell, or UNKNOWN.
+
+    Returns:
+        How many of `wall`, `door` and `torch`. `wall` is any masonry, and counts the holes that show in the floor.
+    """
+    wrong = [part for cell, part in site(name, centre).items() if not SATISFIES[part][block(*cell)]]
+    walls = wrong.count("wall") + len(holes(name, centre, block))
+    return {"wall": walls, "door": min(wrong.count("door"), 1), "torch": wrong.count("torch")}
+
+
+def holes(name: str, centre: Cell, block: Callable[[int, int, int], int]) -> list[Cell]:
+    """The cells of a floor that are seen to be missing, but for any under a wall that stands."""
+    plan = site(name, centre)
+
+    def walled_over(x: int, y: int, z: int) -> bool:
+        return plan[x, y + 1, z] == "wall" and blocks.OPAQUE[block(x, y + 1, z)]
+
+    floor = (cell for cell, part in plan.items() if part == "floor" and block(*cell) != blocks.UNKNOWN)
+    return [cell for cell in floor if not SATISFIES["floor"][block(*cell)] and not walled_over(*cell)]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
-from hewer.core import blocks, items
+from hewer.core import blocks, blueprints, items
 from hewer.core.names import spoken
 from hewer.core.options import Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome
 from hewer.core.percept import Percept, flat_distance
@@ -98,11 +98,15 @@ class Goals:
         board.tally["house"] = 0 if wrong else 1 if not unseen else board.tally.get("house", 0)
         if site and (not unseen or flat_distance(self._now.pos, site) < 10):
             board.tally["inspected"] = board.tick
+            board.tally["floor"] = len(blueprints.holes("house", site, self._now.block))
         elif site and board.tally["house"] and board.tick - board.tally.get("inspected", 0) > _INSPECT_EVERY:
             yield Goal("inspection", "Look over the house.", GoTo(site[0], None, site[2], 8))
-        for item, n in () if board.tally["house"] else _HOUSE.items():
+        for item, usual in () if board.tally["house"] else _HOUSE.items():
+            # On a slope, part of the floor has to be built too.
+            floor = board.tally.get("floor", 0) if site and item == "cobblestone" else 0
+            n = usual + floor
             # It tops up only when it has too few to go on, or a mended wall would cost a trip to the quarry.
-            least = min(n, wrong + 4) if wrong and not unseen else n - 8 * (n > 8)
+            least = min(n, wrong + floor + 4) if wrong and not unseen else n - 8 * (n > 8)
             if held(self._now, item) < least:
                 if step := self.toward(item, n):
                     yield Goal("house", f"Obtain {n} {spoken(item)}.", step)

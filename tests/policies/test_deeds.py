@@ -1,13 +1,33 @@
+import itertools
+import random
+
 import pytest
 
 import hewer
+from hewer.agent.safety import Alarm
 from hewer.core import blocks, blueprints
 from hewer.core.action import NOOP
 from hewer.core.codecs import CODECS
 from hewer.core.mission import Mission
-from hewer.core.options import Attack, Build, Craft, Deposit, Eat, Flee, Give, Place, Shelter, Smelt, Use, Withdraw
+from hewer.core.options import (
+    Attack,
+    Build,
+    Craft,
+    Deposit,
+    Eat,
+    Explore,
+    Flee,
+    Give,
+    GoTo,
+    Place,
+    Shelter,
+    Smelt,
+    Use,
+    Withdraw,
+)
 from hewer.core.options.deeds import walls_of
 from hewer.core.roles import Controller
+from hewer.eval.verdicts import verdict
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
@@ -179,3 +199,72 @@ def test_builds_on_rough_ground(obs, name):
 
 def test_build_names_what_is_missing():
     assert Play([Build()], meadow(), inventory={"dirt": 64}).run().failure == "needs 1 door and has 0"
+
+
+def hillside(east, south, seed):
+    """Ground that rises by so much a block to the east and to the south, with bumps and dips of a block or two."""
+    bumps, columns = random.Random(seed), []
+    for x, z in itertools.product(range(-5, 6), repeat=2):
+        top = 63 + east * x + south * z + (bumps.randint(-2, 2) if seed and (x or z) else 0)
+        columns.append(box((x, 30, z), (x, top, z), "dirt"))
+    return columns
+
+
+@modes
+@pytest.mark.parametrize("slope", [(1, 0, 0), (0, -1, 0), (3, 0, 0), (-1, 2, 1), (0, 1, 2), (1, 1, 3)], ids=str)
+def test_builds_on_steep_ground(obs, slope):
+    kit = {"cobblestone": 80, "oak_door": 1, "torch": 1}
+    play = Play([Build()], hillside(*slope), obs, inventory=kit).run()
+    assert play.succeeded
+    assert play.truth.damage_taken == 0
+
+
+@modes
+@pytest.mark.parametrize("ground", [[], [box((-9, 64, -9), (9, 67, -3), "dirt")]], ids=["level", "door to a hill"])
+def test_leaves_its_house_by_the_door(obs, ground):
+    kit = {"cobblestone": 64, "oak_door": 1, "torch": 1, "iron_pickaxe": 1}
+    play = Play([Build(), GoTo(0.5, 64, 12)], [*meadow(), *ground], obs, inventory=kit).run()
+    assert play.succeeded
+    assert verdict({"built": "house", "cell": [0, 64, 0]}, play.truth)
+
+
+def test_build_counts_the_floor_that_a_slope_lacks():
+    kit = {"cobblestone": 40, "oak_door": 1, "torch": 1}
+    cliff = [*meadow(), box((1, 55, -9), (9, 63, 9), "air")]
+    assert Play([Build()], cliff, inventory=kit).run().failure.startswith("needs 65 blocks")
+
+
+def interrupted(option, obs, distance, **setup):
+    """Plays an option, and once it has used up some of its materials has the safety layer run off."""
+    play = Play([option], meadow(60), obs, **setup)
+    held = play.truth.inventory
+    while all(play.truth.inventory.get(item, 0) == n for item, n in held.items() if item != "furnace"):
+        play.step()
+    agent = play.agent
+    agent.monitor.alarms = lambda now: [Alarm("near_hostile", "a test")]
+    agent._reflexes.answer = lambda alarms, now, running: (Explore(distance), alarms[0])
+    play.step()
+    del agent.monitor.alarms
+    return play.run()
+
+
+@modes
+@pytest.mark.parametrize("furnaces", [1, 2])
+@pytest.mark.parametrize("distance", [3, 30])
+def test_a_smelt_goes_back_for_its_ore_after_an_interruption(obs, distance, furnaces):
+    play = interrupted(Smelt("iron_ore", 3), obs, distance, inventory={"furnace": furnaces, "iron_ore": 3, "coal": 1})
+    assert [status for status, _ in play.endings] == ["interrupted", "succeeded"]
+    assert play.truth.inventory["iron_ingot"] == 3
+
+
+def test_a_smelt_outlasts_a_real_monster():
+    kit = {"furnace": 1, "iron_ore": 3, "coal": 1, "stone_sword": 1}
+    zombie = [{"type": "zombie", "pos": [0.5, 64, 14]}]
+    play = Play([Smelt("iron_ore", 3)], meadow(), entities=zombie, time=15_000, inventory=kit).run()
+    assert [status for status, _ in play.endings] == ["interrupted", "succeeded"]
+
+
+@modes
+def test_a_craft_goes_back_to_its_table_after_an_interruption(obs):
+    play = interrupted(Craft("furnace", 2), obs, 30, inventory={"crafting_table": 1, "cobblestone": 16})
+    assert [status for status, _ in play.endings] == ["interrupted", "succeeded"]

@@ -131,3 +131,20 @@ def test_without_trees_it_times_out_and_claims_nothing():
     play = Play([Collect("log")], meadow(10)).run()
     assert play.endings[0][0] in ("failed", "timed_out")
     assert "oak_log" not in play.truth.inventory
+
+
+def test_a_strip_mine_does_not_pace_on_its_bridge_over_lava():
+    def square(half, low, high, block):
+        return box((-half, low, -half), (half, high, half), block)
+
+    rock = [square(70, 0, 0, "bedrock"), square(70, 1, 19, "stone"), square(70, 11, 13, "diamond_ore")]
+    moat = [
+        square(46, 11, 13, "stone"),
+        square(36, 9, 10, "lava"),
+        square(36, 11, 15, "air"),
+        square(14, 9, 15, "stone"),
+    ]
+    kit = {"iron_pickaxe": 1, "stone_pickaxe": 3, "cobblestone": 64}
+    play = Play([Collect("diamond")], [*rock, *moat], "visible", pos=[0.5, 20, 0.5], inventory=kit).run(5000)
+    assert play.succeeded
+    assert play.truth.damage_taken == 0

@@ -129,3 +129,68 @@ def test_the_trail_erases_loops():
     assert trail.cells[0] == (0, 64, 0)
     assert max(x for x, _, _ in trail.cells) <= 17
     assert max(z for _, _, z in trail.cells) <= 2
+
+
+def pit(half, depth, wall="bedrock"):
+    """Its rim is five blocks over the water."""
+    return [
+        box((-10, 50, -10), (10, 68, 10), wall),
+        box((-half, 65, -half), (half, 68, half), "air"),
+        box((-half, 65 - depth, -half), (half, 64, half), "water"),
+    ]
+
+
+PITS = {
+    "shallow": pit(1, 1),
+    "deep": pit(1, 6),
+    "wide": pit(3, 2),
+    "shallow shaft": pit(0, 1),
+    "deep shaft": pit(0, 4),
+}
+
+
+@modes
+@pytest.mark.parametrize("kind", PITS)
+def test_builds_its_way_out_of_a_flooded_pit(kind, obs):
+    play = Play([GoTo(6, 69, 0)], PITS[kind], obs, inventory={"dirt": 12}).run()
+    assert play.succeeded
+    assert play.truth.damage_taken == 0
+
+
+@modes
+@pytest.mark.parametrize("pitch", [50, -45], ids=["a spring", "a waterfall"])
+def test_builds_its_way_out_of_running_water(pitch, obs):
+    scene = [*pit(2, 1), box((-2, 64, -2), (2, 64, 2), "air")]
+    play = Play([GoTo(6, 69, 0)], scene, obs, inventory={"water_bucket": 1, "dirt": 12}, pitch=pitch).pour(60)
+    assert play.truth.block_at(*play.truth.pos) == "water"
+    assert play.run().succeeded
+
+
+@pytest.mark.parametrize("kind", ["shallow", "deep"])
+def test_builds_its_way_out_of_water_with_a_delay(kind):
+    assert Play([GoTo(6, 69, 0)], PITS[kind], delay=2, inventory={"dirt": 12}).run().succeeded
+
+
+@modes
+@pytest.mark.parametrize("depth", [1, 4])
+def test_digs_its_way_out_of_a_flooded_pit(depth, obs):
+    assert Play([GoTo(6, 69, 0)], pit(0, depth, "dirt"), obs).run().succeeded
+
+
+@modes
+@pytest.mark.parametrize("top", [50, 51], ids=["to the waist", "to the roof"])
+def test_digs_out_of_a_flooded_pocket(top, obs):
+    scene = [*meadow(), box((0, 50, 0), (1, 51, 2), "air"), box((0, 50, 0), (1, top, 2), "water")]
+    play = Play([GoTo(4, 64, 0)], scene, obs, pos=[0.5, 50, 0.5], inventory={"stone_pickaxe": 1}).run()
+    assert play.succeeded
+    assert play.truth.damage_taken == 0
+
+
+@modes
+@pytest.mark.parametrize("goal", [(0.5, 45, 0.5), (0.5, 51, 0.5), (9.5, 48, 0.5), (6.5, None, 0.5)], ids=str)
+def test_a_short_way_underground_does_not_lead_over_the_surface(goal, obs):
+    scene = [*meadow(), box((0, 48, 0), (0, 49, 0), "air")]
+    kit = {"stone_pickaxe": 1, "dirt": 8}
+    play = Play([GoTo(*goal, 1), ReturnHome()], scene, obs, pos=[0.5, 48, 0.5], inventory=kit).run()
+    assert play.succeeded
+    assert max(y for (_, y, _), _ in play.removed) <= 54

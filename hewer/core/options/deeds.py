@@ -188,13 +188,11 @@ class Build(Sited):
     z: int | None = argument(a_cell, None)
 
     def obstacle(self, now: Percept, mission: Mission) -> str | None:
-        plan = blueprints.site(self.blueprint, self.cell or now.cell)
-        standing = [part for cell, part in plan.items() if blueprints.SATISFIES[part][now.block(*cell)]]
-        for part, n in blueprints.materials(self.blueprint).items():
+        for part, n in blueprints.lacking(self.blueprint, self.cell or now.cell, now.block).items():
             held = sum(map(now.count, blueprints.MASONRY)) if part == "wall" else now.count(part)
-            if held < n - standing.count(part):
+            if held < n:
                 what = "blocks of cobblestone, dirt or planks" if part == "wall" else part
-                return f"needs {n - standing.count(part)} {what} and has {held}"
+                return f"needs {n} {what} and has {held}"
         return super().obstacle(now, mission)
 
     def test(self, start: Percept, mission: Mission) -> Test:
@@ -212,7 +210,7 @@ class Build(Sited):
         return built
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        return super().budget(start, mission) + 60 * len(blueprints.BLUEPRINTS[self.blueprint])
+        return super().budget(start, mission) + 90 * len(blueprints.BLUEPRINTS[self.blueprint])
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
         return {"built": self.blueprint, "cell": list(self.cell or start.cell)}

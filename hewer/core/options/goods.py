@@ -126,6 +126,8 @@ class Smelt(Exchange):
 
     name = "smelt"
     item: str = argument(_an_input)
+    resumed: ClassVar[bool] = False
+    """Whether it goes on from an interruption, which may have left its input and fuel in a furnace."""
 
     @property
     def result(self) -> str:
@@ -145,6 +147,18 @@ class Smelt(Exchange):
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
         return {"item": self.result, "at_least": self.counted(start) + self.n}
+
+    def remainder(self, start: Percept, now: Percept) -> Option:
+        left = max(self.n - (self.counted(now) - self.counted(start)), 1)
+        loaded = self.resumed or now.count(self.item) < start.count(self.item)
+        return _ResumedSmelt(self.item, left) if loaded else Smelt(self.item, left)
+
+
+class _ResumedSmelt(Smelt):
+    resumed = True
+
+    def obstacle(self, now: Percept, mission: Mission) -> str | None:
+        return None
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """The map as Python sees it: what the controller knows of the world, and what it may do to it."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from hewer.core import blocks, items
+from hewer.core import blocks, blueprints, items
 from hewer.core.blocks import LEAVES, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.mission import Mission
@@ -31,6 +32,9 @@ BUILT = blocks.table(lambda *_: True, np.bool_) & ~blocks.any_of(
 )
 """Blocks that only a player puts in the world."""
 _MARGIN = 1.5
+_MARKS_REPEAT = 64
+_THROUGH_A_WALL = 6
+"""A way through its own building counts as a step that has failed this often: dearer than any way round."""
 
 
 class Chart:
@@ -44,6 +48,8 @@ class Chart:
         """Clay lies under water, so while it is wanted it may be dug there."""
         self.mine: set[Cell] = set()
         """Cells where this player has placed a block."""
+        self.buildings: dict[Cell, str] = {}
+        """The blueprints that this player has built, by their middles. Paths leave them by the door."""
 
     def reset(self, mission: Mission) -> None:
         self.maps["owners"] = voxels.NOBODY
@@ -51,6 +57,7 @@ class Chart:
         self.protected = mission.protect_radius + _MARGIN if mission.protect_radius else 0.0
         self.policy["home"], self.policy["protected"] = (self.home[0], self.home[2]), self.protected
         self.mine.clear()
+        self.buildings.clear()
         self.forgive(mission.home)
 
     def observe(self, now: Percept) -> None:
@@ -82,11 +89,19 @@ class Chart:
         """Neither dig this cell nor look for it again, for now."""
         self._banned[_mark(cell)] = True
 
+    def pardon(self, cell: Cell) -> None:
+        self._banned[_mark(cell)] = False
+
     def avoid(self, cell: Cell) -> None:
         self._avoided[_mark(cell)] = min(self._avoided[_mark(cell)] + 1, 20)
 
     def forgive(self, near: Vec) -> None:
         self._banned[:], self._avoided[:], self._marked_near = False, 0, near
+        for middle, blueprint in self.buildings.items():
+            if math.dist(middle, near) < _MARKS_REPEAT:
+                for cell, part in blueprints.site(blueprint, middle).items():
+                    if part == "wall" or cell[1] != middle[1]:
+                        self._avoided[_mark(cell)] = _THROUGH_A_WALL
 
     def is_protected(self, point: Vec | Cell, margin: float = 0.0) -> bool:
         return self.protected > 0 and flat_distance(point, self.home) < self.protected + margin
@@ -97,15 +112,30 @@ class Chart:
         built = np.argwhere(BUILT[self.box(corner, 5, below + above + 1)]).tolist()
         return any((x + i, y + j, z + k) not in self.mine for j, k, i in built)
 
-    def may_dig(self, cell: Cell) -> bool:
+    def forbids(self, cell: Cell) -> str | None:
+        """Why a cell may not be dug, if it may not."""
         state = self.at(*cell)
-        if self.wading and state == blocks.BLOCK["clay"]:
-            return not self.is_protected(cell, 1) and not self._banned[_mark(cell)]
+        wading = self.wading and state == blocks.BLOCK["clay"]
+        if self._banned[_mark(cell)]:
+            return "an earlier try failed"
+        if self.is_protected(cell, 1) if wading else self.is_protected((cell[0] + 0.5, 0, cell[2] + 0.5)):
+            return "the ground near home is protected"
+        if wading:
+            return None
         if not moves.safe_to_open(self.maps, self.rules, *cell):
-            return False
+            return "it holds back water or lava"
         if cell in self.mine or state == UNKNOWN:
-            return True
-        return not BUILT[state] and not (LEAVES[state] and self.near_building(cell))
+            return None
+        if state == blocks.BLOCK["bedrock"]:
+            return "nothing breaks it"
+        if BUILT[state]:
+            return "someone else put it there"
+        if LEAVES[state] and self.near_building(cell):
+            return "it may be part of someone else's building"
+        return None
+
+    def may_dig(self, cell: Cell) -> bool:
+        return self.forbids(cell) is None
 
     def price(self, inventory: Mapping[str, int], keep: str | None) -> None:
         """Set what digging and building cost with the things now held."""

@@ -15,10 +15,12 @@ from hewer.policies.scripted import (
     combat,
     gathering,
     moves,
+    placing,
     roaming,
     search,
     sheltering,
     sight,
+    using,
     voxels,
     workshop,
 )
@@ -31,12 +33,12 @@ ROUTINES: dict[str, Callable[[Bot, Any], Routine[None]]] = {
     "return_home": roaming.return_home,
     "craft": workshop.craft,
     "smelt": workshop.smelt,
-    "place": workshop.place,
+    "place": placing.place,
     "attack": combat.attack,
     "flee": combat.flee,
     "eat": workshop.eat,
     "shelter": sheltering.shelter,
-    "use": workshop.use,
+    "use": using.use,
     "give": workshop.give,
     "deposit": workshop.deposit,
     "withdraw": workshop.withdraw,
@@ -76,11 +78,13 @@ class ScriptedController(Controller):
 
     def notes(self) -> dict[str, Any]:
         bot = self.bot
-        return {"mine": sorted(bot.chart.mine), "surface": bot.surface, "heading": bot.heading, "deepest": bot.deepest}
+        own = {"mine": sorted(bot.chart.mine), "buildings": sorted(bot.chart.buildings.items())}
+        return own | {"surface": bot.surface, "heading": bot.heading, "deepest": bot.deepest}
 
     def recall(self, notes: dict[str, Any]) -> None:
         bot = self.bot
         bot.chart.mine = {(x, y, z) for x, y, z in notes.get("mine", ())}
+        bot.chart.buildings = {(x, y, z): name for (x, y, z), name in notes.get("buildings", ())}
         bot.surface, bot.heading, bot.deepest = notes.get("surface"), notes.get("heading"), notes.get("deepest", 0)
 
     def metrics(self) -> dict[str, float]:
@@ -95,7 +99,7 @@ class ScriptedController(Controller):
             self._seen = now
             bot.observe(now)
         action = self._next(now)
-        if now.in_water and bot.out_of_depth:
+        if now.in_water and bot.out_of_depth and not (action.buttons & keys.ATTACK and bot.high_enough_to_dig):
             action = action._replace(buttons=action.buttons & ~keys.SNEAK | keys.JUMP)
         bot.sent(action)
         return action

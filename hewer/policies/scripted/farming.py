@@ -8,7 +8,7 @@ from hewer.core.blocks import AIR, BLOCK, RIPE, VARIANT
 from hewer.core.geometry import Cell
 from hewer.core.options import OptionFailed
 from hewer.core.sources import SEEDS
-from hewer.policies.scripted import hands, roaming, search
+from hewer.policies.scripted import hands, placing, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck
 from hewer.policies.scripted.drops import Gleaner
 from hewer.policies.scripted.travel import Goal, at_cell, travel
@@ -23,16 +23,25 @@ def approach(bot: Bot, cell: Cell) -> Routine[None]:
         yield from travel(bot, Goal(search.BESIDE, [at_cell(cell)], 2, patience=400))
 
 
-def _sow(bot: Bot, soil: Cell, seed: str, hoe: str) -> Routine[None]:
+def till(bot: Bot, soil: Cell, hoe: str) -> Routine[None]:
+    """A hoe works on any face, and seeds on the top alone, so till only from where the top shows."""
     chart, above = bot.chart, (soil[0], soil[1] + 1, soil[2])
     yield from approach(bot, soil)
-    if chart.at(*above) != AIR:
+    if not (yield from bot.inspect(above)) or chart.at(*above) != AIR:
         yield from hands.dig(bot, above)
-    if chart.at(*soil) != BLOCK["farmland"]:
-        yield from bot.hold(hoe)
-        yield from hands.use_block(bot, soil)
-        chart.mine.add(soil)
-    yield from hands.place(bot, above, seed, on_floor=True)
+    if not hands.click_points(bot, above, bot.eye, on_floor=True):
+        yield from placing.take_position(bot, above, set(), on_floor=True)
+    if not hands.click_points(bot, above, bot.eye, on_floor=True):
+        raise Stuck(f"nothing could be sown at {above}")
+    yield from bot.hold(hoe)
+    chart.mine.add(soil)
+    yield from hands.use_block(bot, soil)
+
+
+def _sow(bot: Bot, soil: Cell, seed: str, hoe: str) -> Routine[None]:
+    if bot.chart.at(*soil) != BLOCK["farmland"]:
+        yield from till(bot, soil, hoe)
+    yield from placing.put(bot, (soil[0], soil[1] + 1, soil[2]), seed, on_floor=True)
 
 
 def farm(bot: Bot, crop: str, gleaner: Gleaner) -> Routine[None]:

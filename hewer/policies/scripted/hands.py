@@ -16,8 +16,8 @@ from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing
 from hewer.policies.scripted.chart import SCAFFOLD, best_tool
 from hewer.policies.scripted.sight import OUT_OF_REACH
 
-_FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
-_ANSWERS_CLICKS = blocks.any_of("chest", "furnace", "door", "white_bed", "oak_fence_gate", "oak_trapdoor")
+FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
+ANSWERS_CLICKS = blocks.any_of("chest", "furnace", "door", "white_bed", "oak_fence_gate", "oak_trapdoor")
 _JUMP_HEIGHT = 1.15
 
 
@@ -45,7 +45,7 @@ def _take_tool(bot: Bot, tool: str | None) -> Routine[None]:
             yield Action(keys.HOTBAR_1 << spare[0])
 
 
-def _swing(bot: Bot, cell: Cell, tool: str | None) -> Routine[None]:
+def _swing(bot: Bot, cell: Cell, point: Vec, tool: str | None) -> Routine[None]:
     state = bot.now.aim.state
     tool = tool or best_tool(bot.now, state)
     if blocks.HARDNESS[state] > 0 or tool:
@@ -54,7 +54,8 @@ def _swing(bot: Bot, cell: Cell, tool: str | None) -> Routine[None]:
     for _ in range(int(min(30 + 25 / max(items.DIG_RATE[ITEM[bot.now.held], state], 1e-3), 1500))):
         if bot.now.aim.cell != cell:
             break
-        yield Action(keys.ATTACK)
+        # A swimmer bobs, and a block starts afresh whenever the crosshair slips off it.
+        yield Action(keys.ATTACK) if bot.now.on_ground else bot.face(point, keys.ATTACK)
         if blocks.HARDNESS[state] == 0:
             yield from bot.settle()
     # Going on would mean digging slowly, or spending a dear pickaxe on stone; the planner may know better.
@@ -65,7 +66,7 @@ def _swing(bot: Bot, cell: Cell, tool: str | None) -> Routine[None]:
 def _plug_leak(bot: Bot, cell: Cell) -> Routine[None]:
     """Digging has laid bare some water or lava that the camera could not show: put a block back."""
     x, y, z = cell
-    if any(FLUID[bot.chart.at(x + dx, y + dy, z + dz)] for dx, dy, dz in ((0, 0, 0), *_FACES[1:])):
+    if any(FLUID[bot.chart.at(x + dx, y + dy, z + dz)] for dx, dy, dz in ((0, 0, 0), *FACES[1:])):
         if scaffold(bot):
             bot.state = "plugging a leak"
             yield from place(bot, cell, scaffold(bot))
@@ -99,24 +100,31 @@ def _wait_or_give_way(bot: Bot, cell: Cell) -> Routine[None]:
 
 def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routine[None]:
     """Break one block, and first any leaves, plants or earth that hide it."""
-    chart, misses = bot.chart, 0
+    chart, misses, reason = bot.chart, 0, "the crosshair cannot be brought onto it"
     for _ in range(24):
         state = chart.at(*cell)
         if state == AIR or FLUID[state]:
             return
-        if not chart.may_dig(cell) or ((cell[0], cell[1] + 1, cell[2]) == bot.cell and not _floored(bot, cell)):
+        if not chart.may_dig(cell):
+            break
+        if (cell[0], cell[1] + 1, cell[2]) == bot.cell and not _floored(bot, cell):
+            reason = "the player stands on it, over a drop"
             break
         hidden, point, blocker = chart.aim(bot.eye, cell, attempt=misses)
-        if hidden == OUT_OF_REACH or misses > 4:
+        if hidden == OUT_OF_REACH:
+            reason = "it is out of reach"
+            break
+        if misses > 4:
             break
         if hidden:
             if depth > 1 or (LOG[chart.at(*blocker)] and blocker[::2] != cell[::2]):
+                reason = f"it is behind the {blocks.NAMES[chart.at(*blocker)]} at {blocker}"
                 break
             yield from dig(bot, blocker, depth=depth + 1)
         elif (yield from point_at(bot, point, lambda aim: aim.cell == cell)):
             if not chart.may_dig(cell):
                 break
-            yield from _swing(bot, cell, tool)
+            yield from _swing(bot, cell, point, tool)
             if chart.at(*cell) == AIR and not chart.wading:
                 chart.mine.discard(cell)
                 if bot.now.masked:
@@ -135,8 +143,9 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
                 yield from _wait_or_give_way(bot, cell)
             elif bot.now.aim.entity:  # an animal is in the way, and a slap sends it off
                 yield Action(keys.ATTACK)
+    reason = chart.forbids(cell) or reason
     chart.ban(cell)
-    raise Stuck(f"could not dig the {blocks.NAMES[chart.at(*cell)]} at {cell}")
+    raise Stuck(f"could not dig the {blocks.NAMES[chart.at(*cell)]} at {cell}: {reason}")
 
 
 def _floored(bot: Bot, cell: Cell) -> bool:
@@ -147,14 +156,14 @@ def scaffold(bot: Bot) -> str:
     return next((item for item in SCAFFOLD if item != bot.keep and bot.now.count(item)), "")
 
 
-def _click_points(bot: Bot, cell: Cell, eye: Vec, faces: tuple[Cell, ...]) -> list[Vec]:
+def click_points(bot: Bot, cell: Cell, eye: Vec, on_floor: bool, sneaking: bool = False) -> list[Vec]:
     """Points in clear view that, clicked, put a block in a cell."""
     chart, points = bot.chart, []
     if (state := chart.at(*cell)) not in (AIR, UNKNOWN) and not FLUID[state]:
         points.append(chart.aim(eye, cell))
-    for step in faces:
+    for step in FACES[:1] if on_floor else FACES:
         support = (cell[0] + step[0], cell[1] + step[1], cell[2] + step[2])
-        if SOLID[state := chart.at(*support)] and not _ANSWERS_CLICKS[state]:
+        if SOLID[state := chart.at(*support)] and (sneaking or not ANSWERS_CLICKS[state]):
             axis = [abs(d) for d in step].index(1)
             points.append(chart.aim(eye, support, 2 * axis + (step[axis] < 0)))
     return [point for hidden, point, _ in points if not hidden]
@@ -162,34 +171,38 @@ def _click_points(bot: Bot, cell: Cell, eye: Vec, faces: tuple[Cell, ...]) -> li
 
 def place(bot: Bot, cell: Cell, item: str, buttons: int = 0, on_floor: bool = False) -> Routine[None]:
     """Put a held item in a cell, jumping for a view of a face if there is no other way."""
-    chart, faces, wanted = bot.chart, _FACES[:1] if on_floor else _FACES, placed_states(item)
+    chart, wanted, sneaking = bot.chart, placed_states(item), bool(buttons & keys.SNEAK)
+    reason = "no face that it could go against is in view"
 
     def lands(aim: Aim) -> bool:
         if aim.cell is None or REPLACEABLE[aim.state]:
             return aim.cell == cell
         beyond = tuple(a + b for a, b in zip(aim.cell, aim.normal, strict=True))
-        return beyond == cell and not _ANSWERS_CLICKS[aim.state] and (aim.normal[1] > 0 or not on_floor)
+        return beyond == cell and (sneaking or not ANSWERS_CLICKS[aim.state]) and (aim.normal[1] > 0 or not on_floor)
 
     if not REPLACEABLE[state := chart.at(*cell)] and state != UNKNOWN:
         yield from dig(bot, cell)
     yield from bot.hold(item, buttons)
+    # Noted before the click, since the block's appearing may end the option and this routine with it.
+    chart.mine.add(cell)
     for attempt in range(5):
         x, y, z = bot.eye
-        if points := _click_points(bot, cell, (x, y, z), faces):
+        if points := click_points(bot, cell, (x, y, z), on_floor, sneaking):
             if (yield from point_at(bot, points[attempt % len(points)], lands, buttons)):
+                reason = "it does not fit there, or has nothing firm to hold it"
                 yield Action(buttons | keys.USE)
                 yield from bot.settle(buttons)
-        elif not buttons and (points := _click_points(bot, cell, (x, y + _JUMP_HEIGHT, z), faces)):
+        elif not buttons and (points := click_points(bot, cell, (x, y + _JUMP_HEIGHT, z), on_floor)):
             point = points[attempt % len(points)]
             yield from point_at(bot, (point[0], point[1] - _JUMP_HEIGHT, point[2]), lambda _: False)
             yield from click_in_midair(bot, lambda: lands(bot.now.aim))
         else:
             yield from point_at(bot, (cell[0] + 0.5, cell[1] + 0.2, cell[2] + 0.5), lambda _: False, buttons)
         if wanted[chart.at(*cell)]:
-            chart.mine.add(cell)
             return
         yield Action(buttons)
-    raise Stuck(f"could not place {item} at {cell}")
+    chart.mine.discard(cell)
+    raise Stuck(f"could not place {item} at {cell}: {reason}")
 
 
 def click_in_midair(bot: Bot, ready: Callable[[], bool]) -> Routine[None]:
@@ -232,9 +245,7 @@ def place_nearby(bot: Bot, item: str) -> Routine[Cell]:
     spots = [(x + dx, y + dy, z + dz) for dy in (0, 1, -1) for dx, dz in around]
     niches = [(x + dx, y + dy, z + dz) for dy in (1, 0) for dx, dz in SIDES]
     for looked in (False, True):
-        free = [
-            spot for spot in spots if REPLACEABLE[bot.chart.at(*spot)] and _click_points(bot, spot, bot.eye, _FACES[:1])
-        ]
+        free = [spot for spot in spots if REPLACEABLE[bot.chart.at(*spot)] and click_points(bot, spot, bot.eye, True)]
         for spot in free[:4] + [niche for niche in niches if looked and bot.chart.may_dig(niche)]:
             try:
                 yield from place(bot, spot, item)
@@ -242,7 +253,7 @@ def place_nearby(bot: Bot, item: str) -> Routine[Cell]:
                 continue
             return spot
         yield from bot.look_around(40)
-    raise Stuck(f"no room to place {item}")
+    raise Stuck(f"no room to place {item}: no floor in reach is free, and no wall may be dug")
 
 
 def use_fluid(bot: Bot, cell: Cell) -> Routine[None]:

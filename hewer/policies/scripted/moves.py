@@ -124,14 +124,26 @@ def landing(m: Map, x: int, y: int, z: int) -> int:
     return -1
 
 
+@inline
+def _wall_beside(m: Map, x: int, y: int, z: int) -> bool:
+    """Whether a swimmer has a wall to push up against, and to build on."""
+    found = False
+    for dx, dz in SIDES:
+        low = at(m, x + dx, y, z + dz)
+        found |= FLOOR[at(m, x + dx, y + 1, z + dz)] and (FLOOR[low] or low == UNKNOWN)
+    return found
+
+
 @kernel
 def _vertical(m: Map, rules: Rules, x: int, y: int, z: int, up: bool, standing: bool) -> tuple[float, bool]:
     here, below = at(m, x, y, z), at(m, x, y - 1, z)
     if up:
         sky = at(m, x, y + 2, z) == UNKNOWN and not rules.tunnel
         headroom = 2.0 if sky else _clearing(m, rules, x, y + 2, z, True)
+        if _water(here) and _water(at(m, x, y + 1, z)):
+            return SWIM + 25 * headroom, False
         if _water(here):
-            return (SWIM + 25 * headroom if _water(at(m, x, y + 1, z)) else NEVER), False
+            return (2 * PLACE + SWIM + 6 * headroom if _wall_beside(m, x, y, z) else NEVER), True
         if LADDER[here]:
             return (CLIMB + headroom if LADDER[at(m, x, y + 1, z)] else NEVER), False
         # Grass can be built over, but a flower or a torch would have to be broken first.

@@ -9,7 +9,7 @@ import numpy as np
 
 from hewer.core import action as keys
 from hewer.core.action import Action
-from hewer.core.blocks import AIR, LOG, OPAQUE
+from hewer.core.blocks import AIR, LOG, OPAQUE, UNKNOWN
 from hewer.core.geometry import Vec
 from hewer.core.observation import DEPTH_STEPS, FOV
 from hewer.core.options import Explore, GoTo, ReturnHome
@@ -23,6 +23,9 @@ _EARTH = OPAQUE & ~LOG
 _SEA = 63
 _LEG = 28
 _TETHER = 140
+_WALKED_FOR_ONE_DUG = 8
+_HILL = 8
+"""How thick a roof is taken to be, where the player did not dig in from above."""
 
 
 def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
@@ -41,6 +44,19 @@ def go_underground(bot: Bot) -> None:
 def _roofed(bot: Bot) -> bool:
     x, y, z = bot.cell
     return any(_EARTH[bot.chart.at(x, y + dy, z)] for dy in range(2, 10))
+
+
+def _nearer_by_tunnel(bot: Bot, point: Vec, flat: bool) -> bool:
+    """From underground, whether there is less to dig straight to a point than up to the surface and down again."""
+    if bot.surface is None and bot.now.y >= _SEA - 4 and not _roofed(bot):
+        return False
+    if in_open_air(bot):
+        return False
+    level = max(_SEA, bot.now.y + _HILL) if bot.surface is None else bot.surface
+    across, up = flat_distance(point, bot.now.pos), level - bot.now.y
+    if flat:
+        return across < up
+    return across + abs(point[1] - bot.now.y) < up + abs(level - point[1]) + across / _WALKED_FOR_ONE_DUG
 
 
 def climb_out(bot: Bot) -> Routine[None]:
@@ -87,6 +103,11 @@ def wander(bot: Bot, until: Until = None) -> Routine[None]:
         bot.heading += bot.random.choice((-1, 1)) * bot.random.uniform(50, 110)
         if "there is no path" in str(stuck):
             yield from travel(bot, Goal(search.AWAY, [bot.now.pos], 12))
+
+
+def get_ashore(bot: Bot) -> Routine[None]:
+    while bot.now.in_water:
+        yield from wander(bot, lambda: bool(bot.now.on_ground and not bot.now.in_water))
 
 
 def leave_protected_ground(bot: Bot, unless: Callable[[], bool] = bool) -> Routine[None]:
@@ -143,12 +164,20 @@ def scout(bot: Bot, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[No
     yield from wander(bot, found)
 
 
+def _lies_buried(bot: Bot, point: Vec) -> bool:
+    """Whether a point is near and under the ground, so that no walk would bring it into view."""
+    down, state = bot.now.y - point[1], bot.chart.at(*map(math.floor, point))
+    return flat_distance(point, bot.now.pos) < 16 and (down > 8 or (down > 2 and (state == UNKNOWN or _EARTH[state])))
+
+
 def _close_in(bot: Bot, point: Vec, flat: bool, within: float) -> Routine[None]:
     """Travel to a point, and go on toward it until the option's own test is met."""
-    kind, deep = search.FLAT if flat else search.NEAR, not flat and point[1] < bot.now.y - 8
-    if not deep:
+    goal = Goal(search.FLAT if flat else search.NEAR, [point], max(within - 0.8, 0.72))
+    if _nearer_by_tunnel(bot, point, flat) or (not flat and _lies_buried(bot, point)):
+        # With less greed, any walk would look better than the digging that has to be done.
+        goal = replace(goal, tunnel=True, greed=30)
+    else:
         yield from climb_out(bot)
-    goal = Goal(kind, [point], max(within - 0.8, 0.72), tunnel=deep and flat_distance(point, bot.now.pos) < 16)
     try:
         yield from travel(bot, goal)
     except Stuck:
@@ -174,8 +203,9 @@ def explore(bot: Bot, option: Explore) -> Routine[None]:
 
 def return_home(bot: Bot, _: ReturnHome) -> Routine[None]:
     """Head for the earliest part of the trail that is near, again and again, and at last for home itself."""
-    yield from climb_out(bot)
     trail, home = bot.trail, bot.mission.home
+    if not _nearer_by_tunnel(bot, home, False):
+        yield from climb_out(bot)
     before = len(trail.cells)
     while flat_distance(bot.now.pos, home) > _LEG and (index := trail.waypoint(bot.cell, 40, before)):
         before = index

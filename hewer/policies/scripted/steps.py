@@ -6,13 +6,15 @@ from collections.abc import Callable
 from hewer.core import action as keys
 from hewer.core import blocks
 from hewer.core.action import Action
-from hewer.core.blocks import DOOR, DOOR_OPEN, DOOR_TURNED, FLUID, UNKNOWN, VARIANT
+from hewer.core.blocks import DOOR, DOOR_OPEN, DOOR_TURNED, FLUID, SIDES, UNKNOWN, VARIANT
 from hewer.core.geometry import Cell
 from hewer.policies.scripted import hands
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing
 from hewer.policies.scripted.moves import FLOOR, LADDER, NEVER, OPEN, check_step
 
 _LOOKAHEAD = 4
+_DOWN_THE_WALL = 83
+"""The pitch at which a player who touches a wall aims at it just below the feet."""
 
 
 def passage(a: Cell, b: Cell) -> list[Cell]:
@@ -75,7 +77,12 @@ def _prepare(bot: Bot, a: Cell, b: Cell) -> Routine[bool]:
     if places:
         if not hands.scaffold(bot):
             return False
-        yield from (_pillar(bot, a) if b[1] > a[1] else _bridge(bot, a, b))
+        if b[1] == a[1]:
+            yield from bridge(bot, a, b, hands.scaffold(bot))
+        elif FLUID[chart.at(*a)]:
+            yield from _pillar_from_water(bot, a)
+        else:
+            yield from _pillar(bot, a)
     return True
 
 
@@ -90,7 +97,35 @@ def _pillar(bot: Bot, cell: Cell) -> Routine[None]:
     bot.chart.mine.add(cell)
 
 
-def _bridge(bot: Bot, a: Cell, b: Cell) -> Routine[None]:
+def _pillar_from_water(bot: Bot, cell: Cell) -> Routine[None]:
+    """Nobody can jump in water, but a swimmer who pushes against a wall is thrown clear of it for a moment."""
+    bot.state = "pillaring"
+    x, y, z = cell
+    at = bot.chart.at
+    sides = [(dx, dz) for dx, dz in SIDES if FLOOR[at(x + dx, y + 1, z + dz)]]
+    for dx, dz in sides:
+        if (yield from bot.inspect((x + dx, y, z + dz))) and FLOOR[at(x + dx, y, z + dz)]:
+            break
+    else:
+        raise Stuck("there is no wall to climb out of the water by")
+    yield from bot.stand_at(x + 0.5, z + 0.5)
+    yield from bot.hold(hands.scaffold(bot))
+    pitch = 90 if FLOOR[at(x, y - 1, z)] else _DOWN_THE_WALL
+    for _ in range(80 + 4 * bot.delay):
+        if FLOOR[at(*cell)]:
+            bot.chart.mine.add(cell)
+            return
+        turn = bot.turn(bearing(dx, dz), pitch)
+        off_line = (x + 0.5 - bot.x) * abs(dz), (z + 0.5 - bot.z) * abs(dx)
+        buttons = keys.JUMP | bot.keys_toward(dx + 3 * off_line[0], dz + 3 * off_line[1], turn.yaw)
+        clear = bot.now.y + bot.delay * max(bot.now.moved[1], 0) >= y + 1
+        if clear and not (turn.yaw or turn.pitch):
+            buttons |= keys.USE
+        yield turn._replace(buttons=buttons)
+    raise Stuck("could not build up out of the water")
+
+
+def bridge(bot: Bot, a: Cell, b: Cell, item: str) -> Routine[None]:
     """Sneak out over the edge, and build against the side of the block underfoot."""
     bot.state = "bridging"
     dx, dz = b[0] - a[0], b[2] - a[2]
@@ -102,7 +137,7 @@ def _bridge(bot: Bot, a: Cell, b: Cell) -> Routine[None]:
             break
         going = bot.keys_toward(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z, turn.yaw)
         yield turn._replace(buttons=keys.SNEAK | going)
-    yield from hands.place(bot, (b[0], b[1] - 1, b[2]), hands.scaffold(bot), keys.SNEAK)
+    yield from hands.place(bot, (b[0], b[1] - 1, b[2]), item, keys.SNEAK)
 
 
 def _stride(bot: Bot, path: list[Cell], n: int, run: int, gaze: Cell) -> Action:

@@ -1,5 +1,6 @@
 """Going into the ground: the first steps down, and strip mining."""
 
+import math
 from collections.abc import Callable
 
 from hewer.core import action as keys
@@ -71,6 +72,14 @@ def _break_ground(bot: Bot, found: Callable[[], bool]) -> Routine[None]:
             yield from roaming.wander(bot, found)
 
 
+def _turn_if_pacing(bot: Bot) -> None:
+    """A stretch that ends where an earlier one did has found no new rock, and another like it would find none."""
+    if sum(math.dist(bot.cell, end) < 3 for end in bot.strips) >= 2:
+        bot.heading = (bot.heading or 0) + bot.random.choice((90, -90))
+        bot.strips.clear()
+    bot.strips.append(bot.cell)
+
+
 def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
     """Strip mining: go down to a level, then tunnel along it in a straight line."""
     if roaming.in_open_air(bot):
@@ -86,14 +95,16 @@ def prospect(bot: Bot, level: int, found: Callable[[], bool]) -> Routine[None]:
     x, y, z = at_cell(bot.cell)
     if bot.chart.is_protected(roaming.ahead((x, y, z), bot.heading, _STRIP)):
         bot.heading += 90
-    if y > level:
+    # A stretch may end a block high, as on a bridge. The nearest way down from there is back along the mine.
+    if y > level + 1:
         bot.state = "digging down"
         goal = Goal(search.BELOW, [(x, max(level, y - 8), z)], tunnel=True, greed=30, patience=900)
     else:
         bot.state = "strip mining"
         goal = Goal(search.NEAR, [roaming.ahead((x, level, z), bot.heading, _STRIP)], 1.2, tunnel=True, greed=45)
     try:
-        yield from travel(bot, goal, lambda: found() or bot.now.in_water)
+        if (yield from travel(bot, goal, lambda: found() or bot.now.in_water)):
+            _turn_if_pacing(bot)
     except Stuck:
         if y > level and bot.chart.at(bot.cell[0], bot.cell[1] - 1, bot.cell[2]) == blocks.BLOCK["bedrock"]:
             bot.deepest = bot.cell[1]

@@ -1,31 +1,54 @@
-"""Options that work through the inventory: crafting, smelting, chests, giving, eating, placing and using."""
+"""Options that work through the inventory: crafting, smelting, chests, giving and eating."""
 
 import math
 from contextlib import suppress
+from functools import partial
 
 from hewer.core import action as keys
 from hewer.core import blocks
 from hewer.core.action import NOOP, Action
-from hewer.core.blocks import FLUID, VARIANT
 from hewer.core.geometry import Cell
-from hewer.core.options import Craft, Deposit, Eat, Give, OptionFailed, Place, Smelt, Use, Withdraw
+from hewer.core.options import Craft, Deposit, Eat, Give, OptionFailed, Smelt, Withdraw
 from hewer.core.options.goods import best_food, craftable
-from hewer.core.rules import ANIMALS, members
-from hewer.policies.furnace import most_held, tend
+from hewer.core.rules import members
+from hewer.policies.furnace import tend
 from hewer.policies.scripted import hands, roaming, search
 from hewer.policies.scripted.bot import Bot, Routine, Stuck, centre
 from hewer.policies.scripted.farming import approach
 from hewer.policies.scripted.travel import Goal, at_cell, travel
-from hewer.policies.scripted.tunnelling import prospect
+
+_ERRAND = 64
+"""The furthest, in blocks, that it goes back for a station, as after running from a monster."""
 
 
-def _get_ashore(bot: Bot) -> Routine[None]:
-    while bot.now.in_water:
-        yield from roaming.wander(bot, lambda: bool(bot.now.on_ground and not bot.now.in_water))
+def _go_back_to(bot: Bot, block: str) -> Routine[Cell | None]:
+    """Return to the station of a kind that was last used, or else to the nearest that this player put down."""
+    own = sorted(
+        (cell for cell in bot.chart.mine if math.dist(cell, bot.cell) < _ERRAND), key=partial(math.dist, bot.cell)
+    )
+    known = [bot.stations[block], *own] if block in bot.stations else own
+    cell = next((cell for cell in known if blocks.NAMES[bot.chart.at(*cell)] == block), None)
+    if cell is None or math.dist(cell, bot.cell) > _ERRAND:
+        return None
+    bot.state = f"going back to the {block}"
+    with suppress(Stuck):
+        yield from approach(bot, cell)
+        return cell
+    return None
 
 
-def _station(bot: Bot, block: str) -> Routine[Cell]:
-    """Stand by a crafting table, furnace or chest: one at hand, else one from the inventory, else one further off."""
+def _station(bot: Bot, block: str, same: bool = False) -> Routine[Cell]:
+    """Stand by a crafting table, furnace or chest; with `same`, by the one last used if it can."""
+    cell = (yield from _go_back_to(bot, block)) if same else None
+    cell = cell or (yield from _find_station(bot, block)) or (yield from _go_back_to(bot, block))
+    if cell is None:
+        raise OptionFailed(f"no {block} near, and none in the inventory")
+    bot.stations[block] = cell
+    return cell
+
+
+def _find_station(bot: Bot, block: str) -> Routine[Cell | None]:
+    """One at hand, else one from the inventory, else one further off."""
     wanted = blocks.any_of(block)
     for looked in (False, True):
         known = bot.chart.nearest(
@@ -37,12 +60,12 @@ def _station(bot: Bot, block: str) -> Routine[Cell]:
                     yield from approach(bot, cell)
                 return cell
         if bot.now.count(block):
-            yield from _get_ashore(bot)
+            yield from roaming.get_ashore(bot)
             bot.state = f"placing the {block}"
             return (yield from hands.place_nearby(bot, block))
         if not looked:
             yield from bot.look_around(20)
-    raise OptionFailed(f"no {block} near, and none in the inventory")
+    return None
 
 
 def _open(bot: Bot, cell: Cell) -> Routine[None]:
@@ -72,11 +95,11 @@ def craft(bot: Bot, option: Craft) -> Routine[None]:
 
 def smelt(bot: Bot, option: Smelt) -> Routine[None]:
     goal = bot.now.count(option.result) + option.n
-    yield from _open(bot, (yield from _station(bot, "furnace")))
+    yield from _open(bot, (yield from _station(bot, "furnace", same=option.resumed)))
     while True:
         bot.state = "smelting"
         if bot.now.container[0] != "furnace":
-            yield from _open(bot, (yield from _station(bot, "furnace")))
+            yield from _open(bot, (yield from _station(bot, "furnace", same=True)))
         elif command := tend(bot.now, option, goal):
             yield from bot.command(*command)
         else:
@@ -128,7 +151,7 @@ def withdraw(bot: Bot, option: Withdraw) -> Routine[None]:
     raise OptionFailed(f"the chests nearby hold too little {option.item}, or the inventory is full")
 
 
-def _walk_up_to(bot: Bot, kind: str, within: float) -> Routine[int]:
+def walk_up_to(bot: Bot, kind: str, within: float) -> Routine[int]:
     """Get near to the nearest entity of a kind, and face it. Returns its id."""
     for attempt in range(12):
         found = [entity for entity in bot.now.entities if entity.kind == kind]
@@ -150,7 +173,7 @@ def _walk_up_to(bot: Bot, kind: str, within: float) -> Routine[int]:
 
 
 def give(bot: Bot, option: Give) -> Routine[None]:
-    yield from _walk_up_to(bot, "player", 3)
+    yield from walk_up_to(bot, "player", 3)
     yield from _move_all(bot, keys.GIVE, option.item, option.n)
     raise OptionFailed("the other player has no room")
 
@@ -167,70 +190,3 @@ def eat(bot: Bot, option: Eat) -> Routine[None]:
     bot.state = "eating"
     while True:
         yield Action(keys.USE)
-
-
-def place(bot: Bot, option: Place) -> Routine[None]:
-    item = most_held(bot.now, option.item)
-    if option.cell is None:
-        yield from _get_ashore(bot)
-        yield from hands.place_nearby(bot, item)
-    else:
-        x, y, z = option.cell
-        if math.dist(bot.eye, centre(option.cell)) > 3.5:
-            yield from travel(bot, Goal(search.NEAR, [at_cell(option.cell)], 2.5))
-        if abs(bot.now.x - x - 0.5) < 0.85 and abs(bot.now.z - z - 0.5) < 0.85:
-            yield from travel(bot, Goal(search.AWAY, [at_cell(option.cell)], 1))
-            yield from bot.stand_at(*at_cell(bot.cell)[::2])
-        yield from bot.inspect((x, y - 1, z))
-        yield from hands.place(bot, option.cell, item)
-    yield NOOP
-
-
-def _scoop(bot: Bot, cell: Cell) -> Routine[None]:
-    x, y, z = cell
-    if bot.chart.is_protected(at_cell(cell)):
-        raise Stuck("that is protected")
-    yield from travel(
-        bot, Goal(search.NEAR, [(x + 0.5, y + 1, z + 0.5)], 2.3, tunnel=bot.surface is not None, greed=20)
-    )
-    yield from bot.hold("bucket")
-    yield from hands.use_fluid(bot, cell)
-
-
-def use(bot: Bot, option: Use) -> Routine[None]:
-    item = most_held(bot.now, option.item) if option.item else None
-    wanted = blocks.any_of(option.target) & ~(FLUID & (VARIANT > 0))
-
-    def find() -> list[Cell]:
-        cells = bot.chart.nearest(wanted, bot.cell)
-        return [(x, y, z) for x, y, z in cells if not item or not blocks.SOLID[bot.chart.at(x, y + 1, z)]]
-
-    if FLUID[wanted].any():
-        yield from roaming.leave_protected_ground(bot)
-    for _ in range(40):
-        if option.target in ANIMALS:
-            yield from bot.hold(item) if item else ()
-            yield from _walk_up_to(bot, option.target, 2.5)
-            yield Action(keys.USE)
-            yield NOOP
-        elif cells := find():
-            with suppress(Stuck):
-                if FLUID[wanted].any():
-                    yield from _scoop(bot, cells[0])
-                else:
-                    yield from approach(bot, cells[0])
-                    yield from bot.hold(item) if item else ()
-                    yield from hands.use_block(bot, cells[0])
-            while bot.now.asleep:
-                yield NOOP
-            bot.chart.ban(cells[0])
-            yield NOOP
-        elif option.target == "lava":
-            yield from prospect(bot, 11, lambda: bool(find()))
-        elif option.target in ("water", "grass_block", "dirt"):
-            yield from roaming.scout(bot, wanted, lambda: bool(find()))
-        else:
-            yield from bot.look_around(20)
-            if not find():
-                break
-    raise OptionFailed(f"no {option.target} near that answers to {item or 'a bare hand'}")

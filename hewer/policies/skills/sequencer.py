@@ -61,6 +61,8 @@ class SkillController(Controller):
         self.mission, self._random = mission, random.Random(mission.seed)
         self._steps: Steps = iter(())
         self._heading: float | None = None
+        self._at_furnace: Vec | None = None
+        """Where it stood when it last had a furnace open."""
 
     def start(self, option: Option) -> None:
         self._steps = iter(())
@@ -156,9 +158,10 @@ class SkillController(Controller):
             yield Cue("place", option.item, goal, self.now.tick - since)
         yield from self._work("reach", option.item, lambda: None)
 
-    def _to_station(self, station: str) -> Steps:
+    def _to_station(self, station: str, may_place: bool = True) -> Steps:
         """Put one down if one is held, and otherwise look for one. The caller stops when it can be used."""
-        steps = self._place(Place(station)) if self.now.count(station) else self._work("reach", station, str)
+        placing = may_place and self.now.count(station)
+        steps = self._place(Place(station)) if placing else self._work("reach", station, str)
         for _, step in zip(range(_SEARCH), steps, strict=False):
             yield step
         raise OptionFailed(f"no {station} near, and none could be placed")
@@ -177,11 +180,16 @@ class SkillController(Controller):
         raise OptionFailed(f"ran out of ingredients for {option.item}")
 
     def _smelt(self, option: Smelt) -> Steps:
-        goal, seeking = self.now.count(option.result) + option.n, self._to_station("furnace")
+        goal = self.now.count(option.result) + option.n
+        seeking = self._to_station("furnace", may_place=not option.resumed)
+        if option.resumed and (spot := self._at_furnace):
+            yield from self._travel(spot, until=lambda: math.dist(self.now.pos, spot) < 2)
         while True:
             if self.now.container[0] != "furnace":
                 yield next(seeking)
-            elif command := tend(self.now, option, goal):
+                continue
+            self._at_furnace = self.now.pos
+            if command := tend(self.now, option, goal):
                 yield Action(verb=command[0], item=ITEM[command[1]], amount=min(command[2], keys.MAX_COUNT))
             else:
                 yield NOOP
