@@ -52,7 +52,8 @@ def test_a_version_1_replay_plays_to_its_end():
     playback = Playback(Replay.load(STORED / "version-1.replay"))
     assert list(playback)[-1] == 159
     assert playback.truth.inventory == {"oak_log": 5, "spruce_log": 2}
-    assert playback.replay.info["success"]
+    assert playback.replay.info["success"] and playback.warning() is None
+    assert playback.truth.last_dig.number == 2
 
 
 def test_the_replays_of_runs_and_studies_reproduce_their_rows(stored, capsys):
@@ -96,7 +97,10 @@ def test_clips_and_minari_datasets_give_what_their_replay_gives(stored, monkeypa
     for ticks in others:
         for (obs, action), (again, same) in zip(played, ticks, strict=True):
             assert same == pytest.approx(action) and again.keys() == obs.keys()
-            assert all(np.array_equal(obs[key], again[key]) for key in obs if obs[key].shape in [(41,), (3,)])
+            # Version 1 kept no events, so its clips show none.
+            events = {key for key in obs if key.startswith("last_")}
+            assert all(np.array_equal(obs[key], again[key]) for key in obs.keys() - events - {"pov"})
+            assert not any(again[key].any() for key in events)
 
 
 def test_policies_load_and_play(stored):
@@ -107,6 +111,22 @@ def test_policies_load_and_play(stored):
     assert rows("out/episodes.jsonl")[0]["stop_reason"] == "time_limit"
     env = gym.make("hewer/Treechop-v0", obs="state")
     assert env.action_space.contains(load_plain(stored / "plain").predict(env.reset(seed=0)[0])[0])
+
+
+def test_plain_weights_choose_as_they_did(stored):
+    import torch
+    from safetensors.torch import load_file
+
+    from hewer.train.plain import load_plain
+
+    policy, weights = load_plain(stored / "plain"), load_file("plain/plain.safetensors")
+    obs = policy.obs_to_tensor(gym.make("hewer/Treechop-v0", obs="state").reset(seed=0)[0])[0]
+    with torch.no_grad():
+        latent = policy.mlp_extractor.forward_actor(policy.extract_features(obs))[0]
+        logits = weights["action_net.weight"] @ latent + weights["action_net.bias"]
+        heads = policy.get_distribution(obs).distribution
+    for head, before in zip(heads, logits.split([2] * 20 + [11, 11, 9, 202, 65]), strict=True):
+        assert torch.allclose(head.probs[0, : len(before)], before.softmax(0), atol=1e-6)
 
 
 def test_a_checkpoint_is_taken_up(stored):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hewer.core.errors import HewerError, choose, whole
-from hewer.core.rules import ITEM, ITEMS, item_name
+from hewer.core.rules import ITEM, ITEM_IDS, ITEMS, item_name
 
 BUTTONS = (
     *("attack", "back", "forward", "jump", "left", "right", "sneak", "sprint", "use", "drop", "inventory"),
@@ -12,8 +12,11 @@ BUTTONS = (
 ATTACK, BACK, FORWARD, JUMP, LEFT, RIGHT, SNEAK, SPRINT, USE, DROP, INVENTORY, HOTBAR_1 = (1 << i for i in range(12))
 MOVES = FORWARD | BACK | LEFT | RIGHT
 
-VERBS = ("none", "craft", "smelt", "fuel", "equip", "give", "deposit", "withdraw", "discard")
-CRAFT, SMELT, FUEL, EQUIP, GIVE, DEPOSIT, WITHDRAW, DISCARD = range(1, 9)
+VERBS = ("none", "craft", "smelt", "fuel", "equip", "give", "deposit", "withdraw", "discard", "declare")
+CRAFT, SMELT, FUEL, EQUIP, GIVE, DEPOSIT, WITHDRAW, DISCARD, DECLARE = range(1, 10)
+"""DECLARE says that the task is impossible. It needs item and amount 0, which random play seldom draws."""
+VERB_IDS = 32
+"""The verbs that action spaces have room for."""
 MAX_COUNT = 64
 
 
@@ -36,20 +39,26 @@ NOOP = Action()
 
 
 def checked(action: Action) -> Action:
-    """The same action, if the world can take it: its kernels index with these numbers."""
+    """The same action, less a command whose numbers stand for nothing. One outside the spaces is refused."""
     buttons, pitch, yaw, verb, item, amount = action
     keys = 0 <= buttons < 1 << len(BUTTONS) and abs(pitch) + abs(yaw) < 1e9
-    if not (keys and 0 <= verb < len(VERBS) and 0 <= item < len(ITEMS) and 0 <= amount <= MAX_COUNT):
+    if not (keys and 0 <= verb < VERB_IDS and 0 <= item < ITEM_IDS and 0 <= amount <= MAX_COUNT):
         raise HewerError(f"out of range: {action}")
+    if verb >= len(VERBS) or item >= len(ITEMS) or (verb == DECLARE and (item or amount)):
+        return Action(buttons, pitch, yaw)
     return action
 
 
 def parse_command(text: str) -> tuple[int, int, int]:
-    """(verb, item, amount) for text such as "craft stick" or "deposit oak_log 12"."""
+    """(verb, item, amount) for text such as "craft stick", "deposit oak_log 12" or "declare impossible"."""
     words = text.split()
     verb = VERBS.index(choose("command", words[0], VERBS)) if words else 0
     if verb == 0:
         return 0, 0, 0
+    if verb == DECLARE:
+        if [word.lower() for word in words[1:]] not in ([], ["impossible"]):
+            raise HewerError(f"the one thing to declare is 'impossible', not {' '.join(words[1:])!r:.60}")
+        return DECLARE, 0, 0
     amount = whole("a command's amount", int(words.pop()), 0, MAX_COUNT) if words[-1].isdecimal() else 0
     if len(words) < 2:
         raise HewerError(f"the command {words[0]!r} needs an item, as in '{words[0]} stick'")

@@ -1,7 +1,7 @@
 """Block states, as observations number them, and their properties as arrays that kernels can index.
 
-A state is a block with its variant: a water level, a crop's age, a door's pose. The plain state of
-each block comes first. Stored data holds these numbers, so new states go at the end.
+A state is a block with its variant: a water level, a crop's age, a door's pose. Stored data holds
+these numbers, so they come from the table `block_states` in the rules, which only ever grows at its end.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core.errors import choose
+from hewer.core.errors import HewerError, choose
 from hewer.core.rules import DATA, TOOL_CLASSES, WOODS, members
 
 PROPERTIES: dict[str, dict[str, Any]] = {
@@ -25,24 +25,27 @@ DOOR_OPEN, DOOR_TURNED, DOOR_TOP = 1, 2, 4
 SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1))
 """The (x, z) steps to a block's four sides. A ladder's or wall torch's variant is the side that holds it."""
 
-_VARIANTS = {
-    **dict.fromkeys(("water", "lava"), 9),
-    **dict.fromkeys((*CROPS, *members("door")), 8),
-    **dict.fromkeys(("wall_torch", "ladder"), 4),
-    # Variant 1: lit; open; open; the head end; waiting to decay.
-    **dict.fromkeys(("furnace", "oak_fence_gate", "oak_trapdoor", "white_bed", *members("leaves")), 2),
-}
-STATES: tuple[tuple[str, int], ...] = (
-    *((name, 0) for name in PROPERTIES),
-    *((name, variant) for name, count in _VARIANTS.items() for variant in range(1, count)),
-)
-STATE = {state: index for index, state in enumerate(STATES)}
-BLOCK = {name: index for index, name in enumerate(PROPERTIES)}
+STATE_IDS = 1024
+"""The numbers that observations have room for. Those from 224 to 287 are never given to a state."""
 FIRST_ENTITY = 224
 """In the `ids` image, an entity shows as this plus its kind."""
 UNKNOWN = 255
-"""A cell that the camera does not see."""
-NAMES: tuple[str, ...] = tuple(STATES[index][0] if index < len(STATES) else "unknown" for index in range(256))
+"""In `blocks`, a cell that the camera does not see."""
+
+
+def _states() -> tuple[tuple[str, int], ...]:
+    listed = [(name, variant) for name, variant in DATA["block_states"]]
+    states = (*listed, *((name, 0) for name in PROPERTIES if (name, 0) not in listed))
+    if len(states) > FIRST_ENTITY:
+        raise HewerError(f"the rules have {len(states)} block states, and a world's cells hold {FIRST_ENTITY}")
+    return states
+
+
+STATES = _states()
+"""Variant 1 is a lit furnace, an open gate or trapdoor, a bed's head, or leaves that are waiting to decay."""
+STATE = {state: index for index, state in enumerate(STATES)}
+BLOCK = {name: index for index, (name, variant) in enumerate(STATES) if variant == 0}
+NAMES: tuple[str, ...] = (*(name for name, _ in STATES), *["unknown"] * (STATE_IDS - len(STATES)))
 
 AIR, WATER, LAVA, STONE = BLOCK["air"], BLOCK["water"], BLOCK["lava"], BLOCK["stone"]
 
@@ -52,7 +55,7 @@ def block_name(name: object) -> str:
 
 
 def table(value: Callable[[str, int], Any], dtype: Any = np.int16) -> np.ndarray:
-    """A 256-row array of `value(name, variant)` for each state; the rows of unused numbers are zero."""
+    """An array of `value(name, variant)`, with a row for each value of a cell's byte. Unused rows are zero."""
     rows = np.array([value(name, variant) for name, variant in STATES], dtype)
     return np.concatenate([rows, np.zeros((256 - len(rows), *rows.shape[1:]), dtype)])
 

@@ -2,23 +2,27 @@
 
 import math
 from bisect import bisect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
 
 from hewer.core import action as keys
-from hewer.core.action import BUTTONS, MAX_COUNT, VERBS, Action, checked, parse_command
+from hewer.core.action import BUTTONS, MAX_COUNT, VERB_IDS, Action, checked, parse_command
 from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.jit import Floats2, Ints2, entry
-from hewer.core.rules import ITEMS
+from hewer.core.rules import ITEM_IDS
 
 CAMERA_DEGREES = np.array([math.copysign(11 ** (abs(b) / 5) - 1, b) for b in range(-5, 6)])
 """VPT's mu-law camera bins."""
 _EDGES = [math.copysign(11 ** (abs(b + 0.5) / 5) - 1, b + 0.5) for b in range(-5, 5)]
-_COMMAND = [len(VERBS), len(ITEMS), MAX_COUNT + 1]
-_FLAT = np.array([2] * len(BUTTONS) + [11, 11] + _COMMAND)
+COMMAND = (VERB_IDS, ITEM_IDS, MAX_COUNT + 1)
+"""How many verbs, items and amounts a command chooses among."""
+VERSION_1_COMMAND = (9, 202, 65)
+"""The same in the action spaces of datasets and weights that Hewer 0.1 stored."""
+_KEYS_AND_CAMERA = [2] * len(BUTTONS) + [11, 11]
+_FLAT = np.array([*_KEYS_AND_CAMERA, *COMMAND])
 _BITS = 1 << np.arange(len(BUTTONS))
 
 
@@ -30,7 +34,7 @@ class Codec(Protocol):
     name: str
     has_commands: bool
 
-    def space(self) -> spaces.Space: ...
+    def space(self, command: Sequence[int] = COMMAND) -> spaces.Space: ...
 
     def encode(self, action: Action) -> Any:
         """The member of `space()` nearest to an action."""
@@ -41,7 +45,10 @@ class Codec(Protocol):
 
 def _integers(name: str, actions: Any, rows: int, width: int) -> np.ndarray:
     try:
-        return np.array(actions, np.int64, order="C").reshape(rows, width)
+        given = np.asarray(actions)
+        if given.dtype.kind not in "biu" and not np.all((given == np.floor(given)) & (np.abs(given) < 2**31)):
+            raise ValueError
+        return np.array(given, np.int64, order="C").reshape(rows, width)
     except (TypeError, ValueError, OverflowError):
         raise HewerError(f"a {name!r} action is {width} whole numbers, not {actions!r:.60}") from None
 
@@ -73,8 +80,8 @@ class Flat:
     def __init__(self) -> None:
         self._rows: dict[int, np.ndarray] = {}
 
-    def space(self) -> spaces.Space:
-        return spaces.MultiDiscrete(_FLAT)
+    def space(self, command: Sequence[int] = COMMAND) -> spaces.Space:
+        return spaces.MultiDiscrete([*_KEYS_AND_CAMERA, *command])
 
     def encode(self, action: Action) -> np.ndarray:
         if action.buttons not in self._rows:
@@ -108,7 +115,7 @@ class Vpt:
     def __init__(self) -> None:
         self._pressed = np.append(sum(np.ix_(*self._GROUPS, (0, 0))), keys.INVENTORY)
 
-    def space(self) -> spaces.Space:
+    def space(self, command: Sequence[int] = COMMAND) -> spaces.Space:
         return spaces.MultiDiscrete([self._MENU + 1, 121])
 
     def encode(self, action: Action) -> np.ndarray:
@@ -145,12 +152,12 @@ class Minerl:
     has_commands = True
     _IGNORED = ("ESC", "pickItem", "swapHands")
 
-    def space(self) -> spaces.Space:
+    def space(self, command: Sequence[int] = COMMAND) -> spaces.Space:
         return spaces.Dict(
             {
                 **{name: spaces.Discrete(2) for name in BUTTONS},
                 "camera": spaces.Box(-180, 180, (2,), np.float32),
-                "command": spaces.MultiDiscrete(_COMMAND),
+                "command": spaces.MultiDiscrete([*command]),
             }
         )
 
@@ -167,13 +174,20 @@ class Minerl:
         out[:] = 0
         for name, value in actions.items():
             if name in BUTTONS:
-                out[:, 0] += (_integers(name, value, len(out), 1)[:, 0] != 0) << BUTTONS.index(name)
+                out[:, 0] += self._button(name, value, len(out)) << BUTTONS.index(name)
             elif name == "camera":
                 out[:, 1:3] = self._camera(value, len(out))
             elif name == "command":
                 out[:, 3:] = self._command(value, len(out))
             elif name not in self._IGNORED:
                 raise unknown("action key", name, [*BUTTONS, "camera", "command"])
+
+    @staticmethod
+    def _button(name: str, value: Any, rows: int) -> np.ndarray:
+        pressed = _integers(name, value, rows, 1)[:, 0]
+        if (pressed >> 1).any():
+            raise HewerError(f"{name} is 0 or 1, not {value!r:.60}")
+        return pressed
 
     @staticmethod
     def _camera(value: Any, rows: int) -> np.ndarray:
@@ -187,8 +201,8 @@ class Minerl:
         if isinstance(value, str):
             return parse_command(value)
         command = _integers("command", value, rows, 3)
-        if ((command < 0) | (command >= _COMMAND)).any():
-            raise HewerError(f"command is (verb, item, amount), each from 0 and below {_COMMAND}")
+        if ((command < 0) | (command >= COMMAND)).any():
+            raise HewerError(f"command is (verb, item, amount), each from 0 and below {COMMAND}")
         return command
 
 
@@ -199,9 +213,9 @@ def codec_named(name: str) -> Codec:
     return CODECS[choose("action format", name, CODECS)]
 
 
-def codec_of(space: spaces.Space) -> Codec:
+def codec_of(space: spaces.Space, commands: Sequence[Sequence[int]] = (COMMAND,)) -> Codec:
     for codec in CODECS.values():
-        if codec.space() == space:
+        if any(codec.space(command) == space for command in commands):
             return codec
     raise HewerError(f"not one of Hewer's action spaces ({', '.join(CODECS)}): {space!s:.80}")
 
@@ -213,4 +227,4 @@ def as_action(codec: Codec, action: Any) -> Action:
     row = np.empty((1, 6))
     codec.decode(action, row)
     buttons, pitch, yaw, verb, item, amount = row[0].tolist()
-    return Action(int(buttons), pitch, yaw, int(verb), int(item), int(amount))
+    return checked(Action(int(buttons), pitch, yaw, int(verb), int(item), int(amount)))

@@ -15,6 +15,8 @@ import numpy as np
 from hewer.core.errors import HewerError
 
 MAX_UNPACKED = 2**30
+_MEMBER_COUNT = slice(-12, -10)
+"""Where a zip's closing record says how many members it has."""
 
 
 @contextmanager
@@ -48,21 +50,33 @@ def pack(kind: str, version: int, meta: Mapping[str, Any], arrays: Mapping[str, 
     return out.getvalue()
 
 
+def _members(data: bytes) -> dict[str, bytes]:
+    """A zip's checksums cover each member and not its index, so the index is checked against all else."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        index = archive.infolist()
+        if sum(member.file_size for member in index) > MAX_UNPACKED:
+            raise ValueError("it unpacks to more than 1 GiB")
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in index):
+            raise ValueError("its index names a strange compression")
+        # Reading a member also checks its name in the index against the one beside its data.
+        members = {member.filename: archive.read(member) for member in index}
+    if len(members) != int.from_bytes(data[_MEMBER_COUNT], "little"):
+        raise ValueError("its index has lost a member")
+    return members
+
+
 def unpack(kind: str, newest: int, data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The header and arrays that `pack` stored. Nothing is unpickled."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise ValueError("it unpacks to more than 1 GiB")
-            meta = json.loads(archive.read("header.json"))
-            found, version = meta["kind"], int(meta["version"])
-            arrays = {
-                name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-                for name in archive.namelist()
-                if name.endswith(".npy")
-            }
+        members = _members(data)
+        meta = json.loads(members.pop("header.json"))
+        found, version = meta["kind"], int(meta["version"])
+        arrays = {
+            name.removesuffix(".npy"): np.load(io.BytesIO(member), allow_pickle=False)
+            for name, member in members.items()
+        }
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError) as error:
-        raise HewerError(f"not a Hewer {kind}, or a damaged one ({error})") from None
+        raise HewerError(f"not a Hewer {kind}, or a damaged one ({error!s:.100})") from None
     if found != kind:
         raise HewerError(f"this is a Hewer {found}, not a {kind}")
     if version > newest:

@@ -39,6 +39,22 @@ def _memcpy(context: Any, to: Any, start: Any, source: Any, offset: Any, count: 
 
 
 @intrinsic
+def _widen(context: Any, to: Any, start: Any, source: Any, offset: Any) -> Any:
+    def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), 16) for bits in (8, 16))
+        ends = []
+        for k, vector in ((0, wide), (2, narrow)):
+            array = target.make_array(signature.args[k])(target, builder, args[k])
+            if target.enable_boundscheck or numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
+                for index in (args[k + 1], builder.add(args[k + 1], args[k + 1].type(15))):
+                    cgutils.do_boundscheck(target, builder, index, array.nitems)
+            ends.append(builder.bitcast(builder.gep(array.data, [args[k + 1]]), vector.as_pointer()))
+        builder.store(builder.zext(builder.load(ends[1], align=1), wide), ends[0], align=2)
+
+    return types.none(to, types.int64, source, types.int64), build
+
+
+@intrinsic
 def _prefetch(context: Any, place: Any, offset: Any) -> Any:
     def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
         start, word = args[0], ir.IntType(32)
@@ -65,6 +81,8 @@ bytes_at: Any = _view
 """bytes_at(address, length): an array over memory that a record refers to."""
 copy_bytes: Any = _memcpy
 """copy_bytes(to, start, source, offset, count): with a constant count, a few vector moves."""
+widen_bytes: Any = _widen
+"""widen_bytes(to, start, source, offset): copy 16 bytes into 16 shorts, as one vector."""
 prefetch: Any = _prefetch
 """prefetch(record or array, offset): start to bring the line so many bytes into it to the cache. It never faults."""
 claim: Any = _claim

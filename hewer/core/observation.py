@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from hewer.core.blocks import STATE_IDS
 from hewer.core.errors import HewerError, choose, whole
 from hewer.core.items import CHEST_SLOTS, OFFHAND
-from hewer.core.rules import BIOMES, BORDER, DAY, ITEMS
+from hewer.core.rules import BIOME_IDS, BORDER, DAY, ITEM_IDS, ITEMS
 
 Observation = Mapping[str, np.ndarray]
 
@@ -31,11 +32,11 @@ MAX_SIDE = 4096
 
 # Each part is (key, length, lowest, highest). The parts of one list share a buffer, in this order.
 SHORTS = (
-    ("item_ids", OFFHAND + 1, 0, len(ITEMS) - 1),
+    ("item_ids", OFFHAND + 1, 0, ITEM_IDS - 1),
     ("counts", OFFHAND + 1, 0, 64),
-    ("wear", OFFHAND + 1, 0, 2000),
+    ("wear", OFFHAND + 1, 0, 10_000),
     ("held", 1, 0, 8),
-    ("biome", 1, 0, len(BIOMES) - 1),
+    ("biome", 1, 0, BIOME_IDS - 1),
     ("time", 1, 0, DAY),
     ("flags", 5, 0, 1),
     ("container", 3 + 2 * CHEST_SLOTS, 0, 20_000),
@@ -46,6 +47,12 @@ SINGLES = (
     ("compass", 3, -2 * BORDER, 2 * BORDER),
     ("crosshair", 10, -2 * SIDEWAYS, 2**24),
     ("entities", MAX_ENTITIES * len(ENTITY_FIELDS), -180, 2**24),
+)
+EVENTS = (
+    ("last_kill", 3, 0, 2 * BORDER),  # how many so far, then the latest one's kind and id
+    ("last_dig", 5, -2 * BORDER, 2 * BORDER),  # how many so far, then the latest one's state, x, y and z
+    ("last_place", 5, -2 * BORDER, 2 * BORDER),
+    ("last_use", 3, 0, 2 * BORDER),  # how many so far, then the latest one's target, numbered as in `ids`, and item
 )
 PRIVILEGED = ("blocks", "crosshair", "entities")
 
@@ -68,14 +75,28 @@ def observation_space(mode: str, size: tuple[int, int]) -> spaces.Dict:
     boxes: dict[str, spaces.Space] = {"pos": spaces.Box(-2 * BORDER, 2 * BORDER, (3,), np.float64)}
     boxes |= {key: spaces.Box(low, high, (length,), np.int16) for key, length, low, high in SHORTS}
     boxes |= {key: spaces.Box(low, high, (length,), np.float32) for key, length, low, high in SINGLES}
-    boxes["blocks"] = spaces.Box(0, 255, (GRID_SIZE,), np.uint8)
+    boxes |= {key: spaces.Box(low, high, (length,), np.int32) for key, length, low, high in EVENTS}
+    boxes["blocks"] = spaces.Box(0, STATE_IDS - 1, (GRID_SIZE,), np.int16)
     if mode == "pixels":
         boxes = {key: box for key, box in boxes.items() if key not in PRIVILEGED}
     if mode in ("pixels", "both"):
         boxes["pov"] = spaces.Box(0, 255, (*size, 3), np.uint8)
     if mode == "visible":
-        boxes |= {key: spaces.Box(0, 255, (*size, 1), np.uint8) for key in ("ids", "depth")}
+        boxes["ids"] = spaces.Box(0, STATE_IDS - 1, (*size, 1), np.int16)
+        boxes["depth"] = spaces.Box(0, 255, (*size, 1), np.uint8)
     return spaces.Dict(boxes)
+
+
+def upgraded_hud(stored: Observation) -> dict[str, np.ndarray]:
+    """Stored observations, a row a tick, under today's keys.
+
+    Hewer 0.1 called `item_ids` `items`, and kept no kills, digs, placings or uses, so its episodes show none.
+    """
+    hud = dict(stored)
+    if "items" in hud:
+        hud["item_ids"] = hud.pop("items")
+        hud |= {key: np.zeros((len(hud["item_ids"]), length), np.int32) for key, length, _, _ in EVENTS}
+    return hud
 
 
 def mode_of(space: spaces.Space) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hewer.core import observation, rules
 from hewer.core.blocks import UNKNOWN
+from hewer.core.events import BlockChange, Kill, Use
 from hewer.core.geometry import Cell, Vec
 from hewer.core.items import CHEST_SLOTS
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL, Observation, inventory_of
@@ -85,6 +86,22 @@ class Percept:
     @property
     def held(self) -> str:
         return ITEMS[self.obs["item_ids"][self.obs["held"][0]]]
+
+    @property
+    def last_kill(self) -> Kill | None:
+        return Kill.from_row(self.obs["last_kill"].tolist())
+
+    @property
+    def last_dig(self) -> BlockChange | None:
+        return BlockChange.from_row(self.obs["last_dig"].tolist())
+
+    @property
+    def last_place(self) -> BlockChange | None:
+        return BlockChange.from_row(self.obs["last_place"].tolist())
+
+    @property
+    def last_use(self) -> Use | None:
+        return Use.from_row(self.obs["last_use"].tolist())
 
     def count(self, name: str) -> int:
         return rules.count(self.inventory, name)

@@ -14,6 +14,9 @@ VERSION = 1
 
 DATA: dict[str, Any] = json.loads((Path(__file__).parent / "data/rules.json").read_text("utf-8"))
 
+ITEM_IDS, ENTITY_IDS, BIOME_IDS = 1024, 64, 64
+"""The numbers that spaces and stored arrays have room for, so that new content resizes nothing."""
+
 WOODS = ("oak", "spruce", "birch", "jungle", "acacia", "dark_oak")
 ITEMS: tuple[str, ...] = ("air", *DATA["items"])
 ITEM = {name: index for index, name in enumerate(ITEMS)}

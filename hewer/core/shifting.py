@@ -11,7 +11,7 @@ from hewer.core.observation import ENTITY_FIELDS, GRID, Observation
 
 def recentred(blocks: np.ndarray, dx: int, dy: int, dz: int) -> np.ndarray:
     """A copy of `blocks`, centred some cells further on. What comes into range is unknown."""
-    moved = np.full(GRID, UNKNOWN, np.uint8)
+    moved = np.full(GRID, UNKNOWN, blocks.dtype)
     steps = [(min(max(step, -side), side), side) for step, side in zip((dy, dz, dx), GRID, strict=True)]
     to, source = (tuple(slice(max(way * n, 0), side + min(way * n, 0)) for n, side in steps) for way in (-1, 1))
     moved[to] = blocks.reshape(GRID)[source]

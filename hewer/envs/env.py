@@ -12,7 +12,7 @@ from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
 from hewer.envs.backends.base import backend_name
 from hewer.envs.episode import Episode, draw_seed
-from hewer.envs.tasks import make_task
+from hewer.envs.step_limit import given_to_make, limited_task
 from hewer.world.render import frame
 from hewer.world.sensors import Sensor
 from hewer.world.state import NEWS
@@ -47,10 +47,12 @@ class HewerEnv(gym.Env[Obs, Any]):
     See the task's class in `hewer.envs.tasks`.
 
     ## Episode End
-    Death or success terminates and the time limit truncates. Later steps move the world but not the verdict.
+    Death, success or the `declare` command terminates, and the time limit truncates. Later steps move the world but not
+    the verdict.
 
     ## Information
     `success` and the task's own keys on every step, `mission` at a reset, and `stop_reason` at the end.
+    `limits_met` appears once the world has had no room for something.
 
     ## Arguments
     Those named above, `backend` (`sim`, `minerl` or `mineflayer`), and the task's settings: `max_ticks`,
@@ -86,11 +88,11 @@ class HewerEnv(gym.Env[Obs, Any]):
         self.mode, self.size = choose("observation mode", obs, MODES), frame_size(size)
         self.codec = codec_named(actions)
         self.worlds = self._make_worlds(backend)
-        self.episode = Episode(self.worlds, 0, make_task(task, settings), start)
+        self.episode = Episode(self.worlds, 0, limited_task(task, settings, given_to_make(self)), start)
         self._sensor = Sensor(self.worlds, self.mode, self.size)
         self.observation_space: gym.Space[Any] = self._sensor.space
         self.action_space = self.codec.space()
-        self._ticks = self.worlds.data["tick"]
+        self._ticks, self._limits = self.worlds.data["tick"], self.worlds.data["limits"]
 
     def _make_worlds(self, backend: Any) -> Worlds:
         if isinstance(backend, Mapping) and len(backend) > 1:
@@ -118,7 +120,7 @@ class HewerEnv(gym.Env[Obs, Any]):
         reward = 0.0
         if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.deadline:
             reward = episode.judge()
-        if episode.stop_reason:
+        if episode.stop_reason or self._limits.item():
             return episode.observe(self._sensor), reward, *episode.ending, episode.info()
         return episode.observe(self._sensor), reward, False, False, episode.task.info()
 

@@ -12,13 +12,15 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.envs.backends.base import backend_name
 from hewer.envs.tasks import Sandbox, Task, make_task
+from hewer.world import snapshot
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
+from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 
-SNAPSHOT_VERSION = 1
 FIRST_TRAINING_SEED = 1_000_000
 NEVER = 2**62
+DECLARED = "declared impossible"
 
 
 def draw_seed(random: np.random.Generator) -> int:
@@ -40,6 +42,12 @@ def given_options(options: Any) -> dict[str, Any]:
     if options is not None and not isinstance(options, Mapping):
         raise HewerError(f"reset options are a mapping such as {{'time': 6000}}, not {options!r:.60}")
     return {key: value for key, value in (options or {}).items() if value is not None}
+
+
+def limits_info(truth: Truth) -> dict[str, str]:
+    """Empty, unless the world has had no room for something."""
+    met = truth.limits_met
+    return {"limits_met": ", ".join(met)} if met else {}
 
 
 class Episode:
@@ -94,6 +102,10 @@ class Episode:
             task.success, self.stop_reason = False, f"death: {truth.hurt_by}"
         elif task.success:
             self.stop_reason = "success"
+        elif truth.declared:
+            task.success = task.impossible
+            self.stop_reason = "success" if task.success else DECLARED
+            reward += task.success
         elif truth.tick >= self.deadline:
             task.success = task.won_by_lasting
             self.stop_reason = "success" if task.success else "time_limit"
@@ -114,7 +126,7 @@ class Episode:
         return self.stop_reason not in (None, "time_limit"), self.stop_reason == "time_limit"
 
     def info(self) -> dict[str, Any]:
-        info = self.task.info()
+        info = self.task.info() | limits_info(self.truth)
         if self.stop_reason:
             info["stop_reason"] = self.stop_reason
         return info
@@ -128,11 +140,16 @@ class Episode:
             "deadline": self.deadline,
             "stop_reason": self.stop_reason,
         }
-        return files.pack("snapshot", SNAPSHOT_VERSION, meta, self.worlds.save(self.index))
+        return files.pack("snapshot", snapshot.VERSION, meta, self.worlds.save(self.index))
+
+    def matches(self, data: bytes) -> bool:
+        """Whether the world is as a snapshot has it, in all that the snapshot's version kept."""
+        stored, now = files.unpack("snapshot", snapshot.VERSION, data)[1], self.worlds.save(self.index)
+        return all(name in now and np.array_equal(now[name], array) for name, array in stored.items())
 
     def restore(self, data: bytes) -> None:
         """Take up a snapshot's episode, with its own settings. A Sandbox takes the world of any task's snapshot."""
-        meta, arrays = files.unpack("snapshot", SNAPSHOT_VERSION, data)
+        meta, arrays = snapshot.unpack("snapshot", data)
         try:
             mission, judge = Mission.from_dict(meta["mission"]), dict(meta["judge"])
             seed, deadline, stop_reason = int(meta["seed"]), int(meta["deadline"]), meta["stop_reason"]

@@ -95,11 +95,9 @@ class Playback:
             self.caption = captions.get(tick - 1, self.caption)
             self.worlds.actions[0] = row
             self.worlds.step()
-            if tick in snapshots:
-                played = self.worlds.save(0)
+            if tick in snapshots and not self._episode.matches(snapshots[tick]):
                 self._episode.restore(snapshots[tick])
-                if not all(np.array_equal(played[name], array) for name, array in self.worlds.save(0).items()):
-                    self.resynchronised.append(tick)
+                self.resynchronised.append(tick)
             yield tick
 
     def warning(self) -> str | None:

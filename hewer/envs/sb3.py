@@ -11,6 +11,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from hewer.core.errors import HewerError
 
+_NATIVE = gym.VectorizeMode.VECTOR_ENTRY_POINT
+
 
 def _row(infos: Mapping[str, Any], i: int) -> dict[str, Any]:
     """One world's info, from Gymnasium's arrays and masks."""
@@ -27,7 +29,13 @@ class HewerVecEnv(VecEnv):
     """`HewerVecEnv("hewer/Treechop-v0", 16, obs="pixels")` takes the arguments of `gym.make_vec`."""
 
     def __init__(self, env_id: str, num_envs: int = 1, **kwargs: Any) -> None:
-        self.envs = gym.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
+        same_step = {"autoreset_mode": AutoresetMode.SAME_STEP}
+        self._native = gym.VectorizeMode(kwargs.get("vectorization_mode") or _NATIVE) is _NATIVE
+        if self._native:
+            kwargs |= same_step
+        else:
+            kwargs["vector_kwargs"] = {**kwargs.get("vector_kwargs", {}), **same_step}
+        self.envs = gym.make_vec(env_id, num_envs, **kwargs)
         super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
 
     def reset(self) -> dict[str, np.ndarray]:
@@ -54,7 +62,7 @@ class HewerVecEnv(VecEnv):
             final_obs, final = rows[i].pop("final_obs"), rows[i].pop("final_info")
             self.reset_infos[i] = rows[i]
             rows[i] = {**final, "is_success": final["success"], "terminal_observation": final_obs}
-        for row, cut_short in zip(rows, truncated.tolist(), strict=True):
+        for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):
             row["TimeLimit.truncated"] = cut_short
         return _on_the_host(obs), rewards.astype(np.float32), dones, rows
 
@@ -67,6 +75,9 @@ class HewerVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """An attribute of each world's episode, such as `truth` or `mission`, or else of the whole batch."""
+        if not self._native:
+            values = self.envs.get_attr(attr_name)  # type: ignore[attr-defined]
+            return [values[i] for i in self._get_indices(indices)]
         episodes = self.envs.episodes  # type: ignore[attr-defined]
         owners = [episodes[i] if hasattr(episodes[i], attr_name) else self.envs for i in self._get_indices(indices)]
         return [getattr(owner, attr_name) for owner in owners]

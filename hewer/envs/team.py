@@ -15,7 +15,8 @@ from hewer.core.geometry import Vec
 from hewer.core.observation import MODES, frame_size
 from hewer.envs.backends.base import backend_name
 from hewer.envs.env import RENDER_SIZE, SIMULATOR, HewerEnv, Obs, check_render_mode
-from hewer.envs.episode import draw_seed, given_options
+from hewer.envs.episode import DECLARED, draw_seed, given_options, limits_info
+from hewer.world import snapshot
 from hewer.world.render import frame
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
@@ -25,7 +26,6 @@ from hewer.world.worlds import Worlds
 with needing_extra("team"):
     from pettingzoo import ParallelEnv
 
-SNAPSHOT_VERSION = 1
 _SETUP = ("scene", "pos", "yaw", "pitch", "inventory", "entities", "time", "health", "food", "snapshot")
 
 
@@ -33,7 +33,8 @@ class TeamEnv(ParallelEnv):
     """`players` is a number or their names. Each has the spaces of a single env, and sees the others as entities.
 
     There is no reward. A player who dies drops everything and respawns at `home`, with the cause as `died` in its
-    info; with `respawn=False` it is terminated. The options of `reset` are a single env's, and apply to every player.
+    info; with `respawn=False` it is terminated, as is one who sends `declare`. The options of `reset` are a single
+    env's, and apply to every player.
     """
 
     metadata = {"name": "hewer_team_v0", "render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
@@ -63,6 +64,7 @@ class TeamEnv(ParallelEnv):
         self.backend, self.about, self.live = backend_name(backend), SIMULATOR, False
         self.home: Vec = (0, 0, 0)
         self.tick = 0
+        self._declared: set[int] = set()
         self._random = gym.utils.seeding.np_random()[0]
         self._games: dict[str, HewerEnv] = {}
         if self.backend == "sim":
@@ -109,16 +111,18 @@ class TeamEnv(ParallelEnv):
         if seed is not None:
             self._random = gym.utils.seeding.np_random(whole("the seed", seed, 0, 2**128))[0]
         seed = draw_seed(self._random) if seed is None else seed
-        self.agents, self.tick = [*self.possible_agents], 0
+        self.agents, self.tick, self._declared = [*self.possible_agents], 0, set()
         if self._games:
             list(self._threads.map(lambda game: game.reset(seed=seed, options=given), self._games.values()))
         elif "snapshot" not in given:
             self.worlds.reset(0, seed, Setup.parse(given), mobs=self.mobs, wooded=True)
         else:
-            meta, arrays = files.unpack("team snapshot", SNAPSHOT_VERSION, given["snapshot"])
+            meta, arrays = snapshot.unpack("team snapshot", given["snapshot"])
             self.worlds.load(0, arrays)
             self.home, self.tick = tuple(meta["home"]), meta["tick"]
-            self.agents = [name for name in self.agents if self.truth(name).health > 0]
+            self._declared = set(meta.get("declared", ()))
+            living = [name for n, name in enumerate(self.agents) if n not in self._declared]
+            self.agents = [name for name in living if self.truth(name).health > 0]
         if "snapshot" not in given:
             self.home = self.truth(self.agents[0]).pos
         self._truths = {name: self.truth(name) for name in self.agents}
@@ -133,6 +137,8 @@ class TeamEnv(ParallelEnv):
         """A tick on a server: the observation, the info, and whether the player is out."""
         game = self._games[name]
         obs, _, died, lost, info = game.step(action)
+        if info.get("stop_reason") == DECLARED:
+            return obs, {"stop_reason": DECLARED}, True
         told = {"died": info["stop_reason"].removeprefix("death: ")} if died else {}
         if died and self._respawn:
             return game.reset()[0], told, False
@@ -160,9 +166,18 @@ class TeamEnv(ParallelEnv):
                         self.worlds.respawn(0, self.possible_agents.index(name), self.home)
                     else:
                         out.add(name)
+                elif self._truths[name].declared:
+                    infos[name]["stop_reason"] = DECLARED
+                    self._declared.add(self.possible_agents.index(name))
+                    out.add(name)
+            if limits := limits_info(self._truths[playing[0]]):
+                infos = {name: info | limits for name, info in infos.items()}
             observations = self._observe(playing)
         over = bool(self._max_ticks and self.tick >= self._max_ticks)
-        terminated = {name: name in out and "died" in infos[name] for name in playing}
+        terminated = {
+            name: name in out and ("died" in infos[name] or infos[name].get("stop_reason") == DECLARED)
+            for name in playing
+        }
         truncated = {name: (over or name in out) and not terminated[name] for name in playing}
         self.agents = [] if over else [name for name in playing if name not in out]
         return observations, dict.fromkeys(playing, 0.0), terminated, truncated, infos
@@ -171,8 +186,8 @@ class TeamEnv(ParallelEnv):
         """For `reset(options={"snapshot": ...})`."""
         if self._games:
             raise HewerError("a server keeps its own world; only the simulator can take a snapshot")
-        meta = {"rules": rules.VERSION, "home": self.home, "tick": self.tick}
-        return files.pack("team snapshot", SNAPSHOT_VERSION, meta, self.worlds.save(0))
+        meta = {"rules": rules.VERSION, "home": self.home, "tick": self.tick, "declared": sorted(self._declared)}
+        return files.pack("team snapshot", snapshot.VERSION, meta, self.worlds.save(0))
 
     def render(self) -> Any:
         """The first player's view."""

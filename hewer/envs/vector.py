@@ -16,8 +16,8 @@ from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
 from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
-from hewer.envs.episode import Episode, check_backend, draw_seed
-from hewer.envs.tasks import make_task
+from hewer.envs.episode import NEVER, Episode, check_backend, draw_seed, limits_info
+from hewer.envs.step_limit import NO_LIMIT, limited_task
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
 from hewer.world.sensors import Batch, Sensor
@@ -66,6 +66,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         threads: int | None = None,
         device: Any = "cpu",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         obs: str = "pixels",
         actions: str = "flat",
         size: Any = (64, 64),
@@ -80,7 +81,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": 20, "autoreset_mode": self.autoreset_mode}
         self.render_mode, self.render_size = check_render_mode(render_mode), frame_size(render_size)
-        self.codec, template = codec_named(actions), make_task(task, settings)
+        self.codec, template = codec_named(actions), limited_task(task, settings, max_episode_steps)
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
         self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
@@ -101,6 +102,10 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
         self._randoms = [seeding.np_random()[0] for _ in range(count)]
         self._ended = np.zeros((2, count), np.bool_)
+        self._most_steps = NEVER if max_episode_steps is None or max_episode_steps == NO_LIMIT else max_episode_steps
+        self._cutoffs = [NEVER] * count
+        """The tick at which Gymnasium's TimeLimit would truncate each episode."""
+        self._limits = self.worlds.data["limits"]
         self._targets, self._any_target = np.full((count, 3), np.nan), False
         self._verdicts = {
             key: np.full(count, value, object if isinstance(value, str) else None)
@@ -173,6 +178,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             self._randoms[i] = seeding.np_random(seed)[0]
         episode = self.episodes[i]
         episode.reset(draw_seed(self._randoms[i]) if seed is None else seed, options)
+        self._cutoffs[i] = episode.truth.tick + self._most_steps
         self._targets[i] = episode.mission.target or np.nan
         if episode.mission.target:
             self._any_target = True
@@ -180,8 +186,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     def _take_verdict(self, i: int) -> None:
         episode = self.episodes[i]
-        self.worlds.alarms[i] = 0 if episode.task.watching else episode.deadline
-        self._ended[:, i] = episode.ending
+        self.worlds.alarms[i] = 0 if episode.task.watching else min(episode.deadline, self._cutoffs[i])
+        terminated, truncated = episode.ending
+        self._ended[:, i] = terminated, truncated or episode.truth.tick >= self._cutoffs[i]
         for key, value in episode.task.info().items():
             self._verdicts[key][i] = value
 
@@ -193,7 +200,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         obs, rewards = self._sensor.allocate(), np.zeros(self.num_envs)
         stale = np.flatnonzero(self._ended.any(0)).tolist() if mode is AutoresetMode.NEXT_STEP else []
         extras: dict[int, dict[str, Any]] = {}
-        endings: dict[int, tuple[bool, bool]] = {}
+        endings: dict[int, np.ndarray] = {}
 
         def job(first: int, last: int) -> None:
             news = worlds.step(first, last) & NEWS
@@ -202,8 +209,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
                 episode = self.episodes[i]
                 rewards[i] = episode.judge()
                 self._take_verdict(i)
-                if episode.stop_reason and mode is AutoresetMode.SAME_STEP:
-                    endings[i] = episode.ending
+                if mode is AutoresetMode.SAME_STEP and self._ended[:, i].any():
+                    endings[i] = self._ended[:, i].copy()
                     final = {"final_obs": episode.observe(self._sensor), "final_info": episode.info()}
                     self._reset_world(i)
                     extras[i] = {**final, "mission": episode.mission}
@@ -211,6 +218,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
                 if first <= i < last:
                     self._reset_world(i)
                     extras[i] = {"mission": self.episodes[i].mission}
+                    rewards[i] = 0  # an episode that was cut short is still judged on this tick
             self._sensor.fill(obs, first, last)
 
         self._share_out(job, stale)
@@ -228,7 +236,10 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             self._add_info(infos, extra, i)
         if self._ended.any():
             for i in np.flatnonzero(self._ended.any(0)).tolist():
-                self._add_info(infos, {"stop_reason": self.episodes[i].stop_reason}, i)
+                if reason := self.episodes[i].stop_reason:
+                    self._add_info(infos, {"stop_reason": reason}, i)
+        for i in self._limits.nonzero()[0].tolist():
+            self._add_info(infos, limits_info(self.episodes[i].truth), i)
         return infos
 
     def wait_for_frames(self) -> None:

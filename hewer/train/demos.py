@@ -14,13 +14,15 @@ from hewer.core import files
 from hewer.core.action import Action, checked
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
+from hewer.core.observation import upgraded_hud
+from hewer.core.provenance import digest_of
 from hewer.envs.replay import SUFFIX, Playback, Replay
 from hewer.eval.logs import read_rows
 from hewer.policies.visual.released import resized
 from hewer.train import contractor
 from hewer.world.sensors import Sensor
 
-CLIP, CLIP_VERSION = ".clip", 1
+CLIP, CLIP_VERSION = ".clip", 2
 Obs = dict[str, np.ndarray]
 Track = dict[int, dict[str, Any]]
 """The option that began on each tick, as `make_option` takes it."""
@@ -79,10 +81,9 @@ def _from_replay(path: Path, track: Track, modes: Sequence[str], size: tuple[int
 def write_clip(path: Path, video: Path, actions: np.ndarray, about: dict[str, Any], hud: Obs | None = None) -> None:
     """A video's actions, a row like `Action` for each frame. A video beside the clip is named by its name alone."""
     where = video.name if video.parent.resolve() == path.parent.resolve() else str(video.resolve())
+    about = {**about, "video": where, "video_digest": digest_of(video)}
     with files.atomic(path) as partial:
-        partial.write_bytes(
-            files.pack("clip", CLIP_VERSION, {**about, "video": where}, {**(hud or {}), "actions": actions})
-        )
+        partial.write_bytes(files.pack("clip", CLIP_VERSION, about, {**(hud or {}), "actions": actions}))
 
 
 def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
@@ -94,8 +95,15 @@ def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise HewerError(f"{path} is a damaged clip ({error!r})") from None
 
+    hud = upgraded_hud(hud)
+    if "video_digest" in about and video.is_file() and digest_of(video) != about["video_digest"]:
+        raise HewerError(f"{video} is damaged, or is not the video that {path} was made from")
+
     def ticks() -> Iterator[tuple[Obs, Action]]:
-        for n, (row, frame) in enumerate(zip(actions, video_frames(video), strict=False)):
+        frames = video_frames(video)
+        for n, row in enumerate(actions):
+            if (frame := next(frames, None)) is None:
+                raise HewerError(f"{video} is damaged: it has {n:,} frames, and {path} has {len(actions):,} actions")
             action = checked(_action(row))
             yield {key: rows[n] for key, rows in hud.items()} | _pov(frame, size), action
 

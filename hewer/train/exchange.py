@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium import spaces
 
 from hewer.core import files
-from hewer.core.codecs import CODECS, as_action, codec_of
+from hewer.core.codecs import CODECS, COMMAND, VERSION_1_COMMAND, as_action, codec_of
 from hewer.core.errors import HewerError
 from hewer.core.extras import needing_extra
-from hewer.core.observation import observation_space
+from hewer.core.observation import observation_space, upgraded_hud
 from hewer.train.demos import CLIP, Dataset, about, write_clip
 
 Progress = Callable[[str, int, int], None]
@@ -83,14 +83,18 @@ def import_minari(name: str, out: Path, progress: Progress) -> int:
         source = _minari().load_dataset(name)
     except FileNotFoundError:
         raise HewerError(f"Minari has no local dataset {name!r}; `minari list local` shows those it has") from None
-    codec, space = codec_of(source.action_space), source.observation_space
+    codec, space = codec_of(source.action_space, (COMMAND, VERSION_1_COMMAND)), source.observation_space
     frames = space.get("pov") if isinstance(space, spaces.Dict) else space
     if frames is None or frames.dtype != np.uint8 or (frames.shape or ())[2:] != (3,):
         raise HewerError(f"{name} has no RGB frames: its observations must be such, or hold them as pov")
     hud_keys = observation_space("pixels", (1, 1)).keys() - {"pov"}
     for n, episode in enumerate(source):
         progress("episodes", n, len(source))
-        seen = episode.observations if isinstance(episode.observations, dict) else {"pov": episode.observations}
+        seen = (
+            upgraded_hud(episode.observations)
+            if isinstance(episode.observations, dict)
+            else {"pov": episode.observations}
+        )
         given, ticks = episode.actions, range(len(episode.rewards))
         each = ({key: rows[t] for key, rows in given.items()} if isinstance(given, dict) else given[t] for t in ticks)
         (stored,) = source.storage.get_episode_metadata([episode.id])

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +33,25 @@ def schedule(step: float, steps: float) -> float:
 
 
 class Ledger:
-    """Resumes `network` and `optimizer` from `out` if it can. `recipe` is all that decides the result."""
+    """Resumes `network` and `optimizer` from `out` if it can. `recipe` is all that decides the result.
 
-    def __init__(self, out: Path, recipe: Any, network: torch.nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    `upgraded` brings the tensors of an earlier release's checkpoint to today's shapes.
+    """
+
+    def __init__(
+        self,
+        out: Path,
+        recipe: Any,
+        network: torch.nn.Module,
+        optimizer: torch.optim.Optimizer,
+        upgraded: Callable[[Any], dict[str, torch.Tensor]] = dict,
+    ) -> None:
         self._file, self._curves, self._optimizer = out / "checkpoint.safetensors", out / "curves.jsonl", optimizer
         self._identity = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
         self._tuned = {name: value for name, value in network.named_parameters() if value.requires_grad}
         self.step, self._before = 0, (0.0, 0.0)
         if self._file.exists():
-            self._resume()
+            self._resume(upgraded)
         lines = self._curves.read_text("utf-8").split("\n")[:-1] if self._curves.exists() else []
         self.rows: list[dict[str, float]] = [row for row in map(json.loads, lines) if row["step"] <= self.step]
         files.write_text(self._curves, "".join(json.dumps(row) + "\n" for row in self.rows))
@@ -71,11 +82,11 @@ class Ledger:
             save_file({key: part.contiguous() for key, part in state.items()}, partial, {"hewer": json.dumps(about)})
         self._board.flush()
 
-    def _resume(self) -> None:
+    def _resume(self, upgraded: Callable[[Any], dict[str, torch.Tensor]]) -> None:
         try:
             with safe_open(self._file, "pt") as stored:
                 about = json.loads(stored.metadata()["hewer"])
-                state = {key: stored.get_tensor(key) for key in stored.keys()}  # noqa: SIM118
+                state = upgraded({key: stored.get_tensor(key) for key in stored.keys()})  # noqa: SIM118
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise HewerError(f"{self._file} is damaged; delete it to train afresh") from None
         if about["version"] > VERSION:

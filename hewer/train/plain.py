@@ -1,5 +1,6 @@
 """A policy for plain PPO, with no options and no cloning, on any observation mode."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,26 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 from torch import Tensor, nn
 
 from hewer.core import blocks
-from hewer.core.codecs import codec_named
+from hewer.core.codecs import COMMAND, VERSION_1_COMMAND, codec_named
 from hewer.core.observation import GRID, observation_space
 from hewer.policies.visual.stored import read_network
 
 _IMAGES = ("pov", "ids", "depth")
 _NUMBERS = ("item_ids", "counts", "held", "flags", "look", "vitals", "compass", "crosshair")
 _AROUND = np.s_[:, 6:13, 12:21, 12:21]
+_KEYS_AND_CAMERA = 62
+"""The logits of a `flat` action that come before its command's."""
+_VERSION_1_LOGITS = (_KEYS_AND_CAMERA, *VERSION_1_COMMAND)
+_NEVER_CHOSEN = -100.0
 
 
 class Senses(BaseFeaturesExtractor):
     """Block numbers and coordinates mean nothing to a network as they are, so this gives traits and logarithms."""
 
     def __init__(self, space: gym.spaces.Dict) -> None:
-        sights = {key: NatureCNN(space[key], 128) for key in _IMAGES if key in space.spaces}
+        # Stable-Baselines3 puts an image's channels first and scales it, and it does not take `ids` for one.
+        images = {key: space["depth" if key == "ids" else key] for key in _IMAGES if key in space.spaces}
+        sights = {key: NatureCNN(image, 128) for key, image in images.items()}
         traits = torch.tensor(np.stack((blocks.SOLID, blocks.LOG, blocks.LEAVES, blocks.FLUID), 1), dtype=torch.float32)
         numbers = sum(gym.spaces.flatdim(space[key]) for key in _NUMBERS if key in space.spaces)
         super().__init__(space, 128 * (len(sights) + ("blocks" in space.spaces)) + numbers + 4)
@@ -33,6 +40,8 @@ class Senses(BaseFeaturesExtractor):
         self.register_buffer("traits", traits, persistent=False)
 
     def forward(self, obs: dict[str, Tensor]) -> Tensor:
+        if "ids" in obs:
+            obs = obs | {"ids": obs["ids"].permute(0, 3, 1, 2) / 255}
         parts = [sight(obs[key]) for key, sight in self.sights.items()]
         if "blocks" in obs:
             near = obs["blocks"].unflatten(1, GRID)[_AROUND].long()
@@ -44,13 +53,27 @@ class Senses(BaseFeaturesExtractor):
 POLICY_SETTINGS = {"features_extractor_class": Senses}
 
 
+def upgraded(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Weights or a checkpoint, with room in the head of Hewer 0.1 for today's commands. It never chooses those."""
+    tensors = dict(tensors)
+    for name, tensor in tensors.items():
+        if "action_net." not in name or tensor.shape[:1] != (sum(_VERSION_1_LOGITS),):
+            continue
+        fill = _NEVER_CHOSEN if name.removeprefix("value/") == "action_net.bias" else 0.0
+        parts = []
+        for part, room in zip(tensor.split(list(_VERSION_1_LOGITS)), (_KEYS_AND_CAMERA, *COMMAND), strict=True):
+            parts += [part, part.new_full((room - len(part), *part.shape[1:]), fill)]
+        tensors[name] = torch.cat(parts)
+    return tensors
+
+
 def load_plain(path: str | Path) -> Any:
     """What `hewer train ppo` wrote without `start_from`. `policy.predict(obs)[0]` is an action for the env."""
     tensors, card = read_network(path, "plain")
     space = observation_space(card["env"]["obs"], tuple(card["env"]["size"]))
-    for key in space.keys() & _IMAGES:
+    for key in space.keys() & {"pov", "depth"}:
         space[key] = VecTransposeImage.transpose_space(space[key])  # type: ignore[arg-type]
     actions = codec_named(card["env"]["actions"]).space()
     policy = MultiInputActorCriticPolicy(space, actions, lambda _: 0.0, features_extractor_class=Senses)
-    policy.load_state_dict(tensors)
+    policy.load_state_dict(upgraded(tensors))
     return policy

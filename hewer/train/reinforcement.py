@@ -72,7 +72,7 @@ def train(settings: Settings, out: Path, progress: Callable[[str, int, int], Non
         drawn_on = "cuda" if env.obs in ("pixels", "both") and gpu.usable() else "cpu"
         batch = HewerVecEnv(env.id, settings.worlds, **{"device": drawn_on, **env.arguments()})
         model = PPO("MultiInputPolicy", batch, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **shared)
-    ledger = Ledger(out, settings.model_dump(), model.policy, model.policy.optimizer)
+    ledger = Ledger(out, settings.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
     model.set_logger(Logger(None, []))
     path = out / f"{'policy' if network else 'plain'}.safetensors"
     for turn in range(ledger.step, settings.rounds):

@@ -119,7 +119,7 @@ class Window:
         if self._mode == _PAUSED:
             return [*lines, HELP, "Paused. Click to go on, or Esc to quit."]
         if self._mode == _TYPING:
-            return [*lines, f"{', '.join(keys.VERBS[1:])}, then an item", f"/{self._typed}_"]
+            return [*lines, f"{', '.join(keys.VERBS[1 : keys.DECLARE])}, then an item", f"/{self._typed}_"]
         return [*lines, self._notice] if self._notice_left > 0 else lines
 
     def _draw(self) -> None:

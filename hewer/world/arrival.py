@@ -17,8 +17,8 @@ _SPIRAL = np.array(sorted(((x, z) for x in range(-10, 11) for z in range(-10, 11
 
 @entry
 def add_entity(worlds: WorldArray, i: int, kind: int, x: float, y: float, z: float, item: int, count: int) -> None:
-    body = spawn(worlds[i], kind, x, y, z)
-    body.stack.item, body.stack.n = item, count
+    body = spawn(worlds[i], kind, x, y, z, item)
+    body.stack.n = count
     # A placed monster already knows of the first player, wall or no wall, and forgets it by the usual rules.
     body.prey = ZOMBIE <= kind <= CREEPER or (kind == SPIDER and darkness(worlds[i]) > 0.5)
 

@@ -8,6 +8,7 @@ from hewer.core.jit import inline, kernel
 from hewer.world.chance import chance, roll
 from hewer.world.damage import strike
 from hewer.world.entities import drop_item, eyes, spawn
+from hewer.world.events import note_kill
 from hewer.world.physics import submerged
 from hewer.world.rays import SOLID_BLOCKS, cast, cast_at_bodies
 from hewer.world.state import ARROW, BY_PLAYER, BY_SKELETON, PLAYER, Body, World
@@ -27,7 +28,7 @@ def _scatter(w: World, inaccuracy: float) -> float:
 def shoot(w: World, archer: Body, aim: Vec, speed: float, inaccuracy: float) -> None:
     x, y, z = eyes(archer)
     owner, cause = archer.id, BY_PLAYER if archer.kind == PLAYER else BY_SKELETON
-    arrow = spawn(w, ARROW, x, y - 0.1, z)
+    arrow = spawn(w, ARROW, x, y - 0.1, z, 0)
     length = max(math.sqrt(aim[0] ** 2 + aim[1] ** 2 + aim[2] ** 2), 1e-9)
     arrow.vx = (aim[0] / length + _scatter(w, inaccuracy)) * speed
     arrow.vy = (aim[1] / length + _scatter(w, inaccuracy)) * speed
@@ -47,6 +48,8 @@ def tick_arrow(w: World, arrow: Body) -> None:
         if arrow.timer:
             damage += roll(w, 0, damage // 2 + 1)
         strike(w, w.bodies[victim], damage, arrow.cause, arrow.vx, arrow.vz)
+        if arrow.cause == BY_PLAYER and w.bodies[victim].health <= 0 and 0 < arrow.owner <= w.players:
+            note_kill(w.people[arrow.owner - 1], w.bodies[victim])
     elif wall != MISS and arrow.cause == BY_PLAYER:
         x, y, z = (
             arrow.x + direction[0] * (wall - 0.3),

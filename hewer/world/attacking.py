@@ -7,6 +7,7 @@ from hewer.core.jit import kernel
 from hewer.core.rules import TOOL_CLASSES
 from hewer.world.damage import knock_back, strike
 from hewer.world.entities import eyes
+from hewer.world.events import note_dig, note_kill
 from hewer.world.grid import block
 from hewer.world.inventory import hand, wear_down
 from hewer.world.loot import break_block
@@ -33,7 +34,7 @@ def _dig(w: World, p: int, cell: Cell) -> None:
     if person.progress < 1 - 1e-9:
         return
     break_block(w, x, y, z, tool.item, items.HARVESTS[tool.item, state])
-    person.removed[0], person.removed[1], person.removed[2], person.removed[3] = x, y, z, state
+    note_dig(person, cell, state)
     person.progress, person.dig_wait, person.news = 0.0, 0 if rate >= 1 else DIG_PAUSE, True
     person.exhaustion += 0.005
     if HARDNESS[state] > 0 and items.TOOL[tool.item] > 0:
@@ -48,7 +49,10 @@ def _hit(w: World, p: int, victim: Body) -> None:
     damage = items.DAMAGE[weapon.item] * (0.2 + 0.8 * charge * charge)
     if charge > 0.9 and body.fallen > 0 and not body.on_ground and not person.sprinting:
         damage *= 1.5
-    if not strike(w, victim, damage, BY_PLAYER, victim.x - body.x, victim.z - body.z):
+    landed = strike(w, victim, damage, BY_PLAYER, victim.x - body.x, victim.z - body.z)
+    if victim.health <= 0:
+        note_kill(person, victim)
+    if not landed:
         return
     if charge > 0.9 and person.sprinting:
         dx, _, dz = look_vector(body.yaw, 0.0)

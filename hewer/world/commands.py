@@ -113,6 +113,8 @@ def _withdraw(w: World, p: int, item: int, most: int) -> None:
 def obey(w: World, p: int, verb: int, item: int, amount: int) -> None:
     """Carry out a command. One that the rules do not allow does nothing."""
     person = w.people[p]
+    if verb == action.DECLARE and item == 0 and amount == 0:
+        person.declared = person.news = True
     if not 0 < item < len(items.STACK):
         return
     mine, most = pockets(person), amount if amount > 0 else items.STACK[item]

@@ -8,7 +8,7 @@ from hewer.core.rules import ITEM, SMELT_TICKS
 from hewer.world.entities import drop_item
 from hewer.world.grid import block, set_block
 from hewer.world.inventory import add, shrink
-from hewer.world.state import CHEST, FURNACE, MAX_CONTAINERS, Container, World
+from hewer.world.state import CHEST, FURNACE, MAX_CONTAINERS, NO_CONTAINER, Container, World
 
 CHEST_BLOCK, FURNACE_BLOCK, _LIT = BLOCK["chest"], BLOCK["furnace"], STATE["furnace", 1]
 _LAVA_BUCKET, _BUCKET = ITEM["lava_bucket"], ITEM["bucket"]
@@ -24,6 +24,21 @@ def _find(w: World, x: int, y: int, z: int) -> int:
 
 
 @kernel
+def _idle(w: World) -> int:
+    """A record that holds nothing and that nobody is using, which can be made afresh when it is next needed; or -1."""
+    for n in range(w.containers_used):
+        box = w.containers[n]
+        busy = box.burn > 0 or (box.kind == FURNACE and block(w, box.x, box.y, box.z) != FURNACE_BLOCK)
+        for slot in range(CHEST_SLOTS):
+            busy |= box.slots[slot].n > 0
+        for p in range(w.players):
+            busy |= w.people[p].container == n + 1
+        if not busy:
+            return n
+    return -1
+
+
+@kernel
 def open_container(w: World, x: int, y: int, z: int) -> int:
     """The record of the chest or furnace in a cell, made on first use; -1 if the world has no room for another."""
     n = _find(w, x, y, z)
@@ -33,6 +48,9 @@ def open_container(w: World, x: int, y: int, z: int) -> int:
     while n < w.containers_used and w.containers[n].kind != 0:
         n += 1
     if n == MAX_CONTAINERS:
+        n = _idle(w)
+    if n < 0:
+        w.limits |= NO_CONTAINER
         return -1
     w.containers_used = max(w.containers_used, n + 1)
     box = w.containers[n]

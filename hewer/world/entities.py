@@ -2,16 +2,33 @@
 
 import numpy as np
 
+from hewer.core import items
 from hewer.core.geometry import Vec, look_vector
 from hewer.core.jit import inline, kernel
-from hewer.core.rules import DATA, ENTITIES, EYE, SIZES
+from hewer.core.rules import DATA, ENTITIES, EYE, SIZES, members
 from hewer.world.chance import chance
 from hewer.world.inventory import add, pockets
-from hewer.world.state import ITEM, MAX_ENTITIES, PLAYER, ROUTE, ZOMBIE, Body, World
+from hewer.world.state import ITEM, MAX_ENTITIES, NO_ENTITY, PLAYER, ROUTE, ZOMBIE, Body, World
 
 SIZE = np.array([SIZES[name] for name in ENTITIES], np.float64)
 HEALTH = np.array([20 if name == "player" else DATA["mobs"].get(name, {}).get("health", 0) for name in ENTITIES])
 PICKUP_DELAY = 10
+_COMMON = {
+    *("air", "dirt", "cobblestone", "granite", "diorite", "andesite", "gravel", "snowball", "wheat_seeds", "stick"),
+    *("dandelion", "poppy", "rotten_flesh", *members("any_sand"), *members("sapling"), *members("leaves")),
+}
+
+
+def _worth(name: str) -> int:
+    if name in _COMMON:
+        return 0
+    if name.startswith(("diamond", "emerald")):
+        return 3
+    return 2 if name.startswith(("iron", "gold")) or DATA["items"][name]["stack"] == 1 else 1
+
+
+_WORTH = items.table(_worth)
+"""By item: the order in which drops are given up when the world has no room."""
 
 
 @inline
@@ -32,20 +49,30 @@ def distance_squared(a: Body, b: Body) -> float:
 
 
 @kernel
-def spawn(w: World, kind: int, x: float, y: float, z: float) -> Body:
-    """A new entity. When the list is full, it replaces a dead one, the oldest drop, or failing those the last."""
+def _vacancy(w: World, worth: int) -> int:
+    """In a full list: a dead entity's place, or that of the oldest of the cheapest drops up to a worth, or -1."""
+    index, oldest = -1, -1
+    for n in range(w.players, MAX_ENTITIES):
+        body = w.bodies[n]
+        if body.kind == 0:
+            return n
+        if body.kind == ITEM:
+            own = _WORTH[body.stack.item]
+            if own < worth or (own == worth and body.age > oldest):
+                index, worth, oldest = n, own, body.age
+    w.limits |= NO_ENTITY
+    return index
+
+
+@kernel
+def spawn(w: World, kind: int, x: float, y: float, z: float, item: int) -> Body:
+    """A new entity; `item` is what a drop is of. A full list gives up a drop that is worth no more, or the newcomer."""
     index = w.bodies_used
     if index == MAX_ENTITIES:
-        index, oldest = index - 1, -1
-        for n in range(w.players, MAX_ENTITIES):
-            if w.bodies[n].kind == 0:
-                index = n
-                break
-            if w.bodies[n].kind == ITEM and w.bodies[n].age > oldest:
-                index, oldest = n, w.bodies[n].age
+        index = _vacancy(w, _WORTH[item])
     else:
         w.bodies_used += 1
-    b = w.bodies[index]
+    b = w.bodies[index] if index >= 0 else w.nowhere
     w.next_id = w.next_id % 0xFFFFFF + 1
     b.kind, b.id, b.x, b.y, b.z = kind, w.next_id, x, y, z
     b.width, b.height, b.health = SIZE[kind, 0], SIZE[kind, 1], HEALTH[kind]
@@ -53,16 +80,32 @@ def spawn(w: World, kind: int, x: float, y: float, z: float) -> Body:
     b.age = b.invulnerable = b.burning = b.jump_wait = b.cause = b.timer = b.owner = b.prey = 0
     b.panic = b.idle = b.shorn = b.herd = b.home_x = b.home_z = b.route_at = b.route_end = 0
     b.on_ground = b.bumped = b.in_lava = b.charging = b.wild = False
-    b.stack.item = b.stack.n = b.stack.wear = 0
+    b.stack.item, b.stack.n, b.stack.wear = item, 0, 0
     for n in range(ROUTE):
         b.route[n, 0] = b.route[n, 1] = b.route[n, 2] = 0
     return b
 
 
 @kernel
+def _add_to_a_drop(w: World, x: float, y: float, z: float, item: int, n: int) -> bool:
+    """Put items in a drop of their kind that lies within four blocks and has room for them."""
+    for index in range(w.players, w.bodies_used):
+        body = w.bodies[index]
+        fits = body.kind == ITEM and body.stack.item == item and body.stack.n + n <= items.STACK[item]
+        if fits and max(abs(body.x - x), abs(body.y - y), abs(body.z - z)) <= 4:
+            body.stack.n += n
+            body.age = 0
+            return True
+    return False
+
+
+@kernel
 def drop_item(w: World, x: float, y: float, z: float, item: int, n: int, wear: int) -> Body:
-    body = spawn(w, ITEM, x, y, z)
-    body.stack.item, body.stack.n, body.stack.wear = item, n, wear
+    if w.bodies_used == MAX_ENTITIES and _add_to_a_drop(w, x, y, z, item, n):
+        w.limits |= NO_ENTITY
+        return w.nowhere
+    body = spawn(w, ITEM, x, y, z, item)
+    body.stack.n, body.stack.wear = n, wear
     body.vx, body.vy, body.vz = 0.2 * chance(w) - 0.1, 0.2, 0.2 * chance(w) - 0.1
     body.timer = PICKUP_DELAY
     return body

@@ -8,7 +8,7 @@ from hewer.core.blocks import AIR, BLOCK
 from hewer.core.jit import Bytes, inline, kernel
 from hewer.core.memory import bytes_at
 from hewer.core.rules import DAY, HEIGHT
-from hewer.world.state import BAND, MAX_CHANGES, World
+from hewer.world.state import BAND, MAX_CHANGES, NO_CHANGE, World
 
 BEDROCK = BLOCK["bedrock"]
 OPEN_SKY = 0xF0
@@ -95,7 +95,10 @@ def brightness(w: World, packed: int) -> int:
 def set_block(w: World, x: int, y: int, z: int, state: int) -> bool:
     """Change a cell. Light and the neighbours catch up at the end of the tick."""
     index = index_of(w, x, y, z)
-    if index < 0 or w.changes_used == MAX_CHANGES:
+    if index < 0:
+        return False
+    if w.changes_used == MAX_CHANGES:
+        w.limits |= NO_CHANGE
         return False
     n = w.changes_used
     w.changes[n, 0], w.changes[n, 1], w.changes[n, 2], w.changes[n, 3] = x, y, z, cells(w)[index]

@@ -6,7 +6,7 @@ from hewer.core.blocks import DIMS, EMITS, OPAQUE
 from hewer.core.jit import inline, kernel
 from hewer.core.rules import HEIGHT
 from hewer.world.grid import OPEN_SKY, cells, lights, stir
-from hewer.world.state import QUEUE, SPARE, World
+from hewer.world.state import NO_LIGHT, QUEUE, SPARE, World
 
 _DOWN = 4
 _RING = QUEUE - 1
@@ -44,7 +44,9 @@ def spread(w: World, count: int) -> None:
             other = _beside(w, index, side)
             if other >= 0 and not OPAQUE[blocks[other]]:
                 level = passed(lit[index], lit[other], blocks[other], side == _DOWN)
-                if level != lit[other] and count - head < QUEUE:
+                if level != lit[other] and count - head >= QUEUE:
+                    w.limits |= NO_LIGHT
+                elif level != lit[other]:
                     lit[other] = level
                     stir(w, other)
                     w.queue[count & _RING] = other
@@ -67,7 +69,10 @@ def relight(w: World, index: int) -> None:
             for side in range(6):
                 other = _beside(w, here, side)
                 theirs = 0 if other < 0 else np.int64(lit[other]) >> shift & 15
-                if theirs == 0 or tail - head >= SPARE or count + 1 >= QUEUE:
+                if theirs == 0:
+                    continue
+                if tail - head >= SPARE or count + 1 >= QUEUE:
+                    w.limits |= NO_LIGHT
                     continue
                 fed = theirs < level or (shift == 4 and side == _DOWN and level == 15)
                 own = EMITS[blocks[other]] if shift == 0 else 0

@@ -5,6 +5,7 @@ from hewer.core.blocks import BLOCK, DOOR, DOOR_TOP, DOOR_TURNED, REPLACEABLE, S
 from hewer.core.geometry import Cell, look_vector
 from hewer.core.jit import kernel
 from hewer.world.entities import alive
+from hewer.world.events import note_placing
 from hewer.world.grid import block, index_of, set_block
 from hewer.world.inventory import hand, shrink
 from hewer.world.physics import bounds, overlaps
@@ -63,5 +64,5 @@ def place(w: World, p: int, cell: Cell, normal: Cell) -> bool:
     if second != 0:
         set_block(w, i, j, k, second)
     shrink(hand(person), 1)
-    person.placed[0], person.placed[1], person.placed[2], person.placed[3] = x, y, z, state
+    note_placing(person, (x, y, z), state)
     return True

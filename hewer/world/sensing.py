@@ -4,8 +4,8 @@ import math
 
 from hewer.core import blocks, items, observation
 from hewer.core.geometry import MISS
-from hewer.core.jit import Bytes, Floats, Shorts, Singles, entry, kernel
-from hewer.core.memory import LINE, bytes_at, copy_bytes, prefetch
+from hewer.core.jit import Bytes, Floats, Shorts, Singles, Words, entry, kernel
+from hewer.core.memory import LINE, bytes_at, prefetch, widen_bytes
 from hewer.core.observation import ENTITY_RANGE, GRID_SIZE, MAX_ENTITIES, SIDEWAYS, VERTICAL
 from hewer.core.rules import DAY, HEIGHT, ITEM
 from hewer.world.entities import alive, distance_squared, eyes
@@ -13,10 +13,12 @@ from hewer.world.grid import block, cells, slot_of
 from hewer.world.inventory import armour_points
 from hewer.world.prefetching import call_for
 from hewer.world.rays import crosshair, in_sight
-from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, World, WorldArray
+from hewer.world.state import CHUNK, FALLING_BLOCK, PLAYER, SPIDER, ZOMBIE, Person, World, WorldArray
 
 SHORTS = sum(part[1] for part in observation.SHORTS)
 SINGLES = sum(part[1] for part in observation.SINGLES)
+EVENTS = sum(part[1] for part in observation.EVENTS)
+_KILL, _DIG, _PLACE, _USE = (part.start for part in observation.slices(observation.EVENTS).values())
 _ITEMS, _COUNTS, _WEAR, _HELD, _BIOME, _TIME, _FLAGS, _CONTAINER = (
     part.start for part in observation.slices(observation.SHORTS).values()
 )
@@ -57,6 +59,14 @@ def _read_hud(w: World, p: int, shorts: Shorts, singles: Singles) -> None:
     singles[_VITALS], singles[_VITALS + 1] = max(body.health, 0.0), person.food
     singles[_VITALS + 2], singles[_VITALS + 3] = max(person.air, 0), armour_points(person)
     singles[_VITALS + 4] = min((person.charge + 0.5) / items.COOLDOWN[person.slots[person.held].item], 1.0)
+
+
+@kernel
+def _read_events(person: Person, out: Words) -> None:
+    for n in range(len(person.last_kill)):
+        out[_KILL + n], out[_USE + n] = person.last_kill[n], person.last_use[n]
+    for n in range(len(person.last_dig)):
+        out[_DIG + n], out[_PLACE + n] = person.last_dig[n], person.last_place[n]
 
 
 @kernel
@@ -137,7 +147,7 @@ def _call_for_blocks(w: World, p: int) -> None:
 
 
 @kernel
-def _read_blocks(w: World, p: int, out: Bytes) -> None:
+def _read_blocks(w: World, p: int, out: Shorts) -> None:
     body, pool = w.bodies[p], bytes_at(w.pool, 2 * w.pool_size)  # with the light, into which a copy may run
     x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
     skip = x0 & 15
@@ -151,11 +161,11 @@ def _read_blocks(w: World, p: int, out: Bytes) -> None:
             z = (z0 & 15) + row
             west, middle, east = north if z < 16 else between if z < 32 else south
             at, source = (layer * SIDE + row) * SIDE, (y0 + layer) << 8 | (z & 15) << 4
-            # A row of 33 spans three chunks. Each gives 16 bytes, whose excess the next copy covers.
-            copy_bytes(out, at, pool, west + source + skip, 16)
-            copy_bytes(out, at + 16 - skip, pool, middle + source, 16)
+            # A row of 33 spans three chunks. Each gives 16 cells, whose excess the next copy covers.
+            widen_bytes(out, at, pool, west + source + skip)
+            widen_bytes(out, at + 16 - skip, pool, middle + source)
             if at + SIDE < high * SIDE * SIDE:
-                copy_bytes(out, at + 32 - skip, pool, east + source, 16)
+                widen_bytes(out, at + 32 - skip, pool, east + source)
             else:
                 for n in range(skip + 1):
                     out[at + 32 - skip + n] = pool[east + source + n]
@@ -163,7 +173,14 @@ def _read_blocks(w: World, p: int, out: Bytes) -> None:
 
 @entry
 def sense(
-    worlds: WorldArray, span: Span, pos: Floats, shorts: Shorts, singles: Singles, grid: Bytes, privileged: bool
+    worlds: WorldArray,
+    span: Span,
+    pos: Floats,
+    shorts: Shorts,
+    singles: Singles,
+    events: Words,
+    grid: Shorts,
+    privileged: bool,
 ) -> None:
     """Write each player's HUD; its `blocks` and `crosshair` unless `grid` is empty; and `entities` if privileged."""
     players, first, last, base = span
@@ -174,12 +191,13 @@ def sense(
         call_for(worlds, row // players, last // players)
         if len(grid) > 0:
             _call_for_blocks(w, p)
-            for line in range(0, GRID_SIZE, LINE):
-                prefetch(grid, at * GRID_SIZE + line)
+            for line in range(0, 2 * GRID_SIZE, LINE):
+                prefetch(grid, 2 * at * GRID_SIZE + line)
         pos[3 * at], pos[3 * at + 1], pos[3 * at + 2] = w.bodies[p].x, w.bodies[p].y, w.bodies[p].z
         _read_hud(w, p, shorts[at * SHORTS :], singles[at * SINGLES :])
+        _read_events(w.people[p], events[at * EVENTS :])
         if privileged:
-            read_entities(w, p, singles[at * SINGLES + ENTITIES :], grid[:0])
+            read_entities(w, p, singles[at * SINGLES + ENTITIES :], cells(w)[:0])
         if len(grid) > 0:
             _read_crosshair(w, p, singles[at * SINGLES + CROSSHAIR :])
             _read_blocks(w, p, grid[at * GRID_SIZE :])

@@ -7,7 +7,7 @@ from hewer.core.observation import GRID_SIZE, frame_size, observation_space
 from hewer.world.render import perception, picture
 from hewer.world.render.atlas import texels
 from hewer.world.render.scene import SCENE
-from hewer.world.sensing import SHORTS, SINGLES, sense
+from hewer.world.sensing import EVENTS, SHORTS, SINGLES, sense
 from hewer.world.worlds import Worlds
 
 Buffers = tuple[np.ndarray, ...]
@@ -28,7 +28,9 @@ class Sensor:
         self.mode = observation.mode_of(self.space)
         self._privileged = self.mode in ("state", "both")
         self._grid = GRID_SIZE if "blocks" in self.space.spaces else 0
-        self._images = [(key, box.shape or ()) for key, box in self.space.items() if key in ("pov", "depth", "ids")]
+        images = [key for key in ("depth", "ids", "pov") if key in self.space.spaces]
+        self._images = [(key, self.space[key].shape or (), self.space[key].dtype) for key in images]
+        self._events = list(observation.slices(observation.EVENTS).items())
         self._shorts = list(observation.slices(observation.SHORTS).items())
         self._singles = [
             part for part in observation.slices(observation.SINGLES).items() if part[0] in self.space.spaces
@@ -40,35 +42,40 @@ class Sensor:
         if not (0 <= i < self.worlds.count and 0 <= player < players):
             raise IndexError(f"there is no player {player} of world {i}")
         pos, shorts, singles = np.empty(3), np.empty(SHORTS, np.int16), np.empty(SINGLES, np.float32)
-        grid, row = np.empty(self._grid, np.uint8), i * players + player
+        events, grid = np.empty(EVENTS, np.int32), np.empty(self._grid, np.int16)
+        row = i * players + player
         obs: dict[str, np.ndarray] = {"pos": pos}
         for key, part in self._shorts:
             obs[key] = shorts[part]
         for key, part in self._singles:
             obs[key] = singles[part]
+        for key, part in self._events:
+            obs[key] = events[part]
         if self._grid:
             obs["blocks"] = grid
-        for key, shape in self._images:
-            obs[key] = np.empty(shape, np.uint8)
-        self._write((players, row, row + 1, row), (pos, shorts, singles, grid), obs)
+        for key, shape, dtype in self._images:
+            obs[key] = np.empty(shape, dtype)
+        self._write((players, row, row + 1, row), (pos, shorts, singles, events, grid), obs)
         return obs
 
     def allocate(self) -> Batch:
         """New arrays for `fill`. Row `i * players + p` is player p of world i."""
         rows = self.worlds.count * self.worlds.players
-        pos, grid = np.empty((rows, 3)), np.empty((rows, self._grid), np.uint8)
+        pos, grid = np.empty((rows, 3)), np.empty((rows, self._grid), np.int16)
         shorts, singles = np.empty((rows, SHORTS), np.int16), np.empty((rows, SINGLES), np.float32)
+        events = np.empty((rows, EVENTS), np.int32)
         batch = Batch(pos=pos)
         batch.update({key: shorts[:, part] for key, part in self._shorts})
         batch.update({key: singles[:, part] for key, part in self._singles})
+        batch.update({key: events[:, part] for key, part in self._events})
         batch.update(self._new_images(rows))
         if self._grid:
             batch["blocks"] = grid
-        batch.buffers = pos.ravel(), shorts.ravel(), singles.ravel(), grid.ravel()
+        batch.buffers = pos.ravel(), shorts.ravel(), singles.ravel(), events.ravel(), grid.ravel()
         return batch
 
     def _new_images(self, rows: int) -> dict[str, np.ndarray]:
-        return {key: np.empty((rows, *shape), np.uint8) for key, shape in self._images}
+        return {key: np.empty((rows, *shape), dtype) for key, shape, dtype in self._images}
 
     def fill(self, batch: Batch, first: int = 0, last: int | None = None) -> None:
         """Observe worlds `first` to `last` (excluded) into a batch. Threads may fill separate ranges at once."""
@@ -84,8 +91,8 @@ class Sensor:
         """Until the last batch is drawn."""
 
     def _write(self, span: tuple[int, int, int, int], buffers: Buffers, obs: dict[str, np.ndarray]) -> None:
-        data, (pos, shorts, singles, grid) = self.worlds.data, buffers
-        sense(data, span, pos, shorts, singles, grid, self._privileged)
+        data, (pos, shorts, singles, events, grid) = self.worlds.data, buffers
+        sense(data, span, pos, shorts, singles, events, grid, self._privileged)
         if self.mode == "visible":
             scratch = np.empty(1, perception.SCRATCH)
             perception.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())

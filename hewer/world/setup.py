@@ -7,14 +7,20 @@ from typing import Any
 import numpy as np
 
 from hewer.core import items
-from hewer.core.blocks import BLOCK, block_name
+from hewer.core.blocks import BLOCK, CROPS, any_of, block_name
 from hewer.core.errors import HewerError, choose, number, unknown, whole
 from hewer.core.geometry import Vec
 from hewer.core.rules import ANIMALS, BORDER, ENTITY, HEIGHT, HOSTILES, ITEM, item_name
+from hewer.world.boxes import holds_more_than
 from hewer.world.fixtures import fit_fixtures
+from hewer.world.state import MAX_CONTAINERS, MAX_TIMERS
 
 MAX_BOXES = 100_000
 MAX_PLACED = 256
+_ROOM = (
+    ("chests and furnaces", any_of("chest", "furnace"), MAX_CONTAINERS),
+    ("crops and saplings", any_of(*CROPS, "sapling"), MAX_TIMERS),
+)
 
 
 def _keys(what: str, entry: Any, required: Sequence[str], optional: Sequence[str] = ()) -> None:
@@ -47,7 +53,11 @@ def _boxes(scene: Any) -> np.ndarray:
         _keys("a scene's box", box, ("from", "to", "block"))
         a, b = (_point(f"a box's {key!r}", box[key], whole, (0, HEIGHT - 1)) for key in ("from", "to"))
         rows.append((*map(min, a, b), *map(max, a, b), BLOCK[block_name(box["block"])]))
-    return fit_fixtures(np.array(rows, np.int64).reshape(-1, 7))
+    boxes = np.array(rows, np.int64).reshape(-1, 7)
+    for what, states, most in _ROOM:
+        if holds_more_than(boxes, states, most):
+            raise HewerError(f"a world has room for {most:,} {what}, and this scene has more")
+    return fit_fixtures(boxes)
 
 
 def _stacks(inventory: Any) -> list[tuple[int, int]]:

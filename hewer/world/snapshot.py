@@ -5,11 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core import blocks, rules
+from hewer.core import blocks, files, rules
 from hewer.core.errors import HewerError
 from hewer.world import state
 from hewer.world.paging import Edits, Land
 
+VERSION = 2
+_ADDED_IN_VERSION_2 = (
+    *("limits", "people.declared", "people.kills"),
+    *("people.last_kill", "people.last_dig", "people.last_place", "people.last_use"),
+)
 _USED = {"people": "players", "bodies": "bodies_used", "containers": "containers_used", "timers": "timers_used"}
 _ITEMS, _COORDINATE = (0, len(rules.ITEMS) - 1), (-2 * rules.BORDER, 2 * rules.BORDER)
 # Kernels do not check their indices, so whatever they index with is checked here.
@@ -63,26 +68,43 @@ def save(row: np.ndarray, land: Land) -> dict[str, np.ndarray]:
     }
 
 
+def _from_version_1(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Version 1 kept no tally of kills, digs, placings, uses or limits, so those count from the snapshot on."""
+    blank = np.zeros(1, state.WORLD)
+    blank["players"] = len(arrays.get("people.held", ()))
+    return {**arrays, **{name: view for name, view in _fields(blank, 0) if name in _ADDED_IN_VERSION_2}}
+
+
+def unpack(kind: str, data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header of a snapshot of any version, and its arrays as `load` takes them."""
+    meta, arrays = files.unpack(kind, VERSION, data)
+    return meta, _from_version_1(arrays) if meta["version"] == 1 else arrays
+
+
 def _check(name: str, array: np.ndarray, low: float, high: float) -> None:
     if not np.all((array >= low) & (array <= high)):
         raise ValueError(f"{name} is out of range")
 
 
 def load(row: np.ndarray, land: Land, arrays: Mapping[str, Any]) -> None:
-    """Nothing changes unless the whole of `arrays` is good. A field that they lack starts at zero."""
+    """Nothing changes unless the whole of `arrays` is good."""
     slots, fresh = land.pool.shape[1], np.zeros(1, state.WORLD)
     try:
         players = int(arrays["players"][0])
         if players * state.WINDOW**2 != slots:
             raise ValueError(f"it is of a world with {players} players")
         for name, view in _fields(fresh, slots):
-            if name in arrays:
-                view[...] = arrays[name]
+            if name not in arrays or arrays[name].shape != view.shape:
+                raise ValueError(f"{name} is missing or cut")
+            view[...] = arrays[name]
             _check(name, view, *_LIMITS.get(name, (-np.inf, np.inf)))
         bodies = fresh["bodies"][0]
         if np.flatnonzero(bodies["kind"] == state.PLAYER).tolist() != list(range(players)):
             raise ValueError("the players are not the first entities")
         _check("a player's id", bodies["id"][:players], 1, players)
+        people = fresh["people"][0]
+        _check("a kill", people["last_kill"][:, 1], 0, len(rules.ENTITIES) - 1)
+        _check("a block", np.stack((people["last_dig"], people["last_place"]))[..., 1], 0, len(blocks.STATES) - 1)
         loaded = fresh["chunks"]["loaded"][0, :slots]
         pool = arrays["pool"].astype(np.uint8).reshape(2, loaded.sum(), state.CHUNK)
         boxes, cells = arrays["boxes"].astype(np.int64).reshape(-1, 7), arrays["edits"].astype(np.int32)
@@ -90,6 +112,8 @@ def load(row: np.ndarray, land: Land, arrays: Mapping[str, Any]) -> None:
         _check("a box", boxes[:, 6], 0, len(blocks.STATES) - 1)
         _check("an edit", cells, 0, (state.CHUNK << 8) - 1)
         ledger = arrays["edited_chunks"].reshape(-1, 4)
+        if ledger[:, 3].sum() != len(cells):
+            raise ValueError("its edits are cut")
         parts = np.split(cells, np.cumsum(ledger[:, 3]))
         edits = {(x, z): Edits(part, culled) for (x, z, culled, _), part in zip(ledger.tolist(), parts, strict=False)}
     except (KeyError, ValueError, IndexError, TypeError) as error:

@@ -9,7 +9,7 @@ from hewer.world.entities import spawn
 from hewer.world.grid import BEDROCK, block, brightness, light, slot_of
 from hewer.world.mobs import nearest_player
 from hewer.world.physics import obstructed
-from hewer.world.state import COW, MAX_ENTITIES, VIEW, ZOMBIE, World
+from hewer.world.state import COW, MAX_ENTITIES, NO_ENTITY, VIEW, ZOMBIE, World
 
 MONSTERS_A_PLAYER = 12
 """The game's cap of 70 over 17 by 17 chunks, for a window of 7 by 7."""
@@ -34,8 +34,12 @@ def spawn_herd(w: World, slot: int) -> None:
         x, y, z = chunk.x * 16 + 2 + bits % 12, chunk.top, chunk.z * 16 + 2 + (bits >> 8) % 12
         while y > 0 and not OPAQUE[block(w, x, y - 1, z)]:
             y -= 1
-        if block(w, x, y - 1, z) == _GRASS_BLOCK and not chunk.culled >> member & 1 and w.bodies_used < MAX_ENTITIES:
-            mob = spawn(w, kind, x + 0.5, float(y), z + 0.5)
+        if block(w, x, y - 1, z) != _GRASS_BLOCK or chunk.culled >> member & 1:
+            continue
+        if w.bodies_used == MAX_ENTITIES:
+            w.limits |= NO_ENTITY
+        else:
+            mob = spawn(w, kind, x + 0.5, float(y), z + 0.5, 0)
             mob.herd, mob.home_x, mob.home_z, mob.yaw = 1 << member, chunk.x, chunk.z, (bits >> 16) % 360 - 180.0
             if obstructed(w, mob, 0.0, 0.0, 0.0, True):
                 w.bodies_used -= 1
@@ -62,7 +66,7 @@ def _try_pack(w: World, p: int, room: int, room_in_caves: int) -> None:
         in_cave = lit >> 4 == 0
         if (in_cave and room_in_caves <= 0) or lit >> 4 > roll(w, 0, 31) or brightness(w, lit) > roll(w, 0, 7):
             continue
-        mob = spawn(w, kind, x + 0.5, float(y), z + 0.5)
+        mob = spawn(w, kind, x + 0.5, float(y), z + 0.5, 0)
         mob.wild, mob.yaw = True, 360 * chance(w) - 180
         if nearest_player(w, mob)[1] < NEAREST_SPAWN**2 or obstructed(w, mob, 0.0, 0.0, 0.0, True):
             w.bodies_used -= 1
@@ -82,6 +86,8 @@ def spawn_monsters(w: World) -> None:
             count += 1
             in_caves += light(w, math.floor(mob.x), math.floor(mob.y), math.floor(mob.z)) >> 4 == 0
     room = min(MONSTERS_A_PLAYER * w.players - count, MAX_ENTITIES - 4 * w.players - w.bodies_used)
+    if room <= 0 and count < MONSTERS_A_PLAYER * w.players:
+        w.limits |= NO_ENTITY
     before = w.bodies_used
     for attempt in range(_PACKS * w.players):
         if room <= 0 or w.bodies_used > before:

@@ -1,6 +1,6 @@
 """The memory layout of a world: one record, which kernels pass around as a single pointer.
 
-Snapshots store these fields by name, so a field can be added without breaking old ones.
+Snapshots store the lasting fields by name. A new one needs a migration in `snapshot`.
 """
 
 from typing import Annotated, Any, TypeAlias
@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from hewer.core.items import CHEST_SLOTS, OFFHAND
-from hewer.core.rules import ENTITY
+from hewer.core.rules import ENTITY, ENTITY_IDS
 
 MAX_PLAYERS = 8
 MAX_ENTITIES = 384
@@ -30,8 +30,13 @@ MAX_SLOTS = WINDOW * WINDOW * MAX_PLAYERS
 ROUTE = 12
 QUEUE, SPARE = 1 << 15, 1 << 14
 
+LIMITS = ("entities", "containers", "timers", "changes", "light")
+NO_ENTITY, NO_CONTAINER, NO_TIMER, NO_CHANGE, NO_LIGHT = (1 << n for n in range(len(LIMITS)))
+"""Bits of a world's `limits`: it had no room for one of these, and so strayed from the game's rules."""
+
 NEWS, STRAYED = 1, 2
-"""What a tick reports: a player's items or blocks changed, or it died; a player has left the middle of its window."""
+"""What a tick reports: a player's items or blocks changed, or it killed, declared or died; a player has left the
+middle of its window."""
 
 PLAYER, ITEM, ARROW, FALLING_BLOCK, ZOMBIE, SKELETON, CREEPER, SPIDER, COW, PIG, SHEEP, CHICKEN = range(1, len(ENTITY))
 
@@ -79,6 +84,11 @@ PERSON = _record(
     digging=("i4", (3,)),
     removed__placed=("i4", (4,)),  # this tick's block: x, y, z and its state, or state 0
     sprinting__sneaking__menu__news="?",
+    declared="?",  # on this tick
+    last_kill=("i4", (3,)),  # these four are rows as `hewer.core.events` reads them
+    last_dig__last_place=("i4", (5,)),
+    last_use=("i4", (3,)),
+    kills=("i4", (ENTITY_IDS,)),
 )
 
 CONTAINER = _record(
@@ -102,7 +112,7 @@ CHUNK_INFO = _record(
 _LASTING: dict[str, Any] = {
     "seed__tick__time": "i8",
     "random": "u8",
-    "players__bodies_used__containers_used__timers_used__next_id": "i4",
+    "players__bodies_used__containers_used__timers_used__next_id__limits": "i4",
     "mobs__animals__scene": "?",
     "people": (PERSON, (MAX_PLAYERS,)),
     "bodies": (BODY, (MAX_ENTITIES,)),  # player i is body i
@@ -117,6 +127,7 @@ WORLD = _record(
     stirred=("u1", (MAX_SLOTS * CHUNK // BAND,)),  # the bands that have changed since a copy of the pool caught up
     shelved=("u1", (1024,)),  # by bucket of the directory: whether a chunk out of the pool may have edits
     pagings="i8",  # counts the times that chunks have come or gone
+    nowhere=BODY,  # takes the entity for which there is no room
     changes_used="i4",
     changes=("i4", (MAX_CHANGES, 4)),
     queue=("i4", (QUEUE,)),

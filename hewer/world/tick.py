@@ -63,7 +63,7 @@ def advance(
         w.time += 1
         for p in range(w.players):
             person = w.people[p]
-            person.removed[3], person.placed[3], person.news = 0, 0, False
+            person.removed[3], person.placed[3], person.news, person.declared = 0, 0, False, False
         # Players take turns to go first, so that none always wins a contested block.
         for turn in range(w.players):
             p = (w.tick + turn) % w.players

@@ -1,7 +1,7 @@
 """Blocks that are due to change later, kept in a binary heap."""
 
 from hewer.core.jit import inline, kernel
-from hewer.world.state import MAX_TIMERS, World
+from hewer.world.state import MAX_TIMERS, NO_TIMER, World
 
 
 @inline
@@ -12,6 +12,7 @@ def _move(w: World, to: int, source: int) -> None:
 @kernel
 def schedule(w: World, x: int, y: int, z: int, delay: int) -> None:
     if w.timers_used == MAX_TIMERS:
+        w.limits |= NO_TIMER
         return
     at, due = w.timers_used, w.tick + delay
     w.timers_used += 1

@@ -6,11 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hewer.core.blocks import NAMES
+from hewer.core.errors import HewerError
+from hewer.core.events import BlockChange, Kill, Use
 from hewer.core.geometry import Cell, Vec
 from hewer.core.observation import inventory_of
-from hewer.core.rules import BIOMES, DAY, ENTITIES, HEIGHT, ITEMS
+from hewer.core.rules import BIOMES, BORDER, DAY, ENTITIES, HEIGHT, ITEMS
 from hewer.world.paging import Land
-from hewer.world.state import CAUSES
+from hewer.world.state import CAUSES, LIMITS
+
+_FARTHEST = 2 * BORDER
 
 
 class Entity(NamedTuple):
@@ -31,6 +35,8 @@ def _totals(slots: np.ndarray) -> dict[str, int]:
 
 
 def _locate(x: float, y: float, z: float) -> tuple[tuple[int, int], int]:
+    if not (abs(x) <= _FARTHEST and abs(y) <= _FARTHEST and abs(z) <= _FARTHEST):
+        raise HewerError(f"a place is three numbers within {_FARTHEST:,} of 0, not {(x, y, z)}")
     i, j, k = math.floor(x), math.floor(y), math.floor(z)
     return (i >> 4, k >> 4), j << 8 | (k & 15) << 4 | i & 15
 
@@ -112,6 +118,43 @@ class Truth:
     def _event(self, field: str) -> tuple[Cell, str] | None:
         x, y, z, state = self._person[field].tolist()
         return ((x, y, z), NAMES[state]) if state else None
+
+    @property
+    def last_kill(self) -> Kill | None:
+        return Kill.from_row(self._person["last_kill"].tolist())
+
+    @property
+    def last_dig(self) -> BlockChange | None:
+        return BlockChange.from_row(self._person["last_dig"].tolist())
+
+    @property
+    def last_place(self) -> BlockChange | None:
+        return BlockChange.from_row(self._person["last_place"].tolist())
+
+    @property
+    def last_use(self) -> Use | None:
+        return Use.from_row(self._person["last_use"].tolist())
+
+    @property
+    def kills(self) -> dict[str, int]:
+        """How many of each kind have died of this player's blows and arrows."""
+        return {kind: n for kind, n in zip(ENTITIES, self._person["kills"].tolist(), strict=False) if n}
+
+    @property
+    def uses(self) -> int:
+        """How many of this player's uses have had an effect on a block or a mob."""
+        return int(self._person["last_use"][0])
+
+    @property
+    def declared(self) -> bool:
+        """Whether this player declared, on the latest tick, that its task is impossible."""
+        return bool(self._person["declared"])
+
+    @property
+    def limits_met(self) -> list[str]:
+        """What the world has at some time had no room for."""
+        met = int(self._world["limits"])
+        return [name for bit, name in enumerate(LIMITS) if met >> bit & 1]
 
     @property
     def entities(self) -> list[Entity]:

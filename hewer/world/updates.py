@@ -8,13 +8,25 @@ from hewer.world.grid import block, index_of, set_block
 from hewer.world.growth import CROP, SAPLING, await_growth, decay, grow, loosen_leaves
 from hewer.world.light import relight
 from hewer.world.loot import break_block
-from hewer.world.state import FALLING_BLOCK, World
+from hewer.world.state import FALLING_BLOCK, MAX_ENTITIES, MAX_TIMERS, NO_ENTITY, World
 from hewer.world.support import NEEDS, supported
 from hewer.world.timers import pop_timer, schedule, schedule_once
 
 _FIRE, _SNOW = BLOCK["fire"], BLOCK["snow"]
 _AROUND = ((0, 0, 0), (0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
 _TIMERS_A_TICK = 64
+_FALL_DELAY = 2
+_KEPT_FOR_DROPS = 32
+
+
+@kernel
+def _let_fall(w: World, x: int, y: int, z: int, state: int) -> None:
+    """In a crowded world a block waits its turn, so that nothing is lost to make room for it."""
+    if w.bodies_used >= MAX_ENTITIES - _KEPT_FOR_DROPS:
+        w.limits |= NO_ENTITY
+        schedule_once(w, x, y, z, _FALL_DELAY)
+    elif set_block(w, x, y, z, AIR):
+        spawn(w, FALLING_BLOCK, x + 0.5, float(y), z + 0.5, 0).stack.item = state
 
 
 @kernel
@@ -27,8 +39,7 @@ def run_timers(w: World) -> None:
         if FLUID[state]:
             flow(w, x, y, z, state)
         elif FALLS[state] and y > 0 and REPLACEABLE[block(w, x, y - 1, z)]:
-            if set_block(w, x, y, z, AIR):
-                spawn(w, FALLING_BLOCK, x + 0.5, float(y), z + 0.5).stack.item = state
+            _let_fall(w, x, y, z, state)
         elif CROP[state] or SAPLING[state]:
             grow(w, x, y, z, state)
         elif LEAVES[state] and VARIANT[state]:
@@ -59,7 +70,11 @@ def settle(w: World) -> None:
                 if not (BASE[state] == LAVA and quench(w, i, j, k, state)):
                     schedule_once(w, i, j, k, flow_delay(state))
             elif FALLS[state] and REPLACEABLE[block(w, i, j - 1, k)]:
-                schedule(w, i, j, k, 2)
+                # Looking for a timer that is already set is slow, and worth it only when they are running out.
+                if w.timers_used < MAX_TIMERS * 3 // 4:
+                    schedule(w, i, j, k, _FALL_DELAY)
+                else:
+                    schedule_once(w, i, j, k, _FALL_DELAY)
             elif NEEDS[state] and not supported(w, i, j, k, state):
                 break_block(w, i, j, k, 0, state != _SNOW)
     w.changes_used = 0

@@ -10,6 +10,7 @@ from hewer.world.chance import chance, roll
 from hewer.world.containers import CHEST_BLOCK, FURNACE_BLOCK, open_container
 from hewer.world.damage import shield_slot
 from hewer.world.entities import alive, drop_item, eyes, grant
+from hewer.world.events import note_use
 from hewer.world.grid import block, darkness, set_block
 from hewer.world.growth import CROP, SAPLING
 from hewer.world.inventory import find, hand, pockets, shrink, swap, wear_down
@@ -49,6 +50,7 @@ def _exchange(w: World, p: int, item: int) -> None:
 @kernel
 def _use_on_mob(w: World, p: int, mob: Body) -> bool:
     stack = hand(w.people[p])
+    item = stack.item
     if stack.item == _BUCKET and mob.kind == COW:
         _exchange(w, p, _MILK)
     elif stack.item == _SHEARS and mob.kind == SHEEP and mob.shorn == 0:
@@ -57,6 +59,7 @@ def _use_on_mob(w: World, p: int, mob: Body) -> bool:
         wear_down(stack, 1)
     else:
         return False
+    note_use(w.people[p], blocks.FIRST_ENTITY + mob.kind, item)
     return True
 
 
@@ -69,12 +72,14 @@ def _operate(w: World, p: int, cell: Cell) -> bool:
         i, j, k = other_half(w, x, y, z, state)
         swung = WITH_VARIANT[state, VARIANT[state] ^ 1]
         other = WITH_VARIANT[state, VARIANT[block(w, i, j, k)] ^ 1]
-        if not crowded(w, x, y, z, swung) and not crowded(w, i, j, k, other):
+        worked = not crowded(w, x, y, z, swung) and not crowded(w, i, j, k, other)
+        if worked:
             set_block(w, x, y, z, swung)
             if DOOR[state]:
                 set_block(w, i, j, k, other)
     elif state == CHEST_BLOCK or BASE[state] == FURNACE_BLOCK:
         w.people[p].container = open_container(w, x, y, z) + 1
+        worked = w.people[p].container > 0
     elif BASE[state] == _BED:
         restful = darkness(w) * 11 >= 4
         for n in range(w.players, w.bodies_used):
@@ -82,8 +87,11 @@ def _operate(w: World, p: int, cell: Cell) -> bool:
             near = max(abs(mob.x - x), abs(mob.z - z)) <= 8 and abs(mob.y - y) <= 5
             restful &= not (near and alive(mob) and ZOMBIE <= mob.kind <= SPIDER)
         w.people[p].asleep = int(restful)
+        worked = restful
     else:
         return False
+    if worked:
+        note_use(w.people[p], state, hand(w.people[p]).item)
     return True
 
 
@@ -91,7 +99,7 @@ def _operate(w: World, p: int, cell: Cell) -> bool:
 def _use_on_block(w: World, p: int, cell: Cell, normal: Cell) -> bool:
     stack = hand(w.people[p])
     x, y, z = cell
-    state = block(w, x, y, z)
+    state, item = block(w, x, y, z), stack.item
     i, j, k = cell if REPLACEABLE[state] else (x + normal[0], y + normal[1], z + normal[2])
     if items.TOOL[stack.item] == _HOE and _TILLABLE[state] and block(w, x, y + 1, z) == AIR:
         set_block(w, x, y, z, FARMLAND)
@@ -107,10 +115,12 @@ def _use_on_block(w: World, p: int, cell: Cell, normal: Cell) -> bool:
         set_block(w, i, j, k, _FIRE)
         wear_down(stack, 1)
     elif (stack.item == _WATER_BUCKET or stack.item == _LAVA_BUCKET) and REPLACEABLE[block(w, i, j, k)]:
-        if set_block(w, i, j, k, WATER if stack.item == _WATER_BUCKET else LAVA):
-            stack.item = _BUCKET
+        if not set_block(w, i, j, k, WATER if stack.item == _WATER_BUCKET else LAVA):
+            return True
+        stack.item = _BUCKET
     else:
         return place(w, p, cell, normal)
+    note_use(w.people[p], state, item)
     return True
 
 
@@ -122,6 +132,7 @@ def _fill_bucket(w: World, p: int) -> bool:
     if distance == MISS or not FLUID[state] or not set_block(w, x, y, z, AIR):
         return False
     person.removed[0], person.removed[1], person.removed[2], person.removed[3] = x, y, z, state
+    note_use(person, state, _BUCKET)
     _exchange(w, p, _WATER_BUCKET if state == WATER else _LAVA_BUCKET)
     return True
 

@@ -22,6 +22,7 @@ from hewer.world.window import follow
 
 MAX_WORLDS = 16_384
 _FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
+_OUTLIVES_DEATH = ("damage_taken", "centre_x", "centre_z", "kills", "last_kill", "last_dig", "last_place", "last_use")
 
 
 class Worlds:
@@ -117,8 +118,8 @@ class Worlds:
         body, person = world["bodies"][p], world["people"][p]
         for item, n, wear in person["slots"][person["slots"]["n"] > 0].tolist():
             add_entity(self.data, i, ITEM, body["x"], max(body["y"], 1) + 0.5, body["z"], item, n)
-            world["bodies"]["stack"]["wear"][world["bodies"]["id"].argmax()] = wear
-        kept = {name: person[name] for name in ("damage_taken", "centre_x", "centre_z")}
+            world["bodies"]["stack"]["wear"][world["bodies"]["id"] == world["next_id"]] = wear
+        kept = {name: person[name].copy() for name in _OUTLIVES_DEATH}
         world["people"][p : p + 1].view(np.uint8)[:] = 0
         for name, value in (kept | _FRESH | {"food": 20, "saturation": 5}).items():
             person[name] = value

@@ -48,7 +48,7 @@ class NoisyState(gym.ObservationWrapper, RecordConstructorArgs):
         self._random = np.random.default_rng([info["mission"].seed, 1])
         self._error = self._random.normal(size=4)
         # Each tick takes a stretch of one long mask, which is far quicker than drawing a chance for each block.
-        self._mask = np.where(self._random.random(8 * GRID_SIZE) < self._blocks_lost, UNKNOWN, 0).astype(np.uint8)
+        self._mask = self._random.random(8 * GRID_SIZE) < self._blocks_lost
         return self.observation(obs), info
 
     def observation(self, observation: Any) -> Obs:
@@ -59,7 +59,7 @@ class NoisyState(gym.ObservationWrapper, RecordConstructorArgs):
         obs = seen_from(observation, (x + dx, y, z + dz))
         obs["look"][:] = (yaw + turn + 180) % 360 - 180, min(max(pitch + tilt, -90), 90)
         first = random.integers(7 * GRID_SIZE)
-        obs["blocks"] |= self._mask[first : first + GRID_SIZE]
+        np.putmask(obs["blocks"], self._mask[first : first + GRID_SIZE], UNKNOWN)
         if len(rows := entity_rows(obs)):
             rows[:, 2:5] = (rows[:, 2:5] + random.normal(0, self._entities, (len(rows), 3))).clip(-180, 180)
             keep_entities(obs, random.random(len(rows)) >= self._entities_lost)

@@ -34,7 +34,7 @@ def test_vpt_decodes_as_the_original_does(case):
 def test_a_sample_survives_a_round_trip(name):
     codec, space = CODECS[name], CODECS[name].space()
     space.seed(0)
-    for _ in range(100):
+    for _ in range(300):
         action = as_action(codec, space.sample())
         action = action if action.verb else Action(*action[:3])
         assert space.contains(codec.encode(action))
@@ -64,6 +64,14 @@ def test_minerl_takes_a_sparse_dict_and_a_command_in_words():
         ("minerl", {"command": "craft stik"}, "did you mean 'stick'"),
         ("minerl", {"command": [1, -1, 0]}, "verb, item, amount"),
         ("minerl", [1, 0], "is a dict"),
+        ("minerl", {"forward": -1}, "0 or 1"),
+        ("minerl", {"forward": 2}, "0 or 1"),
+        ("minerl", {"forward": 0.5}, "whole numbers"),
+        ("minerl", {"forward": "1"}, "whole numbers"),
+        ("minerl", {"command": "declare victory"}, "'impossible'"),
+        ("flat", [0.9] + [0] * 24, "25 whole numbers"),
+        ("flat", [np.nan] + [0] * 24, "25 whole numbers"),
+        ("vpt", [1.5, 60], "2 whole numbers"),
     ],
 )
 def test_a_bad_action_is_refused(name, action, message):

@@ -25,12 +25,14 @@ def test_another_kind_or_a_newer_version_is_refused(kind, newest, message):
 def test_damage_anywhere_is_either_harmless_or_one_clear_error():
     refused = 0
     for at in range(len(DATA)):
-        for data in (DATA[:at], DATA[:at] + bytes([DATA[at] ^ 0xFF]) + DATA[at + 1 :]):
+        flipped = [DATA[:at] + bytes([DATA[at] ^ 1 << bit]) + DATA[at + 1 :] for bit in range(8)]
+        for data in (DATA[:at], *flipped):
             try:
-                assert files.unpack("replay", 2, data)[0]["seed"] == 7
+                meta, arrays = files.unpack("replay", 2, data)
+                assert files.pack("replay", 2, meta, arrays) == DATA
             except HewerError:
                 refused += 1
-    assert refused > 1.5 * len(DATA)
+    assert refused > 7 * len(DATA)
 
 
 def test_nothing_is_unpickled():

@@ -9,12 +9,13 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image, ImageOps
 
+from hewer.core.action import DECLARE, Action
 from hewer.core.codecs import as_action
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.observation import PRIVILEGED, frame_size, mode_of
 from hewer.envs.backends.base import Ended, make_game
 from hewer.envs.env import HewerEnv, Obs
-from hewer.envs.episode import given_options
+from hewer.envs.episode import DECLARED, given_options
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
@@ -70,7 +71,9 @@ class GameEnv(HewerEnv):
             health, over = self.truth.health, episode.stop_reason
             self.game.mirror.person["removed"] = self.game.mirror.person["placed"] = 0
             try:
-                self.game.advance(checked)
+                # The game knows nothing of declaring; that is between the player and the judge.
+                declared = self.game.mirror.person["declared"] = checked.verb == DECLARE
+                self.game.advance(Action(*checked[:3]) if declared else checked)
                 self.game.mirror.person["damage_taken"] += max(health - self.truth.health, 0)
                 reward = episode.judge()
             except Ended as cause:
@@ -79,7 +82,7 @@ class GameEnv(HewerEnv):
             if self.truth.health <= 0 and not over:
                 episode.stop_reason = f"death: {self.game.cause_of_death}"
         reason = episode.stop_reason or ""
-        terminated = reason == "success" or reason.startswith("death")
+        terminated = reason in ("success", DECLARED) or reason.startswith("death")
         return self.observe(), reward, terminated, bool(reason) and not terminated, self._info()
 
     def _info(self) -> dict[str, Any]:

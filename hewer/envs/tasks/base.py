@@ -34,6 +34,8 @@ class Task:
     animals: ClassVar[bool] = True
     wooded: ClassVar[bool] = False
     won_by_lasting: ClassVar[bool] = False
+    impossible: ClassVar[bool] = False
+    """Whether the `declare` command wins."""
 
     def __post_init__(self) -> None:
         self.mobs = flag("mobs", self.mobs)

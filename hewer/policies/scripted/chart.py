@@ -61,7 +61,7 @@ class Chart:
         self.forgive(mission.home)
 
     def observe(self, now: Percept) -> None:
-        voxels.remember(self.maps, now.obs["blocks"], *now.cell, now.masked)
+        voxels.remember(self.maps, now.obs["blocks"].astype(np.uint8), *now.cell, now.masked)
         # Marks repeat every 64 blocks, so they must not be carried far.
         if abs(now.x - self._marked_near[0]) > 40 or abs(now.z - self._marked_near[2]) > 40:
             self.forgive(now.pos)

@@ -8,7 +8,7 @@ import numpy as np
 from hewer.core import blocks
 from hewer.core.blocks import AIR, BASE, FIRST_ENTITY, FLUID, UNKNOWN, WATER
 from hewer.core.geometry import MISS, Vec
-from hewer.core.jit import Bytes, Singles, entry, inline, kernel
+from hewer.core.jit import Bytes, Shorts, Singles, entry, inline, kernel
 from hewer.core.observation import DEPTH_STEPS, GRID_SIZE, SIDEWAYS, VERTICAL
 from hewer.world.grid import cells
 from hewer.world.render import camera as rays
@@ -125,8 +125,8 @@ def perceive(
     size: tuple[int, int],
     scratch: Scratch,
     singles: Singles,
-    grid: Bytes,
-    ids: Bytes,
+    grid: Shorts,
+    ids: Shorts,
     depths: Bytes,
 ) -> None:
     """After `sense`: draw `ids` and `depth`, mask `blocks`, and list the entities that show."""
@@ -163,5 +163,5 @@ def perceive(
         _feel(w.bodies[p], camera.rise, singles[at * SINGLES + CROSSHAIR :], seen)
         mine = grid[at * GRID_SIZE :]
         for n in range(GRID_SIZE):
-            mine[n] |= UNKNOWN * (1 - seen[n])
+            mine[n] = mine[n] if seen[n] else UNKNOWN
         read_entities(w, p, singles[at * SINGLES + ENTITIES :], shown)
