@@ -115,7 +115,7 @@ def obey(w: World, p: int, verb: int, item: int, amount: int) -> None:
     person = w.people[p]
     if verb == action.DECLARE and item == 0 and amount == 0:
         person.declared = person.news = True
-    if not 0 < item < len(items.STACK):
+    if verb >= action.DECLARE or not 0 < item < len(items.STACK):
         return
     mine, most = pockets(person), amount if amount > 0 else items.STACK[item]
     slot = person.held if hand(person).item == item else find(mine, item)

@@ -191,8 +191,6 @@ def sense(
         call_for(worlds, row // players, last // players)
         if len(grid) > 0:
             _call_for_blocks(w, p)
-            for line in range(0, 2 * GRID_SIZE, LINE):
-                prefetch(grid, 2 * at * GRID_SIZE + line)
         pos[3 * at], pos[3 * at + 1], pos[3 * at + 2] = w.bodies[p].x, w.bodies[p].y, w.bodies[p].z
         _read_hud(w, p, shorts[at * SHORTS :], singles[at * SINGLES :])
         _read_events(w.people[p], events[at * EVENTS :])

@@ -21,6 +21,8 @@ from tests.envs.kit import Player, at, busy_actions, make, same_obs, scene
 IDS = [name for name in gym.registry if name.startswith("hewer/")]
 # SB3 has no policy for a Dict action, and MineRL's camera is in degrees.
 ALLOWED_FOR_MINERL = ("action space is not based off a numpy array", "symmetric and normalized")
+# SB3 takes every array of three axes for a picture, and wants bytes of it. `ids` holds numbers that need two.
+ALLOWED_FOR_IDS = ("observation ids is an image but", "observation space ids is an image but")
 
 
 @pytest.mark.parametrize("actions", CODECS)
@@ -32,7 +34,7 @@ def test_both_checkers_pass(env_id, obs, actions):
         warnings.simplefilter("always")
         check_env(env)
         check_for_sb3(env)
-    allowed = ALLOWED_FOR_MINERL if actions == "minerl" else ()
+    allowed = (*ALLOWED_FOR_IDS, *(ALLOWED_FOR_MINERL if actions == "minerl" else ()))
     assert [str(w.message) for w in caught if not any(text in str(w.message) for text in allowed)] == []
 
 

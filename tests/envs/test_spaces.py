@@ -43,7 +43,7 @@ def test_a_new_block_and_item_move_no_number_and_change_no_space():
         subprocess.check_output([sys.executable, "-c", NUMBERS, how], text=True).splitlines()
         for how in ("same", "grown")
     )
-    assert after == [*before[:2], f"{before[2]} ('tuff', 0)", f"{before[3]} tuff", "tuff"]
+    assert after == [*before[:-3], f"{before[-3]} ('tuff', 0)", f"{before[-2]} tuff", "tuff"]
 
 
 def test_there_is_room_for_three_times_the_game():
@@ -168,7 +168,7 @@ def train(env):
     assert after.isfinite().all() and not after.equal(before)
 
 
-@pytest.mark.parametrize(("env_id", "mode"), zip(hewer.IDS, MODES * 2, strict=True))
+@pytest.mark.parametrize(("env_id", "mode"), [*zip(hewer.IDS, MODES * 2, strict=True)])
 def test_the_stock_policy_of_stable_baselines3_trains(env_id, mode):
     train(gym.make(env_id, obs=mode, size=36))
     train(HewerVecEnv(env_id, 2, obs=mode, size=36, max_episode_steps=3))
