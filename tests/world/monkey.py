@@ -29,7 +29,7 @@ def random_actions(seed, ticks, players=1, names=tuple(KIT), buttons=-1, spell=8
     pitch = rng.uniform(-60, 89, spells).repeat(spell, axis=0)[:ticks]
     rows[..., 1] = np.diff(pitch, axis=0, prepend=0)
     rows[::spell, :, 2] = rng.uniform(-60, 60, rows[::spell, :, 2].shape)
-    rows[..., 3] = rng.integers(1, len(action.VERBS), (ticks, players)) * (rng.random((ticks, players)) < 0.1)
+    rows[..., 3] = rng.integers(1, action.DECLARE, (ticks, players)) * (rng.random((ticks, players)) < 0.1)
     rows[..., 4] = rng.choice([ITEM[name] for name in names], (ticks, players))
     made = rng.choice([ITEM[recipe.result] for recipe in RECIPES], (ticks, players))
     rows[..., 4] = np.where(rows[..., 3] == action.CRAFT, made, rows[..., 4])
