@@ -101,7 +101,7 @@ def _add_to_a_drop(w: World, x: float, y: float, z: float, item: int, n: int) ->
 
 @kernel
 def drop_item(w: World, x: float, y: float, z: float, item: int, n: int, wear: int) -> Body:
-    if w.bodies_used == MAX_ENTITIES and _add_to_a_drop(w, x, y, z, item, n):
+    if w.bodies_used == MAX_ENTITIES and _WORTH[item] > 0 and _add_to_a_drop(w, x, y, z, item, n):
         w.limits |= NO_ENTITY
         return w.nowhere
     body = spawn(w, ITEM, x, y, z, item)
