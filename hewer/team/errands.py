@@ -55,6 +55,8 @@ class Errands:
         if isinstance(option, Collect) and option.item == "wheat" and "field" in self._board.places:
             yield from self._come_to(self._board.places["field"], 6)
         outcome = yield option
+        if isinstance(option, GoTo) and self.now.in_water and (dry := sites.shore(self.now)):
+            yield GoTo(*dry, 0.5)  # near enough to a point may still be in a pond beside it
         if isinstance(option, Place) and option.item == "torch" and outcome.status == "succeeded":
             self._board.tally["lights"] = self._board.tally.get("lights", 0) + 1
         return outcome

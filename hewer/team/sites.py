@@ -1,5 +1,6 @@
 """Where to put a chest or a house, judged from what a bot sees."""
 
+import itertools
 import math
 from collections.abc import Collection
 
@@ -10,6 +11,7 @@ from hewer.core.percept import Percept, flat_distance
 from hewer.team.board import BASE_RADIUS, Board
 
 _HOUSE_REACH = 14
+_SHORE_REACH = 8
 
 
 def _ground(now: Percept, x: int, z: int, level: int) -> Cell | None:
@@ -52,6 +54,16 @@ def aside(now: Percept, board: Board, turn: int) -> Vec | None:
     clear = (spot for spot in free if all(math.dist(spot, point) > 3.6 for point in busy))
     nearest = sorted(clear, key=lambda spot: math.dist(spot, now.pos))
     return nearest[5 * turn % len(nearest)] if nearest else None
+
+
+def shore(now: Percept) -> Vec | None:
+    """The nearest dry ground to stand on."""
+    x, y, z = now.cell
+    around = itertools.product(range(-_SHORE_REACH, _SHORE_REACH + 1), repeat=2)
+    for dx, dz in sorted(around, key=lambda step: math.hypot(*step)):
+        if cell := _ground(now, x + dx, z + dz, y + 1):
+            return cell[0] + 0.5, cell[1], cell[2] + 0.5
+    return None
 
 
 def faults(now: Percept, site: Cell) -> tuple[int, int]:
