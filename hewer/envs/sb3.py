@@ -20,11 +20,6 @@ def _row(infos: Mapping[str, Any], i: int) -> dict[str, Any]:
     return {key: _row(infos[key], i) if isinstance(infos[key], dict) else infos[key].item(i) for key in present}
 
 
-def _on_the_host(obs: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Stable-Baselines3 keeps its rollouts in NumPy."""
-    return {key: part if isinstance(part, np.ndarray) else part.cpu().numpy() for key, part in obs.items()}
-
-
 class HewerVecEnv(VecEnv):
     """`HewerVecEnv("hewer/Treechop-v0", 16, obs="pixels")` takes the arguments of `gym.make_vec`."""
 
@@ -38,6 +33,10 @@ class HewerVecEnv(VecEnv):
         self.envs = gym.make_vec(env_id, num_envs, **kwargs)
         super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
 
+    def _handed_over(self, obs: Mapping[str, Any]) -> dict[str, np.ndarray]:
+        """Stable-Baselines3 keeps its rollouts in NumPy."""
+        return {key: part if isinstance(part, np.ndarray) else part.cpu().numpy() for key, part in obs.items()}
+
     def reset(self) -> dict[str, np.ndarray]:
         for i, (seed, options) in enumerate(zip(self._seeds, self._options, strict=True)):
             # One reset of all the worlds serves, but for those whose options differ from the first one's.
@@ -49,7 +48,7 @@ class HewerVecEnv(VecEnv):
                     self.reset_infos[k] = _row(infos, k)
         self._reset_seeds()
         self._reset_options()
-        return _on_the_host(obs)
+        return self._handed_over(obs)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -64,7 +63,7 @@ class HewerVecEnv(VecEnv):
             rows[i] = {**final, "is_success": final["success"], "terminal_observation": final_obs}
         for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):
             row["TimeLimit.truncated"] = cut_short
-        return _on_the_host(obs), rewards.astype(np.float32), dones, rows
+        return self._handed_over(obs), rewards.astype(np.float32), dones, rows
 
     def close(self) -> None:
         self.envs.close()

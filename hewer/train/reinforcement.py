@@ -17,6 +17,7 @@ from hewer.train import plain
 from hewer.train.finetuning import AnchoredPolicy, SkillVecEnv
 from hewer.train.ledger import Ledger
 from hewer.train.rollouts import CHECK_SEED, FIRST_SEED, check
+from hewer.train.tensor_frames import TensorRollouts, TensorVecEnv
 from hewer.world import gpu
 
 
@@ -69,8 +70,11 @@ def train(settings: Settings, out: Path, progress: Callable[[str, int, int], Non
     elif env.actions == "minerl":
         raise HewerError("Stable-Baselines3 cannot give a dict of actions; set env.actions to flat or vpt")
     else:
-        drawn_on = "cuda" if env.obs in ("pixels", "both") and gpu.usable() else "cpu"
-        batch = HewerVecEnv(env.id, settings.worlds, **{"device": drawn_on, **env.arguments()})
+        if env.obs in ("pixels", "both") and gpu.usable():
+            batch: HewerVecEnv = TensorVecEnv(env.id, settings.worlds, **{"device": "cuda", **env.arguments()})
+            shared["rollout_buffer_class"] = TensorRollouts
+        else:
+            batch = HewerVecEnv(env.id, settings.worlds, **env.arguments())
         model = PPO("MultiInputPolicy", batch, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **shared)
     ledger = Ledger(out, settings.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
     model.set_logger(Logger(None, []))

@@ -1,6 +1,7 @@
 """Without a GPU, the kernels are compiled to PTX and run under Numba's CUDA simulator."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,7 +37,7 @@ SCENE = {
 }
 
 
-def test_the_kernels_compile_to_ptx(monkeypatch):
+def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(monkeypatch):
     import numba
     from numba import cuda
 
@@ -46,11 +47,15 @@ def test_the_kernels_compile_to_ptx(monkeypatch):
 
     scenes, atlas, images = numba.from_dtype(RECORD)[::1], numba.int32[::1], numba.uint8[:, :, :, ::1]
     for kernel, arguments in (
-        (kernels.unpack, (*[numba.int64[::1]] * 3, numba.int64[:, ::1])),
+        (kernels.unpack, (*[numba.int64[::1]] * 3, numba.int64[:, ::1], numba.int64)),
         (kernels.shade_pixels, (scenes, numba.uint8[:, :, ::1], atlas, images)),
         (kernels.draw_huds, (scenes, atlas, images)),
     ):
-        assert ".entry" in cuda.compile_ptx(kernel, arguments, cc=(9, 0))[0]
+        ptx = cuda.compile_ptx(kernel, arguments, cc=(9, 0))[0]
+        assert ".entry" in ptx
+        if kernel is kernels.shade_pixels:
+            widths = re.findall(r"\b(?:add|sub|mul|fma|div|rcp|sqrt|min|max|abs)[.\w]*\.f(\d+)\s", ptx)
+            assert set(widths) == {"32"}
 
 
 def test_simulated_frames_are_the_cpu_s():

@@ -19,18 +19,18 @@ def _own_rows(first: int, end: int) -> tuple[int, int, int]:
 
 STAND_INS[overlay.own_rows] = _own_rows
 _SOURCES: tuple[Any, ...] = (shading.shade, figures.candidates, overlay.draw_overlay)
-_shade, _candidates, _overlay = (on_device(kernel.py_func) for kernel in _SOURCES)
+_shade, _candidates, _overlay = map(on_device, _SOURCES)
 
 
-def unpack(pools: Any, scenes: Any, places: Any, rows: Any) -> None:
-    """A block of threads to a parcel's row. All are arrays of 8-byte words."""
-    row = cuda.blockIdx.x
-    start = places[row] >> 3
-    for n in range(cuda.threadIdx.x, rows.shape[1], cuda.blockDim.x):
-        if start >= len(pools):
-            scenes[start - len(pools) + n] = rows[row, n]
-        elif start >= 0:
-            pools[start + n] = rows[row, n]
+def unpack(pools: Any, scenes: Any, places: Any, rows: Any, count: int) -> None:
+    """Blocks of threads share out a parcel's first `count` rows. All the arrays are of 8-byte words."""
+    for row in range(cuda.blockIdx.x, count, cuda.gridDim.x):
+        start = places[row] >> 3
+        for n in range(cuda.threadIdx.x, rows.shape[1], cuda.blockDim.x):
+            if start >= len(pools):
+                scenes[start - len(pools) + n] = rows[row, n]
+            elif start >= 0:
+                pools[start + n] = rows[row, n]
 
 
 def shade_pixels(scenes: Any, pools: Any, atlas: Any, images: Any) -> None:

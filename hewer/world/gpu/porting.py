@@ -2,16 +2,19 @@
 
 import dis
 import inspect
+import math
 import typing
 from collections.abc import Callable
 from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 from numba import cuda
 
 from hewer.core import lanes
 from hewer.core.jit import SCALARS, numba_type
+from hewer.world.gpu.narrowing import FLOATS, NARROWED, NUMBERS, narrowed
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 _ONE_LANE = {lanes.Mask: bool, lanes.Whole: int, lanes.Real: float}
@@ -19,17 +22,33 @@ STAND_INS: dict[Any, Callable[..., Any]] = {}
 """For a kernel that a GPU does in another way, the plain function that does it."""
 
 
-def _narrowed(hint: Any) -> Any:
+def _look_up(table: Any, index: Any) -> Any:
+    return table[np.uint32(index)]  # unsigned, so that Numba does not test for an index from the end
+
+
+def _whole(real: Any) -> Any:
+    return np.int32(real)
+
+
+def _floor(real: Any) -> Any:
+    return np.int32(math.floor(real))
+
+
+_PRIMITIVES = {lanes.look_up: _look_up, lanes.pick: _look_up, lanes.whole: _whole, lanes.floor: _floor}
+"""Those of `lanes` whose plain form would leave 32 bits."""
+
+
+def _one_lane(hint: Any) -> Any:
     if typing.get_origin(hint) is tuple:
-        return tuple[*map(_narrowed, typing.get_args(hint))]  # type: ignore[misc]
+        return tuple[*map(_one_lane, typing.get_args(hint))]  # type: ignore[misc]
     return _ONE_LANE.get(hint, hint)
 
 
 def _ported(name: str, value: Any, used: tuple[str, ...]) -> Any:
     if hasattr(value, "py_func"):
-        return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value.py_func)
+        return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value)
     if inspect.isfunction(value) and value.__module__ == lanes.__name__:
-        return _primitive(value)
+        return value if SIMULATED else _primitive(_PRIMITIVES.get(value, value))
     if inspect.ismodule(value) and value.__name__.startswith("hewer."):
         module = ModuleType(value.__name__)
         vars(module).update({key: _ported(key, vars(value)[key], ()) for key in used if key in vars(value)})
@@ -43,14 +62,22 @@ def _primitive(function: Callable[..., Any]) -> Any:
 
 
 @cache
-def on_device(source: Any) -> Any:
-    """`source` is a kernel's Python function."""
+def on_device(kernel: Any) -> Any:
+    """A kernel as a device function. Its floats have 32 bits, and so have its integers if the CPU's lanes hold them."""
+    source = kernel.py_func
     used, theirs = source.__code__.co_names, source.__globals__
     loaded = {step.argval for step in dis.get_instructions(source) if step.opname == "LOAD_GLOBAL"}
     scope = {name: _ported(name, theirs[name], used) for name in loaded & theirs.keys()}
+    scope["float"] = float if SIMULATED else np.float32
     function = FunctionType(source.__code__, scope | {"__name__": source.__module__}, source.__name__)
-    *given, result = map(_narrowed, typing.get_type_hints(source, include_extras=True).values())
+    hints = list(typing.get_type_hints(source, include_extras=True).values())
+    plain = list(map(_one_lane, hints))
     if SIMULATED:
         # The simulator runs Python, in which NumPy's narrow integers would overflow where a kernel's are widened.
+        given = plain[:-1]
         return lambda *args: function(*(int(a) if hint is int else a for hint, a in zip(given, args, strict=True)))
-    return cuda.jit(numba_type(result, SCALARS)(*(numba_type(hint, SCALARS) for hint in given)), device=True)(function)
+    # A kernel that takes its lanes one at a time has integers of its own, such as a mask of 62 figures.
+    in_lanes = (plain != hints or kernel.scalars is not SCALARS) and "LANES" not in loaded
+    widths = NARROWED[function] = NUMBERS if in_lanes else FLOATS
+    *given, result = (narrowed(numba_type(hint, SCALARS), widths) for hint in plain)
+    return cuda.jit(result(*given), device=True)(function)

@@ -1,5 +1,6 @@
 """A sensor whose batches have their `pov` on the GPU."""
 
+import warnings
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,7 @@ with needing_extra("cuda"):
 cuda: Any = _cuda  # its own annotations leave out much of it
 _ROWS_A_WORLD, _WHOLE_WORLDS = 12, 8
 """A parcel holds an ordinary step, and so many resets besides. What does not fit follows in more parcels."""
+_UNPACKING_BLOCKS = 2048
 
 
 @cache
@@ -30,6 +32,19 @@ def _kernels() -> tuple[Any, Any, Any, int]:
     from hewer.world.gpu import kernels
 
     return *map(cuda.jit, (kernels.unpack, kernels.shade_pixels, kernels.draw_huds)), kernels.TILE  # type: ignore[return-value]
+
+
+def _launches(count: int, size: tuple[int, int], simulated: bool) -> tuple[Any, Any, Any]:
+    """The kernels that unpack, shade and draw the HUDs, each with its grid for a batch."""
+    (unpack, shade, draw_huds, tile), (height, width) = _kernels(), size
+    with warnings.catch_warnings():
+        # A small batch cannot fill a GPU, and Numba would say so of each grid.
+        warnings.filterwarnings("ignore", "(?s).*Grid size")
+        return (
+            unpack[(1, 1) if simulated else (_UNPACKING_BLOCKS, 128)],
+            shade[(-(-width // tile), -(-height // tile), count), (tile, tile, 1)],
+            draw_huds[count, 2 if simulated else 32],
+        )
 
 
 class GpuSensor(Sensor):
@@ -58,6 +73,7 @@ class GpuSensor(Sensor):
         self._unpacking = [self._shared(part) for part in (*words, *self._theirs)]
         self._pools, self._scenes = self._shared(pools), self._shared(scenes).view(SCENE)
         self._atlas = cuda.to_device(texels())
+        self._unpack, self._shade, self._draw_huds = _launches(count, self.size, self._simulated)
         self.uploaded = 0
         """Bytes of scenes, blocks and light, so far."""
 
@@ -83,23 +99,23 @@ class GpuSensor(Sensor):
             theirs[:rows].copy_(ours[:rows], non_blocking=True)
         if self._sent:
             self._sent.record()
-        _kernels()[0][rows, 1 if self._simulated else 128](*self._unpacking)
+        self._unpack(*self._unpacking, rows)
 
     def _wait_for_the_parcel(self) -> None:
         if self._sent:
             self._sent.synchronize()
 
     def finish(self, batch: Batch) -> None:
-        (_, shade, draw_huds, tile), (height, width), count = _kernels(), self.size, self.worlds.count
+        count = self.worlds.count
         self._send()
         while not self._packed.all():
             self._wait_for_the_parcel()
             self._pack(0, count)
             self._send()
-        frames = torch.empty((count, height, width, 3), dtype=torch.uint8, device=self._device)
-        images, grid = self._shared(frames), (-(-width // tile), -(-height // tile), count)
-        shade[grid, (tile, tile, 1)](self._scenes, self._pools, self._atlas, images)
-        draw_huds[count, 2 if self._simulated else 32](self._scenes, self._atlas, images)
+        frames = torch.empty((count, *self.size, 3), dtype=torch.uint8, device=self._device)
+        images = self._shared(frames)
+        self._shade(self._scenes, self._pools, self._atlas, images)
+        self._draw_huds(self._scenes, self._atlas, images)
         batch["pov"] = frames  # type: ignore[assignment]
         self._wait_for_the_parcel()
         self._packed[:] = False
