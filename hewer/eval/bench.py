@@ -121,7 +121,7 @@ def _journey(seconds: float) -> Iterator[Figure]:
 
 def _on_a_gpu(seconds: float, most: int) -> Iterator[Figure]:
     yield Figure("GPU, pixels unlike the CPU's", 100 * checking.share_unlike(min(most, 16), 64, 400), "%", at_most=1)
-    for worlds in sorted({min(count, most) for count in (16, 256, most)}):
+    for worlds in sorted({min(count, most) for count in (16, 256, MOST_WORLDS, most)}):
         rate = rates({"": batch("pixels 64x64", worlds, None, device="cuda")}, seconds)[""]
         yield Figure(f"pixels, {worlds} worlds, GPU", rate, "steps/s", at_least=500_000 if worlds == most else None)
 

@@ -13,9 +13,11 @@ import pytest
 
 from hewer.core.action import ATTACK, HOTBAR_1, USE
 from hewer.core.errors import HewerError
-from hewer.eval.speed.checking import share_unlike
+from hewer.eval.speed.checking import TOLERANCE, share_unlike
+from hewer.eval.speed.workloads import wander
 from hewer.world import gpu
 from hewer.world.gpu.staging import pack
+from hewer.world.render import frame
 from hewer.world.render.scene import SCENE as RECORD
 from hewer.world.setup import Setup
 from hewer.world.state import BAND
@@ -59,7 +61,11 @@ def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(monkeypatch):
 
 
 def test_simulated_frames_are_the_cpu_s():
-    script = "from tests.world.test_gpu import *; print(share_unlike(1, 22, 0, **SCENE), share_unlike(2, 8, 1, 70))"
+    script = (
+        "from tests.world.test_gpu import *; from hewer.world.gpu import sensor;"
+        "sensor._SMALLEST_GROUP, sensor._MOST_GROUPS = 1, 2;"
+        "print(share_unlike(1, 22, 0, **SCENE), share_unlike(3, 8, 1, 70))"
+    )
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment, cwd=Path(__file__).parents[2], capture_output=True, text=True
@@ -106,8 +112,21 @@ def test_without_a_gpu_or_without_frames_it_says_so():
 
 
 @pytest.mark.gpu
+@pytest.mark.skipif(not gpu.usable(), reason="there is no GPU")
+@pytest.mark.filterwarnings("error:(?s).*Grid size")
 def test_a_real_gpu_s_frames_are_the_cpu_s():
-    if not gpu.usable():
-        pytest.skip("there is no GPU")
     assert share_unlike(16, 64, 400) <= 0.01 and share_unlike(2, (90, 160), 5, **SCENE) <= 0.01
     assert gym.make_vec("hewer/Sandbox-v0", 2, device="cuda").reset(seed=0)[0]["pov"].is_cuda
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not gpu.usable(), reason="there is no GPU")
+def test_each_frame_of_a_large_batch_is_its_own_world_s_through_resets_on_many_threads():
+    envs = gym.make_vec("hewer/Treechop-v0", 601, device="cuda", threads=8, max_ticks=30)
+    envs.reset(seed=1_000_000)
+    for tick, action in enumerate(wander(70)):
+        frames = envs.step(np.tile(action, (601, 1)))[0]["pov"]
+        if tick % 10 == 0:
+            expected = np.stack([frame(envs.worlds, i, 0, 64) for i in range(601)])
+            unlike = np.abs(expected.astype(int) - frames.cpu().numpy()).max(axis=3) > TOLERANCE
+            assert unlike.mean(axis=(1, 2)).max() <= 0.05

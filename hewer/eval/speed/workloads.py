@@ -77,6 +77,7 @@ def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "fores
     envs = _Placed(worlds, "Treechop", threads=threads, mobs=True, time=_NIGHT, **SENSORS[sensor] | more)
     envs.place, walks, turns, seed = place, _walks(), np.arange(worlds) % _WALKS, 1_000_000
     envs._reset_world(0, seed)  # so that loading the kernels and finding the places is not timed
+    tick: Any = envs.worlds.step
     try:
         while True:
             started = time.perf_counter()
@@ -85,7 +86,7 @@ def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "fores
             # Unobserved, so that even a short spell of a large batch meets monsters and new chunks.
             for actions in walks[:_WARM_UP]:
                 envs.codec.decode(actions[turns], envs.worlds.actions)
-                envs.worlds.step()
+                envs._share_out(tick)
             for actions in walks[_WARM_UP:]:
                 actions, started = actions[turns], time.perf_counter()
                 envs.step(actions)
