@@ -5,7 +5,7 @@ Only a GPU made for data centres is quick at 64-bit floats, and none has 64-bit 
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from numba import types
 from numba.cuda.core.rewrites import Rewrite, register_rewrite
@@ -20,7 +20,7 @@ NARROWED: dict[Callable[..., Any], Widths] = {}
 def narrowed(kind: Any, widths: Widths) -> Any:
     """A Numba type, with the numbers in it made narrow."""
     if isinstance(kind, types.BaseTuple):
-        return types.Tuple([narrowed(part, widths) for part in kind])
+        return types.Tuple([narrowed(part, widths) for part in cast(Any, kind)])
     return widths.get(kind, kind)
 
 

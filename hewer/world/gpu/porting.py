@@ -34,7 +34,7 @@ def _floor(real: Any) -> Any:
     return np.int32(math.floor(real))
 
 
-_PRIMITIVES = {lanes.look_up: _look_up, lanes.pick: _look_up, lanes.whole: _whole, lanes.floor: _floor}
+_PRIMITIVES: dict[Any, Any] = {lanes.look_up: _look_up, lanes.pick: _look_up, lanes.whole: _whole, lanes.floor: _floor}
 """Those of `lanes` whose plain form would leave 32 bits."""
 
 
