@@ -1,9 +1,10 @@
-"""Without a GPU, the kernels are compiled to PTX and run under Numba's CUDA simulator."""
+"""Without a GPU, the kernels are compiled to PTX, run on the CPU, and run under Numba's CUDA simulator."""
 
 import os
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -37,14 +38,64 @@ SCENE = {
     "inventory": {"iron_axe": 1, "dirt": 20},
     "time": 15_000,
 }
+FENCES = {"scene": [*meadow(20), box((-2, 64, 2), (2, 64, 2), "oak_fence")], "pos": [0.5, 64, 0.5], "pitch": 30}
+HERD = {
+    "scene": meadow(20),
+    "pos": [0.5, 64, 0.5],
+    "pitch": 15,
+    "entities": [{"type": "pig", "pos": [n % 8 - 3.5, 64, 11 - n // 8]} for n in range(64)],
+}
+VIEWS = {
+    "things": SCENE,
+    "fences": FENCES,
+    "a herd": HERD,
+    "dusk": {"time": 12_500, "pitch": -10, "yaw": 90, "inventory": {"dirt": 30}},
+    "stars": {"time": 18_000, "pitch": -40},
+    "far out": {"pos": [2_000_000.5, 90, -2_000_000.5], "pitch": 30},
+    "under water": {"scene": [*meadow(20), box((-9, 58, -9), (9, 63, 9), "water")], "pos": [0.5, 59, 0.5]},
+}
 
 
-def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(monkeypatch):
+@pytest.fixture
+def any_gpu(monkeypatch):
+    # A device function is compiled for the GPU in use, which is all that is asked of that GPU.
+    if not gpu.usable():
+        card = SimpleNamespace(compute_capability=(9, 0))
+        monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
+
+
+@cache
+def on_the_cpu(function):
+    from tests.world.cuda_on_cpu import Kernel
+
+    return Kernel(function)
+
+
+@pytest.fixture
+def compiled_on_the_cpu(any_gpu, monkeypatch):
+    from hewer.world.gpu import canvas, sensor
+
+    for module in (canvas, sensor):
+        monkeypatch.setattr(module, "SIMULATED", True)
+        monkeypatch.setattr(module, "DEVICE", "cpu")
+    monkeypatch.setattr(canvas, "_compiled", on_the_cpu)
+    monkeypatch.setattr(canvas.cuda, "to_device", np.copy)
+    monkeypatch.setattr(sensor, "_SMALLEST_GROUP", 2)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_the_32_bit_code_draws_what_the_cpu_does(view, compiled_on_the_cpu):
+    assert share_unlike(1, (72, 128), 1, **VIEWS[view]) <= 0.002
+
+
+def test_the_32_bit_code_keeps_up_with_groups_of_players_who_run_and_dig(compiled_on_the_cpu):
+    assert share_unlike(5, 32, 10, 35) <= 0.002
+
+
+def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(any_gpu):
     import numba
     from numba import cuda
 
-    # A device function is compiled for the GPU in use, which is all that is asked of that GPU.
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0)))
     from hewer.world.gpu import kernels
 
     scenes, atlas, images = numba.from_dtype(RECORD)[::1], numba.int32[::1], numba.uint8[:, :, :, ::1]
@@ -61,11 +112,7 @@ def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(monkeypatch):
 
 
 def test_simulated_frames_are_the_cpu_s():
-    script = (
-        "from tests.world.test_gpu import *; from hewer.world.gpu import sensor;"
-        "sensor._SMALLEST_GROUP, sensor._MOST_GROUPS = 1, 2;"
-        "print(share_unlike(1, 22, 0, **SCENE), share_unlike(3, 8, 1, 70))"
-    )
+    script = "from tests.world.test_gpu import *; print(share_unlike(1, 22, 0, **SCENE), share_unlike(2, 8, 1, 70))"
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment, cwd=Path(__file__).parents[2], capture_output=True, text=True

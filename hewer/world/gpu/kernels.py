@@ -5,7 +5,7 @@ from typing import Any
 import numba.cuda
 
 from hewer.world.gpu.porting import STAND_INS, on_device
-from hewer.world.render import figures, overlay, shading
+from hewer.world.render import camera, figures, overlay, shading
 
 cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees
 TILE = 8
@@ -17,9 +17,16 @@ def _own_rows(first: int, end: int) -> tuple[int, int, int]:
     return first + ((cuda.threadIdx.x - first) & (threads - 1)), end, threads
 
 
-STAND_INS[overlay.own_rows] = _own_rows
-_SOURCES: tuple[Any, ...] = (shading.shade, figures.candidates, overlay.draw_overlay)
-_shade, _candidates, _overlay = map(on_device, _SOURCES)
+def _pool_index(view: Any, place: int) -> int:
+    """From the camera's `starts`, because its larger table of `rows` is not sent."""
+    return view.starts[place >> 4 & 7 | place >> 8 & 0x38] | place & 15 | place >> 3 & 0xF0 | place >> 6 & 0x7F00
+
+
+STAND_INS.update({overlay.own_rows: _own_rows, camera.pool_index: _pool_index})
+_shade = on_device(shading.shade, True)
+_candidates = on_device(figures.candidates, True)
+# Many of the HUD's texels end exactly on a pixel's middle, and in 32 bits they would fall on the other side of it.
+_overlay = on_device(overlay.draw_overlay, False)
 
 
 def unpack(pools: Any, scenes: Any, places: Any, rows: Any, count: int) -> None:

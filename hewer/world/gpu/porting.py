@@ -44,14 +44,14 @@ def _one_lane(hint: Any) -> Any:
     return _ONE_LANE.get(hint, hint)
 
 
-def _ported(name: str, value: Any, used: tuple[str, ...]) -> Any:
+def _ported(name: str, value: Any, used: tuple[str, ...], narrow: bool) -> Any:
     if hasattr(value, "py_func"):
-        return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value)
+        return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value, narrow)
     if inspect.isfunction(value) and value.__module__ == lanes.__name__:
         return value if SIMULATED else _primitive(_PRIMITIVES.get(value, value))
     if inspect.ismodule(value) and value.__name__.startswith("hewer."):
         module = ModuleType(value.__name__)
-        vars(module).update({key: _ported(key, vars(value)[key], ()) for key in used if key in vars(value)})
+        vars(module).update({key: _ported(key, vars(value)[key], (), narrow) for key in used if key in vars(value)})
         return module
     return 1 if name == "LANES" else value
 
@@ -62,13 +62,22 @@ def _primitive(function: Callable[..., Any]) -> Any:
 
 
 @cache
-def on_device(kernel: Any) -> Any:
-    """A kernel as a device function. Its floats have 32 bits, and so have its integers if the CPU's lanes hold them."""
+def on_device(kernel: Any, narrow: bool) -> Any:
+    """A kernel, and all that it calls, as a device function.
+
+    Args:
+        kernel: one of the renderer's.
+        narrow: whether floats have 32 bits, and with them the integers that the CPU holds in lanes.
+
+    Returns:
+        What a CUDA kernel can call with the same arguments.
+    """
     source = kernel.py_func
     used, theirs = source.__code__.co_names, source.__globals__
     loaded = {step.argval for step in dis.get_instructions(source) if step.opname == "LOAD_GLOBAL"}
-    scope = {name: _ported(name, theirs[name], used) for name in loaded & theirs.keys()}
-    scope["float"] = float if SIMULATED else np.float32
+    scope = {name: _ported(name, theirs[name], used, narrow) for name in loaded & theirs.keys()}
+    if narrow and not SIMULATED:
+        scope["float"] = np.float32
     function = FunctionType(source.__code__, scope | {"__name__": source.__module__}, source.__name__)
     hints = list(typing.get_type_hints(source, include_extras=True).values())
     plain = list(map(_one_lane, hints))
@@ -78,6 +87,7 @@ def on_device(kernel: Any) -> Any:
         return lambda *args: function(*(int(a) if hint is int else a for hint, a in zip(given, args, strict=True)))
     # A kernel that takes its lanes one at a time has integers of its own, such as a mask of 62 figures.
     in_lanes = (plain != hints or kernel.scalars is not SCALARS) and "LANES" not in loaded
-    widths = NARROWED[function] = NUMBERS if in_lanes else FLOATS
-    *given, result = (narrowed(numba_type(hint, SCALARS), widths) for hint in plain)
+    if narrow:
+        NARROWED[function] = NUMBERS if in_lanes else FLOATS
+    *given, result = (narrowed(numba_type(hint, SCALARS), NARROWED.get(function, {})) for hint in plain)
     return cuda.jit(result(*given), device=True)(function)
