@@ -6,6 +6,7 @@ Numba's own simulator runs a kernel's Python, and so cannot show what the compil
 import ctypes
 import itertools
 import re
+from functools import cache
 
 import llvmlite.binding as llvm
 import numba
@@ -21,6 +22,14 @@ _READERS = "".join(
 )
 
 
+class DeviceArray(np.ndarray):
+    """Host memory that Numba takes for a GPU's, so that a kernel holds its address and no copy of it."""
+
+    @property
+    def __cuda_array_interface__(self):
+        return self.__array_interface__
+
+
 def _words(argument):
     """An argument as Numba passes it. An array is two unused pointers, its size, item size, data, shape and strides."""
     if isinstance(argument, int):
@@ -32,6 +41,7 @@ def _three(sides):
     return (*np.atleast_1d(sides).tolist(), 1, 1)[:3]
 
 
+@cache
 class Kernel:
     """Is launched as `cuda.jit`'s kernels are, on NumPy arrays. Its threads must not wait for each other."""
 

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -57,43 +56,39 @@ VIEWS = {
 
 
 @pytest.fixture
-def any_gpu(monkeypatch):
-    # A device function is compiled for the GPU in use, which is all that is asked of that GPU.
-    if not gpu.usable():
-        card = SimpleNamespace(compute_capability=(9, 0))
-        monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
-
-
-@cache
-def on_the_cpu(function):
-    from tests.world.cuda_on_cpu import Kernel
-
-    return Kernel(function)
-
-
-@pytest.fixture
-def compiled_on_the_cpu(any_gpu, monkeypatch):
+def a_gpu(monkeypatch):
+    """The machine's own, or else the CPU, running the code that was compiled for one."""
     from hewer.world.gpu import canvas, sensor
+    from tests.world.cuda_on_cpu import DeviceArray, Kernel
 
+    monkeypatch.setattr(sensor, "_SMALLEST_GROUP", 2)
+    if gpu.usable():
+        return
+    card = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
+    monkeypatch.setattr(canvas.cuda, "to_device", lambda array: array.view(DeviceArray))
+    monkeypatch.setattr(canvas, "_compiled", Kernel)
     for module in (canvas, sensor):
         monkeypatch.setattr(module, "SIMULATED", True)
         monkeypatch.setattr(module, "DEVICE", "cpu")
-    monkeypatch.setattr(canvas, "_compiled", on_the_cpu)
-    monkeypatch.setattr(canvas.cuda, "to_device", np.copy)
-    monkeypatch.setattr(sensor, "_SMALLEST_GROUP", 2)
 
 
 @pytest.mark.parametrize("view", VIEWS)
-def test_the_32_bit_code_draws_what_the_cpu_does(view, compiled_on_the_cpu):
+def test_the_compiled_code_draws_what_the_cpu_does(view, a_gpu):
     assert share_unlike(1, (72, 128), 1, **VIEWS[view]) <= 0.002
 
 
-def test_the_32_bit_code_keeps_up_with_groups_of_players_who_run_and_dig(compiled_on_the_cpu):
+def test_a_large_frame_has_the_cpu_s_stars(a_gpu):
+    assert share_unlike(1, (400, 64), 0, **VIEWS["stars"]) <= 0.001
+
+
+def test_the_compiled_code_keeps_up_with_groups_of_players_who_run_and_dig(a_gpu):
     assert share_unlike(5, 32, 10, 35) <= 0.002
 
 
-def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(any_gpu):
+def test_the_kernels_assemble_and_shade_in_32_bits(a_gpu):
     import numba
+    from cuda.bindings import nvjitlink
     from numba import cuda
 
     from hewer.world.gpu import kernels
@@ -105,10 +100,15 @@ def test_the_kernels_compile_to_ptx_that_shades_in_32_bits(any_gpu):
         (kernels.draw_huds, (scenes, atlas, images)),
     ):
         ptx = cuda.compile_ptx(kernel, arguments, cc=(9, 0))[0]
-        assert ".entry" in ptx
         if kernel is kernels.shade_pixels:
             widths = re.findall(r"\b(?:add|sub|mul|fma|div|rcp|sqrt|min|max|abs)[.\w]*\.f(\d+)\s", ptx)
             assert set(widths) == {"32"}
+        # Only the assembler knows a GPU's limits, such as that on constant memory.
+        linker = nvjitlink.create(1, ["-arch=sm_90"])
+        nvjitlink.add_data(linker, nvjitlink.InputType.PTX, ptx.encode(), len(ptx), kernel.__name__)
+        nvjitlink.complete(linker)
+        assert nvjitlink.get_linked_cubin_size(linker) > 0
+        nvjitlink.destroy(linker)
 
 
 def test_simulated_frames_are_the_cpu_s():

@@ -18,6 +18,7 @@ from hewer.world.gpu.narrowing import FLOATS, NARROWED, NUMBERS, narrowed
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 _ONE_LANE = {lanes.Mask: bool, lanes.Whole: int, lanes.Real: float}
+_TABLES: dict[int, Any] = {}
 STAND_INS: dict[Any, Callable[..., Any]] = {}
 """For a kernel that a GPU does in another way, the plain function that does it."""
 
@@ -53,7 +54,16 @@ def _ported(name: str, value: Any, used: tuple[str, ...], narrow: bool) -> Any:
         module = ModuleType(value.__name__)
         vars(module).update({key: _ported(key, vars(value)[key], (), narrow) for key in used if key in vars(value)})
         return module
+    if isinstance(value, np.ndarray) and not SIMULATED:
+        return _table(value)
     return 1 if name == "LANES" else value
+
+
+def _table(array: np.ndarray) -> Any:
+    """In the GPU's main memory. Numba would put a copy for each mention in constant memory, which holds only 64 KB."""
+    if id(array) not in _TABLES:
+        _TABLES[id(array)] = cuda.to_device(np.ascontiguousarray(array))
+    return _TABLES[id(array)]
 
 
 @cache

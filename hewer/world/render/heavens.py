@@ -24,7 +24,7 @@ def haze(sky: Sky, ray: Reals) -> Reals:
 @inline
 def _stars(sky: Sky, camera: Camera, along: Real, across: Real, side: Real) -> Real:
     """The brightness of a star field that turns with the sun. A star is never smaller than a pixel."""
-    grain = int(1 / max(camera.pixel, 0.004) + 1) / max(max(abs(along), abs(across)), abs(side))
+    grain = min(int(1 / camera.pixel + 1), 251) / max(max(abs(along), abs(across)), abs(side))
     bits = floor(across * grain + 0.5) * 7385609 ^ floor(side * grain + 0.5) * 1934966
     # Only low bits are kept, so that the hash is the same in 32 bits and in 64.
     bits = (bits ^ floor(along * grain + 0.5) * 8349279) & 0x7FFFFFFF
