@@ -80,7 +80,7 @@ class Agent:
         self._now: Percept | None = None
         self._last: Outcome | None = None
         self._suspended: Option | None = None
-        self._reflexes = Reflexes(self.safety.response)
+        self._reflexes = Reflexes(self.safety.response, can_fight="attack" not in mission.lacks)
         self._swimmer = Swimmer(self.safety.delay)
         self._counts: Counter[str] = Counter()
         self._menu_closed = -100

@@ -18,8 +18,9 @@ def _outmatched(now: Percept) -> bool:
 
 
 class Reflexes:
-    def __init__(self, response: str) -> None:
-        self.response = response
+    def __init__(self, response: str, can_fight: bool = True) -> None:
+        """A backend that does not report kills has no `attack`, so there every fight gives way to flight."""
+        self.response = response if can_fight or response == "shelter" else "flee"
         self._fled: Counter[int] = Counter()
         self._truce: dict[int, int] = {}
         """Until when to leave alone each mob that the last answer could not deal with; 0 stands for an unseen one."""

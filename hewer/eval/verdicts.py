@@ -6,11 +6,16 @@ from typing import Any
 
 from hewer.core import blueprints, rules
 from hewer.core.blocks import SOLID
-from hewer.core.options.deeds import placed_states, walls_of
+from hewer.core.options.deeds import placed_states, shows_kill, shows_use, walls_of
 from hewer.world.truth import Truth
 
 
 def _borne_out(claim: Mapping[str, Any], truth: Truth) -> object:
+    """None for a kind of claim that the world has no way to check, such as one of a user's own option."""
+    if "killed" in claim:
+        return shows_kill(claim, truth.last_kill)
+    if "used" in claim:
+        return shows_use(claim, truth.last_use, truth.last_place, truth.state_at)
     if "item" in claim:
         return claim.get("at_least", 0) <= rules.count(truth.inventory, claim["item"]) <= claim.get("at_most", math.inf)
     if "pos" in claim:
@@ -24,10 +29,13 @@ def _borne_out(claim: Mapping[str, Any], truth: Truth) -> object:
     if "built" in claim:
         parts = blueprints.site(claim["built"], claim["cell"]).items()
         return all(blueprints.SATISFIES[part][truth.state_at(*cell)] for cell, part in parts if part != "floor")
-    x, y, z = map(math.floor, truth.pos)
-    return all(SOLID[truth.state_at(*wall)] for wall in walls_of((x, y, z)))
+    if "walled_in" in claim:
+        x, y, z = map(math.floor, truth.pos)
+        return all(SOLID[truth.state_at(*wall)] for wall in walls_of((x, y, z)))
+    return None
 
 
 def verdict(claim: Mapping[str, Any] | None, truth: Truth) -> bool | None:
-    """Whether the world bears out a decision's claim; None if it makes none."""
-    return None if claim is None else bool(_borne_out(claim, truth))
+    """Whether the world bears out a decision's claim; None if it makes none, or none of a known kind."""
+    borne_out = None if claim is None else _borne_out(claim, truth)
+    return None if borne_out is None else bool(borne_out)

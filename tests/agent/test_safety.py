@@ -122,3 +122,9 @@ def test_the_reserve_is_reaction_plus_sliding_plus_margin():
 
     assert stopping_reserve(0.28, 0.6, 5, 0.2) == pytest.approx(0.28 * 5 + slide(0.28, 0.6) + 0.2)
     assert stopping_reserve(0.28, 0.98, 0, 0) == pytest.approx(slide(0.28, 0.98))
+
+
+def test_runs_where_the_backend_cannot_report_a_kill():
+    setup = {"entities": [{"type": "zombie", "pos": [0.5, 64, 5]}], "time": 15_000, "inventory": {"iron_sword": 1}}
+    play = Play([Explore(40)], meadow(), safety={"response": "fight"}, mission={"lacks": ("attack",)}, **setup).run(200)
+    assert next(row["option"] for row in play.agent.decisions if row["source"] == "safety").startswith("flee")

@@ -1,12 +1,13 @@
 """Options that act on the world: placing, using, fighting, sheltering and building."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
-from hewer.core import blocks, blueprints, items
+from hewer.core import blocks, blueprints, events, items
 from hewer.core.blocks import BLOCK, SIDES, SOLID, UNKNOWN
 from hewer.core.errors import choose, whole
 from hewer.core.geometry import Cell
@@ -14,7 +15,7 @@ from hewer.core.mission import Mission
 from hewer.core.options.base import Claim, Option, Sited, Test, a_cell, an_item, argument
 from hewer.core.options.goods import lacking
 from hewer.core.percept import Percept
-from hewer.core.rules import ANIMALS, DATA, DAY, HOSTILES, ITEM, is_night, members
+from hewer.core.rules import ANIMALS, DAY, HOSTILES, ITEM, is_night, members
 
 
 @cache
@@ -45,7 +46,9 @@ class Place(Sited):
 
         def placed(now: Percept) -> bool:
             if self.cell:
-                return bool(wanted[now.block(*self.cell)])
+                latest = now.last_place
+                just_now = latest and latest != start.last_place and latest.cell == self.cell and wanted[latest.state]
+                return bool(just_now or wanted[now.block(*self.cell)])
             return now.count(self.item) < start.count(self.item) and (
                 "blocks" not in now.obs or now.shows(wanted, 6) > 0
             )
@@ -56,6 +59,42 @@ class Place(Sited):
         if self.cell:
             return {"placed": self.item, "cell": list(self.cell)}
         return {"item": self.item, "at_most": start.count(self.item) - 1}
+
+
+def _count(latest: events.Kill | events.Use | events.BlockChange | None) -> int:
+    return latest.number if latest else 0
+
+
+def shows_use(
+    claim: Mapping[str, Any],
+    use: events.Use | None,
+    placing: events.BlockChange | None,
+    block: Callable[[int, int, int], int],
+) -> bool:
+    """Whether a player's latest deeds are what a `use` claims.
+
+    Args:
+        claim: From `Use.claim`.
+        use: The player's latest use that had an effect.
+        placing: Its latest placing. Seeds, or any block, are used on a target by being placed against it.
+        block: The state in a cell, or UNKNOWN.
+    """
+    target, item = claim["used"], claim["with"]
+    if use and use.number > claim["uses"] and use.target in members(target) and (not item or use.item in members(item)):
+        return True
+    if not (item and placing and placing.number > claim["placings"] and placed_states(item)[placing.state]):
+        return False
+    x, y, z = placing.cell
+    around = [block(x, y - 1, z), block(x, y + 1, z), *(block(x + dx, y, z + dz) for dx, dz in SIDES)]
+    if any(blocks.NAMES[state] in members(target) for state in around):
+        return True
+    # Where no block shows, a crop that has taken root still tells what is under it.
+    return target == "farmland" and placing.block in blocks.CROPS
+
+
+def shows_kill(claim: Mapping[str, Any], kill: events.Kill | None) -> bool:
+    """Whether a player's latest kill is what an `attack` claims."""
+    return kill is not None and kill.number > claim["kills"] and kill.kind in claim["killed"]
 
 
 def _a_target(_: str, value: Any) -> str:
@@ -77,20 +116,18 @@ class Use(Option):
         return lacking(now, self.item, 1) if self.item else None
 
     def test(self, start: Percept, mission: Mission) -> Test:
-        item, wanted, last = self.item, blocks.any_of(self.target), start.aim
-        slept = False
+        claim, used = self.claim(start, mission), False
 
         def worked(now: Percept) -> bool:
-            nonlocal last, slept
-            if item:
-                return now.count(item) < start.count(item) or (item in ITEM and now.wear(item) > start.wear(item))
-            before, last, slept = last, now.aim, slept or now.asleep
-            if self.target == "white_bed":
-                return slept and not is_night(now.time)
-            swung = before.cell and wanted[before.state] and now.block(*before.cell) not in (before.state, UNKNOWN)
-            return bool(swung) or now.container[0] == self.target
+            nonlocal used
+            used = used or shows_use(claim, now.last_use, now.last_place, now.block)
+            return used and not (self.target == "white_bed" and is_night(now.time))
 
         return worked
+
+    def claim(self, start: Percept, mission: Mission) -> dict[str, Any]:
+        before = {"uses": _count(start.last_use), "placings": _count(start.last_place)}
+        return {"used": self.target, "with": self.item, **before}
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return 8000 if self.target == "lava" else 4000
@@ -112,22 +149,11 @@ class Attack(Option):
         return {"monster": HOSTILES, "animal": ANIMALS}.get(self.target, (self.target,))
 
     def test(self, start: Percept, mission: Mission) -> Test:
-        loot = [drop["item"] for kind in self.kinds for drop in DATA["mobs"][kind]["drops"]]
-        watched: dict[int, bool] = {}
+        claim = self.claim(start, mission)
+        return lambda now: shows_kill(claim, now.last_kill)
 
-        def killed(now: Percept) -> bool:
-            nonlocal watched
-            if "entities" not in now.obs:
-                return sum(map(now.count, loot)) > sum(map(start.count, loot))
-            mobs = [mob for mob in now.entities if mob.kind in self.kinds]
-            gone = [lit for id_, lit in watched.items() if all(mob.id != id_ for mob in mobs)]
-            # A mob cannot leave the middle of the view, or a range of 32 from within 16, in one tick.
-            near = [mob for mob in mobs if (mob.id == now.aim.entity if now.masked else mob.distance < 16)]
-            watched = {mob.id: mob.kind == "creeper" and mob.charging for mob in near}
-            # A lit creeper has blown up, unless a swing has just spent the player's charge.
-            return any(not lit or now.charge < 0.2 for lit in gone)
-
-        return killed
+    def claim(self, start: Percept, mission: Mission) -> dict[str, Any]:
+        return {"killed": list(self.kinds), "kills": _count(start.last_kill)}
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return 900

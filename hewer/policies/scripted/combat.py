@@ -128,6 +128,7 @@ def fight(bot: Bot, mob: Seen, kinds: Collection[str]) -> Routine[Vec]:
 
 
 def attack(bot: Bot, option: Attack) -> Routine[None]:
+    reason = f"no {option.target} in sight"
     for _ in range(4):
         # Under `visible` a blow from behind comes from something that has not been seen yet.
         for tick in range(38 if bot.now.masked else 1):
@@ -141,7 +142,8 @@ def attack(bot: Bot, option: Attack) -> Routine[None]:
         if not (mob := _quarry(bot, option.kinds) or next(iter(far), None)):
             break
         yield from fight(bot, mob, option.kinds)
-    raise OptionFailed(f"no {option.target} in sight")
+        reason = f"the {mob.kind} is gone, but not by this player's blow"
+    raise OptionFailed(reason)
 
 
 def hunt(bot: Bot, kinds: list[str], gleaner: Gleaner) -> Routine[None]:
