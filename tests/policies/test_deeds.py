@@ -268,3 +268,9 @@ def test_a_smelt_outlasts_a_real_monster():
 def test_a_craft_goes_back_to_its_table_after_an_interruption(obs):
     play = interrupted(Craft("furnace", 2), obs, 30, inventory={"crafting_table": 1, "cobblestone": 16})
     assert [status for status, _ in play.endings] == ["interrupted", "succeeded"]
+
+
+def test_a_controller_with_no_map_goes_back_for_its_ore_too():
+    kit = {"furnace": 2, "iron_ore": 3, "coal": 1}
+    play = interrupted(Smelt("iron_ore", 3), "visible", 20, controller="reactive", inventory=kit)
+    assert [status for status, _ in play.endings] == ["interrupted", "succeeded"]
