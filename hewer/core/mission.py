@@ -28,10 +28,12 @@ class Mission:
     mobs: bool = False
     lacks: tuple[str, ...] = ()
     """The options that cannot be done in this game."""
+    unread: str = ""
+    """The words of the goal that the judge could not read exactly. If there are any, the episode cannot succeed."""
 
     def to_dict(self) -> dict[str, Any]:
-        # The simulator lacks none, and its snapshots stay as older releases wrote them.
-        return {key: value for key, value in asdict(self).items() if key != "lacks" or value}
+        # These two are seldom set, and without them a stored mission stays as older releases wrote it.
+        return {key: value for key, value in asdict(self).items() if value or key not in ("lacks", "unread")}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Mission":

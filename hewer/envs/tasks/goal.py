@@ -14,7 +14,7 @@ from hewer.core.names import nearest_item
 from hewer.core.sources import needs_monsters, obtainable
 from hewer.envs.tasks.base import Task, noted
 from hewer.envs.tasks.obtain import most_carried
-from hewer.envs.tasks.wording import Stage, read_goal
+from hewer.envs.tasks.wording import Reading, Stage, read
 from hewer.world.paging import Land
 from hewer.world.truth import Truth
 
@@ -25,7 +25,8 @@ _WITHIN = 2.0
 @dataclass
 class Goal(Task):
     """Do what `goal` says, for a reward of 1. The judge checks `items` and `return_home`, or else what it can read
-    in the words. If it has nothing to check, the episode never succeeds and `info["judged_as"]` is None."""
+    in the words. If it cannot read them exactly, the episode never succeeds, `info["judged_as"]` is None, and the
+    mission's `unread` has the words."""
 
     max_ticks: int | None = 24_000
     mobs: bool = None  # type: ignore[assignment]
@@ -36,6 +37,7 @@ class Goal(Task):
 
     home: Vec = noted((0.0, 0.0, 0.0))
     passed: int = noted(0)
+    unread: str = noted("")
 
     def __post_init__(self) -> None:
         if not isinstance(self.goal, str) or not 0 < len(self.goal.strip()) <= MAX_GOAL:
@@ -43,9 +45,12 @@ class Goal(Task):
         if not isinstance(self.items, Mapping | None):
             raise HewerError(f"items is a mapping such as {{torch: 4}}, not {self.items!r:.40}")
         self.goal, self.return_home = " ".join(self.goal.split()), flag("return_home", self.return_home)
-        self._stages: list[Stage] = read_goal(self.goal)
         if self.items:
-            self._stages = [{"items": {nearest_item(item): n for item, n in self.items.items()}, "home": False}]
+            stated = {"items": {nearest_item(item): n for item, n in self.items.items()}, "home": False}
+            reading = Reading([stated], [], "")
+        else:
+            reading = read(self.goal)
+        self._stages, self._wishes, self.unread = reading
         if self.return_home and self._stages:
             self._stages[-1]["home"] = True
         self._wanted: dict[str, int] = {}
@@ -59,11 +64,18 @@ class Goal(Task):
 
     def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
         self.home = truth.pos
+        for wish in self._wishes:
+            if wish.spoiled_by(held := rules.count(truth.inventory, wish.item)):
+                self.unread = f"{wish.words}, by a player who starts with {held}"
+        if self.unread:
+            return {"text": self.goal, "within": _WITHIN, "unread": self.unread}
         target = self.home if any(stage["home"] for stage in self._stages) else None
         return {"text": self.goal, "items": dict(self._wanted), "target": target, "within": _WITHIN}
 
     def judge(self, truth: Truth) -> float:
         self.watching, inventory = False, truth.inventory
+        if self.unread:
+            return 0.0
         for stage in self._stages[self.passed :]:
             if any(rules.count(inventory, item) < n for item, n in stage["items"].items()):
                 break
@@ -78,7 +90,7 @@ class Goal(Task):
         return float(self.success and truth.health > 0)
 
     def info(self) -> dict[str, Any]:
-        return {"success": self.success, "judged_as": self._judged_as}
+        return {"success": self.success, "judged_as": None if self.unread else self._judged_as}
 
 
 def _told(stage: Stage) -> str:

@@ -1,5 +1,6 @@
 """The learner's player in its world: it plays programs, and checks tasks against the world itself."""
 
+import re
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,7 +13,7 @@ from hewer.core import rules
 from hewer.core.percept import Percept
 from hewer.envs.env import base_of
 from hewer.envs.replay import Replay
-from hewer.envs.tasks.wording import read_goal
+from hewer.envs.tasks.wording import read, read_goal
 from hewer.eval.explore.config import Exploration
 from hewer.eval.verdicts import verdict
 from hewer.lifelong.learner import Played
@@ -28,8 +29,22 @@ _TRACK_EVERY = 100
 
 @lru_cache(maxsize=4096)
 def read_task(text: str) -> Task:
+    # The learner's own tasks name an item as the game does, so "get 3 stone" leaves no doubt here.
+    own = re.fullmatch(r"get (?:([1-9][0-9]{0,8}) )?(\w+)", text)
+    if own and (own[2] in rules.DATA["items"] or own[2] in rules.GROUPS):
+        return Task(text, {own[2]: int(own[1] or 1)})
     stages = read_goal(text)
     return Task(text, stages[0]["items"] if len(stages) == 1 and not stages[0]["home"] else {})
+
+
+def targets(task: Task, inventory: dict[str, int]) -> dict[str, int]:
+    """How many of each item must be held at the end. To craft or mine what is held already is to get as many more."""
+    wanted = dict(task.items)
+    for wish in read(task.text).wishes:
+        held = rules.count(inventory, wish.item)
+        if wish.adds and wish.item in wanted and held >= wish.n:
+            wanted[wish.item] += held
+    return wanted
 
 
 class Player:
@@ -74,6 +89,7 @@ class Player:
         if self.snapshot:
             self.begin(*self._before)
         agent.reset(self._mission)
+        wanted = targets(task, truth.inventory)
         getattr(agent.controller, "recall", dict)(self.notes)
         limits, arguments = Limits(**self._config.limits.model_dump()), program.arguments_for(task.n)
         execution = Execution(Callee(program), arguments, self._mission, skills, self._refuse, limits)
@@ -98,7 +114,7 @@ class Player:
             stop = info.get("stop_reason", "")
         died = stop.startswith("death")
         execution.close(f"the player died ({stop.partition(': ')[2]})" if died else stop or agent.stop_reason)
-        done = not died and all(rules.count(truth.inventory, item) >= n for item, n in task.items.items())
+        done = not died and all(rules.count(truth.inventory, item) >= n for item, n in wanted.items())
         record |= {"inventory": truth.inventory, "death": stop if died else None}
         record["items"] += [item for item in truth.inventory if item not in record["items"]]
         self._replay = self._recorder.replay() if self._recorder else None
