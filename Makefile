@@ -6,7 +6,6 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 # A small study: the embedded language model plans for four pairings of controller and observation. See runs/demo.
 demo: .venv/.llm
-	rm -rf runs/demo
 	$(BIN)/hewer compare demo --out runs/demo
 
 # Makes the lessons, trains on them and replaces the shipped adapters. It resumes if stopped.

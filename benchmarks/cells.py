@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hewer.eval.folder import RunFolder
+from hewer.eval.folder import EpisodeFolder
 from hewer.eval.logs import Row
 from hewer.eval.runner import Result, Trial
 
@@ -26,7 +26,7 @@ def fill(
     trial_for: Callable[[str, str, int], Trial], cells: Iterable[Cell], seeds: str, out: Path, workers: int
 ) -> dict[Cell, tuple[list[Row], list[Row]]]:
     """Each cell's episodes and decisions. Every worker has one thread."""
-    folders, wanted = {cell: RunFolder(out / "-".join(cell)) for cell in cells}, range(*map(int, seeds.split(":")))
+    folders, wanted = {cell: EpisodeFolder(out / "-".join(cell)) for cell in cells}, range(*map(int, seeds.split(":")))
     done = {(cell, episode["seed"]) for cell, folder in folders.items() for episode in folder.tidy()[0]}
     jobs = [(cell, seed) for seed in wanted for cell in folders if (cell, seed) not in done]
     os.environ["OMP_NUM_THREADS"] = "1"

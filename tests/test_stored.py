@@ -64,6 +64,49 @@ def test_the_replays_of_runs_and_studies_reproduce_their_rows(stored, capsys):
     assert out.count("reproduces its row") == 3 and "drifts" not in out + err
 
 
+@pytest.mark.parametrize(
+    ("folder", "said"),
+    [
+        ("run", "2 of 2"),
+        ("model-run", "1 of 1"),
+        ("study", "On 2 paired worlds"),
+        ("exploration", "unique items"),
+        ("team", "stash transfers"),
+        ("dagger", "loss_buttons"),
+    ],
+)
+def test_a_report_is_rebuilt_without_touching_the_results(stored, folder, said, capsys):
+    logs = {path: path.read_bytes() for path in Path(folder).glob("*.json*")}
+    Path(folder, "report.html").unlink(missing_ok=True)
+    assert command("report", folder) == 0
+    assert said in capsys.readouterr().out
+    assert Path(folder, "report.html").exists() == (folder != "dagger")
+    assert logs == {path: path.read_bytes() for path in logs}
+
+
+@pytest.mark.parametrize(("name", "folder"), [("eval", "run"), ("compare", "study")])
+def test_rows_without_a_fingerprint_are_kept_aside_and_played_again(stored, name, folder):
+    before = rows(f"{folder}/episodes.jsonl")
+    assert command(name, f"{folder}/config.yaml", "--out", folder) == 0
+    assert rows(f"{folder}/superseded/1/episodes.jsonl") == before
+    after = rows(f"{folder}/episodes.jsonl")
+    assert len(after) == len(before) and all(row["fingerprint"] for row in after)
+    assert command("report", f"{folder}/superseded/1") == 0
+
+
+def test_a_team_whose_config_an_eval_replaced_goes_on(stored):
+    shutil.copy("run/config.yaml", "team")
+    assert command("eval", "treechop", "--out", "team") == 2
+    assert command("team", "rules", "--set", "ticks=210", "--out", "team") == 0
+
+
+def test_a_trained_policy_is_not_replaced(stored):
+    assert command("train", "dagger/config.yaml", "--out", "dagger") == 2
+    assert (
+        Path("dagger/policy.safetensors").read_bytes() == (STORED / "version-1/dagger/policy.safetensors").read_bytes()
+    )
+
+
 def test_an_exploration_and_a_team_go_on(stored):
     before = rows("exploration/iterations.jsonl")
     assert command("explore", "rules", "--set", "iterations=3", "--out", "exploration") == 0

@@ -1,11 +1,13 @@
 """`hewer bench` and `hewer doctor`."""
 
+import itertools
 import json
 import os
 import platform
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
@@ -28,13 +30,12 @@ def _machine() -> str:
     return f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs"
 
 
-def _save(out: Path | None, name: str, **content: Any) -> None:
+def _save(path: Path, **content: Any) -> None:
     from hewer.core.files import write_text
-    from hewer.eval.folder import versions
+    from hewer.eval.run_dir import versions
 
-    if out:
-        record = {"version": VERSION, "versions": versions(), "machine": _machine(), **content}
-        write_text(out / name, json.dumps(record, indent=1) + "\n")
+    record = {"version": VERSION, "versions": versions(), "machine": _machine(), **content}
+    write_text(path, json.dumps(record, indent=1) + "\n")
 
 
 def bench(
@@ -51,6 +52,7 @@ def bench(
     """Measure speed and memory against the targets, beside Crafter and Craftax."""
     from hewer.eval.bench import measure
     from hewer.eval.loading import load_config
+    from hewer.eval.run_dir import WRITES, RunDir
     from hewer.eval.speed.plotting import plot
     from hewer.world.gpu import device_name
 
@@ -59,8 +61,14 @@ def bench(
     gpu = device_name(device) == "cuda"
     if craftax and not shutil.which(craftax):
         raise HewerError(f"--craftax names an interpreter, and there is none at {craftax!r:.80}")
-    with progress_bar() as progress:
+    with RunDir(out, "bench").held() if out else nullcontext() as folder, progress_bar() as progress:
         figures = measure(resolved, number("--seconds", seconds, 0.01, 600), cold, progress, most, craftax, gpu)
+        if folder:
+            if (folder.path / "bench.json").exists():
+                folder.set_aside((), [folder.path / name for name in WRITES["bench"]])
+            folder.begin(resolved.model_dump(mode="json"))
+            _save(folder.path / "bench.json", figures=[{**asdict(figure), "met": figure.met} for figure in figures])
+            plot({one.name: one.value for one in figures if one.unit == "steps/s"}, folder.path / "bench.png")
     rows = {}
     for figure in figures:
         bound = f"at most {figure.at_most:g}" if figure.at_most else f"at least {figure.at_least or 0:g}"
@@ -68,9 +76,6 @@ def bench(
         rows[figure.name] = f"{figure.value:9,.{0 if figure.value >= 100 else 2}f} {figure.unit:13}{target}".rstrip()
     print_rows(rows)
     print(_machine() + ". Crafter and Craftax are 2D games, and are measured if installed; `make bench` does that.")
-    if out:
-        plot({figure.name: figure.value for figure in figures if figure.unit == "steps/s"}, out / "bench.png")
-    _save(out, "bench.json", figures=[{**asdict(figure), "met": figure.met} for figure in figures])
 
 
 def _check_cache() -> str:
@@ -135,8 +140,8 @@ def doctor(
     """Check the installation and a config, and compile the kernels."""
     from hewer.envs.backends.base import backend_name
     from hewer.envs.backends.needs import needs_of
-    from hewer.eval.folder import versions
     from hewer.eval.loading import load_config
+    from hewer.eval.run_dir import versions
 
     resolved = load_config(config, overrides(sets, **{"env.backend.kind": backend}))
     game = getattr(resolved.env, "backend", "sim")
@@ -166,5 +171,7 @@ def doctor(
     if backend_name(game) == "sim":
         rows["the real game"] = "not checked; use --backend minerl or --backend mineflayer"
     print_rows(rows)
-    _save(out, "doctor.json", checks=rows)
+    if out:
+        names = ("doctor.json" if n == 1 else f"doctor-{n}.json" for n in itertools.count(1))
+        _save(next(out / name for name in names if not (out / name).exists()), checks=rows)
     raise typer.Exit(any(row.startswith("FAILED") for row in rows.values()))

@@ -25,6 +25,7 @@ Seeds = Annotated[str | None, typer.Option(metavar="A:B", help="Seeds from A up 
 Seed = Annotated[int | None, typer.Option(metavar="N", help="One seed.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to run episodes in.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or HOST:PORT.")]
+Rerun = Annotated[bool, typer.Option("--rerun", help="Play out-of-date episodes again even where that spends money.")]
 Size = Annotated[str | None, typer.Option(metavar="WIDTHxHEIGHT", help="The frame's size, such as 640x360.")]
 
 

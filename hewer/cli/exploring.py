@@ -13,11 +13,11 @@ from hewer.cli.common import (
     Sets,
     default_folder,
     overrides,
-    print_rows,
     print_table,
     progress_bar,
     resumable,
 )
+from hewer.cli.results import print_exploration
 from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
@@ -42,13 +42,7 @@ def explore(
     out = out or default_folder(f"explore-{settings.name}", asked)
     with resumable(out), progress_bar() as progress:
         summary = exploring.explore(settings, out, progress)
-    rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
-    rows |= {"assists": "; ".join(summary["assists"]), "unique items": len(summary["unique_items"])}
-    rows |= {"first tools": ", ".join(f"{tier} {at or 'never'}" for tier, at in summary["milestones"].items())}
-    rows |= {key: summary[key] for key in ("iterations", "ticks", "deaths", "skills", "stop_reason")}
-    rows |= {"critic": "agreed with the world on {agreed} of {compared}".format(**summary["critic"])}
-    print_rows(rows | {task: f"done at {at}" if at else "not done" for task, at in summary["tasks"].items()})
-    print("wrote", out / "report.html", out / "summary.json")
+    print_exploration(summary, out)
 
 
 def _open(source: str) -> "Library":
@@ -107,7 +101,7 @@ def export(library: Where, folder: Annotated[Path, typer.Argument(help="The fold
 @app.command()
 def retire(library: Where, name: Name) -> None:
     """Take a skill out of use in a run's library. Its versions are kept."""
-    from hewer.eval.folder import locked
+    from hewer.eval.run_dir import locked
     from hewer.programs import exchange
     from hewer.programs.library import Library
 

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 import hewer
-from hewer.cli import checks, data, exploring, runs, studies, training, viewing, watching
+from hewer.cli import checks, data, exploring, results, runs, studies, training, viewing, watching
 from hewer.core.errors import HewerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(runs.run)
 app.command("eval")(runs.evaluate)
 app.command()(studies.compare)
+app.command()(results.report)
 app.command()(training.train)
 app.command()(runs.record)
 app.add_typer(data.app, name="data")

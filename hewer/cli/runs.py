@@ -1,7 +1,5 @@
 """`hewer run`, `eval` and `record`. Like every command, they import the library when called, to keep help quick."""
 
-import hashlib
-import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +10,7 @@ from hewer.cli import viewing
 from hewer.cli.common import (
     Out,
     Ray,
+    Rerun,
     Seed,
     Seeds,
     Sets,
@@ -19,10 +18,10 @@ from hewer.cli.common import (
     Workers,
     default_folder,
     overrides,
-    print_rows,
     progress_bar,
     resumable,
 )
+from hewer.cli.results import print_eval
 from hewer.cli.watching import Host, Port, Speak, Watch, watched
 from hewer.core.errors import HewerError
 
@@ -31,33 +30,14 @@ if TYPE_CHECKING:
     from hewer.eval.watching import Watcher
 
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="A goal in plain words, for a language model.")]
-_LISTED = 10
-_STEPS_LISTED = 24
 
 
-def _carry_out(config: "Config", out: Path, watcher: "Watcher | None" = None) -> None:
+def _carry_out(config: "Config", out: Path, rerun: bool, watcher: "Watcher | None" = None) -> None:
     from hewer.eval.evaluate import evaluate
-    from hewer.eval.folder import RunFolder
-    from hewer.eval.logs import read_rows
 
-    folder = RunFolder(out)
     with resumable(out), progress_bar() as progress:
-        summary = evaluate(config, out, progress, watcher)
-    rows = summary.labels
-    if len(summary.episodes) <= _LISTED:
-        rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in summary.episodes}
-    if len(summary.episodes) == 1:
-        decisions = read_rows(folder.decisions_file)
-        told = [
-            row["option"] + f" [{row['status']}]" * (row["status"] not in ("succeeded", "ended")) for row in decisions
-        ]
-        rows["options"] = ", ".join(told[:_STEPS_LISTED]) + ", ..." * (len(told) > _STEPS_LISTED) or "none"
-        rows["inventory"] = ", ".join(f"{n} {item}" for item, n in summary.episodes[0]["inventory"].items()) or "empty"
-    print_rows(rows | summary.rates)
-    for cause, seeds in summary.failures.items() if len(summary.episodes) > _LISTED else ():
-        print(f"{len(seeds):6} failed: {cause} (seeds {', '.join(map(str, seeds[:8]))}{', ...' * (len(seeds) > 8)})")
-    videos = [folder.video_file(seed) for seed in config.seed_range[: config.videos]]
-    print("wrote", folder.report_file, *[video for video in videos if video.exists()][:_LISTED])
+        summary = evaluate(config, out, progress, watcher, rerun=rerun)
+    print_eval(summary, out)
 
 
 def run(
@@ -72,6 +52,7 @@ def run(
     host: Host = None,
     port: Port = None,
     speak: Speak = False,
+    rerun: Rerun = False,
 ) -> None:
     """Run an agent through an episode, and write its video and results."""
     from hewer.eval.loading import load_config
@@ -79,7 +60,7 @@ def run(
     changes = overrides(sets, seed=seed, seeds=seeds, workers=workers)
     resolved = load_config(config or ("harvest" if goal is None else "goal"), changes, goal, replays=True, videos=3)
     with watched(watch, host=host, port=port, speak=speak) as watcher:
-        _carry_out(resolved, out or default_folder(resolved.name), watcher)
+        _carry_out(resolved, out or default_folder(resolved.name), rerun, watcher)
 
 
 def evaluate(
@@ -90,12 +71,13 @@ def evaluate(
     workers: Workers = None,
     goal: Goal = None,
     ray: Ray = None,
+    rerun: Rerun = False,
 ) -> None:
     """Measure an agent over many seeds (0:100); repeat it to resume."""
     from hewer.eval.loading import load_config
 
     resolved = load_config(config, overrides(sets, seeds=seeds, workers=workers, ray=ray), goal, seeds="0:100")
-    _carry_out(resolved, out or _own_folder(resolved))
+    _carry_out(resolved, out or _own_folder(resolved), rerun)
 
 
 def record(
@@ -106,6 +88,7 @@ def record(
     workers: Workers = None,
     human: Annotated[bool, typer.Option("--human", help="Play the first seed yourself, in a window.")] = False,
     ray: Ray = None,
+    rerun: Rerun = False,
 ) -> None:
     """Record demonstrations as a dataset (seeds 1000000:1000050); repeat it to resume."""
     from hewer.envs.backends.base import backend_name
@@ -122,12 +105,13 @@ def record(
         print(
             "hewer: this teacher sees through terrain, so it is hard to imitate; try env.obs=visible", file=sys.stderr
         )
-    _carry_out(resolved, out or _own_folder(resolved))
+    _carry_out(resolved, out or _own_folder(resolved), rerun)
 
 
 def _own_folder(config: "Config") -> Path:
     """The same command finds the same folder, and any other gets its own."""
-    from hewer.eval.folder import identity, stored_form
+    from hewer.eval.fingerprint import canonical, short_hash
 
-    what = json.dumps([identity(stored_form(config)), config.seeds], sort_keys=True)
-    return default_folder(config.name, hashlib.sha256(what.encode()).hexdigest()[:8])
+    deciding = config.model_dump(mode="json", include={"name", "env", "delay", "noise", "clock", "seeds"})
+    deciding["agent"] = {key: canonical(spec) for key, spec in config.agent}
+    return default_folder(config.name, short_hash(deciding)[:8])

@@ -1,13 +1,12 @@
 """`hewer train`."""
 
 import hashlib
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hewer.cli.common import Out, Sets, default_folder, print_rows, progress_bar
+from hewer.cli.common import Out, Sets, default_folder, print_rows, progress_bar, resumable
 
 _PRESETS = ", ".join(sorted(path.stem for path in (Path(__file__).parent.parent / "presets/train").glob("*.yaml")))
 Source = Annotated[str, typer.Argument(metavar="CONFIG", help=f"A YAML file, or a preset: {_PRESETS}.")]
@@ -19,10 +18,6 @@ def train(config: Source, sets: Sets = None, out: Out = None) -> None:
 
     stage, settings = load_training(config, sets or [])
     out = out or default_folder(Path(config).stem, hashlib.sha256(settings.model_dump_json().encode()).hexdigest()[:8])
-    try:
-        with progress_bar() as progress:
-            figures = run_training(stage, settings, out, progress)
-    except KeyboardInterrupt:
-        print(f"hewer: stopped; run the command again with --out {out} to go on", file=sys.stderr)
-        raise typer.Exit(130) from None
+    with resumable(out), progress_bar() as progress:
+        figures = run_training(stage, settings, out, progress)
     print_rows(figures)

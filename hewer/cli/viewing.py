@@ -22,8 +22,16 @@ def _replay_files(path: Path, seed: int | None) -> list[Path]:
     pattern = "*.replay" if seed is None else f"seed-{seed}.replay"
     found = sorted([*path.glob(pattern), *path.glob(f"replays/{pattern}")]) if path.is_dir() else [path]
     if not found:
-        raise HewerError(f"{path} holds no {pattern}; `hewer eval` keeps replays only with --set replays=true")
+        raise HewerError(f"{path} holds no {pattern}")
     return found
+
+
+def _check_free(target: Path, source: Path, force: bool) -> None:
+    """A run's own `videos` folder holds only what Hewer can film again."""
+    run = source.parent.parent if source.parent.name == "replays" else source
+    own = target.resolve().parent == (run / "videos").resolve() and target.stem.startswith(("seed-", "exploration"))
+    if target.exists() and not own and not force:
+        raise HewerError(f"{target} is already there; give another --out, or add --force to replace it")
 
 
 def replay(
@@ -35,6 +43,7 @@ def replay(
     speed: Annotated[int | None, typer.Option(metavar="N", help="Times real time; by default, to last 30 s.")] = None,
     gif: Annotated[bool, typer.Option("--gif", help="Write GIFs into the folder, not MP4s.")] = False,
     condition: Annotated[str | None, typer.Option(metavar="NAME", help="Only this condition of a study.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a video that is already there.")] = False,
 ) -> None:
     """Turn replays into captioned videos, and check each against its line of results."""
     from hewer.envs.replay import Replay
@@ -49,7 +58,7 @@ def replay(
     settings = Settings.parse(apply_sets({}, overrides(sets, **given))).video
     one_file = out is not None and out.suffix != "" and not out.is_dir()
     if (path / "protocol.json").exists():
-        _replay_study(path, condition, seed, out, "gif" if gif else "mp4", settings)
+        _replay_study(path, condition, seed, out, "gif" if gif else "mp4", settings, force)
         return
     if condition:
         raise HewerError(f"{path} is not a study's folder, so it has no conditions")
@@ -57,6 +66,7 @@ def replay(
         from hewer.eval.explore.replaying import replay_exploration
 
         target = out if out and one_file else (out or path / "videos") / f"exploration.{'gif' if gif else 'mp4'}"
+        _check_free(target, path, force)
         with progress_bar() as progress:
             line = replay_exploration(path, target, settings, partial(progress, "ticks"))
         print(f"wrote {target}\n{line}")
@@ -67,6 +77,7 @@ def replay(
     for source in sources:
         folder = out or (source.parent.with_name("videos") if source.parent.name == "replays" else source.parent)
         target = folder if one_file else folder / f"{source.stem}.{'gif' if gif else 'mp4'}"
+        _check_free(target, source, force)
         recording = Replay.load(source)
         with progress_bar() as progress:
             warning = write_video(recording, target, settings, partial(progress, f"video of {source.name}"))
@@ -88,30 +99,30 @@ def _check(log: Path, recording: "Replay", condition: str | None) -> None:
 
 
 def _replay_study(
-    path: Path, condition: str | None, seed: int | None, out: Path | None, suffix: str, settings: "Video"
+    path: Path, condition: str | None, seed: int | None, out: Path | None, suffix: str, settings: "Video", force: bool
 ) -> None:
     """One condition, or else those that the report shows, side by side."""
     from hewer.envs.replay import Replay
-    from hewer.eval.study import load_study
-    from hewer.eval.study.design import slug
-    from hewer.eval.study.folder import StudyFolder
+    from hewer.eval.folder import EpisodeFolder, slug
+    from hewer.eval.study import Study
     from hewer.eval.study.report import filmed_conditions
     from hewer.eval.video import write_side_by_side
 
-    folder = StudyFolder(path)
-    study = load_study(str(folder.run.config_file))
+    folder = EpisodeFolder.existing(path)
+    study = Study.parse(folder.manifest.config)
     seed = study.seed_range.start if seed is None else seed
     names = [study.named(condition)] if condition else filmed_conditions(study)
-    replays = {name: Replay.load(file) for name in names if (file := folder.replay_file(name, seed)).exists()}
+    replays = {name: Replay.load(file) for name in names if (file := folder.replay_file(seed, name)).exists()}
     if not replays:
         raise HewerError(f"{path} holds no replay of world {seed}: it has not been run, or its worker was lost")
     name = f"seed-{seed}-{slug(names[0]) if condition else 'side-by-side'}.{suffix}"
     target = out if out and out.suffix and not out.is_dir() else (out or path / "videos") / name
+    _check_free(target, path, force)
     with progress_bar() as progress:
         write_side_by_side(replays, target, settings, partial(progress, f"video of world {seed}"))
     print("wrote", target)
     for name, recording in replays.items():
-        _check(folder.run.episodes_file, recording, name)
+        _check(folder.episodes_file, recording, name)
 
 
 def play(

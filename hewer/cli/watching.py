@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hewer.cli.common import Out, Seed, Sets, default_folder, overrides, print_rows, progress_bar, resumable
+from hewer.cli.common import Out, Seed, Sets, default_folder, overrides, progress_bar, resumable
+from hewer.cli.results import print_team
 
 if TYPE_CHECKING:
     from hewer.eval.watching import Watcher
@@ -34,10 +35,6 @@ def watched(watch: bool, **flags: Any) -> Iterator["Watcher | None"]:
         yield control
 
 
-def _counted(counts: dict[str, int]) -> str:
-    return ", ".join(f"{n} {name}" for name, n in counts.items()) or "none"
-
-
 def team(
     config: Annotated[str, typer.Argument(metavar="CONFIG", help="A YAML file, or a preset: rules, llm.")] = "rules",
     sets: Sets = None,
@@ -59,10 +56,4 @@ def team(
     flags = {"host": host, "port": port, "speak": speak, "twitch": twitch, "twitch_server": twitch_server}
     with resumable(out), watched(watch, **flags) as watcher, progress_bar() as progress:
         summary = run_team(settings, out, progress, watcher)
-    rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
-    rows |= {"assists": "; ".join(summary["assists"]), "decisions by": _counted(summary["decisions"])}
-    for key in ("ticks", "stop_reason", "stash_transfers", "house_stands", "wheat_reaped"):
-        rows[key.replace("_", " ")] = summary[key]
-    rows["with iron tools"] = ", ".join(summary["with_iron_tools"]) or "none"
-    print_rows(rows | {"deaths": _counted(summary["deaths"]), "stash": _counted(summary["stash"])})
-    print("wrote", out / "summary.json")
+    print_team(summary, out)

@@ -41,7 +41,7 @@ class Actors:
             self._ray, self._own = ray, not ray.is_initialized()
             if self._own:
                 own = {"num_cpus": count, "include_dashboard": False, "object_store_memory": 2**27} if local else {}
-                ray.init("local" if local else address, logging_level="error", log_to_driver=False, **own)  # type: ignore[arg-type]
+                ray.init("local" if local else address, logging_level="error", log_to_driver=True, **own)  # type: ignore[arg-type]
         except (ConnectionError, RuntimeError) as error:
             raise HewerError(f"cannot use Ray at {address!r:.60}: {str(error).splitlines()[0]}") from None
         finally:
@@ -50,7 +50,8 @@ class Actors:
         self._calls: dict[Any, Any] = {}
 
     def start(self) -> Any:
-        return self._kind.remote(self._before, sys.path)
+        # The second thread answers `excused_seconds` while the first plays.
+        return self._kind.options(max_concurrency=2).remote(self._before, sys.path)
 
     def send(self, worker: Any, *call: Any) -> None:
         self._calls[worker] = worker.call.remote(*call)
@@ -66,6 +67,12 @@ class Actors:
             return self._ray.get(self._calls.pop(worker))
         except self._ray.exceptions.RayError as error:
             raise Lost(f"the worker was lost ({type(error).__name__})") from None
+
+    def excused_seconds(self, worker: Any) -> float:
+        try:
+            return self._ray.get(worker.excused_seconds.remote(), timeout=10)
+        except self._ray.exceptions.RayError:
+            return 0.0
 
     def stop(self, worker: Any) -> None:
         self._calls.pop(worker, None)

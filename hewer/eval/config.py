@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 import hewer
 from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.observation import MODES, frame_size
+from hewer.core.versions import check_version
 
 VERSION = 1
 MAX_EPISODES = 1_000_000
@@ -140,6 +141,14 @@ class Video(Section):
     seconds: float = Field(default=30, gt=0, le=3600)
 
 
+class RunBudget(Section):
+    """The most that all the episodes of a run may spend on models, over all its sittings."""
+
+    calls: Count | None = Field(default=None, ge=0)
+    tokens: Count | None = Field(default=None, ge=0)
+    cost: float | None = Field(default=None, ge=0)
+
+
 class Versioned(Section):
     """A whole config, as a run's folder keeps it."""
 
@@ -150,8 +159,7 @@ class Versioned(Section):
     @field_validator("version")
     @classmethod
     def _readable(cls, version: int) -> int:
-        if version > VERSION:
-            raise HewerError(f"this config has format version {version} and Hewer reads up to {VERSION}; upgrade Hewer")
+        check_version("this config", version, VERSION)
         return version
 
 
@@ -170,7 +178,9 @@ class Config(Versioned):
     workers: Count = Field(default=1, ge=1, le=4096)
     ray: str | None = None
     """Where to find workers, if not as processes here: `local`, or a Ray cluster's address."""
+    budget: RunBudget = RunBudget()
     replays: bool = False
+    """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
     videos: Count = Field(default=0, ge=0)
     """How many episodes, from the first, get a video."""
     video: Video = Video()

@@ -4,43 +4,106 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
 from hewer.eval.config import Config
-from hewer.eval.folder import RunFolder
+from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
+from hewer.eval.fingerprint import changes_since
+from hewer.eval.folder import EpisodeFolder, PreparedCondition
+from hewer.eval.hosts import Assignment
+from hewer.eval.logs import iter_rows, write_rows
 from hewer.eval.report import write_report
 from hewer.eval.runner import Trial
 from hewer.eval.summary import Summary
 from hewer.eval.video import write_video
 from hewer.eval.watching import Watcher
-from hewer.eval.workers import run_jobs
+from hewer.eval.workers import run_assignments, run_here
 
 
 def evaluate(
     config: Config,
-    out: Path,
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    out: str | Path,
+    progress: Progress = lambda *_: None,
     watcher: Watcher | None = None,
+    *,
+    rerun: bool = False,
+    tell: Callable[[str], None] = tell_stderr,
 ) -> Summary:
-    """Run the episodes that `out` does not hold yet. `progress` hears a stage's name, its steps done and in all.
+    """Play the episodes that a folder lacks, and write its report.
 
-    With a `watcher` they are played in this process, one at a time and in real time.
+    Episodes that another version of the agent or the task played are set aside, and played again.
+
+    Args:
+        config: The env, the agent and the seeds.
+        out: The run's folder.
+        progress: Hears a stage's name, its steps done and its steps in all.
+        watcher: With one, episodes are played in this process, one at a time and in real time.
+        rerun: Whether episodes may be played again even where that spends money.
+        tell: Hears what is played again, and why.
+
+    Returns:
+        What all the folder's episodes add up to.
+
+    Raises:
+        HewerError: If the config cannot be run, or the folder holds something else.
+        SetupError: If a fault of the setup stops the run. Calling again goes on with it.
     """
     trial = Trial(config)
-    labels = trial.describe()
-    folder, seeds = RunFolder(out), config.seed_range
+    conditions = {config.name: prepare_condition(trial)}
+    seeds = config.seed_range
     filmed = seeds[: config.videos]
-    with folder.opened(config) as done:
-        kept, every = (folder.replay_file, config.replays) if labels["backend"] == "sim" else (folder.video_file, False)
-        jobs = [(seed, kept(seed) if every or seed in filmed else None) for seed in seeds if seed not in done]
+    with EpisodeFolder(out).held() as folder:
+        _check_same_run(folder, conditions[config.name])
+        done = folder.take_up(conditions, rerun, tell)
+        folder.begin(config.model_dump(mode="json"))
+        simulated = trial.base.backend == "sim"
+        parts = conditions[config.name].fingerprint.parts
+        todo = (
+            Assignment(config, seed, parts, keep_more=config.replays if simulated else seed in filmed)
+            for seed in seeds
+            if (config.name, seed) not in done
+        )
+        allowances = Allowances(config.budget, folder, 1 if watcher else min(config.workers, len(seeds) - len(done)))
+        if watcher:
+            answers = run_here(trial, todo, allowances.grant, watcher)
+        else:
+            answers = run_assignments(todo, config.workers, config.ray, allowances.grant)
         progress("episodes", len(done), len(seeds))
-        results = (trial.run(*job, watcher=watcher) for job in jobs) if watcher else run_jobs(config, jobs)
-        for finished, result in enumerate(results, len(done) + 1):
-            folder.add(result, labels)
+        for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
             progress("episodes", finished, len(seeds))
+        folder.tidy()
+        for _, seed in sorted(done) if config.replays else ():
+            _add_snapshots(folder.replay_file(seed))
         for seed in filmed:
             if folder.replay_file(seed).exists() and not folder.video_file(seed).exists():
                 replay = Replay.load(folder.replay_file(seed))
                 write_video(replay, folder.video_file(seed), config.video, partial(progress, f"video of seed {seed}"))
-        episodes, decisions = folder.tidy()
-        write_report(folder, episodes, decisions)
-    return Summary(episodes)
+        return write_report(folder)
+
+
+def _add_snapshots(path: Path) -> None:
+    if path.exists() and not (replay := Replay.load(path)).snapshots:
+        replay.with_snapshots().save(path)
+
+
+def _check_same_run(folder: EpisodeFolder, condition: PreparedCondition) -> None:
+    """Refuse a folder whose episodes are of another run altogether. One that has only been renamed is taken over."""
+    config = condition.config
+    advice = "give another --out"
+    renamed = None
+    for row in iter_rows(folder.episodes_file):
+        if row["seed"] not in config.seed_range:
+            raise HewerError(f"{folder.path} holds seed {row['seed']}, which is not in {config.seeds}; {advice}")
+        if row["task"] != config.env.id:
+            raise HewerError(f"{folder.path} holds a run with a different config, of {row['task']}; {advice}")
+        if row["condition"] != config.name:
+            renamed = row["condition"]
+    if renamed is None:
+        return
+    stored = folder.manifest.fingerprints.get(renamed)
+    if stored is None or changes_since(stored, condition.fingerprint):
+        raise HewerError(f"{folder.path} holds a run with a different config, named {renamed!r}; {advice}")
+    folder.manifest.fingerprints[config.name] = stored
+    folder.save()
+    for log in (folder.decisions_file, folder.episodes_file):
+        write_rows(log, (row | {"condition": config.name} for row in iter_rows(log)))

@@ -1,6 +1,7 @@
 """Films an episode as it is played. A real game's keys cannot be played again, so this takes the place of a replay."""
 
 import io
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,13 @@ class Film(gym.Wrapper):
             self._frames, self._every = self._frames[::2], 2 * self._every
         return result
 
-    def save(self, path: Path) -> None:
-        if self._frames:
-            source = f"{self._base.backend}{', reconstructed' * self._base.live}   {self._every}x"
-            frames = (caption(Image.open(io.BytesIO(data)), (text, source)) for data, text in self._frames)
+    def to_bytes(self) -> bytes | None:
+        """An MP4, if any tick has been played."""
+        if not self._frames:
+            return None
+        source = f"{self._base.backend}{', reconstructed' if self._base.live else ''}   {self._every}x"
+        frames = (caption(Image.open(io.BytesIO(data)), (text, source)) for data, text in self._frames)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "episode.mp4")
             write_frames(path, frames, len(self._frames), SIZE)
+            return path.read_bytes()

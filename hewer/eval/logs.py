@@ -1,61 +1,57 @@
-"""Reads a run's logs."""
+"""JSONL logs, which a kill may cut at any byte."""
 
 import json
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from hewer.core import files
 from hewer.core.errors import HewerError
+from hewer.core.versions import check_version
 
 VERSION = 1
 Row = dict[str, Any]
 
 
-def _lines(path: Path) -> Iterator[bytes]:
-    if path.exists():
-        with path.open("rb") as file:
-            yield from (line for line in file if line.endswith(b"\n"))
-
-
 def iter_rows(path: Path) -> Iterator[Row]:
-    """The whole lines of a JSONL file. What follows the last newline was cut off by a kill."""
-    for number, line in enumerate(_lines(path), 1):
-        try:
-            row = json.loads(line)
-            newer = row["version"] > VERSION
-            row["seed"] = int(row["seed"])
-        except (ValueError, KeyError, TypeError):
-            raise HewerError(f"{path}, line {number} is damaged; delete that line to run its episode again") from None
-        if newer:
-            raise HewerError(f"{path} was written by a newer Hewer; upgrade Hewer")
-        yield row
+    """The rows of a log, if there is one. A last line that a kill has cut off is left out.
+
+    Raises:
+        HewerError: If any other line is damaged, or is from a newer Hewer.
+    """
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            try:
+                row = json.loads(line)
+                version = int(row["version"])
+                row["seed"] = int(row["seed"])
+            except (ValueError, KeyError, TypeError):
+                if not line.endswith(b"\n"):
+                    return
+                advice = "delete that line to run its episode again"
+                raise HewerError(f"{path}, line {number} is damaged; {advice}") from None
+            check_version(path, version, VERSION)
+            yield row
 
 
 def read_rows(path: Path) -> list[Row]:
     return list(iter_rows(path))
 
 
-def keep_rows(path: Path, wanted: Callable[[Row], bool]) -> None:
-    """Rewrite a log with only some of its whole lines."""
+def write_rows(path: Path, rows: Iterable[Row]) -> None:
+    """Replace a log, atomically. `rows` may still be reading from it."""
     with files.atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(row) + "\n" for row in iter_rows(path) if wanted(row))
+        file.writelines(json.dumps(row) + "\n" for row in rows)
 
 
-def logged_waits(clock: Any) -> dict[int, list[int]] | None:
-    """For a clock that is `like` a run: the ticks that each of its decisions waited, by seed."""
-    if not isinstance(clock, dict) or "like" not in clock:
-        return None
-    if clock.keys() - {"like", "kind"} or clock.get("kind") == "realtime":
-        raise HewerError("a clock that is like another run's is charged, and takes no other setting")
-    path = Path(str(clock["like"]), "decisions.jsonl").expanduser()
-    if not path.is_file():
-        raise HewerError(f"{clock['like']} is not a run's folder: it has no {path.name}")
-    if path.with_name("protocol.json").exists():
-        raise HewerError(
-            f"{clock['like']} holds a study, whose conditions each waited differently; give a run's folder"
-        )
-    waits: dict[int, list[int]] = {}
-    for row in read_rows(path):
-        waits.setdefault(row["seed"], []).extend([row["waited"]] if "waited" in row else [])
-    return waits
+def append_rows(path: Path, rows: Iterable[Row]) -> None:
+    """They are on the disk when this returns."""
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+        file.flush()
+        os.fsync(file.fileno())

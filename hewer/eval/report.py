@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hewer.core import files
-from hewer.eval.folder import Row, RunFolder
+from hewer.eval.folder import EpisodeFolder
+from hewer.eval.loading import dump_yaml
+from hewer.eval.logs import Row, iter_rows, read_rows
 from hewer.eval.summary import Summary, wilson
 
 STATUSES = ("succeeded", "failed", "timed_out", "interrupted")
@@ -18,7 +20,10 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def write_report(folder: RunFolder, episodes: list[Row], decisions: list[Row]) -> None:
+def write_report(folder: EpisodeFolder) -> Summary:
+    """From the folder's manifest and logs alone."""
+    episodes = sorted(iter_rows(folder.episodes_file), key=lambda row: row["seed"])
+    decisions = read_rows(folder.decisions_file)
     pages = Environment(loader=PackageLoader("hewer.eval", "."), autoescape=True, undefined=StrictUndefined)
     pages.filters["number"] = _number
     by_seed: dict[int, list[Row]] = defaultdict(list)
@@ -29,7 +34,7 @@ def write_report(folder: RunFolder, episodes: list[Row], decisions: list[Row]) -
         tally[decision["status"]] += 1
         tally["ticks"] += decision["ticks"]
         tally["false"] += decision["status"] == "succeeded" and decision["verdict"] is False
-    summary, seeds = Summary(episodes), [episode["seed"] for episode in episodes]
+    summary, seeds = Summary(episodes, folder.notes()), [episode["seed"] for episode in episodes]
     detailed = sorted(episodes, key=lambda episode: episode["success"])[:_DETAILED]
     page = pages.get_template("report.html").render(
         name=episodes[0]["condition"],
@@ -39,6 +44,7 @@ def write_report(folder: RunFolder, episodes: list[Row], decisions: list[Row]) -
         statuses=list(dict.fromkeys([*STATUSES, *(decision["status"] for decision in decisions)])),
         details={episode["seed"]: by_seed[episode["seed"]][-_LAST_DECISIONS:] for episode in detailed},
         videos={s: f"videos/{folder.video_file(s).name}" for s in seeds if folder.video_file(s).exists()},
-        config=folder.config_file.read_text("utf-8"),
+        config=dump_yaml(folder.manifest.config),
     )
     files.write_text(folder.report_file, page)
+    return summary

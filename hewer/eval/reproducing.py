@@ -12,7 +12,7 @@ from hewer.eval.logs import Row, iter_rows
 
 def outcome_of(replay: Replay) -> Row:
     env = base_of(gym.make(f"hewer/{replay.mission.task}-v0", obs="state", **replay.settings))
-    _, info = env.reset(options={"snapshot": replay.snapshots[0]})
+    _, info = env.reset(options={"snapshot": replay.start()})
     for buttons, pitch, yaw, *command in replay.actions.tolist():
         info = env.step(Action(int(buttons), pitch, yaw, *map(int, command)))[4]
     return {"success": info["success"], "ticks": len(replay.actions), "inventory": env.truth.inventory}

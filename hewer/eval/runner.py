@@ -3,8 +3,7 @@
 import math
 import time
 import traceback
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import gymnasium as gym
@@ -12,19 +11,30 @@ import numpy as np
 
 import hewer
 from hewer.agent.clock import Clock
+from hewer.core import stopwatch
 from hewer.core.action import NOOP
 from hewer.core.errors import HewerError, SetupError
+from hewer.core.faults import raise_if_setup_fault
 from hewer.core.mission import Mission
 from hewer.envs.env import base_of
+from hewer.envs.replay import SNAPSHOT_EVERY
 from hewer.eval.config import Config
 from hewer.eval.filming import Film
-from hewer.eval.logs import logged_waits
+from hewer.eval.fingerprint import canonical, loaded_parts, short_hash, take_fingerprint
+from hewer.eval.manifest import Fingerprint
 from hewer.eval.showing import Shown
 from hewer.eval.verdicts import verdict
+from hewer.eval.waits import logged_waits
 from hewer.eval.watching import Watcher
 from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
 
 TICKS_A_SECOND = 20
+_TOLERATED = 1.0
+"""Seconds that the setup may take from an episode whose world does not wait, before the episode is void."""
+
+
+class Disturbed(SetupError):
+    """The world ran on while the setup was at fault. Playing the episode again at once may well succeed."""
 
 
 @dataclass
@@ -51,12 +61,29 @@ def run_episode(
     recorder: Record | Film | None = None,
     timeout: float = math.inf,
 ) -> Result:
-    """An exception in the agent, or `timeout` seconds of wall time, ends the episode as a failure."""
+    """Play one episode in this process.
+
+    Args:
+        env: One of Hewer's single envs, under any wrappers.
+        agent: What `make_agent` returns, or an object with the same members.
+        seed: The world's seed.
+        options: The options of `env.reset`.
+        recorder: A wrapper within `env` that is to be given the agent's captions.
+        timeout: The seconds that the episode may take, not counting any that the setup took.
+
+    Returns:
+        The result as the world has it. An exception in the agent, or a timeout, is a failure.
+
+    Raises:
+        SetupError: For a fault that is not the agent's. The episode then has no result.
+    """
     truth, result, thinking = base_of(env).truth, Result(seed), []
     if base_of(env).live:
         agent.reset(Mission("", "", (0, 0, 0)))  # a model must be loaded before the world starts to run
     obs, info = env.reset(seed=seed, options=options)
-    first_tick, started, cpu_started = truth.tick, time.perf_counter(), time.process_time()
+    first_tick, started, cpu_started = truth.tick, stopwatch.now(), time.process_time()
+    clock = getattr(agent, "clock", None)
+    world_runs_on = base_of(env).live or (isinstance(clock, Clock) and clock.kind == "realtime")
 
     def check_claims() -> None:
         for decision in agent.decisions[len(result.decisions) :]:
@@ -64,6 +91,7 @@ def run_episode(
 
     try:
         agent.reset(info["mission"])
+        lost_before = stopwatch.lost()
         while not result.stop_reason:
             if agent.done:
                 result.stop_reason = f"agent: {agent.stop_reason}"
@@ -76,21 +104,25 @@ def run_episode(
             if recorder is not None:
                 recorder.caption = agent.caption
             obs, reward, terminated, truncated, info = env.step(action)
+            if "setup_fault" in info:
+                raise SetupError(info["setup_fault"])
             result.reward += float(reward)
+            if world_runs_on and (lost := stopwatch.lost() - lost_before) > _TOLERATED:
+                raise Disturbed(f"a pause or an outage took {lost:.0f} s from an episode in real time")
             if terminated or truncated:
                 result.stop_reason = info.get("stop_reason", "time_limit")
-            elif time.perf_counter() - started > timeout:
+            elif stopwatch.now() - started > timeout:
                 result.stop_reason = "timeout"
         agent.close(obs)
         check_claims()
         result.metrics, result.success = dict(agent.metrics()), info["success"]
         result.metrics |= agent.cadence.metrics() if hasattr(agent, "cadence") else {}
-    except SetupError:
-        raise
+        result.traceback = getattr(agent, "traceback", None)
     except Exception as error:
+        raise_if_setup_fault(error)
         result.stop_reason, result.traceback = f"crash: {error!r:.200}", traceback.format_exc()
 
-    wall = time.perf_counter() - started
+    wall = max(stopwatch.now() - started, 1e-6)
     result.ticks, result.inventory = truth.tick - first_tick, truth.inventory
     result.info = {key: value for key, value in info.items() if key not in ("success", "stop_reason", "mission")}
     result.metrics |= {
@@ -161,28 +193,61 @@ class Trial:
         labels |= self.new_agent().describe()
         return labels | ({"observations": f"{labels['observations']}, noisy"} if config.noise else {})
 
-    def run(
-        self, seed: int, replay: Path | None = None, snapshot: bytes | None = None, watcher: Watcher | None = None
-    ) -> Result:
+    def fingerprint(self) -> Fingerprint:
+        """Of what decides an episode's result. A setting at its default is as one left out."""
+        config = self.config
+        agent = self.new_agent()
+        task = self.base.episode.task
+        defaults = {one.name: one.default for one in fields(task)}
+        settings = config.model_dump(mode="json", include={"env", "delay", "noise", "clock"}, exclude_defaults=True)
+        settings["env"] = {key: value for key, value in settings["env"].items() if (key, value) not in defaults.items()}
+        settings["noise"] = config.noise and config.noise.model_dump()
+        settings["agent"] = {key: canonical(spec) for key, spec in config.agent}
+        if self._waits is not None:
+            settings["clock"] = f"as logged, {short_hash(self._waits)}"
+        return take_fingerprint(settings, (agent.planner, agent.controller, task))
+
+    def run(self, seed: int) -> Result:
+        return self.play(seed)[0]
+
+    def play(
+        self, seed: int, keep_more: bool = False, watcher: Watcher | None = None, expected: dict[str, Any] | None = None
+    ) -> tuple[Result, bytes | None]:
         """Each episode has a new agent, so that its result does not depend on those run before it.
 
-        On a real game, `replay` gets an MP4 in place of a replay.
+        Args:
+            seed: The world's seed.
+            keep_more: Whether to keep snapshots in the replay, or on a real game to film it.
+            watcher: Is shown the episode, in real time.
+            expected: The parts of the run's fingerprint, which the agent's weights and prompts must still match.
+
+        Returns:
+            The result, and its replay, or on a real game its MP4.
         """
-        kind = Record if self.base.backend == "sim" else Film
-        recorder, start = kind(self.env) if replay else None, {"snapshot": snapshot} if snapshot else None
+        recorder: Record | Film | None = None
+        if self.base.backend == "sim":
+            recorder = Record(self.env, snapshot_every=SNAPSHOT_EVERY if keep_more else None)
+        elif keep_more:
+            recorder = Film(self.env)
         env = self._seen(recorder or self.env)
         try:
-            agent, timeout = self.new_agent(seed), math.inf if watcher else self.config.timeout
-            env = Shown(env, agent, self.describe(), watcher) if watcher else env
-            result = run_episode(env, agent, seed, start, recorder=recorder, timeout=timeout)
+            agent = self.new_agent(seed)
+        except HewerError as error:
+            raise SetupError(f"the agent can no longer be built: {error}") from None
+        for key, value in loaded_parts((agent.planner, agent.controller)).items() if expected else ():
+            if expected and value != expected[key]:
+                raise SetupError(f"the agent's {key} changed while the run was under way")
+        env = Shown(env, agent, self.describe(), watcher) if watcher else env
+        try:
+            result = run_episode(
+                env, agent, seed, recorder=recorder, timeout=math.inf if watcher else self.config.timeout
+            )
         except SetupError:
             raise
         except HewerError as error:
-            return Result(seed, stop_reason=f"crash: {error}")
-        if isinstance(recorder, Film) and replay:
-            recorder.save(replay)
-        elif isinstance(recorder, Record) and replay:
+            raise SetupError(f"world {seed} could not be set up: {error}") from None
+        if isinstance(recorder, Record):
             recording = recorder.replay()
             recording.info = {**recording.info, "stop_reason": result.stop_reason}
-            recording.save(replay)
-        return result
+            return result, recording.to_bytes()
+        return result, recorder.to_bytes() if recorder else None

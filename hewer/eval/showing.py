@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from hewer.agent.agent import parts_of
 from hewer.agent.clock import Clock
 from hewer.envs.env import base_of
 from hewer.eval.watching import Show, Stopped, Watcher, card
@@ -35,6 +36,10 @@ class Shown(gym.Wrapper):
         thought = screen(field_in(account.get("replies", [{}])[-1].get("text", ""), "thought") or mission.text) or ""
         bot = card(NAME, self._base.worlds, 0, role=mission.task, option=agent.caption, thought=thought)
         model = {"latency": statistics.median(latencies), "calls": len(latencies)} if latencies else None
+        parts = (agent.planner, *parts_of(agent.controller))
+        waiters = [part.consultant.waiter for part in parts if hasattr(part, "consultant")]
+        if failing := next((waiter.failing for waiter in waiters if waiter.failing), ""):
+            model = {"latency": 0, **(model or {}), "failing": failing}
         status = {"tick": self._base.truth.tick, "home": mission.home, "bots": [bot], "labels": self._labels}
         return status | {"model": model, "chat": [], "stash": {}, "skills": [], "transfers": 0, "late": [0, 0]}
 

@@ -26,6 +26,14 @@ def rate_text(successes: int, trials: int) -> str:
     return f"{successes} of {trials} ({successes / trials:.0%}, 95% interval {low:.0%} to {high:.0%})"
 
 
+def outage_rows(metrics: Mapping[str, float]) -> dict[str, str]:
+    """A line for a summary, if calls to a model have failed."""
+    if not metrics.get("model_faults"):
+        return {}
+    waited = metrics.get("outage_seconds", 0)
+    return {"model's server": f"{metrics['model_faults']:,} calls failed, and {waited:,.0f} s were waited out"}
+
+
 def cause_of(episode: Mapping[str, Any]) -> str:
     """Why an episode failed, without the numbers that would make each failure a kind of its own."""
     if episode.get("protected_removed"):
@@ -36,6 +44,8 @@ def cause_of(episode: Mapping[str, Any]) -> str:
 @dataclass(frozen=True)
 class Summary:
     episodes: Sequence[Mapping[str, Any]]
+    notes: Sequence[str] = ()
+    """What else must be said of them, such as how many episodes were voided."""
 
     @property
     def successes(self) -> int:
@@ -68,7 +78,12 @@ class Summary:
         if fallbacks := sum(episode["metrics"].get("fallbacks", 0) for episode in self.episodes):
             alone = sum(e["success"] and not e["metrics"].get("fallbacks") for e in self.episodes)
             rates["without fallback"] = f"{rate_text(alone, len(self.episodes))}; {fallbacks} decisions fell back"
-        return rates
+        if limited := [episode for episode in self.episodes if episode.get("limits_met")]:
+            rates["world's limits"] = (
+                f"met in {len(limited)}, such as seed {limited[0]['seed']}: {limited[0]['limits_met']}"
+            )
+        totals = ("model_faults", "outage_seconds")
+        return rates | outage_rows({key: sum(e["metrics"].get(key, 0) for e in self.episodes) for key in totals})
 
     @property
     def failures(self) -> dict[str, list[int]]:

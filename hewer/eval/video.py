@@ -58,6 +58,8 @@ def _frames(
         image = Image.fromarray(frame(playback.worlds, 0, 0, size))
         caption(image, (title, doing, _status(playback, tick, speed)))
         progress(tick, ticks)
+        if tick == ticks and not replay.snapshots and (warning := playback.warning()):
+            raise HewerError(warning)  # before any file is replaced
         yield from [image] * (FPS if tick == ticks else 1)  # hold the ending long enough to read
 
 

@@ -1,134 +1,171 @@
 """Shares episodes among workers. One that dies costs nothing, and one that hangs costs only its own result."""
 
 import math
-import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from hewer.core import files
+from hewer.core import stopwatch
 from hewer.core.errors import HewerError
+from hewer.envs.backends.base import backend_name
 from hewer.eval.cluster import Actors
-from hewer.eval.config import Config
-from hewer.eval.folder import versions
-from hewer.eval.hosts import Lost, Processes, Workers
-from hewer.eval.runner import Result
+from hewer.eval.hosts import Assignment, Host, Lost, Played, Processes, Workers
+from hewer.eval.runner import Disturbed, Result, Trial
+from hewer.eval.watching import Watcher
 
-Job = tuple[int, Path | None]
-"""A seed, and where to save its replay."""
 GRACE = 20.0
 """Seconds past its timeout after which an episode that has not stopped by itself is killed."""
 TRIES = 3
 """An episode whose worker dies this many times has killed it, and counts as a crash."""
+Grant = Callable[[Assignment], Mapping[str, float]]
+"""Gives what an episode may spend on models."""
 
 
-class Assignment(NamedTuple):
-    config: Config
-    seed: int
-    replay: Path | None = None
-    snapshot: bytes | None = None
+@dataclass(eq=False)
+class _Job:
+    assignment: Assignment
+    deaths: int = 0
+    disturbances: int = 0
+
+    def note(self, played: Played) -> None:
+        """Decide whether a void episode is worth playing again at once."""
+        if isinstance(played.fault, Disturbed):
+            self.disturbances += 1
+            played.again = self.disturbances < TRIES
 
 
-@dataclass
+@dataclass(eq=False)
 class _Seat:
     worker: Any
-    task: Assignment
-    tries: int = 0
+    job: _Job
     playing: bool = False
     deadline: float = math.inf
-    prepared: set[int] = field(default_factory=set)
+    warned: bool = False
+    """Whether it was already overdue when last looked at."""
+    prepared: set[str] = field(default_factory=set)
 
 
 class _Pool:
-    def __init__(self, workers: Workers, count: int, tasks: Iterable[Assignment]) -> None:
-        self.workers, self._count, self._tasks = workers, count, iter(tasks)
+    def __init__(self, workers: Workers, count: int, assignments: Iterable[Assignment], grant: Grant) -> None:
+        self.workers = workers
         self.seats: list[_Seat] = []
-        self._again: deque[tuple[Assignment, int]] = deque()
+        self._count = count
+        self._jobs = map(_Job, assignments)
+        self._grant = grant
+        self._again: deque[_Job] = deque()
+        self._closing = False
 
-    def _next(self) -> tuple[Assignment, int] | None:
-        return self._again.popleft() if self._again else (task, 0) if (task := next(self._tasks, None)) else None
+    def _next(self) -> _Job | None:
+        if self._closing:
+            return None
+        return self._again.popleft() if self._again else next(self._jobs, None)
 
     def fill(self) -> None:
-        while len(self.seats) < self._count and (found := self._next()):
-            self.seats.append(_Seat(self.workers.start(), *found))
+        while len(self.seats) < self._count and (job := self._next()):
+            self.seats.append(_Seat(self.workers.start(), job))
             self._send(self.seats[-1])
 
     def _send(self, seat: _Seat) -> None:
-        task, key = seat.task, id(seat.task.config)
-        seat.playing = key in seat.prepared
-        # Loading and compiling are not the episode's time.
-        seat.deadline = time.monotonic() + task.config.timeout + GRACE if seat.playing else math.inf
+        assignment = seat.job.assignment
+        seat.playing = assignment.config.name in seat.prepared
+        seat.deadline = math.inf  # loading and compiling are not the episode's time
         if seat.playing:
-            self.workers.send(seat.worker, "play", key, task.seed, task.snapshot, task.replay is not None)
+            # A real game may take many minutes to launch, and its backend has deadlines of its own.
+            if backend_name(getattr(assignment.config.env, "backend", "sim")) == "sim":
+                seat.deadline = stopwatch.now() + assignment.config.timeout + GRACE
+            self.workers.send(seat.worker, "play", assignment, self._grant(assignment))
         else:
-            self.workers.send(seat.worker, "prepare", key, task.config, versions()["source"])
-            seat.prepared.add(key)
+            seat.prepared.add(assignment.config.name)
+            self.workers.send(seat.worker, "prepare", assignment)
 
     def dismiss(self, seat: _Seat) -> None:
         self.workers.stop(seat.worker)
-        self.seats = [other for other in self.seats if other is not seat]
+        self.seats.remove(seat)
 
-    def collect(self, seat: _Seat) -> Result | None:
-        """Take a worker's answer and give it more to do. Returns its episode's result, if that is now known."""
-        task, tries = seat.task, seat.tries
+    def hung(self, seat: _Seat) -> bool:
+        """It must be seen overdue twice running, since a worker that has just been woken has yet to say so."""
+        late = stopwatch.now() - seat.deadline
+        before, seat.warned = seat.warned, late > 0 and late > self.workers.excused_seconds(seat.worker)
+        return before and seat.warned
+
+    def collect(self, seat: _Seat) -> Played | None:
+        """Take a worker's answer. Returns what came of its episode, if that is now known."""
+        job = seat.job
         try:
             answer = self.workers.receive(seat.worker)
         except Lost as cause:
             self.dismiss(seat)
-            if tries + 1 < TRIES:
-                self._again.append((task, tries + 1))
+            job.deaths += 1
+            if job.deaths < TRIES:
+                self._again.append(job)
                 return None
             if not seat.playing:
                 advice = "a script must call this under a `__main__` guard"
                 raise HewerError(f"a worker could not start ({cause}); {advice}") from None
-            return Result(task.seed, stop_reason=f"crash: {cause}")
+            return Played(Result(job.assignment.seed, stop_reason=f"crash: {cause}"))
         if isinstance(answer, HewerError):
             raise answer
         if not seat.playing:
             self._send(seat)
             return None
-        if found := self._next():
-            seat.task, seat.tries = found
+        job.note(answer)
+        if answer.again:
+            self._again.append(job)
+        elif answer.fault:
+            self._closing = True  # the episodes under way may have been paid for, so they are let finish
+        if answer.result and job.deaths:
+            answer.result.metrics["workers_lost"] = job.deaths
+        return answer
+
+    def reassign(self, seat: _Seat) -> None:
+        if job := self._next():
+            seat.job = job
             self._send(seat)
         else:
             self.dismiss(seat)
-        result, replay = answer
-        if task.replay and replay:
-            with files.atomic(task.replay) as partial:
-                partial.write_bytes(replay)
-        result.metrics |= {"workers_lost": tries} if tries else {}
-        return result
 
 
 def run_assignments(
-    tasks: Iterable[Assignment], count: int, ray: str | None = None
-) -> Iterator[tuple[Assignment, Result]]:
-    """One result for each task, as each finishes. Tasks are taken only as workers come free."""
-    pool = _Pool(Actors(ray, count) if ray else Processes(count), count, tasks)
+    assignments: Iterable[Assignment], count: int, ray: str | None = None, grant: Grant = lambda _: {}
+) -> Iterator[tuple[Assignment, Played]]:
+    """What comes of each assignment, as each finishes. They are taken only as workers come free.
+
+    After a fault of the setup that lasts, no more are begun.
+    """
+    pool = _Pool(Actors(ray, count) if ray else Processes(count), count, assignments, grant)
     try:
         pool.fill()
         while pool.seats:
-            asked = time.monotonic()
             answered = pool.workers.answered([seat.worker for seat in pool.seats])
-            for seat in list(pool.seats):
-                task, result = seat.task, None
-                if any(seat.worker is worker for worker in answered):
-                    result = pool.collect(seat)
-                elif asked > seat.deadline:
-                    pool.dismiss(seat)
-                    result = Result(task.seed, stop_reason="timeout")
-                if result:
-                    yield task, result
+            # Those that have not answered come first, before the time that the caller takes over a result.
+            for seat in [seat for seat in pool.seats if seat.worker not in answered and pool.hung(seat)]:
+                pool.dismiss(seat)
+                yield seat.job.assignment, Played(Result(seat.job.assignment.seed, stop_reason="timeout"))
+            for seat in [seat for seat in pool.seats if seat.worker in answered]:
+                if played := pool.collect(seat):
+                    yield seat.job.assignment, played
+                    if seat in pool.seats:
+                        pool.reassign(seat)
             pool.fill()
     finally:
-        for seat in pool.seats:
+        for seat in list(pool.seats):
             pool.dismiss(seat)
         pool.workers.close()
 
 
-def run_jobs(config: Config, jobs: Iterable[Job]) -> Iterator[Result]:
-    """One result for each job, as each finishes."""
-    tasks = (Assignment(config, *job) for job in jobs)
-    yield from (result for _, result in run_assignments(tasks, config.workers, config.ray))
+def run_here(
+    trial: Trial, assignments: Iterable[Assignment], grant: Grant, watcher: Watcher | None = None
+) -> Iterator[tuple[Assignment, Played]]:
+    """The same, in this process and one at a time."""
+    host = Host()
+    host.trials[trial.config.name] = trial
+    for job in map(_Job, assignments):
+        again = True
+        while again:
+            played = host.play(job.assignment, grant(job.assignment), watcher)
+            job.note(played)
+            again = played.again
+            yield job.assignment, played
+        if played.fault:
+            return

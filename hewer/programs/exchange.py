@@ -1,6 +1,7 @@
 """Libraries as readable files, and finding the library that a user names."""
 
 import ast
+import hashlib
 import json
 from collections.abc import Collection
 from pathlib import Path
@@ -9,28 +10,50 @@ from typing import Any
 from hewer.core import files
 from hewer.core.errors import HewerError
 from hewer.core.names import item_meant
+from hewer.core.versions import check_version
 from hewer.programs.library import Library
 from hewer.programs.source import Program, read_program, syntax_tree
 
 VERSION = 1
 FILE = "skills.sqlite"
 INDEX = "skills.json"
+_EXPORTED = ".exported"
+"""The digests of all that exports have written to a folder, by which edits are told."""
 STARTER = Path(__file__).parent / "starter.py"
 MAX_BYTES = 16 << 20
 
 
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
 def export(library: Library, folder: Path) -> int:
-    """A file for each skill in use, with earlier versions and retired skills under `history/`. Returns how many."""
+    """Write a file for each skill in use, with earlier versions and retired skills under `history/`.
+
+    Returns:
+        How many skills are in use.
+
+    Raises:
+        HewerError: If that would replace a file that Hewer did not write, or that has been edited since.
+    """
     if folder.exists() and not (folder / INDEX).exists() and any(folder.iterdir()):
         raise HewerError(f"{folder} holds other files; export to a new folder")
-    index = {}
+    texts, index = {}, {}
     for skill in library.skills():
         for version in library.versions(skill.name):
             in_use = version.version == skill.version and not skill.retired
-            name = f"{skill.name}.py" if in_use else f"history/{skill.name}.{version.version}.py"
-            files.write_text(folder / name, version.code)
+            texts[f"{skill.name}.py" if in_use else f"history/{skill.name}.{version.version}.py"] = version.code
         index[skill.name] = {key: value for key, value in vars(skill).items() if key not in ("name", "code")}
-    files.write_text(folder / INDEX, json.dumps({"version": VERSION, "skills": index}, indent=2) + "\n")
+    texts[INDEX] = json.dumps({"version": VERSION, "skills": index}, indent=2) + "\n"
+    record = folder / _EXPORTED
+    digests = {_digest(text.encode()) for text in texts.values()}
+    digests |= set(record.read_text("utf-8").split() if record.exists() else ())
+    for name in texts:
+        if (folder / name).exists() and _digest((folder / name).read_bytes()) not in digests:
+            raise HewerError(f"{folder / name} has been edited, and this would replace it; export to a new folder")
+    for name, text in reversed(texts.items()):  # the index first, since it marks the folder as an export
+        files.write_text(folder / name, text)
+    files.write_text(record, "\n".join(sorted(digests)) + "\n")
     return len(library)
 
 
@@ -54,8 +77,7 @@ def _read_files(library: Library, source: Path) -> None:
     path, whole_files = source / INDEX, source.is_dir()
     try:
         index: Any = json.loads(_text(path)) if whole_files and path.exists() else {"version": VERSION, "skills": {}}
-        if index["version"] > VERSION:
-            raise HewerError("it was written by a newer Hewer; upgrade Hewer")
+        check_version("it", index["version"], VERSION)
         for path in sorted(source.glob("*.[pP][yY]")) if whole_files else [source]:
             for program in [read_program(_text(path))] if whole_files else _functions(_text(path)):
                 about = index["skills"].get(program.name, {})

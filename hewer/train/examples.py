@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hewer.core.errors import HewerError
 from hewer.core.options import make_option
-from hewer.eval.folder import RunFolder, read_rows
+from hewer.eval.folder import EpisodeFolder
+from hewer.eval.logs import read_rows
 from hewer.planners.phrases import DONE, phrase_of
 
 _TEACHERS = {"rules": "rules", "fallback: rules": "rules", "model": "model"}
@@ -24,7 +25,7 @@ class Example(NamedTuple):
 
 def read_examples(run: Path) -> Iterator[Example]:
     """Decisions that succeeded: a team's, or those that the world confirmed in episodes that the judge passed."""
-    folder = RunFolder(run)
+    folder = EpisodeFolder(run)
     if not folder.episodes_file.is_file() and folder.decisions_file.is_file():
         for row in read_rows(folder.decisions_file):
             if "bot" not in row:
@@ -35,6 +36,8 @@ def read_examples(run: Path) -> Iterator[Example]:
             return
     if not folder.episodes_file.is_file():
         raise HewerError(f"{run} is not a run's folder: it has no {folder.episodes_file.name}")
+    if folder.incomplete():
+        raise HewerError(f"{folder.decisions_file} has lost some lines; run its command again to repair it")
     won = {(row["condition"], row["seed"]) for row in read_rows(folder.episodes_file) if row["success"]}
     for row in read_rows(folder.decisions_file):
         if (row["condition"], row["seed"]) in won and row.get("by") in _TEACHERS and row["verdict"] is not False:

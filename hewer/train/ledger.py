@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch.utils.tensorboard import SummaryWriter
 
 from hewer.core import files
 from hewer.core.errors import HewerError
+from hewer.core.versions import check_version
 
 VERSION = 1
 
@@ -50,10 +51,10 @@ class Ledger:
         self._identity = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
         self._tuned = {name: value for name, value in network.named_parameters() if value.requires_grad}
         self.step, self._before = 0, (0.0, 0.0)
+        self.rows: list[dict[str, float]] = []
+        """The curves. The checkpoint holds them too, so `curves.jsonl` can always be written again."""
         if self._file.exists():
             self._resume(upgraded)
-        lines = self._curves.read_text("utf-8").split("\n")[:-1] if self._curves.exists() else []
-        self.rows: list[dict[str, float]] = [row for row in map(json.loads, lines) if row["step"] <= self.step]
         files.write_text(self._curves, "".join(json.dumps(row) + "\n" for row in self.rows))
         self._board = SummaryWriter(out / "tensorboard", purge_step=self.step + 1)
         self._started = time.monotonic(), time.process_time()
@@ -79,8 +80,20 @@ class Ledger:
             state |= {f"{key}/{name}": part for key, part in self._optimizer.state.get(value, {}).items()}
         about = {"version": VERSION, "identity": self._identity, "step": self.step, "spent": [*self.spent.values()]}
         with files.atomic(self._file) as partial:
-            save_file({key: part.contiguous() for key, part in state.items()}, partial, {"hewer": json.dumps(about)})
+            tensors = {key: part.contiguous() for key, part in state.items()}
+            partial.write_bytes(save(tensors, {"hewer": json.dumps(about | {"rows": self.rows})}))
         self._board.flush()
+
+    def _logged_rows(self) -> list[dict[str, float]]:
+        """Migration: the first release kept the curves only in their own file."""
+        try:
+            logged = map(json.loads, self._curves.read_text("utf-8").split("\n")[:-1])
+            rows = [row for row in logged if row["step"] <= self.step]
+        except (OSError, ValueError, KeyError):
+            rows = []
+        if not rows or rows[-1]["step"] != self.step:
+            raise HewerError(f"{self._curves} is missing or cut short; restore it, or give another --out")
+        return rows
 
     def _resume(self, upgraded: Callable[[Any], dict[str, torch.Tensor]]) -> None:
         try:
@@ -89,11 +102,11 @@ class Ledger:
                 state = upgraded({key: stored.get_tensor(key) for key in stored.keys()})  # noqa: SIM118
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise HewerError(f"{self._file} is damaged; delete it to train afresh") from None
-        if about["version"] > VERSION:
-            raise HewerError(f"{self._file} was written by a newer Hewer; upgrade Hewer")
+        check_version(self._file, about["version"], VERSION)
         if about["identity"] != self._identity:
             raise HewerError(f"{self._file.parent} holds training with other settings or data; give another --out")
         self.step, self._before = about["step"], tuple(about["spent"])
+        self.rows = about["rows"] if "rows" in about else self._logged_rows()
         for name, value in self._tuned.items():
             value.data.copy_(state[f"value/{name}"])
             if f"step/{name}" in state:

@@ -16,7 +16,8 @@ from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Collect, Craft, Option, Outcome, Smelt
 from hewer.core.percept import Percept
-from hewer.eval.folder import RunFolder, read_rows
+from hewer.eval.folder import EpisodeFolder
+from hewer.eval.logs import read_rows
 from hewer.eval.runner import Result, run_episode
 from hewer.planners.hint import next_subgoal
 from hewer.planners.menu import offers
@@ -122,7 +123,7 @@ def lesson(seed: int, kind: str = "exact") -> Result:
 
 def write_lessons(out: Path, episodes: int, kind: str, workers: int, progress: Callable[[str, int, int], None]) -> None:
     """Add the lessons that `out` lacks, in the form of a run's two logs."""
-    folder = RunFolder(out)
+    folder = EpisodeFolder(out)
     out.mkdir(parents=True, exist_ok=True)
     folder.tidy()
     done = {row["seed"] for row in read_rows(folder.episodes_file)}

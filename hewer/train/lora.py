@@ -11,7 +11,7 @@ from typing import Any, Literal
 import peft
 import torch
 from pydantic import Field
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from hewer.core import files
 from hewer.core.errors import HewerError
@@ -189,6 +189,6 @@ class _Tuner:
         config |= {"r": shape.r, "lora_alpha": shape.lora_alpha}
         state = peft.get_peft_model_state_dict(self.network, save_embedding_layers=False)
         with files.atomic(folder / weights.ADAPTER_FILES[1]) as partial:
-            save_file({name: value.half() for name, value in state.items()}, partial)
+            partial.write_bytes(save({name: value.half() for name, value in state.items()}))
         for name, content in ((weights.ADAPTER_FILES[0], config), (weights.CARD, card)):
             files.write_text(folder / name, json.dumps(content, indent=2) + "\n")

@@ -3,16 +3,21 @@
 A stage is a module with a `Settings` section and `train(settings, out, progress)`, which returns figures to print.
 """
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from hewer.core import files
-from hewer.core.errors import HewerError, choose
+from hewer.core.errors import HewerError, choose, whole
 from hewer.core.extras import needing_extra
-from hewer.eval.folder import locked, versions
-from hewer.eval.loading import apply_sets, dump_yaml, locate, read_yaml
+from hewer.core.versions import check_version
+from hewer.eval.episodes import Progress
+from hewer.eval.fingerprint import changes_since, short_hash
+from hewer.eval.loading import apply_sets, locate, read_yaml
+from hewer.eval.manifest import Fingerprint
+from hewer.eval.run_dir import CHECKPOINT, SUPERSEDED, TRAINED, RunDir
+from hewer.eval.user_code import file_digest, portable
 
 VERSION = 1
 STAGES = {
@@ -22,6 +27,7 @@ STAGES = {
     "ppo": "hewer.train.reinforcement",
     "lora": "hewer.train.lora",
 }
+_PLAY = (".replay", ".clip")
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent.parent / "presets/train").glob("*.yaml"))}
 
 
@@ -30,8 +36,7 @@ def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Any]:
     path = locate(source, PRESETS)
     data = apply_sets(read_yaml(path), sets)
     data.pop("versions", None)
-    if data.pop("version", VERSION) != VERSION:
-        raise HewerError(f"{path} has a format version that this Hewer cannot read; upgrade Hewer")
+    check_version(path, whole("version", data.pop("version", VERSION), 1, 2**31), VERSION)
     if "stage" not in data:
         raise HewerError(f"{path} needs a stage: one of {', '.join(STAGES)}")
     stage = choose("stage", data.pop("stage"), STAGES)
@@ -39,19 +44,73 @@ def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Any]:
         return stage, import_module(STAGES[stage]).Settings.parse(data)
 
 
-def run_training(
-    stage: str, settings: Any, out: Path, progress: Callable[[str, int, int], None] = lambda *_: None
-) -> dict[str, Any]:
-    config = out / "config.yaml"
-    if config.exists() and read_yaml(config).get("stage") != stage:
-        raise HewerError(f"{out} holds something other than {stage} training; give another --out")
-    with locked(out):
-        text = dump_yaml(
-            {"version": VERSION, "stage": stage, **settings.model_dump(mode="json"), "versions": versions()}
-        )
-        # A stage refuses to resume under other settings, and the folder must then keep its own.
-        if not config.exists():
-            files.write_text(config, text)
-        figures: dict[str, Any] = import_module(STAGES[stage]).train(settings, out, progress)
-        files.write_text(config, text)
+def _inputs(settings: Any) -> list[Path]:
+    """The weights and the play that a stage learns from. Runs that teach a language model are in its checkpoint."""
+    given = settings.model_dump()
+    found = []
+    for key, endings in (("start_from", (".safetensors",)), ("labels", (".safetensors",)), ("data", _PLAY)):
+        names = given.get(key) or []
+        for path in (Path(name).expanduser() for name in ([names] if isinstance(names, str) else names)):
+            inside = path.rglob("*") if path.is_dir() else [path]
+            wanted = (one for one in inside if one.suffix.lower() in endings and one.name != CHECKPOINT)
+            found += [one for one in wanted if SUPERSEDED not in one.relative_to(path).parts]
+    return found
+
+
+def _fingerprint(settings: Any) -> Fingerprint:
+    """Hewer's own behaviour is left out: weights that were learned stay what they are, and may be trained on."""
+    parts = {"config": settings.model_dump(mode="json", exclude={"workers"})}
+    digests = {portable(path): file_digest(path) for path in _inputs(settings)}
+    return Fingerprint(id=short_hash([parts, digests]), parts=parts, files=digests)
+
+
+def _check_results(out: Path) -> None:
+    from safetensors import SafetensorError, safe_open
+
+    advice = f"restore it, or train afresh with another --out; {CHECKPOINT} has its last weights"
+    results = [out / name for name in TRAINED if (out / name).exists()]
+    if not results:
+        raise HewerError(f"{out} has finished training, and its result is missing; {advice}")
+    for path in results:
+        try:
+            safe_open(path, "numpy")
+        except SafetensorError:
+            raise HewerError(f"{path} is damaged; {advice}") from None
+
+
+def run_training(stage: str, settings: Any, out: str | Path, progress: Progress = lambda *_: None) -> dict[str, Any]:
+    """Train, going on from what a folder holds.
+
+    Returns:
+        The stage's figures.
+
+    Raises:
+        HewerError: If the folder holds other training, or a result that this would replace.
+    """
+    config = {"version": VERSION, "stage": stage, **settings.model_dump(mode="json")}
+    with RunDir(out, "train").held() as folder:
+        manifest = folder.manifest
+        fingerprint = _fingerprint(settings)
+        stored = manifest.fingerprints.get(stage)
+        resumable = (folder.path / CHECKPOINT).exists()
+        if resumable or any((folder.path / name).exists() for name in TRAINED):
+            if manifest.config.get("stage") != stage:
+                raise HewerError(f"{out} holds something other than {stage} training; give another --out")
+            if stored and (changes := changes_since(stored, fingerprint)):
+                raise HewerError(f"{out} holds training with other settings or data ({changes[0]}); give another --out")
+            if not resumable and not stored:
+                raise HewerError(f"{out} holds a trained model, which this would replace; give another --out")
+            if not resumable and manifest.result is not None:
+                _check_results(folder.path)
+                return manifest.result
+        # The first release kept no fingerprint, so it is for that checkpoint to say first whether it fits.
+        if stored or not resumable:
+            manifest.fingerprints = {stage: fingerprint}
+            manifest.result = None if not resumable else manifest.result
+            folder.begin(config)
+        figures: dict[str, Any] = import_module(STAGES[stage]).train(settings, folder.path, progress)
+        _check_results(folder.path)
+        manifest.fingerprints = {stage: fingerprint}
+        manifest.result = json.loads(json.dumps(figures, default=str))
+        folder.begin(config)
     return figures

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +12,30 @@ from gymnasium.utils import RecordConstructorArgs
 
 from hewer.core.errors import HewerError, whole
 from hewer.envs.env import base_of
-from hewer.envs.replay import SUFFIX, Replay
+from hewer.envs.episode import given_options
+from hewer.envs.replay import SNAPSHOT_EVERY, SUFFIX, Replay, ending_of
 from hewer.wrappers.timing import Step
+
+
+def _plain(options: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(json.dumps(options, default=lambda value: np.asarray(value).tolist()))
 
 
 class Record(gym.Wrapper, RecordConstructorArgs):
     """Keeps what the world was given on every tick. Set `caption` to label the ticks that follow.
 
     With a `folder`, each episode is saved there when it ends or is abandoned. `replay()` gives the present one.
+    With `snapshot_every=None`, an episode that begins from a seed is kept as that seed and its actions, in a few KB.
     """
 
-    def __init__(self, env: gym.Env, folder: str | Path | None = None, snapshot_every: int = 2400) -> None:
+    def __init__(
+        self, env: gym.Env, folder: str | Path | None = None, snapshot_every: int | None = SNAPSHOT_EVERY
+    ) -> None:
         RecordConstructorArgs.__init__(self, folder=folder, snapshot_every=snapshot_every)
         gym.Wrapper.__init__(self, env)
         self.folder = None if folder is None else Path(folder)
         self.caption = ""
-        self._every = whole("snapshot_every", snapshot_every, 1, 2**31)
+        self._every = None if snapshot_every is None else whole("snapshot_every", snapshot_every, 1, 2**31)
         self._base = base_of(env)
         if self._base.backend != "sim":
             raise HewerError(f"a replay needs the simulator; on {self._base.backend}, use Gymnasium's RecordVideo")
@@ -37,10 +46,12 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         self._finish()
         result = self.env.reset(seed=seed, options=options)
         self.caption = ""
-        self._start({key: value for key, value in (options or {}).items() if key != "snapshot"})
+        given = given_options(options)
+        self._start(None if "snapshot" in given else given)
         return result
 
-    def _start(self, options: dict[str, Any]) -> Replay:
+    def _start(self, options: dict[str, Any] | None) -> Replay:
+        """`options` are those of the reset, or None if it was restored."""
         episode = self._base.episode
         self._judge, self._rows, self._open = episode.task, bytearray(), True
         self._first_tick, self._ticks = episode.truth.tick, 0
@@ -48,8 +59,9 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             seed=episode.seed or 0,
             mission=episode.mission,
             settings={name: getattr(episode.task, name) for name in episode.task.setting_names()},
-            options=json.loads(json.dumps(options, default=lambda value: np.asarray(value).tolist())),
-            snapshots={0: self._base.snapshot()},
+            options=_plain(options or {}),
+            defaults=_plain(episode._start),
+            snapshots={0: self._base.snapshot()} if self._every or options is None else {},
         )
         return self._draft
 
@@ -57,7 +69,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         base, draft = self._base, self._draft
         if draft is None or base.episode.task is not self._judge:  # `restore` has begun another episode
             self._finish()
-            draft = self._start({})
+            draft = self._start(None)
         result = self.env.step(action)
         if base.truth.tick != self._first_tick + self._ticks + 1:
             raise HewerError("Record must see every tick; put it inside ActionRepeat, next to the env")
@@ -66,7 +78,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         self._rows += base.worlds.actions.tobytes()
         self._ticks += 1
         draft.info = result[4]
-        if self._ticks % self._every == 0:
+        if self._every and self._ticks % self._every == 0:
             draft.snapshots[self._ticks] = base.snapshot()
         if result[2] or result[3]:
             self._finish()
@@ -78,12 +90,13 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         if draft is None:
             raise gym.error.ResetNeeded("nothing has been recorded yet")
         snapshots = dict(draft.snapshots)
+        ending = {}
         if self._base.episode.task is self._judge:
-            snapshots[self._ticks] = self._base.snapshot()
+            ending = ending_of(self._base.truth)
+            if snapshots:
+                snapshots[self._ticks] = self._base.snapshot()
         actions = np.frombuffer(bytes(self._rows)).reshape(-1, 6)
-        return Replay(
-            draft.seed, draft.mission, draft.settings, draft.options, snapshots, actions, [*draft.captions], draft.info
-        )
+        return replace(draft, snapshots=snapshots, actions=actions, captions=[*draft.captions], ending=ending)
 
     def _finish(self) -> None:
         if self._open and self._ticks and self.folder is not None:

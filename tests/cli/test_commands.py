@@ -10,8 +10,8 @@ from PIL import Image
 
 from hewer.cli.main import main
 from hewer.envs.replay import Replay
-from hewer.eval.folder import read_rows
 from hewer.eval.loading import read_yaml
+from hewer.eval.logs import read_rows
 
 SMALL_VIDEO = ("--set", "video.size=[90, 160]", "--set", "video.seconds=2")
 
@@ -82,7 +82,7 @@ def test_eval_resumes_after_a_kill_to_the_same_result(tmp_path, capsys):
     assert read_rows(killed / "episodes.jsonl")[: len(kept)] == kept
     assert [row["seed"] for row in read_rows(killed / "episodes.jsonl")] == list(range(16))
     assert _outcomes(killed) == _outcomes(whole)
-    assert not (whole / "replays").exists()
+    assert len(list(whole.glob("replays/*"))) == 16 and not (whole / "videos").exists()
     assert "of 16" in capsys.readouterr().out
 
 
@@ -137,3 +137,10 @@ def test_doctor_passes_here_and_fails_a_config_that_cannot_run(capsys):
     assert capsys.readouterr().out.count("ok: ") == 4
     assert hewer("doctor", "obtain", "--set", "env.item=bedrock") == 1
     assert "FAILED: bedrock cannot be obtained" in capsys.readouterr().out
+
+
+def test_a_video_replaces_no_file_unasked(run, tmp_path):
+    theirs = tmp_path / "my.mp4"
+    theirs.write_text("a holiday")
+    assert hewer("replay", run, "--out", theirs, *SMALL_VIDEO) == 2 and theirs.read_text() == "a holiday"
+    assert hewer("replay", run, "--out", theirs, "--force", *SMALL_VIDEO) == 0 and frames(theirs)

@@ -20,9 +20,10 @@ def run(server, out, goal, *sets, **settings):
 
 
 def test_a_goal_is_judged_from_the_world_and_the_key_is_kept_nowhere(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\r\n")
+    monkeypatch.setenv("MY_KEY", f"{KEY}\r\n")
     with FakeServer(refusal(500, f"choked on {KEY}"), f"<b>{KEY}</b>", DIG, HOME) as server:
-        assert run(server, tmp_path / "run", "dig 2 dirt, then come home", cache=str(tmp_path / "cache")) == 0
+        settings = {"cache": str(tmp_path / "cache"), "api_key_env": "MY_KEY"}
+        assert run(server, tmp_path / "run", "dig 2 dirt, then come home", **settings) == 0
     (episode,) = read_rows(tmp_path / "run/episodes.jsonl")
     assert episode["success"] and episode["planner"] == "llm (fake, on a server)" and episode["clock"] == "paused"
     printed = capsys.readouterr()
@@ -35,7 +36,7 @@ def test_a_goal_is_judged_from_the_world_and_the_key_is_kept_nowhere(tmp_path, m
 def test_a_wrong_key_stops_the_run_and_records_no_episode(tmp_path, capsys):
     with FakeServer(refusal(401, "no such key"), DONE) as server:
         assert run(server, tmp_path, "do a dance", "seeds=0:5") == 2
-        assert capsys.readouterr().err.splitlines()[-1].endswith("no such key; check the key in OPENAI_API_KEY")
+        assert "no such key; no key was sent" in capsys.readouterr().err.splitlines()[-1]
         assert read_rows(tmp_path / "episodes.jsonl") == [] and len(server.requests) == 1
         assert run(server, tmp_path, "do a dance", model="another") == 0
     assert "not judged" in capsys.readouterr().out and not read_rows(tmp_path / "episodes.jsonl")[0]["success"]

@@ -1,7 +1,6 @@
 import pytest
 
 from hewer.core.errors import HewerError
-from hewer.eval.folder import stored_form
 from hewer.eval.loading import PRESETS, dump_yaml, load_config
 
 CLEAN = """\
@@ -85,9 +84,9 @@ def test_text_is_never_interpolated(tmp_path):
 
 
 def test_a_stored_config_loads_as_it_was(tmp_path):
-    stored = stored_form(load(tmp_path, CLEAN))
+    stored = load(tmp_path, CLEAN).model_dump(mode="json")
     assert "response: 'off'" in dump_yaml(stored)
-    assert stored_form(load(tmp_path, dump_yaml(stored))) == stored
+    assert load(tmp_path, dump_yaml(stored)).model_dump(mode="json") == stored
 
 
 def test_the_manual_lists_every_preset_and_its_example_loads(tmp_path, pytestconfig):

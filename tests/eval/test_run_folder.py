@@ -1,18 +1,19 @@
 import gc
 import multiprocessing
-import os
-import signal
 
+import psutil
 import pytest
 
 from hewer.core.errors import HewerError
 from hewer.eval import workers
-from hewer.eval.folder import RunFolder, read_rows, versions
-from hewer.eval.hosts import Host
+from hewer.eval.folder import EpisodeFolder
+from hewer.eval.hosts import Assignment, Host
 from hewer.eval.loading import load_config
+from hewer.eval.logs import read_rows
 from hewer.eval.report import write_report
+from hewer.eval.run_dir import WRITES, RunDir
 from hewer.eval.runner import Result
-from hewer.eval.summary import Summary, wilson
+from hewer.eval.summary import wilson
 from hewer.policies.scripted.controller import ScriptedController
 
 LABELS = {"condition": "c", "task": "t", "planner": "p", "controller": "k", "observations": "state", "assists": []}
@@ -25,41 +26,48 @@ def config(*sets):
 
 @pytest.fixture
 def folder(tmp_path):
-    folder = RunFolder(tmp_path / "run")
-    with folder.opened(config()):
+    with EpisodeFolder(tmp_path / "run").held() as folder:
+        folder.begin({})
         for seed in (2, 0):
             folder.add(Result(seed, decisions=[DECISION]), LABELS)
     return folder
 
 
-def test_an_episode_cut_off_while_being_written_is_run_again(folder):
+def test_an_episode_cut_off_while_being_written_is_dropped(folder):
     folder.add(Result(1, decisions=[DECISION]), LABELS)
     folder.episodes_file.write_bytes(folder.episodes_file.read_bytes()[:-20])
-    with folder.opened(config("workers=2", "seeds=0:9")) as done:
-        assert done == {0, 2}
-        folder.add(Result(1, decisions=[DECISION]), LABELS)
-        assert [[row["seed"] for row in rows] for rows in folder.tidy()] == [[0, 1, 2]] * 2
+    assert [[row["seed"] for row in rows] for rows in folder.tidy()] == [[0, 2]] * 2
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [("env.obs=visible", "env.obs was 'state' and is now 'visible'"), ("seeds=1:4", "holds seed 0")],
-)
-def test_another_config_is_refused_and_changes_nothing(folder, change, message):
-    before = folder.config_file.read_text(), folder.episodes_file.read_text()
-    with pytest.raises(HewerError, match=message), folder.opened(config(change)):
-        pass
-    assert (folder.config_file.read_text(), folder.episodes_file.read_text()) == before
+def test_a_log_as_an_editor_saves_it_is_read_whole(folder):
+    rows = read_rows(folder.episodes_file)
+    folder.episodes_file.write_bytes(
+        b"\xef\xbb\xbf" + folder.episodes_file.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip()
+    )
+    assert read_rows(folder.episodes_file) == rows
 
 
-def test_a_users_own_config_is_not_overwritten(tmp_path):
-    (tmp_path / "config.yaml").write_text("env: {id: Navigate}")
-    with pytest.raises(HewerError, match="would overwrite"), RunFolder(tmp_path).opened(config()):
-        pass
+@pytest.mark.parametrize("kind", WRITES)
+def test_no_kind_of_run_takes_over_a_users_file_or_another_kinds_folder(kind, tmp_path):
+    for n, name in enumerate(("config.yaml", "manifest.json", *WRITES[kind])):
+        theirs = tmp_path / str(n) / name
+        theirs.parent.mkdir(parents=True)
+        theirs.write_text("name: mine")
+        before = sorted((tmp_path / str(n)).rglob("*"))
+        with pytest.raises(HewerError, match="give another"), RunDir(tmp_path / str(n), kind).held():
+            pass
+        assert sorted((tmp_path / str(n)).rglob("*")) == before and theirs.read_text() == "name: mine"
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/notes.txt").touch()
+    with RunDir(tmp_path / "own", kind).held() as own:
+        own.begin({})
+    for other in WRITES.keys() - {kind}:
+        with pytest.raises(HewerError, match=f"holds a run of `hewer {kind}`"), RunDir(own.path, other).held():
+            pass
 
 
 def test_two_runs_cannot_share_a_folder(folder):
-    with folder.opened(config()), pytest.raises(HewerError, match="another run"), folder.opened(config()):
+    with folder.held(), pytest.raises(HewerError, match="another run"), EpisodeFolder(folder.path).held():
         pass
 
 
@@ -76,14 +84,12 @@ def test_wilson_matches_published_values():
 
 def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
     hostile = "<script>alert(1)</script>"
-    with folder.opened(config("seeds=0:9")):
+    with folder.held():
         folder.add(Result(3, True, stop_reason="success"), LABELS)
         folder.add(Result(4, stop_reason="agent: stuck at -3, 7.5"), LABELS)
         folder.add(Result(5, stop_reason="agent: stuck at 12, 9"), LABELS)
         folder.add(Result(6, stop_reason=hostile, decisions=[{**DECISION, "reason": hostile}]), LABELS)
-    episodes, decisions = folder.tidy()
-    assert Summary(episodes).failures["agent: stuck at #, #"] == [4, 5]
-    write_report(folder, episodes, decisions)
+    assert write_report(folder).failures["agent: stuck at #, #"] == [4, 5]
     page = folder.report_file.read_text()
     assert "1 of 6 (17%, 95% interval 3% to 56%)" in page
     assert "simulator" in page
@@ -91,27 +97,28 @@ def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
     assert "http" not in page
 
 
-@pytest.mark.parametrize(("fate", "played"), [(signal.SIGKILL, True), (signal.SIGSTOP, False)])
-def test_a_worker_that_dies_costs_nothing_and_one_that_hangs_costs_one_episode(monkeypatch, fate, played):
-    monkeypatch.setattr(workers, "GRACE", 1)
-    slow = load_config("survive", ["timeout=0.5", "env.obs=visible", "env.mobs=false"])
-    results = workers.run_jobs(slow, [(seed, None) for seed in range(3)])
-    first = next(results)
+def test_a_worker_that_dies_costs_nothing():
+    short = config("env.max_ticks=20")
+    answers = workers.run_assignments([Assignment(short, seed) for seed in range(3)], 1)
+    first = next(answers)
     (worker,) = multiprocessing.active_children()
-    os.kill(worker.pid, fate)
-    lost, last = results
-    assert [result.seed for result in (first, lost, last)] == [0, 1, 2]
-    assert (lost.stop_reason, lost.ticks > 0, lost.metrics.get("workers_lost", 0)) == ("timeout", played, played)
-    assert last.ticks > 0
+    psutil.Process(worker.pid).kill()
+    results = [played.result for _, played in (first, *answers)]
+    assert [(one.seed, one.ticks, one.metrics.get("workers_lost", 0)) for one in results] == [
+        (0, 20, 0),
+        (1, 20, 1),
+        (2, 20, 0),
+    ]
     assert multiprocessing.active_children() == []
 
 
 def test_a_worker_keeps_no_agent_of_an_episode_that_is_over():
     host = Host()
     try:
-        host.prepare(0, config("env.max_ticks=5"), versions()["source"])
+        short = config("env.max_ticks=5")
+        host.prepare(Assignment(short, 0))
         gc.disable()
-        assert [host.play(0, seed, None, False)[0].ticks for seed in range(3)] == [5] * 3
+        assert [host.play(Assignment(short, seed), {}).result.ticks for seed in range(3)] == [5] * 3
         assert not [thing for thing in gc.get_objects() if type(thing) is ScriptedController]
     finally:
         gc.enable()

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import hewer
+from hewer.core.errors import HewerError
 from hewer.programs import exchange
 from hewer.programs.library import Library, ranked
 from hewer.programs.repair import broken, fix_of
@@ -110,3 +111,17 @@ def test_the_llm_planner_is_offered_skills_and_runs_the_one_it_picks():
     )
     assert play.agent.decisions[1]["by"] == "skill: get_wooden_pickaxe"
     assert "skill library" in play.agent.describe()["assists"]
+
+
+@pytest.mark.parametrize("name", ["{}.py", "skills.json"])
+def test_a_second_export_keeps_what_was_edited(tmp_path, name):
+    library = exchange.load("starter")
+    first = library.skills()[0].name
+    path = tmp_path / name.format(first)
+    exchange.export(library, tmp_path)
+    library.retire(library.skills()[1].name, "by the user")
+    exchange.export(library, tmp_path)
+    path.write_text(edited := path.read_text() + "\n\n")
+    with pytest.raises(HewerError, match="has been edited"):
+        exchange.export(library, tmp_path)
+    assert path.read_text() == edited

@@ -23,7 +23,7 @@ def settings(roles, start=None, **more):
 def team(folder, roles, start=None, **more):
     config = Team.parse(settings(roles, start, **more))
     env = TeamEnv([*config.roles], **config.env.model_dump())
-    with journal.opened(folder, "team", {}, ()) as opened:
+    with journal.opened(folder, "team", {}) as opened:
         yield Run(config, env, opened, False, make_brain(config.brain))
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -45,6 +46,32 @@ def test_a_killed_team_resumes_with_its_world_and_stash(killed):
     assert all(later[key] == saved[key] for key in ("stash", "stash_transfers", "house_stands"))
     with pytest.raises(HewerError, match="seed was 0"):
         run_team(Team.parse(settings(ROLES, KIT, seed=1)), out)
+
+
+def test_ctrl_c_loses_no_tick_and_the_summary_tells_of_the_break(tmp_path):
+    once = [200]
+
+    def interrupt(stage, done, total):
+        if done in once:
+            once.clear()
+            signal.raise_signal(signal.SIGINT)
+
+    config = Team.parse(settings(ROLES, KIT, ticks=400))
+    with pytest.raises(KeyboardInterrupt):
+        run_team(config, tmp_path, interrupt)
+    stopped = json.loads((tmp_path / "summary.json").read_text())
+    assert (stopped["ticks"], stopped["stop_reason"], stopped["resumed_at"]) == (200, "stopped", [])
+    summary = run_team(config, tmp_path)
+    assert (summary["ticks"], summary["resumed_at"], summary["changes"]) == (400, [200], [])
+    cut = [row for row in read_rows(tmp_path / "decisions.jsonl") if row["reason"] == "the run was stopped"]
+    assert cut and all(row["tick"] + row["ticks"] == 200 for row in cut)
+    assert "at tick 200" in (tmp_path / "report.html").read_text()
+
+
+def test_a_team_goes_on_under_a_changed_agent_and_says_so(tmp_path):
+    run_team(Team.parse(settings(ROLES, KIT, ticks=20)), tmp_path)
+    summary = run_team(Team.parse(settings(ROLES, KIT, ticks=40, safety={"brake": False})), tmp_path)
+    assert summary["ticks"] == 40 and summary["changes"][0].startswith("after tick 20: safety")
 
 
 def test_its_decisions_are_lessons_and_its_statistics_carry_over(killed, tmp_path):

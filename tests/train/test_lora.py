@@ -8,7 +8,7 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.core.names import spoken
-from hewer.eval.folder import RunFolder
+from hewer.eval.folder import EpisodeFolder
 from hewer.eval.runner import Result
 from hewer.llm import weights
 from hewer.llm.embedded import EmbeddedModel
@@ -43,7 +43,7 @@ def decision(situation, item, by="rules", status="succeeded", verdict=True):
 def write_run(path, *episodes):
     path.mkdir()
     for seed, (success, decisions) in enumerate(episodes):
-        RunFolder(path).add(Result(seed, success, decisions=decisions), {"condition": "test"})
+        EpisodeFolder(path).add(Result(seed, success, decisions=decisions), {"condition": "test"})
     return path
 
 

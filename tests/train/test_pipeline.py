@@ -204,6 +204,24 @@ def test_each_stage_resumes_exactly_and_leaves_curves(stage, demos, idm, tmp_pat
     assert [event.step for event in curves.Scalars(curves.Tags()["scalars"][0])] == [1, 2]
 
 
+def test_a_finished_training_is_never_replaced_or_passed_off_when_damaged(tmp_path):
+    sets = [TINY, *BRIEF, "check_worlds=0", "ticks=200", "worlds=2", "drills={chop: 1}"]
+    figures = train("dagger", tmp_path, *sets)
+    policy, curves = tmp_path / "policy.safetensors", tmp_path / "curves.jsonl"
+    weights, rows = policy.read_bytes(), curves.read_text()
+    curves.write_text("")
+    assert train("dagger", tmp_path, *sets) == figures and curves.read_text() == rows
+    policy.write_bytes(weights[: len(weights) // 2])
+    with pytest.raises(HewerError, match="is damaged"):
+        train("dagger", tmp_path, *sets)
+    policy.write_bytes(weights)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    with pytest.raises(HewerError, match="seed was 0 and is now 5"):
+        train("dagger", tmp_path, *sets, "seed=5")
+    assert train("dagger", tmp_path, *sets)["loss_buttons"] == figures["loss_buttons"]
+    assert policy.read_bytes() == weights
+
+
 def test_the_kl_term_holds_a_tuned_policy_near_the_cloned_one(tmp_path):
     sets = ["rounds=1", "updates=3", "ticks=32", "worlds=2", "batch=16", "check_worlds=0", "learning_rate=0.0003"]
     free, held = (train("ppo", tmp_path / str(kl), *sets, f"kl={kl}")["kl_to_cloned"] for kl in (0, 30))

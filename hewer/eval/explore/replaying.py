@@ -13,12 +13,15 @@ from hewer.envs.replay import Replay
 from hewer.eval.config import Video
 from hewer.eval.explore.running import replay_file
 from hewer.eval.journal import Journal
+from hewer.eval.run_dir import RunDir
 from hewer.eval.video import FPS, caption, speed_for, write_frames
 
 
 def replay_exploration(folder: Path, video: Path, settings: Video, progress: Callable[[int, int], None]) -> str:
     """Writes one video of the whole run. Returns a line that says it was reproduced, or raises where it was not."""
-    journal, wanted = Journal(folder, "explore"), ("iteration", "ticks", "inventory", "death")
+    if RunDir.existing(folder).kind != "explore":
+        raise HewerError(f"{folder} is a team's folder, which keeps no replays")
+    journal, wanted = Journal(RunDir.existing(folder)), ("iteration", "ticks", "inventory", "death")
     rows = [{key: row[key] for key in wanted} for row in journal.rows() if row["ticks"]] if journal.state()[0] else []
     journal.library.close()
     if not rows or not all(replay_file(folder, row["iteration"]).exists() for row in rows):

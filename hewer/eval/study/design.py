@@ -1,7 +1,6 @@
 """What a study declares before it runs."""
 
 import copy
-import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +9,12 @@ from typing import Any, NamedTuple
 from pydantic import Field, field_validator
 
 from hewer.core.errors import HewerError, choose, number, unknown
-from hewer.eval.config import Config, Count, Section, Size, seed_range
-from hewer.eval.loading import apply_sets, locate, read_yaml
+from hewer.eval.config import Config, Count, RunBudget, Section, Size, Versioned, seed_range
+from hewer.eval.folder import slug
+from hewer.eval.loading import apply_sets, check_keys, locate, read_yaml
 from hewer.eval.study.interfaces import FACTORS
 from hewer.eval.study.measures import ENDPOINTS
 
-VERSION = 1
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "presets/studies").glob("*.yaml"))}
 MAX_CONDITIONS = 200
 SHARED = ("env", "agent", "delay", "noise", "clock", "timeout")
@@ -63,10 +62,6 @@ class Condition(NamedTuple):
     value: float | None
 
 
-def slug(name: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", name).strip(".-").lower()
-
-
 def _merge(into: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Keys may be dotted. A planner, controller or clock that names its kind replaces the one before, whole."""
     for dotted, value in changes.items():
@@ -82,8 +77,7 @@ def _merge(into: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     return into
 
 
-class Study(Section):
-    version: Count = Field(default=VERSION, ge=1)
+class Study(Versioned):
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
     question: str = Field(default="", max_length=2000)
     env: dict[str, Any] = Field(default_factory=dict)
@@ -109,14 +103,9 @@ class Study(Section):
     videos: Count | list[Count] = 1
     """The worlds whose episodes the report shows side by side: their seeds, or how many to choose."""
     video_size: Size = (180, 320)
-    versions: dict[str, Any] = Field(default_factory=dict)
-
-    @field_validator("version")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        if version > VERSION:
-            raise HewerError(f"this study has format version {version} and Hewer reads up to {VERSION}; upgrade Hewer")
-        return version
+    budget: RunBudget = RunBudget()
+    replays: bool = False
+    """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -188,11 +177,13 @@ class Study(Section):
 
 def load_study(source: str, sets: Iterable[str] = ()) -> Study:
     path = locate(source, PRESETS)
+    sets = list(sets)
     data = apply_sets(read_yaml(path), sets)
     if "conditions" not in data:
         raise HewerError(f"{path} names no conditions to compare; to measure one agent, use `hewer eval`")
     study = Study.parse({"name": path.stem, **data})
     assert study.pairs  # which checks the conditions too
+    check_keys([arm.config.model_dump() for arm in study.arms.values()], sets)
     chosen = study.videos if isinstance(study.videos, list) else []
     if outside := [seed for seed in chosen if seed not in study.seed_range]:
         raise HewerError(f"videos names world {outside[0]}, which is not in {study.seeds}")

@@ -3,17 +3,18 @@
 import functools
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
+from hewer.eval.folder import EpisodeFolder
 from hewer.eval.logs import Row, iter_rows
 from hewer.eval.study import paired
 from hewer.eval.study.design import Comparison, Study
-from hewer.eval.study.folder import StudyFolder
 from hewer.eval.study.interfaces import Interface, unmatched
 from hewer.eval.study.measures import ENDPOINTS, MEASURES, Cost, cost_of
 from hewer.eval.study.paired import Estimate, Table
@@ -21,7 +22,7 @@ from hewer.eval.study.protocol import Protocol
 from hewer.eval.summary import Summary
 
 _KEPT = ("seed", "success", "acquired", "ticks", "stop_reason", "reward", "protected_removed", "metrics")
-_KEPT += ("clock", "time_limit", "start", "order", "protocol")  # type: ignore[assignment]
+_KEPT += ("clock", "time_limit", "start", "order", "protocol", "fingerprint")  # type: ignore[assignment]
 _NAMED = ("planner", "controller")
 
 
@@ -58,13 +59,18 @@ class Contrast:
 
 
 class Findings:
-    def __init__(self, study: Study, folder: StudyFolder, protocol: Protocol, warnings: Sequence[str] = ()) -> None:
-        self.study, self.folder, self.protocol, self.warnings = study, folder, protocol, list(warnings)
+    def __init__(self, study: Study, folder: EpisodeFolder, protocol: Protocol) -> None:
+        self.study, self.folder, self.protocol = study, folder, protocol
+        self.notes = folder.notes()
         self.rows: dict[str, list[Row]] = {name: [] for name in study.arms}
         """Each condition's episodes by seed, cut down to what is measured."""
         seen: dict[str, dict[str, dict[str, None]]] = {name: defaultdict(dict) for name in study.arms}
-        for row in iter_rows(folder.run.episodes_file):
+        for row in iter_rows(folder.episodes_file):
             self.rows[row["condition"]].append({key: row[key] for key in _KEPT if key in row})
+            if row.get("limits_met"):
+                self.notes.append(
+                    f"warning: {row['condition']} met a limit of world {row['seed']}: {row['limits_met']}"
+                )
             for key, value in (row["interface"] | {f"{key} name": row[key] for key in _NAMED}).items():
                 seen[row["condition"]][key][value] = None
         for rows in self.rows.values():
@@ -100,10 +106,29 @@ class Findings:
         for key in (*self._patched[a], *self._patched[b]):
             if key in self.interfaces[a]:
                 found[key] = self.interfaces[a][key], self.interfaces[b][key]
+        for name in (a, b):
+            if self._pools_versions(name):
+                found[f"the code or weights of {name}"] = "those frozen", "others in some episodes"
         apart = sum(x["start"] != y["start"] for x, y in zip(self.rows[a], self.rows[b], strict=True))
         if apart and pair.varies != "task" and "task" not in found:
             found["the starting snapshot"] = "the baseline's", f"another in {apart} worlds"
         return found
+
+    def _pools_versions(self, name: str) -> bool:
+        """Only rows without fingerprints can, which the first release wrote. The protocol tells what made them."""
+        used = {row["protocol"] for row in self.rows[name] if "fingerprint" not in row}
+        made = (entry["contents"] for entry in self.protocol.entries if entry["hash"] in used)
+        return len({repr([one["code"], one["weights"].get(name), one["prompts"].get(name)]) for one in made}) > 1
+
+    def replay(self, name: str, seed: int) -> Replay | None:
+        """None if it is missing or damaged, which costs the report a video and not its results."""
+        path = self.folder.replay_file(seed, name)
+        try:
+            return Replay.load(path) if path.exists() else None
+        except HewerError:
+            if (note := f"warning: the replay of {name} on world {seed} is damaged") not in self.notes:
+                self.notes.append(note)
+            return None
 
     def _contrast(self, pair: Comparison) -> Contrast:
         study, differences, ps = self.study, {}, {}
@@ -140,8 +165,8 @@ class Findings:
 
             @functools.cache
             def actions(name: str, seed: int = seed) -> Any:
-                path = self.folder.replay_file(name, seed)
-                return Replay.actions_of(path) if path.exists() else np.zeros((0, 6))
+                replay = self.replay(name, seed)
+                return replay.actions if replay else np.zeros((0, 6))
 
             for contrast in self.contrasts:
                 a, b = actions(contrast.pair.baseline), actions(contrast.pair.candidate)

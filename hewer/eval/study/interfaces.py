@@ -10,6 +10,7 @@ from hewer.agent.safety import Safety
 from hewer.core.provenance import Provenance
 from hewer.envs.env import base_of
 from hewer.eval.runner import Trial
+from hewer.eval.user_code import MISSING, WEIGHTS
 
 FACTORS = (
     *("task", "planner", "controller", "observations", "actions", "rate"),
@@ -54,6 +55,8 @@ def interface_of(trial: Trial, agent: Any) -> Interface:
     seen = base.mode if base.mode == "state" else f"{base.mode}, {base.size[1]}x{base.size[0]}"
     safety, usual = asdict(Safety.parse(config.agent.safety)), asdict(Safety())
     made_from = Provenance.of_all((agent.planner, agent.controller))
+    files = trial.fingerprint().files
+    named = [digest for path, digest in files.items() if path.lower().endswith(WEIGHTS) and digest != MISSING]
     return {
         "task": _with(config.env.id.removeprefix("hewer/"), settings),
         "planner": _part("planner", config.agent.planner)[0],
@@ -66,7 +69,7 @@ def interface_of(trial: Trial, agent: Any) -> Interface:
         "safety": _with(safety["response"], {k: v for k, v in safety.items() if v != usual[k] and k != "response"}),
         "assists": ", ".join(sorted(map(str, agent.describe()["assists"]))) or "none",
         "timeout": f"{config.timeout:g} s",
-        "weights": ", ".join(made_from.weights) or "none",
+        "weights": ", ".join([*made_from.weights, *named]) or "none",
     }
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hewer.core import files
+from hewer.core import files, rules
 from hewer.core.options import OPTIONS
-from hewer.envs.replay import Replay
 from hewer.eval.config import Video
+from hewer.eval.loading import dump_yaml
 from hewer.eval.logs import Row, iter_rows
 from hewer.eval.study import exports, wording
 from hewer.eval.study.design import Study
@@ -44,18 +44,19 @@ def filmed_conditions(study: Study) -> list[str]:
 
 
 def _film(findings: Findings, seed: int, progress: Callable[[str, int, int], None]) -> bytes | None:
-    folder = findings.folder
-    paths = {name: folder.replay_file(name, seed) for name in filmed_conditions(findings.study)}
-    if not (replays := {name: Replay.load(path) for name, path in paths.items() if path.exists()}):
-        return None
-    settings = Video(size=findings.study.video_size, seconds=_SECONDS)
-    write_side_by_side(replays, folder.run.video_file(seed), settings, partial(progress, f"video of world {seed}"))
-    return folder.run.video_file(seed).read_bytes()
+    path = findings.folder.video_file(seed)
+    found = {name: findings.replay(name, seed) for name in filmed_conditions(findings.study)}
+    # Under later rules the keys alone would show another episode, so the video that was made at the time stays.
+    replays = {name: one for name, one in found.items() if one and (one.snapshots or one.rules == rules.VERSION)}
+    if replays and (len(replays) == len(found) or not path.exists()):
+        settings = Video(size=findings.study.video_size, seconds=_SECONDS)
+        write_side_by_side(replays, path, settings, partial(progress, f"video of world {seed}"))
+    return path.read_bytes() if path.exists() else None
 
 
 def _timelines(findings: Findings, seeds: Sequence[int]) -> dict[tuple[str, int], list[Row]]:
     found: dict[tuple[str, int], list[Row]] = defaultdict(list)
-    for row in iter_rows(findings.folder.run.decisions_file):
+    for row in iter_rows(findings.folder.decisions_file):
         if row["seed"] in seeds and row["ticks"] and len(lane := found[row["condition"], row["seed"]]) < _SEGMENTS:
             kept = {key: row[key] for key in ("option", "status", "reason", "start_tick", "ticks")}
             lane.append(kept | {"kind": row["request"]["option"]})
@@ -92,6 +93,6 @@ def write_reports(findings: Findings, progress: Callable[[str, int, int], None] 
         grids=wording.grids(findings),
         worlds=worlds,
         hues={name: (130 + 137 * n) % 360 for n, name in enumerate(name for name in OPTIONS if name in used)},
-        config=folder.run.config_file.read_text("utf-8"),
+        config=dump_yaml(folder.manifest.config),
     )
-    files.write_text(folder.run.report_file, page)
+    files.write_text(folder.report_file, page)

@@ -4,34 +4,33 @@ import hashlib
 import random
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
 
 from hewer.core.errors import HewerError
 from hewer.core.provenance import Provenance
 from hewer.envs.env import base_of
+from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
+from hewer.eval.folder import EpisodeFolder, Key, PreparedCondition, key_of
+from hewer.eval.hosts import Assignment
+from hewer.eval.logs import iter_rows
 from hewer.eval.runner import Trial
+from hewer.eval.study import protocol as protocols
 from hewer.eval.study.design import Study
 from hewer.eval.study.findings import Findings, mismatch_lines
-from hewer.eval.study.folder import Key, StudyFolder
 from hewer.eval.study.interfaces import interface_of, unmatched
-from hewer.eval.study.protocol import Protocol, contents
 from hewer.eval.study.report import write_reports
-from hewer.eval.workers import Assignment, run_assignments
-
-Progress = Callable[[str, int, int], None]
+from hewer.eval.workers import run_assignments
 
 
 class _Prepared:
     """Every condition, built once here so that one which cannot run is refused before any other has."""
 
     def __init__(self, study: Study, progress: Progress) -> None:
-        self.labels: dict[str, dict[str, Any]] = {}
+        self.conditions: dict[str, PreparedCondition] = {}
         self.worlds: dict[str, gym.Env] = {}
-        """An env for each task, from which snapshots are taken."""
+        """An env for each task, to show that its conditions start alike."""
         self.warnings: list[str] = []
-        agents, seeds = {}, study.seed_range
         for n, (name, arm) in enumerate(study.arms.items()):
             progress("conditions", n, len(study.arms))
             try:
@@ -39,64 +38,104 @@ class _Prepared:
                 trial.base.snapshot()  # which a real game refuses
             except HewerError as error:
                 raise type(error)(f"condition {name!r:.60}: {error}") from None
-            agent = agents[name] = trial.new_agent()
-            interface, limit = interface_of(trial, agent), base_of(trial.env).episode.mission.max_ticks
+            agent = trial.new_agent()
+            interface = interface_of(trial, agent)
+            limit = trial.base.episode.mission.max_ticks
+            self.conditions[name] = prepare_condition(trial, interface=interface, time_limit=limit)
             self.worlds.setdefault(interface["task"], trial.env)
             trained = Provenance.of_all((agent.planner, agent.controller)).seeds
-            overlap = sum(any(low <= seed < high for low, high in trained) for seed in seeds)
-            self.labels[name] = trial.describe() | {"interface": interface, "time_limit": limit}
-            if overlap:
+            if overlap := sum(any(low <= seed < high for low, high in trained) for seed in study.seed_range):
                 self.warnings.append(f"{overlap} of the worlds are in the range of seeds that {name} was trained on")
-        self.contents = contents(study, agents)
 
 
 def running_order(study: Study, seed: int) -> list[str]:
     return random.Random(f"{study.order_seed} {seed}").sample(list(study.arms), len(study.arms))
 
 
-def _assignments(study: Study, prepared: _Prepared, folder: StudyFolder, done: set[Key]) -> Iterator[Assignment]:
+def _assignments(study: Study, prepared: _Prepared, done: set[Key], protocol: str) -> Iterator[Assignment]:
     """World by world, so that a study which is stopped early still holds whole pairs."""
     for seed in study.seed_range:
-        snapshots: dict[str, bytes] = {}
-        for name in running_order(study, seed):
-            if (name, seed) not in done:
-                if (task := prepared.labels[name]["interface"]["task"]) not in snapshots:
-                    prepared.worlds[task].reset(seed=seed)
-                    snapshots[task] = base_of(prepared.worlds[task]).snapshot()
-                yield Assignment(study.arms[name].config, seed, folder.replay_file(name, seed), snapshots[task])
+        starts: dict[str, str] = {}
+        for order, name in enumerate(running_order(study, seed)):
+            if (name, seed) in done:
+                continue
+            condition = prepared.conditions[name]
+            task = condition.labels["interface"]["task"]
+            if task not in starts:
+                prepared.worlds[task].reset(seed=seed)
+                starts[task] = hashlib.sha256(base_of(prepared.worlds[task]).snapshot()).hexdigest()[:12]
+            labels = {"start": starts[task], "order": order, "protocol": protocol}
+            yield Assignment(condition.config, seed, condition.fingerprint.parts, study.replays, labels)
 
 
-def _mismatches(study: Study, labels: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+def _mismatches(study: Study, conditions: Mapping[str, PreparedCondition]) -> Iterator[str]:
     for pair in study.pairs:
-        sides = (labels[name]["interface"] for name in (pair.baseline, pair.candidate))
-        yield from mismatch_lines(pair, unmatched(*sides, pair.varies or ""))  # type: ignore[call-arg]
+        baseline, candidate = (conditions[name].labels["interface"] for name in (pair.baseline, pair.candidate))
+        yield from mismatch_lines(pair, unmatched(baseline, candidate, pair.varies or ""))
+
+
+def _check_nothing_dropped(study: Study, folder: EpisodeFolder) -> None:
+    for name, seed in map(key_of, iter_rows(folder.episodes_file)):
+        if name not in study.arms or seed not in study.seed_range:
+            raise HewerError(
+                f"{folder.path} holds {name!r} on world {seed}, which this study lacks; "
+                "a result cannot be dropped from a study, so give another --out"
+            )
 
 
 def compare(
     study: Study,
-    out: Path,
+    out: str | Path,
     progress: Progress = lambda *_: None,
-    tell: Callable[[str], None] = lambda _: None,
+    tell: Callable[[str], None] = tell_stderr,
     freeze_only: bool = False,
+    *,
+    rerun: bool = False,
 ) -> Findings | None:
-    """`tell` hears, before the first episode, of anything that weakens the study. With `freeze_only`, none is run."""
-    prepared, folder = _Prepared(study, progress), StudyFolder(out)
-    with folder.opened(study) as done:
-        protocol = Protocol(folder.protocol_file)
-        patch = [f"patch: {change}" for change in protocol.declare(prepared.contents, len(done))]
-        for line in (*patch, *_mismatches(study, prepared.labels), *(f"warning: {w}" for w in prepared.warnings)):
+    """Play the episodes that a study's folder lacks, and write its reports.
+
+    A condition that has changed since its episodes were played is played again, and the old ones are set aside.
+
+    Args:
+        study: From `load_study`.
+        out: The study's folder.
+        progress: Hears a stage's name, its steps done and its steps in all.
+        tell: Hears, before the first episode, what is played again and anything that weakens the study.
+        freeze_only: Check and freeze the study, and play nothing.
+        rerun: Whether episodes may be played again even where that spends money.
+
+    Returns:
+        The findings, or None under `freeze_only`.
+
+    Raises:
+        HewerError: If a condition cannot be run, or the folder holds something else.
+        SetupError: If a fault of the setup stops the study. Calling again goes on with it.
+    """
+    prepared = _Prepared(study, progress)
+    conditions = prepared.conditions
+    with EpisodeFolder(out, "compare").held() as folder:
+        _check_nothing_dropped(study, folder)
+        protocol = protocols.Protocol(folder.path / protocols.FILE)
+        played = sum(1 for _ in iter_rows(folder.episodes_file))
+        if played and not protocol.entries:
+            raise HewerError(f"{protocol.path} is missing, so the study cannot be shown to be as it was frozen")
+        done = folder.take_up(conditions, rerun, tell)
+        folder.manifest.warnings = prepared.warnings
+        folder.begin(study.model_dump(mode="json"))
+        changes = protocol.declare(protocols.contents(study, folder.manifest.fingerprints), played)
+        patch = [f"patch: {change}" for change in changes]
+        for line in (*patch, *_mismatches(study, conditions), *(f"warning: {w}" for w in prepared.warnings)):
             tell(line)
         if freeze_only:
             tell(f"frozen as {protocol.hash}")
             return None
         total = len(study.arms) * len(study.seed_range)
         progress("episodes", len(done), total)
-        results = run_assignments(_assignments(study, prepared, folder, done), study.workers, study.ray)
-        for finished, (task, result) in enumerate(results if len(done) < total else (), len(done) + 1):
-            name, start = task.config.name, hashlib.sha256(task.snapshot or b"").hexdigest()[:12]
-            own = {"start": start, "order": running_order(study, task.seed).index(name), "protocol": protocol.hash}
-            folder.run.add(result, prepared.labels[name] | own)
+        allowances = Allowances(study.budget, folder, min(study.workers, total - len(done)))
+        todo = _assignments(study, prepared, done, protocol.hash)
+        answers = run_assignments(todo, study.workers, study.ray, allowances.grant) if len(done) < total else ()
+        for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
             progress("episodes", finished, total)
-        findings = Findings(study, folder, protocol, prepared.warnings)
+        findings = Findings(study, folder, protocol)
         write_reports(findings, progress)
     return findings

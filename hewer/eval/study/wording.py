@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from hewer.envs.env import SIMULATOR
@@ -54,14 +55,23 @@ def _clause(findings: Findings, contrast: Contrast) -> str:
     return f"{pair.candidate} {relation or 'is not yet shown to be as good as'} {pair.baseline} ({change})"
 
 
-def _handovers(findings: Findings) -> Iterator[str]:
-    """For each series of a sweep, how far along it success stays within the margin."""
+def _sweep_clause(findings: Findings, series: str) -> str:
+    """How far along a series success is shown to stay within the margin. The first value is only its baseline."""
     study = findings.study
-    for series in study.conditions:
-        own = [c for c in findings.contrasts if study.arms[c.pair.candidate].series == series]
-        lost = next((n for n, contrast in enumerate(own) if contrast.non_inferiority != "not inferior"), len(own))
-        held = study.arms[own[lost - 1].pair.candidate if lost else own[0].pair.baseline].value
-        yield f"{held:g} {study.sweep and study.sweep.unit}".strip() + f" ({series})"
+    unit = study.sweep.unit if study.sweep else ""
+
+    def value(condition: str) -> str:
+        return f"{study.arms[condition].value:g} {unit}".strip()
+
+    own = [contrast for contrast in findings.contrasts if study.arms[contrast.pair.candidate].series == series]
+    held = list(takewhile(lambda contrast: contrast.non_inferiority == "not inferior", own))
+    shown = []
+    if held:
+        shown.append(f"not inferior as far as {value(held[-1].pair.candidate)}")
+    for end in ("not inferior", "inferior", "inconclusive"):
+        if values := [value(one.pair.candidate) for one in own[len(held) :] if one.non_inferiority == end]:
+            shown.append(f"{end} at {', '.join(values)}")
+    return f"against {value(own[0].pair.baseline)}, the success of {series} is {', and '.join(shown)}"
 
 
 def verdict(findings: Findings) -> str:
@@ -70,7 +80,7 @@ def verdict(findings: Findings) -> str:
         f"On {len(study.seed_range)} paired worlds of the simulator, with a margin of {100 * study.margin:g} points"
     )
     if study.sweep and not study.comparisons:
-        found = f"success is shown to be not inferior up to {', '.join(_handovers(findings))}"
+        found = "; ".join(_sweep_clause(findings, series) for series in study.conditions)
     elif len(contrasts) <= _SPELT_OUT:
         found = "; ".join(_clause(findings, contrast) for contrast in contrasts)
     else:
@@ -92,7 +102,7 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield from mismatch_lines(contrast.pair, contrast.unmatched)
     for patch in findings.protocol.entries[1:]:
         yield from (f"patch after {patch['after_episodes']} episodes: {change}" for change in patch["changes"])
-    yield from (f"warning: {warning}" for warning in findings.warnings)
+    yield from findings.notes
 
 
 def _cell(findings: Findings, condition: str, key: str) -> str:

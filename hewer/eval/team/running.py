@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,13 @@ import psutil
 
 from hewer.agent.clock import Clock
 from hewer.core import files
+from hewer.core.errors import SetupError
 from hewer.core.mission import Mission
+from hewer.eval.episodes import Progress, tell_stderr
+from hewer.eval.interrupts import deferred_interrupt
+from hewer.eval.logs import Row, write_rows
 from hewer.eval.team.config import Team, make_brain
+from hewer.eval.team.report import write_report
 from hewer.eval.watching import Show, Watcher, card
 from hewer.llm.budget import OverBudget
 
@@ -21,7 +27,6 @@ if TYPE_CHECKING:
 
 SAVE_EVERY = 2400
 _BUDGETED = ("model_calls", "tokens_in", "tokens_out")
-Row = dict[str, Any]
 
 
 class Run:
@@ -64,6 +69,13 @@ class Run:
         self.audit = Audit(env, self.crew, state.get("audit", {}))
         self.clock = Clock("realtime" if realtime else "paused", paced=not env.live)
         self.memory: list[int] = state.get("memory", [])
+        self.resumed_at: list[int] = [*state.get("resumed_at", []), env.tick] if state else []
+        self._cut_short: list[Row] = state.get("under_way", [])
+        self.limits_met = ""
+        self.stepping = False
+        """True from a tick of the world until the ledger has caught up with it, when nothing may be saved."""
+        self.fault: str | None = None
+        """What a real game says has gone wrong with it."""
         seats, voices = {name: env.seat(name) for name in self.crew.bots}, {r.name: (r.voice, r.pitch) for r in roles}
         self.show = Show(seats, self.status, self.crew.hear, voices, self.clock.rested)
         self._look()
@@ -77,16 +89,20 @@ class Run:
         self.clock.pace()
         if self.clock.kind == "realtime":
             crew.counts.update(paced_ticks=1, late_ticks=self.clock.late - late)
+        self.stepping = True
         self.observations, *_, infos = env.step(actions)
         lost = None
         for name, info in infos.items():
+            self.limits_met = info.get("limits_met", self.limits_met)
             if "died" in info:
                 self.audit.died(name, info["died"])
                 crew.restart(name, f"death: {info['died']}")
                 crew.board.say(name, f"I died ({info['died']}), and lost all I had.")
             elif "stop_reason" in info:
                 lost = f"{name}: {info['stop_reason']}"
+                self.fault = self.fault or info.get("setup_fault")
         self._look()
+        self.stepping = False
         return lost
 
     def _look(self) -> None:
@@ -101,14 +117,19 @@ class Run:
         return {key: round(value, 4) for key, value in spent.items()}
 
     def save(self) -> None:
-        crew, env, rows = self.crew, self.env, []
+        crew, env = self.crew, self.env
+        rows, self._cut_short = self._cut_short, []
         for bot in crew.bots.values():
-            rows += [{"version": 1, "seed": self.config.seed, **row} for row in bot.brain.log]
+            rows += bot.brain.log
             bot.brain.log.clear()
+        rows = [{"version": 1, "seed": self.config.seed, **row} for row in rows]
         crew.counts.update(f"by {row['by']}" for row in rows)
         self.memory = [*self.memory, psutil.Process().memory_info().rss >> 20][-1000:]
         state = {"tick": env.tick, "home": env.home, "board": crew.board.stored(), "notes": crew.notes()}
         state |= {"counts": crew.metrics(), "audit": self.audit.stored(), "model": self._model(), "memory": self.memory}
+        state["resumed_at"] = self.resumed_at
+        # If this is the last save, these choices end here, and the next sitting logs them so.
+        state["under_way"] = [row for bot in crew.bots.values() if (row := bot.brain.under_way("the run was stopped"))]
         self._journal.save(state, None if env.live else env.snapshot(), sorted(rows, key=lambda row: row["tick"]))
 
     def labels(self) -> Row:
@@ -148,41 +169,74 @@ class Run:
             **{"version": 1, "seed": self.config.seed, "stop_reason": stop, **self.audit.summary()},
             **{"decisions": decisions, "metrics": {"faults": 0, **metrics, **self._model()}, "memory_mb": self.memory},
             **self.labels(),
+            "resumed_at": [tick for tick in dict.fromkeys(self.resumed_at) if tick < self.env.tick],
+            "limits_met": self.limits_met,
+            "changes": self._journal.changes(),
         }
 
 
 def run_team(
-    config: Team, out: Path, progress: Callable[[str, int, int], None] = lambda *_: None, watcher: Watcher | None = None
+    config: Team,
+    out: str | Path,
+    progress: Progress = lambda *_: None,
+    watcher: Watcher | None = None,
+    tell: Callable[[str], None] = tell_stderr,
 ) -> Row:
-    """Goes on from what `out` holds. A `watcher` holds it to real time. Returns what it writes to `summary.json`."""
+    """Run a team, going on from what a folder holds. Ctrl-C saves it on the tick that it has reached.
+
+    Args:
+        config: From `load_team`.
+        out: The team's folder.
+        progress: Hears a stage's name, its steps done and its steps in all.
+        watcher: Is shown the run, which is then held to real time.
+        tell: Hears if the agent has changed since the last sitting.
+
+    Returns:
+        What it writes to `summary.json`.
+
+    Raises:
+        SetupError: If a fault of the setup stops it. It has then been saved.
+    """
     from hewer.envs.team import TeamEnv
     from hewer.eval import journal as journals
 
     brain, env = make_brain(config.brain), TeamEnv([*config.roles], **config.env.model_dump())
-    stored = json.loads(json.dumps(config.model_dump(), default=lambda part: getattr(part, "name", "custom")))
-    with journals.opened(out, "team", stored, free=("ticks", "name", "clock")) as journal:
-        try:
-            run = Run(config, env, journal, bool(watcher) or env.live or config.clock == "realtime", brain)
-            stop = _play(run, progress, watcher)
-        finally:
-            env.close()
-        summary = run.summary(stop)
-        journal.write_log("decisions.jsonl", journal.rows())
-        files.write_text(out / "summary.json", json.dumps(summary, indent=2) + "\n")
+    with journals.opened(out, "team", journals.stored_config(config)) as journal, closing(env):
+        run = Run(config, env, journal, bool(watcher) or env.live or config.clock == "realtime", brain)
+        agents = [bot.agent for bot in run.crew.bots.values()]
+        journal.note_agent((agents[0].planner, agents[0].controller), f"tick {env.tick}", tell)
+        if env.tick >= config.ticks:
+            tell(f"this team has already run for {env.tick:,} ticks; to go on, raise ticks with --set")
+        with deferred_interrupt() as interrupted:
+            stop = _play(run, progress, watcher, interrupted)
+            summary = run.summary(stop)
+            write_rows(journal.folder.path / "decisions.jsonl", journal.rows())
+            files.write_text(journal.folder.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+            write_report(journal.folder, summary)
+    if run.fault:
+        raise SetupError(f"{run.fault}; the team is saved at tick {env.tick:,}")
     return summary
 
 
-def _play(run: Run, progress: Callable[[str, int, int], None], watcher: Watcher | None) -> str:
+def _play(run: Run, progress: Progress, watcher: Watcher | None, interrupted: Callable[[], bool]) -> str:
     env, stop = run.env, None
     try:
         while not stop and env.tick < run.config.ticks:
             if env.tick % 200 == 0:
                 progress("ticks", env.tick, run.config.ticks)
-            stop = "stopped" if watcher and not watcher.tick(run.show) else run.step()
+            stop = "stopped" if interrupted() or (watcher and not watcher.tick(run.show)) else run.step()
             if env.tick % SAVE_EVERY == 0:
                 run.save()
     except OverBudget as limit:
         stop = f"gave up: {limit}"
+    except SetupError as error:
+        run.fault = str(error)
+        stop = f"a fault of the setup: {error}"
+    except KeyboardInterrupt:
+        # A second Ctrl-C, while the bots wait for a model or a viewer. The world is then between two ticks.
+        if not run.stepping:
+            run.save()
+        raise
     finally:
         if run.crew.desk:
             run.crew.desk.close()

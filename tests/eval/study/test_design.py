@@ -110,3 +110,11 @@ def test_a_bad_study_gets_one_line(study, change, message):
 def test_a_runs_config_is_not_a_study(study):
     with pytest.raises(HewerError, match="hewer eval"):
         study(text="env: {id: harvest}")
+
+
+def test_a_study_from_a_file_cannot_send_a_key_unasked(tmp_path):
+    planner = "{kind: llm, model: m, base_url: 'http://127.0.0.1:9/v1', api_key_env: MY_KEY}"
+    path = tmp_path / "study.yaml"
+    path.write_text(f"env: {{id: treechop}}\nvaries: planner\nconditions: {{a: {{}}, b: {{agent.planner: {planner}}}}}")
+    with pytest.raises(HewerError, match="HEWER_KEYS"):
+        load_study(str(path))

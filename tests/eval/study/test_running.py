@@ -11,6 +11,7 @@ import pytest
 from hewer.cli.main import main
 from hewer.core.errors import HewerError
 from hewer.eval.logs import read_rows
+from hewer.eval.rebuild import rebuild_report
 from hewer.eval.study import Study, compare, wording
 from hewer.eval.study.running import running_order
 from tests.browser import chromium
@@ -52,7 +53,7 @@ def copy(findings, tmp_path):
 
 
 def test_each_world_is_one_snapshot_played_in_a_random_order(findings):
-    rows = read_rows(findings.folder.run.episodes_file)
+    rows = read_rows(findings.folder.episodes_file)
     assert (
         len(rows) == 28 and len({(row["seed"], row["start"]) for row in rows}) == len({r["start"] for r in rows}) == 7
     )
@@ -80,7 +81,7 @@ def test_cost_and_break_even_follow_the_users_rates(findings):
 
 
 def test_the_page_stands_alone_and_plays_its_video(findings, tmp_path):
-    alone = shutil.copy(findings.folder.run.report_file, tmp_path / "alone.html")
+    alone = shutil.copy(findings.folder.report_file, tmp_path / "alone.html")
     with chromium() as page:
         page.goto(alone.as_uri())
         page.wait_for_function("() => document.querySelector('video').readyState >= 2")
@@ -114,17 +115,54 @@ def test_replay_reproduces_a_row_and_notices_a_false_one(copy, capsys):
     assert code == 2 and "success is False, not True" in said
 
 
-def test_a_later_change_is_a_patch_and_nothing_can_be_dropped(copy):
+def test_a_changed_condition_is_played_again_and_nothing_can_be_dropped(copy):
     told, before = [], outcomes(copy)
     unchanged = run(MAIN | {"workers": 2, "videos": 0}, copy, tell=told.append)
     assert told == [] and "not changed since" in wording.standing(unchanged) and outcomes(copy) == before
+    others = [row for row in read_rows(copy / "episodes.jsonl") if row["condition"] != "turning"]
     conditions = MAIN["conditions"] | {"turning": walker(turn_at=5)}
     patched = run(MAIN | {"conditions": conditions, "margin": 0.3, "seeds": "1000000:1000008", "videos": 0}, copy)
     page = (copy / "report.md").read_text()
     assert "patch after 28 episodes: config.margin was 0.1 and is now 0.3" in page and "config.seeds was" in page
-    assert list(patched.contrasts[0].unmatched) == ["controller"] and set(before) < set(outcomes(copy))
+    assert "7 episodes, as agent.controller.turn_at was 9 and is now 5" in page
+    assert patched.matched and patched.contrasts[0].diverged == [5] * 8
+    assert read_rows(copy / "episodes.jsonl")[:21] == others
+    assert outcomes(copy / "superseded/1") == before
+    assert rebuild_report(copy / "superseded/1")[1].contrasts[1].table == (7, 0, 7)
     with pytest.raises(HewerError, match="cannot be dropped"):
         run(MAIN, copy)
+
+
+def test_a_finished_study_given_another_task_plays_it(tmp_path):
+    settings = SHORT | {"conditions": {"still": walker(), "scripted": None}, "seeds": "1000000:1000001", "videos": 0}
+    assert run(settings, tmp_path).values("scripted", "success") == [1]
+    harder = run(settings | {"env": SHORT["env"] | {"logs": 64}}, tmp_path)
+    assert harder.values("scripted", "success") == [0] and harder.matched
+
+
+def test_a_longer_timeout_leaves_a_study_matched(copy):
+    before = outcomes(copy)
+    found = run(MAIN | {"timeout": 1800, "seeds": "1000000:1000008", "videos": 0}, copy)
+    assert found.matched and set(before) < set(outcomes(copy)) and not (copy / "superseded").exists()
+
+
+def test_a_damaged_replay_costs_only_its_video(copy):
+    path = copy / "replays/turning/seed-1000000.replay"
+    path.write_bytes(path.read_bytes()[:200])
+    found = rebuild_report(copy)[1]
+    assert found.contrasts[0].diverged == [None] + [9] * 6
+    assert "the replay of turning on world 1000000 is damaged" in (copy / "report.md").read_text()
+
+
+def test_a_sweep_claims_only_what_it_has_shown(tmp_path):
+    sweep = {"key": "delay.action", "values": [0, 1, 2], "unit": "ticks"}
+    settings = {"conditions": {"scripted": None}, "sweep": sweep, "varies": "delay", "videos": 0}
+    found = run(SHORT | settings | {"seeds": "1000000:1000002"}, tmp_path)
+    assert wording.verdict(found).endswith(
+        "against 0 ticks, the success of scripted is inconclusive at 1 ticks, 2 ticks."
+    )
+    found.contrasts[0].non_inferiority, found.contrasts[1].non_inferiority = "not inferior", "inferior"
+    assert wording.verdict(found).endswith("is not inferior as far as 1 ticks, and inferior at 2 ticks.")
 
 
 def test_freezing_prints_every_difference_and_any_overlap_with_training(tmp_path):

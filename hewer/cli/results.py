@@ -1,0 +1,103 @@
+"""`hewer report`, and how each kind of run's results are printed."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hewer.cli.common import print_rows, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from hewer.eval.study.findings import Findings
+    from hewer.eval.summary import Summary
+
+_LISTED = 10
+_STEPS_LISTED = 24
+
+
+def _some(values: list[Any], most: int) -> str:
+    return ", ".join(map(str, values[:most])) + (", ..." if len(values) > most else "")
+
+
+def print_eval(summary: "Summary", out: Path) -> None:
+    from hewer.eval.logs import iter_rows
+
+    episodes = summary.episodes
+    rows = summary.labels
+    if len(episodes) <= _LISTED:
+        rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in episodes}
+    if len(episodes) == 1:
+        told = [
+            row["option"] if row["status"] in ("succeeded", "ended") else f"{row['option']} [{row['status']}]"
+            for row in iter_rows(out / "decisions.jsonl")
+        ]
+        rows["options"] = _some(told, _STEPS_LISTED) or "none"
+        rows["inventory"] = ", ".join(f"{n} {item}" for item, n in episodes[0]["inventory"].items()) or "empty"
+    print_rows(rows | summary.rates)
+    for cause, seeds in summary.failures.items() if len(episodes) > _LISTED else ():
+        print(f"{len(seeds):6} failed: {cause} (seeds {_some(seeds, 8)})")
+    for note in summary.notes:
+        print(note)
+    if thrown := next((episode for episode in episodes if "traceback" in episode), None):
+        print(f"In seed {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)
+    print("wrote", out / "report.html", *sorted(out.glob("videos/*.mp4"))[:_LISTED])
+
+
+def print_study(findings: "Findings", pilot: bool = False) -> None:
+    from hewer.eval.logs import iter_rows
+    from hewer.eval.study import wording
+
+    print(wording.verdict(findings), wording.standing(findings), *wording.caveats(findings), sep="\n")
+    outcome, timing, *_ = wording.measure_grids(findings)
+    told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
+    named = ["planner", "controller", "observations", "assists"]
+    print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
+    print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
+    grid = wording.size_grid(findings) if pilot else wording.verdict_grid(findings)
+    print_table(grid.head, grid.rows)
+    if thrown := next((row for row in iter_rows(findings.folder.episodes_file) if "traceback" in row), None):
+        print(f"In {thrown['condition']}, on world {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)
+    print("\nwrote", findings.folder.report_file, "with report.md and CSV files beside it")
+
+
+def print_exploration(summary: Mapping[str, Any], out: Path) -> None:
+    from hewer.eval.summary import outage_rows
+
+    rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
+    rows["assists"] = "; ".join(summary["assists"])
+    rows["unique items"] = len(summary["unique_items"])
+    rows["first tools"] = ", ".join(f"{tier} {at or 'never'}" for tier, at in summary["milestones"].items())
+    rows |= {key: summary[key] for key in ("iterations", "ticks", "deaths", "skills", "stop_reason")}
+    rows["critic"] = "agreed with the world on {agreed} of {compared}".format(**summary["critic"])
+    rows |= outage_rows(summary["metrics"])
+    if changes := summary.get("changes"):
+        rows["agent changed"] = "; and ".join(changes)
+    print_rows(rows | {task: f"done at {at}" if at else "not done" for task, at in summary["tasks"].items()})
+    print("wrote", out / "report.html", out / "summary.json")
+
+
+def print_team(summary: Mapping[str, Any], out: Path) -> None:
+    from hewer.eval.team.report import summary_rows
+
+    print_rows(summary_rows(summary))
+    print("wrote", out / "report.html", out / "summary.json")
+
+
+def report(run: Annotated[Path, typer.Argument(help="The folder of a finished run, from any release.")]) -> None:
+    """Print a finished run's results and write its report again, without playing anything."""
+    from hewer.eval.rebuild import rebuild_report
+
+    with progress_bar() as progress:
+        kind, results = rebuild_report(run, progress)
+    if kind == "eval":
+        print_eval(results, run)
+    elif kind == "compare":
+        print_study(results)
+    elif kind == "explore":
+        print_exploration(results, run)
+    elif kind == "team":
+        print_team(results, run)
+    else:
+        print_rows(results)

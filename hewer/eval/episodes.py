@@ -1,0 +1,106 @@
+"""Plays episodes into a folder, for `eval` and `compare` alike: their rows, their voids and what they spend."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from hewer.core import files
+from hewer.core.errors import SetupError
+from hewer.core.provenance import Provenance
+from hewer.eval.config import RunBudget
+from hewer.eval.fingerprint import add_file_access
+from hewer.eval.folder import EpisodeFolder, PreparedCondition
+from hewer.eval.hosts import Assignment, Played
+from hewer.eval.manifest import Void
+from hewer.eval.runner import Trial
+
+Progress = Callable[[str, int, int], None]
+"""Hears a stage's name, its steps done and its steps in all."""
+
+
+def tell_stderr(line: str) -> None:
+    print(f"hewer: {line}", file=sys.stderr, flush=True)
+
+
+def prepare_condition(trial: Trial, **more_labels: Any) -> PreparedCondition:
+    agent = trial.new_agent()
+    paid = Provenance.of_all((agent.planner, agent.controller)).paid
+    labels = trial.describe() | {"timeout": trial.config.timeout} | more_labels
+    return PreparedCondition(trial.config, labels, trial.fingerprint(), paid)
+
+
+class Allowances:
+    """Shares what is left of a run's budget among the episodes under way, so that together they cannot pass it."""
+
+    def __init__(self, budget: RunBudget, folder: EpisodeFolder, workers: int) -> None:
+        self._limits = budget.model_dump(exclude_none=True)
+        self._folder = folder
+        self._workers = workers
+        self._out: dict[tuple[str, int], dict[str, float]] = {}
+
+    def grant(self, assignment: Assignment) -> dict[str, float]:
+        """What an episode that is about to begin may spend."""
+        key = assignment.config.name, assignment.seed
+        self._out.pop(key, None)  # if its worker was lost
+        free = max(self._workers - len(self._out), 1)
+        share = {}
+        for name, limit in self._limits.items():
+            promised = sum(allowance[name] for allowance in self._out.values())
+            left = max(limit - self._folder.manifest.spent.get(name, 0) - promised, 0)
+            share[name] = left / free if name == "cost" else math.ceil(left / free)
+        self._out[key] = share
+        return share
+
+    def settle(self, assignment: Assignment, spent: Mapping[str, float]) -> None:
+        self._out.pop((assignment.config.name, assignment.seed), None)
+        total = Counter(self._folder.manifest.spent)
+        total.update(spent)
+        self._folder.manifest.spent = {name: round(amount, 6) for name, amount in total.items() if amount}
+
+
+def record_episodes(
+    folder: EpisodeFolder,
+    conditions: Mapping[str, PreparedCondition],
+    answers: Iterable[tuple[Assignment, Played]],
+    allowances: Allowances,
+) -> Iterator[None]:
+    """Write each episode as it ends, and yield once it is on the disk.
+
+    Raises:
+        SetupError: After a fault of the setup that playing again at once would not mend. Its episode is void.
+    """
+    stop = None
+    for assignment, played in answers:
+        name = assignment.config.name
+        condition = conditions[name]
+        before = folder.manifest.model_dump_json()
+        allowances.settle(assignment, played.spent)
+        fault = played.fault
+        try:
+            add_file_access(condition.fingerprint, played.read, played.written)
+        except SetupError as error:
+            fault = error
+        if fault:
+            folder.manifest.voided.append(Void(condition=name, seed=assignment.seed, cause=str(fault)))
+        if folder.manifest.model_dump_json() != before:
+            folder.save()
+        if fault:
+            if fault is not played.fault or not played.again:
+                advice = f"seed {assignment.seed} is void, and the run goes on if repeated with --out {folder.path}"
+                stop = stop or SetupError(f"{fault}; {advice}")
+            if stop and fault is not played.fault:
+                raise stop  # the workers know of no fault, and would go on
+            continue
+        assert played.result is not None
+        if played.recording:
+            live = condition.labels["backend"] != "sim"
+            path = folder.video_file(assignment.seed) if live else folder.replay_file(assignment.seed, name)
+            with files.atomic(path) as partial:
+                partial.write_bytes(played.recording)
+        own = {"fingerprint": condition.fingerprint.id, **assignment.labels}
+        folder.add(played.result, condition.labels | own)
+        yield
+    if stop:
+        raise stop
