@@ -17,7 +17,7 @@ from hewer.llm.complaints import Complaint, complaint_in
 from hewer.llm.completions import read_completion
 from hewer.llm.connection import Connection, Response, Unreachable
 from hewer.llm.dialects import Dialect
-from hewer.llm.model import Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
+from hewer.llm.model import Message, Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.notices import notice_once
 from hewer.llm.thoughts import opens_thinking
 
@@ -76,6 +76,9 @@ class ServerModel(Model):
         self._cramped = False
         """Whether the latest prompt was too long."""
         self._most_tokens: int | None = None
+        self._ollama = False
+        self._counted: tuple[list[Message], int] = ([], 0)
+        """The latest prompt, and the tokens that the server counted in it."""
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, "temperature": self.temperature, "schema": self.json_schema, "extra": self.extra}
@@ -215,7 +218,7 @@ class ServerModel(Model):
         except _MISSHAPEN:
             raise self._oddity(response) from None
         self._server.alive = True
-        self._oddities = 0
+        self._oddities, self._ollama = 0, body.get("system_fingerprint") == "fp_ollama"
         return reply, choice
 
     def _in_place_of_a_reply(self, complaint: Complaint) -> Complaint:
@@ -238,10 +241,7 @@ class ServerModel(Model):
     ) -> Reply:
         if concessions := dialect.concessions():
             notice_once(f"{self.base_url} refused a request for {self.model}, and is sent {', '.join(concessions)}")
-        length = sum(len(message["content"]) for message in request.messages)
-        # Ollama cuts a long prompt to its context without a word. The count that it then gives is the only sign:
-        # too few tokens for the text, and as round a number as a context is.
-        if 120 < reply.tokens_in < length / 4.5 and -reply.tokens_in % 128 <= 4:
+        if self._was_cut(request, reply.tokens_in, dialect):
             raise PromptTooLong(f"the server read only {reply.tokens_in} tokens of the prompt")
         # The next prompt may be shorter, and leave more room.
         self._most_tokens = None if reply.cut_off else dialect.most_tokens
@@ -249,6 +249,29 @@ class ServerModel(Model):
         scrubbed = self._connected().scrubbed  # again, since JSON can spell a key with escapes
         texts = {name: scrubbed(getattr(reply, name)) for name in ("text", "thinking", "declined")}
         return replace(reply, seconds=seconds, sent=dialect.account(settings), room=room, **texts)  # type: ignore[arg-type]
+
+    def _was_cut(self, request: Request, tokens: int, dialect: Dialect) -> bool:
+        """Ollama cuts a long prompt to its context without a word. The count that it then gives is the only sign."""
+        *earlier, last = messages = list(request.messages)
+        as_round_as_a_context = tokens > 120 and -tokens % 128 <= 4
+        if as_round_as_a_context and tokens < sum(len(message["content"]) for message in messages) / 4.5:
+            return True
+        if not self._ollama:
+            return False
+        # It leaves out whole messages first, so a prompt that has been added to can count for less than it did.
+        before, count = self._counted
+        if len(messages) > len(before) and messages[: len(before)] == before and tokens <= count:
+            return True
+        self._counted = messages, tokens
+        if not as_round_as_a_context:
+            return False
+        # A count can be round by chance. If it is the context's, more words will not raise it.
+        padded = replace(request, messages=[*earlier, {**last, "content": last["content"] + " and so on" * 4}])
+        with stopwatch.excused():
+            answer = self._send(padded, dialect, {"max_tokens": 1})
+        if isinstance(answer, Complaint):
+            raise self._fault(answer)
+        return answer[0].tokens_in <= tokens
 
     def _path_hint(self) -> str:
         return "" if "v1" in self.base_url else " (add /v1?)"
