@@ -78,7 +78,7 @@ class ServerModel(Model):
         self._most_tokens: int | None = None
         self._ollama = False
         self._counted: tuple[list[Message], int] = ([], 0)
-        """The latest prompt, and the tokens that the server counted in it."""
+        """The latest prompt, without any correction, and the tokens that the server counted in it."""
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, "temperature": self.temperature, "schema": self.json_schema, "extra": self.extra}
@@ -260,9 +260,10 @@ class ServerModel(Model):
             return False
         # It leaves out whole messages first, so a prompt that has been added to can count for less than it did.
         before, count = self._counted
-        if len(messages) > len(before) and messages[: len(before)] == before and tokens <= count:
+        if not (before and len(messages) > len(before) and messages[: len(before)] == before):
+            self._counted = messages, tokens
+        elif tokens <= count:
             return True
-        self._counted = messages, tokens
         if not as_round_as_a_context:
             return False
         # A count can be round by chance. If it is the context's, more words will not raise it.
