@@ -92,7 +92,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.action_space = batch_space(self.single_action_space, count)
 
         cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
-        smallest = _SMALLEST_SHARE[self._sensor.mode]
+        # Where a GPU draws, a world costs the CPU about as little as one that is not drawn.
+        smallest = _SMALLEST_SHARE["state" if self.device == "cuda" else self._sensor.mode]
         threads = min(cores, max(count // smallest, 1)) if threads is None else threads
         self.threads = min(whole("threads", threads, 1, 1024), count)
         self._shares = list(_shares(count, self.threads, smallest))
