@@ -6,7 +6,8 @@ Numba's own simulator runs a kernel's Python, and so cannot show what the compil
 import ctypes
 import itertools
 import re
-from functools import cache
+from functools import cache, partial
+from threading import Lock
 
 import llvmlite.binding as llvm
 import numba
@@ -15,6 +16,7 @@ from numba import cuda
 
 _NAMES = [f"{name}.{axis}" for name in ("nctaid", "ntid", "ctaid", "tid") for axis in "xyz"]
 _REGISTERS = np.zeros(len(_NAMES), np.int32)
+_ONE_AT_A_TIME = Lock()
 _READERS = "".join(
     f"define i32 @sreg.{name}() {{\n"
     f"  %value = load i32, ptr inttoptr (i64 {_REGISTERS[n:].ctypes.data} to ptr)\n  ret i32 %value\n}}\n"
@@ -60,10 +62,8 @@ class Kernel:
         self._engine = llvm.create_mcjit_compiler(module, machine)
         self._address = self._engine.get_function_address(compiled.fndesc.llvm_func_name)
 
-    def __getitem__(self, sides):
-        grid, block = map(_three, sides)
-
-        def launch(*arguments):
+    def _launch(self, grid, block, *arguments):
+        with _ONE_AT_A_TIME:
             if self._engine is None:
                 self._compile(arguments)
             result = ctypes.c_int64()
@@ -73,4 +73,5 @@ class Kernel:
                 _REGISTERS[:] = *grid, *block, *place
                 assert thread(*words) in (0, -2), "the kernel raised an exception"  # -2 is the return of None
 
-        return launch
+    def __getitem__(self, sides):
+        return partial(self._launch, *map(_three, sides))

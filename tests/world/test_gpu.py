@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import gymnasium as gym
 import numpy as np
@@ -86,6 +87,29 @@ def test_the_compiled_code_keeps_up_with_groups_of_players_who_run_and_dig(a_gpu
     assert share_unlike(5, 32, 10, 35) <= 0.002
 
 
+def assert_each_is_its_world_s(frames, envs):
+    expected = np.stack([frame(envs.worlds, i, 0, frames.shape[1]) for i in range(envs.num_envs)])
+    unlike = np.abs(expected.astype(int) - frames.cpu().numpy()).max(axis=3) > TOLERANCE
+    assert unlike.mean(axis=(1, 2)).max() <= 0.03
+
+
+def test_threads_whose_shares_cross_groups_draw_every_world_through_its_resets(a_gpu):
+    count = 601 if gpu.usable() else 41
+    envs = gym.make_vec("hewer/Treechop-v0", count, size=16, device="cuda", threads=3, max_ticks=3)
+    assert_each_is_its_world_s(envs.reset(seed=1_000_000)[0]["pov"], envs)
+    for action in wander(10)[:5]:
+        assert_each_is_its_world_s(envs.step(np.tile(action, (count, 1)))[0]["pov"], envs)
+
+
+def test_a_step_that_is_interrupted_loses_no_blocks(a_gpu, monkeypatch):
+    envs = gym.make_vec("hewer/Sandbox-v0", 2, size=32, device="cuda", threads=1)
+    envs.reset(seed=1_000_000)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("hewer.world.gpu.canvas.Canvas.draw", Mock(side_effect=KeyboardInterrupt))
+        envs.reset(seed=1_000_002)
+    assert_each_is_its_world_s(envs.step(np.stack(wander(10)[:2]))[0]["pov"], envs)
+
+
 def test_the_kernels_assemble_and_shade_in_32_bits(a_gpu):
     import numba
     from cuda.bindings import nvjitlink
@@ -164,16 +188,3 @@ def test_without_a_gpu_or_without_frames_it_says_so():
 def test_a_real_gpu_s_frames_are_the_cpu_s():
     assert share_unlike(16, 64, 400) <= 0.01 and share_unlike(2, (90, 160), 5, **SCENE) <= 0.01
     assert gym.make_vec("hewer/Sandbox-v0", 2, device="cuda").reset(seed=0)[0]["pov"].is_cuda
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not gpu.usable(), reason="there is no GPU")
-def test_each_frame_of_a_large_batch_is_its_own_world_s_through_resets_on_many_threads():
-    envs = gym.make_vec("hewer/Treechop-v0", 601, device="cuda", threads=8, max_ticks=30)
-    envs.reset(seed=1_000_000)
-    for tick, action in enumerate(wander(70)):
-        frames = envs.step(np.tile(action, (601, 1)))[0]["pov"]
-        if tick % 10 == 0:
-            expected = np.stack([frame(envs.worlds, i, 0, 64) for i in range(601)])
-            unlike = np.abs(expected.astype(int) - frames.cpu().numpy()).max(axis=3) > TOLERANCE
-            assert unlike.mean(axis=(1, 2)).max() <= 0.05
