@@ -17,6 +17,8 @@ _KEYS = {
     **{str(slot + 1): keys.HOTBAR_1 << slot for slot in range(9)},
 }
 _DEGREES_A_COUNT = 360 / 2400
+_MENU_SCALES = {"5.7": 0.5, "5.8": 0.5, "6.7": 2.0, "6.8": 2.0, "6.9": 2.0}
+"""By the recorder's version, what its mouse counts must be multiplied by while a menu is open."""
 _RECORDED_HEIGHT = 720
 _ROWS, _COLUMNS = np.indices((16, 16))
 _POINTER = (_COLUMNS <= _ROWS) & (_ROWS + 0.4 * _COLUMNS < 15)
@@ -32,8 +34,12 @@ def _with_pointer(frame: np.ndarray, x: float, y: float) -> np.ndarray:
 
 
 def read(path: Path, frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Action]]:
-    """Each frame with its action, leaving out those on which the player did nothing."""
+    """Each frame with its action, leaving out those on which the player did nothing.
+
+    The name of the file's folder is the recorder's version, as in the published index.
+    """
     stuck, slot = False, 0
+    menu_scale = _MENU_SCALES.get(path.absolute().parent.name, 1.0)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
         for n, ((number, line), frame) in enumerate(zip(lines, frames, strict=False)):
@@ -47,8 +53,13 @@ def read(path: Path, frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray,
                 if row.get("hotbar", slot) != slot:  # the wheel changes slot with no key
                     slot = row["hotbar"]
                     buttons |= keys.HOTBAR_1 << slot
-                action = checked(Action(buttons, mouse["dy"] * _DEGREES_A_COUNT, mouse["dx"] * _DEGREES_A_COUNT))
-                frame = _with_pointer(frame, mouse["x"], mouse["y"]) if row.get("isGuiOpen") else frame
+                degrees = _DEGREES_A_COUNT
+                if row.get("isGuiOpen"):
+                    degrees *= menu_scale
+                    frame = _with_pointer(frame, mouse["x"], mouse["y"])
+                    if "key.keyboard.escape" in held:  # a policy has no Escape, and closes a menu as it opened it
+                        buttons |= keys.INVENTORY
+                action = checked(Action(buttons, mouse["dy"] * degrees, mouse["dx"] * degrees))
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise HewerError(f"{path}, line {number} is not a line of a VPT recording ({error!r:.80})") from None
             if buttons or (camera_bin(action.pitch), camera_bin(action.yaw)) != (5, 5):

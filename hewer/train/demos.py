@@ -16,9 +16,9 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.observation import upgraded_hud
 from hewer.core.provenance import digest_of
+from hewer.envs.backends.framing import fitted
 from hewer.envs.replay import SUFFIX, Playback, Replay
 from hewer.eval.logs import read_rows
-from hewer.policies.visual.released import resized
 from hewer.train import contractor
 from hewer.world.sensors import Sensor
 
@@ -60,7 +60,7 @@ def _action(row: list[float]) -> Action:
 
 
 def _pov(frame: np.ndarray, size: tuple[int, int]) -> Obs:
-    return {"pov": resized(frame[None], size)[0]}
+    return {"pov": fitted(frame, size)}
 
 
 def _from_replay(path: Path, track: Track, modes: Sequence[str], size: tuple[int, int]) -> Demo:

@@ -1,5 +1,6 @@
 """Gives video the actions that an inverse dynamics model infers."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, tee
@@ -8,13 +9,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from hewer.core import files
 from hewer.core.action import BUTTONS, Action
 from hewer.core.codecs import CAMERA_DEGREES
 from hewer.core.errors import HewerError
+from hewer.core.provenance import digest_of
+from hewer.envs.backends.framing import fitted
 from hewer.policies.visual.inverse import MARGIN, SIDE, InverseModel
-from hewer.policies.visual.released import resized
 from hewer.policies.visual.stored import read_network
-from hewer.train.demos import CLIP, Obs, video_frames, write_clip
+from hewer.train.demos import CLIP, CLIP_VERSION, Obs, video_frames, write_clip
 from hewer.train.ledger import device
 
 _BLOCK = 64
@@ -36,7 +39,7 @@ def infer(model: InverseModel, frames: Iterable[np.ndarray]) -> Iterator[Action]
     frames, done = iter(frames), 0
     held: deque[np.ndarray] = deque(maxlen=_BLOCK + 2 * MARGIN + 1)
     while True:
-        fresh = [resized(frame[None], (SIDE, SIDE))[0] for frame in islice(frames, _BLOCK)]
+        fresh = [fitted(frame, (SIDE, SIDE)) for frame in islice(frames, _BLOCK)]
         done -= max(len(held) + len(fresh) - (held.maxlen or 0), 0)
         held.extend(fresh)
         end = len(held) - 1 - (MARGIN if len(fresh) == _BLOCK else 0)
@@ -58,8 +61,17 @@ def relabelled(model: InverseModel, ticks: Iterable[tuple[Obs, Action]]) -> Iter
         yield obs, Action(*guess[:3], *action[3:])
 
 
+def _digest(model: InverseModel) -> str:
+    weights = b"".join(tensor.cpu().numpy().tobytes() for _, tensor in sorted(model.state_dict().items()))
+    return hashlib.sha256(weights).hexdigest()[:12]
+
+
 def label_videos(model_path: Path, sources: Sequence[Path], out: Path, progress: Callable[..., None]) -> list[Path]:
-    """Writes a clip for each video, or for each in a folder. One that is already in `out` is left as it is."""
+    """Writes a clip for each video, or for each in a folder. One that is already in `out` is left as it is.
+
+    Raises:
+        HewerError: A clip in `out` was made from another video of that name, or by another model.
+    """
     videos = [
         video
         for source in sources
@@ -71,9 +83,17 @@ def label_videos(model_path: Path, sources: Sequence[Path], out: Path, progress:
     if not videos or len(set(clips)) < len(clips):
         raise HewerError("two of the videos have the same name" if videos else f"there is no video in {sources[0]}")
     model = load_model(model_path)
+    labeller = _digest(model)
     for n, (video, clip) in enumerate(zip(videos, clips, strict=True)):
         progress("videos", n, len(videos))
+        if not video.is_file():
+            raise HewerError(f"there is no video {video}")
         if not clip.exists():
             actions = np.fromiter(infer(model, video_frames(video)), np.dtype((np.float64, 6)))
-            write_clip(clip, video, actions, {"labels": "inferred"})
+            write_clip(clip, video, actions, {"labels": "inferred", "model_digest": labeller})
+            continue
+        about = files.unpack("clip", CLIP_VERSION, clip.read_bytes())[0]
+        for part, digest in (("video", digest_of(video)), ("model", labeller)):
+            if about.get(f"{part}_digest", digest) != digest:
+                raise HewerError(f"{clip} was made with another {part}; give another --out, or delete that clip")
     return clips

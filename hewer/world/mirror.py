@@ -101,6 +101,27 @@ class Mirror:
         box["kind"], box["burn"], box["cooked"] = state.CHEST if kind == "chest" else state.FURNACE, burn, cooked
         box["slots"] = [*stacks, *[(0, 0, 0)] * len(box["slots"])][: len(box["slots"])]
 
+    def forget_events(self) -> None:
+        """For a new episode in the same world."""
+        for field in ("last_kill", "kills", "last_dig", "last_place", "last_use"):
+            self.person[field] = 0
+
+    def note_kill(self, kind: str, id_: int) -> None:
+        self.person["kills"][ENTITY[kind]] += 1
+        self.person["last_kill"] = self.person["last_kill"][0] + 1, ENTITY[kind], id_
+
+    def note_dig(self, cell: Sequence[int], block: int) -> None:
+        self.person["removed"] = *cell, block
+        self.person["last_dig"] = self.person["last_dig"][0] + 1, block, *cell
+
+    def note_placing(self, cell: Sequence[int], block: int) -> None:
+        self.person["placed"] = *cell, block
+        self.person["last_place"] = self.person["last_place"][0] + 1, block, *cell
+
+    def note_use(self, target: int, item: int) -> None:
+        """`target` is numbered as in the `ids` image."""
+        self.person["last_use"] = self.person["last_use"][0] + 1, target, item
+
     def set_others(self, others: Sequence[Other]) -> None:
         bodies = self.record["bodies"][1 : len(others) + 1]
         for body, other in zip(bodies, others, strict=False):

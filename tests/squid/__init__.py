@@ -7,6 +7,7 @@ import random
 import socket
 import subprocess
 import threading
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -25,20 +26,22 @@ def box(a: tuple[int, int, int], b: tuple[int, int, int], block: str) -> dict[st
     return {"from": list(map(min, a, b)), "to": list(map(max, a, b)), "block": block}
 
 
-class Squid:
-    def __init__(self) -> None:
-        folder, self._lock = Path(__file__).parent, threading.Lock()
-        modules, (ours, theirs) = node_modules(folder), socket.socketpair()
-        self.process = subprocess.Popen(
-            [program("node"), folder / "server.js", str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            cwd=modules.parent,
-            env=os.environ | {"NODE_PATH": str(modules)},
-        )
-        with ours, theirs:
-            self._line = ours.makefile("rw")
+class NodeServer:
+    """A game server in Node, which answers a test's requests through `control.js`."""
+
+    def __init__(self, script: Path, modules: Path) -> None:
+        self._lock = threading.Lock()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self.process = subprocess.Popen(
+                [program("node"), script, str(listener.getsockname()[1])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                cwd=modules.parent,
+                env=os.environ | {"NODE_PATH": str(modules)},
+            )
+            listener.settimeout(300)
+            with listener.accept()[0] as link:
+                self._line = link.makefile("rw")
         self.port = json.loads(self._line.readline())
 
     def ask(self, request: str, argument: Any) -> Any:
@@ -46,13 +49,21 @@ class Squid:
             print(json.dumps([request, argument]), file=self._line, flush=True)
             return json.loads(self._line.readline())
 
-    def backend(self, **settings: Any) -> dict[str, Any]:
-        return {"kind": "mineflayer", "port": self.port, "operator": True, **settings}
-
     def close(self) -> None:
         self.process.kill()
         self.process.communicate()
         self._line.close()
+
+
+class Squid(NodeServer):
+    def __init__(self) -> None:
+        folder, self._numbers = Path(__file__).parent, count()
+        super().__init__(folder / "server.js", node_modules(folder))
+
+    def backend(self, **settings: Any) -> dict[str, Any]:
+        """For an operator who has not played before."""
+        operator = {"username": f"Op{next(self._numbers)}", "operator": True}
+        return {"kind": "mineflayer", "port": self.port, "timeout": 120, **operator, **settings}
 
 
 def layout(seed: int, x: int, z: int) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hewer.core.action import Action
 from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.observation import FOV
 from hewer.envs.tasks import Task
 
 BACKENDS = {"sim": "", "minerl": "hewer.envs.backends.minerl:MineRL", "mineflayer": "hewer.envs.backends.server:Server"}
@@ -41,6 +42,10 @@ class Game:
     live = False
     """Whether its world runs on by itself."""
     cause_of_death = "unknown"
+    fault: str | None = None
+    """What the game did wrong on the latest tick, short of ending, such as a server that forbids digging."""
+    fov = FOV
+    """The degrees that the height of its picture spans."""
 
     def __init__(self) -> None:
         from hewer.world.mirror import Mirror

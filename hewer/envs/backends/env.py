@@ -7,27 +7,29 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from PIL import Image, ImageOps
 
+from hewer.core import stopwatch
 from hewer.core.action import DECLARE, Action
 from hewer.core.codecs import as_action
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.observation import PRIVILEGED, frame_size, mode_of
 from hewer.envs.backends.base import Ended, make_game
+from hewer.envs.backends.framing import fitted
 from hewer.envs.env import HewerEnv, Obs
 from hewer.envs.episode import DECLARED, given_options
 from hewer.world.sensors import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 
-
-def _fitted(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Cropped about the middle, not squeezed, so that angles are those of the simulator's frames."""
-    return np.array(ImageOps.fit(Image.fromarray(picture), size[::-1], Image.Resampling.BILINEAR))
+_MOST_MISSED = 5.0
+"""Seconds for which a live world may run on while the setup holds the agent up."""
 
 
 class GameEnv(HewerEnv):
-    """A game that crashes, hangs or is lost truncates the episode with the cause, and the next reset starts it anew."""
+    """A game that crashes, hangs or is lost truncates the episode with the cause, and the next reset starts it anew.
+
+    That, and whatever else makes an episode no fair test of its agent, is named in `info["setup_fault"]`.
+    """
 
     def _make_worlds(self, backend: Any) -> Worlds:
         game = self.game = make_game(backend)
@@ -39,6 +41,7 @@ class GameEnv(HewerEnv):
     def __init__(self, *args: Any, start: Mapping[str, Any] | None = None, **settings: Any) -> None:
         super().__init__(*args, start=start, **settings)
         self._given, self._lost = given_options(start), False
+        self._fault: str | None = None
         self._state = Sensor(self.worlds, "state")
         self.game.check(self.episode.task, self._given)
         for sensor in (self._sensor, self._state):
@@ -60,6 +63,7 @@ class GameEnv(HewerEnv):
         self.game.begin(seed, task, start)
         episode.begin(task, seed)
         episode.mission, self._lost = replace(episode.mission, lacks=self.game.lacks), False
+        self._fault, self._excused = None, stopwatch.lost()
         (probe := deepcopy(task)).judge(self.truth)
         if probe.success:
             raise SetupError("the player has already done this task; empty its inventory, or give another username")
@@ -76,30 +80,39 @@ class GameEnv(HewerEnv):
                 self.game.advance(Action(*checked[:3]) if declared else checked)
                 self.game.mirror.person["damage_taken"] += max(health - self.truth.health, 0)
                 reward = episode.judge()
+                self._fault = None if over else self.game.fault or self._missed()
             except Ended as cause:
                 self.game.close()
                 self._lost, episode.stop_reason = True, over or str(cause)
+                self._fault = None if over else str(cause)
             if self.truth.health <= 0 and not over:
                 episode.stop_reason = f"death: {self.game.cause_of_death}"
         reason = episode.stop_reason or ""
         terminated = reason in ("success", DECLARED) or reason.startswith("death")
         return self.observe(), reward, terminated, bool(reason) and not terminated, self._info()
 
+    def _missed(self) -> str | None:
+        seconds = stopwatch.lost() - self._excused
+        if not self.live or seconds < _MOST_MISSED:
+            return None
+        self._excused += seconds
+        return f"the server's world ran on for {seconds:.0f} s while Hewer was suspended or waiting out a fault"
+
     def _info(self) -> dict[str, Any]:
-        return self.episode.info() | self.game.info()
+        return self.episode.info() | self.game.info() | ({"setup_fault": self._fault} if self._fault else {})
 
     def observe(self, sensor: Sensor | None = None) -> Obs:
         sensor = sensor or self._sensor
         self._require(mode := mode_of(sensor.space) if sensor is not self._sensor else self.mode)
         if mode not in ("pixels", "both") or (picture := self.game.picture()) is None:
             return self.episode.observe(sensor)
-        obs = self.episode.observe(self._state) | {"pov": _fitted(picture, sensor.size)}
+        obs = self.episode.observe(self._state) | {"pov": fitted(picture, sensor.size, self.game.fov)}
         return {key: value for key, value in obs.items() if mode == "both" or key not in PRIVILEGED}
 
     def frame(self, size: Any) -> np.ndarray:
         self._started()
         picture = self.game.picture()
-        return super().frame(size) if picture is None else _fitted(picture, frame_size(size))
+        return super().frame(size) if picture is None else fitted(picture, frame_size(size), self.game.fov)
 
     def snapshot(self) -> bytes:
         raise HewerError(f"the {self.backend} backend cannot take or restore a snapshot; only the simulator can")

@@ -16,10 +16,12 @@ from hewer.core import blocks, items
 from hewer.core.action import BUTTONS, Action
 from hewer.core.errors import HewerError, SetupError, number, whole
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
-from hewer.core.rules import DAY, ITEMS
+from hewer.core.rules import DAY, ITEMS, members
+from hewer.core.sources import SOURCES
 from hewer.envs.backends import naming
 from hewer.envs.backends.base import Ended, Game
-from hewer.envs.backends.pipe import Broken, Pipe
+from hewer.envs.backends.old_names import ITEM_OF, OLD_ID, new_name, old_stack, old_word
+from hewer.envs.backends.pipe import Broken, Pipe, Silent
 from hewer.envs.tasks import Task
 from hewer.world.mirror import Other, Stack
 from hewer.world.sensors import Sensor
@@ -33,6 +35,9 @@ _BY_HAND = ("torch", "stick", "planks", "crafting_table")
 _OLD_TOOLS = tuple(f"{tier}_{tool}" for tier in ("wooden", "stone", "iron") for tool in ("axe", "pickaxe"))
 _OLD_BLOCKS = ("dirt", "stone", "cobblestone", "crafting_table", "furnace", "torch")
 _OLD_SMELTS = {"iron_ore": "iron_ingot", "log": "coal"}
+_OLD_PRODUCTS = (*_BY_HAND, *_OLD_TOOLS, "furnace", "iron_ingot", "charcoal")
+_OLD_FOV = 130.0
+"""0.4 ships its game with `fov:1.5`, which is 70 degrees and 40 for each unit."""
 _LAUNCHES = 2
 
 
@@ -66,6 +71,12 @@ def fill_slots(slots: list[Stack], totals: Mapping[int, int]) -> None:
             count -= int(items.STACK[item])
 
 
+def _old_can_give(name: str) -> bool:
+    """Whether an item, or any of a group, can be dug, hunted, or made by one of 0.4's actions."""
+    ways = [way for way in SOURCES if way.item in members(name) and way.item in OLD_ID]
+    return any(way.how in ("mine", "hunt") or old_word(way.item) in _OLD_PRODUCTS for way in ways)
+
+
 class MineRL(Game):
     """`python` is the interpreter that has MineRL or MineStudio. Times are in seconds."""
 
@@ -81,9 +92,13 @@ class MineRL(Game):
         self._restart_every = whole("restart_every", restart_every, 1, 10**9)
         self.python = interpreter(python)
         self.flavour = probe(self.python)["flavour"]
-        self.about = TITLES[self.flavour] + ", where monsters always spawn" * (self.flavour != "0.4")
+        self.about = f"{TITLES[self.flavour]}, on hard difficulty"
+        if self.flavour == "0.4":
+            self.fov = _OLD_FOV
+        else:
+            self.about += ", where monsters always spawn"
         self.modes = ("pixels", "state", "both") if self.flavour == "minestudio" else ("pixels",)
-        self.lacks = (*_MENUS, "eat", "use") if self.flavour == "0.4" else ("craft", *_MENUS)
+        self.lacks = (*_MENUS, "use", "eat" if self.flavour == "0.4" else "craft")
         self.pipe: Pipe | None = None
         self._frame: np.ndarray | None = None
         self._start: dict[str, Any] = {}
@@ -97,6 +112,11 @@ class MineRL(Game):
         if kind == "Navigate" or (kind == "Harvest" and old):
             lacking = "where there is ground to go to" if kind == "Navigate" else "which blocks are broken"
             raise HewerError(f"{kind} cannot be judged on {title}, which does not say {lacking}")
+        if old and kind == "Obtain" and not _old_can_give(item := task.item):  # type: ignore[attr-defined]
+            raise HewerError(f"{title} has no action that makes {item}")
+        for slot, _ in Setup.parse(given).inventory if old else ():
+            if slot and ITEMS[slot] not in OLD_ID:
+                raise HewerError(f"{title} has no {ITEMS[slot]}")
         settable = {"inventory", *(("pos", "yaw", "pitch") if self.flavour != "minestudio" else ()), *["time"] * old}
         for key in (given.keys() | ({"time"} if task.options()["time"] is not None else set())) - settable:
             raise HewerError(f"{title} cannot set {key} at a reset; it takes {', '.join(sorted(settable))}")
@@ -105,8 +125,9 @@ class MineRL(Game):
 
     def begin(self, seed: int, task: Task, start: Mapping[str, Any]) -> None:
         setup, old = Setup.parse(start), self.flavour == "0.4"
-        named = [(naming.old_item_name(ITEMS[item]) if old else ITEMS[item], n) for item, n in setup.inventory]
-        wanted = {"inventory": [{"type": name, "quantity": n} for name, n in named], "wooded": task.wooded}
+        named = [(ITEMS[item], n) for item, n in setup.inventory]
+        stacks = [old_stack(name, n) if old else {"type": name, "quantity": n} for name, n in named]
+        wanted: dict[str, Any] = {"inventory": stacks, "wooded": task.wooded, "old_items": [*ITEM_OF] if old else []}
         wanted |= {"pos": setup.pos, "look": [setup.yaw, setup.pitch], "time": setup.time % DAY, "mobs": task.mobs}
         wanted["blocks"] = self.mode != "pixels"
         # The game leaks memory, and MineStudio takes its start only once.
@@ -124,7 +145,8 @@ class MineRL(Game):
                 if launches == _LAUNCHES:
                     advice = "`hewer doctor --backend minerl` checks what it needs"
                     raise SetupError(f"{TITLES[self.flavour]} would not start ({cause}); {advice}") from None
-        self._start, self._episodes, self._ignored, self._mined = wanted, self._episodes + 1, 0, report["mined"]
+        self._start, self._episodes, self._ignored = wanted, self._episodes + 1, 0
+        self._before: Mapping[str, Any] = report
         self._slots = [(item, n, 0) for item, n in setup.inventory] + [(0, 0, 0)] * (items.SLOTS - len(setup.inventory))
         self._pressed = 0
         self.mirror.clear()
@@ -138,7 +160,10 @@ class MineRL(Game):
         try:
             report, raw = self.pipe.receive(seconds)
         except Broken as cause:
-            raise Ended(f"game {'hung' if str(cause).startswith('no answer') else 'crashed'}: {cause}") from None
+            raise Ended(f"game {'hung' if isinstance(cause, Silent) else 'crashed'}: {cause}") from None
+        if "refusal" in report:
+            self.close()
+            raise SetupError(report["refusal"])
         if "error" in report:
             raise Ended(f"game error: {' '.join(report['error'].split()):.200}")
         if raw:
@@ -155,7 +180,7 @@ class MineRL(Game):
         person["held"] = held = chosen[-1] if chosen and not person["menu"] else before
         told: dict[str, Any] = {name: buttons >> bit & 1 for bit, name in enumerate(BUTTONS)}
         if self.flavour == "0.4":
-            name, holding = naming.old_item_name(item), ITEMS[hotbar[held]]
+            name, holding = old_word(item), ITEMS[hotbar[held]]
             told |= {"equip": holding if holding in _OLD_TOOLS else "air"} if chosen else {}
             told |= {"place": holding} if buttons & ~self._pressed & keys.USE and holding in _OLD_BLOCKS else {}
             if action.verb == keys.CRAFT and name in (*_BY_HAND, *_OLD_TOOLS, "furnace"):
@@ -166,12 +191,15 @@ class MineRL(Game):
         return told | {"camera": [min(max(turn, -180), 180) for turn in (action.pitch, action.yaw)]}
 
     def advance(self, action: Action) -> None:
+        last_frame = self._frame
         report = self._ask({"action": self._translated(action)}, self._step_timeout)
-        if report["done"] and report["vitals"][0] > 0:
-            raise Ended("game ended: it gave no cause")
         self.mirror.record["tick"] += 1
         self.mirror.record["time"] += 1
-        self._show(report, False)
+        if report["done"] and report["vitals"][0] > 0:
+            # Death is the one ending that the game is left with, and it has already respawned the player.
+            self.mirror.body["health"], self._frame = 0, last_frame
+        else:
+            self._show(report, False)
 
     def _show(self, report: Mapping[str, Any], first: bool) -> None:
         mirror, person, body = self.mirror, self.mirror.person, self.mirror.body
@@ -184,14 +212,32 @@ class MineRL(Game):
         if "slots" in report:
             self._slots = [naming.stack_of(*slot or ()) for slot in report["slots"]]
         else:
-            fill_slots(self._slots, {naming.stack_of(name, 1)[0]: n for name, n in report["counts"].items()} | {0: 0})
+            named = new_name if self.flavour == "0.4" else str
+            totals = {naming.stack_of(named(name), 1)[0]: n for name, n in report["counts"].items()}
+            fill_slots(self._slots, totals | {0: 0})
         mirror.set_slots(self._slots)
         if "voxels" in report:
             self._show_surroundings(report)
-        if broken := [name for name, count in report["mined"].items() if count > self._mined.get(name, 0)]:
-            # Only the kind of block is known, so it is taken to have been where the player is.
-            person["removed"] = *map(math.floor, report["pos"]), naming.state_named(broken[0]) or blocks.BLOCK["grass"]
-        self._mined = report["mined"]
+        self._show_deeds(report)
+
+    def _risen(self, report: Mapping[str, Any], tally: str) -> list[str]:
+        """A name for each count that one of the game's statistics has gained, in the newer game's words."""
+        gained = Counter(report[tally]) - Counter(self._before[tally])
+        return [new_name(name) if self.flavour == "0.4" else name for name in gained.elements()]
+
+    def _show_deeds(self, report: Mapping[str, Any]) -> None:
+        """The statistics give kinds alone, so a block is taken to be where the player is, and a mob has no id."""
+        cell = [math.floor(axis) for axis in report["pos"]]
+        for name in self._risen(report, "mine_block"):
+            self.mirror.note_dig(cell, naming.state_named(name) or blocks.BLOCK["grass"])
+        for name in self._risen(report, "use_item"):
+            item = naming.stack_of(name, 1)[0]
+            if items.PLACES[item] and not items.FOOD[item]:  # a carrot is used when it is eaten, too
+                self.mirror.note_placing(cell, int(items.PLACES[item]))
+        for name in self._risen(report, "kill_entity"):
+            if kind := naming.mob_kind(name):
+                self.mirror.note_kill(kind, 0)
+        self._before = report
 
     def _show_surroundings(self, report: Mapping[str, Any]) -> None:
         """Voxels are offsets from the player's cell, and air is left out."""

@@ -18,8 +18,6 @@ _PASSABLE += ("vine", "_orchid", "allium", "_bluet", "_daisy", "flower", "_valle
 """Endings of names, for a game that gives no shapes."""
 _HELD_BY = {"west": 0, "east": 1, "north": 2, "south": 3}
 """By the way that a ladder or torch faces, the side that holds it."""
-_OLD_ITEMS = {"log": "oak_log", "planks": "oak_planks"}
-"""MineRL 0.4 runs a game in which woods have no names of their own."""
 _MOBS = {
     **{name: name for name in (*rules.HOSTILES, *rules.ANIMALS, "player", "item", "arrow")},
     **dict.fromkeys(("husk", "drowned", "zombie_villager", "slime", "silverfish", "vindicator", "phantom"), "zombie"),
@@ -68,13 +66,8 @@ def state_named(name: str) -> int:
 
 def stack_of(name: str | None = None, count: int = 0, wear: int = 0) -> Stack:
     """A slot that holds an item which Hewer does not know is shown as empty."""
-    name = bare(name or "air")
-    item = rules.ITEM.get(_OLD_ITEMS.get(name, name), 0)
+    item = rules.ITEM.get(bare(name or "air"), 0)
     return (item, min(int(count), 64), min(int(wear or 0), 2000)) if item and int(count) > 0 else (0, 0, 0)
-
-
-def old_item_name(name: str) -> str:
-    return next((old for old in _OLD_ITEMS if name in rules.members(old)), name)
 
 
 def mob_kind(name: str | None) -> str | None:

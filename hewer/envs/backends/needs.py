@@ -40,14 +40,13 @@ def _interpreter(named: str | None) -> str:
         advice = "name the one that has it with HEWER_MINERL_PYTHON"
         steps = f"make an environment of Python 3.11 or older, {minerl.INSTALL}, and {advice}"
         raise HewerError(f"{python} has no MineRL; {steps}")
+    if found["lacking"]:
+        raise HewerError(found["lacking"])
     return f"{minerl.TITLES[found['flavour']]}, under Python {found['python']}"
 
 
 def _node() -> str:
-    version = _version("node", "--version", "install Node.js 20 or newer")
-    if not version[0].isdigit() or int(version.partition(".")[0]) < 20:
-        raise HewerError(f"node is {version}; install Node.js 20 or newer")
-    return version
+    return bridge_install.node_version(bridge_install.program("node"))
 
 
 def needs_of(name: str, settings: Mapping[str, Any]) -> dict[str, Callable[[], str]]:

@@ -1,92 +1,148 @@
 """A child process that is spoken to in frames of JSON and raw bytes. Nothing is pickled.
 
-A frame is two little-endian 32-bit lengths, and then that much JSON and that many bytes.
+A frame is two little-endian 32-bit lengths, and then that much JSON and that many bytes. Threads do the reading, since
+Windows cannot wait on a pipe with a time limit.
 """
 
 import json
 import os
+import queue
 import secrets
-import selectors
 import struct
 import subprocess
 import sys
-import tempfile
-import time
+import threading
 import weakref
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from hewer.core import stopwatch
 from hewer.core.errors import SetupError
 
 MAX_FRAME = 1 << 27
+Frame = tuple[dict[str, Any], bytes]
 _LENGTHS = struct.Struct("<II")
 _KEEPER = Path(__file__).parent / "programs/keeper.py"
 _GOODBYE = 3.0
+_LOOK_EVERY = 0.25
+# Ctrl-C is for this process alone, which then closes the others. Each system ignores the other's setting.
+_APART: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class Broken(Exception):
-    """The child has ended, or has not answered in time."""
+    """The child has ended, or cannot be understood."""
+
+
+class Silent(Broken):
+    """The child has not answered in time."""
+
+
+def _exactly(stream: IO[bytes], count: int) -> bytes:
+    data = bytearray()
+    while len(data) < count:
+        if not (part := stream.read(count - len(data))):
+            raise EOFError
+        data += part
+    return bytes(data)
+
+
+def _read_frames(stream: IO[bytes], frames: "queue.SimpleQueue[Frame | Exception]") -> None:
+    with stream:
+        try:
+            while True:
+                text, raw = _LENGTHS.unpack(_exactly(stream, _LENGTHS.size))
+                if text + raw > MAX_FRAME:
+                    raise ValueError
+                frames.put((dict(json.loads(_exactly(stream, text))), _exactly(stream, raw)))
+        except (EOFError, OSError, ValueError, TypeError) as error:
+            frames.put(error)
+
+
+def _keep_tail(stream: IO[bytes], tail: deque[bytes]) -> None:
+    with stream, suppress(OSError):
+        while part := stream.read(4096):
+            tail.append(part)
 
 
 def _stop(child: subprocess.Popen, keeper: subprocess.Popen, owner: int) -> None:
-    if os.getpid() == owner:
-        for process in (child, keeper):
-            with suppress(OSError, subprocess.TimeoutExpired):
-                process.stdin.close()  # type: ignore[union-attr]
-                process.wait(_GOODBYE if process is child else 30)
-        child.kill()
-        child.wait()
-        child.stdout.close()  # type: ignore[union-attr]
+    if os.getpid() != owner:
+        return
+    with suppress(OSError, subprocess.TimeoutExpired):
+        child.stdin.close()  # type: ignore[union-attr]
+        child.wait(_GOODBYE)
+    with suppress(OSError, subprocess.TimeoutExpired):
+        keeper.communicate(b".", 30)
+    child.kill()
+    child.wait()
 
 
 class Pipe:
     """Nothing that the child starts outlives this, even if this process is killed: a keeper sees to it."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
-        mark, self._log = secrets.token_hex(8), tempfile.TemporaryFile()  # noqa: SIM115
-        own: dict[str, Any] = {"stdin": subprocess.PIPE, "start_new_session": True}
+        mark = secrets.token_hex(8)
+        own: dict[str, Any] = {"stdin": subprocess.PIPE, "bufsize": 0, **_APART}
         keeper = subprocess.Popen([sys.executable, "-P", _KEEPER, mark, str(os.getpid())], **own)
         try:
             marked = {**os.environ, **(environment or {}), "HEWER_GAME": mark}
-            self.child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log, env=marked, **own)
+            self.child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=marked, **own)
         except OSError as error:
-            keeper.communicate()
+            keeper.communicate(b".")
             raise SetupError(f"cannot run {command[0]}: {error.strerror}") from None
         self.close = weakref.finalize(self, _stop, self.child, keeper, os.getpid())
+        self._frames: queue.SimpleQueue[Frame | Exception] = queue.SimpleQueue()
+        self._errors: deque[bytes] = deque(maxlen=64)
+        self._listener = threading.Thread(target=_keep_tail, args=(self.child.stderr, self._errors), daemon=True)
+        self._reader = threading.Thread(target=_read_frames, args=(self.child.stdout, self._frames), daemon=True)
+        self._listener.start()
+        self._reader.start()
 
-    def last_words(self) -> str:
-        """The last line that the child wrote as an error."""
-        size = os.fstat(self._log.fileno()).st_size
-        lines = os.pread(self._log.fileno(), 4000, max(size - 4000, 0)).decode(errors="replace").strip().splitlines()
-        return lines[-1][:200] if lines else "it said nothing"
+    def _ended(self) -> Broken:
+        """With the last line that the child wrote as an error. Node ends a crash with its own version."""
+        try:
+            code = self.child.wait(_GOODBYE)
+        except subprocess.TimeoutExpired:
+            return Broken("it closed its end of the pipe")
+        self._listener.join(1)
+        lines = b"".join(self._errors.copy()).decode(errors="replace").strip().splitlines()
+        named = [line for line in lines if line.partition(":")[0].endswith("Error")]
+        if named and lines[-1].startswith("Node.js v"):
+            lines = named
+        return Broken(f"its process ended with code {code} ({lines[-1][:200] if lines else 'it said nothing'})")
 
     def send(self, message: Mapping[str, Any]) -> None:
         text = json.dumps(message).encode()
         with suppress(OSError):  # the next read says why
-            os.write(self.child.stdin.fileno(), _LENGTHS.pack(len(text), 0) + text)  # type: ignore[union-attr]
+            self.child.stdin.write(_LENGTHS.pack(len(text), 0) + text)  # type: ignore[union-attr]
 
-    def _read(self, count: int, seconds: float, deadline: float) -> bytes:
-        data, out = bytearray(), self.child.stdout.fileno()  # type: ignore[union-attr]
-        with selectors.DefaultSelector() as waiting:
-            waiting.register(out, selectors.EVENT_READ)
-            while len(data) < count:
-                if not waiting.select(min(max(deadline - time.monotonic(), 0), 0.5)):
-                    if time.monotonic() > deadline:
-                        raise Broken(f"no answer in {seconds:g} s")
-                    if self.child.poll() is None:
-                        continue
-                elif part := os.read(out, count - len(data)):
-                    data += part
-                    continue
-                raise Broken(f"its process ended with code {self.child.wait()} ({self.last_words()})")
-        return bytes(data)
+    def receive(self, seconds: float) -> Frame:
+        """The next frame. Time for which this process is suspended does not count.
 
-    def receive(self, seconds: float) -> tuple[dict[str, Any], bytes]:
-        deadline = time.monotonic() + seconds
-        text, raw = _LENGTHS.unpack(self._read(_LENGTHS.size, seconds, deadline))
-        if text + raw > MAX_FRAME:
-            raise Broken("it wrote something that is not a message")
-        data = self._read(text + raw, seconds, deadline)
-        return json.loads(data[:text]), data[text:]
+        Raises:
+            Silent: None came in `seconds`.
+            Broken: The child has ended, or wrote something else.
+        """
+        deadline = stopwatch.now() + seconds
+        while True:
+            # What the child has started may hold the pipe open after the child itself has gone.
+            if gone := self.child.poll() is not None:
+                self._reader.join(1)
+            try:
+                frame = self._frames.get(timeout=min(seconds, _LOOK_EVERY))
+            except queue.Empty:
+                if gone:
+                    raise self._ended() from None
+                if stopwatch.now() > deadline:
+                    raise Silent(f"no answer in {seconds:g} s") from None
+                continue
+            if isinstance(frame, EOFError | OSError):
+                raise self._ended()
+            if isinstance(frame, Exception):
+                raise Broken("it wrote something that is not a message")
+            return frame

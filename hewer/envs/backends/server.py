@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -13,11 +14,12 @@ from hewer.core import blocks, items
 from hewer.core.action import BUTTONS, VERBS, Action
 from hewer.core.errors import HewerError, SetupError, choose, flag, number, whole
 from hewer.core.percept import Percept, flat_distance
-from hewer.core.rules import ITEM, ITEMS
+from hewer.core.rules import DAY, ITEM, ITEMS
 from hewer.envs.backends import naming
 from hewer.envs.backends.base import Ended, Game
 from hewer.envs.backends.bridge_install import BRIDGE, node_modules, program
 from hewer.envs.backends.pipe import Broken, Pipe
+from hewer.envs.backends.uses import Uses
 from hewer.envs.tasks import Task
 from hewer.world.mirror import Other
 from hewer.world.sensors import Sensor
@@ -29,16 +31,25 @@ _HELD_UP = items.table(lambda name: name in ("bow", "shield") or name.endswith("
 """Items that are used in the air, and not on a block."""
 _OPENS = {"chest": blocks.any_of("chest"), "furnace": blocks.any_of("furnace")}
 _SWINGS = blocks.any_of("door", "oak_fence_gate", "oak_trapdoor", "white_bed")
-_SETTLING = 100
-"""Ticks that the server may take to carry out the commands of a reset."""
+_TAKES = {keys.SMELT: items.SMELTS_TO, keys.FUEL: items.BURNS}
+"""What a furnace's slots are given. A server refuses anything else without a word, and mineflayer loses track of it."""
+_SETTLING = 200
+"""Ticks that the server may take to carry out each command of a reset."""
 _STARTING = 20
 """Seconds more, for Node to start. Within them the bridge says itself what it is waiting for."""
 _MOUSE_STEP = 0.15
 _IDS = 2**23
+_CHEST_SLOTS = 27
+_FULL = 20
+
+
+def _shown_id(real: int) -> int:
+    """A server's ids grow without end, and an observation holds them as single floats."""
+    return real % _IDS + 2
 
 
 class Server(Game):
-    """With no `username`, each reset joins as a new player. As an `operator`, it sets the task's start by commands."""
+    """With no `username`, each reset joins as a new player. A named `operator` sets the task's start by commands."""
 
     name = "mineflayer"
     about = "a Java server, through mineflayer; any picture is Hewer's reconstruction"
@@ -65,16 +76,19 @@ class Server(Game):
         self._settings = {"host": str(host).strip(), "port": whole("port", port, 1, 65_535), "version": str(version)}
         self._settings |= {"auth": auth, "lease": whole("lease_ticks", lease_ticks, 1, 200)}
         self._username, self._operator = username and str(username), flag("operator", operator)
+        if self._operator and not username:
+            raise HewerError("operator: true needs a username that the server has made an operator, by /op NAME")
         self._timeout, self._sensor = number("timeout", timeout, 0.2, 3600), Sensor(self.mirror.worlds, "state")
         self.pipe: Pipe | None = None
         self._real_ids: dict[int, int] = {}
+        self._uses = Uses(self.mirror)
 
     def check(self, task: Task, given: Mapping[str, Any]) -> None:
         for key in given.keys() - {"yaw", "pitch"}:
             if key not in _BY_COMMAND:
                 raise HewerError(f"the mineflayer backend cannot set {key} at a reset; set it up on the server")
             if not self._operator:
-                raise HewerError(f"setting {key} takes commands; make the bot an operator, and say operator: true")
+                raise HewerError(f"setting {key} takes commands; give the username of an operator, and operator: true")
 
     def begin(self, seed: int, task: Task, start: Mapping[str, Any]) -> None:
         if not self._username:
@@ -88,6 +102,8 @@ class Server(Game):
             self.close()
             raise SetupError("cannot play on {host}:{port}: ".format(**self._settings) + str(cause)) from None
         self._late = self._ticks = 0
+        self._uses.forget()
+        self.mirror.forget_events()
         self.mirror.record["tick"] = self.mirror.person["damage_taken"] = self.mirror.person["menu"] = 0
 
     def _join(self) -> None:
@@ -106,21 +122,31 @@ class Server(Game):
                 break
         return until()
 
+    def _command(self, lines: list[str], done: Callable[[], bool], tries: int = 1) -> None:
+        """Give commands, and see that they are carried out."""
+        for _ in range(tries):
+            self._exchange({"say": lines})
+            if self._settle(done):
+                return
+        raise Ended(f"the server did not carry out {lines[0].split()[0]}; is {self.username} an operator?")
+
     def _command_start(self, start: Mapping[str, Any]) -> None:
         setup, truth, wanted = Setup.parse(start), self.mirror.worlds.truth(), Counter[str]()
         for item, n in setup.inventory:
             wanted[ITEMS[item]] += n
-        commands = ["/clear @s"] * bool(truth.inventory) + [f"/give @s {item} {n}" for item, n in wanted.items()]
-        self._exchange({"say": commands + [f"/time set {setup.time}"] * ("time" in start)})
-        done = self._settle(lambda: truth.inventory == wanted)
-        if done and (pos := setup.pos):
+        if self._carrying:
+            self._command(["/clear @s"], lambda: not self._carrying)
+        if wanted:
+            self._command([f"/give @s {item} {n}" for item, n in wanted.items()], lambda: truth.inventory == wanted)
+        if truth.health < _FULL or self.mirror.person["food"] < _FULL:  # from the episode before
+            cures = [f"/effect give @s {effect} 1 10" for effect in ("instant_health", "saturation")]
+            self._command(cures, lambda: min(truth.health, self.mirror.person["food"]) >= _FULL)
+        if "time" in start:
+            self._command([f"/time set {setup.time}"], lambda: (truth.time - setup.time) % DAY <= _SETTLING)
+        if pos := setup.pos:
             # A server that is still letting a player in may put it back at the spawn.
-            for _ in range(2):
-                self._exchange({"say": ["/teleport {:.2f} {:.2f} {:.2f}".format(*pos)]})
-                if done := self._settle(lambda: flat_distance(truth.pos, pos) < 0.5):
-                    break
-        if not done:
-            raise Ended(f"the server did not carry out /clear, /give or /teleport; is {self.username} an operator?")
+            there = "/teleport {:.2f} {:.2f} {:.2f}".format(*pos)
+            self._command([there], lambda: flat_distance(truth.pos, pos) < 0.5, tries=2)
 
     def _arrange(self, start: Mapping[str, Any]) -> None:
         self._start = "as the task sets it" if self._operator else "as found on the server"
@@ -139,6 +165,7 @@ class Server(Game):
         if action.buttons & keys.ATTACK:
             told["attack"] = target if aim.entity or (aim.cell and items.DIG_RATE[held, aim.state]) else {}
         if action.buttons & keys.USE:
+            self._uses.press(now)
             sneaking = action.buttons & keys.SNEAK
             opens = next((kind for kind, states in _OPENS.items() if states[aim.state] and not sneaking), None)
             in_air = _HELD_UP[held] and not (opens or aim.entity or (_SWINGS[aim.state] and not sneaking))
@@ -165,9 +192,12 @@ class Server(Game):
         }
         message |= {"look": self._meant, "hotbar": held, **self._hands(action)}
         if action.verb and action.item:
-            message["command"] = [VERBS[action.verb], ITEMS[action.item], action.amount]
+            if action.verb not in _TAKES or _TAKES[action.verb][action.item]:
+                message["command"] = [VERBS[action.verb], ITEMS[action.item], action.amount]
         elif pressed & keys.DROP and person["slots"][held]["n"]:
             message["command"] = ["discard", ITEMS[person["slots"][held]["item"]], 1]
+        if "command" in message or "attack" in message:
+            self._uses.forget()
         holding, swung = person["slots"][held]["item"], pressed & keys.ATTACK
         self._exchange(message)
         fresh = swung or held != before or holding != person["slots"][person["held"]]["item"]
@@ -178,14 +208,21 @@ class Server(Game):
         self.pipe.send(message)
         try:
             frame, raw = self.pipe.receive(self._timeout + _STARTING)
+            while "sign_in" in frame:
+                print(
+                    f"hewer: {self.username} needs a Microsoft account. {frame['sign_in']}", file=sys.stderr, flush=True
+                )
+                frame, raw = self.pipe.receive(frame["seconds"] + self._timeout + _STARTING)
         except Broken as cause:
             raise Ended(f"connection lost: {cause}") from None
         if "ended" in frame:
             raise Ended(" ".join(frame["ended"].split())[:200])
+        self.fault = frame["fault"]
         self._late, self._ticks = self._late + frame["late"], self._ticks + frame["ticks"]
         self._show_land(frame, raw)
         self._show_player(frame)
         self._show_others(frame["entities"])
+        self._show_deeds(frame)
 
     def _show_land(self, frame: Mapping[str, Any], raw: bytes) -> None:
         mirror, states = self.mirror, self._states
@@ -198,9 +235,16 @@ class Server(Game):
         mirror.move(frame["pos"], *frame["look"])
         mirror.set_blocks(((x, y, z), int(states[state])) for x, y, z, state in frame["changes"])
         mirror.set_biome(naming.biome_number(frame["biome"]))
-        for event in ("removed", "placed"):
-            if frame[event]:
-                mirror.person[event] = *frame[event][:3], states[frame[event][3]]
+
+    def _show_deeds(self, frame: Mapping[str, Any]) -> None:
+        if removed := frame["removed"]:
+            self.mirror.note_dig(removed[:3], self._states[removed[3]])
+        # A hoe changes a block too, and that is a use.
+        if (placed := frame["placed"]) and items.PLACES[ITEM.get(placed[4], 0)]:
+            self.mirror.note_placing(placed[:3], self._states[placed[3]])
+        if (killed := frame["killed"]) and (kind := naming.mob_kind(killed[1])):
+            self.mirror.note_kill(kind, _shown_id(killed[0]))
+        self._uses.watch(frame["opened"])
 
     def _show_player(self, frame: Mapping[str, Any]) -> None:
         mirror, body, person = self.mirror, self.mirror.body, self.mirror.person
@@ -211,16 +255,18 @@ class Server(Game):
         person["digging"], person["progress"] = frame["digging"] or (0, 0)
         self.cause_of_death = frame["death"] or "unknown"
         mirror.set_slots([naming.stack_of(*slot or ()) for slot in frame["slots"]])
+        self._carrying = any(frame["slots"])  # which counts items that Hewer does not know
         kind, slots, burn, cooked = frame["container"] or (None, (), 0, 0)
+        if len(slots) > _CHEST_SLOTS:
+            slots = [slot for slot in slots if slot]  # a double chest has more slots than an observation
         mirror.set_container(kind, [naming.stack_of(*slot or ()) for slot in slots], burn, cooked)
 
     def _show_others(self, entities: list[list[Any]]) -> None:
-        """A server's ids grow without end, and an observation holds them as single floats."""
         others, self._real_ids = [], {}
         for real, name, pos, yaw, health, drop, charging in entities:
             item, amount, _ = naming.stack_of(*drop or ())
             if (kind := naming.mob_kind(name)) and (item or kind != "item"):
-                others.append(Other(kind, real % _IDS + 2, tuple(pos), yaw, min(health, 1024), item, amount, charging))
+                others.append(Other(kind, _shown_id(real), tuple(pos), yaw, min(health, 1024), item, amount, charging))
                 self._real_ids[others[-1].id] = real
         self.mirror.set_others(others)
 

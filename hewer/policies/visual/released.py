@@ -27,6 +27,7 @@ from hewer.policies.visual.vpt import VPTPolicy
 
 log = logging.getLogger("hewer")
 _MAX_MODEL_BYTES = 1 << 20
+_GAME_SIZE = (360, 640)
 
 
 class _Inert:
@@ -106,8 +107,15 @@ def resized(frames: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     return scaled.round().byte().permute(0, 2, 3, 1).contiguous().numpy()
 
 
+def _check_shape(size: tuple[int, ...]) -> None:
+    """A released policy learned from the game's whole frame, squeezed to a square. Any other shows other angles."""
+    if abs(size[1] - size[0] * _GAME_SIZE[1] / _GAME_SIZE[0]) >= 1:
+        wanted = f"set the env's size to {list(_GAME_SIZE)}"
+        raise HewerError(f"a VPT policy sees frames of 16 by 9, and these are {size[1]} by {size[0]}; {wanted}")
+
+
 class VPTActor:
-    """Plays a `VPTPolicy` in any env that shows `pov`, in that env's action format."""
+    """Plays a `VPTPolicy` in any env that shows a `pov` of 16 by 9, in that env's action format."""
 
     def __init__(self, policy: VPTPolicy, action_space: spaces.Space | None = None) -> None:
         self.policy, self._codec = policy, None if action_space is None else codec_of(action_space)
@@ -119,6 +127,7 @@ class VPTActor:
     def act(self, obs: Observation) -> Any:
         if "pov" not in obs:
             raise HewerError("a VPT policy needs obs to be pixels or both")
+        _check_shape(obs["pov"].shape)
         frames = resized(obs["pov"][None], self.policy.frame_shape)[None]
         with torch.inference_mode():
             out, self._state = self.policy(frames, np.zeros((1, 1), bool), self._state)
@@ -127,8 +136,10 @@ class VPTActor:
 
 
 @lru_cache(maxsize=1)
-def _shared(weights: str, model: str | None) -> VPTPolicy:
-    return load_released(weights, model).to("cuda" if torch.cuda.is_available() else "cpu")
+def _shared(paths: tuple[Path, ...], stamps: object) -> tuple[VPTPolicy, tuple[str, ...]]:
+    """The policy and its files' digests. `stamps` is in the cache's key, so that a changed file is read again."""
+    policy = load_released(*paths).to("cuda" if torch.cuda.is_available() else "cpu")
+    return policy, tuple(map(digest_of, paths))
 
 
 class VPTController(Controller):
@@ -137,15 +148,24 @@ class VPTController(Controller):
     name = "vpt"
     observations = ("pixels", "both")
 
-    def __init__(self, weights: str | None = None, model: str | None = None) -> None:
+    def __init__(
+        self, weights: str | None = None, model: str | None = None, size: tuple[int, ...] | None = None
+    ) -> None:
         if not weights:
             raise HewerError("the vpt controller needs weights, the path of a released .weights file")
-        self._actor = VPTActor(_shared(str(weights), model and str(model)))
-        self.name = f"vpt ({Path(weights).name}, not told the option)"
-        self._file = Path(weights).expanduser()
+        if size:
+            _check_shape(size)
+        paths = tuple(Path(name).expanduser() for name in (weights, model) if name)
+        for path in paths:
+            if not path.is_file():
+                raise HewerError(f"there is no file {path}")
+        policy, self._digests = _shared(paths, tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in paths))
+        self._actor = VPTActor(policy)
+        guess = "" if model else ", temperature taken to be 2"
+        self.name = f"vpt ({paths[0].name}{guess}, not told the option)"
 
     def provenance(self) -> Provenance:
-        return Provenance((digest_of(self._file),))
+        return Provenance(self._digests)
 
     def reset(self, mission: Mission) -> None:
         self._actor.reset(mission.seed)

@@ -16,18 +16,17 @@ from hewer.core.blocks import any_of
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.percept import Percept
 from hewer.core.rules import ITEM
+from hewer.envs.backends import needs
 from hewer.eval.runner import run_episode
 from hewer.wrappers import StateObservation
+from tests.envs.backends.waiting import eventually
 
 
 def gone(pids):
-    deadline = time.monotonic() + 10
-    while time.monotonic() < deadline:
-        running = [one for one in psutil.process_iter(["status"]) if one.pid in pids and one.info["status"] != "zombie"]
-        if not running:
-            return bool(pids)
-        time.sleep(0.05)
-    return False
+    def running():
+        return [one for one in psutil.process_iter(["status"]) if one.pid in pids and one.info["status"] != "zombie"]
+
+    return bool(pids) and eventually(lambda: not running())
 
 
 def played(env, action, most=100):
@@ -72,22 +71,74 @@ def test_our_judge_pays_from_its_inventory_and_each_reset_is_seeded(standin, fla
     [(91, "game error: .*timed out"), (92, "game error: TypeError"), (93, "game hung"), (94, "game crashed: .*code 9")],
 )
 def test_a_failure_truncates_with_its_cause_and_the_game_is_restarted(standin, seed, cause):
-    with gym.make("hewer/ObtainDiamond-v0", backend=standin(step_timeout=1.5)) as env:
+    with gym.make("hewer/ObtainDiamond-v0", backend=standin(step_timeout=6)) as env:
         env.reset(seed=seed)
         good = played(env, Action(keys.FORWARD), 19)[0]
         obs, reward, terminated, truncated, info = env.step(NOOP)
         assert (reward, terminated, truncated, info["success"]) == (0, False, True, False)
         assert re.match(cause, info["stop_reason"]) and all((obs[key] == good[key]).all() for key in good)
-        assert gone(standin.saw("java")) and env.step(NOOP)[3]
+        assert info["setup_fault"] == info["stop_reason"] and gone(standin.saw("java")) and env.step(NOOP)[3]
         env.reset(seed=1)
-        assert not played(env, NOOP, 25)[3] and len(standin.saw("java")) == 2
+        assert "setup_fault" not in played(env, NOOP, 25)[4] and len(standin.saw("java")) == 2
 
 
-def test_a_death_terminates_and_the_game_is_not_stepped_after_it(standin):
-    with gym.make("hewer/Treechop-v0", backend=standin()) as env:
-        env.reset(seed=95)
-        assert played(env, NOOP)[2:4] == (True, False) and env.step(NOOP)[4]["stop_reason"].startswith("death")
+@pytest.mark.parametrize("flavour", ["1.0", "0.4", "minestudio"])
+@pytest.mark.parametrize("seed", [95, 98], ids=["seen dead", "already respawned"])
+def test_a_death_terminates_and_the_game_is_not_stepped_after_it(standin, flavour, seed):
+    with gym.make("hewer/Treechop-v0", backend=standin(flavour)) as env:
+        home = env.reset(seed=seed)[1]["mission"].home
+        obs, _, terminated, truncated, info = played(env, NOOP)
+        assert (terminated, truncated) == (True, False) and "setup_fault" not in info and Percept(obs).pos == home
+        assert env.step(NOOP)[4]["stop_reason"].startswith("death") and "hard difficulty" in env.unwrapped.about
     assert len(standin.saw("action")) == 20
+
+
+def test_the_old_game_shows_every_item_so_a_diamond_wins(standin):
+    with gym.make("hewer/ObtainDiamond-v0", backend=standin("0.4"), start={"inventory": {"birch_log": 2}}) as env:
+        env.reset(seed=99)
+        obs, *_, info = played(env, NOOP)
+    found = {"diamond": 1, "dark_oak_log": 2, "sand": 3, "charcoal": 4, "granite": 5, "lapis_lazuli": 6}
+    assert info["success"] and Percept(obs).inventory == {"birch_log": 2, **found}
+
+
+@pytest.mark.parametrize("flavour", ["1.0", "0.4", "minestudio"])
+def test_digs_placings_and_kills_come_from_the_games_statistics_and_declaring_ends_it(standin, flavour):
+    with gym.make("hewer/Sandbox-v0", backend=standin(flavour)) as env:
+        assert "use" in env.reset(seed=99)[1]["mission"].lacks
+        now = Percept(played(env, Action(keys.ATTACK), 25)[0])
+        assert now.last_dig[:2] == (2, "oak_log") and now.last_place[:2] == (1, "cobblestone")
+        assert now.last_kill == (2, "zombie", 0) and env.unwrapped.truth.kills == {"zombie": 2}
+        _, _, terminated, _, info = env.step(Action(verb=keys.DECLARE))
+        assert terminated and info["stop_reason"] == "declared impossible" and info["commands_ignored"] == 0
+        assert Percept(env.reset(seed=1)[0]).last_dig is None
+
+
+def test_what_the_old_game_cannot_make_or_hold_is_refused(standin):
+    with pytest.raises(HewerError, match="no action that makes iron_sword"):
+        gym.make("hewer/Obtain-v0", backend=standin("0.4"), item="iron_sword")
+    with pytest.raises(HewerError, match="has no smooth_stone"):
+        gym.make("hewer/Sandbox-v0", backend=standin("0.4"), start={"inventory": {"smooth_stone": 1}})
+    for item in ("planks", "iron_pickaxe", "sand"):
+        gym.make("hewer/Obtain-v0", backend=standin("0.4"), item=item).close()
+
+
+@pytest.mark.parametrize("flavour", ["1.0", "0.4"])
+def test_the_horizon_is_where_the_simulator_would_draw_it(standin, flavour):
+    with gym.make("hewer/Sandbox-v0", backend=standin(flavour), size=(100, 100)) as env:
+        env.reset(seed=0)
+        column = env.step(Action(0, 20, 0))[0]["pov"][:, 50, 0]
+    # Looking down by 20 degrees raises it by tan(20) / tan(35) of the upper half. A coarser frame would blur it more.
+    assert abs((column > 130).sum() - 24) <= 1 and ((column > 60) & (column < 200)).sum() <= 2
+
+
+def test_minestudio_without_its_engine_says_how_to_get_it(standin):
+    backend, advice = standin("minestudio"), "no engine in .*MINESTUDIO_DIR.*minestudio.simulator.entry -y"
+    assert needs.needs_of("minerl", backend)["interpreter"]().startswith("MineStudio")
+    standin.engine.unlink()
+    with pytest.raises(HewerError, match=advice):
+        needs.needs_of("minerl", backend)["interpreter"]()
+    with gym.make("hewer/Treechop-v0", backend=backend) as env, pytest.raises(SetupError, match=advice):
+        env.reset(seed=0)
 
 
 def test_a_reset_is_tried_in_a_new_game_and_then_given_up(standin):
@@ -169,21 +220,22 @@ def test_the_backend_is_the_only_key_to_change_and_results_name_it(standin, tmp_
     with pytest.raises(SystemExit) as ending:
         main(["run", "treechop", "--seeds", "90:92", "--out", str(tmp_path / "run"), *(f"--set={one}" for one in sets)])
     rows = [json.loads(line) for line in (tmp_path / "run/episodes.jsonl").read_text().splitlines()]
-    assert ending.value.code == 0 and [row["stop_reason"][:10] for row in rows] == ["time_limit", "game error"]
-    assert rows[0]["backend"] == "minerl" and "simulator" not in (tmp_path / "run/report.html").read_text()
-    assert (tmp_path / "run/videos/seed-90.mp4").exists() and gone(standin.saw("java"))
+    # The second world's game fails, which stops the run and is not counted against the agent.
+    assert ending.value.code == 2 and [row["stop_reason"] for row in rows] == ["time_limit"]
+    assert rows[0]["backend"] == "minerl" and gone(standin.saw("java"))
+    with pytest.raises(SystemExit) as ending:
+        main(["run", "treechop", "--seeds", "90:91", "--out", str(tmp_path / "run"), *(f"--set={one}" for one in sets)])
+    assert ending.value.code == 0 and "simulator" not in (tmp_path / "run/report.html").read_text()
+    assert (tmp_path / "run/videos/seed-90.mp4").exists()
 
 
 @pytest.mark.parametrize("ready", [True, False])
-def test_doctor_says_what_to_install_or_runs_the_contract(standin, tmp_path, monkeypatch, capsys, ready):
-    (java := tmp_path / "java").write_text(
-        f"#!/bin/sh\necho 'openjdk version \"{'1.8.0' if ready else '17.0.2'}\"' >&2"
-    )
-    java.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+def test_doctor_says_what_to_install_or_runs_the_contract(standin, monkeypatch, capsys, ready):
+    monkeypatch.setattr(needs, "_version", lambda *_: "1.8.0" if ready else "17.0.2")
+    sets = [f"--set=env.backend.python={standin()['python']}"] if ready else []
     monkeypatch.setenv("DISPLAY", ":9" * ready)
     with pytest.raises(SystemExit) as ending:
-        main(["doctor", "--backend", "minerl", *[f"--set=env.backend.python={standin()['python']}"] * ready])
+        main(["doctor", "--backend", "minerl", *sets])
     said = capsys.readouterr().out
     wanted = ["MineRL 1.0", "positive is right and down"] if ready else ["JDK 8", "xvfb", "pip install git", "not run"]
     assert ending.value.code == (not ready) and all(words in said for words in wanted)

@@ -14,7 +14,7 @@ import torch
 import hewer
 from hewer.core.errors import HewerError
 from hewer.policies.visual import VPTActor, VPTPolicy, load_released
-from hewer.policies.visual.released import resized
+from hewer.policies.visual.released import VPTController, resized
 
 REFERENCE = json.loads((Path(__file__).parents[2] / "reference/vpt_forward.json").read_text())
 META, CONFIG, STEPS = REFERENCE["meta"], REFERENCE["config"], REFERENCE["steps"]
@@ -132,6 +132,23 @@ def test_a_released_policy_acts_in_any_format_and_at_any_size(released, actions)
     for player in (agent, actor) * 3:
         obs = env.step(player.act(obs))[0]
     assert not agent.done and env.unwrapped.truth.pos != info["mission"].home
+
+
+@pytest.mark.parametrize("size", [(64, 64), (128, 128), (360, 480)])
+def test_a_frame_of_another_shape_than_the_games_is_refused(released, size):
+    env = gym.make("hewer/Treechop-v0", obs="pixels", size=size)
+    with pytest.raises(HewerError, match=r"size to \[360, 640\]"):
+        hewer.make_agent(env.observation_space, env.action_space, controller={"kind": "vpt", "weights": released[0]})
+    with pytest.raises(HewerError, match="16 by 9"):
+        VPTActor(load_released(*released)).act({"pov": np.zeros((*size, 3), np.uint8)})
+
+
+def test_a_controller_names_both_its_files_and_reads_them_again_when_they_change(released):
+    before = VPTController(*released).provenance().weights
+    torch.save({key: -value for key, value in reference_weights().items()}, released[0])
+    after = VPTController(*released).provenance().weights
+    assert after[0] != before[0] and after[1] == before[1]
+    assert "temperature taken to be 2" in VPTController(released[0]).name
 
 
 def test_frames_are_resized_as_opencv_does():

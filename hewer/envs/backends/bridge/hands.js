@@ -1,35 +1,67 @@
 // The two mouse buttons. Python names what each falls on: a cell and its face, an entity, or the item in the hand.
 'use strict'
 const { Vec3 } = require('vec3')
+const { Digging } = require('./digging')
 
-const DIG_PAUSE = 5
 const USE_PAUSE = 4
 const ANSWER_TICKS = 4 // how long a frame may wait for the server to answer a click
+const LATE_TICKS = 40 // how long after a click or a blow the server's answer still belongs to it
+const UNPLACED = /^(\w*_)?air$|^water$|^lava$/ // what comes to a cell by itself
 const nothing = () => {}
 const eventOf = block => [block.position.x, block.position.y, block.position.z, block.stateId]
 
 class Hands {
-  constructor (bot, inventory) {
+  constructor (bot, inventory, blame) {
     this.bot = bot
     this.inventory = inventory
     this.last = {}
-    this.digPause = this.usePause = 0
-    this.dig = this.click = this.removed = this.placed = null
-    bot.on('blockUpdate', (before, after) => {
-      if (!this.click?.cells.some(cell => after?.position.equals(cell)) || before?.stateId === after.stateId) return
-      if (before?.type !== after.type && after.name !== 'air') this.placed = eventOf(after)
-      this.click = null
+    this.usePause = 0
+    this.clicks = [] // those that the server has not answered
+    this.blows = new Map() // by entity, the ticks since a blow that has not been seen to land
+    this.lastHurtByUs = new Set()
+    this.forget()
+    this.digging = new Digging(bot, block => this.removed.push(eventOf(block)), blame)
+    bot.on('blockUpdate', (before, after) => this.changed(before, after))
+    bot.on('entityHurt', (entity, source) => this.hurt(entity, source))
+    bot.on('entityDead', entity => {
+      if (this.blows.delete(entity.id) || this.lastHurtByUs.has(entity.id)) this.killed.push([entity.id, entity.name])
+      this.lastHurtByUs.delete(entity.id)
     })
+    bot.on('entityGone', entity => this.lastHurtByUs.delete(entity.id))
+  }
+
+  // Events wait their turn, since a frame holds one of each kind and Python may be late.
+  forget () {
+    this.removed = []
+    this.placed = []
+    this.killed = []
+    this.opened = false
+  }
+
+  changed (before, after) {
+    const click = after && this.clicks.find(({ cells }) => cells.some(cell => after.position.equals(cell)))
+    if (!click || before?.stateId === after.stateId) return
+    if (click.item && before?.type !== after.type && !UNPLACED.test(after.name)) this.placed.push([...eventOf(after), click.item])
+    this.clicks = this.clicks.filter(other => other !== click)
+  }
+
+  // A server names who hurt an entity only from 1.19.4. Before that, it is whoever has just struck it.
+  hurt (entity, source) {
+    if (!entity) return
+    const struck = this.blows.delete(entity.id)
+    const ours = source ? source === this.bot.entity : struck
+    ours ? this.lastHurtByUs.add(entity.id) : this.lastHurtByUs.delete(entity.id)
   }
 
   get busy () {
-    return this.click !== null
+    return this.clicks.some(click => click.ticks <= ANSWER_TICKS)
   }
 
   tick () {
-    this.digPause--
     this.usePause--
-    if (this.click && --this.click.ticks < 0) this.click = null
+    this.digging.tick()
+    this.clicks = this.clicks.filter(click => ++click.ticks <= LATE_TICKS)
+    for (const [id, ticks] of this.blows) ticks < LATE_TICKS ? this.blows.set(id, ticks + 1) : this.blows.delete(id)
   }
 
   apply ({ attack, use }) {
@@ -39,23 +71,16 @@ class Hands {
   }
 
   attack (target, pressed) {
-    const bot = this.bot
+    const { bot, inventory } = this
     const block = target?.cell && bot.blockAt(new Vec3(...target.cell))
-    const tool = bot.heldItem?.type
-    if (this.dig && !(block && block.position.equals(this.dig.block.position) && tool === this.dig.tool)) {
-      this.dig = null
-      bot.stopDigging()
-    }
-    if (block && !this.dig && this.digPause <= 0 && block.name !== 'air') {
-      const dig = this.dig = { block, tool, began: Date.now(), takes: bot.digTime(block) }
-      bot.dig(block, 'ignore').then(() => {
-        this.removed = eventOf(block)
-        this.digPause = dig.takes > 50 ? DIG_PAUSE : 0
-      }, nothing).finally(() => { if (this.dig === dig) this.dig = null })
-    } else if (target && pressed && !block) {
-      const entity = bot.entities[target.entity]
-      entity ? bot.attack(entity) : bot.swingArm()
-    }
+    // mineflayer learns what an open window has put in the hand, and so how long a dig takes, when the window closes.
+    if (block && bot.heldItem?.type !== inventory.inHand?.type) return inventory.shut()
+    this.digging.aim(block)
+    if (!target || !pressed || block) return
+    const entity = bot.entities[target.entity]
+    if (!entity) return bot.swingArm()
+    this.blows.set(entity.id, 0)
+    bot.attack(entity)
   }
 
   use (target, pressed) {
@@ -63,26 +88,26 @@ class Hands {
     if (this.last.use?.item && !target?.item) bot.deactivateItem()
     if (target?.item) {
       if (!this.last.use?.item) bot.activateItem()
-    } else if (target && !this.dig && (pressed || this.usePause <= 0)) {
+    } else if (target && !this.digging.now && (pressed || this.usePause <= 0)) {
       this.usePause = USE_PAUSE
       const block = target.cell && bot.blockAt(new Vec3(...target.cell))
       if (bot.entities[target.entity]) {
         bot.useOn(bot.entities[target.entity])
       } else if (block && target.opens) {
-        this.inventory.begin(() => this.inventory.open(target.opens, block))
+        this.inventory.begin(async () => { this.opened = await this.inventory.open(target.opens, block) })
       } else if (block) {
         const face = new Vec3(...target.face)
-        this.click = { cells: [block.position, block.position.plus(face)], ticks: ANSWER_TICKS }
+        this.clicks.push({ cells: [block.position, block.position.plus(face)], ticks: 0, item: this.inventory.inHand?.name })
         bot.activateBlock(block, face, face.scaled(0.5).offset(0.5, 0.5, 0.5)).catch(nothing)
       }
     }
   }
 
   news () {
-    const { removed, placed, dig } = this
-    this.removed = this.placed = null
-    const done = dig && Math.min((Date.now() - dig.began) / Math.max(dig.takes, 1), 1)
-    return { removed, placed, digging: dig && [eventOf(dig.block).slice(0, 3), done] }
+    const [removed, placed, killed] = [this.removed, this.placed, this.killed].map(events => events.shift() ?? null)
+    const opened = this.opened
+    this.opened = false
+    return { removed, placed, killed, opened, digging: this.digging.progress }
   }
 }
 

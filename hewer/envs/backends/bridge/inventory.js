@@ -1,36 +1,51 @@
 // Hewer's inventory commands, as clicks in the game's windows. One that the game does not allow does nothing.
 'use strict'
 const { Vec3 } = require('vec3')
+const { craft } = require('./crafting')
+const { Windows, count } = require('./windows')
 
 const REACH = 4.5
-const PATIENCE = 100 // ticks, after which a command that the server has not answered is given up
 const HOTBAR = 36
 const WORN = { helmet: 'head', chestplate: 'torso', leggings: 'legs', boots: 'feet', shield: 'off-hand' }
+const [INPUT, FUEL] = [[0, 1], [1, 2]]
+const [BURN, COOKED] = [0, 2] // among a furnace's numbers
+const UNANSWERED = /didn't respond|did not fire/ // how mineflayer words a timeout
 const slotOf = item => item ? [item.name, item.count, item.durabilityUsed ?? 0] : null
 
 class Inventory {
-  constructor (bot) {
+  // `blame` is told of anything that is the server's fault.
+  constructor (bot, blame) {
     this.bot = bot
-    this.task = null
+    this.blame = blame
+    this.windows = new Windows(bot)
+    this.waiting = 0 // pieces of work that have not ended
+    this.queue = Promise.resolve()
     this.box = null // the chest or furnace in use: its kind, block and window
     // A click can open a window that nobody asked for, such as a crafting table's.
-    bot.on('windowOpen', window => { if (!this.task) bot.closeWindow(window) })
+    bot.on('windowOpen', () => this.shut())
     bot.on('windowClose', window => { if (this.box?.window === window) this.box = null })
   }
 
   get busy () {
-    return this.task !== null
+    return this.waiting > 0
   }
 
   tick () {
-    if (this.task && ++this.task.ticks > PATIENCE) this.task = null
-    if (!this.task && this.box && this.away(this.box.block.position) > REACH) this.shut()
+    if (this.box && this.away(this.box.block.position) > REACH) this.shut()
   }
 
+  shut () {
+    if (!this.busy) this.begin(() => this.windows.close())
+  }
+
+  // One piece of work at a time, since two would share the cursor. Each of its waits has a limit.
   begin (work) {
-    if (this.task) return
-    const task = this.task = { ticks: 0 }
-    work().catch(error => console.error(error.message)).finally(() => { if (this.task === task) this.task = null })
+    const failed = error => {
+      if (UNANSWERED.test(error.message)) this.blame('the server left a click in a window unanswered')
+      console.error(error.message)
+    }
+    this.waiting++
+    this.queue = this.queue.then(work).catch(failed).then(() => this.windows.tidy()).catch(failed).then(() => this.waiting--)
   }
 
   obey (verb, name, amount) {
@@ -50,54 +65,42 @@ class Inventory {
     return cell ? this.bot.blockAt(cell) : null
   }
 
-  async shut () {
-    const window = this.bot.currentWindow
-    this.box = null
-    if (window) await this.bot.closeWindow(window)
-  }
-
+  // Keep the container in use if it will do, or else open this block or the nearest. Returns whether one is open.
   async open (kind, block = null) {
-    if (this.box?.kind === kind && (!block || block.position.equals(this.box.block.position))) return this.box.window
+    if (this.box?.kind === kind && (!block || block.position.equals(this.box.block.position))) return true
     block ??= this.nearest(kind)
-    if (!block) return null
-    await this.shut()
-    const window = await (kind === 'chest' ? this.bot.openContainer(block) : this.bot.openFurnace(block))
-    this.box = { kind, block, window }
-    return window
+    const window = block && await this.windows.open(block)
+    if (window) this.box = { kind, block, window }
+    return Boolean(window)
   }
 
   // The player's 36 slots, hotbar first. While a window is open, only that window is kept up to date.
   pockets () {
-    const window = this.bot.currentWindow ?? this.bot.inventory
-    const slots = window.slots.slice(window.inventoryStart, window.inventoryEnd)
+    const slots = this.windows.slots(this.windows.mine)
     return [...slots.slice(27), ...slots.slice(0, 27)]
   }
 
-  held (item, most) {
-    return Math.min(this.pockets().reduce((n, slot) => n + (slot?.type === item.id ? slot.count : 0), 0), most)
+  get inHand () {
+    return this.pockets()[this.bot.quickBarSlot]
   }
 
   async craft (item) {
-    const bot = this.bot
-    await this.shut()
-    const [simple] = bot.recipesFor(item.id, null, 1, null)
-    const table = simple ? null : this.nearest('crafting_table')
-    const recipe = simple ?? (table && bot.recipesFor(item.id, null, 1, table)[0])
-    if (recipe) await bot.craft(recipe, 1, table)
+    await craft(this.bot, this.windows, item, this.nearest('crafting_table'))
   }
 
   async equip (item) {
     const bot = this.bot
     const slot = this.pockets().findIndex(held => held?.type === item.id)
     const worn = WORN[item.name.split('_').pop()]
-    if (slot < 0 || (!worn && bot.heldItem?.type === item.id)) return
+    if (slot < 0 || (!worn && this.inHand?.type === item.id)) return
     if (slot < 9 && !worn) return bot.setQuickBarSlot(slot)
-    await this.shut()
+    await this.windows.close()
     await (worn ? bot.equip(item.id, worn) : bot.moveSlotItem(slot, HOTBAR + bot.quickBarSlot))
   }
 
   async discard (item, most) {
-    if (this.held(item, most)) await this.bot.toss(item.id, null, this.held(item, most))
+    const thrown = Math.min(count(this.pockets(), item.id), most)
+    if (thrown) await this.bot.toss(item.id, null, thrown)
   }
 
   // The game has no handing over. The item is thrown as the player faces, if another is near enough to take it.
@@ -106,37 +109,41 @@ class Inventory {
     if (taker && taker.position.distanceTo(this.bot.entity.position) <= REACH) await this.discard(item, most)
   }
 
+  async put (kind, item, most, slots = null) {
+    if (!count(this.pockets(), item.id) || !await this.open(kind)) return
+    await this.windows.move(item, most, this.windows.mine, slots ?? this.windows.theirs)
+  }
+
   async smelt (item, most) {
-    if (this.held(item, most)) await (await this.open('furnace'))?.putInput(item.id, null, this.held(item, most))
+    await this.put('furnace', item, most, INPUT)
   }
 
   async fuel (item, most) {
-    if (this.held(item, most)) await (await this.open('furnace'))?.putFuel(item.id, null, this.held(item, most))
+    await this.put('furnace', item, most, FUEL)
   }
 
   async deposit (item, most) {
-    if (this.held(item, most)) await (await this.open('chest'))?.deposit(item.id, null, this.held(item, most))
+    await this.put('chest', item, most)
   }
 
   async withdraw (item, most) {
+    const windows = this.windows
     for (const kind of new Set([this.box?.kind ?? 'chest', 'chest', 'furnace'])) {
-      const window = await this.open(kind)
-      const stacks = window?.slots.slice(0, window.inventoryStart).filter(slot => slot?.type === item.id) ?? []
-      if (!stacks.length) continue
+      if (!await this.open(kind)) continue
+      const last = windows.slots(windows.theirs).findLastIndex(slot => slot?.type === item.id)
+      if (last < 0) continue
       // A furnace gives whole stacks, and its product before its fuel.
-      if (kind === 'furnace') return this.bot.putAway(stacks.pop().slot)
-      return window.withdraw(item.id, null, Math.min(stacks.reduce((n, slot) => n + slot.count, 0), most))
+      return kind === 'furnace' ? windows.take(last) : windows.move(item, most, windows.theirs, windows.mine)
     }
   }
 
   report () {
+    const { windows, box } = this
     const own = this.bot.inventory.slots
     const slots = [...this.pockets(), own[5], own[6], own[7], own[8], own[45]].map(slotOf)
-    if (!this.box) return { slots, container: null }
-    const { kind, window } = this.box
-    const burn = Math.min(Math.round(20 * (window.fuelSeconds ?? 0)), 20000)
-    const cooked = Math.round(200 * (window.progress ?? 0))
-    return { slots, container: [kind, window.slots.slice(0, window.inventoryStart).map(slotOf), burn, cooked] }
+    if (!box) return { slots, container: null }
+    const [burn, cooked] = [BURN, COOKED].map(number => Math.max(windows.numbers[number] ?? 0, 0))
+    return { slots, container: [box.kind, windows.slots(windows.theirs).map(slotOf), Math.min(burn, 20000), Math.min(cooked, 200)] }
   }
 }
 

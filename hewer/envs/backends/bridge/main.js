@@ -1,6 +1,7 @@
 // Joins a server as one player. For each message of keys from Python, it answers with the next physics tick.
 // It decides nothing: what to press, where to look and what the crosshair is on all come from Python.
 'use strict'
+globalThis.console = new console.Console(process.stderr) // the pipe carries frames alone, whatever a package prints
 const mineflayer = require('mineflayer')
 const { Hands } = require('./hands')
 const { Inventory } = require('./inventory')
@@ -10,28 +11,48 @@ const { entitiesOf, playerOf } = require('./report')
 
 const KEYS = ['forward', 'back', 'left', 'right', 'jump', 'sprint', 'sneak']
 const SETTLING_TICKS = 100 // how long to wait for the chunks around the player, at a server that sends few
+const UNVERIFIED = /unverified_username|Failed to verify username/
+const ONLINE_ADVICE = '; set online-mode=false in its server.properties, or give the backend auth: microsoft'
 
 class Bridge {
   constructor ({ lease, patience, ...settings }) {
     this.lease = lease
     // Left to catch up, physics runs two ticks at once, and no keys could be chosen between them.
-    const bot = this.bot = mineflayer.createBot({ ...settings, viewDistance: 5, maxCatchupTicks: 1, logErrors: false })
+    const own = { viewDistance: 5, maxCatchupTicks: 1, logErrors: false, onMsaCode: code => this.signIn(code) }
+    const bot = this.bot = mineflayer.createBot({ ...settings, ...own })
     this.asked = this.settling = true
     this.ticks = this.late = this.idle = this.waited = 0
-    this.ending = this.death = null
-    bot.on('kicked', reason => this.end(`kicked: ${this.plain(reason)}`))
-    bot.on('error', error => this.end(`connection lost: ${error.code || error.message}`))
+    this.ending = this.death = this.fault = null
+    this.signingIn = false
+    bot.on('kicked', reason => {
+      const unverified = settings.auth === 'offline' && UNVERIFIED.test(JSON.stringify(reason))
+      this.end(`kicked: ${this.plain(reason)}${unverified ? ONLINE_ADVICE : ''}`)
+    })
+    bot.on('error', error => this.end(`${this.signingIn ? 'the sign-in failed' : 'connection lost'}: ${error.code || error.message}`))
     bot.on('end', reason => this.end(`connection lost: ${reason}`))
-    this.silence = setTimeout(() => this.asked && this.end(`connection lost: ${this.awaited()}`), 1000 * patience)
+    this.silence = setTimeout(() => {
+      if (this.asked && !this.signingIn) this.end(`connection lost: ${this.awaited()}`)
+    }, 1000 * patience)
+    bot._client.once('session', () => {
+      this.signingIn = false
+      this.silence.refresh()
+    })
     bot.once('inject_allowed', () => setImmediate(() => this.attach()))
+  }
+
+  // A first sign-in waits for a person, for as long as Microsoft's code lasts.
+  signIn (code) {
+    this.signingIn = true
+    send({ sign_in: code.message, seconds: code.expires_in })
   }
 
   attach () {
     const bot = this.bot
     bot.lookAt = async () => {} // mineflayer's helpers would turn the head, which is Python's alone
     this.land = new Land(bot)
-    this.inventory = new Inventory(bot)
-    this.hands = new Hands(bot, this.inventory)
+    const blame = fault => { this.fault ??= fault }
+    this.inventory = new Inventory(bot, blame)
+    this.hands = new Hands(bot, this.inventory, blame)
     bot.on('physicsTick', () => this.tick())
     bot.on('message', ({ translate, with: names }) => {
       if (translate?.startsWith('death.') && String(names?.[0]) === bot.username) this.cause = translate.split('.').pop()
@@ -75,7 +96,10 @@ class Bridge {
     this.silence.refresh()
     if (this.ending) return this.end()
     this.settling = message.settle
-    if (message.settle) this.death = null
+    if (message.settle) {
+      this.death = this.fault = null
+      this.hands.forget()
+    }
     if (this.death) return this.answer()
     this.idle = 0
     for (const key of KEYS) bot.setControlState(key, Boolean(message.keys?.includes(key)))
@@ -91,6 +115,8 @@ class Bridge {
     this.ticks++
     if (!this.asked) this.late++
     if (++this.idle === this.lease) this.release()
+    // Nobody is at the controls, perhaps for minutes, and a player that presses nothing sinks.
+    if (this.idle >= this.lease) this.bot.setControlState('jump', Boolean(this.bot.entity.isInWater))
     this.hands.tick()
     this.inventory.tick()
     // A command or a click takes a real server some ticks, and a controller expects its result in the next frame.
@@ -102,12 +128,13 @@ class Bridge {
 
   answer () {
     const { raw, ...land } = this.land.news(this.settling ? Infinity : 2)
-    const { removed, placed, digging } = this.hands.news()
-    for (const event of [removed, placed]) if (event) this.land.name(event[3], land.palette)
+    const deeds = this.hands.news()
+    for (const event of [deeds.removed, deeds.placed]) if (event) this.land.name(event[3], land.palette)
     const frame = { ...land, ...playerOf(this.bot), ...this.inventory.report(), entities: entitiesOf(this.bot) }
     if (this.death) frame.vitals[0] = 0
-    send({ ...frame, removed, placed, digging, death: this.death, ticks: this.ticks, late: this.late }, raw)
+    send({ ...frame, ...deeds, death: this.death, fault: this.fault, ticks: this.ticks, late: this.late }, raw)
     this.ticks = this.late = 0
+    this.fault = null
     this.asked = false
     this.joined = true
   }
@@ -122,7 +149,6 @@ class Bridge {
 }
 
 let bridge = null
-console.log = console.error // the pipe carries frames alone
 process.on('uncaughtException', error => {
   if (!bridge) throw error
   bridge.end(`bridge error: ${error.message}`)

@@ -3,6 +3,7 @@
 
 const RANGE = 40
 const MOST = 96
+const AIR = 1 // its place in an entity's metadata. mineflayer's `oxygenLevel` can be any entity's, such as a fish's.
 const degrees = radians => radians * 180 / Math.PI
 const yawOf = entity => 180 - degrees(entity.yaw)
 const list = ({ x, y, z }) => [x, y, z]
@@ -13,7 +14,7 @@ function playerOf (bot) {
   return {
     pos: list(me.position),
     look: [yawOf(me), -degrees(me.pitch)],
-    vitals: [within(bot.health, 0, 300), within(bot.food ?? 20, 0, 20), within(15 * (bot.oxygenLevel ?? 20), 0, 300)],
+    vitals: [within(bot.health, 0, 300), within(bot.food ?? 20, 0, 20), within(me.metadata[AIR] ?? 300, 0, 300)],
     flags: [Boolean(me.onGround), Boolean(me.isInWater), Boolean(me.metadata[0] & 1), Boolean(bot.isSleeping)],
     sneaking: bot.getControlState('sneak'),
     held: bot.quickBarSlot ?? 0,

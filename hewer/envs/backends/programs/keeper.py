@@ -5,8 +5,8 @@ is handed down to it all the same.
 """
 
 import os
-import select
 import sys
+import threading
 import time
 from contextlib import suppress
 
@@ -17,11 +17,25 @@ def marked(mark: str) -> list[psutil.Process]:
     return [one for one in psutil.process_iter(["environ"]) if (one.info["environ"] or {}).get("HEWER_GAME") == mark]
 
 
-def main(mark: str, parent: int) -> None:
+def _lives(process: psutil.Process) -> bool:
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
+def _let_go(parent: int) -> bool:
+    """Waits for the byte with which the parent lets go. Returns False if it dies instead."""
+    heard: list[bytes] = []
+    listener = threading.Thread(target=lambda: heard.append(os.read(0, 1)), daemon=True)
+    listener.start()
     # A fork of the parent could hold the pipe open, so the parent is watched as well.
-    while os.getppid() == parent and not select.select([sys.stdin], [], [], 0.5)[0]:
-        pass
-    if os.getppid() != parent:
+    with suppress(psutil.Error):
+        process = psutil.Process(parent)
+        while listener.is_alive() and _lives(process):
+            listener.join(0.5)
+    return any(heard)
+
+
+def main(mark: str, parent: int) -> None:
+    if not _let_go(parent):
         time.sleep(0.5)  # for a bridge to release its keys and leave
     for _ in range(100):
         if not (left := marked(mark)):

@@ -5,14 +5,17 @@ It must run on Python 3.7. Whatever the flavour, each answer has the same keys, 
 
 from __future__ import annotations
 
+import glob
 import importlib.util
 import json
 import os
 import struct
 import sys
+import tempfile
 from typing import Any, BinaryIO
 
 SIZE = (640, 360)
+TALLIES = ("mine_block", "use_item", "kill_entity")
 VOXELS, MOBS = [-16, 17, -8, 9, -16, 17], [-32, 33, -32, 33, -32, 33]
 
 
@@ -27,8 +30,33 @@ def flavour() -> str | None:
     return "1.0" if os.path.exists(newer) else "0.4"
 
 
+class Refusal(Exception):
+    """Something that the user must install. Trying again would not help."""
+
+
+def engine_folder() -> str:
+    return os.environ.get("MINESTUDIO_DIR") or os.path.join(tempfile.gettempdir(), "MineStudio")
+
+
+def no_engine() -> str:
+    return (
+        f"MineStudio has no engine in {engine_folder()}; set MINESTUDIO_DIR to a folder that will last, "
+        f"and download it with `{sys.executable} -m minestudio.simulator.entry -y`"
+    )
+
+
+def lacking(kind: str | None) -> str | None:
+    jars = os.path.join(glob.escape(engine_folder()), "engine", "build", "libs", "*.jar")
+    return no_engine() if kind == "minestudio" and not glob.glob(jars) else None
+
+
 def _counts(table: Any) -> dict[str, int]:
     return {name: int(count) for name, count in table.items() if count and name != "air"}
+
+
+def _tallies(obs: Any) -> dict[str, dict[str, int]]:
+    """The game's running statistics, by block, item or mob."""
+    return {name: _counts(obs[name]) for name in TALLIES}
 
 
 class Stock:
@@ -51,7 +79,8 @@ class Stock:
         class Spec(HumanSurvival):
             def create_agent_start(self) -> list[Any]:
                 forest = [handlers.PreferredSpawnBiome("forest")] if game.start["wooded"] else []
-                return super().create_agent_start() + game.starting(handlers) + forest
+                # Without DoneOnDeath, the game can respawn a dead player before any step has seen it dead.
+                return super().create_agent_start() + game.starting(handlers) + forest + [handlers.DoneOnDeath()]
 
         return Spec(resolution=list(SIZE), fov_range=[70, 70], gamma_range=[2, 2], guiscale_range=[1, 1])
 
@@ -87,23 +116,26 @@ class Stock:
             "vitals": [float(life["life"]) * bool(life["is_alive"]), int(life["food"]), int(life["air"])],
             "menu": bool(info.get("isGuiOpen", False)),
             "counts": _counts(obs["inventory"]),
-            "mined": _counts(obs.get("mine_block", {})),
+            **_tallies(obs),
         }, obs["pov"]
 
 
 class Old(Stock):
-    """MineRL 0.4: ObtainDiamond's actions, with the player's place and vitals added and its endings taken out."""
+    """MineRL 0.4: ObtainDiamond's actions, with every item, the place and the vitals, and no ending but death."""
 
     def spec(self, handlers: Any) -> Any:
         from minerl.herobraine.env_specs.obtain_specs import ObtainDiamond
         from minerl.herobraine.env_specs.treechop_specs import TREECHOP_WORLD_GENERATOR_OPTIONS
 
-        game = self
+        game, inventory = self, handlers.FlatInventoryObservation
 
         class Spec(ObtainDiamond):
             def create_observables(self) -> list[Any]:
+                # Its own inventory holds 18 items, and no diamond.
+                kept = [one for one in super().create_observables() if not isinstance(one, inventory)]
                 more = [handlers.ObservationFromCurrentLocation(), handlers.ObservationFromLifeStats()]
-                return [*super().create_observables(), *more]
+                more += [handlers.ObserveFromFullStats(name) for name in TALLIES]
+                return [*kept, inventory(game.start["old_items"]), *more]
 
             def create_agent_start(self) -> list[Any]:
                 return game.starting(handlers)
@@ -122,7 +154,7 @@ class Old(Stock):
                 time = handlers.TimeInitialCondition(allow_passage_of_time=True, start_time=game.start["time"])
                 return [time, handlers.SpawningInitialCondition(allow_spawning=game.start["mobs"])]
 
-        return Spec(dense=False)
+        return Spec(dense=False, resolution=SIZE)
 
 
 class Studio(Stock):
@@ -130,13 +162,19 @@ class Studio(Stock):
 
     def __init__(self, start: dict[str, Any]) -> None:
         from minestudio.simulator import MinecraftSim
+        from minestudio.simulator.minerl.herobraine.hero.handlers import DoneOnDeath
 
         self.start, biome = start, "forest" if start["wooded"] else None
         inventory = dict(enumerate(start["inventory"]))
-        self.sim = MinecraftSim(
-            action_type="env", render_size=SIZE, inventory=inventory, preferred_spawn_biome=biome, callbacks=[]
-        )
+        try:
+            self.sim = MinecraftSim(
+                action_type="env", render_size=SIZE, inventory=inventory, preferred_spawn_biome=biome, callbacks=[]
+            )
+        except EOFError:  # it has asked whether to download its engine
+            raise Refusal(no_engine()) from None
         self.env = self.sim.env
+        usual = self.env.task.create_agent_start
+        self.env.task.create_agent_start = lambda: [*usual(), DoneOnDeath()]
 
     def reset(self, seed: int) -> tuple[dict[str, Any], Any]:
         self.env.seed(seed)
@@ -159,7 +197,7 @@ class Studio(Stock):
             "vitals": [float(info["health"]), int(info["food_level"]), 300],
             "menu": bool(info["is_gui_open"]),
             "slots": [[str(slots[n]["type"]), int(slots[n]["quantity"])] if n in slots else None for n in range(36)],
-            "mined": _counts(info["mine_block"]),
+            **_tallies(info),
         }
         if self.start["blocks"]:
             report["voxels"] = [[str(one["type"]), *(int(one[axis]) for axis in "xyz")] for one in info["voxels"]]
@@ -180,7 +218,7 @@ def main() -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     kind, game = flavour(), None
-    answer(out, {"flavour": kind, "python": sys.version.split()[0]})
+    answer(out, {"flavour": kind, "python": sys.version.split()[0], "lacking": lacking(kind)})
     for lengths in iter(lambda: source.read(8), b""):
         request = json.loads(source.read(sum(struct.unpack("<II", lengths))))
         try:
@@ -190,6 +228,8 @@ def main() -> None:
                 answer(out, *game.reset(request["seed"]))
             elif game:
                 answer(out, *game.step(request["action"]))
+        except Refusal as refusal:
+            answer(out, {"refusal": str(refusal)})
         except Exception as error:
             answer(out, {"error": f"{type(error).__name__}: {error}"})
     if game:

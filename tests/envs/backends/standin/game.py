@@ -9,6 +9,7 @@ import math
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections import OrderedDict
 from pathlib import Path
@@ -30,6 +31,9 @@ WORDS = {
     "nearbySmelt": ["iron_ingot", "coal"],
 }
 FAILURES = {91: "error", 92: "type error", 93: "hang", 94: "crash", 95: "death", 96: "no reset", 97: "no first reset"}
+FAILURES.update({98: "respawn", 99: "finds"})
+FINDS = [("diamond", 0, 1), ("log2", 1, 2), ("sand", 0, 3), ("coal", 1, 4), ("stone", 1, 5), ("dye", 4, 6)]
+"""In 0.4's terms: a name, a number and how many."""
 
 
 class Enum(gym.spaces.Discrete):
@@ -63,11 +67,13 @@ HANDLERS = [
     "TimeInitialCondition",
 ]
 HANDLERS += ["DefaultWorldGenerator", "SpawningInitialCondition", "ObservationFromCurrentLocation"]
-HANDLERS += ["ObservationFromLifeStats"]
+HANDLERS += ["ObservationFromLifeStats", "FlatInventoryObservation", "ObserveFromFullStats"]
+TALLIES = ["mine_block", "use_item", "kill_entity"]
+KINDS = {name: type(name, (Handler,), {}) for name in (*HANDLERS, "PreferredSpawnBiome", "DoneOnDeath")}
 
 
 def handlers(*more):
-    return {name: type(name, (Handler,), {}) for name in (*HANDLERS, *more)}
+    return {name: KINDS[name] for name in (*HANDLERS, *more)}
 
 
 class Spec:
@@ -89,10 +95,13 @@ class HumanSurvival(Spec):
 
 
 class ObtainDiamond(Spec):
-    flavour, size = "0.4", (64, 64)
+    flavour = "0.4"
 
-    def __init__(self, dense):
-        pass
+    def __init__(self, dense, resolution=(64, 64)):
+        self.size = tuple(resolution)
+
+    def create_observables(self):
+        return [KINDS["FlatInventoryObservation"](OLD_ITEMS)]
 
 
 class Game(gym.Env):
@@ -106,12 +115,15 @@ class Game(gym.Env):
         actions.update({key: gym.spaces.Box(-50, 50, (6,), np.int32) for key in queries})
         self.action_space = Actions({**actions, "camera": gym.spaces.Box(-180, 180, (2,), np.float32)})
         seen = {"pov": gym.spaces.Box(0, 255, (*spec.size[::-1], 3), np.uint8)}
-        seen["inventory"] = scalars(OLD_ITEMS if self.old else ITEMS)
-        added = {type(handler).__name__ for handler in spec.create_observables()}
-        if not self.old or {"ObservationFromCurrentLocation", "ObservationFromLifeStats"} <= added:
+        added = {type(handler).__name__: handler.args for handler in spec.create_observables()}
+        kinds = [(type(handler).__name__, handler.args) for handler in spec.create_observables()]
+        assert [name for name, _ in kinds].count("FlatInventoryObservation") == self.old
+        self.tallies = [args[0] for name, args in kinds if name == "ObserveFromFullStats"] if self.old else TALLIES
+        seen["inventory"] = scalars(added["FlatInventoryObservation"][0] if self.old else ITEMS)
+        if not self.old or {"ObservationFromCurrentLocation", "ObservationFromLifeStats"} <= added.keys():
             seen["location_stats"] = scalars(["xpos", "ypos", "zpos", "yaw", "pitch"], 640_000, np.float64, -640_000)
             seen["life_stats"] = scalars(["life", "food", "saturation", "air", "xp", "score", "is_alive"], 300)
-        self.observation_space = gym.spaces.Dict(seen if self.old else {**seen, "mine_block": scalars(ITEMS)})
+        self.observation_space = gym.spaces.Dict({**seen, **{name: scalars(ITEMS) for name in self.tallies}})
 
     def seed(self, seed=None):
         assert isinstance(seed, int) or seed is None
@@ -135,22 +147,32 @@ class Game(gym.Env):
         start = {type(handler).__name__: handler.args for handler in self.task.create_agent_start()}
         *self.pos, self.yaw, self.pitch = start.get("AgentStartPlacement", (100.5, 64.0, -200.5, 350.0, 0.0))
         given = start.get("SimpleInventoryAgentStart", [self.task.start if not self.old else []])[0]
-        self.held = {stack["type"]: stack["quantity"] for stack in given}
+        self.held = {self.named(stack["type"], stack.get("metadata", 0)): stack["quantity"] for stack in given}
+        self.done_on_death = self.old or "DoneOnDeath" in start
+        self.dead = False
         self.steps, self.swings, self.mined, self.done = 0, 0, 0, False
         return self.observe()
 
+    def named(self, name, number=0):
+        """0.4 lists an item by its name, or by its name and number."""
+        return f"{name}#{number}" if f"{name}#{number}" in self.items else name
+
     def observe(self):
         pov = np.full(self.observation_space["pov"].shape, 200, np.uint8)
-        pov[max(round(len(pov) * (0.5 - self.pitch / 70)), 0) :] = 60
+        rise = math.tan(math.radians(min(max(self.pitch, -89), 89))) / math.tan(math.radians(65 if self.old else 35))
+        pov[max(round(len(pov) * (1 - rise) / 2), 0) :] = 60
         obs = {"pov": pov, "inventory": {name: np.array(self.held.get(name, 0)) for name in self.items}}
         if "location_stats" in self.observation_space.spaces:
             place = zip(("xpos", "ypos", "zpos", "yaw", "pitch"), (*self.pos, self.yaw, self.pitch))  # noqa: B905
             obs["location_stats"] = {key: np.array(value) for key, value in place}
-            life = {"life": 20 * (not self.done), "food": 20, "air": 300, "is_alive": not self.done}
+            life = {"life": 20 * (not self.dead), "food": 20, "air": 300, "is_alive": not self.dead}
             obs["life_stats"] = {key: np.array(value) for key, value in life.items()}
         if not self.old:
             obs["inventory"]["air"] = np.array(36 - len(self.held))
-            obs["mine_block"] = {name: np.array(self.mined * (name == "oak_log")) for name in ITEMS}
+        found = int(self.failure == "finds" and self.steps >= 20)
+        counted = {"mine_block": {"log" if self.old else "oak_log": self.mined}, "kill_entity": {"husk": 2 * found}}
+        counted["use_item"] = {"cobblestone": found, "iron_axe": self.mined}
+        obs.update({name: {key: np.array(n) for key, n in counted[name].items()} for name in self.tallies})
         return obs
 
     @property
@@ -183,7 +205,11 @@ class Game(gym.Env):
             time.sleep(600)
         if failure == "crash":
             os._exit(9)
-        self.done = failure == "death"
+        self.done = self.dead = failure == "death"
+        if failure == "respawn":  # the death screen has come and gone within the step
+            self.pos, self.held, self.done = [0.5, 70.0, 0.5], {}, self.done_on_death
+        if failure == "finds":
+            self.held.update({self.named(name, number): count for name, number, count in FINDS})
         self.pitch, self.yaw = (
             min(max(self.pitch + float(action["camera"][0]), -90), 90),
             self.yaw + float(action["camera"][1]),
@@ -192,10 +218,11 @@ class Game(gym.Env):
         self.pos[2] += 0.2 * action["forward"] * math.cos(math.radians(self.yaw))
         self.swings = (self.swings + 1) * action["attack"]
         if self.swings == 10:
-            log = "log" if self.old else "oak_log"
+            log = self.named("log") if self.old else "oak_log"
             self.swings, self.mined, self.held[log] = 0, self.mined + 1, self.held.get(log, 0) + 1
-        if action.get("craft") == "planks" and self.held.get("log"):
-            self.held["log"], self.held["planks"] = self.held["log"] - 1, self.held.get("planks", 0) + 4
+        log, planks = self.named("log"), self.named("planks")
+        if action.get("craft") == "planks" and self.held.get(log):
+            self.held[log], self.held[planks] = self.held[log] - 1, self.held.get(planks, 0) + 4
         return self.observe(), 0, self.done, {} if self.old else {"isGuiOpen": False}
 
     def close(self):
@@ -205,6 +232,9 @@ class Game(gym.Env):
 class MinecraftSim:
     def __init__(self, action_type, render_size, inventory, preferred_spawn_biome, callbacks):
         assert action_type == "env"
+        folder = os.environ.get("MINESTUDIO_DIR") or os.path.join(tempfile.gettempdir(), "MineStudio")
+        if not os.path.exists(os.path.join(folder, "engine", "build", "libs", "mcprec-6.13.jar")):
+            input("Download the engine?")
         spec = HumanSurvival(render_size)
         spec.flavour, spec.start = "minestudio", list(inventory.values())
         self.env = spec.make()
