@@ -3,8 +3,9 @@
 The HUD is enough for both, so they work under every observation and with every controller.
 """
 
+import heapq
 import math
-from collections import Counter, deque
+from collections import Counter
 
 from hewer.core import action as keys
 from hewer.core import blocks
@@ -23,16 +24,19 @@ _PAUSE = 20
 _SPACING = 0.4
 """Blocks between the points of a way. Nearer than this, a point counts as reached."""
 _MOST_CELLS = 1500
+_DIVE = 8
+"""The cost of a step down, against 1 for any other, so that the search keeps to the ceiling and not to the deep."""
 _PASSABLE = blocks.table(lambda *_: True, bool) & ~SOLID & ~blocks.any_of("lava", "fire", "cobweb")
 _BODY = keys.MOVES | keys.JUMP | keys.SNEAK | keys.SPRINT
 
 
 def way_to_air(now: Percept) -> list[Vec]:
-    """The shortest swim that this observation shows to where the head is out of the water; empty if it shows none."""
+    """A short swim that this observation shows to where the head is out of the water; empty if it shows none."""
     came_from: dict[Cell, Cell] = {now.cell: now.cell}
-    todo = deque([now.cell])
+    todo = [(0, now.cell)]
     while todo and len(came_from) < _MOST_CELLS:
-        x, y, z = here = todo.popleft()
+        cost, here = heapq.heappop(todo)
+        x, y, z = here
         head = now.block(x, y + 1, z)
         if here != now.cell and BASE[head] != WATER:
             way = []
@@ -43,7 +47,7 @@ def way_to_air(now: Percept) -> list[Vec]:
         for cell in ((x, y + 1, z), *((x + dx, y, z + dz) for dx, dz in SIDES), (x, y - 1, z)):
             if cell not in came_from and _holds_a_body(now, cell):
                 came_from[cell] = here
-                todo.append(cell)
+                heapq.heappush(todo, (cost + (_DIVE if cell[1] < y else 1), cell))
     return []
 
 

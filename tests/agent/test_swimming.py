@@ -62,6 +62,32 @@ def test_gets_out_from_under_a_roof_that_it_never_swam_in_under(obs, roof):
     assert play.agent.metrics()["swims_for_air"] >= 1
 
 
+def test_finds_the_one_hole_in_a_wide_roof():
+    ice = [box((-30, 63, -30), (30, 63, 30), "ice"), box((11, 63, 9), (11, 63, 9), "water")]
+    assert breathes(waits([*SEA, *ice], "state", pos=[0.5, 60, 0.5]))
+
+
+@every_mode
+def test_dives_under_a_lip_to_get_back_to_its_last_breath(obs):
+    """A controller takes it in, and then the planner goes quiet."""
+
+    class Diver(Controller):
+        def act(self, now):
+            return Action(SNEAK if now.y > 57 and now.z < 2 else FORWARD)
+
+    class Once(Planner):
+        def ready(self, now, last):
+            return last is None
+
+        def decide(self, now, last):
+            return Explore(6)
+
+    cliff = [box((-30, 60, 2), (30, 70, 30), "stone"), box((-30, 60, 4), (30, 62, 29), "water")]
+    play = Play(Once(), [*SEA, *cliff], obs, controller=Diver(), pos=[0.5, 63, 0.5]).run(900)
+    assert play.endings == [("succeeded", "")]
+    assert breathes(play)
+
+
 @every_mode
 def test_a_current_does_not_carry_it_over_a_cliff(obs):
     channel = [box((-1, 50, -4), (1, 65, 3), "stone"), box((0, 64, -3), (0, 65, 3), "air")]
