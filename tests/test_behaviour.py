@@ -26,8 +26,8 @@ CASES = {
     "survive": ("survive", "env.time=12500", "env.max_ticks=1500"),
     "goal": ("goal", "agent.planner=rules", "env.max_ticks=1500"),
     "random planner": ("sandbox", "agent.planner=random", "env.mobs=true", "env.max_ticks=3000"),
-    "noise and delay": ("wooden-pickaxe", "noise=true", "delay.observation=2", "env.max_ticks=600"),
-    "reactive": ("stone-pickaxe", "agent.controller=reactive", "env.obs=visible", "env.max_ticks=800"),
+    "noise and delay": ("treechop", "noise=true", "delay.observation=2", "env.max_ticks=800"),
+    "reactive": ("treechop", "agent.controller=reactive", "env.obs=visible", "env.max_ticks=800"),
     "slowed": ("treechop", "agent.controller={kind: slowed, controller: scripted, seconds: 0.2}", "env.max_ticks=400"),
     "open loop": ("treechop", "agent.controller={kind: open_loop, controller: scripted}", "env.max_ticks=400"),
 }
