@@ -4,6 +4,7 @@ A kernel's signature is read from its annotations. Left to itself, Numba would c
 a function for every literal and integer width that it is called with.
 """
 
+import ast
 import hashlib
 import inspect
 import math
@@ -48,13 +49,34 @@ def cache_root() -> Path:
     return Path(os.environ.get("HEWER_CACHE") or platformdirs.user_cache_dir("hewer")) / "kernels"
 
 
+def _files_of(module: str) -> list[Path]:
+    """The file that defines a dotted name, if that is one of Hewer's modules or packages."""
+    package, *parts = module.split(".")
+    base = _PACKAGE.joinpath(*parts)
+    return [path for path in (base.with_suffix(".py"), base / "__init__.py") if package == "hewer" and path.is_file()]
+
+
+def _absolute(node: ast.ImportFrom, path: Path) -> str:
+    if not node.level or not path.is_relative_to(_PACKAGE):
+        return node.module or ""
+    package = ("hewer", *path.relative_to(_PACKAGE).parts)[: -node.level]
+    return ".".join([*package, node.module] if node.module else package)
+
+
 @cache
 def _imports(path: Path) -> list[Path]:
-    found = []
-    for module, names in re.findall(r"^from hewer([\w.]*) import (\([^)]*|.*)", path.read_text("utf-8"), re.MULTILINE):
-        base = _PACKAGE.joinpath(*module.split("."))
-        found += [base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))]
-    return [path for path in found if path.is_file()]
+    """The files of Hewer's that a module imports as it loads. A kernel can use no name that is imported later."""
+    modules = []
+    # The linter keeps imports above the first definition, and parsing the rest would slow every start.
+    head = re.split(r"\n\n\n(?=def |class |@)", path.read_text("utf-8"), maxsplit=1)[0]
+    for node in ast.parse(head).body:
+        for statement in ast.walk(node) if isinstance(node, ast.If | ast.Try | ast.With) else [node]:
+            if isinstance(statement, ast.Import):
+                modules += [alias.name for alias in statement.names]
+            elif isinstance(statement, ast.ImportFrom):
+                source = _absolute(statement, path)
+                modules += [source, *(f"{source}.{alias.name}" for alias in statement.names)]
+    return [file for module in modules for file in _files_of(module)]
 
 
 def source_hash(path: Path) -> str:

@@ -42,8 +42,13 @@ def test_the_cache_key_follows_imports_at_any_depth(tmp_path, monkeypatch):
     (tmp_path / "core/data").mkdir(parents=True)
     sources = {
         "top.py": "from hewer.core import (\n    middle,\n)",
-        "core/middle.py": "from hewer.core.leaf import f",
-        "core/leaf.py": "",
+        "core/middle.py": "from hewer.core.leaf import f\nfrom . import sibling\nfrom ..far import g",
+        "core/leaf.py": "import hewer.plain",
+        "core/sibling.py": "try:\n    from hewer.core import passed_on\nexcept ImportError:\n    pass",
+        "core/__init__.py": "from hewer.core.origin import passed_on",
+        "core/origin.py": "",
+        "far.py": "",
+        "plain.py": "",
         "core/data/rules.json": "",
         "unrelated.py": "",
     }
