@@ -8,22 +8,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hewer.eval.folder import EpisodeFolder
-from hewer.eval.logs import Row
-from hewer.eval.runner import Result, Trial
+from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.runner import EpisodeRunner, Result
+from hewer.storage.jsonl import Row
 
 Cell = tuple[str, str]
 """A row's name, and a task's."""
 
 
-def _play(trial_for: Callable[[str, str, int], Trial], job: tuple[Cell, int]) -> tuple[Cell, Result, dict[str, Any]]:
+def _play(
+    trial_for: Callable[[str, str, int], EpisodeRunner], job: tuple[Cell, int]
+) -> tuple[Cell, Result, dict[str, Any]]:
     cell, seed = job
     trial = trial_for(*cell, seed)
     return cell, trial.run(seed), trial.describe()
 
 
 def fill(
-    trial_for: Callable[[str, str, int], Trial], cells: Iterable[Cell], seeds: str, out: Path, workers: int
+    trial_for: Callable[[str, str, int], EpisodeRunner], cells: Iterable[Cell], seeds: str, out: Path, workers: int
 ) -> dict[Cell, tuple[list[Row], list[Row]]]:
     """Each cell's episodes and decisions. Every worker has one thread."""
     folders, wanted = {cell: EpisodeFolder(out / "-".join(cell)) for cell in cells}, range(*map(int, seeds.split(":")))

@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from hewer.eval.explore import explore, load_exploration
-from hewer.eval.logs import read_rows
-from hewer.train.exploring import HELD_OUT_ITEMS
+from hewer.storage.jsonl import read_rows
+from hewer.train.llm.lifelong_data import HELD_OUT_ITEMS
 
 UNSEEN = "tasks=[get 1 iron_helmet, get 1 cooked_mutton, get 4 glass, get 1 golden_shovel]"
 ROWS = {

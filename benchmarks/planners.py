@@ -10,8 +10,8 @@ from typing import Any
 from cells import fill
 
 from hewer.eval.loading import load_config
-from hewer.eval.runner import Trial
-from hewer.eval.summary import Summary
+from hewer.eval.reports.summary import Summary
+from hewer.eval.runner import EpisodeRunner
 from hewer.train.goals import HELD_OUT
 
 DECISIONS = 40
@@ -26,14 +26,14 @@ PLANNERS: dict[str, dict[str, Any]] = {
 TASKS = ("harvest", "stone-pickaxe", "iron-pickaxe", "held-out")
 
 
-def trial_for(cache: Path, planner: str, task: str, seed: int) -> Trial:
+def trial_for(cache: Path, planner: str, task: str, seed: int) -> EpisodeRunner:
     sets = [f"agent.planner={json.dumps(PLANNERS[planner])}", f"name={planner}", f"seed={seed}"]
     # Many worlds give the same prompt. The cache answers those as before, with the latency first measured.
     sets += [f"agent.planner.cache={json.dumps(str(cache))}"] if PLANNERS[planner]["kind"] == "llm" else []
     if task == "held-out":
         text, item, n, home = HELD_OUT[seed % len(HELD_OUT)]
         sets += [f"env.goal={json.dumps(text)}", f"env.items={{{item}: {n}}}", f"env.return_home={home}"]
-    return Trial(load_config("goal" if task == "held-out" else task, sets))
+    return EpisodeRunner(load_config("goal" if task == "held-out" else task, sets))
 
 
 def cell(episodes: list[dict[str, Any]]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 from hewer.envs.sb3 import HewerVecEnv
-from hewer.train import reinforcement
+from hewer.train.visual import ppo
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
 
     given = {"env": {"id": "hewer/Treechop-v0", "obs": "pixels"}, "rounds": 1, "check_worlds": 0}
     with patch.object(HewerVecEnv, "step_wait", timed), tempfile.TemporaryDirectory() as out:
-        reinforcement.train(reinforcement.Settings.parse(given), Path(out), lambda *_: None)
+        ppo.train(ppo.PPOConfig.parse(given), Path(out), lambda *_: None)
         whole = time.perf_counter() - spent[0][0]
     print(f"{sum(took for _, took in spent) / whole:.1%} of {whole:.0f} s, over {len(spent)} steps of the batch")
 

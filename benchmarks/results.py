@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hewer.eval.evaluate import evaluate
 from hewer.eval.loading import load_config
+from hewer.eval.reports.summary import Summary, wilson
 from hewer.eval.runner import TICKS_A_SECOND
-from hewer.eval.summary import Summary, wilson
 
 PRESETS = ("harvest", "harvest-dusk", "iron-pickaxe", "diamond", "survive")
 

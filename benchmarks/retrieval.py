@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from hewer.programs import embedding, exchange
+from hewer.programs import embedding, library_io
 from hewer.programs.library import Library
 from hewer.programs.source import read_program
 
@@ -56,7 +56,7 @@ REWORDED = {
 
 
 def main() -> None:
-    starter = exchange.load("starter")
+    starter = library_io.load("starter")
     asked = [(name, text) for name, texts in REWORDED.items() for text in texts]
     missed = [text for name, text in asked if name not in [skill.name for skill in starter.search(text)]]
     print(f"{len(asked) - len(missed)} of {len(asked)} in the top five of {len(starter)}; missed: {missed}")

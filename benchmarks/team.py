@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hewer.eval.team import load_team, run_team
-from hewer.ui.mission import mission_control
+from hewer.ui.dashboard import mission_control
 from tests.browser import chromium
 
 ROWS = {

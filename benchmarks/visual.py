@@ -17,8 +17,8 @@ from hewer.core.mission import Mission
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
 from hewer.eval.loading import load_config
-from hewer.eval.runner import Trial
-from hewer.eval.summary import Summary
+from hewer.eval.reports.summary import Summary
+from hewer.eval.runner import EpisodeRunner
 from hewer.policies.visual import Shape, SmallPolicy
 from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, action_of
 
@@ -35,7 +35,7 @@ class RandomKeys(Controller):
         return action_of([self._random.randrange(n) for n in (BUTTON_CHOICES - 1, CAMERA_CHOICES)])  # type: ignore[arg-type]
 
 
-def trial_for(row: str, task: str, seed: int) -> Trial:
+def trial_for(row: str, task: str, seed: int) -> EpisodeRunner:
     torch.manual_seed(0)
     named: dict[str, Any] = {"random": RandomKeys(), "pixels": "visual", "visible": "visual"}
     named |= {"reactive": "reactive", "scripted": "scripted"}
@@ -43,7 +43,7 @@ def trial_for(row: str, task: str, seed: int) -> Trial:
     sets = [f"env.obs={'visible' if row in ('visible', 'reactive', 'scripted') else 'pixels'}", f"seed={seed}"]
     config = load_config(task, sets + ["env.max_ticks=2000", "env.logs=500"] * (task == "treechop"))
     config.agent.controller = named.get(row, {"kind": "visual", "policy": policy})
-    return Trial(config)
+    return EpisodeRunner(config)
 
 
 def main() -> None:

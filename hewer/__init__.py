@@ -1,30 +1,71 @@
 """Hewer: build and compare hierarchical Minecraft agents. Importing it registers the Gymnasium ids."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import gymnasium
+from hewer import builtin  # noqa: F401
+from hewer.core import registry
+from hewer.core.errors import HewerError, SetupError
+
+if TYPE_CHECKING:
+    from hewer.agent import make_agent
+    from hewer.core.action import Action
+    from hewer.core.mission import Mission
+    from hewer.core.options import Option, OptionFailed, Outcome
+    from hewer.core.percept import Percept
+    from hewer.core.roles import Controller, Planner
+    from hewer.envs.tasks import Task
+
+    TASK_NAMES: tuple[str, ...]
 
 __version__ = "0.1.0"
+__all__ = [
+    "TASK_NAMES",
+    "Action",
+    "Controller",
+    "HewerError",
+    "Mission",
+    "Option",
+    "OptionFailed",
+    "Outcome",
+    "Percept",
+    "Planner",
+    "SetupError",
+    "Task",
+    "make_agent",
+    "register_backend",
+    "register_controller",
+    "register_option",
+    "register_planner",
+    "register_stage",
+    "register_task",
+]
 
-TASK_NAMES = ("Treechop", "Navigate", "Harvest", "Obtain", "ObtainDiamond", "Survive", "Sandbox", "Goal")
-IDS = tuple(f"hewer/{name}-v0" for name in TASK_NAMES)
+register_task = registry.TASKS.register
+register_option = registry.OPTIONS.register
+register_planner = registry.PLANNERS.register
+register_controller = registry.CONTROLLERS.register
+register_backend = registry.BACKENDS.register
+register_stage = registry.STAGES.register
 
-for _id, _name in zip(IDS, TASK_NAMES, strict=True):
-    gymnasium.register(
-        _id,
-        entry_point="hewer.envs.env:HewerEnv",
-        vector_entry_point="hewer.envs.vector:HewerVectorEnv",
-        kwargs={"task": _name},
-        # Gymnasium's wrappers would refuse a step after `restore`, and cost as much as a tick does.
-        order_enforce=False,
-        disable_env_checker=True,
-    )
-
-_LAZY = {"make_agent": "hewer.agent", "HewerError": "hewer.core.errors"}
+_MODULES = {
+    "Action": "hewer.core.action",
+    "Controller": "hewer.core.roles",
+    "Mission": "hewer.core.mission",
+    "Option": "hewer.core.options",
+    "OptionFailed": "hewer.core.options",
+    "Outcome": "hewer.core.options",
+    "Percept": "hewer.core.percept",
+    "Planner": "hewer.core.roles",
+    "Task": "hewer.envs.tasks",
+    "make_agent": "hewer.agent",
+}
+"""Where each name is defined. They are imported on first use, so that `import hewer` is quick."""
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name == "TASK_NAMES":
+        return tuple(registry.TASKS)
+    if name not in _MODULES:
         raise AttributeError(f"module 'hewer' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    return getattr(import_module(_MODULES[name]), name)

@@ -14,7 +14,7 @@ import pytest
 from hewer.core.versions import BEHAVIOUR
 from hewer.envs.replay import Replay
 from hewer.eval.loading import load_config
-from hewer.eval.runner import Trial
+from hewer.eval.runner import EpisodeRunner
 
 PINNED = Path(__file__).parent / "stored/behaviour.json"
 SEED = 1_000_003
@@ -36,7 +36,7 @@ CASES = {
 
 def trajectory(case):
     preset, *overrides = CASES[case]
-    result, stored = Trial(load_config(preset, overrides)).play(SEED)
+    result, stored = EpisodeRunner(load_config(preset, overrides)).play(SEED)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "episode.replay").write_bytes(stored)
         actions = np.ascontiguousarray(Replay.load(path).actions, np.float32)

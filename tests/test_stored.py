@@ -118,7 +118,7 @@ def test_an_exploration_and_a_team_go_on(stored):
 
 @pytest.mark.parametrize("library", ["exploration", "skills"])
 def test_a_skill_library_opens(stored, library):
-    from hewer.programs.exchange import load
+    from hewer.programs.library_io import load
 
     assert {skill.name for skill in load(library).skills()} == {"get_dirt", "get_sand"}
 
@@ -131,7 +131,7 @@ def test_a_cache_plays_its_replies_back(stored):
 
 
 def test_clips_and_minari_datasets_give_what_their_replay_gives(stored, monkeypatch):
-    from hewer.train.demos import Dataset
+    from hewer.train.data.dataset import Dataset
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(stored / "minari"))
     assert command("data", "import", "hewer/chop-v0", "--out", "imported") == 0
@@ -190,8 +190,8 @@ def test_an_adapter_loads_and_decides(stored):
 
 def test_the_shipped_adapters_are_asked_as_they_were_taught():
     from hewer.lifelong import prompts as explorer
-    from hewer.planners import prompts as planner
-    from hewer.policies.mediated import telling as bursts
+    from hewer.planners.llm import prompts as planner
+    from hewer.policies.mediated import prompts as bursts
 
     assert planner.instructions(False, "phrase", ()) == (
         "You play Minecraft. Choose the next option: collect item n, go to x y z, explore distance, return "

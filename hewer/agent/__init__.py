@@ -1,8 +1,8 @@
 """Joins a planner to a controller: the clock, the lease, the watchdog and the safety monitor."""
 
 from hewer.agent.agent import Agent
-from hewer.agent.assembly import make_agent
 from hewer.agent.clock import Clock
+from hewer.agent.factory import make_agent
 from hewer.agent.option_env import OptionEnv
 from hewer.agent.safety import Safety
 

@@ -14,17 +14,17 @@ from hewer.agent.supervisor import Command, Status, Supervisor
 from hewer.agent.swimming import Swimmer
 from hewer.agent.watchdog import Hang, InlineWatchdog, ThreadWatchdog, Watchdog
 from hewer.core import action as keys
-from hewer.core import stopwatch
 from hewer.core.action import NOOP, Action
 from hewer.core.codecs import Codec
 from hewer.core.errors import HewerError, SetupError
-from hewer.core.faults import raise_if_setup_fault
 from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.options import Option, Outcome, make_option
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller, GiveUp, Planner, summed
 from hewer.policies.compound import Compound
+from hewer.runtime import stopwatch
+from hewer.runtime.faults import raise_if_setup_fault
 
 _CHECK_IN = 20
 """Ticks between asking the planner whether the running option should go on."""
@@ -37,7 +37,7 @@ def parts_of(part: object) -> list[object]:
 
 def _watchdog(part: object, seconds: float) -> Watchdog:
     trusted = all(type(one).__module__.startswith("hewer.") for one in parts_of(part))
-    trusted &= not hasattr(part, "longest_wait")
+    trusted &= not hasattr(part, "max_call_seconds")
     return (InlineWatchdog if trusted else ThreadWatchdog)(seconds)
 
 
@@ -109,8 +109,7 @@ class Agent:
         """How the planner's latest option ended."""
         return self._last
 
-    @property
-    def account(self) -> dict[str, Any]:
+    def log_fields(self) -> dict[str, Any]:
         """How the running option came to be chosen."""
         return self._account
 
@@ -136,7 +135,7 @@ class Agent:
         return now
 
     def _check_fit(self, now: Percept) -> None:
-        for option in self.planner.foresee(now) if hasattr(self.planner, "foresee") else ():
+        for option in self.planner.planned_options(now) if hasattr(self.planner, "planned_options") else ():
             if reason := self.cannot(option):
                 raise SetupError(f"this mission needs {option}, and the controller cannot do that: {reason}")
 
@@ -233,7 +232,7 @@ class Agent:
         """Under a real-time clock this runs off the control thread, so it leaves the stopping to that thread."""
         started = stopwatch.now()
         option, stop = self._ask(self._decide, now, last)
-        account = dict(getattr(self.planner, "account", dict)())
+        account = dict(getattr(self.planner, "log_fields", dict)())
         # A planner that plays back recorded replies gives the latency that they first had.
         seconds = account.get("latency", stopwatch.now() - started)
         return Thought(option, stop or "finished", seconds, account)
@@ -246,8 +245,8 @@ class Agent:
         """The lease is renewed only while the planner still answers."""
         run = self.supervisor.run
         assert run is not None
-        if run.command.source == "planner" and hasattr(self.planner, "objection"):
-            reason, stop = self._ask(self.planner.objection, now, run.command.option)
+        if run.command.source == "planner" and hasattr(self.planner, "interrupt_reason"):
+            reason, stop = self._ask(self.planner.interrupt_reason, now, run.command.option)
             if stop:
                 self._stop(now, stop)
             elif reason:
@@ -279,7 +278,7 @@ class Agent:
     def _take_outcomes(self, now: Percept) -> None:
         while self.supervisor.outcomes:
             outcome = self.supervisor.outcomes.pop(0)
-            self.decisions.append(outcome.to_dict() | self._account | getattr(self.controller, "account", dict)())
+            self.decisions.append(outcome.to_dict() | self._account | getattr(self.controller, "log_fields", dict)())
             self._account = {}
             if outcome.source == "safety":
                 self._reflexes.ended(outcome, now)

@@ -7,16 +7,16 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from hewer.agent.assembly import make_agent
+from hewer.agent.factory import make_agent
 from hewer.core import options as kinds
 from hewer.core.errors import HewerError, whole
 from hewer.core.options import OPTIONS, Option, Outcome, make_option
 from hewer.core.percept import Percept
 from hewer.core.roles import Planner
 from hewer.core.rules import DAY, GROUPS, ITEMS, SMELTING, is_night, members
-from hewer.planners.briefing import STATIONS, Briefing
-from hewer.planners.menu import CRAFTED, GATHERED, offers
-from hewer.planners.phrases import phrase_of
+from hewer.planners.candidates import CRAFTED, GATHERED, offers
+from hewer.planners.llm.phrases import phrase_of
+from hewer.planners.llm.state_text import STATIONS, StateText
 
 GOODS = (*ITEMS[1:], *GROUPS)
 """What the entries of `inventory` and `wanted` stand for."""
@@ -92,7 +92,7 @@ class OptionEnv(gym.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         obs, info = self.env.reset(seed=seed, options=options)
-        self._briefing, self._steps, self._relay.chosen = Briefing(info["mission"]), 0, None
+        self._briefing, self._steps, self._relay.chosen = StateText(info["mission"]), 0, None
         self.agent.reset(info["mission"])
         return self._observe(self.agent.look(obs)), {**info, "action_mask": self.action_masks()}
 
@@ -128,7 +128,9 @@ class OptionEnv(gym.Env[Any, Any]):
         offered = {str(offer) for offer in offers(now, briefing, cannot=self._relay.cannot)} | (
             {"attack monster"} if now.hostiles else set()
         )
-        mask = [phrase_of(o, numbers=False) in offered and o.obstacle(now, mission) is None for o in self.options]
+        mask = [
+            phrase_of(o, numbers=False) in offered and o.failed_precondition(now, mission) is None for o in self.options
+        ]
         # A policy cannot sample from nothing, so where no option can start, all are open, and fail.
         self._mask = np.array(mask) if any(mask) else np.ones(len(mask), bool)
         held = np.array([now.count(name) for name in GOODS])

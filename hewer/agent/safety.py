@@ -8,7 +8,7 @@ from hewer.core import action as keys
 from hewer.core.action import Action
 from hewer.core.blocks import BASE, FLUID, LAVA, SLIP, SOLID, UNKNOWN
 from hewer.core.errors import HewerError, choose, flag, number, unknown, whole
-from hewer.core.percept import Percept, Seen
+from hewer.core.percept import Percept, VisibleEntity
 
 RESPONSES = ("react", "stop", "fight", "flee", "shelter", "off")
 _FASTEST = 2.0
@@ -61,7 +61,7 @@ class Alarm(NamedTuple):
     kind: str
     """invalid_movement, menu_open, near_hostile, ranged_attacker or health_loss."""
     text: str
-    mob: Seen | None = None
+    mob: VisibleEntity | None = None
 
 
 def stopping_reserve(speed: float, slip: float, delay: int, margin: float) -> float:

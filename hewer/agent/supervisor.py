@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from hewer.agent.watchdog import Hang, Watchdog
 from hewer.core.action import NOOP, Action
-from hewer.core.faults import raise_if_setup_fault
 from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed, Outcome
 from hewer.core.options.base import Status as Ending
 from hewer.core.options.base import Test
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
+from hewer.runtime.faults import raise_if_setup_fault
 
 _REMEMBERED = 4096
 
@@ -40,7 +40,7 @@ class Status:
 
 
 @dataclass
-class Run:
+class RunningOption:
     command: Command
     start: Percept
     test: Test
@@ -51,7 +51,7 @@ class Run:
 class Supervisor:
     def __init__(self, controller: Controller, watchdog: Watchdog, lease_ticks: int) -> None:
         self.controller, self.watchdog, self.lease_ticks = controller, watchdog, lease_ticks
-        self.run: Run | None = None
+        self.run: RunningOption | None = None
 
     def reset(self, mission: Mission) -> None:
         self.mission, self.run = mission, None
@@ -77,10 +77,14 @@ class Supervisor:
             self.interrupt(now, f"replaced by {command.option}")
             option, mission = command.option, self.mission
             deadline = now.tick + option.budget(now, mission)
-            self.run = Run(command, now, option.test(now, mission), deadline, now.tick + self.lease_ticks)
+            self.run = RunningOption(
+                command, now, option.success_test(now, mission), deadline, now.tick + self.lease_ticks
+            )
             unsupported = option.name not in getattr(self.controller, "options", (option.name,))
             obstacle = (
-                f"the controller cannot {option.name}" if unsupported else self.fault or option.obstacle(now, mission)
+                f"the controller cannot {option.name}"
+                if unsupported
+                else self.fault or option.failed_precondition(now, mission)
             )
             obstacle = f"this backend has no way to {option.name}" if option.name in mission.lacks else obstacle
             if obstacle:

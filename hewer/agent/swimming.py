@@ -13,7 +13,7 @@ from hewer.core.action import NOOP, Action
 from hewer.core.blocks import BASE, SIDES, SOLID, UNKNOWN, WATER
 from hewer.core.geometry import Cell, Vec
 from hewer.core.percept import Percept, flat_distance
-from hewer.policies.steering import keys_for
+from hewer.policies.movement_keys import keys_for
 
 _FULL_AIR = 300
 _RESERVE = 60

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from hewer.core import stopwatch
+from hewer.runtime import stopwatch
 
 T = TypeVar("T")
 _POLL = 0.25

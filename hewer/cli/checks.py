@@ -31,8 +31,8 @@ def _machine() -> str:
 
 
 def _save(path: Path, **content: Any) -> None:
-    from hewer.core.files import write_text
-    from hewer.eval.run_dir import versions
+    from hewer.storage.files import write_text
+    from hewer.storage.run_dir import versions
 
     record = {"version": VERSION, "versions": versions(), "machine": _machine(), **content}
     write_text(path, json.dumps(record, indent=1) + "\n")
@@ -50,10 +50,10 @@ def bench(
     device: Annotated[str, typer.Option(help="With cuda, also check and time the GPU's frames.")] = "cpu",
 ) -> None:
     """Measure speed and memory against the targets, beside Crafter and Craftax."""
-    from hewer.eval.bench import measure
+    from hewer.bench.figures import measure
+    from hewer.bench.plot import plot
     from hewer.eval.loading import load_config
-    from hewer.eval.run_dir import WRITES, RunDir
-    from hewer.eval.speed.plotting import plot
+    from hewer.storage.run_dir import WRITES, RunDir
     from hewer.world.gpu import device_name
 
     resolved = load_config(config, overrides(sets, seeds=seeds), seeds="0:5")
@@ -79,7 +79,7 @@ def bench(
 
 
 def _check_cache() -> str:
-    from hewer.core.jit import cache_root
+    from hewer._jit.compiler import cache_root
 
     cache_root().mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=cache_root()).close()
@@ -105,9 +105,9 @@ def _check_simulator() -> str:
 
 
 def _check_agent(config: "Config") -> str:
-    from hewer.eval.runner import Trial
+    from hewer.eval.runner import EpisodeRunner
 
-    labels = Trial(config).describe()
+    labels = EpisodeRunner(config).describe()
     return f"{config.name}: {labels['planner']} planner, {labels['controller']} controller, {labels['observations']}"
 
 
@@ -119,7 +119,7 @@ def _check_video() -> str:
 
 def _check_conformance(backend: Any, rows: dict[str, str]) -> str:
     from hewer.envs.backends.base import backend_name, make_game
-    from hewer.envs.backends.contract import conformance
+    from hewer.testing.backends import conformance
 
     if any(row.startswith("FAILED") for row in rows.values()):
         raise HewerError("not run, until what has failed above is mended")
@@ -139,9 +139,9 @@ def doctor(
 ) -> None:
     """Check the installation and a config, and compile the kernels."""
     from hewer.envs.backends.base import backend_name
-    from hewer.envs.backends.needs import needs_of
+    from hewer.envs.backends.requirements import needs_of
     from hewer.eval.loading import load_config
-    from hewer.eval.run_dir import versions
+    from hewer.storage.run_dir import versions
 
     resolved = load_config(config, overrides(sets, **{"env.backend.kind": backend}))
     game = getattr(resolved.env, "backend", "sim")

@@ -12,9 +12,10 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from hewer.config.presets import presets_in
 from hewer.core.errors import HewerError
 
-_PRESETS = ", ".join(sorted(path.stem for path in (Path(__file__).parent.parent / "presets").glob("*.yaml")))
+_PRESETS = ", ".join(presets_in())
 
 Source = Annotated[str, typer.Argument(metavar="CONFIG", help=f"A YAML file, or a preset: {_PRESETS}.")]
 Sets = Annotated[

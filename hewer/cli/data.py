@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hewer.cli.common import Size, height_and_width, progress_bar
-from hewer.core.extras import needing_extra
+from hewer.runtime.extras import needing_extra
 
 app = typer.Typer(no_args_is_help=True, help="Label video, and exchange datasets with Minari.")
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write clips to.")]
@@ -21,7 +21,7 @@ def label(
 ) -> None:
     """Infer the actions in plain video."""
     with needing_extra("train"):
-        from hewer.train.labelling import label_videos
+        from hewer.train.data.pseudo_labels import label_videos
 
     with progress_bar() as progress:
         print(f"{len(label_videos(idm, videos, out, progress))} clips are in {out}")
@@ -33,8 +33,8 @@ def export(folder: Annotated[Path, typer.Argument(help="A dataset.")], name: Nam
     from hewer.core.observation import frame_size
 
     with needing_extra("train"):
-        from hewer.train.demos import Dataset
-        from hewer.train.exchange import export_minari
+        from hewer.train.data.dataset import Dataset
+        from hewer.train.data.minari import export_minari
 
     with progress_bar() as progress:
         print("wrote", export_minari(Dataset([folder]), name, frame_size(height_and_width(size or "64x64")), progress))
@@ -44,7 +44,7 @@ def export(folder: Annotated[Path, typer.Argument(help="A dataset.")], name: Nam
 def import_(name: Name, out: Folder) -> None:
     """Make clips of a local Minari dataset."""
     with needing_extra("train"):
-        from hewer.train.exchange import import_minari
+        from hewer.train.data.minari import import_minari
 
     with progress_bar() as progress:
         print(f"{import_minari(name, out, progress)} clips are in {out}")

@@ -46,9 +46,9 @@ def explore(
 
 
 def _open(source: str) -> "Library":
-    from hewer.programs import exchange
+    from hewer.programs import library_io
 
-    return exchange.load(source)
+    return library_io.load(source)
 
 
 def _plain(text: str) -> str:
@@ -93,19 +93,19 @@ def search(library: Where, words: Annotated[list[str], typer.Argument(help="What
 @app.command()
 def export(library: Where, folder: Annotated[Path, typer.Argument(help="The folder to write to.")]) -> None:
     """Write each skill as a Python file."""
-    from hewer.programs import exchange
+    from hewer.programs import library_io
 
-    print(f"wrote {exchange.export(_open(library), folder)} skills to {folder}")
+    print(f"wrote {library_io.export(_open(library), folder)} skills to {folder}")
 
 
 @app.command()
 def retire(library: Where, name: Name) -> None:
     """Take a skill out of use in a run's library. Its versions are kept."""
-    from hewer.eval.run_dir import locked
-    from hewer.programs import exchange
+    from hewer.programs import library_io
     from hewer.programs.library import Library
+    from hewer.storage.run_dir import locked
 
-    if not (path := exchange.stored_at(library)):
+    if not (path := library_io.stored_at(library)):
         raise HewerError(f"{library} is not a run's library; from an exported one, delete the skill's file")
     with locked(path.parent):
         opened = Library(path)

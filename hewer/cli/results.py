@@ -10,8 +10,8 @@ import typer
 from hewer.cli.common import print_rows, print_table, progress_bar
 
 if TYPE_CHECKING:
+    from hewer.eval.reports.summary import Summary
     from hewer.eval.study.findings import Findings
-    from hewer.eval.summary import Summary
 
 _LISTED = 10
 _STEPS_LISTED = 24
@@ -22,7 +22,7 @@ def _some(values: list[Any], most: int) -> str:
 
 
 def print_eval(summary: "Summary", out: Path) -> None:
-    from hewer.eval.logs import iter_rows
+    from hewer.storage.jsonl import iter_rows
 
     episodes = summary.episodes
     rows = summary.labels
@@ -46,16 +46,16 @@ def print_eval(summary: "Summary", out: Path) -> None:
 
 
 def print_study(findings: "Findings", pilot: bool = False) -> None:
-    from hewer.eval.logs import iter_rows
-    from hewer.eval.study import wording
+    from hewer.eval.study import tables
+    from hewer.storage.jsonl import iter_rows
 
-    print(wording.verdict(findings), wording.standing(findings), *wording.caveats(findings), sep="\n")
-    outcome, timing, *_ = wording.measure_grids(findings)
+    print(tables.verdict(findings), tables.standing(findings), *tables.caveats(findings), sep="\n")
+    outcome, timing, *_ = tables.measure_grids(findings)
     told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
     named = ["planner", "controller", "observations", "assists"]
     print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
     print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
-    grid = wording.size_grid(findings) if pilot else wording.verdict_grid(findings)
+    grid = tables.size_grid(findings) if pilot else tables.verdict_grid(findings)
     print_table(grid.head, grid.rows)
     if thrown := next((row for row in iter_rows(findings.folder.episodes_file) if "traceback" in row), None):
         print(f"In {thrown['condition']}, on world {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)
@@ -63,7 +63,7 @@ def print_study(findings: "Findings", pilot: bool = False) -> None:
 
 
 def print_exploration(summary: Mapping[str, Any], out: Path) -> None:
-    from hewer.eval.summary import outage_rows
+    from hewer.eval.reports.summary import outage_rows
 
     rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
     rows["assists"] = "; ".join(summary["assists"])
@@ -87,7 +87,7 @@ def print_team(summary: Mapping[str, Any], out: Path) -> None:
 
 def report(run: Annotated[Path, typer.Argument(help="The folder of a finished run, from any release.")]) -> None:
     """Print a finished run's results and write its report again, without playing anything."""
-    from hewer.eval.rebuild import rebuild_report
+    from hewer.eval.reports.rebuild import rebuild_report
 
     with progress_bar() as progress:
         kind, results = rebuild_report(run, progress)

@@ -27,7 +27,7 @@ from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
     from hewer.eval.config import Config
-    from hewer.eval.watching import Watcher
+    from hewer.eval.reports.watcher import Watcher
 
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="A goal in plain words, for a language model.")]
 
@@ -110,7 +110,7 @@ def record(
 
 def _own_folder(config: "Config") -> Path:
     """The same command finds the same folder, and any other gets its own."""
-    from hewer.eval.fingerprint import canonical, short_hash
+    from hewer.eval.fingerprints.fingerprint import canonical, short_hash
 
     deciding = config.model_dump(mode="json", include={"name", "env", "delay", "noise", "clock", "seeds"})
     deciding["agent"] = {key: canonical(spec) for key, spec in config.agent}

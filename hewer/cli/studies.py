@@ -1,7 +1,6 @@
 """`hewer compare`."""
 
 import hashlib
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,8 +18,9 @@ from hewer.cli.common import (
     resumable,
 )
 from hewer.cli.results import print_study
+from hewer.config.presets import presets_in
 
-_PRESETS = ", ".join(sorted(path.stem for path in (Path(__file__).parent.parent / "presets/studies").glob("*.yaml")))
+_PRESETS = ", ".join(presets_in("studies"))
 _PILOT_SEED = 1_900_000
 
 

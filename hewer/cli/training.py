@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from hewer.cli.common import Out, Sets, default_folder, print_rows, progress_bar, resumable
+from hewer.config.presets import presets_in
 
-_PRESETS = ", ".join(sorted(path.stem for path in (Path(__file__).parent.parent / "presets/train").glob("*.yaml")))
+_PRESETS = ", ".join(presets_in("train"))
 Source = Annotated[str, typer.Argument(metavar="CONFIG", help=f"A YAML file, or a preset: {_PRESETS}.")]
 
 

@@ -46,10 +46,11 @@ def replay(
     force: Annotated[bool, typer.Option("--force", help="Replace a video that is already there.")] = False,
 ) -> None:
     """Turn replays into captioned videos, and check each against its line of results."""
+    from hewer.config.overrides import apply_sets
+    from hewer.config.sections import Section
     from hewer.envs.replay import Replay
-    from hewer.eval.config import Section, Video
-    from hewer.eval.loading import apply_sets
-    from hewer.eval.video import write_video
+    from hewer.eval.config import Video
+    from hewer.eval.reports.video import write_video
 
     class Settings(Section):
         video: Video = Video()
@@ -63,7 +64,7 @@ def replay(
     if condition:
         raise HewerError(f"{path} is not a study's folder, so it has no conditions")
     if (path / "run.sqlite").exists():
-        from hewer.eval.explore.replaying import replay_exploration
+        from hewer.eval.explore.replay import replay_exploration
 
         target = out if out and one_file else (out or path / "videos") / f"exploration.{'gif' if gif else 'mp4'}"
         _check_free(target, path, force)
@@ -89,7 +90,7 @@ def replay(
 
 
 def _check(log: Path, recording: "Replay", condition: str | None) -> None:
-    from hewer.eval.reproducing import check_row
+    from hewer.eval.verification import check_row
 
     if checked := check_row(log, recording, condition):
         line = f"{condition}: {checked[1]}" if condition else checked[1]
@@ -103,10 +104,10 @@ def _replay_study(
 ) -> None:
     """One condition, or else those that the report shows, side by side."""
     from hewer.envs.replay import Replay
-    from hewer.eval.folder import EpisodeFolder, slug
+    from hewer.eval.episode_folder import EpisodeFolder, slug
+    from hewer.eval.reports.video import write_side_by_side
     from hewer.eval.study import Study
     from hewer.eval.study.report import filmed_conditions
-    from hewer.eval.video import write_side_by_side
 
     folder = EpisodeFolder.existing(path)
     study = Study.parse(folder.manifest.config)

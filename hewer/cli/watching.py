@@ -13,7 +13,7 @@ from hewer.cli.common import Out, Seed, Sets, default_folder, overrides, progres
 from hewer.cli.results import print_team
 
 if TYPE_CHECKING:
-    from hewer.eval.watching import Watcher
+    from hewer.eval.reports.watcher import Watcher
 
 Watch = Annotated[bool, typer.Option("--watch", help="Play in real time, and serve Mission Control.")]
 Host = Annotated[str | None, typer.Option(help="Its address: 127.0.0.1. Any other needs a secret in HEWER_TOKEN.")]
@@ -28,7 +28,7 @@ def watched(watch: bool, **flags: Any) -> Iterator["Watcher | None"]:
     if not (watch or given):
         yield None
         return
-    from hewer.ui.mission import mission_control
+    from hewer.ui.dashboard import mission_control
 
     with mission_control(token=os.environ.get("HEWER_TOKEN", "").strip(), **given) as (control, address):
         print(f"Mission Control is at {address}", file=sys.stderr, flush=True)

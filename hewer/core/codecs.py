@@ -8,10 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 from gymnasium import spaces
 
+from hewer._jit.compiler import Floats2, Ints2, entry
 from hewer.core import action as keys
 from hewer.core.action import BUTTONS, MAX_COUNT, VERB_IDS, Action, checked, parse_command
 from hewer.core.errors import HewerError, choose, unknown
-from hewer.core.jit import Floats2, Ints2, entry
 from hewer.core.rules import ITEM_IDS
 
 CAMERA_DEGREES = np.array([math.copysign(11 ** (abs(b) / 5) - 1, b) for b in range(-5, 6)])

@@ -3,7 +3,9 @@
 import difflib
 import math
 import numbers
-from collections.abc import Collection, Iterable
+import traceback
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 
@@ -19,25 +21,32 @@ def unknown(what: str, name: object, known: Iterable[str]) -> HewerError:
     """The error for a name that is not in `known`, with the nearest one that is."""
     names = list(known)
     text = str(name)[:80]
-    near = difflib.get_close_matches(text.lower(), names, n=1, cutoff=0.6)
-    if near:
-        return HewerError(f"unknown {what} {text!r}; did you mean {near[0]!r}?")
+    lowered = {name.lower(): name for name in names}
+    if near := difflib.get_close_matches(text.lower(), lowered, n=1, cutoff=0.6):
+        return HewerError(f"unknown {what} {text!r}; did you mean {lowered[near[0]]!r}?")
     listing = f"; choose from {', '.join(names)}" if 0 < len(names) <= 24 else ""
     return HewerError(f"unknown {what} {text!r}{listing}")
 
 
-def check_settings(what: str, given: Iterable[object], known: Collection[str]) -> None:
-    for key in given:
-        if str(key).lower() in ("api_key", "key", "token"):
-            raise HewerError("a key would be saved with the run; put it in OPENAI_API_KEY, or name api_key_env")
-        if key not in known:
-            raise unknown(what, key, known)
+def missing_extra(extra: str, error: ModuleNotFoundError) -> SetupError:
+    """The error for a package that one of Hewer's extras would have installed."""
+    return SetupError(f"this needs {error.name}; run pip install '.[{extra}]' in Hewer's folder")
+
+
+def where_and_why(error: BaseException) -> str:
+    """An exception from a user's code in one line, with the file and line that it came from."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    told = f"{type(error).__name__}: {str(error).partition(chr(10))[0]:.200}"
+    # A syntax error names its own file, and a missing class is missed by the library that looked for it.
+    if isinstance(error, SyntaxError) or not frames or Path(frames[-1].filename).name == "pkgutil.py":
+        return told
+    return f"{told} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
 
 
 def choose(what: str, name: object, known: Iterable[str]) -> str:
     """The member of `known` that `name` spells, forgiving case, spaces and a `minecraft:` prefix."""
     text = "_".join(str(name).lower().split()).removeprefix("minecraft:")
-    names = known if isinstance(known, dict) else list(known)
+    names = known if isinstance(known, Mapping) else list(known)
     if text not in names:
         raise unknown(what, name, names)
     return text

@@ -39,7 +39,7 @@ class BlockChange(NamedTuple):
         return cls(number, NAMES[state], state, (x, y, z)) if number else None
 
 
-class Use(NamedTuple):
+class UseEvent(NamedTuple):
     """A press of `use` that had an effect on a block or a mob. Placing a block and eating are not among them."""
 
     number: int
@@ -49,7 +49,7 @@ class Use(NamedTuple):
     """What was in the hand, or `air`."""
 
     @classmethod
-    def from_row(cls, row: Sequence[int]) -> "Use | None":
+    def from_row(cls, row: Sequence[int]) -> "UseEvent | None":
         number, target, item = row
         name = ENTITIES[target - FIRST_ENTITY] if target >= FIRST_ENTITY else NAMES[target]
         return cls(number, name, ITEMS[item]) if number else None

@@ -2,7 +2,7 @@
 
 import math
 
-from hewer.core.jit import inline
+from hewer._jit.compiler import inline
 
 Vec = tuple[float, float, float]
 Cell = tuple[int, int, int]

@@ -7,7 +7,7 @@ import numpy as np
 
 from hewer.core import observation, rules
 from hewer.core.blocks import UNKNOWN
-from hewer.core.events import BlockChange, Kill, Use
+from hewer.core.events import BlockChange, Kill, UseEvent
 from hewer.core.geometry import Cell, Vec
 from hewer.core.items import CHEST_SLOTS
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL, Observation, inventory_of
@@ -18,7 +18,7 @@ _HOSTILE = frozenset(ENTITY[name] for name in HOSTILES)
 _OTHERS = frozenset(range(1, len(ENTITIES))) - _HOSTILE
 
 
-class Seen(NamedTuple):
+class VisibleEntity(NamedTuple):
     kind: str
     id: int
     pos: Vec
@@ -37,7 +37,7 @@ class Seen(NamedTuple):
         return bool(self.flags & observation.CHARGING)
 
 
-class Aim(NamedTuple):
+class CrosshairTarget(NamedTuple):
     """What is under the crosshair: a block, or an entity, or neither."""
 
     cell: Cell | None = None
@@ -68,7 +68,7 @@ class Percept:
             if before and before._stacks == self._stacks
             else inventory_of(obs["item_ids"].tolist(), obs["counts"].tolist())
         )
-        self._hostiles: list[Seen] | None = None
+        self._hostiles: list[VisibleEntity] | None = None
 
     @property
     def masked(self) -> bool:
@@ -100,8 +100,8 @@ class Percept:
         return BlockChange.from_row(self.obs["last_place"].tolist())
 
     @property
-    def last_use(self) -> Use | None:
-        return Use.from_row(self.obs["last_use"].tolist())
+    def last_use(self) -> UseEvent | None:
+        return UseEvent.from_row(self.obs["last_use"].tolist())
 
     def count(self, name: str) -> int:
         return rules.count(self.inventory, name)
@@ -121,13 +121,13 @@ class Percept:
         return ("none", "chest", "furnace")[row[0]], [(ITEMS[item], n) for item, n in stacks]
 
     @property
-    def aim(self) -> Aim:
+    def aim(self) -> CrosshairTarget:
         what, which, x, y, z, *normal = (
             self.obs["crosshair"][:8].astype(int).tolist() if "blocks" in self.obs else [0] * 8
         )
         if what != 1:
-            return Aim(entity=which)
-        return Aim((self.cell[0] + x, self.cell[1] + y, self.cell[2] + z), tuple(normal), which)  # type: ignore[arg-type]
+            return CrosshairTarget(entity=which)
+        return CrosshairTarget((self.cell[0] + x, self.cell[1] + y, self.cell[2] + z), tuple(normal), which)  # type: ignore[arg-type]
 
     def block(self, x: int, y: int, z: int) -> int:
         """The state that this observation shows in a cell, or UNKNOWN."""
@@ -145,17 +145,17 @@ class Percept:
         return int(wanted[grid].sum())
 
     @property
-    def hostiles(self) -> list[Seen]:
+    def hostiles(self) -> list[VisibleEntity]:
         """Nearest first."""
         if self._hostiles is None:
             self._hostiles = self._entities(_HOSTILE)
         return self._hostiles
 
     @property
-    def entities(self) -> list[Seen]:
+    def entities(self) -> list[VisibleEntity]:
         return [*self.hostiles, *self._entities(_OTHERS)]
 
-    def _entities(self, kinds: frozenset[int]) -> list[Seen]:
+    def _entities(self, kinds: frozenset[int]) -> list[VisibleEntity]:
         rows = self.obs.get("entities")
         if rows is None:
             return []
@@ -167,7 +167,9 @@ class Percept:
                 _, id_, dx, dy, dz, _, health, item, amount, flags = rows[n * _WIDTH : (n + 1) * _WIDTH].tolist()
                 pos, away = (self.x + dx, self.y + dy, self.z + dz), math.hypot(dx, dy, dz)
                 found.append(
-                    Seen(ENTITIES[int(kind)], int(id_), pos, away, health, ITEMS[int(item)], int(amount), int(flags))
+                    VisibleEntity(
+                        ENTITIES[int(kind)], int(id_), pos, away, health, ITEMS[int(item)], int(amount), int(flags)
+                    )
                 )
         return found
 

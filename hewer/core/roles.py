@@ -26,7 +26,7 @@ class Planner:
         """Why the controller cannot do an option. `make_agent` puts the agent's own method here."""
         return None
 
-    def foresee(self, now: Percept) -> Collection[Option]:
+    def planned_options(self, now: Percept) -> Collection[Option]:
         """The options that it already knows it will need. The run is refused if the controller cannot do one."""
         return ()
 
@@ -41,11 +41,11 @@ class Planner:
         """The next option, or None when the mission is complete."""
         raise NotImplementedError
 
-    def objection(self, now: Percept, running: Option) -> str | None:
+    def interrupt_reason(self, now: Percept, running: Option) -> str | None:
         """Asked once a second: a reason to interrupt the running option and decide again."""
         return None
 
-    def account(self) -> dict[str, Any]:
+    def log_fields(self) -> dict[str, Any]:
         """How it came to its latest decision, as plain JSON for that decision's line in the log."""
         return {}
 
@@ -88,14 +88,14 @@ class Controller:
         """One tick of the current option. Raises `OptionFailed` to give up."""
         raise NotImplementedError
 
-    def notes(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, Any]:
         """What it could not learn again by looking, such as which blocks it placed, as plain JSON to be saved."""
         return {}
 
-    def recall(self, notes: dict[str, Any]) -> None:
+    def load_state_dict(self, notes: dict[str, Any]) -> None:
         """After a reset, take up some notes."""
 
-    def account(self) -> dict[str, Any]:
+    def log_fields(self) -> dict[str, Any]:
         """Plain JSON to add to the log's line for the option that has just ended."""
         return {}
 

@@ -14,7 +14,7 @@ from hewer.envs.backends.base import backend_name
 from hewer.envs.episode import Episode, draw_seed
 from hewer.envs.step_limit import given_to_make, limited_task
 from hewer.world.render import frame
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.state import NEWS
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core import files, rules
+from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.envs.backends.base import backend_name
 from hewer.envs.tasks import Sandbox, Task, make_task
+from hewer.storage import files
 from hewer.world import snapshot
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
@@ -107,7 +108,7 @@ class Episode:
             self.stop_reason = "success" if task.success else DECLARED
             reward += task.success
         elif truth.tick >= self.deadline:
-            task.success = task.won_by_lasting
+            task.success = task.succeeds_at_time_limit
             self.stop_reason = "success" if task.success else "time_limit"
             reward += task.success
         return reward

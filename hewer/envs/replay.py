@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 import hewer
-from hewer.core import files, rules
+from hewer.core import rules
 from hewer.core.action import Action, checked
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.envs.episode import Episode
 from hewer.envs.tasks import Sandbox, make_task
+from hewer.storage import files
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 

@@ -35,4 +35,4 @@ def limited_task(name: str, settings: Mapping[str, Any], steps: int | None) -> T
     if steps is None:
         return task
     ticks = None if steps == NO_LIMIT else whole("max_episode_steps", steps, 1, MAX_TICKS)
-    return task if task.won_by_lasting else make_task(name, {"max_ticks": ticks, **settings})
+    return task if task.succeeds_at_time_limit else make_task(name, {"max_ticks": ticks, **settings})

@@ -6,19 +6,20 @@ from typing import Any
 
 import gymnasium as gym
 
-from hewer.core import files, rules
+from hewer.core import rules
 from hewer.core.action import NOOP
 from hewer.core.codecs import as_action, codec_named
 from hewer.core.errors import HewerError, choose, flag, unknown, whole
-from hewer.core.extras import needing_extra
 from hewer.core.geometry import Vec
 from hewer.core.observation import MODES, frame_size
 from hewer.envs.backends.base import backend_name
 from hewer.envs.env import RENDER_SIZE, SIMULATOR, HewerEnv, Obs, check_render_mode
 from hewer.envs.episode import DECLARED, draw_seed, given_options, limits_info
+from hewer.runtime.extras import needing_extra
+from hewer.storage import files
 from hewer.world import snapshot
 from hewer.world.render import frame
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds

@@ -20,7 +20,7 @@ from hewer.envs.episode import NEVER, Episode, check_backend, draw_seed, limits_
 from hewer.envs.step_limit import NO_LIMIT, limited_task
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
-from hewer.world.sensors import Batch, Sensor
+from hewer.world.sensors.sensor import Batch, Sensor
 from hewer.world.state import NEWS
 from hewer.world.worlds import Worlds
 

@@ -2,78 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 import hewer
+from hewer.config.sections import Count, Section, Size, Versioned, seed_range
 from hewer.core.errors import HewerError, choose, unknown
-from hewer.core.observation import MODES, frame_size
-from hewer.core.versions import check_version
+from hewer.core.observation import MODES
 
-VERSION = 1
-MAX_EPISODES = 1_000_000
 _MISNAMED = {"id": "id", "task": "id", "name": "id", "max_episode_steps": "max_ticks"}
 """Keys under `env` that would never reach the env's own check."""
 
 
-def _size(value: Any) -> tuple[int, int]:
-    if isinstance(value, str | Mapping):
-        raise HewerError(f"a size is [height, width], such as [360, 640], not {value!r:.40}")
-    return frame_size(value)
-
-
-def seed_range(text: Any) -> range:
-    match = re.fullmatch(r"(\d{1,18}):(\d{1,18})", re.sub(r"[ _]", "", str(text)))
-    if not match or not 0 < int(match[2]) - int(match[1]) <= MAX_EPISODES:
-        raise HewerError(f"give A:B for 1 to {MAX_EPISODES:,} seeds from A up to but not B, not {text!r:.40}")
-    return range(int(match[1]), int(match[2]))
-
-
-def _not_a_flag(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise HewerError("it takes a number, not true or false")
-    return value
-
-
-Size = Annotated[tuple[int, int], BeforeValidator(_size)]
-Count = Annotated[int, BeforeValidator(_not_a_flag)]
-
-
-class Section(BaseModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: Any) -> Any:
-        if isinstance(data, Mapping) and cls.model_config.get("extra") != "allow":
-            for key in data:
-                if key not in cls.model_fields:
-                    raise cls._unknown_key(key)
-        return {} if data is None else data
-
-    @classmethod
-    def _unknown_key(cls, key: str) -> HewerError:
-        if key == "clock":
-            return HewerError("clock is a key of its own, at the top of the config")
-        for name, field in cls.model_fields.items():
-            if key in getattr(field.annotation, "model_fields", ()):
-                return HewerError(f"unknown key {key!r}; did you mean '{name}.{key}'?")
-        return unknown("key", key, cls.model_fields)
-
-    @classmethod
-    def parse(cls, data: Any) -> Self:
-        try:
-            return cls.model_validate(data)
-        except ValidationError as errors:
-            error = errors.errors()[0]
-            place, cause = ".".join(map(str, error["loc"])), error.get("ctx", {}).get("error")
-            if error["type"] == "missing":
-                raise HewerError(f"the config needs {place}") from None
-            expected = "must hold 'key: value' lines" if error["type"] in ("model_type", "dict_type") else error["msg"]
-            message = cause or f"{expected.removeprefix('Input ')}, not {error['input']!r:.40}"
-            raise HewerError(f"{place}: {message}" if place else str(message)) from None
-
-
-class Env(Section):
+class EnvConfig(Section):
     """The arguments of `gym.make`. Keys beyond these are the task's settings, which the env checks."""
 
     model_config = ConfigDict(extra="allow")
@@ -97,9 +39,9 @@ class Env(Section):
     def _registered(cls, text: str) -> str:
         """`harvest` and `Harvest-v0` will do for `hewer/Harvest-v0`."""
         full = "hewer/" + text.strip().lower().removeprefix("hewer/") + ("" if re.search(r"-v\d+", text) else "-v0")
-        ids = {known.lower(): known for known in hewer.IDS}
+        ids = {known.lower(): known for known in [f"hewer/{name}-v0" for name in hewer.TASK_NAMES]}
         if full not in ids:
-            raise unknown("env id", text if "/" in text else full, hewer.IDS)
+            raise unknown("env id", text if "/" in text else full, [f"hewer/{name}-v0" for name in hewer.TASK_NAMES])
         return ids[full]
 
     @field_validator("obs")
@@ -126,7 +68,7 @@ class Noise(Section):
     entity_dropout: float = 0.2
 
 
-class Agent(Section):
+class AgentConfig(Section):
     """The arguments of `hewer.make_agent`, which checks them."""
 
     planner: Any = "rules"
@@ -149,27 +91,13 @@ class RunBudget(Section):
     cost: float | None = Field(default=None, ge=0)
 
 
-class Versioned(Section):
-    """A whole config, as a run's folder keeps it."""
-
-    version: Count = VERSION
-    versions: dict[str, Any] = Field(default_factory=dict)
-    """What a run folder's `config.yaml` was made with. It sets nothing."""
-
-    @field_validator("version")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        check_version("this config", version, VERSION)
-        return version
-
-
 class Config(Versioned):
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
-    env: Env
+    env: EnvConfig
     delay: Delay = Delay()
     noise: Noise | None = None
     """`true` is the usual amounts."""
-    agent: Agent = Agent()
+    agent: AgentConfig = AgentConfig()
     clock: str | dict[str, Any] = "paused"
     """As `hewer.make_agent` takes it, or `{like: FOLDER}` to charge the ticks that another run waited."""
     seeds: str = "0:1"

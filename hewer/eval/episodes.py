@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from hewer.core import files
 from hewer.core.errors import SetupError
 from hewer.core.provenance import Provenance
 from hewer.eval.config import RunBudget
-from hewer.eval.fingerprint import add_file_access
-from hewer.eval.folder import EpisodeFolder, PreparedCondition
-from hewer.eval.hosts import Assignment, Played
-from hewer.eval.manifest import Void
-from hewer.eval.runner import Trial
+from hewer.eval.episode_folder import EpisodeFolder, PreparedCondition
+from hewer.eval.fingerprints.fingerprint import add_file_access
+from hewer.eval.runner import EpisodeRunner
+from hewer.eval.workers.local import EpisodeJob, PlayedEpisode
+from hewer.storage import files
+from hewer.storage.manifest import Void
 
 Progress = Callable[[str, int, int], None]
 """Hears a stage's name, its steps done and its steps in all."""
@@ -24,7 +24,7 @@ def tell_stderr(line: str) -> None:
     print(f"hewer: {line}", file=sys.stderr, flush=True)
 
 
-def prepare_condition(trial: Trial, **more_labels: Any) -> PreparedCondition:
+def prepare_condition(trial: EpisodeRunner, **more_labels: Any) -> PreparedCondition:
     agent = trial.new_agent()
     paid = Provenance.of_all((agent.planner, agent.controller)).paid
     labels = trial.describe() | {"timeout": trial.config.timeout} | more_labels
@@ -40,7 +40,7 @@ class Allowances:
         self._workers = workers
         self._out: dict[tuple[str, int], dict[str, float]] = {}
 
-    def grant(self, assignment: Assignment) -> dict[str, float]:
+    def grant(self, assignment: EpisodeJob) -> dict[str, float]:
         """What an episode that is about to begin may spend."""
         key = assignment.config.name, assignment.seed
         self._out.pop(key, None)  # if its worker was lost
@@ -53,7 +53,7 @@ class Allowances:
         self._out[key] = share
         return share
 
-    def settle(self, assignment: Assignment, spent: Mapping[str, float]) -> None:
+    def settle(self, assignment: EpisodeJob, spent: Mapping[str, float]) -> None:
         self._out.pop((assignment.config.name, assignment.seed), None)
         total = Counter(self._folder.manifest.spent)
         total.update(spent)
@@ -63,7 +63,7 @@ class Allowances:
 def record_episodes(
     folder: EpisodeFolder,
     conditions: Mapping[str, PreparedCondition],
-    answers: Iterable[tuple[Assignment, Played]],
+    answers: Iterable[tuple[EpisodeJob, PlayedEpisode]],
     allowances: Allowances,
 ) -> Iterator[None]:
     """Write each episode as it ends, and yield once it is on the disk.

@@ -7,17 +7,17 @@ from pathlib import Path
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
 from hewer.eval.config import Config
+from hewer.eval.episode_folder import EpisodeFolder, PreparedCondition
 from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
-from hewer.eval.fingerprint import changes_since
-from hewer.eval.folder import EpisodeFolder, PreparedCondition
-from hewer.eval.hosts import Assignment
-from hewer.eval.logs import iter_rows, write_rows
-from hewer.eval.report import write_report
-from hewer.eval.runner import Trial
-from hewer.eval.summary import Summary
-from hewer.eval.video import write_video
-from hewer.eval.watching import Watcher
-from hewer.eval.workers import run_assignments, run_here
+from hewer.eval.fingerprints.fingerprint import changes_since
+from hewer.eval.reports.html import write_report
+from hewer.eval.reports.summary import Summary
+from hewer.eval.reports.video import write_video
+from hewer.eval.reports.watcher import Watcher
+from hewer.eval.runner import EpisodeRunner
+from hewer.eval.workers.local import EpisodeJob
+from hewer.eval.workers.pool import run_assignments, run_here
+from hewer.storage.jsonl import iter_rows, write_rows
 
 
 def evaluate(
@@ -48,7 +48,7 @@ def evaluate(
         HewerError: If the config cannot be run, or the folder holds something else.
         SetupError: If a fault of the setup stops the run. Calling again goes on with it.
     """
-    trial = Trial(config)
+    trial = EpisodeRunner(config)
     conditions = {config.name: prepare_condition(trial)}
     seeds = config.seed_range
     filmed = seeds[: config.videos]
@@ -59,7 +59,7 @@ def evaluate(
         simulated = trial.base.backend == "sim"
         parts = conditions[config.name].fingerprint.parts
         todo = (
-            Assignment(config, seed, parts, keep_more=config.replays if simulated else seed in filmed)
+            EpisodeJob(config, seed, parts, keep_more=config.replays if simulated else seed in filmed)
             for seed in seeds
             if (config.name, seed) not in done
         )

@@ -1,104 +1,17 @@
-"""Reads a config from a preset or a YAML file, with `--set` overrides on top. The text is data and nothing more."""
+"""Reads a config from a preset or a YAML file, with `--set` overrides on top."""
 
-import io
-import math
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
-
-from hewer.core.errors import HewerError, unknown
+from hewer.config.overrides import apply_sets
+from hewer.config.presets import locate, presets_in
+from hewer.config.yaml_text import parse_yaml, read_yaml
+from hewer.core.errors import HewerError
 from hewer.eval.config import Config
 from hewer.llm.keys import check_ties
 
-PRESETS = {path.stem: path for path in sorted((Path(__file__).parent.parent / "presets").glob("*.yaml"))}
-MAX_BYTES = 1 << 20
-MAX_VALUES = 500_000
+PRESETS = presets_in()
 _OF_ANY_TASK = ("obs", "actions", "size", "backend", "start", "max_ticks", "mobs", "time")
-
-
-def _check_plain(data: Any) -> None:
-    """Only what JSON can hold, and not too much of it once aliases are expanded."""
-    todo, seen = [(data, 0)], 0
-    while todo:
-        value, depth = todo.pop()
-        seen += 1
-        if seen > MAX_VALUES or depth > 32:
-            raise ValueError("it is too large or too deeply nested")
-        if isinstance(value, dict):
-            if odd := [key for key in value if not isinstance(key, str)]:
-                raise ValueError(f"the key {odd[0]!r:.40} is not a name")
-            todo += [(part, depth + 1) for part in value.values()]
-        elif isinstance(value, list):
-            todo += [(part, depth + 1) for part in value]
-        elif not isinstance(value, str | int | None) and not (isinstance(value, float) and math.isfinite(value)):
-            raise ValueError(f"{value!s:.40} is not a number or text; put it in quotes")
-
-
-def parse_yaml(text: str | bytes, where: str) -> Any:
-    """YAML 1.2, in which `off` is a word and `10:20` is not a number of seconds."""
-    try:
-        data = YAML(typ="safe", pure=True).load(text)
-        _check_plain(data)
-    except MarkedYAMLError as error:
-        problem = str(error.problem).partition(" with value")[0]
-        hint = "; indent with spaces, not tabs" if "'\\t'" in problem else ""
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise HewerError(f"{where}{line}: {problem}{hint}") from None
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        raise HewerError(f"{where} cannot be read as YAML in UTF-8: {str(error).splitlines()[0]}") from None
-    return data
-
-
-def dump_yaml(data: Mapping[str, Any]) -> str:
-    yaml, out = YAML(pure=True), io.StringIO()
-    yaml.version = (1, 1)  # quote whatever a reader of either version could take for something else
-    yaml.dump(data, out)
-    return out.getvalue().partition("---\n")[2]
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        text = file.read(MAX_BYTES + 1)
-    if len(text) > MAX_BYTES:
-        raise HewerError(f"{path} is over 1 MiB, too large for a config")
-    data = parse_yaml(text, str(path))
-    if not isinstance(data, dict):
-        raise HewerError(f"{path} must hold 'key: value' lines, such as 'env: {{id: hewer/Harvest-v0}}'")
-    return data
-
-
-def locate(source: str, presets: Mapping[str, Path] = PRESETS) -> Path:
-    preset = source.lower().replace("_", "-")
-    if Path(source).is_file():
-        return Path(source)
-    if preset in presets:
-        return presets[preset]
-    if Path(source).suffix or Path(source).is_dir():
-        raise HewerError(f"there is no config file {source!r}")
-    raise unknown("preset", source, presets)
-
-
-def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
-    for text in sets:
-        dotted, equals, value = text.partition("=")
-        *parents, last = keys = dotted.strip().split(".")
-        if not equals or not all(keys):
-            raise HewerError(f"--set takes dotted.key=value, such as env.obs=visible, not {text!r:.60}")
-        section = data
-        for key in parents:
-            inner = section.get(key)
-            if key in ("planner", "controller", "clock", "backend", "mind", "brain") and isinstance(inner, str):
-                inner = {"kind": inner}
-            if not isinstance(inner, dict | None):
-                raise HewerError(f"--set {dotted}: {key} is a single value, with no keys under it")
-            section[key] = section = dict(inner or {})
-        section[last] = parse_yaml(value, f"--set {dotted}")
-        if keys in (["seed"], ["seeds"]):
-            data.pop("seeds" if last == "seed" else "seed", None)
-    return data
 
 
 def check_keys(configs: Any, sets: Iterable[str]) -> None:
@@ -123,7 +36,7 @@ def _with_goal(data: dict[str, Any], goal: str) -> dict[str, Any]:
 
 def load_config(source: str, sets: Iterable[str] = (), goal: str | None = None, **defaults: Any) -> Config:
     """`defaults` are a command's own values for top-level keys that neither the file nor `sets` gives."""
-    path, sets = locate(source), list(sets)
+    path, sets = locate(source, PRESETS), list(sets)
     data = apply_sets(read_yaml(path) if goal is None else _with_goal(read_yaml(path), goal), sets)
     if "conditions" in data:
         raise HewerError(f"{path} is a study; run it with `hewer compare`")

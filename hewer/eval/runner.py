@@ -11,21 +11,21 @@ import numpy as np
 
 import hewer
 from hewer.agent.clock import Clock
-from hewer.core import stopwatch
 from hewer.core.action import NOOP
 from hewer.core.errors import HewerError, SetupError
-from hewer.core.faults import raise_if_setup_fault
 from hewer.core.mission import Mission
 from hewer.envs.env import base_of
 from hewer.envs.replay import SNAPSHOT_EVERY
 from hewer.eval.config import Config
-from hewer.eval.filming import Film
-from hewer.eval.fingerprint import canonical, loaded_parts, short_hash, take_fingerprint
-from hewer.eval.manifest import Fingerprint
-from hewer.eval.showing import Shown
+from hewer.eval.fingerprints.fingerprint import canonical, loaded_parts, short_hash, take_fingerprint
+from hewer.eval.reports.film import Film
+from hewer.eval.reports.live_view import Shown
+from hewer.eval.reports.watcher import Watcher
 from hewer.eval.verdicts import verdict
 from hewer.eval.waits import logged_waits
-from hewer.eval.watching import Watcher
+from hewer.runtime import stopwatch
+from hewer.runtime.faults import raise_if_setup_fault
+from hewer.storage.manifest import Fingerprint
 from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
 
 TICKS_A_SECOND = 20
@@ -137,7 +137,7 @@ def run_episode(
     return result
 
 
-class Trial:
+class EpisodeRunner:
     """A config's env and agent. Making one raises `HewerError` if the config cannot be run."""
 
     def __init__(self, config: Config) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hewer.core import blueprints, rules
 from hewer.core.blocks import SOLID
-from hewer.core.options.deeds import placed_states, shows_kill, shows_use, walls_of
+from hewer.core.options.interaction import placed_states, shows_kill, shows_use, walls_of
 from hewer.world.truth import Truth
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import HewerError
-from hewer.eval.logs import iter_rows
+from hewer.storage.jsonl import iter_rows
 
 
 def logged_waits(clock: Any) -> dict[int, list[int]] | None:

@@ -9,7 +9,7 @@ from typing import Any
 from hewer.core import rules
 from hewer.lifelong import facts
 from hewer.lifelong.mind import Mind, Prospects, Situation, Task
-from hewer.llm.consulting import NoAnswer
+from hewer.llm.client import NoAnswer
 from hewer.programs.embedding import Embed
 from hewer.programs.library import Library
 

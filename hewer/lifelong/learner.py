@@ -11,8 +11,8 @@ from hewer.core.percept import Percept
 from hewer.lifelong import chores, facts
 from hewer.lifelong.curriculum import Curriculum, Progress
 from hewer.lifelong.mind import Assignment, Feedback, Mind, Situation, Task, Verdict
-from hewer.llm.consulting import NoAnswer
-from hewer.llm.thoughts import without_thinking
+from hewer.llm.client import NoAnswer
+from hewer.llm.reasoning import without_thinking
 from hewer.programs import embedding
 from hewer.programs.library import Library, Skill, ranked
 from hewer.programs.queries import blocks_shown

@@ -85,7 +85,7 @@ class Verdict(NamedTuple):
 
 
 class Mind:
-    """Subclass this to bring your own. A method may raise `hewer.llm.consulting.NoAnswer`."""
+    """Subclass this to bring your own. A method may raise `hewer.llm.client.NoAnswer`."""
 
     name = "custom"
     assists: Sequence[str] = ()

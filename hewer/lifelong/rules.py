@@ -8,7 +8,7 @@ from hewer.core.sources import needs_monsters, ticks_to_get
 from hewer.lifelong import facts
 from hewer.lifelong.facts import STATIONS, Fact
 from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
-from hewer.llm.consulting import NoAnswer
+from hewer.llm.client import NoAnswer
 
 _FIRST = (
     *("crafting_table", "stick", "wooden_pickaxe", "cobblestone", "stone_pickaxe", "stone_sword", "furnace", "coal"),

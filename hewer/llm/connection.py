@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from hewer.core.errors import SetupError
-from hewer.core.extras import needing_extra
 from hewer.llm import keys
 from hewer.llm.model import ModelError
+from hewer.runtime.extras import needing_extra
 
 _MOST_BYTES = 32 << 20
 _QUOTED = 200

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hewer.llm.complaints import Complaint
 from hewer.llm.model import Request
+from hewer.llm.server_errors import Complaint
 
 FORMATS = ("strict schema", "strict schema, no bounds", "schema", "schema, no bounds", "json", "text")
 """From the one that holds a model most closely. Hewer checks every answer itself, whichever it is."""

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hewer.core import stopwatch
 from hewer.core.errors import SetupError, whole
 from hewer.core.provenance import Provenance, digest_of
 from hewer.llm import weights
+from hewer.llm.constrained_decoding import Prefix, Tokens, shared_length
 from hewer.llm.model import Model, Phrase, PromptTooLong, Reply, Request
-from hewer.llm.spelling import Place, Tokens, shared_length
+from hewer.runtime import stopwatch
 
 _BEAM = 4
 _GUESSED = 8
@@ -149,7 +149,7 @@ def _likeliest(network: _Network, first: Any, phrases: Sequence[Phrase]) -> Toke
     """A beam search. Tokens that are forced need no choice, so they share a pass with the token before them."""
     speller = network.vocabulary.speller
     rows: dict[Tokens, Any] = {(): first}
-    drafts: dict[Tokens, list[Place]] = {(): speller.start(phrases)}
+    drafts: dict[Tokens, list[Prefix]] = {(): speller.start(phrases)}
     best: Tokens = ()
     doubted = [(speller.spell(phrase.words)[:-1], math.log(phrase.odds)) for phrase in phrases if phrase.odds != 1]
 
@@ -187,7 +187,7 @@ class EmbeddedModel(Model):
             adapter = "shipped" if model == weights.DEFAULT_MODEL else None
         folder = weights.adapter_folder(adapter, model) if adapter and adapter.lower() != "none" else None
         digest = folder and digest_of(folder / weights.ADAPTER_FILES[1])
-        self._tuning = (digest,) if digest else ()
+        self._tuning: tuple[str, ...] = (digest,) if digest else ()
         if folder and adapter not in weights.SHIPPED:
             self._tuning += (digest_of(folder / weights.ADAPTER_FILES[0]),)  # which holds the adapter's scale
         tuning = f"{'shipped ' * (adapter in weights.SHIPPED)}adapter {digest}" if folder else "untuned"

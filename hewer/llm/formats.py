@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from hewer.core.errors import HewerError
-from hewer.llm.thoughts import without_thinking
+from hewer.llm.reasoning import without_thinking
 
 MAX_REPLY = 200_000
 _MAX_OBJECTS = 200

@@ -9,17 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hewer.core import stopwatch
 from hewer.core.errors import HewerError, SetupError, flag, number
 from hewer.core.provenance import Provenance
 from hewer.llm import keys
-from hewer.llm.complaints import Complaint, complaint_in
 from hewer.llm.completions import read_completion
 from hewer.llm.connection import Connection, Response, Unreachable
 from hewer.llm.dialects import Dialect
 from hewer.llm.model import Message, Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.notices import notice_once
-from hewer.llm.thoughts import opens_thinking
+from hewer.llm.reasoning import opens_thinking
+from hewer.llm.server_errors import Complaint, complaint_in
+from hewer.runtime import stopwatch
 
 _UNRANKED = 5.0
 """How far below the least likely letter listed a letter is put, if the server does not list it."""

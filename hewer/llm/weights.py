@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import SetupError
-from hewer.core.extras import needing_extra
 from hewer.core.provenance import digest_of
+from hewer.llm.constrained_decoding import TokenConstraint
 from hewer.llm.model import Message
-from hewer.llm.spelling import Speller
-from hewer.llm.thoughts import opens_thinking
+from hewer.llm.reasoning import opens_thinking
+from hewer.runtime.extras import needing_extra
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -109,7 +109,9 @@ class Vocabulary:
         probe = [{"role": "user", "content": "?"}]
         opening = tokenizer.apply_chat_template(probe, tokenize=False, add_generation_prompt=True)
         self._thinks_first = opens_thinking(opening.rpartition("?")[2])
-        self.speller = Speller(lambda text: self._encode(lead * text[:1].isalpha() + text), tokenizer.eos_token_id)
+        self.speller = TokenConstraint(
+            lambda text: self._encode(lead * text[:1].isalpha() + text), tokenizer.eos_token_id
+        )
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False, verbose=False)

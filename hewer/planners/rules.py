@@ -12,7 +12,7 @@ from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import DAY, FOOD
 from hewer.core.sources import needs_monsters
-from hewer.planners.briefing import STATIONS, Briefing
+from hewer.planners.llm.state_text import STATIONS, StateText
 from hewer.planners.recipes import Plan
 from hewer.planners.upkeep import MEAT, bedtime, hungry, pickaxe_for
 
@@ -28,7 +28,7 @@ class RulePlanner(Planner):
     options = ("collect", "craft")
 
     def reset(self, mission: Mission) -> None:
-        self.mission, self.briefing = mission, Briefing(mission)
+        self.mission, self.briefing = mission, StateText(mission)
         self._situation = ""
         self._left: dict[str, Vec] = {}
         """Where the table and furnace that this planner has had placed are standing."""
@@ -48,13 +48,13 @@ class RulePlanner(Planner):
             self._situation = self.briefing.brief(now)
         return step
 
-    def foresee(self, now: Percept) -> list[Option]:
+    def planned_options(self, now: Percept) -> list[Option]:
         try:
             return [*self._plan(now, []).steps, *[Shelter()] * self.mission.survive]
         except GiveUp:
             return []
 
-    def account(self) -> dict[str, Any]:
+    def log_fields(self) -> dict[str, Any]:
         """What a model would have been told, so that a model can learn from these decisions."""
         return {"by": "rules", "situation": self._situation} if self._situation else {}
 
@@ -71,7 +71,7 @@ class RulePlanner(Planner):
             self._below = bool(pickaxe_for(step))
         return step
 
-    def objection(self, now: Percept, running: Option) -> str | None:
+    def interrupt_reason(self, now: Percept, running: Option) -> str | None:
         if isinstance(running, (Shelter, Eat, Craft, Smelt)):
             return None
         return "night is falling" if self._should_hide(now, running) else "hungry" if hungry(now) else None

@@ -11,20 +11,20 @@ from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
-from hewer.planners.language import LanguagePlanner
-from hewer.planners.menu import Offer
-from hewer.planners.phrases import DONE, phrase_of
+from hewer.planners.candidates import Offer
+from hewer.planners.llm.phrases import DONE, phrase_of
+from hewer.planners.llm.planner import LLMPlanner
 
 _FINALISTS = 3
 _LOGGED = 5
 
 
-class SayCanPlanner(LanguagePlanner):
+class SayCanPlanner(LLMPlanner):
     """`affordances` are chances of success known beforehand, by option or by phrase: `{"collect diamond": 0.4}`."""
 
     name = "saycan"
     _forms = ("json", "letter")
-    more_settings = (*list(inspect.signature(LanguagePlanner).parameters)[:-1], *LanguagePlanner.more_settings)
+    more_settings = (*list(inspect.signature(LLMPlanner).parameters)[:-1], *LLMPlanner.more_settings)
 
     def __init__(self, affordances: Mapping[str, float] | None = None, **settings: Any) -> None:
         if not isinstance(affordances, Mapping | None):
@@ -37,7 +37,7 @@ class SayCanPlanner(LanguagePlanner):
         budget = settings.get("budget")
         settings["budget"] = {"calls": 1000, **(budget or {})} if isinstance(budget, Mapping | None) else budget
         super().__init__(**settings)
-        self.longest_wait *= 10
+        self.max_call_seconds *= 10
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)

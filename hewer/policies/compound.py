@@ -25,8 +25,8 @@ class Compound(Controller):
         self.observations = [mode for mode in MODES if all(mode in getattr(p, "observations", MODES) for p in parts)]
         self.needs_commands = any(getattr(part, "needs_commands", False) for part in parts)
         self.assists = [assist for part in parts for assist in getattr(part, "assists", ())]
-        if waits := [part.longest_wait for part in parts if hasattr(part, "longest_wait")]:
-            self.longest_wait = max(waits)
+        if waits := [part.max_call_seconds for part in parts if hasattr(part, "max_call_seconds")]:
+            self.max_call_seconds = max(waits)
 
     def part_for(self, option: str) -> Controller:
         raise NotImplementedError
@@ -43,15 +43,15 @@ class Compound(Controller):
         for part in self.parts:
             part.reset(mission)
 
-    def notes(self) -> dict[str, Any]:
-        return {str(n): getattr(part, "notes", dict)() for n, part in enumerate(self.parts)}
+    def state_dict(self) -> dict[str, Any]:
+        return {str(n): getattr(part, "state_dict", dict)() for n, part in enumerate(self.parts)}
 
-    def recall(self, notes: dict[str, Any]) -> None:
+    def load_state_dict(self, notes: dict[str, Any]) -> None:
         for n, part in enumerate(self.parts):
-            getattr(part, "recall", dict)(notes.get(str(n), {}))
+            getattr(part, "load_state_dict", dict)(notes.get(str(n), {}))
 
-    def account(self) -> dict[str, Any]:
-        return {key: value for part in self.parts for key, value in getattr(part, "account", dict)().items()}
+    def log_fields(self) -> dict[str, Any]:
+        return {key: value for part in self.parts for key, value in getattr(part, "log_fields", dict)().items()}
 
     def metrics(self) -> dict[str, float]:
         return summed(self.parts)

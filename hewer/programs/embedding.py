@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hewer.core.errors import SetupError
-from hewer.core.extras import needing_extra
+from hewer.runtime.extras import needing_extra
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH = 384

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import HewerError, unknown
-from hewer.core.extras import needing_extra
 from hewer.programs import embedding
 from hewer.programs.sandbox import Attempt, Callee
 from hewer.programs.source import Program, read_program
+from hewer.runtime.extras import needing_extra
 
 with needing_extra("lifelong"):
     import apsw  # many builds of Python's own sqlite3 cannot load an extension

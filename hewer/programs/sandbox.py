@@ -13,13 +13,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hewer.core.errors import HewerError, unknown
-from hewer.core.extras import needing_extra
 from hewer.core.mission import Mission
 from hewer.core.names import item_meant
 from hewer.core.options import OPTIONS, Option, Outcome, make_option
 from hewer.core.percept import Percept
 from hewer.programs.queries import QUERIES, Queries, Unmet
 from hewer.programs.source import Program
+from hewer.runtime.extras import needing_extra
 
 _PRINTED = 1000
 _LONGEST_ERROR = 400
@@ -213,7 +213,7 @@ class Execution:
 
     def _carry_out(self, option: Option) -> Steps:
         if not (late := self.overdue()):
-            if reason := self._refuse(option) or option.obstacle(self._now, self._mission):
+            if reason := self._refuse(option) or option.failed_precondition(self._now, self._mission):
                 raise _Fault("unmet", f"{option} cannot start: {reason}")
             self.options += 1
             outcome = yield option

@@ -16,9 +16,9 @@ from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.percept import Percept, flat_distance
 from hewer.programs.library import Library
-from hewer.team.board import BASE_RADIUS, Board
-from hewer.team.brain import Brain
-from hewer.team.desk import Desk
+from hewer.team.blackboard import BASE_RADIUS, Blackboard
+from hewer.team.llm_queue import LLMQueue
+from hewer.team.planner import TeamPlanner
 from hewer.team.roles import Role
 from hewer.team.stash import CHEST
 
@@ -27,7 +27,7 @@ _SIGHT = 30
 
 @dataclass
 class Bot:
-    brain: Brain
+    brain: TeamPlanner
     agent: Agent
     mission: Mission
     now: Percept | None = None
@@ -40,10 +40,10 @@ class Crew:
         self,
         roles: Sequence[Role],
         env_spaces: tuple[spaces.Space, spaces.Space],
-        board: Board,
+        board: Blackboard,
         library: Library,
         missions: Mapping[str, Mission],
-        desk: Desk | None = None,
+        desk: LLMQueue | None = None,
         fallback: bool = False,
         **settings: Any,
     ) -> None:
@@ -53,16 +53,16 @@ class Crew:
         self._turn = 0
         traded = frozenset(name for role in roles for name in role.supplies)
         for role in roles:
-            brain = Brain(role, board, library, traded, desk, fallback)
+            brain = TeamPlanner(role, board, library, traded, desk, fallback)
             self.bots[role.name] = bot = Bot(brain, make_agent(*env_spaces, brain, **settings), missions[role.name])
             bot.agent.reset(bot.mission)
 
-    def notes(self) -> dict[str, Any]:
-        return {name: getattr(bot.agent.controller, "notes", dict)() for name, bot in self.bots.items()}
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(bot.agent.controller, "state_dict", dict)() for name, bot in self.bots.items()}
 
-    def recall(self, notes: Mapping[str, Any]) -> None:
+    def load_state_dict(self, notes: Mapping[str, Any]) -> None:
         for name, bot in self.bots.items():
-            getattr(bot.agent.controller, "recall", dict)(notes.get(name, {}))
+            getattr(bot.agent.controller, "load_state_dict", dict)(notes.get(name, {}))
 
     def metrics(self) -> Counter[str]:
         totals = self.counts.copy()

@@ -8,7 +8,7 @@ from hewer.core import blueprints
 from hewer.core.blocks import FLUID, OPAQUE, REPLACEABLE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.percept import Percept, flat_distance
-from hewer.team.board import BASE_RADIUS, Board
+from hewer.team.blackboard import BASE_RADIUS, Blackboard
 
 _HOUSE_REACH = 14
 _SHORE_REACH = 8
@@ -40,7 +40,7 @@ def chest_site(now: Percept, home: Vec, taken: Collection[Cell]) -> Cell | None:
     return min(scored)[1] if scored else None
 
 
-def aside(now: Percept, board: Board, turn: int) -> Vec | None:
+def aside(now: Percept, board: Blackboard, turn: int) -> Vec | None:
     """Somewhere to stand that is in nobody's way, unless this is such a place.
 
     Each bot has another `turn`, or two who stand together would move together for ever.

@@ -8,10 +8,10 @@ from hewer.core.percept import Percept
 from hewer.core.rules import ITEM, WOODS
 from hewer.core.sources import ticks_to_get
 from hewer.lifelong import facts
-from hewer.planners.briefing import STATIONS
-from hewer.planners.phrases import UseSkill
+from hewer.planners.llm.phrases import UseSkill
+from hewer.planners.llm.state_text import STATIONS
 from hewer.planners.upkeep import hunt
-from hewer.team.board import Board
+from hewer.team.blackboard import Blackboard
 from hewer.team.roles import RAW, Role, held
 
 _NEAR_BASE = 48
@@ -42,19 +42,19 @@ def trip(now: Percept, to: tuple[float, float, float]) -> float:
     return math.dist(now.pos, to) + 2 * abs(now.y - to[1])
 
 
-def ration(board: Board, *foods: str) -> Withdraw | None:
+def ration(board: Blackboard, *foods: str) -> Withdraw | None:
     """A meal of the first of these that the stash can spare."""
     return next((Withdraw(item, min(n, 3)) for food in foods for _, item, n in board.stash.free(food)), None)
 
 
-def stations(now: Percept, board: Board) -> list[str]:
+def stations(now: Percept, board: Blackboard) -> list[str]:
     """Those that are at hand, or a short walk away at the base."""
     near = {name for name, cell in board.places.items() if trip(now, cell) < _NEAR_BASE}
     return [name for name in facts.STATIONS if name in near or now.shows(STATIONS[name], 4)]
 
 
 class Supply:
-    def __init__(self, role: Role, board: Board, now: Percept, traded: frozenset[str]) -> None:
+    def __init__(self, role: Role, board: Blackboard, now: Percept, traded: frozenset[str]) -> None:
         """`traded` is what some role supplies."""
         self._role, self._board, self._now, self._traded = role, board, now, traded
         self._stations = stations(now, board)

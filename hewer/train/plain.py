@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from hewer.core import blocks
 from hewer.core.codecs import COMMAND, VERSION_1_COMMAND, codec_named
 from hewer.core.observation import GRID, observation_space
-from hewer.policies.visual.stored import read_network
+from hewer.policies.visual.checkpoint import read_network
 
 _IMAGES = ("pov", "ids", "depth")
 _NUMBERS = ("item_ids", "counts", "held", "flags", "look", "vitals", "compass", "crosshair")

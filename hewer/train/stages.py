@@ -4,31 +4,35 @@ A stage is a module with a `Settings` section and `train(settings, out, progress
 """
 
 import json
+import pkgutil
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from hewer.config.overrides import apply_sets
+from hewer.config.presets import locate, presets_in
+from hewer.config.yaml_text import read_yaml
+from hewer.core import registry
 from hewer.core.errors import HewerError, choose, whole
-from hewer.core.extras import needing_extra
 from hewer.core.versions import check_version
 from hewer.eval.episodes import Progress
-from hewer.eval.fingerprint import changes_since, short_hash
-from hewer.eval.loading import apply_sets, locate, read_yaml
-from hewer.eval.manifest import Fingerprint
-from hewer.eval.run_dir import CHECKPOINT, SUPERSEDED, TRAINED, RunDir
-from hewer.eval.user_code import file_digest, portable
+from hewer.eval.fingerprints.fingerprint import changes_since, short_hash
+from hewer.eval.fingerprints.user_code import file_digest, portable
+from hewer.runtime.extras import needing_extra
+from hewer.storage.manifest import Fingerprint
+from hewer.storage.run_dir import CHECKPOINT, SUPERSEDED, TRAINED, RunDir
 
 VERSION = 1
 STAGES = {
-    "idm": "hewer.train.inverse",
-    "bc": "hewer.train.cloning",
-    "dagger": "hewer.train.dagger",
-    "ppo": "hewer.train.reinforcement",
-    "lora": "hewer.train.lora",
+    "idm": "hewer.train.visual.idm",
+    "bc": "hewer.train.visual.bc",
+    "dagger": "hewer.train.visual.dagger",
+    "ppo": "hewer.train.visual.ppo",
+    "lora": "hewer.train.llm.lora",
 }
 _PLAY = (".replay", ".clip")
-PRESETS = {path.stem: path for path in sorted((Path(__file__).parent.parent / "presets/train").glob("*.yaml"))}
+PRESETS = presets_in("train")
 
 
 def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Any]:
@@ -41,7 +45,7 @@ def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Any]:
         raise HewerError(f"{path} needs a stage: one of {', '.join(STAGES)}")
     stage = choose("stage", data.pop("stage"), STAGES)
     with needing_extra("llm" if stage == "lora" else "train"):
-        return stage, import_module(STAGES[stage]).Settings.parse(data)
+        return stage, pkgutil.resolve_name(registry.STAGES.paths()[stage]).parse(data)
 
 
 def _inputs(settings: Any) -> list[Path]:

@@ -10,7 +10,7 @@ from hewer.core import action as keys
 from hewer.core.action import Action, parse_command
 from hewer.core.errors import HewerError
 from hewer.envs.env import base_of
-from hewer.ui.menu import Entry, draw_menu
+from hewer.ui.inventory_menu import Entry, draw_menu
 
 HELP = "WASD, Space, Shift, Ctrl: move    Mouse: look, dig, use    E: craft    /: command    Q: drop    Esc: pause"
 KEYS = {

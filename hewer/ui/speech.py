@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import SetupError
-from hewer.core.extras import needing_extra
+from hewer.runtime.extras import needing_extra
 
 with needing_extra("speech"):
     import onnxruntime

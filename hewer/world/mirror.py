@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hewer._jit.compiler import entry
 from hewer.core.geometry import Cell, Vec
-from hewer.core.jit import entry
 from hewer.core.rules import ENTITY, HEIGHT, SIZES
 from hewer.world import state
-from hewer.world.grid import cells, index_of
-from hewer.world.light import relight
-from hewer.world.paging import NO_BOXES, Edits, Key
+from hewer.world.chunks.chunk_store import NO_BOXES, Edits, Key
+from hewer.world.chunks.grid import cells, index_of
+from hewer.world.mechanics.light import relight
 from hewer.world.setup import Setup
 from hewer.world.state import WorldArray
 from hewer.world.worlds import Worlds

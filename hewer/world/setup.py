@@ -11,8 +11,8 @@ from hewer.core.blocks import BLOCK, CROPS, any_of, block_name
 from hewer.core.errors import HewerError, choose, number, unknown, whole
 from hewer.core.geometry import Vec
 from hewer.core.rules import ANIMALS, BORDER, ENTITY, HEIGHT, HOSTILES, ITEM, item_name
-from hewer.world.boxes import holds_more_than
-from hewer.world.fixtures import fit_fixtures
+from hewer.world.chunks.scene_boxes import holds_more_than
+from hewer.world.chunks.scene_fixtures import fit_fixtures
 from hewer.world.state import MAX_CONTAINERS, MAX_TIMERS
 
 MAX_BOXES = 100_000

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core import blocks, files, rules
+from hewer.core import blocks, rules
 from hewer.core.errors import HewerError
+from hewer.storage import files
 from hewer.world import state
-from hewer.world.paging import Edits, Land
+from hewer.world.chunks.chunk_store import ChunkStore, Edits
 
 VERSION = 2
 _ADDED_IN_VERSION_2 = (
@@ -52,7 +53,7 @@ def _fields(row: np.ndarray, slots: int) -> Iterator[tuple[str, np.ndarray]]:
         yield from _leaves(name, row[name] if used is None else row[name][0, :used])
 
 
-def save(row: np.ndarray, land: Land) -> dict[str, np.ndarray]:
+def save(row: np.ndarray, land: ChunkStore) -> dict[str, np.ndarray]:
     slots = land.pool.shape[1]
     arrays = {name: view.copy() for name, view in _fields(row, slots)}
     # Slots that are not in use still hold the last chunk that was.
@@ -86,7 +87,7 @@ def _check(name: str, array: np.ndarray, low: float, high: float) -> None:
         raise ValueError(f"{name} is out of range")
 
 
-def load(row: np.ndarray, land: Land, arrays: Mapping[str, Any]) -> None:
+def load(row: np.ndarray, land: ChunkStore, arrays: Mapping[str, Any]) -> None:
     """Nothing changes unless the whole of `arrays` is good."""
     slots, fresh = land.pool.shape[1], np.zeros(1, state.WORLD)
     try:

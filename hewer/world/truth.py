@@ -7,11 +7,11 @@ import numpy as np
 
 from hewer.core.blocks import NAMES
 from hewer.core.errors import HewerError
-from hewer.core.events import BlockChange, Kill, Use
+from hewer.core.events import BlockChange, Kill, UseEvent
 from hewer.core.geometry import Cell, Vec
 from hewer.core.observation import inventory_of
 from hewer.core.rules import BIOMES, BORDER, DAY, ENTITIES, HEIGHT, ITEMS
-from hewer.world.paging import Land
+from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.state import CAUSES, LIMITS
 
 _FARTHEST = 2 * BORDER
@@ -44,11 +44,11 @@ def _locate(x: float, y: float, z: float) -> tuple[tuple[int, int], int]:
 class Truth:
     """A live view of one player and the world around it."""
 
-    def __init__(self, land: Land, player: int) -> None:
+    def __init__(self, land: ChunkStore, player: int) -> None:
         self._world, self._land, self._player = land.record, land, player
         self._body, self._person = land.record["bodies"][player], land.record["people"][player]
 
-    def __reduce__(self) -> tuple[type["Truth"], tuple[Land, int]]:
+    def __reduce__(self) -> tuple[type["Truth"], tuple[ChunkStore, int]]:
         return Truth, (self._land, self._player)
 
     @property
@@ -132,8 +132,8 @@ class Truth:
         return BlockChange.from_row(self._person["last_place"].tolist())
 
     @property
-    def last_use(self) -> Use | None:
-        return Use.from_row(self._person["last_use"].tolist())
+    def last_use(self) -> UseEvent | None:
+        return UseEvent.from_row(self._person["last_use"].tolist())
 
     @property
     def kills(self) -> dict[str, int]:

@@ -6,19 +6,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hewer._jit.compiler import begin_aside
 from hewer.core.errors import whole
 from hewer.core.geometry import Vec
-from hewer.core.jit import begin_aside
 from hewer.world import snapshot
-from hewer.world.arrival import add_entity, safe_ground
-from hewer.world.paging import NO_BOXES, NO_PAPERS, Land
-from hewer.world.player import FULL_AIR
+from hewer.world.chunks.chunk_store import NO_BOXES, NO_PAPERS, ChunkStore
+from hewer.world.chunks.window import follow
+from hewer.world.mechanics.initial_spawn import add_entity, safe_ground
+from hewer.world.mechanics.player import FULL_AIR
+from hewer.world.mechanics.tick import advance
 from hewer.world.setup import Setup
 from hewer.world.state import CHUNK, ITEM, MAX_PLAYERS, PLAYER, STRAYED, WINDOW, WORLD
 from hewer.world.terrain.generate import find_land
-from hewer.world.tick import advance
 from hewer.world.truth import Truth
-from hewer.world.window import follow
 
 MAX_WORLDS = 16_384
 _FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
@@ -34,7 +34,7 @@ class Worlds:
         self.data = np.zeros(self.count, WORLD)
         # One array, because NumPy asks for huge pages only for a large one, and a tick reads all over the pool.
         pools = np.zeros((self.count, 2, WINDOW * WINDOW * self.players, CHUNK), np.uint8)
-        self.lands = [Land(self.data, i, pool) for i, pool in enumerate(pools)]
+        self.lands = [ChunkStore(self.data, i, pool) for i, pool in enumerate(pools)]
         self.actions = np.zeros((self.count * self.players, 6))
         """What `step` carries out: a row like `Action` for each player of each world."""
         self.live = np.zeros(self.count, np.int64)

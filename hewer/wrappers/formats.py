@@ -9,7 +9,7 @@ from hewer.core.action import Action
 from hewer.core.codecs import CODECS, as_action
 from hewer.core.errors import HewerError
 from hewer.envs.env import Obs, base_of
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.wrappers.timing import ObservationDelay
 
 

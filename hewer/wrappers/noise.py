@@ -10,7 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from hewer.core.blocks import UNKNOWN
 from hewer.core.errors import HewerError, number
 from hewer.core.observation import GRID_SIZE, mode_of
-from hewer.core.shifting import entity_rows, keep_entities, seen_from
+from hewer.core.recenter import entity_rows, keep_entities, seen_from
 from hewer.envs.env import Obs
 
 _DRIFT = 0.95

@@ -87,7 +87,7 @@ def test_a_planner_that_fails_in_mid_option_loses_every_key(fault, word):
         def decide(self, now, last):
             return {"option": "explore"}
 
-        def objection(self, now, running):
+        def interrupt_reason(self, now, running):
             fault()
 
     play = Play(Faulty(), meadow(), safety={"planner_seconds": 0.3}).run(100)

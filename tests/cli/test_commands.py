@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from hewer.cli.main import main
+from hewer.config.yaml_text import read_yaml
 from hewer.envs.replay import Replay
-from hewer.eval.loading import read_yaml
-from hewer.eval.logs import read_rows
+from hewer.storage.jsonl import read_rows
 
 SMALL_VIDEO = ("--set", "video.size=[90, 160]", "--set", "video.seconds=2")
 

@@ -6,7 +6,7 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.eval.loading import load_config
-from hewer.eval.logs import read_rows
+from hewer.storage.jsonl import read_rows
 from tests.cli.test_commands import hewer
 from tests.llm.fake_server import DONE, FakeServer, refusal
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hewer.core import files
 from hewer.core.errors import HewerError
+from hewer.storage import files
 from hewer.world import snapshot
 from tests.envs.kit import make
 

@@ -11,8 +11,8 @@ from hewer.core.errors import HewerError
 from hewer.core.options import Collect, Craft, Explore, ReturnHome
 from hewer.core.sources import obtainable
 from hewer.envs.tasks import Goal
-from hewer.envs.tasks.wording import read, read_goal
-from hewer.eval.explore.life import read_task, targets
+from hewer.envs.tasks.goal_parser import read, read_goal
+from hewer.eval.explore.executor import read_task, targets
 from hewer.eval.runner import run_episode
 from hewer.train.goals import HELD_OUT, draw_varied_task
 from tests.stage import Listed, meadow, tree

@@ -168,7 +168,9 @@ def train(env):
     assert after.isfinite().all() and not after.equal(before)
 
 
-@pytest.mark.parametrize(("env_id", "mode"), [*zip(hewer.IDS, MODES * 2, strict=True)])
+@pytest.mark.parametrize(
+    ("env_id", "mode"), [*zip([f"hewer/{name}-v0" for name in hewer.TASK_NAMES], MODES * 2, strict=True)]
+)
 def test_the_stock_policy_of_stable_baselines3_trains(env_id, mode):
     train(gym.make(env_id, obs=mode, size=36))
     train(HewerVecEnv(env_id, 2, obs=mode, size=36, max_episode_steps=3))

@@ -1,7 +1,8 @@
 import pytest
 
+from hewer.config.yaml_text import dump_yaml
 from hewer.core.errors import HewerError
-from hewer.eval.loading import PRESETS, dump_yaml, load_config
+from hewer.eval.loading import PRESETS, load_config
 
 CLEAN = """\
 # Ernte in der Dämmerung
@@ -51,7 +52,7 @@ BAD = {
     "id": (CLEAN.replace("Harvest", "Harvst"), "did you mean 'hewer/Harvest-v0'"),
     "old-id": (CLEAN.replace("-v0", "-v1"), "did you mean 'hewer/Harvest-v0'"),
     "no-id": ("env: {obs: state}", "needs env.id"),
-    "scalar": ("env: harvest", "env: must hold 'key: value' lines"),
+    "scalar": ("env: harvest", "env must hold 'key: value' lines"),
     "latin-1": (CLEAN.encode("latin-1"), "UTF-8"),
     "empty": ("", "key: value"),
     "python": ("env: !!python/object/apply:print [1]", "constructor"),
@@ -61,7 +62,7 @@ BAD = {
     "huge": (CLEAN + "#" * 2**20, "1 MiB"),
     "newer": (CLEAN + "version: 9\n", "upgrade"),
     "seeds": (CLEAN.replace("10:20", "20:10"), "seeds: give A:B"),
-    "workers": (CLEAN + "workers: 0\n", "workers: should be greater"),
+    "workers": (CLEAN + "workers: 0\n", "workers must be greater"),
 }
 
 

@@ -11,15 +11,15 @@ import psutil
 import pytest
 
 import hewer
-from hewer.core import stopwatch
 from hewer.core.action import NOOP
 from hewer.core.errors import SetupError
 from hewer.core.roles import Controller, Planner
-from hewer.eval import workers
 from hewer.eval.evaluate import evaluate
 from hewer.eval.loading import load_config
-from hewer.eval.logs import read_rows
 from hewer.eval.runner import run_episode
+from hewer.eval.workers import pool
+from hewer.runtime import stopwatch
+from hewer.storage.jsonl import read_rows
 from tests.envs.kit import make
 from tests.llm.fake_server import FakeServer, refusal
 
@@ -98,12 +98,12 @@ def test_a_full_disk_is_not_the_agents_fault():
 
 
 def test_an_outage_sets_off_no_watchdog_or_timeout(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "GRACE", 0)
+    monkeypatch.setattr(pool, "GRACE", 0)
     assert evaluate(survive("outage", "timeout=2", "agent.safety.watchdog_seconds=2"), tmp_path).successes == 1
 
 
 def test_a_suspended_worker_loses_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "GRACE", 0)
+    monkeypatch.setattr(pool, "GRACE", 0)
     mark = tmp_path / "mark"
 
     def suspend():
@@ -121,7 +121,7 @@ def test_a_suspended_worker_loses_nothing(tmp_path, monkeypatch):
 
 
 def test_a_hang_that_no_thread_can_interrupt_costs_only_its_episode(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "GRACE", 0)
+    monkeypatch.setattr(pool, "GRACE", 0)
     assert evaluate(survive("hold_the_gil", "timeout=1"), tmp_path).failures == {"timeout": [0]}
 
 

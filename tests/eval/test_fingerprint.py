@@ -9,13 +9,13 @@ import pytest
 from hewer.core.errors import HewerError, SetupError
 from hewer.envs.replay import Replay
 from hewer.eval.evaluate import evaluate
-from hewer.eval.fingerprint import changes_since
+from hewer.eval.fingerprints.fingerprint import changes_since
 from hewer.eval.loading import load_config
-from hewer.eval.logs import read_rows
-from hewer.eval.rebuild import rebuild_report
-from hewer.eval.reproducing import check_row
-from hewer.eval.runner import Trial
-from hewer.policies.visual import stored
+from hewer.eval.reports.rebuild import rebuild_report
+from hewer.eval.runner import EpisodeRunner
+from hewer.eval.verification import check_row
+from hewer.policies.visual import checkpoint
+from hewer.storage.jsonl import read_rows
 from tests.llm.fake_server import FakeServer
 
 CHOP = '{"option": "collect", "item": "log", "n": 1}'
@@ -59,7 +59,7 @@ def run(*sets, **more):
 
 
 def fingerprint(*sets):
-    return Trial(config(*sets)).fingerprint()
+    return EpisodeRunner(config(*sets)).fingerprint()
 
 
 def test_an_edited_planner_is_played_again_and_its_old_rows_are_kept():
@@ -133,13 +133,13 @@ def test_what_the_users_code_imports_or_names_is_part_of_it(body, file):
 
 
 def test_retrained_weights_are_another_agent():
-    shipped = Path(stored.__file__).with_name("shipped")
+    shipped = Path(checkpoint.__file__).with_name("shipped")
     sets = ("env.obs=pixels", "agent.controller={kind: visual, policy: policy.safetensors}")
     shutil.copy(shipped / "pixels.safetensors", "policy.safetensors")
     before = fingerprint(*sets)
-    policy, card = stored.load_policy("policy.safetensors")
+    policy, card = checkpoint.load_policy("policy.safetensors")
     next(policy.parameters()).data += 1
-    stored.save_policy(Path("policy.safetensors"), policy, {key: card[key] for key in ("practised", "history")})
+    checkpoint.save_policy(Path("policy.safetensors"), policy, {key: card[key] for key in ("practised", "history")})
     assert changes_since(before, fingerprint(*sets)) == ["the weights have changed"]
 
 

@@ -5,16 +5,16 @@ import psutil
 import pytest
 
 from hewer.core.errors import HewerError
-from hewer.eval import workers
-from hewer.eval.folder import EpisodeFolder
-from hewer.eval.hosts import Assignment, Host
+from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.loading import load_config
-from hewer.eval.logs import read_rows
-from hewer.eval.report import write_report
-from hewer.eval.run_dir import WRITES, RunDir
+from hewer.eval.reports.html import write_report
+from hewer.eval.reports.summary import wilson
 from hewer.eval.runner import Result
-from hewer.eval.summary import wilson
+from hewer.eval.workers import pool
+from hewer.eval.workers.local import EpisodeJob, Worker
 from hewer.policies.scripted.controller import ScriptedController
+from hewer.storage.jsonl import read_rows
+from hewer.storage.run_dir import WRITES, RunDir
 
 LABELS = {"condition": "c", "task": "t", "planner": "p", "controller": "k", "observations": "state", "assists": []}
 DECISION = {"option": "go()", "status": "failed", "reason": "r", "start_tick": 0, "ticks": 1, "verdict": None}
@@ -99,7 +99,7 @@ def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
 
 def test_a_worker_that_dies_costs_nothing():
     short = config("env.max_ticks=20")
-    answers = workers.run_assignments([Assignment(short, seed) for seed in range(3)], 1)
+    answers = pool.run_assignments([EpisodeJob(short, seed) for seed in range(3)], 1)
     first = next(answers)
     (worker,) = multiprocessing.active_children()
     psutil.Process(worker.pid).kill()
@@ -113,12 +113,12 @@ def test_a_worker_that_dies_costs_nothing():
 
 
 def test_a_worker_keeps_no_agent_of_an_episode_that_is_over():
-    host = Host()
+    host = Worker()
     try:
         short = config("env.max_ticks=5")
-        host.prepare(Assignment(short, 0))
+        host.prepare(EpisodeJob(short, 0))
         gc.disable()
-        assert [host.play(Assignment(short, seed), {}).result.ticks for seed in range(3)] == [5] * 3
+        assert [host.play(EpisodeJob(short, seed), {}).result.ticks for seed in range(3)] == [5] * 3
         assert not [thing for thing in gc.get_objects() if type(thing) is ScriptedController]
     finally:
         gc.enable()

@@ -5,7 +5,7 @@ import pytest
 from hewer.core.action import FORWARD, NOOP, Action
 from hewer.eval.config import Config
 from hewer.eval.loading import PRESETS, load_config
-from hewer.eval.runner import Trial, run_episode
+from hewer.eval.runner import EpisodeRunner, run_episode
 from tests.envs.kit import make, scene
 
 
@@ -66,11 +66,11 @@ def test_a_slow_agent_times_out_and_waiting_is_not_cpu_time():
 
 def test_safety_is_told_the_whole_delay():
     config = Config.parse({"name": "late", "env": {"id": "Harvest"}, "delay": {"observation": 2, "action": 3}})
-    assert Trial(config).describe()["safety"]["delay"] == 5
+    assert EpisodeRunner(config).describe()["safety"]["delay"] == 5
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_runs(preset):
-    result = Trial(load_config(preset, ["env.max_ticks=30"])).run(0)
+    result = EpisodeRunner(load_config(preset, ["env.max_ticks=30"])).run(0)
     assert result.traceback is None
     assert result.ticks == 30

@@ -5,7 +5,7 @@ import pytest
 from hewer.core.errors import SetupError
 from hewer.eval.explore.config import make_mind
 from hewer.llm.budget import RunOverBudget, limited_to
-from hewer.planners.language import LanguagePlanner
+from hewer.planners.llm.planner import LLMPlanner
 from hewer.planners.saycan import SayCanPlanner
 from hewer.programs.library import Library
 from hewer.programs.source import read_program
@@ -52,16 +52,16 @@ def test_a_limit_on_cost_needs_a_price():
 def test_provenance_names_the_server_and_says_whether_it_may_charge(settings, paid, tmp_path):
     settings = LOCAL | settings
     for more in ({}, {"cache": str(tmp_path)}):
-        found = LanguagePlanner(**settings, **more).provenance()
+        found = LLMPlanner(**settings, **more).provenance()
         assert (found.servers, found.paid) == ((f"{settings['base_url']} m",), paid)
-    assert not LanguagePlanner(**settings, cache=str(tmp_path), cache_mode="replay").provenance().paid
+    assert not LLMPlanner(**settings, cache=str(tmp_path), cache_mode="replay").provenance().paid
 
 
 def test_provenance_holds_every_prompt_and_skill():
-    assert len(LanguagePlanner(**LOCAL).provenance().prompts) == 2
+    assert len(LLMPlanner(**LOCAL).provenance().prompts) == 2
     assert len(SayCanPlanner(**LOCAL).provenance().prompts) == 4
     found = make_mind(LOCAL).provenance()
     assert len(found.prompts) == 6 and found.servers == ("http://127.0.0.1:11434/v1 m",)
     library = Library()
     library.add(read_program("def chop():\n    collect('log', 1)\n"), "Chop.", "", "a test")
-    assert "collect('log', 1)" in LanguagePlanner(**LOCAL, skills=library).provenance().prompts[-1]
+    assert "collect('log', 1)" in LLMPlanner(**LOCAL, skills=library).provenance().prompts[-1]

@@ -12,7 +12,7 @@ from hewer.eval.runner import run_episode
 from hewer.llm import embedded, weights
 from hewer.llm.embedded import EmbeddedModel
 from hewer.llm.model import Phrase, PromptTooLong, Request
-from hewer.planners.phrases import INSTRUCTION
+from hewer.planners.llm.phrases import INSTRUCTION
 from tests.llm.fake_server import scene
 
 PHRASES = [Phrase("collect log", ((1, 9),)), Phrase("craft planks", ((1, 8),)), Phrase("explore", ((8, 20),))]

@@ -8,8 +8,8 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.options import Outcome, make_option
 from hewer.core.percept import Percept
-from hewer.planners.briefing import Briefing
-from hewer.planners.phrases import choice_of
+from hewer.planners.llm.phrases import choice_of
+from hewer.planners.llm.state_text import StateText
 from tests.llm.fake_server import DONE, PLANKS, FakeServer, completion, refusal, scene
 
 DECOY = '{"option": "explore", "distance": 99}'
@@ -115,7 +115,7 @@ def test_a_prompt_too_long_for_the_context_is_made_brief(too_long):
 
 def test_failures_at_two_cells_ban_neither_a_third_nor_the_block():
     far, other = ({"option": "place", "item": "dirt", "x": x, "y": 62, "z": 0} for x in (3, 4))
-    briefing = Briefing(Mission("", "", (0, 0, 0)))
+    briefing = StateText(Mission("", "", (0, 0, 0)))
     now = Percept(scene([]).obs)
     for request in (far, other):
         briefing.update(now, Outcome(make_option(request), "failed", "no", 0, 5))

@@ -6,11 +6,11 @@ from email.utils import formatdate
 
 import pytest
 
-from hewer.core import stopwatch
 from hewer.core.errors import SetupError
-from hewer.llm import waiting
-from hewer.llm.complaints import complaint_in
+from hewer.llm import outages
 from hewer.llm.model import ModelError, Reply
+from hewer.llm.server_errors import complaint_in
+from hewer.runtime import stopwatch
 from tests.llm.fake_server import CUT, DONE, DROP, HANG, PLANKS, TRICKLE, FakeServer, message, refusal, scene
 
 BY_THE_MINUTE = "You exceeded your current quota, please check your plan and billing details. Please retry in 31s."
@@ -32,7 +32,7 @@ PASSING = [
 
 @pytest.fixture
 def brisk(monkeypatch):
-    monkeypatch.setattr(waiting, "_FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(outages, "_FIRST_PAUSE", 0.01)
 
 
 def impatient(server, fault, **settings):
@@ -58,17 +58,17 @@ def test_one_that_does_not_pass_stops_the_run(fault, brisk):
 
 def test_an_outage_is_waited_out_for_ten_minutes(monkeypatch):
     slept = []
-    monkeypatch.setattr(waiting.Waiter, "_rest", lambda _, seconds: slept.append(seconds))
+    monkeypatch.setattr(outages.Waiter, "_rest", lambda _, seconds: slept.append(seconds))
 
     def down_for(seconds):
         if sum(slept) < seconds:
             raise ModelError("down")
         return Reply("up")
 
-    assert waiting.Waiter(600).outlast(lambda: down_for(590)).text == "up"
+    assert outages.Waiter(600).outlast(lambda: down_for(590)).text == "up"
     slept.clear()
     with pytest.raises(SetupError, match="down; it has not passed in 600 s"):
-        waiting.Waiter(600).outlast(lambda: down_for(610))
+        outages.Waiter(600).outlast(lambda: down_for(610))
 
 
 def test_a_server_is_left_alone_as_long_as_it_asks_and_that_is_not_charged():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hewer.core.errors import SetupError
-from hewer.llm.thoughts import without_thinking
+from hewer.llm.reasoning import without_thinking
 from tests.llm.fake_server import DONE, PLANKS, FakeServer, completion, first_decision, message, refusal, scene
 
 DECOY = '{"option": "explore", "distance": 99}'

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from hewer.core.options import Explore, GoTo, ReturnHome
-from hewer.policies.scripted.trail import Trail
+from hewer.policies.scripted.navigation.trail import Trail
 from tests.stage import MODES, Play, box, meadow
 
 modes = pytest.mark.parametrize("obs", MODES)

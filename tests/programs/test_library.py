@@ -4,7 +4,7 @@ import pytest
 
 import hewer
 from hewer.core.errors import HewerError
-from hewer.programs import exchange
+from hewer.programs import library_io
 from hewer.programs.library import Library, ranked
 from hewer.programs.repair import broken, fix_of
 from hewer.programs.sandbox import Attempt
@@ -23,7 +23,7 @@ def tried(name, *results, version=1, ticks=100):
 
 @pytest.fixture
 def library(tmp_path):
-    library = Library(tmp_path / exchange.FILE)
+    library = Library(tmp_path / library_io.FILE)
     library.add(skill("chop"), "Fell trees for logs.", "log")
     library.add(skill("fight"), "Kill a zombie.")
     return library
@@ -78,16 +78,16 @@ def test_export_and_import_as_a_person_saves_files(library, tmp_path):
     library.add(skill("chop", "collect('log')"), "Fell trees.", "log")
     library.retire("fight", "by the user")
     folder = tmp_path / "out"
-    assert exchange.export(library, folder) == 1
+    assert library_io.export(library, folder) == 1
     assert sorted(path.name for path in folder.rglob("*.py")) == ["chop.1.py", "chop.py", "fight.1.py"]
     (folder / "Mine.PY").write_bytes(b'\xef\xbb\xbfdef get_dirt(n=1):\r\n    """Dig."""\r\n    collect("dirt", n)\r\n')
-    loaded = exchange.load(folder)
+    loaded = library_io.load(folder)
     assert {one.name: one.gives for one in loaded.skills()} == {"get_dirt": "dirt", "chop": "log"}
     (folder / "bad.py").write_text("def x(:\n")
     with pytest.raises(hewer.HewerError, match=r"bad\.py: line 1: SyntaxError"):
-        exchange.load(folder)
+        library_io.load(folder)
     with pytest.raises(hewer.HewerError, match="holds other files"):
-        exchange.export(library, tmp_path)
+        library_io.export(library, tmp_path)
 
 
 def test_what_is_not_a_library_is_named(library, tmp_path):
@@ -95,7 +95,7 @@ def test_what_is_not_a_library_is_named(library, tmp_path):
     library.db.pragma("user_version", 99)
     for source, error in ((tmp_path / "notes.txt", "cannot be opened"), ("nowhere", "no library"), (tmp_path, "newer")):
         with pytest.raises(hewer.HewerError, match=error):
-            exchange.load(source)
+            library_io.load(source)
     assert (tmp_path / "notes.txt").read_text().startswith("not a database")
 
 
@@ -115,13 +115,13 @@ def test_the_llm_planner_is_offered_skills_and_runs_the_one_it_picks():
 
 @pytest.mark.parametrize("name", ["{}.py", "skills.json"])
 def test_a_second_export_keeps_what_was_edited(tmp_path, name):
-    library = exchange.load("starter")
+    library = library_io.load("starter")
     first = library.skills()[0].name
     path = tmp_path / name.format(first)
-    exchange.export(library, tmp_path)
+    library_io.export(library, tmp_path)
     library.retire(library.skills()[1].name, "by the user")
-    exchange.export(library, tmp_path)
+    library_io.export(library, tmp_path)
     path.write_text(edited := path.read_text() + "\n\n")
     with pytest.raises(HewerError, match="has been edited"):
-        exchange.export(library, tmp_path)
+        library_io.export(library, tmp_path)
     assert path.read_text() == edited

@@ -4,7 +4,7 @@ import pytest
 
 import hewer
 from hewer.core.options import Craft
-from hewer.planners.following import ProgramPlanner
+from hewer.planners.program import ProgramPlanner
 from hewer.programs.sandbox import Callee, Execution, Limits
 from hewer.programs.source import program_in, read_program
 from tests.stage import Play, at, meadow, tree

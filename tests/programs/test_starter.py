@@ -3,7 +3,7 @@
 import pytest
 
 from hewer.core import blueprints, rules
-from hewer.programs import exchange
+from hewer.programs import library_io
 from tests.programs.test_sandbox import run
 from tests.stage import box, meadow, tree
 
@@ -16,7 +16,7 @@ SCENE = [
     box((-16, 64, -4), (-11, 64, 4), "grass"),
 ]
 HERD = [{"type": kind, "pos": [x, 64, -1]} for kind in ("cow", "sheep") for x in (-4, -3, 3, 4)]
-SKILLS = exchange._functions(exchange.STARTER.read_text())
+SKILLS = library_io._functions(library_io.STARTER.read_text())
 GETTERS = [program.name for program in SKILLS if program.name.startswith("get_")]
 
 
@@ -66,5 +66,5 @@ def test_none_is_left_untried():
         "clear_monsters",
         "wait_out_night",
     }
-    assert {skill.name for skill in exchange.load("starter").skills()} == {*GETTERS, *helpers, *tried}
+    assert {skill.name for skill in library_io.load("starter").skills()} == {*GETTERS, *helpers, *tried}
     assert len(SKILLS) >= 50

@@ -4,10 +4,10 @@ import json
 from contextlib import contextmanager
 
 from hewer.envs.team import TeamEnv
-from hewer.eval import journal
+from hewer.eval import sqlite_state
 from hewer.eval.team import Team
 from hewer.eval.team.config import make_brain
-from hewer.eval.team.running import Run
+from hewer.eval.team.runner import TeamRun
 from tests.stage import meadow, tree
 
 WOOD = [box for x, z in ((14, 0), (-14, 3), (3, 15), (-4, -15), (12, 12), (-12, -12)) for box in tree(x, z, 6)]
@@ -23,8 +23,8 @@ def settings(roles, start=None, **more):
 def team(folder, roles, start=None, **more):
     config = Team.parse(settings(roles, start, **more))
     env = TeamEnv([*config.roles], **config.env.model_dump())
-    with journal.opened(folder, "team", {}) as opened:
-        yield Run(config, env, opened, False, make_brain(config.brain))
+    with sqlite_state.opened(folder, "team", {}) as opened:
+        yield TeamRun(config, env, opened, False, make_brain(config.brain))
 
 
 def until(run, done, ticks=3000):

@@ -6,10 +6,10 @@ import pytest
 
 from hewer.core.options import Withdraw
 from hewer.programs.source import read_program
-from hewer.team.goals import Goal
+from hewer.team.llm_requests import Choice
 from hewer.team.stash import category_of
+from hewer.team.subgoals import Subgoal
 from hewer.team.supply import Supply
-from hewer.team.thinking import Choice
 from tests.llm.fake_server import FakeServer
 from tests.stage import box, meadow
 from tests.team.kit import IDLE, action, brain, log, team, until
@@ -21,7 +21,7 @@ WALK = action("explore", "off I go", distance=10)
 
 def order(run, name, option):
     """Stands in for an answer of the bot's own model."""
-    run.crew.bots[name].brain._answer = Choice(option, "rules", Goal("test", "", option))
+    run.crew.bots[name].brain._answer = Choice(option, "rules", Subgoal("test", "", option))
 
 
 def test_the_stash_is_founded_and_stocked_by_category_up_to_the_demand(tmp_path):

@@ -6,10 +6,10 @@ import pytest
 
 from hewer.core.errors import SetupError
 from hewer.llm.budget import Budget
-from hewer.llm.consulting import Consultant
+from hewer.llm.client import LLMClient
 from hewer.llm.model import ModelError, Request
 from hewer.llm.scripted import ScriptedModel
-from hewer.team.desk import Desk, Ticket
+from hewer.team.llm_queue import LLMQueue, Ticket
 from tests.llm.fake_server import FakeServer, completion, refusal
 from tests.team.kit import action, brain, log, team, until
 
@@ -38,7 +38,7 @@ def test_in_real_time_an_outage_shows_and_ends_with_the_run():
     def down(_):
         raise ModelError("down")
 
-    desk = Desk(Consultant(ScriptedModel(down), Budget(), 1, True), threaded=True)
+    desk = LLMQueue(LLMClient(ScriptedModel(down), Budget(), 1, True), threaded=True)
     desk.post(Ticket("Ann", "strategic", lambda: Request([{"role": "user", "content": "?"}]), pytest.fail, 0))
     while not desk.status()["failing"]:
         desk.serve(0)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from hewer.team.board import Board
+from hewer.team.blackboard import Blackboard
 from hewer.team.moderation import LONGEST, objection, screen
 
 
@@ -33,6 +33,6 @@ def test_a_line_is_short_single_and_never_a_server_command():
 
 
 def test_it_stands_before_what_bots_say_too():
-    board = Board((0, 64, 0))
+    board = Blackboard((0, 64, 0))
     assert board.say("Wren", "go kill yourself") is None and board.say("Wren", "hello") == "hello"
     assert [line["text"] for line in board.chat] == ["hello"]

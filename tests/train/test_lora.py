@@ -8,14 +8,14 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.core.names import spoken
-from hewer.eval.folder import EpisodeFolder
+from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.runner import Result
 from hewer.llm import weights
 from hewer.llm.embedded import EmbeddedModel
 from hewer.llm.model import Phrase, Request
-from hewer.planners.phrases import INSTRUCTION
+from hewer.planners.llm.phrases import INSTRUCTION
 from hewer.train import goals
-from hewer.train.examples import balanced, read_examples
+from hewer.train.llm.decision_dataset import balanced, read_examples
 from hewer.train.stages import load_training, run_training
 
 
@@ -68,7 +68,7 @@ def test_only_successes_are_kept_and_each_says_whose_it_was(tmp_path):
 def test_packing_changes_no_loss(tiny):
     import torch
 
-    from hewer.train.packing import answer_losses, use_packing
+    from hewer.train.llm.packed_batch import answer_losses, use_packing
 
     network, _ = weights.load(tiny)
     pairs = [([5, 6, 7, 8, 9], [10, 11]), ([5, 6, 20], [21, 22, 23]), ([5, 6, 7, 30], [31])]
@@ -99,7 +99,7 @@ def test_it_learns_and_resumes_exactly(tiny, tmp_path, monkeypatch):
         if done == 54:
             raise Killed
 
-    monkeypatch.setattr("hewer.train.lora._SAVE_SECONDS", 0)
+    monkeypatch.setattr("hewer.train.llm.lora._SAVE_SECONDS", 0)
     with pytest.raises(Killed):
         run_training(stage, settings, tmp_path / "parts", kill)
     with pytest.raises(HewerError, match="other settings"):

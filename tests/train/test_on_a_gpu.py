@@ -21,7 +21,7 @@ RUNS = {
 }
 ON_THE_CPU = """
 import sys, torch
-from hewer.policies.visual.stored import load_policy
+from hewer.policies.visual.checkpoint import load_policy
 from hewer.train.plain import load_plain
 from hewer.train.stages import load_training, run_training
 from pathlib import Path

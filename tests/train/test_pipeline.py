@@ -13,13 +13,13 @@ from safetensors.torch import load_file
 from hewer.core import action as keys
 from hewer.core.errors import HewerError
 from hewer.policies.visual import Shape, SmallPolicy, load_policy
-from hewer.policies.visual.inverse import InverseModel
-from hewer.train.demos import Dataset
-from hewer.train.exchange import write_lossless
-from hewer.train.labelling import infer
+from hewer.policies.visual.idm import InverseModel
+from hewer.train.data.dataset import Dataset
+from hewer.train.data.minari import write_lossless
+from hewer.train.data.pseudo_labels import infer
 from hewer.train.plain import load_plain
-from hewer.train.rollouts import logs_chopped
 from hewer.train.stages import load_training, run_training
+from hewer.train.visual.rollouts import logs_chopped
 from hewer.wrappers import Record
 from tests.cli.test_commands import hewer
 
@@ -149,7 +149,7 @@ def test_labels_do_not_depend_on_where_a_video_is_cut_into_blocks(length, monkey
     torch.manual_seed(0)
     model, frames = InverseModel(16), np.random.default_rng(0).integers(256, size=(length, 64, 64, 3), dtype=np.uint8)
     in_blocks = list(infer(model, frames))
-    monkeypatch.setattr("hewer.train.labelling._BLOCK", 1000)
+    monkeypatch.setattr("hewer.train.data.pseudo_labels._BLOCK", 1000)
     assert in_blocks == list(infer(model, frames)) and len(in_blocks) == length - 1
 
 

@@ -3,7 +3,7 @@ from stable_baselines3 import PPO
 
 from hewer.envs.sb3 import HewerVecEnv
 from hewer.train.plain import POLICY_SETTINGS
-from hewer.train.tensor_frames import TensorRollouts, TensorVecEnv
+from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
 
 
 def trained(kind, **settings):

@@ -10,11 +10,11 @@ import torch
 import hewer  # noqa: F401
 from hewer.core import action as keys
 from hewer.core.errors import HewerError
-from hewer.envs.backends.framing import fitted
-from hewer.policies.visual.inverse import SIDE, InverseModel
-from hewer.train import contractor, labelling
-from hewer.train.demos import Dataset, write_clip
-from hewer.train.exchange import write_lossless
+from hewer.envs.backends.frames import fitted
+from hewer.policies.visual.idm import SIDE, InverseModel
+from hewer.train.data import pseudo_labels, vpt_recordings
+from hewer.train.data.dataset import Dataset, write_clip
+from hewer.train.data.minari import write_lossless
 from tests.stage import box, meadow
 
 
@@ -47,7 +47,7 @@ def test_the_inverse_model_is_shown_the_same_middle_of_a_wide_video():
     model, shown = InverseModel(16), []
     model.register_forward_pre_hook(lambda _, given: shown.append(given[0][0].numpy()))
     wide = np.random.default_rng(0).integers(256, size=(3, SIDE, 2 * SIDE, 3), dtype=np.uint8)
-    list(labelling.infer(model, wide))
+    list(pseudo_labels.infer(model, wide))
     assert np.array_equal(shown[0], wide[:, :, SIDE // 2 : -SIDE // 2])
 
 
@@ -61,10 +61,10 @@ def test_a_clip_is_never_passed_off_as_another_models_or_another_videos(tmp_path
         torch.manual_seed(model)
         if frames:
             write_lossless(tmp_path / "a.mkv", np.zeros((frames, 16, 16, 3), np.uint8))
-        (made,) = labelling.label_videos(tmp_path, [tmp_path / "a.mkv"], tmp_path, lambda *_: None)
+        (made,) = pseudo_labels.label_videos(tmp_path, [tmp_path / "a.mkv"], tmp_path, lambda *_: None)
         return made.stat().st_mtime_ns
 
-    monkeypatch.setattr(labelling, "load_model", lambda _: InverseModel(16))
+    monkeypatch.setattr(pseudo_labels, "load_model", lambda _: InverseModel(16))
     assert label(0, 3) == label(0, None)
     with pytest.raises(HewerError, match="another model"):
         label(1, None)
@@ -78,6 +78,6 @@ def test_a_contractors_menu_is_closed_by_escape_and_its_mouse_is_scaled(tmp_path
     rows = [{"mouse": mouse, "keyboard": {"keys": ["key.keyboard.escape"]}, "isGuiOpen": gui} for gui in (True, False)]
     (path := tmp_path / recorder / "a.jsonl").parent.mkdir()
     path.write_text("\n".join(map(json.dumps, rows)))
-    actions = [action for _, action in contractor.read(path, np.zeros((2, 36, 64, 3), np.uint8))]
+    actions = [action for _, action in vpt_recordings.read(path, np.zeros((2, 36, 64, 3), np.uint8))]
     assert [action.buttons for action in actions] == [keys.INVENTORY, 0]
     assert [action.yaw for action in actions] == pytest.approx([3 * scale, 3])

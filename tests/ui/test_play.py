@@ -3,7 +3,7 @@
 import pygame
 import pytest
 
-from hewer.ui.menu import draw_menu
+from hewer.ui.inventory_menu import draw_menu
 from hewer.ui.play import Window
 from tests.envs.kit import at, make, scene
 

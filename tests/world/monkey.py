@@ -4,8 +4,9 @@ import hashlib
 
 import numpy as np
 
-from hewer.core import action, files
+from hewer.core import action
 from hewer.core.rules import ANIMALS, HOSTILES, ITEM, RECIPES
+from hewer.storage import files
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 from tests.world.playing import box, mob

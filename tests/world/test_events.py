@@ -5,7 +5,7 @@ import pytest
 
 from hewer.core.action import ATTACK, USE
 from hewer.core.percept import Percept
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from tests.world.playing import NOON, Play, box, mob
 
 

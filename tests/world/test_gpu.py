@@ -12,10 +12,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from hewer.bench.gpu_check import TOLERANCE, share_unlike
+from hewer.bench.workloads import wander
 from hewer.core.action import ATTACK, HOTBAR_1, USE
 from hewer.core.errors import HewerError
-from hewer.eval.speed.checking import TOLERANCE, share_unlike
-from hewer.eval.speed.workloads import wander
 from hewer.world import gpu
 from hewer.world.gpu.staging import pack
 from hewer.world.render import frame

@@ -9,8 +9,8 @@ from hewer.core.blocks import AIR, BLOCK
 from hewer.core.errors import HewerError
 from hewer.core.rules import ITEM
 from hewer.world import state
-from hewer.world.arrival import add_entity
-from hewer.world.boxes import states_at
+from hewer.world.chunks.scene_boxes import states_at
+from hewer.world.mechanics.initial_spawn import add_entity
 from hewer.world.setup import Setup
 from tests.world.playing import FLOOR, Play, box
 

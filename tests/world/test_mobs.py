@@ -5,7 +5,7 @@ import pytest
 
 from hewer.core.action import ATTACK
 from hewer.core.rules import ANIMALS, DATA, HOSTILES
-from hewer.world.spawning import MONSTERS_A_PLAYER, MONSTERS_IN_CAVES
+from hewer.world.mechanics.mob_spawns import MONSTERS_A_PLAYER, MONSTERS_IN_CAVES
 from tests.world.playing import MIDNIGHT, NOON, Play, box, mob
 
 

@@ -4,7 +4,7 @@ import pytest
 from hewer.core import blocks
 from hewer.core.action import USE
 from hewer.core.rules import DAY
-from hewer.world.grid import DARKNESS
+from hewer.world.chunks.grid import DARKNESS
 from tests.world.playing import NOON, Play, box
 
 GRASS = box("grass_block", (-9, 63, -9), (9, 63, 9))

@@ -9,7 +9,7 @@ from hewer.core.rules import ANIMALS, HOSTILES, ITEMS
 from hewer.world.render import frame
 from hewer.world.render.atlas import atlas
 from hewer.world.render.tiles import AS_CUBE, ICONS, TEXELS
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 

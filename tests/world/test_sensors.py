@@ -8,7 +8,7 @@ from hewer.core import action, observation
 from hewer.core.blocks import AIR, BLOCK, FIRST_ENTITY, NAMES, OPAQUE, UNKNOWN
 from hewer.core.observation import DEPTH_STEPS, IN_SIGHT, MODES, block_grid
 from hewer.core.rules import ENTITY, EYE, ITEM
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 

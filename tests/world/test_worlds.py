@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from hewer.core import files
 from hewer.core.action import ATTACK, FORWARD, JUMP, SPRINT
 from hewer.core.errors import HewerError
+from hewer.storage import files
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 from tests.world.monkey import play, random_actions, saved, stock

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from hewer.core import files, rules
+from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Playback, Replay
+from hewer.storage import files
 from hewer.wrappers import ActionDelay, Record
 from tests.envs.kit import busy_actions, make
 

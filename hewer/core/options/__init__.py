@@ -7,8 +7,8 @@ from typing import Any
 
 from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.options.base import Option, OptionFailed, Outcome
-from hewer.core.options.deeds import Attack, Build, Place, Shelter, Use
-from hewer.core.options.goods import Collect, Craft, Deposit, Eat, Give, Smelt, Withdraw
+from hewer.core.options.interaction import Attack, Build, Place, Shelter, Use
+from hewer.core.options.inventory import Collect, Craft, Deposit, Eat, Give, Smelt, Withdraw
 from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
 
 __all__ = [

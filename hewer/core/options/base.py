@@ -51,6 +51,8 @@ class Option:
 
     name: ClassVar[str]
     needs_command: ClassVar[bool] = False
+    interruptible: ClassVar[bool] = True
+    """Whether a planner may break in to decide again. Brief options and fights are better finished."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -58,11 +60,11 @@ class Option:
             if value is not None or field.default is not None:
                 object.__setattr__(self, field.name, field.metadata["read"](f"{self.name}'s {field.name}", value))
 
-    def obstacle(self, now: Percept, mission: Mission) -> str | None:
+    def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         """Why the option cannot start, if it cannot."""
         return None
 
-    def test(self, start: Percept, mission: Mission) -> Test:
+    def success_test(self, start: Percept, mission: Mission) -> Test:
         """The test of success. It is called once on each tick from `start` on, and may remember what it has seen."""
         raise NotImplementedError
 
@@ -87,7 +89,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Sited(Option):
+class PositionedOption(Option):
     """An option whose last three arguments, x, y and z, name a cell or are all left out."""
 
     @property
@@ -95,7 +97,7 @@ class Sited(Option):
         cell: Any = tuple(getattr(self, axis) for axis in "xyz")
         return None if None in cell else cell
 
-    def obstacle(self, now: Percept, mission: Mission) -> str | None:
+    def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         partial = self.cell is None and any(getattr(self, axis) is not None for axis in "xyz")
         return "needs all of x, y and z, or none" if partial else None
 

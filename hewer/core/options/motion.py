@@ -35,7 +35,7 @@ class GoTo(Option):
     def gap(self, now: Percept) -> float:
         return math.dist(now.pos, (self.x, now.y if self.y is None else self.y, self.z))
 
-    def test(self, start: Percept, mission: Mission) -> Test:
+    def success_test(self, start: Percept, mission: Mission) -> Test:
         return lambda now: self.gap(now) <= self.within
 
     def budget(self, start: Percept, mission: Mission) -> int:
@@ -51,7 +51,7 @@ class ReturnHome(Option):
 
     name = "return_home"
 
-    def test(self, start: Percept, mission: Mission) -> Test:
+    def success_test(self, start: Percept, mission: Mission) -> Test:
         return lambda now: math.dist(now.pos, mission.home) <= mission.within
 
     def budget(self, start: Percept, mission: Mission) -> int:
@@ -69,7 +69,7 @@ class Explore(Option):
     distance: float = argument(a_distance, 48.0)
     heading: float | None = argument(_a_heading, None)
 
-    def test(self, start: Percept, mission: Mission) -> Test:
+    def success_test(self, start: Percept, mission: Mission) -> Test:
         return lambda now: flat_distance(now.pos, start.pos) >= self.distance
 
     def budget(self, start: Percept, mission: Mission) -> int:
@@ -84,9 +84,10 @@ class Flee(Option):
     """Run until some blocks from here, with no monster seen within that distance."""
 
     name = "flee"
+    interruptible = False
     distance: float = argument(a_distance, 12.0)
 
-    def test(self, start: Percept, mission: Mission) -> Test:
+    def success_test(self, start: Percept, mission: Mission) -> Test:
         def safe(now: Percept) -> bool:
             chased = any(mob.distance < self.distance and mob.in_sight for mob in now.hostiles)
             return not chased and math.dist(now.pos, start.pos) >= self.distance

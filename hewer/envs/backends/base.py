@@ -12,7 +12,11 @@ from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.observation import FOV
 from hewer.envs.tasks import Task
 
-BACKENDS = {"sim": "", "minerl": "hewer.envs.backends.minerl:MineRL", "mineflayer": "hewer.envs.backends.server:Server"}
+BACKENDS = {
+    "sim": "",
+    "minerl": "hewer.envs.backends.minerl:MineRL",
+    "mineflayer": "hewer.envs.backends.mineflayer:Mineflayer",
+}
 
 
 class Ended(Exception):
@@ -26,7 +30,7 @@ def backend_name(backend: Any) -> str:
     return choose("backend", backend["kind"] if isinstance(backend, Mapping) else backend, BACKENDS)
 
 
-class Game:
+class Backend:
     """Making one launches nothing. It keeps `mirror` true to the game, as far as it can know."""
 
     name: str
@@ -74,11 +78,11 @@ class Game:
         pass
 
 
-def make_game(backend: Any) -> Game:
+def make_game(backend: Any) -> Backend:
     module, _, name = BACKENDS[backend_name(backend)].partition(":")
     kind = getattr(import_module(module), name)
     settings = {key: value for key, value in backend.items() if key != "kind"} if isinstance(backend, Mapping) else {}
     for key in settings.keys() - (accepted := inspect.signature(kind).parameters).keys():
         raise unknown(f"setting of the {kind.name} backend", key, accepted)
-    game: Game = kind(**settings)
+    game: Backend = kind(**settings)
     return game

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from hewer._jit.compiler import cache_root
 from hewer.core.errors import SetupError
-from hewer.core.jit import cache_root
 
 BRIDGE = Path(__file__).parent / "bridge"
 _FILES = ("package.json", "package-lock.json")

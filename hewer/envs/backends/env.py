@@ -8,16 +8,16 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from hewer.core import stopwatch
 from hewer.core.action import DECLARE, Action
 from hewer.core.codecs import as_action
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.observation import PRIVILEGED, frame_size, mode_of
 from hewer.envs.backends.base import Ended, make_game
-from hewer.envs.backends.framing import fitted
+from hewer.envs.backends.frames import fitted
 from hewer.envs.env import HewerEnv, Obs
 from hewer.envs.episode import DECLARED, given_options
-from hewer.world.sensors import Sensor
+from hewer.runtime import stopwatch
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.worlds import Worlds
 

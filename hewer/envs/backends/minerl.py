@@ -18,13 +18,13 @@ from hewer.core.errors import HewerError, SetupError, number, whole
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
 from hewer.core.rules import DAY, ITEMS, members
 from hewer.core.sources import SOURCES
-from hewer.envs.backends import naming
-from hewer.envs.backends.base import Ended, Game
+from hewer.envs.backends import game_names
+from hewer.envs.backends.base import Backend, Ended
 from hewer.envs.backends.old_names import ITEM_OF, OLD_ID, new_name, old_stack, old_word
 from hewer.envs.backends.pipe import Broken, Pipe, Silent
 from hewer.envs.tasks import Task
 from hewer.world.mirror import Other, Stack
-from hewer.world.sensors import Sensor
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 
 WORKER = Path(__file__).parent / "programs/worker.py"
@@ -77,7 +77,7 @@ def _old_can_give(name: str) -> bool:
     return any(way.how in ("mine", "hunt") or old_word(way.item) in _OLD_PRODUCTS for way in ways)
 
 
-class MineRL(Game):
+class MineRL(Backend):
     """`python` is the interpreter that has MineRL or MineStudio. Times are in seconds."""
 
     name = "minerl"
@@ -210,10 +210,10 @@ class MineRL(Game):
         body["health"], person["food"], person["air"] = min(health, 300), min(food, 20), min(air, 300)
         body["wet"], person["menu"] = air < 300, report["menu"]
         if "slots" in report:
-            self._slots = [naming.stack_of(*slot or ()) for slot in report["slots"]]
+            self._slots = [game_names.stack_of(*slot or ()) for slot in report["slots"]]
         else:
             named = new_name if self.flavour == "0.4" else str
-            totals = {naming.stack_of(named(name), 1)[0]: n for name, n in report["counts"].items()}
+            totals = {game_names.stack_of(named(name), 1)[0]: n for name, n in report["counts"].items()}
             fill_slots(self._slots, totals | {0: 0})
         mirror.set_slots(self._slots)
         if "voxels" in report:
@@ -229,13 +229,13 @@ class MineRL(Game):
         """The statistics give kinds alone, so a block is taken to be where the player is, and a mob has no id."""
         cell = [math.floor(axis) for axis in report["pos"]]
         for name in self._risen(report, "mine_block"):
-            self.mirror.note_dig(cell, naming.state_named(name) or blocks.BLOCK["grass"])
+            self.mirror.note_dig(cell, game_names.state_named(name) or blocks.BLOCK["grass"])
         for name in self._risen(report, "use_item"):
-            item = naming.stack_of(name, 1)[0]
+            item = game_names.stack_of(name, 1)[0]
             if items.PLACES[item] and not items.FOOD[item]:  # a carrot is used when it is eaten, too
                 self.mirror.note_placing(cell, int(items.PLACES[item]))
         for name in self._risen(report, "kill_entity"):
-            if kind := naming.mob_kind(name):
+            if kind := game_names.mob_kind(name):
                 self.mirror.note_kill(kind, 0)
         self._before = report
 
@@ -244,12 +244,12 @@ class MineRL(Game):
         grid, pos = np.zeros(GRID, np.uint8), report["pos"]
         for name, x, y, z in report["voxels"]:
             if max(abs(x), abs(z)) <= SIDEWAYS and abs(y) <= VERTICAL:
-                grid[y + VERTICAL, z + SIDEWAYS, x + SIDEWAYS] = naming.state_named(name)
+                grid[y + VERTICAL, z + SIDEWAYS, x + SIDEWAYS] = game_names.state_named(name)
         changed = np.argwhere(grid != self._sensor.observe()["blocks"].reshape(GRID))
         cells = changed[:, [2, 0, 1]] + np.floor(pos).astype(int) - (SIDEWAYS, VERTICAL, SIDEWAYS)
         self.mirror.set_blocks(zip(map(tuple, cells.tolist()), grid[tuple(changed.T)].tolist(), strict=True))
         self.mirror.body["wet"] = blocks.BASE[grid[VERTICAL, SIDEWAYS, SIDEWAYS]] == blocks.WATER
-        mobs = [(kind, at) for name, *at in report["mobs"] if (kind := naming.mob_kind(name)) not in (None, "item")]
+        mobs = [(kind, at) for name, *at in report["mobs"] if (kind := game_names.mob_kind(name)) not in (None, "item")]
         self.mirror.set_others(
             [
                 Other(kind, n, tuple(np.add(pos, at).tolist()))

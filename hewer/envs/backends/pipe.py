@@ -19,8 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from hewer.core import stopwatch
 from hewer.core.errors import SetupError
+from hewer.runtime import stopwatch
 
 MAX_FRAME = 1 << 27
 Frame = tuple[dict[str, Any], bytes]

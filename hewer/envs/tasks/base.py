@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hewer.core.errors import flag, whole
-from hewer.world.paging import Land
+from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 MAX_TICKS = 2**31
 
 
-def noted(value: Any) -> Any:
+def state_field(value: Any) -> Any:
     """A field of the judge's state, as against a setting. It holds plain JSON, so that snapshots can store it."""
     if isinstance(value, dict):
         return field(init=False, default_factory=dict)
@@ -27,13 +27,13 @@ class Task:
     mobs: bool = False
     time: int | None = None
 
-    success: bool = noted(False)
-    watching: bool = noted(True)
+    success: bool = state_field(False)
+    watching: bool = state_field(True)
     """Whether to judge the next tick even if the world reports no news."""
 
     animals: ClassVar[bool] = True
     wooded: ClassVar[bool] = False
-    won_by_lasting: ClassVar[bool] = False
+    succeeds_at_time_limit: ClassVar[bool] = False
     impossible: ClassVar[bool] = False
     """Whether the `declare` command wins."""
 
@@ -52,7 +52,7 @@ class Task:
         """The reset options that hold unless the caller gives others."""
         return {"time": self.time}
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         """Take note of the start, and return the task's own fields of the Mission."""
         raise NotImplementedError
 
@@ -71,7 +71,7 @@ class Sandbox(Task):
 
     animals = False
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         return {"text": "Do as you like."}
 
 
@@ -82,9 +82,9 @@ class Survive(Task):
     max_ticks: int | None = 72_000
     mobs: bool = True
 
-    won_by_lasting = True
+    succeeds_at_time_limit = True
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         return {
             "text": f"Stay alive for {self.max_ticks:,} ticks." if self.max_ticks else "Stay alive.",
             "survive": True,

@@ -12,10 +12,10 @@ from hewer.core.errors import HewerError, flag, whole
 from hewer.core.geometry import Vec
 from hewer.core.names import nearest_item
 from hewer.core.sources import needs_monsters, obtainable
-from hewer.envs.tasks.base import Task, noted
+from hewer.envs.tasks.base import Task, state_field
+from hewer.envs.tasks.goal_parser import Reading, Stage, read
 from hewer.envs.tasks.obtain import most_carried
-from hewer.envs.tasks.wording import Reading, Stage, read
-from hewer.world.paging import Land
+from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 MAX_GOAL = 2000
@@ -35,9 +35,9 @@ class Goal(Task):
     items: Mapping[str, int] | None = None
     return_home: bool = False
 
-    home: Vec = noted((0.0, 0.0, 0.0))
-    passed: int = noted(0)
-    unread: str = noted("")
+    home: Vec = state_field((0.0, 0.0, 0.0))
+    passed: int = state_field(0)
+    unread: str = state_field("")
 
     def __post_init__(self) -> None:
         if not isinstance(self.goal, str) or not 0 < len(self.goal.strip()) <= MAX_GOAL:
@@ -62,7 +62,7 @@ class Goal(Task):
         self._judged_as = ", then ".join(map(_told, self._stages)) or None
         super().__post_init__()
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         self.home = truth.pos
         for wish in self._wishes:
             if wish.spoiled_by(held := rules.count(truth.inventory, wish.item)):

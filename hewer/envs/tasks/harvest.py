@@ -9,9 +9,9 @@ import numpy as np
 from hewer.core import rules
 from hewer.core.errors import number, whole
 from hewer.core.geometry import Cell, Vec
-from hewer.envs.tasks.base import Task, noted
+from hewer.envs.tasks.base import Task, state_field
 from hewer.envs.tasks.obtain import most_carried
-from hewer.world.paging import Land
+from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 DUSK = 12_000
@@ -29,14 +29,14 @@ class Harvest(Task):
     within: float = 2.0
     success_reward: float = 100.0
 
-    home: Vec = noted((0.0, 0.0, 0.0))
-    held_at_start: int = noted(0)
-    cut: int = noted(0)
+    home: Vec = state_field((0.0, 0.0, 0.0))
+    held_at_start: int = state_field(0)
+    cut: int = state_field(0)
     """Logs cut from trees outside the radius, whether or not they were picked up."""
-    new_logs: int = noted(0)
-    most_new: int = noted(0)
-    protected_removed: int = noted(0)
-    placed: dict[str, bool] = noted({})
+    new_logs: int = state_field(0)
+    most_new: int = state_field(0)
+    protected_removed: int = state_field(0)
+    placed: dict[str, bool] = state_field({})
     """The cells that hold a block which the player put there."""
 
     def __post_init__(self) -> None:
@@ -51,7 +51,7 @@ class Harvest(Task):
         time = DUSK if self.mobs and self.time is None else self.time
         return {"time": time, "inventory": {"oak_log": self.start_logs}}
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         self.home, self.held_at_start = truth.pos, rules.count(truth.inventory, "log")
         return {
             "text": f"Cut {self.logs} logs from trees more than {self.protect_radius:g} blocks from home, and bring "

@@ -11,8 +11,8 @@ from hewer.core import blocks
 from hewer.core.errors import HewerError, flag, number
 from hewer.core.geometry import Vec
 from hewer.core.rules import HEIGHT
-from hewer.envs.tasks.base import Task, noted
-from hewer.world.paging import Land
+from hewer.envs.tasks.base import Task, state_field
+from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 _COVER = blocks.SOLID | blocks.FLUID
@@ -22,7 +22,7 @@ _STRETCHES = (1, 0.95, 1.05, 0.9, 1.1, 0.8, 1.25, 0.65, 1.5, 0.5, 2, 0.3, 3, 0.1
 _BEARINGS = 24
 
 
-def _standing_point(land: Land, home: Vec, distance: float, random: np.random.Generator) -> Vec:
+def _standing_point(land: ChunkStore, home: Vec, distance: float, random: np.random.Generator) -> Vec:
     chunk = lru_cache(maxsize=32)(land.chunk)
     for stretch in _STRETCHES:
         for angle in random.uniform(0, math.tau) + np.linspace(0, math.tau, _BEARINGS, endpoint=False):
@@ -47,8 +47,8 @@ class Navigate(Task):
     dense: bool = False
     success_reward: float = 100.0
 
-    target: Vec = noted((0.0, 0.0, 0.0))
-    remaining: float = noted(0.0)
+    target: Vec = state_field((0.0, 0.0, 0.0))
+    remaining: float = state_field(0.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,7 +57,7 @@ class Navigate(Task):
         self.dense = flag("dense", self.dense)
         self.success_reward = number("success_reward", self.success_reward, 0, 1_000_000)
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         x, y, z = self.target = _standing_point(land, truth.pos, self.distance, random)
         self.remaining = math.dist(truth.pos, self.target)
         return {"text": f"Go to x={x:.1f}, y={y:.0f}, z={z:.1f}.", "target": self.target, "within": self.within}

@@ -8,8 +8,8 @@ import numpy as np
 from hewer.core import items, rules
 from hewer.core.errors import HewerError, whole
 from hewer.core.sources import needs_monsters, obtainable
-from hewer.envs.tasks.base import Task, noted
-from hewer.world.paging import Land
+from hewer.envs.tasks.base import Task, state_field
+from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 MILESTONES = {
@@ -30,7 +30,7 @@ class Treechop(Task):
     max_ticks: int | None = 8_000
     logs: int = 64
 
-    most_held: int = noted(0)
+    most_held: int = state_field(0)
 
     wooded = True
 
@@ -41,7 +41,7 @@ class Treechop(Task):
     def options(self) -> dict[str, Any]:
         return {**super().options(), "inventory": {"iron_axe": 1}}
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         self.most_held = rules.count(truth.inventory, "log")
         return {"text": f"Collect {self.logs} logs.", "items": {"log": self.logs}}
 
@@ -72,7 +72,7 @@ class Obtain(Task):
             raise HewerError(f"{self.item} cannot be obtained in survival in this world")
         self.count = whole(f"the count of {self.item}", self.count, 1, most_carried(self.item))
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         return {"text": f"Obtain {self.count} {self.item}.", "items": {self.item: self.count}}
 
     def judge(self, truth: Truth) -> float:
@@ -87,11 +87,11 @@ class ObtainDiamond(Task):
     max_ticks: int | None = 36_000
     mobs: bool = True
 
-    unpaid: dict[str, int] = noted({})
+    unpaid: dict[str, int] = state_field({})
     """The milestones not yet reached, and how many of each the player started with."""
-    early: bool = noted(False)
+    early: bool = state_field(False)
 
-    def begin(self, truth: Truth, land: Land, random: np.random.Generator) -> dict[str, Any]:
+    def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         self.unpaid = {name: rules.count(truth.inventory, name) for name in MILESTONES}
         return {"text": "Obtain a diamond.", "items": {"diamond": self.unpaid["diamond"] + 1}}
 

@@ -2,22 +2,26 @@
 
 import inspect
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
-from hewer.core.errors import HewerError, check_settings, choose
-from hewer.eval.config import Count, Env, Section, Versioned
-from hewer.eval.loading import apply_sets, check_keys, locate, read_yaml
+from hewer.config.overrides import apply_sets
+from hewer.config.presets import locate, presets_in
+from hewer.config.sections import Count, Section, Versioned
+from hewer.config.yaml_text import read_yaml
+from hewer.core.errors import HewerError, choose
+from hewer.core.settings import refuse_unknown
+from hewer.eval.config import EnvConfig
+from hewer.eval.loading import check_keys
 
 if TYPE_CHECKING:
     from hewer.lifelong.mind import Mind
 
-PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "presets/explore").glob("*.yaml"))}
+PRESETS = presets_in("explore")
 
 
-class Sandbox(Section):
+class SandboxConfig(Section):
     """The arguments of `hewer.programs.sandbox.Limits`."""
 
     ticks: Count = Field(default=24_000, ge=20, le=10**7)
@@ -29,7 +33,7 @@ class Sandbox(Section):
 
 class Exploration(Versioned):
     name: str = Field(default="explore", min_length=1, max_length=100, coerce_numbers_to_str=True)
-    env: Env = Env(id="hewer/Survive-v0")
+    env: EnvConfig = EnvConfig(id="hewer/Survive-v0")
     seed: Count = Field(default=0, ge=0, lt=2**63)
     iterations: Count = Field(default=80, ge=1, le=100_000)
     mind: Any = "llm"
@@ -45,7 +49,7 @@ class Exploration(Versioned):
     library: bool = True
     curriculum: bool = True
     critic: bool = True
-    limits: Sandbox = Sandbox()
+    limits: SandboxConfig = SandboxConfig()
     replays: bool = True
 
     @field_validator("env", mode="before")
@@ -55,7 +59,7 @@ class Exploration(Versioned):
 
     @field_validator("env")
     @classmethod
-    def _open_ended(cls, env: Env) -> Env:
+    def _open_ended(cls, env: EnvConfig) -> EnvConfig:
         if env.id not in ("hewer/Survive-v0", "hewer/Sandbox-v0") or getattr(env, "max_ticks", None):
             raise HewerError(
                 "an exploration has no goal or time limit; its env is Survive or Sandbox, with no max_ticks"
@@ -71,17 +75,17 @@ class Exploration(Versioned):
 
 
 def make_mind(spec: Any) -> "Mind":
-    from hewer.lifelong.asking import ModelMind
+    from hewer.lifelong.llm_mind import ModelMind
     from hewer.lifelong.mind import Mind
     from hewer.lifelong.rules import RuleMind
-    from hewer.llm.choosing import SETTINGS
+    from hewer.llm.factory import SETTINGS
 
     if isinstance(spec, Mind):
         return spec
     settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
     by_rule = choose("mind", settings.pop("kind", "llm"), ("llm", "rules")) == "rules"
     accepted = [] if by_rule else [*inspect.signature(ModelMind).parameters, *SETTINGS]
-    check_settings(f"setting of the {'rules' if by_rule else 'llm'} mind", settings, accepted)
+    refuse_unknown(f"setting of the {'rules' if by_rule else 'llm'} mind", settings, accepted)
     return RuleMind() if by_rule else ModelMind(**settings)
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from hewer.core import files
 from hewer.core.rules import tool_class
 from hewer.eval.explore.config import Exploration
 from hewer.eval.study.plots import STYLE
 from hewer.programs.library import Library, ranked
+from hewer.storage import files
 
 VERSION = 1
 TIERS = ("wooden", "stone", "iron", "diamond")

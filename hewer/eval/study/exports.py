@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from hewer.core import files
-from hewer.eval.study import wording
+from hewer.eval.study import tables
 from hewer.eval.study.findings import Contrast, Findings
 from hewer.eval.study.measures import MEASURES
+from hewer.storage import files
 
 
 def _inert(value: Any) -> Any:
@@ -69,10 +69,10 @@ def _line(cells: Iterable[str]) -> str:
 
 def markdown(findings: Findings, pictures: Sequence[str]) -> str:
     study = findings.study
-    parts = [f"# {_plain(study.name)}", _plain(study.question), f"**{_plain(wording.verdict(findings))}**"]
-    parts += [wording.standing(findings), "\n".join(f"- {_plain(line)}" for line in wording.caveats(findings))]
+    parts = [f"# {_plain(study.name)}", _plain(study.question), f"**{_plain(tables.verdict(findings))}**"]
+    parts += [tables.standing(findings), "\n".join(f"- {_plain(line)}" for line in tables.caveats(findings))]
     parts += [f"![{name}]({name}.png)" for name in pictures]
-    for grid in wording.grids(findings):
+    for grid in tables.grids(findings):
         table = [_line(grid.head), "|" + "---|" * len(grid.head), *map(_line, grid.rows)] if grid.rows else []
         parts += [f"## {grid.title}", _plain(grid.note), "\n".join(table)]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -11,15 +11,15 @@ import numpy as np
 
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
-from hewer.eval.folder import EpisodeFolder
-from hewer.eval.logs import Row, iter_rows
-from hewer.eval.study import paired
-from hewer.eval.study.design import Comparison, Study
+from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.reports.summary import Summary
+from hewer.eval.study import stats
+from hewer.eval.study.config import Comparison, Study
 from hewer.eval.study.interfaces import Interface, unmatched
 from hewer.eval.study.measures import ENDPOINTS, MEASURES, Cost, cost_of
-from hewer.eval.study.paired import Estimate, Table
 from hewer.eval.study.protocol import Protocol
-from hewer.eval.summary import Summary
+from hewer.eval.study.stats import Estimate, PairedCounts
+from hewer.storage.jsonl import Row, iter_rows
 
 _KEPT = ("seed", "success", "acquired", "ticks", "stop_reason", "reward", "protected_removed", "metrics")
 _KEPT += ("clock", "time_limit", "start", "order", "protocol", "fingerprint")  # type: ignore[assignment]
@@ -37,7 +37,7 @@ class Contrast:
 
     pair: Comparison
     unmatched: dict[str, tuple[str, str]]
-    table: Table
+    table: PairedCounts
     differences: dict[str, Estimate]
     """For each endpoint, with its own interval."""
     simultaneous: Estimate
@@ -83,7 +83,7 @@ class Findings:
         self.interfaces: dict[str, Interface] = said
         self.contrasts = [self._contrast(pair) for pair in study.pairs]
         self._trace_divergence()
-        for contrast, adjusted in zip(self.contrasts, paired.holm([c.p for c in self.contrasts]), strict=True):
+        for contrast, adjusted in zip(self.contrasts, stats.holm([c.p for c in self.contrasts]), strict=True):
             contrast.adjusted_p = adjusted
 
     @property
@@ -135,26 +135,26 @@ class Findings:
         for name in ENDPOINTS:
             baseline, candidate = self.values(pair.baseline, name), self.values(pair.candidate, name)
             if MEASURES[name].how == "rate":
-                table = Table.of(baseline, candidate)
-                differences[name], ps[name] = paired.rate_difference(table, study.alpha), paired.exact_p(table)
+                table = PairedCounts.of(baseline, candidate)
+                differences[name], ps[name] = stats.rate_difference(table, study.alpha), stats.exact_p(table)
             else:
                 steps = np.subtract(candidate, baseline).tolist()
-                differences[name], ps[name] = paired.mean_of(steps, study.alpha), paired.mean_p(steps)
-        table = Table.of(self.values(pair.baseline, "success"), self.values(pair.candidate, "success"))
+                differences[name], ps[name] = stats.mean_of(steps, study.alpha), stats.mean_p(steps)
+        table = PairedCounts.of(self.values(pair.baseline, "success"), self.values(pair.candidate, "success"))
         alpha = study.alpha / len(study.pairs)
-        simultaneous = paired.rate_difference(table, alpha)
+        simultaneous = stats.rate_difference(table, alpha)
         return Contrast(
             *(pair, self._unmatched(pair), table, differences, simultaneous, ps[study.endpoint], 1.0),
-            non_inferiority=paired.against_margin(simultaneous, study.margin),
-            worlds_for_margin=paired.worlds_needed(table, -study.margin, alpha, study.power),
-            worlds_for_difference=paired.worlds_needed(table, 0, alpha, study.power),
+            non_inferiority=stats.against_margin(simultaneous, study.margin),
+            worlds_for_margin=stats.worlds_needed(table, -study.margin, alpha, study.power),
+            worlds_for_difference=stats.worlds_needed(table, 0, alpha, study.power),
             break_even=self._break_even(pair, -differences["task_seconds"].value),
             diverged=[],
         )
 
     def _break_even(self, pair: Comparison, saved: float) -> str:
         before, after = (self.study.arms[name].development_hours for name in (pair.baseline, pair.candidate))
-        tasks = paired.break_even(3600 * ((after or 0) - (before or 0)), saved)
+        tasks = stats.break_even(3600 * ((after or 0) - (before or 0)), saved)
         if tasks is None:
             return "never"
         return f"{tasks:,} tasks" if after is not None else f"{3600 / saved:,.0f} tasks an hour of development"

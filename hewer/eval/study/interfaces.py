@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from hewer.agent.assembly import kind_named
+from hewer.agent.factory import kind_named
 from hewer.agent.safety import Safety
 from hewer.core.provenance import Provenance
 from hewer.envs.env import base_of
-from hewer.eval.runner import Trial
-from hewer.eval.user_code import MISSING, WEIGHTS
+from hewer.eval.fingerprints.user_code import MISSING, WEIGHTS
+from hewer.eval.runner import EpisodeRunner
 
 FACTORS = (
     *("task", "planner", "controller", "observations", "actions", "rate"),
@@ -44,7 +44,7 @@ def _part(role: str, spec: Any) -> tuple[str, dict[str, Any]]:
     return _with(kind, settings), {}
 
 
-def interface_of(trial: Trial, agent: Any) -> Interface:
+def interface_of(trial: EpisodeRunner, agent: Any) -> Interface:
     config, base = trial.config, base_of(trial.env)
     task = base.episode.task
     settings = {name: getattr(task, name) for name in task.setting_names() if getattr(task, name) is not None}

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from hewer.eval.logs import Row
+from hewer.storage.jsonl import Row
 
 
 def _metric(key: str) -> Callable[[Row], float]:

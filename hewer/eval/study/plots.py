@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from hewer.eval.reports.summary import wilson
 from hewer.eval.study.findings import Findings
 from hewer.eval.study.measures import MEASURES
-from hewer.eval.study.paired import Estimate, mean_of
-from hewer.eval.summary import wilson
+from hewer.eval.study.stats import Estimate, mean_of
 
 STYLE: Any = {
     **{"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 10},

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hewer.core import files
 from hewer.core.errors import HewerError
 from hewer.core.versions import check_version
-from hewer.eval.fingerprint import differences, short_hash
-from hewer.eval.manifest import Fingerprint, timestamp
-from hewer.eval.study.design import SHARED, Study
+from hewer.eval.fingerprints.fingerprint import differences, short_hash
+from hewer.eval.study.config import SHARED, Study
+from hewer.storage import files
+from hewer.storage.manifest import Fingerprint, timestamp
 
 VERSION = 1
 FILE = "protocol.json"

@@ -8,16 +8,17 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hewer.core import files, rules
+from hewer.config.yaml_text import dump_yaml
+from hewer.core import rules
 from hewer.core.options import OPTIONS
 from hewer.eval.config import Video
-from hewer.eval.loading import dump_yaml
-from hewer.eval.logs import Row, iter_rows
-from hewer.eval.study import exports, wording
-from hewer.eval.study.design import Study
+from hewer.eval.reports.video import write_side_by_side
+from hewer.eval.study import exports, tables
+from hewer.eval.study.config import Study
 from hewer.eval.study.findings import Findings
 from hewer.eval.study.plots import plots
-from hewer.eval.video import write_side_by_side
+from hewer.storage import files
+from hewer.storage.jsonl import Row, iter_rows
 
 MAX_WORLDS_SHOWN = 20
 _SIDE_BY_SIDE = 6
@@ -86,11 +87,11 @@ def write_reports(findings: Findings, progress: Callable[[str, int, int], None] 
     pages = Environment(loader=PackageLoader("hewer.eval.study", "."), autoescape=True, undefined=StrictUndefined)
     page = pages.get_template("report.html").render(
         study=findings.study,
-        verdict=wording.verdict(findings),
-        standing=wording.standing(findings),
-        caveats=list(wording.caveats(findings)),
+        verdict=tables.verdict(findings),
+        standing=tables.standing(findings),
+        caveats=list(tables.caveats(findings)),
         pictures={name: _embedded("image/png", picture) for name, picture in pictures.items()},
-        grids=wording.grids(findings),
+        grids=tables.grids(findings),
         worlds=worlds,
         hues={name: (130 + 137 * n) % 360 for n, name in enumerate(name for name in OPTIONS if name in used)},
         config=dump_yaml(folder.manifest.config),

@@ -1,6 +1,6 @@
 """`hewer team`: the crew in a world, with its folder and the world's own account of how it did."""
 
 from hewer.eval.team.config import Team, load_team
-from hewer.eval.team.running import run_team
+from hewer.eval.team.runner import run_team
 
 __all__ = ["Team", "load_team", "run_team"]

@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, field_validator
 
-from hewer.core.errors import HewerError, check_settings, choose, whole
+from hewer.config.overrides import apply_sets
+from hewer.config.presets import locate
+from hewer.config.sections import Count, Section, Size, Versioned
+from hewer.config.yaml_text import read_yaml
+from hewer.core.errors import HewerError, choose, whole
 from hewer.core.names import nearest_item
 from hewer.core.options import OPTIONS
 from hewer.core.rules import item_name
-from hewer.eval.config import Count, Section, Size, Versioned
-from hewer.eval.loading import apply_sets, check_keys, locate, read_yaml
+from hewer.core.settings import refuse_unknown
+from hewer.eval.loading import check_keys
 from hewer.team.roles import KINDS, PROJECTS, Role
 
 if TYPE_CHECKING:
-    from hewer.llm.consulting import Consultant
+    from hewer.llm.client import LLMClient
 
 _FOLDER = Path(__file__).parents[2] / "presets/team"
 PRESETS = {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
@@ -100,11 +104,11 @@ class Team(Versioned):
         return [Role(name, **section.model_dump()) for name, section in self.roles.items()]
 
 
-def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
+def make_brain(spec: Any) -> tuple["LLMClient | None", bool]:
     """The team's model, if it has one, and whether the rules may stand in when it fails."""
-    from hewer.llm import choosing
+    from hewer.llm import factory
     from hewer.llm.budget import Budget
-    from hewer.llm.consulting import Consultant
+    from hewer.llm.client import LLMClient
 
     settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
     if choose("brain", settings.pop("kind", "llm"), ("llm", "rules")) == "rules":
@@ -112,11 +116,11 @@ def make_brain(spec: Any) -> tuple["Consultant | None", bool]:
             raise HewerError(f"a rule brain takes no {key}; for a model, start from the llm preset")
         return None, False
     own = ("budget", "price", "fallback", "max_tokens")
-    check_settings("setting of the llm brain", settings, (*own, *choosing.SETTINGS))
+    refuse_unknown("setting of the llm brain", settings, (*own, *factory.SETTINGS))
     budget = Budget.for_a_long_run(settings.pop("budget", None), settings.pop("price", None))
     fallback, max_tokens = settings.pop("fallback", None), settings.pop("max_tokens", None)
-    model = choosing.make_model(**choosing.with_adapter("team", settings))
-    consultant = Consultant(model, budget, 1, not model.takes_phrases, "what was asked for", max_tokens)
+    model = factory.make_model(**factory.with_adapter("team", settings))
+    consultant = LLMClient(model, budget, 1, not model.takes_phrases, "what was asked for", max_tokens)
     consultant.reset()
     return consultant, bool(fallback and choose("fallback", fallback, ("rules",)))
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hewer.core import files
-from hewer.eval.loading import dump_yaml
-from hewer.eval.run_dir import RunDir
-from hewer.eval.summary import outage_rows
+from hewer.config.yaml_text import dump_yaml
+from hewer.eval.reports.summary import outage_rows
+from hewer.storage import files
+from hewer.storage.run_dir import RunDir
 
 
 def _counted(counts: Mapping[str, int]) -> str:

@@ -10,12 +10,12 @@ from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
-from hewer.llm import choosing, formats
+from hewer.llm import factory, formats
 from hewer.llm.budget import Budget, OverBudget
-from hewer.llm.consulting import Consultant, NoAnswer
+from hewer.llm.client import LLMClient, NoAnswer
 from hewer.llm.model import Request
 from hewer.llm.weights import DEFAULT_MODEL, VISION_MODEL
-from hewer.policies.mediated import bursts, telling
+from hewer.policies.mediated import bursts, prompts
 from hewer.policies.skills.cues import Cue
 from hewer.policies.skills.sequencer import SkillController
 
@@ -31,7 +31,7 @@ class _Answer(NamedTuple):
     """Which of the episode's options it was for."""
 
 
-class Clock(Protocol):
+class ClockLike(Protocol):
     """The agent's kind of clock, which says what the world does while the model thinks."""
 
     @property
@@ -42,14 +42,14 @@ class Clock(Protocol):
 
 
 class MediatedController(SkillController):
-    """No key is down while the model thinks. Settings beyond these are the model's: see `hewer.llm.choosing`."""
+    """No key is down while the model thinks. Settings beyond these are the model's: see `hewer.llm.factory`."""
 
     name = "mediated"
-    more_settings = choosing.SETTINGS
+    more_settings = factory.SETTINGS
 
     def __init__(
         self,
-        clock: Clock,
+        clock: ClockLike,
         obs: str = "state",
         actions: str = "flat",
         prompt: str | None = None,
@@ -61,16 +61,16 @@ class MediatedController(SkillController):
     ) -> None:
         if not model.get("base_url"):
             model.setdefault("model", VISION_MODEL if obs == "pixels" else DEFAULT_MODEL)
-        model = choosing.with_adapter("bursts", model)
-        self.model, self._clock, self._free_camera = choosing.make_model(**model), clock, actions == "minerl"
+        model = factory.with_adapter("bursts", model)
+        self.model, self._clock, self._free_camera = factory.make_model(**model), clock, actions == "minerl"
         if obs == "pixels" and not self.model.takes_images:
             raise HewerError(f"from pixels the model needs images, which {self.model.name} is not set to take")
         tuned = model.get("adapter") and self.model.takes_phrases
         full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not tuned
         limits = Budget({"calls": _CALLS, **budget} if isinstance(budget, dict) else budget or {"calls": _CALLS}, price)
         tries, self._begins_full = whole("retries", retries, 0, 100), full
-        self.consultant = Consultant(self.model, limits, tries, full, "one burst", max_tokens)
-        self.max_tokens, self.longest_wait = self.consultant.max_tokens or 1024, self.consultant.longest_wait
+        self.consultant = LLMClient(self.model, limits, tries, full, "one burst", max_tokens)
+        self.max_tokens, self.max_call_seconds = self.consultant.max_tokens or 1024, self.consultant.max_call_seconds
         self.name = f"model-mediated ({self.model.name})"
 
     def reset(self, mission: Mission) -> None:
@@ -109,8 +109,8 @@ class MediatedController(SkillController):
             did, moved = (last.burst.word, math.dist(last.asked.pos, now.pos)) if last and last.burst else (None, 0)
             return Request(
                 [
-                    {"role": "system", "content": telling.instructions(full, model.takes_phrases)},
-                    {"role": "user", "content": telling.situation(now, cue, did, moved, full)},
+                    {"role": "system", "content": prompts.instructions(full, model.takes_phrases)},
+                    {"role": "user", "content": prompts.situation(now, cue, did, moved, full)},
                 ],
                 schema=None if model.takes_phrases else bursts.SCHEMA,
                 phrases=bursts.PHRASES if model.takes_phrases else (),
@@ -130,7 +130,7 @@ class MediatedController(SkillController):
             self._log.append(told | {"latency": round(record["latency"], 4)})
         return _Answer(burst, failure, record["latency"], now, option)
 
-    def account(self) -> dict[str, Any]:
+    def log_fields(self) -> dict[str, Any]:
         log, self._log = self._log, []
         return {"bursts": log}
 
@@ -138,5 +138,5 @@ class MediatedController(SkillController):
         return self.consultant.metrics()
 
     def provenance(self) -> Provenance:
-        told = [telling.instructions(full, self.model.takes_phrases) for full in (self._begins_full, False)]
+        told = [prompts.instructions(full, self.model.takes_phrases) for full in (self._begins_full, False)]
         return self.consultant.provenance([*told, str(bursts.SCHEMA)])

@@ -10,44 +10,32 @@ from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
-from hewer.policies.scripted import (
-    building,
-    combat,
-    gathering,
-    moves,
-    placing,
-    roaming,
-    search,
-    sheltering,
-    sight,
-    using,
-    voxels,
-    workshop,
-)
-from hewer.policies.scripted.bot import Bot, Routine
+from hewer.policies.scripted.body import Body, Routine
+from hewer.policies.scripted.navigation import aim, astar, move_costs, voxel_store
+from hewer.policies.scripted.routines import build, collect, combat, crafting, journeys, place, shelter, use
 
-ROUTINES: dict[str, Callable[[Bot, Any], Routine[None]]] = {
-    "collect": gathering.collect,
-    "go_to": roaming.go_to,
-    "explore": roaming.explore,
-    "return_home": roaming.return_home,
-    "craft": workshop.craft,
-    "smelt": workshop.smelt,
-    "place": placing.place,
+ROUTINES: dict[str, Callable[[Body, Any], Routine[None]]] = {
+    "collect": collect.collect,
+    "go_to": journeys.go_to,
+    "explore": journeys.explore,
+    "return_home": journeys.return_home,
+    "craft": crafting.craft,
+    "smelt": crafting.smelt,
+    "place": place.place,
     "attack": combat.attack,
     "flee": combat.flee,
-    "eat": workshop.eat,
-    "shelter": sheltering.shelter,
-    "use": using.use,
-    "give": workshop.give,
-    "deposit": workshop.deposit,
-    "withdraw": workshop.withdraw,
-    "build": building.build,
+    "eat": crafting.eat,
+    "shelter": shelter.shelter,
+    "use": use.use,
+    "give": crafting.give,
+    "deposit": crafting.deposit,
+    "withdraw": crafting.withdraw,
+    "build": build.build,
 }
 _KERNELS: tuple[Any, ...] = (
-    *(voxels.remember, voxels.state_at, voxels.nearest, voxels.copy_box, sight.best_aim),
-    *(moves.safe_to_open, moves.check_step, moves.footing),
-    *(search.begin, search.advance, search.trace, search.gap_to_goal),
+    *(voxel_store.remember, voxel_store.state_at, voxel_store.nearest, voxel_store.copy_box, aim.best_aim),
+    *(move_costs.safe_to_open, move_costs.check_step, move_costs.footing),
+    *(astar.begin, astar.advance, astar.trace, astar.gap_to_goal),
 )
 
 
@@ -60,7 +48,7 @@ class ScriptedController(Controller):
     needs_commands = True
 
     def __init__(self, delay: int = 0, node_budget: int = 800) -> None:
-        self.bot = Bot(whole("delay", delay, 0, 400), whole("node_budget", node_budget, 10, 100_000))
+        self.bot = Body(whole("delay", delay, 0, 400), whole("node_budget", node_budget, 10, 100_000))
         self._option: Option | None = None
         self._routine: Routine[None] | None = None
         self._seen: Percept | None = None
@@ -76,12 +64,12 @@ class ScriptedController(Controller):
         self.bot.reset(mission)
         self._option = self._routine = self._seen = None
 
-    def notes(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, Any]:
         bot = self.bot
         own = {"mine": sorted(bot.chart.mine), "buildings": sorted(bot.chart.buildings.items())}
         return own | {"surface": bot.surface, "heading": bot.heading, "deepest": bot.deepest}
 
-    def recall(self, notes: dict[str, Any]) -> None:
+    def load_state_dict(self, notes: dict[str, Any]) -> None:
         bot = self.bot
         bot.chart.mine = {(x, y, z) for x, y, z in notes.get("mine", ())}
         bot.chart.buildings = {(x, y, z): name for (x, y, z), name in notes.get("buildings", ())}

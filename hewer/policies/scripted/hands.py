@@ -8,20 +8,20 @@ from hewer.core.action import NOOP, Action
 from hewer.core.blocks import AIR, FALLS, FLUID, LOG, REPLACEABLE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.options import OptionFailed
-from hewer.core.options.deeds import placed_states
-from hewer.core.percept import Aim, Seen, flat_distance
+from hewer.core.options.interaction import placed_states
+from hewer.core.percept import CrosshairTarget, VisibleEntity, flat_distance
 from hewer.core.rules import ITEM
-from hewer.policies.scripted import company
-from hewer.policies.scripted.bot import Bot, Routine, Stuck, bearing
-from hewer.policies.scripted.chart import SCAFFOLD, best_tool
-from hewer.policies.scripted.sight import OUT_OF_REACH
+from hewer.policies.scripted.body import Body, Routine, Stuck, bearing
+from hewer.policies.scripted.navigation import avoid_players
+from hewer.policies.scripted.navigation.aim import OUT_OF_REACH
+from hewer.policies.scripted.navigation.voxel_map import SCAFFOLD, best_tool
 
 FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
 ANSWERS_CLICKS = blocks.any_of("chest", "furnace", "door", "white_bed", "oak_fence_gate", "oak_trapdoor")
 _JUMP_HEIGHT = 1.15
 
 
-def point_at(bot: Bot, point: Vec, on_it: Callable[[Aim], bool], buttons: int = 0) -> Routine[bool]:
+def point_at(bot: Body, point: Vec, on_it: Callable[[CrosshairTarget], bool], buttons: int = 0) -> Routine[bool]:
     """Turn toward a point until the crosshair passes a test. Returns whether it did."""
     still = 0
     for _ in range(45 + 3 * bot.delay):
@@ -36,7 +36,7 @@ def point_at(bot: Bot, point: Vec, on_it: Callable[[Aim], bool], buttons: int = 
     return False
 
 
-def _take_tool(bot: Bot, tool: str | None) -> Routine[None]:
+def _take_tool(bot: Body, tool: str | None) -> Routine[None]:
     if tool:
         yield from bot.hold(tool)
     elif items.TOOL[ITEM[bot.now.held]]:
@@ -45,7 +45,7 @@ def _take_tool(bot: Bot, tool: str | None) -> Routine[None]:
             yield Action(keys.HOTBAR_1 << spare[0])
 
 
-def _swing(bot: Bot, cell: Cell, point: Vec, tool: str | None) -> Routine[None]:
+def _swing(bot: Body, cell: Cell, point: Vec, tool: str | None) -> Routine[None]:
     state = bot.now.aim.state
     tool = tool or best_tool(bot.now, state)
     if blocks.HARDNESS[state] > 0 or tool:
@@ -63,7 +63,7 @@ def _swing(bot: Bot, cell: Cell, point: Vec, tool: str | None) -> Routine[None]:
         raise OptionFailed(f"the {tool} wore out")
 
 
-def _plug_leak(bot: Bot, cell: Cell) -> Routine[None]:
+def _plug_leak(bot: Body, cell: Cell) -> Routine[None]:
     """Digging has laid bare some water or lava that the camera could not show: put a block back."""
     x, y, z = cell
     if any(FLUID[bot.chart.at(x + dx, y + dy, z + dz)] for dx, dy, dz in ((0, 0, 0), *FACES[1:])):
@@ -73,9 +73,9 @@ def _plug_leak(bot: Bot, cell: Cell) -> Routine[None]:
         raise Stuck("met water or lava while digging")
 
 
-def _part_from(bot: Bot, other: Seen) -> Routine[None]:
+def _part_from(bot: Body, other: VisibleEntity) -> Routine[None]:
     """Two in one shaft see only each other, until they stand against opposite walls. Then each cuts its own way out."""
-    (dx, dz), (x, y, z) = company.side_away_from(bot, other), bot.cell
+    (dx, dz), (x, y, z) = avoid_players.side_away_from(bot, other), bot.cell
     bot.state, outward = "parting company", bot.turn(bearing(dx, dz), 0)
     for _ in range(120):
         if not (outward.yaw or outward.pitch or bot.now.aim.entity):
@@ -88,7 +88,7 @@ def _part_from(bot: Bot, other: Seen) -> Routine[None]:
             yield from bot.stand_at(x + 0.5 + 1.2 * dx, z + 0.5 + 1.2 * dz)
 
 
-def _wait_or_give_way(bot: Bot, cell: Cell) -> Routine[None]:
+def _wait_or_give_way(bot: Body, cell: Cell) -> Routine[None]:
     """By the toss of a coin, since two bots who reason alike would block each other at one tree after another."""
     if bot.random.random() < 0.5:
         yield from (NOOP for _ in range(40))
@@ -98,7 +98,7 @@ def _wait_or_give_way(bot: Bot, cell: Cell) -> Routine[None]:
     raise Stuck("another player is digging here")
 
 
-def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routine[None]:
+def dig(bot: Body, cell: Cell, tool: str | None = None, depth: int = 0) -> Routine[None]:
     """Break one block, and first any leaves, plants or earth that hide it."""
     chart, misses, reason = bot.chart, 0, "the crosshair cannot be brought onto it"
     for _ in range(24):
@@ -135,7 +135,7 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
                     yield NOOP
         else:
             misses += 1
-            other = next((seen for seen in company.others(bot) if seen.id == bot.now.aim.entity), None)
+            other = next((seen for seen in avoid_players.others(bot) if seen.id == bot.now.aim.entity), None)
             if other and depth < 2 and flat_distance(other.pos, bot.now.pos) < 0.45:
                 yield from _part_from(bot, other)
                 raise Stuck("another player stood in the same place")
@@ -148,15 +148,15 @@ def dig(bot: Bot, cell: Cell, tool: str | None = None, depth: int = 0) -> Routin
     raise Stuck(f"could not dig the {blocks.NAMES[chart.at(*cell)]} at {cell}: {reason}")
 
 
-def _floored(bot: Bot, cell: Cell) -> bool:
+def _floored(bot: Body, cell: Cell) -> bool:
     return bool(SOLID[bot.chart.at(cell[0], cell[1] - 1, cell[2])])
 
 
-def scaffold(bot: Bot) -> str:
+def scaffold(bot: Body) -> str:
     return next((item for item in SCAFFOLD if item != bot.keep and bot.now.count(item)), "")
 
 
-def click_points(bot: Bot, cell: Cell, eye: Vec, on_floor: bool, sneaking: bool = False) -> list[Vec]:
+def click_points(bot: Body, cell: Cell, eye: Vec, on_floor: bool, sneaking: bool = False) -> list[Vec]:
     """Points in clear view that, clicked, put a block in a cell."""
     chart, points = bot.chart, []
     if (state := chart.at(*cell)) not in (AIR, UNKNOWN) and not FLUID[state]:
@@ -169,12 +169,12 @@ def click_points(bot: Bot, cell: Cell, eye: Vec, on_floor: bool, sneaking: bool 
     return [point for hidden, point, _ in points if not hidden]
 
 
-def place(bot: Bot, cell: Cell, item: str, buttons: int = 0, on_floor: bool = False) -> Routine[None]:
+def place(bot: Body, cell: Cell, item: str, buttons: int = 0, on_floor: bool = False) -> Routine[None]:
     """Put a held item in a cell, jumping for a view of a face if there is no other way."""
     chart, wanted, sneaking = bot.chart, placed_states(item), bool(buttons & keys.SNEAK)
     reason = "no face that it could go against is in view"
 
-    def lands(aim: Aim) -> bool:
+    def lands(aim: CrosshairTarget) -> bool:
         if aim.cell is None or REPLACEABLE[aim.state]:
             return aim.cell == cell
         beyond = tuple(a + b for a, b in zip(aim.cell, aim.normal, strict=True))
@@ -205,7 +205,7 @@ def place(bot: Bot, cell: Cell, item: str, buttons: int = 0, on_floor: bool = Fa
     raise Stuck(f"could not place {item} at {cell}: {reason}")
 
 
-def click_in_midair(bot: Bot, ready: Callable[[], bool]) -> Routine[None]:
+def click_in_midair(bot: Body, ready: Callable[[], bool]) -> Routine[None]:
     """Jump, and click once when `ready`, or with a delay at the top of the jump; then land."""
     yield Action(keys.JUMP)
     for tick in range(1, 10):
@@ -220,7 +220,7 @@ def click_in_midair(bot: Bot, ready: Callable[[], bool]) -> Routine[None]:
         yield NOOP
 
 
-def use_block(bot: Bot, cell: Cell) -> Routine[None]:
+def use_block(bot: Body, cell: Cell) -> Routine[None]:
     """Click the use button on a block."""
     for attempt in range(4):
         hidden, point, blocker = bot.chart.aim(bot.eye, cell, attempt=attempt)
@@ -236,7 +236,7 @@ def use_block(bot: Bot, cell: Cell) -> Routine[None]:
     raise Stuck(f"could not reach the {blocks.NAMES[bot.chart.at(*cell)]} at {cell}")
 
 
-def place_nearby(bot: Bot, item: str) -> Routine[Cell]:
+def place_nearby(bot: Body, item: str) -> Routine[Cell]:
     """Put a block on any free floor in reach, digging out a niche if there is none."""
     x, y, z = bot.cell
     yield from bot.stand_at(x + 0.5, z + 0.5)
@@ -256,7 +256,7 @@ def place_nearby(bot: Bot, item: str) -> Routine[Cell]:
     raise Stuck(f"no room to place {item}: no floor in reach is free, and no wall may be dug")
 
 
-def use_fluid(bot: Bot, cell: Cell) -> Routine[None]:
+def use_fluid(bot: Body, cell: Cell) -> Routine[None]:
     """Click on water or lava, which the crosshair passes through, and so cannot confirm."""
     for attempt in range(3):
         hidden, point, blocker = bot.chart.aim(bot.eye, cell, attempt=attempt)

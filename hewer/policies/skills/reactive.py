@@ -8,7 +8,7 @@ import math
 from hewer.core import blocks
 from hewer.core.action import ATTACK, BACK, FORWARD, JUMP, LEFT, RIGHT, SNEAK, SPRINT, USE, Action
 from hewer.core.codecs import CAMERA_DEGREES, camera_bin
-from hewer.core.percept import Percept, Seen
+from hewer.core.percept import Percept, VisibleEntity
 from hewer.core.rules import EYE, SIZES, members
 from hewer.policies.skills.cues import IDS_OF, MOBS_OF, Cue, ahead_and_right, holds_block, off_centre
 from hewer.policies.skills.sequencer import SkillController
@@ -31,7 +31,7 @@ def _slow(now: Percept) -> bool:
     return math.hypot(now.moved[0], now.moved[2]) < 0.045
 
 
-def _place_of(now: Percept, entity: Seen) -> tuple[float, float, float]:
+def _place_of(now: Percept, entity: VisibleEntity) -> tuple[float, float, float]:
     ahead, right = ahead_and_right(now, entity.pos[0] - now.x, entity.pos[2] - now.z)
     return right, entity.pos[1] + 0.65 * SIZES[entity.kind][1] - now.y - EYE, ahead
 
@@ -87,7 +87,7 @@ class ReactiveController(SkillController):
         turn, pitch = math.degrees(math.atan2(right, max(ahead, 0.3))), math.degrees(math.atan2(-up, flat))
         return self._walk(turn, pitch, digs, flat) if flat > near else _turn(0, pitch - self.now.pitch, turn)
 
-    def _drop(self, wanted: tuple[str, ...] | None) -> Seen | None:
+    def _drop(self, wanted: tuple[str, ...] | None) -> VisibleEntity | None:
         now = self.now
         drops = (e for e in now.entities if e.kind == "item" and (wanted is None or e.item in wanted))
         return next((e for e in drops if 1.2 < e.distance < 6 and -2.5 < e.pos[1] - now.y < 1.2), None)

@@ -10,13 +10,13 @@ from hewer.core.action import NOOP, Action
 from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
 from hewer.core.options import Attack, Collect, Craft, Eat, Explore, GoTo, Option, OptionFailed, Place, Smelt
-from hewer.core.options.goods import best_food, craftable
+from hewer.core.options.inventory import best_food, craftable
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Controller
 from hewer.core.rules import DATA, ITEM
 from hewer.core.sources import can_harvest
 from hewer.policies.furnace import tend
-from hewer.policies.scripted.chart import best_tool
+from hewer.policies.scripted.navigation.voxel_map import best_tool
 from hewer.policies.skills.cues import BLOCKS_OF, Cue
 
 Steps = Iterator[Action | Cue]

@@ -15,10 +15,10 @@ from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance, digest_of
 from hewer.policies.skills.cues import Cue, features
 from hewer.policies.skills.sequencer import SkillController
+from hewer.policies.visual.checkpoint import load_policy, policy_file
 from hewer.policies.visual.heads import action_of
-from hewer.policies.visual.playing import Player, draw_one
+from hewer.policies.visual.numpy_inference import NumpyPolicy, draw_one
 from hewer.policies.visual.small import Inputs, Shape, SmallPolicy, cue_numbers
-from hewer.policies.visual.stored import load_policy, policy_file
 
 TEMPERATURE = 0.5
 
@@ -77,7 +77,7 @@ class VisualController(SkillController):
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
-        self._player, self._draws = Player(self.policy), np.random.default_rng(mission.seed)
+        self._player, self._draws = NumpyPolicy(self.policy), np.random.default_rng(mission.seed)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
         heads = self._player.logits(self.policy.shape.image(now.obs), cue_numbers(cue), features(now, cue))

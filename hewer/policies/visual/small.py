@@ -16,7 +16,7 @@ from hewer.core.observation import Observation
 from hewer.core.rules import ENTITY
 from hewer.policies.skills.cues import FEATURES, IDS_OF, SKILLS, TARGETS, Cue
 from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
-from hewer.policies.visual.memory import Memory, State, dense
+from hewer.policies.visual.transformer import Memory, State, dense
 
 PATCH = 4
 _POINTS = 4

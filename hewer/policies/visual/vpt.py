@@ -9,7 +9,7 @@ from torch.nn.functional import max_pool2d
 
 from hewer.core.errors import HewerError, number, whole
 from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
-from hewer.policies.visual.memory import Memory, State, Unit, dense
+from hewer.policies.visual.transformer import Memory, State, Unit, dense
 
 _FIXED = {
     **{"recurrence_type": "transformer", "attention_mask_style": "clipped_causal", "recurrence_is_residual": True},

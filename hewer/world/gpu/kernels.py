@@ -5,7 +5,7 @@ from typing import Any
 import numba.cuda
 
 from hewer.world.gpu.porting import STAND_INS, on_device
-from hewer.world.render import camera, figures, overlay, shading
+from hewer.world.render import camera, entities, overlay, shading
 
 cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees
 TILE = 8
@@ -24,7 +24,7 @@ def _pool_index(view: Any, place: int) -> int:
 
 STAND_INS.update({overlay.own_rows: _own_rows, camera.pool_index: _pool_index})
 _shade = on_device(shading.shade, True)
-_candidates = on_device(figures.candidates, True)
+_candidates = on_device(entities.candidates, True)
 # Many of the HUD's texels end exactly on a pixel's middle, and in 32 bits they would fall on the other side of it.
 _overlay = on_device(overlay.draw_overlay, False)
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from hewer.core import lanes
-from hewer.core.jit import SCALARS, numba_type
+from hewer._jit import simd
+from hewer._jit.compiler import SCALARS, numba_type
 from hewer.world.gpu.narrowing import FLOATS, NARROWED, NUMBERS, narrowed
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
-_ONE_LANE = {lanes.Mask: bool, lanes.Whole: int, lanes.Real: float}
+_ONE_LANE = {simd.Mask: bool, simd.Whole: int, simd.Real: float}
 _TABLES: dict[int, Any] = {}
 STAND_INS: dict[Any, Callable[..., Any]] = {}
 """For a kernel that a GPU does in another way, the plain function that does it."""
@@ -35,7 +35,7 @@ def _floor(real: Any) -> Any:
     return np.int32(math.floor(real))
 
 
-_PRIMITIVES: dict[Any, Any] = {lanes.look_up: _look_up, lanes.pick: _look_up, lanes.whole: _whole, lanes.floor: _floor}
+_PRIMITIVES: dict[Any, Any] = {simd.look_up: _look_up, simd.pick: _look_up, simd.whole: _whole, simd.floor: _floor}
 """Those of `lanes` whose plain form would leave 32 bits."""
 
 
@@ -48,7 +48,7 @@ def _one_lane(hint: Any) -> Any:
 def _ported(name: str, value: Any, used: tuple[str, ...], narrow: bool) -> Any:
     if hasattr(value, "py_func"):
         return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value, narrow)
-    if inspect.isfunction(value) and value.__module__ == lanes.__name__:
+    if inspect.isfunction(value) and value.__module__ == simd.__name__:
         return value if SIMULATED else _primitive(_PRIMITIVES.get(value, value))
     if inspect.ismodule(value) and value.__name__.startswith("hewer."):
         module = ModuleType(value.__name__)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hewer.core.errors import HewerError, SetupError
-from hewer.core.extras import needing_extra
+from hewer.runtime.extras import needing_extra
 from hewer.world.gpu import usable
-from hewer.world.sensors import Batch, Sensor
+from hewer.world.sensors.sensor import Batch, Sensor
 from hewer.world.worlds import Worlds
 
 with needing_extra("cuda"):

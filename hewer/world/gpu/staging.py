@@ -1,10 +1,10 @@
 """What the CPU packs for a GPU's frame: each world's scene, and the bands of cells and light that have changed."""
 
-from hewer.core.jit import Bytes, Ints, entry, inline, kernel
-from hewer.core.memory import bytes_at, claim, copy_bytes
-from hewer.world.prefetching import call_for
+from hewer._jit.compiler import Bytes, Ints, entry, inline, kernel
+from hewer._jit.intrinsics import bytes_at, claim, copy_bytes
+from hewer.world.chunks.prefetch import call_for
 from hewer.world.render.camera import CAMERA
-from hewer.world.render.figures import FIGURE
+from hewer.world.render.entities import FIGURE
 from hewer.world.render.scene import SCENE, Scenes, set_scene
 from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from hewer.core.observation import frame_size
 from hewer.world.render.atlas import texels
-from hewer.world.render.picture import draw
+from hewer.world.render.colour_frame import draw
 from hewer.world.render.scene import SCENE
 from hewer.world.state import MAX_PLAYERS
 from hewer.world.worlds import Worlds

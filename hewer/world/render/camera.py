@@ -14,13 +14,13 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
+from hewer._jit.compiler import Bytes, inline, kernel
 from hewer.core.blocks import AIR, OUTLINE
 from hewer.core.geometry import Cell, Vec, look_vector
-from hewer.core.jit import Bytes, inline, kernel
 from hewer.core.observation import FOV, GRID, SIDEWAYS, VERTICAL
 from hewer.core.rules import HEIGHT
-from hewer.world.entities import eyes
-from hewer.world.grid import slot_of
+from hewer.world.chunks.grid import slot_of
+from hewer.world.mechanics.entities import eyes
 from hewer.world.state import CHUNK, VIEW, World
 
 EAST, SOUTH, UP = 1, 1 << 7, 1 << 14

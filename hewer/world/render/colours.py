@@ -1,7 +1,7 @@
 """`tiles`' arithmetic on colours, and its reading of the atlas, for a tile of rays."""
 
-from hewer.core.jit import Words, inline
-from hewer.core.lanes import Mask, Real, Reals, Whole, look_up, where, whole, widened
+from hewer._jit.compiler import Words, inline
+from hewer._jit.simd import Mask, Real, Reals, Whole, look_up, where, whole, widened
 from hewer.world.render import tiles
 from hewer.world.render.tiles import TEXELS
 

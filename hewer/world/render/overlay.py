@@ -9,11 +9,11 @@ from typing import Annotated, Any, TypeAlias
 import numba
 import numpy as np
 
+from hewer._jit.compiler import Words, inline, kernel
 from hewer.core import items
-from hewer.core.jit import Words, inline, kernel
-from hewer.world.inventory import armour_points
+from hewer.world.mechanics.inventory import armour_points
+from hewer.world.render.daylight import shine
 from hewer.world.render.scene import Scene
-from hewer.world.render.sky import shine
 from hewer.world.render.tiles import (
     AS_CUBE,
     FRONT,

@@ -6,15 +6,15 @@ from typing import Annotated, Any, TypeAlias
 import numba
 import numpy as np
 
+from hewer._jit.compiler import kernel
 from hewer.core.blocks import AIR, BASE, FLUID, LAVA, OUTLINE
 from hewer.core.geometry import MISS, look_vector
-from hewer.core.jit import kernel
-from hewer.world.entities import eyes
-from hewer.world.grid import OPEN_SKY, cells, light, lights
-from hewer.world.rays import SOLID_BLOCKS, cast, crosshair
+from hewer.world.chunks.grid import OPEN_SKY, cells, light, lights
+from hewer.world.mechanics.entities import eyes
+from hewer.world.mechanics.rays import SOLID_BLOCKS, cast, crosshair
 from hewer.world.render.camera import CAMERA, UP, aim, in_world, place_of, pool_index, state_at
-from hewer.world.render.figures import CROWD, gather
-from hewer.world.render.sky import SKY, set_sky, shine
+from hewer.world.render.daylight import SKY, set_sky, shine
+from hewer.world.render.entities import CROWD, gather
 from hewer.world.render.tiles import scaled, tinted
 from hewer.world.state import BODY, CREEPER, PERSON, VIEW, World
 

@@ -1,13 +1,13 @@
 """The colours of a tile of pixels, or on a GPU of one. Nothing here allocates or keeps state."""
 
+from hewer._jit.compiler import Bytes, Words, inline
+from hewer._jit.simd import Mask, Real, Reals, Whole, anywhere, look_up, where, whole
 from hewer.core.blocks import AIR, LAVA
 from hewer.core.geometry import MISS
-from hewer.core.jit import Bytes, Words, inline
-from hewer.core.lanes import Mask, Real, Reals, Whole, anywhere, look_up, where, whole
 from hewer.world.render.colours import added, either, mixed, tinted, unit
-from hewer.world.render.heavens import haze, heavens
 from hewer.world.render.scene import Scene
 from hewer.world.render.shapes import BOX, CROSS, EMPTY, PANE, RAILS, SHAPE, TRAITS, WALL, WATERY, enter_shape
+from hewer.world.render.sky import haze, heavens
 from hewer.world.render.surfaces import daylit, face, figures, plant
 from hewer.world.render.tracing import Rays, axis_of, cast, distance_of, key_of, state_at, step_of, walk
 from hewer.world.state import VIEW

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from hewer._jit.compiler import Bytes, Words, inline, kernel
+from hewer._jit.simd import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, where, with_lane
 from hewer.core import blocks
 from hewer.core.blocks import BASE, CUBE, FLUID, OUTLINE, PROPERTIES, SIDES, WATER
 from hewer.core.geometry import MISS, Vec
-from hewer.core.jit import Bytes, Words, inline, kernel
-from hewer.core.lanes import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, where, with_lane
 from hewer.world.render import camera as one_ray
 from hewer.world.render.camera import EAST, SOUTH, UP, Camera, enter_box
 from hewer.world.render.colours import either, texel

@@ -1,13 +1,13 @@
 """The lit colour of what rays meet: a block's face, a plant or an entity."""
 
+from hewer._jit.compiler import Bytes, Words, inline, kernel
+from hewer._jit.simd import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, pick, where, whole, with_lane
 from hewer.core.geometry import MISS, Vec
-from hewer.core.jit import Bytes, Words, inline, kernel
-from hewer.core.lanes import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, pick, where, whole, with_lane
-from hewer.world.grid import OPEN_SKY
+from hewer.world.chunks.grid import OPEN_SKY
 from hewer.world.render import tiles
 from hewer.world.render.camera import EAST, SOUTH, UP
 from hewer.world.render.colours import added, channels, either, level_for, scaled, texel, tinted
-from hewer.world.render.figures import candidates, touch
+from hewer.world.render.entities import candidates, touch
 from hewer.world.render.scene import Scene
 from hewer.world.render.shapes import FLOWS, GLOWS, WATERY, enter_plant, near_edge
 from hewer.world.render.tiles import BOTTOM, FRONT, SIDE, SPRITE, TOP, Colour

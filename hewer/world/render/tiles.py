@@ -5,9 +5,9 @@ A block state, or a part of a mob, has four tiles in a row: top, bottom, side an
 
 import numpy as np
 
+from hewer._jit.compiler import Words, inline
 from hewer.core.blocks import BLOCK, CUBE
 from hewer.core.items import table
-from hewer.core.jit import Words, inline
 
 TOP, BOTTOM, SIDE, FRONT = range(4)
 ICONS = 4 * 256

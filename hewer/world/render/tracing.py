@@ -4,10 +4,10 @@ A place here has no index into the `blocks` grid. A key is a distance in fixed p
 way the crossing steps; they also order crossings that tie as `camera`'s keys do.
 """
 
+from hewer._jit.compiler import Bytes, inline
+from hewer._jit.simd import Mask, Real, Reals, Whole, Wholes, anywhere, look_up, pick, root, where, whole, widened
 from hewer.core.blocks import AIR
-from hewer.core.jit import Bytes, inline
-from hewer.core.lanes import Mask, Real, Reals, Whole, Wholes, anywhere, look_up, pick, root, where, whole, widened
-from hewer.world.grid import OPEN_SKY
+from hewer.world.chunks.grid import OPEN_SKY
 from hewer.world.render import camera as one_ray
 from hewer.world.render.camera import EAST, FAR, SOUTH, TICKS, UP, Camera
 from hewer.world.render.scene import RISES, Scene

@@ -2,9 +2,9 @@
 
 import math
 
-from hewer.core.jit import inline, kernel
+from hewer._jit.compiler import inline, kernel
 from hewer.core.rules import BIOMES
-from hewer.world.chance import noise
+from hewer.world.rng import noise
 from hewer.world.state import World
 
 SEA = 63

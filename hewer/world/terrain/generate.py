@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hewer._jit.compiler import Bytes, Ints2, entry, kernel
 from hewer.core.blocks import AIR, BLOCK, LEAVES, REPLACEABLE, SIDES, STONE, WATER, any_of
-from hewer.core.jit import Bytes, Ints2, entry, kernel
 from hewer.core.rules import BIOMES, HEIGHT
-from hewer.world.chance import hash_at, unit
+from hewer.world.rng import hash_at, unit
 from hewer.world.state import CHUNK, World, WorldArray
 from hewer.world.terrain import climate, structures, trees
 from hewer.world.terrain.climate import SEA, biome_at, cave_mouth, height_at

@@ -1,8 +1,8 @@
 """Things that earlier players built from logs. Each lies inside one chunk."""
 
+from hewer._jit.compiler import Bytes, inline, kernel
 from hewer.core.blocks import AIR, BLOCK
-from hewer.core.jit import Bytes, inline, kernel
-from hewer.world.chance import hash_at
+from hewer.world.rng import hash_at
 from hewer.world.state import World
 from hewer.world.terrain.climate import SEA, cave_mouth, height_at
 from hewer.world.terrain.trees import LEAVES, LOGS

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hewer._jit.compiler import kernel
 from hewer.core.blocks import BLOCK
-from hewer.core.jit import kernel
 from hewer.core.rules import WOODS
-from hewer.world.chance import hash_at
+from hewer.world.rng import hash_at
 
 OAK, SPRUCE, BIRCH = range(3)
 LOGS = np.array([BLOCK[f"{wood}_log"] for wood in WOODS])

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from hewer._jit.compiler import Bytes, inline, kernel
 from hewer.core.blocks import AIR, BLOCK, LAVA, STONE
-from hewer.core.jit import Bytes, inline, kernel
-from hewer.world.chance import hash_at, scramble, unit
+from hewer.world.rng import hash_at, scramble, unit
 from hewer.world.state import World
 from hewer.world.terrain.climate import SEA, cave_mouth, height_at
 

@@ -1,9 +1,9 @@
 import pytest
 
 from hewer.core import blocks, items
-from hewer.envs.backends import naming
-from hewer.envs.backends.contract import conformance
+from hewer.envs.backends import game_names
 from hewer.envs.backends.minerl import fill_slots
+from hewer.testing.backends import conformance
 
 
 @pytest.mark.parametrize(
@@ -41,13 +41,13 @@ def test_every_backend_keeps_the_contract(request, kind, obs, actions):
     ],
 )
 def test_an_unknown_block_has_a_class_that_cannot_be_dug(name, properties, solid, shown):
-    state = naming.block_state(name, properties, solid)
+    state = game_names.block_state(name, properties, solid)
     assert blocks.NAMES[state] == shown and (state == blocks.AIR or not items.DIG_RATE[:, state].any())
 
 
 def test_a_known_block_keeps_its_variant():
     told = [("water", {"level": "11"}), ("wheat", {"age": 7}), ("furnace", {"lit": True}), ("oak_log", {"axis": "x"})]
-    assert [blocks.STATES[naming.block_state(*one)][1] for one in told] == [8, 7, 1, 0]
+    assert [blocks.STATES[game_names.block_state(*one)][1] for one in told] == [8, 7, 1, 0]
 
 
 def test_totals_are_put_in_slots_as_the_game_would():

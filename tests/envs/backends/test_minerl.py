@@ -16,7 +16,7 @@ from hewer.core.blocks import any_of
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.percept import Percept
 from hewer.core.rules import ITEM
-from hewer.envs.backends import needs
+from hewer.envs.backends import requirements
 from hewer.eval.runner import run_episode
 from hewer.wrappers import StateObservation
 from tests.envs.backends.waiting import eventually
@@ -133,10 +133,10 @@ def test_the_horizon_is_where_the_simulator_would_draw_it(standin, flavour):
 
 def test_minestudio_without_its_engine_says_how_to_get_it(standin):
     backend, advice = standin("minestudio"), "no engine in .*MINESTUDIO_DIR.*minestudio.simulator.entry -y"
-    assert needs.needs_of("minerl", backend)["interpreter"]().startswith("MineStudio")
+    assert requirements.needs_of("minerl", backend)["interpreter"]().startswith("MineStudio")
     standin.engine.unlink()
     with pytest.raises(HewerError, match=advice):
-        needs.needs_of("minerl", backend)["interpreter"]()
+        requirements.needs_of("minerl", backend)["interpreter"]()
     with gym.make("hewer/Treechop-v0", backend=backend) as env, pytest.raises(SetupError, match=advice):
         env.reset(seed=0)
 
@@ -231,7 +231,7 @@ def test_the_backend_is_the_only_key_to_change_and_results_name_it(standin, tmp_
 
 @pytest.mark.parametrize("ready", [True, False])
 def test_doctor_says_what_to_install_or_runs_the_contract(standin, monkeypatch, capsys, ready):
-    monkeypatch.setattr(needs, "_version", lambda *_: "1.8.0" if ready else "17.0.2")
+    monkeypatch.setattr(requirements, "_version", lambda *_: "1.8.0" if ready else "17.0.2")
     sets = [f"--set=env.backend.python={standin()['python']}"] if ready else []
     monkeypatch.setenv("DISPLAY", ":9" * ready)
     with pytest.raises(SystemExit) as ending:

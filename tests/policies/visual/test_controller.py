@@ -14,9 +14,9 @@ from hewer.llm.scripted import ScriptedModel
 from hewer.policies.skills.cues import FEATURES
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual import Shape, SmallPolicy, load_policy
-from hewer.policies.visual.playing import Player, draw_one
+from hewer.policies.visual.checkpoint import SHIPPED, save_policy
+from hewer.policies.visual.numpy_inference import NumpyPolicy, draw_one
 from hewer.policies.visual.small import Inputs
-from hewer.policies.visual.stored import SHIPPED, save_policy
 from tests.stage import Play, box, meadow, tree
 
 PLAYERS = [("reactive", "visible"), ("visual", "pixels"), ("visual", "visible")]
@@ -158,7 +158,7 @@ def test_the_numpy_player_gives_what_the_network_does(shape):
         weights += 0.05 * torch.randn_like(weights)  # some begin at zero, which would hide a mistake
     image = torch.randint(256, (1, 7, shape.size, shape.size, colours), dtype=torch.uint8)
     inputs = Inputs(image, torch.randint(4, (1, 7, 2)), torch.randn(1, 7, FEATURES))
-    out, player = policy(inputs, torch.zeros(1, 7, dtype=torch.bool), policy.initial_state(1))[0], Player(policy)
+    out, player = policy(inputs, torch.zeros(1, 7, dtype=torch.bool), policy.initial_state(1))[0], NumpyPolicy(policy)
     for t in range(7):
         heads = player.logits(*(part[0, t].numpy() for part in inputs))
         for logits, expected in zip(heads, (out.buttons, out.camera), strict=True):

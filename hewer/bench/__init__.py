@@ -1,0 +1,1 @@
+"""`hewer bench`: the simulator's speed and size, beside its peers'."""

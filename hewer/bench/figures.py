@@ -1,0 +1,202 @@
+"""Measures the simulator's speed and size against its targets, beside Crafter and Craftax where they are installed."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import islice
+from typing import Any
+
+import gymnasium as gym
+import numba
+
+from hewer.bench import gpu_check, peers
+from hewer.bench.workloads import PLACES, SENSORS, Stepper, batch, copying, rates, wander
+from hewer.eval.config import Config
+from hewer.eval.runner import EpisodeRunner
+
+FOREST = "hewer/Treechop-v0"
+MOST_WORLDS = 1024
+_START = f"import gymnasium, hewer; e = gymnasium.make({FOREST!r}); e.reset(seed=0); e.step(e.action_space.sample())"
+_BATCHES = {"pixels": ("pixels 64x64", 32), "state": ("state", 128)}
+"""The sensor and the batch that each mode's targets are judged on."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self) -> bool | None:
+        if self.at_least is not None:
+            return bool(self.value >= self.at_least)
+        return None if self.at_most is None else bool(self.value <= self.at_most)
+
+
+def _single(ticks: int = 300, **settings: Any) -> Stepper:
+    """One `gym.make` env, without its resets."""
+    env, actions = gym.make(FOREST, max_ticks=ticks, **settings), wander(ticks)
+    env.reset(seed=0)
+    while True:
+        env.reset()
+        steps, started = 0, time.perf_counter()
+        for action in actions:
+            steps += 1
+            if env.step(action)[2]:
+                break
+        yield steps, time.perf_counter() - started
+
+
+def _one_core(seconds: float, most: int, craftax: str | None) -> Iterator[Figure]:
+    sizes = {**dict.fromkeys(SENSORS, 8), **dict(_BATCHES.values())}
+    steppers = {f"{one}, {place}": batch(one, min(sizes[one], most), 1, place) for one in SENSORS for place in PLACES}
+    steppers |= {"pixels, 64x64": _single(), "state": _single(obs="state"), "visible, 64x64": _single(obs="visible")}
+    steppers |= {"state, copying alone": copying(min(sizes["state"], most))}
+    speed = rates(steppers | ({"Crafter, 64x64": peers.crafter_steps()} if find_spec("crafter") else {}), seconds)
+    yield from (Figure(name, rate, "steps/s") for name, rate in speed.items())
+    ours = {
+        mode: statistics.harmonic_mean(speed[f"{one}, {at}"] for at in PLACES) for mode, (one, _) in _BATCHES.items()
+    }
+    for mode, target in (("pixels", 12), ("state", 100)) if "Crafter, 64x64" in speed else ():
+        yield Figure(f"{mode} / Crafter", ours[mode] / speed["Crafter, 64x64"], "x", at_least=target)
+    for kind, row in peers.craftax_rates(craftax, seconds, most).items() if craftax else ():
+        yield Figure(f"Craftax-Classic {kind}, batch of {row['batch']}", row["rate"], "steps/s")
+        yield Figure(f"Craftax-Classic {kind}, compiling", row["compile"], "s")
+        mode = "pixels" if kind == "pixels" else "state"
+        yield Figure(f"{mode} / Craftax-Classic", ours[mode] / row["rate"], "x", at_least=2 if mode == kind else None)
+
+
+def _mobs(seconds: float) -> Iterator[Figure]:
+    for mode in _BATCHES:
+        speed = rates({str(mobs): _single(1500, obs=mode, mobs=mobs, time=14_000) for mobs in (True, False)}, seconds)
+        yield Figure(f"{mode} at night, mobs on / off", 100 * speed["True"] / speed["False"], "%")
+
+
+def _scaling(seconds: float, most: int) -> Iterator[Figure]:
+    cores = max(numba.config.NUMBA_DEFAULT_NUM_THREADS, 2)  # type: ignore[attr-defined]
+    for mode, (sensor, judged) in _BATCHES.items():
+        alone = {}
+        for worlds in sorted({min(count, most) for count in (1, 10, judged, most)}):
+            counts = sorted({1, min(cores, worlds), *[2] * (worlds == min(judged, most))})
+            speed = rates({str(threads): batch(sensor, worlds, threads) for threads in counts}, seconds)
+            for threads, rate in speed.items():
+                told = "one thread" if threads == "1" else f"{threads} threads"
+                yield Figure(f"{mode}, {worlds} worlds, {told}", rate, "steps/s")
+            if worlds == min(judged, most):
+                yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=1.85)
+            alone[worlds] = speed["1"]
+        yield Figure(f"{mode}, a step's cost in {most} worlds / in 10", alone[min(10, most)] / alone[most], "x")
+
+
+def _journey(seconds: float) -> Iterator[Figure]:
+    """One player is carried east at a sprint, from a fresh world and from one in which it has already gone far."""
+
+    def carried(already: int) -> Stepper:
+        env: Any = gym.make("hewer/Sandbox-v0", obs="state", mobs=True).unwrapped
+        body, still = env.worlds.data[0]["bodies"][0], 0 * wander(10)[0]
+        while True:
+            env.reset(seed=0)
+            for lap in range(already + 4):
+                started = time.perf_counter()
+                for tick in range(500):
+                    body["x"], body["y"], body["vy"] = 140 * (lap - already) + 0.28 * tick, 120, 0
+                    env.step(still)
+                if lap >= already:
+                    yield 500, time.perf_counter() - started
+
+    laps = max(round(30 * seconds), 1)
+    early, late = (sum(took for _, took in islice(carried(already), 1, 4)) for already in (0, laps))
+    yield Figure(f"a step's cost after {140 * laps:,} blocks / at first", late / early, "x")
+
+
+def _on_a_gpu(seconds: float, most: int) -> Iterator[Figure]:
+    yield Figure("GPU, pixels unlike the CPU's", 100 * gpu_check.share_unlike(min(most, 16), 64, 400), "%", at_most=1)
+    for worlds in sorted({min(count, most) for count in (16, 256, MOST_WORLDS, most)}):
+        rate = rates({"": batch("pixels 64x64", worlds, None, device="cuda")}, seconds)[""]
+        yield Figure(f"pixels, {worlds} worlds, GPU", rate, "steps/s", at_least=500_000 if worlds == most else None)
+
+
+def _resets(count: int) -> Iterator[Figure]:
+    env, times = gym.make("hewer/Harvest-v0"), []
+    for seed in range(count):
+        started = time.perf_counter()
+        env.reset(seed=seed)
+        times.append(1000 * (time.perf_counter() - started))
+    yield Figure("reset, median", statistics.median(times), "ms", at_most=50)
+    yield Figure(f"reset, slowest of {count}", max(times), "ms")
+
+
+def _memory(worlds: int = 16) -> Iterator[Figure]:
+    tracemalloc.start()
+    envs = gym.make_vec(FOREST, worlds, threads=1)
+    envs.reset(seed=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    yield Figure("memory a world", peak / worlds / 1e6, "MB", at_most=4)
+
+
+def _start_seconds(**environment: str) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-c", _START], env=os.environ | environment, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def _starts(cold: bool) -> Iterator[Figure]:
+    yield Figure("start to first frame", _start_seconds(), "s", at_most=2)
+    if cold:
+        with tempfile.TemporaryDirectory() as empty:
+            yield Figure("first compile", _start_seconds(HEWER_CACHE=empty), "s", at_most=60)
+
+
+def _agent(trial: EpisodeRunner) -> Iterator[Figure]:
+    config = trial.config
+    results = [trial.run(seed) for seed in config.seed_range]
+    ticks, wall = sum(r.ticks for r in results), sum(r.metrics.get("wall_seconds", 0) for r in results)
+    yield Figure(
+        f"{config.name}, seeds {config.seeds}: success", 100 * statistics.mean(r.success for r in results), "%"
+    )
+    yield Figure(f"{config.name}: speed", ticks / 20 / max(wall, 1e-3), "x real time", at_least=300)
+    slowest = max(result.metrics.get("agent_p99_ms", 0) for result in results)
+    yield Figure(f"{config.name}: agent's p99 tick, worst episode", slowest, "ms", at_most=10)
+
+
+def measure(
+    config: Config,
+    seconds: float,
+    cold: bool,
+    progress: Callable[[str, int, int], None],
+    worlds: int | None = None,
+    craftax: str | None = None,
+    gpu: bool = False,
+) -> list[Figure]:
+    """Each rate is taken over `seconds`. `config` is the agent's task; the other figures do not depend on it.
+
+    `worlds` is the largest batch, and `craftax` an interpreter that has it.
+    """
+    most = worlds or (MOST_WORLDS if seconds >= 1 else 4)
+    stages = {"the GPU": _on_a_gpu(seconds, most)} if gpu else {}
+    stages |= {
+        "one core": _one_core(seconds, most, craftax or (sys.executable if find_spec("craftax") else None)),
+        "mobs": _mobs(seconds),
+        "batches": _scaling(seconds, most),
+        "a long walk": _journey(seconds),
+        "resets": _resets(max(round(20 * seconds), 5)),
+        "memory": _memory(),
+        "start-up": _starts(cold),
+        "the agent": _agent(EpisodeRunner(config)),
+    }
+    figures: list[Figure] = []
+    for done, (name, found) in enumerate(stages.items()):
+        progress(name, done, len(stages))
+        figures += found
+    return figures

@@ -1,0 +1,1 @@
+"""What every config is made of: sections, YAML, `--set` overrides and presets."""

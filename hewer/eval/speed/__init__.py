@@ -1,1 +1,0 @@
-"""The parts of `hewer bench`: what is played, the peers, and the plot."""

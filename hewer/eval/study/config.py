@@ -1,0 +1,193 @@
+"""What a study declares before it runs."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pydantic import Field, field_validator
+
+from hewer.config.overrides import apply_sets
+from hewer.config.presets import locate, presets_in
+from hewer.config.sections import Count, Section, Size, Versioned, seed_range
+from hewer.config.yaml_text import read_yaml
+from hewer.core.errors import HewerError, choose, number, unknown
+from hewer.eval.config import Config, RunBudget
+from hewer.eval.episode_folder import slug
+from hewer.eval.loading import check_keys
+from hewer.eval.study.interfaces import FACTORS
+from hewer.eval.study.measures import ENDPOINTS
+
+PRESETS = presets_in("studies")
+MAX_CONDITIONS = 200
+SHARED = ("env", "agent", "delay", "noise", "clock", "timeout")
+"""The keys of a run's config that a study gives to all its conditions, and that a condition may change."""
+_PARTS = ("planner", "controller", "clock")
+
+
+class Comparison(Section):
+    baseline: str = Field(coerce_numbers_to_str=True)
+    candidate: str = Field(coerce_numbers_to_str=True)
+    varies: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.candidate} against {self.baseline}"
+
+
+class Sweep(Section):
+    """Runs each condition at each value of one key."""
+
+    key: str
+    values: list[float] = Field(min_length=2, max_length=MAX_CONDITIONS)
+    unit: str = ""
+
+
+class Rates(Section):
+    """In any one currency."""
+
+    development_hour: float = Field(default=0, ge=0)
+    input_tokens: float | None = Field(default=None, ge=0)
+    """A million of them. If neither price is given, each model's own `price` counts."""
+    output_tokens: float | None = Field(default=None, ge=0)
+    intervention: float = Field(default=0, ge=0)
+    cpu_hour: float = Field(default=0, ge=0)
+    gpu_hour: float = Field(default=0, ge=0)
+    tasks: Count = Field(default=1000, ge=1, le=10**15)
+    """How many tasks the total cost is for."""
+
+
+class Condition(NamedTuple):
+    config: Config
+    development_hours: float | None
+    series: str
+    """Its name before any sweep."""
+    value: float | None
+
+
+def _merge(into: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Keys may be dotted. A planner, controller or clock that names its kind replaces the one before, whole."""
+    for dotted, value in changes.items():
+        key, _, rest = dotted.partition(".")
+        value, before = {rest: value} if rest else value, into.get(key)
+        if not isinstance(value, dict):
+            into[key] = copy.deepcopy(value)
+        elif key in _PARTS and "kind" in value and not rest:
+            into[key] = _merge({}, value)
+        else:
+            named = {"kind": before} if key in _PARTS and isinstance(before, str) else {}
+            into[key] = _merge(before if isinstance(before, dict) else named, value)
+    return into
+
+
+class Study(Versioned):
+    name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
+    question: str = Field(default="", max_length=2000)
+    env: dict[str, Any] = Field(default_factory=dict)
+    agent: dict[str, Any] = Field(default_factory=dict)
+    delay: dict[str, Any] = Field(default_factory=dict)
+    noise: Any = None
+    clock: Any = "paused"
+    timeout: float = 900
+    conditions: dict[str, dict[str, Any] | None]
+    sweep: Sweep | None = None
+    varies: str | None = None
+    comparisons: list[Comparison] = Field(default_factory=list, max_length=1000)
+    seeds: str = "0:50"
+    endpoint: str = "success"
+    margin: float = Field(default=0.1, gt=0, lt=1)
+    """How much lower a candidate's success rate may be, for it to count as not inferior."""
+    alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
+    power: float = Field(default=0.8, ge=0.5, le=0.9999)
+    order_seed: Count = Field(default=0, ge=0)
+    rates: Rates = Rates()
+    workers: Count = Field(default=2, ge=1, le=4096)
+    ray: str | None = None
+    videos: Count | list[Count] = 1
+    """The worlds whose episodes the report shows side by side: their seeds, or how many to choose."""
+    video_size: Size = (180, 320)
+    budget: RunBudget = RunBudget()
+    replays: bool = False
+    """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _range(cls, text: Any) -> str:
+        seeds = seed_range(text)
+        return f"{seeds.start}:{seeds.stop}"
+
+    @field_validator("endpoint")
+    @classmethod
+    def _measured(cls, name: str) -> str:
+        return choose("endpoint", name, ENDPOINTS)
+
+    @property
+    def seed_range(self) -> range:
+        return seed_range(self.seeds)
+
+    @cached_property
+    def arms(self) -> dict[str, Condition]:
+        """Each condition in full, by name."""
+        values: list[float | None] = [*self.sweep.values] if self.sweep else [None]
+        if not 2 <= len(self.conditions) * len(values) <= MAX_CONDITIONS:
+            raise HewerError(f"a study compares from 2 to {MAX_CONDITIONS} conditions")
+        arms = [self._arm(name, value) for name in self.conditions for value in values]
+        slugs = [slug(arm.config.name) for arm in arms]
+        for arm, folder in zip(arms, slugs, strict=True):
+            if not folder or slugs.count(folder) > 1:
+                raise HewerError(f"the condition {arm.config.name!r} needs a name of its own, with a letter or digit")
+        return {arm.config.name: arm for arm in arms}
+
+    def _arm(self, series: str, value: float | None) -> Condition:
+        own, name = dict(self.conditions[series] or {}), series
+        try:
+            hours = own.pop("development_hours", None)
+            hours = None if hours is None else number("development_hours", hours, 0, 10**7)
+            data = _merge(_merge({}, {key: getattr(self, key) for key in SHARED}), own)
+            if self.sweep:
+                name, data = f"{series}, {value:g} {self.sweep.unit}".strip(), _merge(data, {self.sweep.key: value})
+            for key in data.keys() - SHARED:
+                if key in Study.model_fields:
+                    raise HewerError(f"{key} is the same for all conditions, so it goes at the top of the study")
+                raise Config._unknown_key(key)
+            return Condition(Config.parse({**data, "name": name, "seeds": self.seeds}), hours, series, value)
+        except HewerError as error:
+            raise HewerError(f"condition {name!r:.60}: {error}") from None
+
+    @cached_property
+    def pairs(self) -> list[Comparison]:
+        """As declared, or else each condition against the first; in a sweep, against the first of its own series."""
+        firsts = {arm.series if self.sweep else "": name for name, arm in reversed(self.arms.items())}
+        against = {name: firsts[arm.series if self.sweep else ""] for name, arm in self.arms.items()}
+        usual = [Comparison(baseline=first, candidate=name) for name, first in against.items() if name != first]
+        pairs = []
+        for pair in self.comparisons or usual:
+            baseline, candidate = self.named(pair.baseline), self.named(pair.candidate)
+            if baseline == candidate:
+                raise HewerError(f"a comparison needs two conditions, and this has {baseline!r} twice")
+            if not (varies := pair.varies or self.varies):
+                raise HewerError(f"say which factor varies, as in 'varies: controller': one of {', '.join(FACTORS)}")
+            pairs.append(Comparison(baseline=baseline, candidate=candidate, varies=choose("factor", varies, FACTORS)))
+        return pairs
+
+    def named(self, name: str) -> str:
+        """The condition that a name spells, whatever its case and punctuation."""
+        for known in self.arms:
+            if slug(known) == slug(name):
+                return known
+        raise unknown("condition", name, self.arms)
+
+
+def load_study(source: str, sets: Iterable[str] = ()) -> Study:
+    path = locate(source, PRESETS)
+    sets = list(sets)
+    data = apply_sets(read_yaml(path), sets)
+    if "conditions" not in data:
+        raise HewerError(f"{path} names no conditions to compare; to measure one agent, use `hewer eval`")
+    study = Study.parse({"name": path.stem, **data})
+    assert study.pairs  # which checks the conditions too
+    check_keys([arm.config.model_dump() for arm in study.arms.values()], sets)
+    chosen = study.videos if isinstance(study.videos, list) else []
+    if outside := [seed for seed in chosen if seed not in study.seed_range]:
+        raise HewerError(f"videos names world {outside[0]}, which is not in {study.seeds}")
+    return study

@@ -1,0 +1,141 @@
+"""Freezes a study, runs the episodes that its folder lacks, and reports."""
+
+import hashlib
+import random
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import gymnasium as gym
+
+from hewer.core.errors import HewerError
+from hewer.core.provenance import Provenance
+from hewer.envs.env import base_of
+from hewer.eval.episode_folder import EpisodeFolder, Key, PreparedCondition, key_of
+from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
+from hewer.eval.runner import EpisodeRunner
+from hewer.eval.study import protocol as protocols
+from hewer.eval.study.config import Study
+from hewer.eval.study.findings import Findings, mismatch_lines
+from hewer.eval.study.interfaces import interface_of, unmatched
+from hewer.eval.study.report import write_reports
+from hewer.eval.workers.local import EpisodeJob
+from hewer.eval.workers.pool import run_assignments
+from hewer.storage.jsonl import iter_rows
+
+
+class _Prepared:
+    """Every condition, built once here so that one which cannot run is refused before any other has."""
+
+    def __init__(self, study: Study, progress: Progress) -> None:
+        self.conditions: dict[str, PreparedCondition] = {}
+        self.worlds: dict[str, gym.Env] = {}
+        """An env for each task, to show that its conditions start alike."""
+        self.warnings: list[str] = []
+        for n, (name, arm) in enumerate(study.arms.items()):
+            progress("conditions", n, len(study.arms))
+            try:
+                trial = EpisodeRunner(arm.config)
+                trial.base.snapshot()  # which a real game refuses
+            except HewerError as error:
+                raise type(error)(f"condition {name!r:.60}: {error}") from None
+            agent = trial.new_agent()
+            interface = interface_of(trial, agent)
+            limit = trial.base.episode.mission.max_ticks
+            self.conditions[name] = prepare_condition(trial, interface=interface, time_limit=limit)
+            self.worlds.setdefault(interface["task"], trial.env)
+            trained = Provenance.of_all((agent.planner, agent.controller)).seeds
+            if overlap := sum(any(low <= seed < high for low, high in trained) for seed in study.seed_range):
+                self.warnings.append(f"{overlap} of the worlds are in the range of seeds that {name} was trained on")
+
+
+def running_order(study: Study, seed: int) -> list[str]:
+    return random.Random(f"{study.order_seed} {seed}").sample(list(study.arms), len(study.arms))
+
+
+def _assignments(study: Study, prepared: _Prepared, done: set[Key], protocol: str) -> Iterator[EpisodeJob]:
+    """World by world, so that a study which is stopped early still holds whole pairs."""
+    for seed in study.seed_range:
+        starts: dict[str, str] = {}
+        for order, name in enumerate(running_order(study, seed)):
+            if (name, seed) in done:
+                continue
+            condition = prepared.conditions[name]
+            task = condition.labels["interface"]["task"]
+            if task not in starts:
+                prepared.worlds[task].reset(seed=seed)
+                starts[task] = hashlib.sha256(base_of(prepared.worlds[task]).snapshot()).hexdigest()[:12]
+            labels = {"start": starts[task], "order": order, "protocol": protocol}
+            yield EpisodeJob(condition.config, seed, condition.fingerprint.parts, study.replays, labels)
+
+
+def _mismatches(study: Study, conditions: Mapping[str, PreparedCondition]) -> Iterator[str]:
+    for pair in study.pairs:
+        baseline, candidate = (conditions[name].labels["interface"] for name in (pair.baseline, pair.candidate))
+        yield from mismatch_lines(pair, unmatched(baseline, candidate, pair.varies or ""))
+
+
+def _check_nothing_dropped(study: Study, folder: EpisodeFolder) -> None:
+    for name, seed in map(key_of, iter_rows(folder.episodes_file)):
+        if name not in study.arms or seed not in study.seed_range:
+            raise HewerError(
+                f"{folder.path} holds {name!r} on world {seed}, which this study lacks; "
+                "a result cannot be dropped from a study, so give another --out"
+            )
+
+
+def compare(
+    study: Study,
+    out: str | Path,
+    progress: Progress = lambda *_: None,
+    tell: Callable[[str], None] = tell_stderr,
+    freeze_only: bool = False,
+    *,
+    rerun: bool = False,
+) -> Findings | None:
+    """Play the episodes that a study's folder lacks, and write its reports.
+
+    A condition that has changed since its episodes were played is played again, and the old ones are set aside.
+
+    Args:
+        study: From `load_study`.
+        out: The study's folder.
+        progress: Hears a stage's name, its steps done and its steps in all.
+        tell: Hears, before the first episode, what is played again and anything that weakens the study.
+        freeze_only: Check and freeze the study, and play nothing.
+        rerun: Whether episodes may be played again even where that spends money.
+
+    Returns:
+        The findings, or None under `freeze_only`.
+
+    Raises:
+        HewerError: If a condition cannot be run, or the folder holds something else.
+        SetupError: If a fault of the setup stops the study. Calling again goes on with it.
+    """
+    prepared = _Prepared(study, progress)
+    conditions = prepared.conditions
+    with EpisodeFolder(out, "compare").held() as folder:
+        _check_nothing_dropped(study, folder)
+        protocol = protocols.Protocol(folder.path / protocols.FILE)
+        played = sum(1 for _ in iter_rows(folder.episodes_file))
+        if played and not protocol.entries:
+            raise HewerError(f"{protocol.path} is missing, so the study cannot be shown to be as it was frozen")
+        done = folder.take_up(conditions, rerun, tell)
+        folder.manifest.warnings = prepared.warnings
+        folder.begin(study.model_dump(mode="json"))
+        changes = protocol.declare(protocols.contents(study, folder.manifest.fingerprints), played)
+        patch = [f"patch: {change}" for change in changes]
+        for line in (*patch, *_mismatches(study, conditions), *(f"warning: {w}" for w in prepared.warnings)):
+            tell(line)
+        if freeze_only:
+            tell(f"frozen as {protocol.hash}")
+            return None
+        total = len(study.arms) * len(study.seed_range)
+        progress("episodes", len(done), total)
+        allowances = Allowances(study.budget, folder, min(study.workers, total - len(done)))
+        todo = _assignments(study, prepared, done, protocol.hash)
+        answers = run_assignments(todo, study.workers, study.ray, allowances.grant) if len(done) < total else ()
+        for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
+            progress("episodes", finished, total)
+        findings = Findings(study, folder, protocol)
+        write_reports(findings, progress)
+    return findings

@@ -1,0 +1,230 @@
+"""A study's findings in words and tables, which the page, the Markdown and the terminal all share."""
+
+import math
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from hewer.envs.env import SIMULATOR
+from hewer.eval.reports.summary import wilson
+from hewer.eval.study.findings import Contrast, Findings, mismatch_lines
+from hewer.eval.study.measures import ENDPOINTS, MEASURES
+from hewer.eval.study.stats import Estimate
+
+_SPELT_OUT = 4
+"""The most comparisons that the verdict's sentence goes through one by one."""
+
+
+class Table(NamedTuple):
+    title: str
+    note: str
+    head: list[str]
+    rows: list[list[str]]
+
+
+def figure(value: float | None, sign: str = "") -> str:
+    if value is None or not math.isfinite(value):
+        return "n/a"
+    return f"{value:{sign},.0f}" if abs(value) >= 100 else f"{float(f'{value:.3g}') + 0.0:{sign}g}"
+
+
+def _change(estimate: Estimate, rate: bool) -> str:
+    value, low, high = (f"{round(100 * part):+}" if rate else figure(part, "+") for part in estimate)
+    return f"{value}{' points' * rate} ({low} to {high})"
+
+
+def _p(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _primary(findings: Findings, contrast: Contrast) -> str:
+    study = findings.study
+    if contrast.adjusted_p >= study.alpha:
+        return "no clear difference"
+    return "better" if contrast.differences[study.endpoint].value * MEASURES[study.endpoint].better > 0 else "worse"
+
+
+def _clause(findings: Findings, contrast: Contrast) -> str:
+    pair, endpoint, primary = contrast.pair, findings.study.endpoint, _primary(findings, contrast)
+    relation = {"not inferior": "is not inferior to", "inferior": "is inferior to"}.get(contrast.non_inferiority)
+    if endpoint == "success" and (primary == "better" or (primary == "worse" and not relation)):
+        relation = f"is {primary} than"
+    change = f"success {round(100 * contrast.table.difference):+} points"
+    if endpoint != "success":
+        change = f"{change}; {MEASURES[endpoint].label}: {primary}"
+    return f"{pair.candidate} {relation or 'is not yet shown to be as good as'} {pair.baseline} ({change})"
+
+
+def _sweep_clause(findings: Findings, series: str) -> str:
+    """How far along a series success is shown to stay within the margin. The first value is only its baseline."""
+    study = findings.study
+    unit = study.sweep.unit if study.sweep else ""
+
+    def value(condition: str) -> str:
+        return f"{study.arms[condition].value:g} {unit}".strip()
+
+    own = [contrast for contrast in findings.contrasts if study.arms[contrast.pair.candidate].series == series]
+    held = list(takewhile(lambda contrast: contrast.non_inferiority == "not inferior", own))
+    shown = []
+    if held:
+        shown.append(f"not inferior as far as {value(held[-1].pair.candidate)}")
+    for end in ("not inferior", "inferior", "inconclusive"):
+        if values := [value(one.pair.candidate) for one in own[len(held) :] if one.non_inferiority == end]:
+            shown.append(f"{end} at {', '.join(values)}")
+    return f"against {value(own[0].pair.baseline)}, the success of {series} is {', and '.join(shown)}"
+
+
+def verdict(findings: Findings) -> str:
+    study, contrasts = findings.study, findings.contrasts
+    setting = (
+        f"On {len(study.seed_range)} paired worlds of the simulator, with a margin of {100 * study.margin:g} points"
+    )
+    if study.sweep and not study.comparisons:
+        found = "; ".join(_sweep_clause(findings, series) for series in study.conditions)
+    elif len(contrasts) <= _SPELT_OUT:
+        found = "; ".join(_clause(findings, contrast) for contrast in contrasts)
+    else:
+        ends = [contrast.non_inferiority for contrast in contrasts]
+        found = f"of {len(ends)} candidates, " + ", ".join(f"{ends.count(end)} {end}" for end in dict.fromkeys(ends))
+    return f"{setting}, {found}{'' if findings.matched else '; the study is not matched'}."
+
+
+def standing(findings: Findings) -> str:
+    first, *patches = findings.protocol.entries
+    varied = " or ".join(dict.fromkeys(str(contrast.pair.varies) for contrast in findings.contrasts))
+    matched = f"Matched: each comparison varies {varied} alone." if findings.matched else "Not matched."
+    patched = f"patched {len(patches)} time{'s' * (len(patches) > 1)} since" if patches else "not changed since"
+    return f"{matched} Frozen on {first['at']} as {first['hash']}, and {patched}."
+
+
+def caveats(findings: Findings) -> Iterator[str]:
+    for contrast in findings.contrasts:
+        yield from mismatch_lines(contrast.pair, contrast.unmatched)
+    for patch in findings.protocol.entries[1:]:
+        yield from (f"patch after {patch['after_episodes']} episodes: {change}" for change in patch["changes"])
+    yield from findings.notes
+
+
+def _cell(findings: Findings, condition: str, key: str) -> str:
+    rows, measure = findings.rows[condition], MEASURES[key]
+    if measure.how != "rate":
+        return figure(measure.over(rows))
+    won = round(sum(findings.values(condition, key)))
+    low, high = wilson(won, len(rows))
+    return f"{won}/{len(rows)} ({low:.0%} to {high:.0%})"
+
+
+def measure_grids(findings: Findings) -> Iterator[Table]:
+    notes = {
+        "Outcome": "Wilson's 95% intervals. Failures, timeouts and crashes are all in the denominator.",
+        "Time": "Means. Task time charges a failure its whole time limit, and adds any model time that a paused "
+        "clock hid.",
+        "Cadence": "The median episode's figures, but the mean of missed deadlines. Age and interval are game time, "
+        "and latency is wall time.",
+        "Calls and compute": "Means for an episode, the simulator's CPU time included; fallbacks are a total.",
+        "Safety": "Means for an episode; deaths and stops are totals.",
+    }
+    for group, note in notes.items():
+        keys = [key for key, measure in MEASURES.items() if measure.group == group]
+        rows = [[name, *(_cell(findings, name, key) for key in keys)] for name in findings.rows]
+        yield Table(group, note, ["condition", *(MEASURES[key].label for key in keys)], rows)
+
+
+def verdict_grid(findings: Findings) -> Table:
+    study, count = findings.study, len(findings.contrasts)
+    test = "exact McNemar" if MEASURES[study.endpoint].how == "rate" else "paired t"
+    together = f", and hold for all {count} comparisons at once (Bonferroni)" if count > 1 else ""
+    note = (
+        f"Candidate less baseline. The {1 - study.alpha:.0%} intervals are Tango's{together}. P is for the primary "
+        f"endpoint, {MEASURES[study.endpoint].label}, by the {test} test, and then with Holm's correction."
+    )
+    head = ["comparison", "varies", "won, lost", "success", "against the margin", "p", "corrected", "primary endpoint"]
+    rows = [
+        [
+            *(c.pair.name, f"{c.pair.varies}{', and more' * bool(c.unmatched)}", f"{c.table.gained}, {c.table.lost}"),
+            *(_change(c.simultaneous, True), c.non_inferiority, _p(c.p), _p(c.adjusted_p), _primary(findings, c)),
+        ]
+        for c in findings.contrasts
+    ]
+    return Table("Comparisons", note, head, rows)
+
+
+def size_grid(findings: Findings) -> Table:
+    note = f"If the truth is as in this sample, for {findings.study.power:.0%} power. Use it to size a new study."
+    rows = [
+        [c.pair.name, *("no number" if n is None else f"{n:,}" for n in (c.worlds_for_margin, c.worlds_for_difference))]
+        for c in findings.contrasts
+    ]
+    return Table("Worlds needed", note, ["comparison", "to settle the margin", "to show a difference in success"], rows)
+
+
+def comparison_grids(findings: Findings) -> Iterator[Table]:
+    yield verdict_grid(findings)
+    rows = [
+        [
+            c.pair.name,
+            *(_change(c.differences[key], MEASURES[key].how == "rate") for key in ENDPOINTS[1:]),
+            figure(c.median_divergence),
+        ]
+        for c in findings.contrasts
+    ]
+    note = (
+        f"Each with its own {1 - findings.study.alpha:.0%} interval, not corrected: Tango's for a rate, else Student's."
+    )
+    head = ["comparison", *(MEASURES[key].label for key in ENDPOINTS[1:]), "median tick of divergence"]
+    yield Table("Other paired differences", note, head, rows)
+    yield size_grid(findings)
+
+
+def cost_grids(findings: Findings) -> Iterator[Table]:
+    rates, costs = findings.study.rates, {name: findings.cost(name) for name in findings.rows}
+    given = ", ".join(f"{key} {value:g}" for key, value in rates.model_dump(exclude={"tasks"}).items() if value)
+    note = f"For {rates.tasks:,} tasks, at the study's rates: {given or 'none are given'}."
+    rows = [[name, *map(figure, (*cost, cost.total))] for name, cost in costs.items()]
+    yield Table("Cost", note, ["condition", "development", "supervision", "local execution", "total"], rows)
+    note = "n = B/ΔT: the candidate's extra development time, over the task time that it saves."
+    rows = [[c.pair.name, figure(-c.differences["task_seconds"].value), c.break_even] for c in findings.contrasts]
+    yield Table("Break-even", note, ["comparison", "ΔT, s", "n"], rows)
+
+
+def interface_grids(findings: Findings) -> Iterator[Table]:
+    told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
+    first = next(iter(told.values()))
+    varied = [key for key in first if any(own[key] != first[key] for own in told.values())]
+    rows = [[name, *(own[key] for key in varied)] for name, own in told.items()]
+    yield Table("Interfaces", "Where the conditions differ.", ["condition", *varied], rows)
+    shared = [["world", SIMULATOR], *([k, v] for k, v in first.items() if k not in varied)]
+    yield Table("Shared by all", "", ["factor", "setting"], shared)
+
+
+def failure_grid(findings: Findings) -> Table:
+    rows = [
+        [name, cause, str(len(seeds)), ", ".join(map(str, seeds[:12])) + ", ..." * (len(seeds) > 12)]
+        for name in findings.rows
+        for cause, seeds in findings.failures(name).items()
+    ]
+    return Table("Failures by cause", "" if rows else "None.", ["condition", "cause", "episodes", "worlds"], rows)
+
+
+def protocol_grid(findings: Findings) -> Table:
+    entries, used = findings.protocol.entries, [row["protocol"] for rows in findings.rows.values() for row in rows]
+    rows = [
+        [f"patch {n}" if n else "frozen", entry["at"], *entry["hashes"].values(), str(used.count(entry["hash"]))]
+        for n, entry in enumerate(entries)
+    ]
+    return Table(
+        "Protocol", "protocol.json holds what each hash is of.", ["", "on", *entries[0]["hashes"], "episodes"], rows
+    )
+
+
+def grids(findings: Findings) -> list[Table]:
+    outcome, *others = measure_grids(findings)
+    return [
+        *interface_grids(findings),
+        outcome,
+        *comparison_grids(findings),
+        *others,
+        *cost_grids(findings),
+        failure_grid(findings),
+        protocol_grid(findings),
+    ]

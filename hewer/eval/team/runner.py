@@ -1,0 +1,245 @@
+"""Runs a team in its folder, saving as it goes."""
+
+import json
+import random
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from hewer.agent.clock import Clock
+from hewer.core.errors import SetupError
+from hewer.core.mission import Mission
+from hewer.eval.episodes import Progress, tell_stderr
+from hewer.eval.reports.watcher import Show, Watcher, card
+from hewer.eval.team.config import Team, make_brain
+from hewer.eval.team.report import write_report
+from hewer.llm.budget import OverBudget
+from hewer.runtime.interrupts import deferred_interrupt
+from hewer.storage import files
+from hewer.storage.jsonl import Row, write_rows
+
+if TYPE_CHECKING:
+    from hewer.eval.sqlite_state import Journal
+
+SAVE_EVERY = 2400
+_BUDGETED = ("model_calls", "tokens_in", "tokens_out")
+
+
+class TeamRun:
+    def __init__(self, config: Team, env: Any, journal: "Journal", realtime: bool, brain: tuple[Any, bool]) -> None:
+        from hewer.eval.team.audit import Audit
+        from hewer.programs import library_io
+        from hewer.team.blackboard import BASE_RADIUS, Blackboard
+        from hewer.team.crew import Crew
+        from hewer.team.llm_queue import LLMQueue
+        from hewer.team.planner import HAND_WRITTEN
+
+        self.config, self.env, self._journal = config, env, journal
+        state, snapshot = journal.state()
+        self.observations = env.reset(config.seed, {"snapshot": snapshot})[0]
+        env.tick, env.home = state.get("tick", 0), tuple(state.get("home", env.home))
+        library_io.add_starters(journal.library, HAND_WRITTEN)
+        journal.hold()
+        consultant, fallback = brain
+        self._spent: Counter[str] = Counter(state.get("model", {}))
+        if consultant:
+            budget = consultant.budget
+            budget.calls, budget.tokens_in, budget.tokens_out = (self._spent.pop(key, 0) for key in _BUDGETED)
+        board, roles = Blackboard(env.home, config.bulletin, state.get("board")), config.cast()
+        missions = {
+            role.name: Mission(
+                *("Team", "", env.home, random.Random(f"{config.seed} {role.name} {env.tick}").getrandbits(31)),
+                **{"target": env.home, "within": 3, "protect_radius": BASE_RADIUS, "mobs": env.mobs},  # type: ignore[arg-type]
+                lacks=env.lacks(role.name),
+            )
+            for role in roles
+        }
+        spaces = (env.observation_space(roles[0].name), env.action_space(roles[0].name))
+        desk, settings = (
+            consultant and LLMQueue(consultant, realtime),
+            {"controller": config.controller, "safety": config.safety},
+        )
+        self.crew = Crew(roles, spaces, board, journal.library, missions, desk, fallback, **settings)
+        self.crew.load_state_dict(state.get("notes", {}))
+        self.crew.counts.update(state.get("counts", {}))
+        self.audit = Audit(env, self.crew, state.get("audit", {}))
+        self.clock = Clock("realtime" if realtime else "paused", paced=not env.live)
+        self.memory: list[int] = state.get("memory", [])
+        self.resumed_at: list[int] = [*state.get("resumed_at", []), env.tick] if state else []
+        self._cut_short: list[Row] = state.get("under_way", [])
+        self.limits_met = ""
+        self.stepping = False
+        """True from a tick of the world until the ledger has caught up with it, when nothing may be saved."""
+        self.fault: str | None = None
+        """What a real game says has gone wrong with it."""
+        seats, voices = {name: env.seat(name) for name in self.crew.bots}, {r.name: (r.voice, r.pitch) for r in roles}
+        self.show = Show(seats, self.status, self.crew.hear, voices, self.clock.rested)
+        self._look()
+
+    def step(self) -> str | None:
+        """One tick. Returns why the run must stop, if it must."""
+        crew, env = self.crew, self.env
+        actions = crew.move()
+        self.audit.after_move()
+        late = self.clock.late
+        self.clock.pace()
+        if self.clock.kind == "realtime":
+            crew.counts.update(paced_ticks=1, late_ticks=self.clock.late - late)
+        self.stepping = True
+        self.observations, *_, infos = env.step(actions)
+        lost = None
+        for name, info in infos.items():
+            self.limits_met = info.get("limits_met", self.limits_met)
+            if "died" in info:
+                self.audit.died(name, info["died"])
+                crew.restart(name, f"death: {info['died']}")
+                crew.board.say(name, f"I died ({info['died']}), and lost all I had.")
+            elif "stop_reason" in info:
+                lost = f"{name}: {info['stop_reason']}"
+                self.fault = self.fault or info.get("setup_fault")
+        self._look()
+        self.stepping = False
+        return lost
+
+    def _look(self) -> None:
+        """Right after each tick, so that the ledger is never saved a tick behind the world."""
+        self.crew.look(self.observations, self.env.tick)
+        self.audit.after_look()
+
+    def _model(self) -> Row:
+        desk = self.crew.desk
+        spent = Counter(desk.consultant.metrics()) if desk else Counter()
+        spent.update(self._spent)
+        return {key: round(value, 4) for key, value in spent.items()}
+
+    def save(self) -> None:
+        crew, env = self.crew, self.env
+        rows, self._cut_short = self._cut_short, []
+        for bot in crew.bots.values():
+            rows += bot.brain.log
+            bot.brain.log.clear()
+        rows = [{"version": 1, "seed": self.config.seed, **row} for row in rows]
+        crew.counts.update(f"by {row['by']}" for row in rows)
+        self.memory = [*self.memory, psutil.Process().memory_info().rss >> 20][-1000:]
+        state = {"tick": env.tick, "home": env.home, "board": crew.board.stored(), "notes": crew.state_dict()}
+        state |= {"counts": crew.metrics(), "audit": self.audit.stored(), "model": self._model(), "memory": self.memory}
+        state["resumed_at"] = self.resumed_at
+        # If this is the last save, these choices end here, and the next sitting logs them so.
+        state["under_way"] = [row for bot in crew.bots.values() if (row := bot.brain.under_way("the run was stopped"))]
+        self._journal.save(state, None if env.live else env.snapshot(), sorted(rows, key=lambda row: row["tick"]))
+
+    def labels(self) -> Row:
+        desk, labels = self.crew.desk, next(iter(self.crew.bots.values())).agent.describe()
+        planner = f"llm ({desk.consultant.model.name})" if desk else "rules, no language model"
+        assists = [
+            "next goal by rule",
+            "overrides by rule: water, meals, night, leash, founding the stash, standing aside, inspecting the house",
+        ]
+        labels |= {"planner": planner, "assists": assists + labels["assists"], "clock": self.clock.kind}
+        return labels | {"backend": self.env.backend, "world": self.env.about, "bulletin": self.config.bulletin}
+
+    def status(self) -> Row:
+        crew, board, bots = self.crew, self.crew.board, []
+        for name, bot in crew.bots.items():
+            post = bot.brain.post
+            told = {"role": post.role, "thought": post.thought, "goal": post.goal, "needs": post.needs}
+            doing = post.doing if bot.agent.idle else bot.agent.caption
+            bots.append(card(name, *self.show.seats[name], option=doing) | told)
+        tried = crew.library.tried()
+        return {
+            **{"tick": self.env.tick, "home": board.home, "bots": bots, "chat": [*board.chat], "labels": self.labels()},
+            "stash": {category: board.stash.contents(cell) for category, cell in board.stash.cells.items()},
+            "skills": [
+                {"name": s.name, "successes": s.successes, "tries": s.tries, "retired": s.retired} for s in tried
+            ],
+            "model": crew.desk.status() if crew.desk else None,
+            "transfers": self.audit.counts["stash_transfers"],
+            "late": [crew.counts["late_ticks"], crew.counts["paced_ticks"]],
+        }
+
+    def summary(self, stop: str) -> Row:
+        counts = self.crew.metrics()
+        decisions = {key.removeprefix("by "): n for key, n in sorted(counts.items()) if key.startswith("by ")}
+        metrics = {key: n for key, n in counts.items() if not key.startswith("by ")}
+        return {
+            **{"version": 1, "seed": self.config.seed, "stop_reason": stop, **self.audit.summary()},
+            **{"decisions": decisions, "metrics": {"faults": 0, **metrics, **self._model()}, "memory_mb": self.memory},
+            **self.labels(),
+            "resumed_at": [tick for tick in dict.fromkeys(self.resumed_at) if tick < self.env.tick],
+            "limits_met": self.limits_met,
+            "changes": self._journal.changes(),
+        }
+
+
+def run_team(
+    config: Team,
+    out: str | Path,
+    progress: Progress = lambda *_: None,
+    watcher: Watcher | None = None,
+    tell: Callable[[str], None] = tell_stderr,
+) -> Row:
+    """Run a team, going on from what a folder holds. Ctrl-C saves it on the tick that it has reached.
+
+    Args:
+        config: From `load_team`.
+        out: The team's folder.
+        progress: Hears a stage's name, its steps done and its steps in all.
+        watcher: Is shown the run, which is then held to real time.
+        tell: Hears if the agent has changed since the last sitting.
+
+    Returns:
+        What it writes to `summary.json`.
+
+    Raises:
+        SetupError: If a fault of the setup stops it. It has then been saved.
+    """
+    from hewer.envs.team import TeamEnv
+    from hewer.eval import sqlite_state as journals
+
+    brain, env = make_brain(config.brain), TeamEnv([*config.roles], **config.env.model_dump())
+    with journals.opened(out, "team", journals.stored_config(config)) as journal, closing(env):
+        run = TeamRun(config, env, journal, bool(watcher) or env.live or config.clock == "realtime", brain)
+        agents = [bot.agent for bot in run.crew.bots.values()]
+        journal.note_agent((agents[0].planner, agents[0].controller), f"tick {env.tick}", tell)
+        if env.tick >= config.ticks:
+            tell(f"this team has already run for {env.tick:,} ticks; to go on, raise ticks with --set")
+        with deferred_interrupt() as interrupted:
+            stop = _play(run, progress, watcher, interrupted)
+            summary = run.summary(stop)
+            write_rows(journal.folder.path / "decisions.jsonl", journal.rows())
+            files.write_text(journal.folder.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+            write_report(journal.folder, summary)
+    if run.fault:
+        raise SetupError(f"{run.fault}; the team is saved at tick {env.tick:,}")
+    return summary
+
+
+def _play(run: TeamRun, progress: Progress, watcher: Watcher | None, interrupted: Callable[[], bool]) -> str:
+    env, stop = run.env, None
+    try:
+        while not stop and env.tick < run.config.ticks:
+            if env.tick % 200 == 0:
+                progress("ticks", env.tick, run.config.ticks)
+            stop = "stopped" if interrupted() or (watcher and not watcher.tick(run.show)) else run.step()
+            if env.tick % SAVE_EVERY == 0:
+                run.save()
+    except OverBudget as limit:
+        stop = f"gave up: {limit}"
+    except SetupError as error:
+        run.fault = str(error)
+        stop = f"a fault of the setup: {error}"
+    except KeyboardInterrupt:
+        # A second Ctrl-C, while the bots wait for a model or a viewer. The world is then between two ticks.
+        if not run.stepping:
+            run.save()
+        raise
+    finally:
+        if run.crew.desk:
+            run.crew.desk.close()
+    run.save()
+    progress("ticks", env.tick, run.config.ticks)
+    return stop or "ticks"

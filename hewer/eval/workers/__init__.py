@@ -1,0 +1,1 @@
+"""Shares episodes among processes of this machine, or among Ray actors."""

@@ -1,0 +1,138 @@
+"""A language model in the learner's four roles."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from hewer.core.errors import HewerError, choose, whole
+from hewer.core.provenance import Provenance
+from hewer.lifelong import prompts
+from hewer.lifelong.facts import Fact
+from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
+from hewer.llm import factory
+from hewer.llm.budget import Budget
+from hewer.llm.client import LLMClient
+from hewer.llm.formats import answer_in, object_schema, objects_in
+from hewer.llm.model import Phrase, Reply, Request
+
+T = TypeVar("T")
+_TEXT = {"type": "string", "maxLength": 200}
+_SCHEMAS = {
+    "propose": object_schema({"thought": _TEXT, "task": _TEXT}),
+    "split": object_schema({"tasks": {"type": "array", "items": _TEXT, "maxItems": 6}}),
+    "judge": object_schema({"success": {"type": "boolean"}, "critique": _TEXT}),
+}
+_BRIEF_TOKENS = {"propose": 32, "split": 48, "judge": 16, "write": 128}
+
+
+def _field(reply: Reply, key: str) -> tuple[Any, dict[str, Any]]:
+    """A key's value and its object, from JSON in the reply; or else the reply's text."""
+    text = answer_in(reply.text)
+    found = [one for one in objects_in(text) if key in one]
+    return (found[-1][key], found[-1]) if found else (text, {})
+
+
+def _a_task(value: Any) -> str:
+    if not isinstance(value, str) or not 0 < len(value := " ".join(value.split())) <= 200 or "{" in value:
+        raise HewerError("a task is one short line of words")
+    return value
+
+
+class ModelMind(Mind):
+    """Settings beyond these are the model's: see `hewer.llm.factory`."""
+
+    def __init__(
+        self,
+        prompt: str | None = None,
+        retries: int = 3,
+        budget: Any = None,
+        price: Any = None,
+        max_tokens: int | None = None,
+        **model: Any,
+    ) -> None:
+        model = factory.with_adapter("explorer", model)
+        self.model = factory.make_model(**model)
+        full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
+        allowed, tries = Budget.for_a_long_run(budget, price), whole("retries", retries, 0, 100)
+        self._consultant = LLMClient(self.model, allowed, tries, full, "what was asked for", max_tokens)
+        self._max_tokens, self._begins_full = self._consultant.max_tokens or 2048, full
+        self._consultant.reset()
+        self._records: list[dict[str, Any]] = []
+        self._before: Mapping[str, float] = {}
+        self.name = f"llm ({self.model.name})"
+        self.assists = ["game facts in prompts"] + ["proposals held to new items"] * self.model.takes_phrases
+
+    def _ask(
+        self,
+        role: str,
+        tell: Callable[[bool], str],
+        read: Callable[[Reply], T],
+        phrases: Sequence[Phrase] = (),
+        like: str = "",
+    ) -> T:
+        def compose(full: bool) -> Request:
+            system, small = prompts.instructions(role, full), self.model.takes_phrases
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": tell(full)}]
+            most = _BRIEF_TOKENS[role] if small and not full else self._max_tokens
+            schema = None if small else _SCHEMAS.get(role)
+            return Request(messages, schema, phrases if small else (), max_tokens=most, like=like)
+
+        self._consultant.begin()
+        self._records.append(self._consultant.record)
+        self._consultant.record["role"] = role
+        return self._consultant.consult(compose, read)
+
+    def propose(self, prospects: Prospects, objection: Any) -> str:
+        def read(reply: Reply) -> str:
+            text = _a_task(_field(reply, "task")[0])
+            if reason := objection(text):
+                raise HewerError(f"{text!r} {reason}")
+            return text
+
+        phrases = [Phrase(f"get {item}") for item in prospects.open_items]
+        return self._ask("propose", partial(prompts.proposing, prospects), read, phrases)
+
+    def split(self, task: Task, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
+        def read(reply: Reply) -> list[str]:
+            tasks = _field(reply, "tasks")[0]
+            tasks = tasks.splitlines() if isinstance(tasks, str) else tasks
+            if not isinstance(tasks, list):
+                raise HewerError("tasks must be a list")
+            return [_a_task(text) for text in tasks if text != ""]
+
+        return self._ask("split", partial(prompts.splitting, task, facts, lacking), read)
+
+    def write(self, assignment: Assignment) -> str:
+        like = "".join(skill.code for skill in assignment.skills[::-1])
+        return self._ask("write", partial(prompts.writing, assignment), lambda reply: reply.text, like=like)
+
+    def judge(self, task: Task, situation: Situation, feedback: Feedback) -> Verdict:
+        def read(reply: Reply) -> Verdict:
+            success, whole_answer = _field(reply, "success")
+            if isinstance(success, bool):
+                return Verdict(success, str(whole_answer.get("critique") or "")[:400])
+            if words := re.match(r"(yes|no)\b[\s:,.]*(.*)", str(success), re.IGNORECASE):
+                return Verdict(words[1].lower() == "yes", words[2][:400])
+            raise HewerError("success must be true or false")
+
+        return self._ask("judge", partial(prompts.judging, task, situation, feedback), read)
+
+    def account(self) -> list[dict[str, Any]]:
+        records, self._records = self._records, []
+        # The instructions are the same in every call, and a long run would store them thousands of times.
+        return [record | {"prompt": record["prompt"][1:]} for record in records]
+
+    def metrics(self) -> dict[str, float]:
+        budgeted = ("model_calls", "tokens_in", "tokens_out", "cost")
+        own = self._consultant.metrics()
+        return {key: round(n + self._before.get(key, 0) * (key not in budgeted), 6) for key, n in own.items()}
+
+    def provenance(self) -> Provenance:
+        told = [prompts.instructions(role, full) for full in (self._begins_full, False) for role in _BRIEF_TOKENS]
+        return self._consultant.provenance([*told, str(_SCHEMAS)])
+
+    def resume(self, metrics: Mapping[str, float]) -> None:
+        budget, self._before = self._consultant.budget, metrics
+        spent = (int(metrics.get(key, 0)) for key in ("model_calls", "tokens_in", "tokens_out"))
+        budget.calls, budget.tokens_in, budget.tokens_out = spent

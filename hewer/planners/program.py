@@ -1,0 +1,64 @@
+"""Follows a program, as a planner: each option that the program asks for is the next decision."""
+
+from dataclasses import replace
+from typing import Any
+
+from hewer.core.mission import Mission
+from hewer.core.options import Collect, Explore, Option, Outcome
+from hewer.core.percept import Percept
+from hewer.core.roles import Planner
+from hewer.planners.upkeep import ASSIST, Upkeep
+from hewer.programs.sandbox import Execution
+
+
+class ProgramPlanner(Planner):
+    """Give it an `execution` after each reset. Upkeep comes between a program's options, or breaks into a long one."""
+
+    name = "program"
+
+    def __init__(self, upkeep: bool = True) -> None:
+        self._keeps_up = upkeep
+        self.assists = [ASSIST] * upkeep
+
+    def reset(self, mission: Mission) -> None:
+        self._mission = mission
+        self.execution: Execution | None = None
+        self._upkeep = Upkeep(mission, self.cannot) if self._keeps_up else None
+        self._work: Option | None = None
+        """What is left of the program's latest option."""
+        self._start: Percept | None = None
+        self._spent, self._aside, self._put_by = 0, False, False
+
+    def decide(self, now: Percept, last: Outcome | None) -> Option | None:
+        execution, start = self.execution, self._start
+        if execution is None:
+            return None
+        if last and self._aside and self._upkeep:
+            self._upkeep.ended(last, now)
+        elif last and start and self._work:
+            self._spent += now.tick - start.tick
+            rest = self._work.remainder(start, now)
+            # The controller stops when a pickaxe breaks, in case the planner knows better. A program has not asked.
+            worn = last.reason.endswith("wore out") and not rest.failed_precondition(now, self._mission)
+            if worn or (self._put_by and last.status == "interrupted"):
+                self._work = rest
+            else:
+                self._work, self._spent = execution.step(now, replace(last, ticks=self._spent)), 0
+        else:
+            self._work = execution.step(now)
+        need = self._upkeep.need(now, self._work) if self._upkeep and self._work else None
+        self._start, self._aside, self._put_by = now, need is not None, False
+        return need or self._work
+
+    def interrupt_reason(self, now: Percept, running: Option) -> str | None:
+        if self._aside or self.execution is None or self._start is None:
+            return None
+        if late := self.execution.overdue(self._spent + now.tick - self._start.tick):
+            return late
+        if self._upkeep and isinstance(running, Collect | Explore) and (need := self._upkeep.need(now, running)):
+            self._put_by = True
+            return f"it is time to {need.name}"
+        return None
+
+    def log_fields(self) -> dict[str, Any]:
+        return {"by": "upkeep" if self._aside else "program"} if self._work else {}

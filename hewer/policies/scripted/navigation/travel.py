@@ -1,0 +1,125 @@
+"""Getting to a goal: search, walk a segment, and search again with what has been seen since."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from hewer.core.action import NOOP
+from hewer.core.blocks import UNKNOWN
+from hewer.core.geometry import Cell, Vec
+from hewer.policies.scripted.body import Body, Routine, Stuck
+from hewer.policies.scripted.navigation import astar, avoid_players
+from hewer.policies.scripted.navigation.move_costs import MAX_DANGERS
+from hewer.policies.scripted.navigation.path_follower import follow, passage, peer
+
+_BERTH = {"skeleton": 18.0, "creeper": 7.0, "zombie": 4.0, "spider": 4.0}
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Any one of some targets, met in the way that `kind` says.
+
+    NEAR: within `radius`. FLAT: the same, at any height. AWAY: at least `radius` off. BESIDE: next to
+    a block, or up to `radius` under it. PICK_UP: close enough to a drop. BELOW: at or under the target's
+    level. SKY: at or over its level, with no roof.
+    """
+
+    kind: int
+    targets: Sequence[Vec]
+    radius: float = 0.0
+    tunnel: bool = False
+    """Dig into unseen cells as if they were stone, and do not walk toward them for a look."""
+    greed: float = 6.0
+    """Ticks that the search expects each remaining block to take. Above the truth, it is quick rather than exact."""
+    patience: int = 700
+    """Ticks without getting nearer after which the goal counts as unreachable."""
+    wary: bool = True
+    """Keep away from monsters."""
+
+
+def at_cell(cell: Cell) -> Vec:
+    return cell[0] + 0.5, cell[1], cell[2] + 0.5
+
+
+def brief(bot: Body, goal: Destination) -> None:
+    """Tell the search its goal, and what each step costs as things now stand."""
+    policy, state = bot.chart.policy, bot.searches[0]
+    bot.chart.price(bot.now.inventory, bot.keep)
+    dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in bot.monsters.values() if goal.wary]
+    dangers += [(*seen.pos, 2.5) for seen in avoid_players.others(bot)] if goal.tunnel else []
+    del dangers[MAX_DANGERS:]
+    policy["tunnel"], policy["dangers_used"] = goal.tunnel, len(dangers)
+    if dangers:
+        policy["dangers"][: len(dangers)] = dangers
+    targets = goal.targets[: astar.MAX_TARGETS]
+    state["targets"][: len(targets)], state["targets_used"] = targets, len(targets)
+    state["kind"], state["radius"], state["greed"] = goal.kind, goal.radius, goal.greed
+    state["limit"] = astar.MAX_NODES if goal.patience > 200 else 3000
+
+
+def _search(bot: Body, goal: Destination) -> Routine[tuple[int, list[Cell]]]:
+    """Search from where the player stands, within each tick's share of nodes."""
+    for _ in range(30):
+        if bot.supported or bot.cell != bot.now.cell:
+            break
+        yield NOOP
+    if bot.searched_on == bot.now.tick:
+        yield NOOP
+    brief(bot, goal)
+    bot.searched += 1
+    astar.begin(bot.searches, bot.cell)
+    while (result := astar.advance(bot.chart.maps, bot.chart.rules, bot.searches, bot.node_budget)) == astar.SEARCHING:
+        bot.state = "searching"
+        yield NOOP
+    bot.searched_on = bot.now.tick
+    bot.gave_up += result == astar.PARTIAL
+    length = astar.trace(bot.searches, bot.path)
+    return result, [(x, y, z) for x, y, z in bot.path[:length][::-1].tolist()]
+
+
+def travel(bot: Body, goal: Destination, until: Callable[[], bool] | None = None) -> Routine[bool]:
+    """Returns True at the goal, or False if `until`, asked after each step, said to stop. Raises Stuck otherwise."""
+    nearest, since, stopped = math.inf, bot.now.tick, False
+
+    def stalled() -> bool:
+        nonlocal nearest, since
+        gap = astar.gap_to_goal(bot.searches, *bot.cell)
+        if gap < nearest - 0.4:
+            nearest, since = gap, bot.now.tick
+        # A whole path that is known may be a long way round.
+        return bot.now.tick - since > goal.patience * (3 if result == astar.FOUND else 1)
+
+    def pause() -> bool:
+        nonlocal stopped
+        stopped = until is not None and until()
+        return stopped or stalled()
+
+    while True:
+        result, path = yield from _search(bot, goal)
+        if result == astar.FOUND and len(path) == 1:
+            return True
+        if result == astar.NO_PATH or (result == astar.PARTIAL and len(path) < 3):
+            raise Stuck("unreachable: there is no path")
+        if stalled():
+            raise Stuck("unreachable: no path leads any nearer")
+        steps = len(path) - 1
+        if result == astar.FRONTIER:
+            # The last step is into the unknown, and more of the way will be in view before it is reached.
+            steps = math.ceil((steps - 1) * 0.6)
+            if steps == 0:
+                yield from _peer(bot, path[0], path[1])
+                continue
+        yield from follow(bot, path, min(steps, 6 if goal.tunnel and bot.now.masked else 40), pause)
+        if stopped:
+            return False
+        if result == astar.FOUND and bot.cell == path[-1] and goal.kind != astar.SKY:
+            return True
+
+
+def _peer(bot: Body, a: Cell, b: Cell) -> Routine[None]:
+    for cell in (*passage(a, b), (b[0], b[1] - 1, b[2])):
+        if bot.chart.at(*cell) == UNKNOWN:
+            if not (yield from peer(bot, a, b, cell)):
+                bot.chart.ban(b)
+            return
+    bot.chart.ban(b)

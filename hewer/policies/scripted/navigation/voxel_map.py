@@ -1,0 +1,160 @@
+"""The map as Python sees it: what the controller knows of the world, and what it may do to it."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from hewer.core import blocks, blueprints, items
+from hewer.core.blocks import LEAVES, UNKNOWN
+from hewer.core.geometry import Cell, Vec
+from hewer.core.mission import Mission
+from hewer.core.percept import Percept, flat_distance
+from hewer.core.rules import ITEM, ITEMS
+from hewer.core.sources import NATURAL
+from hewer.policies.scripted.navigation import aim, move_costs, voxel_store
+
+SCAFFOLD = ("dirt", "andesite", "diorite", "granite", "cobblestone", "sandstone")
+"""What bridges and pillars are made of, the least useful first."""
+BUILT = blocks.table(lambda *_: True, np.bool_) & ~blocks.any_of(
+    *NATURAL,
+    "obsidian",
+    "air",
+    "water",
+    "lava",
+    "bedrock",
+    "log",
+    "leaves",
+    "sapling",
+    "podzol",
+    "coarse_dirt",
+    "snow_block",
+)
+"""Blocks that only a player puts in the world."""
+_MARGIN = 1.5
+_MARKS_REPEAT = 64
+_THROUGH_A_WALL = 6
+"""A way through its own building counts as a step that has failed this often: dearer than any way round."""
+
+
+class VoxelMap:
+    def __init__(self) -> None:
+        self.maps = np.zeros(1, voxel_store.MAP)
+        self.rules = np.zeros(1, move_costs.RULES)
+        self.policy = self.rules[0]
+        self._banned, self._avoided = self.maps["banned"][0], self.maps["avoided"][0]
+        self._found = np.zeros((64, 4), np.int64)
+        self.wading = False
+        """Clay lies under water, so while it is wanted it may be dug there."""
+        self.mine: set[Cell] = set()
+        """Cells where this player has placed a block."""
+        self.buildings: dict[Cell, str] = {}
+        """The blueprints that this player has built, by their middles. Paths leave them by the door."""
+
+    def reset(self, mission: Mission) -> None:
+        self.maps["owners"] = voxel_store.NOBODY
+        self.home = mission.home
+        self.protected = mission.protect_radius + _MARGIN if mission.protect_radius else 0.0
+        self.policy["home"], self.policy["protected"] = (self.home[0], self.home[2]), self.protected
+        self.mine.clear()
+        self.buildings.clear()
+        self.forgive(mission.home)
+
+    def observe(self, now: Percept) -> None:
+        voxel_store.remember(self.maps, now.obs["blocks"].astype(np.uint8), *now.cell, now.masked)
+        # Marks repeat every 64 blocks, so they must not be carried far.
+        if abs(now.x - self._marked_near[0]) > 40 or abs(now.z - self._marked_near[2]) > 40:
+            self.forgive(now.pos)
+
+    def at(self, x: int, y: int, z: int) -> int:
+        return voxel_store.state_at(self.maps, x, y, z)
+
+    def box(self, corner: Cell, side: int, layers: int) -> np.ndarray:
+        """States indexed [y, z, x] from a corner."""
+        out = np.empty(layers * side * side, np.uint8)
+        voxel_store.copy_box(self.maps, *corner, side, out)
+        return out.reshape(layers, side, side)
+
+    def nearest(self, wanted: np.ndarray, to: Cell, radius: int = 20, climb: int = 10) -> list[Cell]:
+        count = voxel_store.nearest(self.maps, wanted, *to, radius, climb, self._found)
+        return [(x, y, z) for x, y, z, _ in self._found[:count].tolist()]
+
+    def aim(self, eye: Vec, cell: Cell, face: int = -1, attempt: int = 0) -> tuple[int, Vec, Cell]:
+        return aim.best_aim(self.maps, eye, cell, face, attempt)
+
+    def footing(self, cell: Cell) -> int:
+        return move_costs.footing(self.maps, *cell)
+
+    def ban(self, cell: Cell) -> None:
+        """Neither dig this cell nor look for it again, for now."""
+        self._banned[_mark(cell)] = True
+
+    def pardon(self, cell: Cell) -> None:
+        self._banned[_mark(cell)] = False
+
+    def avoid(self, cell: Cell) -> None:
+        self._avoided[_mark(cell)] = min(self._avoided[_mark(cell)] + 1, 20)
+
+    def forgive(self, near: Vec) -> None:
+        self._banned[:], self._avoided[:], self._marked_near = False, 0, near
+        for middle, blueprint in self.buildings.items():
+            if math.dist(middle, near) < _MARKS_REPEAT:
+                for cell, part in blueprints.site(blueprint, middle).items():
+                    if part == "wall" or cell[1] != middle[1]:
+                        self._avoided[_mark(cell)] = _THROUGH_A_WALL
+
+    def is_protected(self, point: Vec | Cell, margin: float = 0.0) -> bool:
+        return self.protected > 0 and flat_distance(point, self.home) < self.protected + margin
+
+    def near_building(self, cell: Cell, below: int = 2, above: int = 2) -> bool:
+        """Whether someone else's handiwork stands within two blocks to the side."""
+        x, y, z = corner = (cell[0] - 2, cell[1] - below, cell[2] - 2)
+        built = np.argwhere(BUILT[self.box(corner, 5, below + above + 1)]).tolist()
+        return any((x + i, y + j, z + k) not in self.mine for j, k, i in built)
+
+    def forbids(self, cell: Cell) -> str | None:
+        """Why a cell may not be dug, if it may not."""
+        state = self.at(*cell)
+        wading = self.wading and state == blocks.BLOCK["clay"]
+        if self._banned[_mark(cell)]:
+            return "an earlier try failed"
+        if self.is_protected(cell, 1) if wading else self.is_protected((cell[0] + 0.5, 0, cell[2] + 0.5)):
+            return "the ground near home is protected"
+        if wading:
+            return None
+        if not move_costs.safe_to_open(self.maps, self.rules, *cell):
+            return "it holds back water or lava"
+        if cell in self.mine or state == UNKNOWN:
+            return None
+        if state == blocks.BLOCK["bedrock"]:
+            return "nothing breaks it"
+        if BUILT[state]:
+            return "someone else put it there"
+        if LEAVES[state] and self.near_building(cell):
+            return "it may be part of someone else's building"
+        return None
+
+    def may_dig(self, cell: Cell) -> bool:
+        return self.forbids(cell) is None
+
+    def price(self, inventory: Mapping[str, int], keep: str | None) -> None:
+        """Set what digging and building cost with the things now held."""
+        rates = items.DIG_RATE[[ITEM[item] for item in (*inventory, "air")]].max(axis=0)
+        self.policy["dig_ticks"] = np.ceil(1 / np.maximum(rates, 1e-6))
+        self.policy["blocks"] = sum(inventory.get(item, 0) for item in SCAFFOLD if item != keep)
+
+
+def _mark(cell: Cell) -> int:
+    return voxel_store.mark.py_func(*cell)  # type: ignore[attr-defined]
+
+
+def best_tool(now: Percept, state: int) -> str | None:
+    """The tool to dig a block with, sparing those that are dear; None if a bare hand does as well."""
+
+    def worth(item: int) -> float:
+        dear = items.TIER[item] >= 2 or ITEMS[item] == "shears"
+        return items.DIG_RATE[item, state] * (0.45 if dear else 1) * (10 if items.HARVESTS[item, state] else 1)
+
+    tools = [ITEM[item] for item in now.inventory if items.TOOL[ITEM[item]] and not item.endswith("sword")]
+    best = max([ITEM["air"], *tools], key=worth)
+    return ITEMS[best] if best else None

@@ -1,0 +1,162 @@
+"""What a choice takes in a shared world: the walk to the right chest, teammate, table or field, and then the deed."""
+
+import math
+from collections.abc import Generator
+from dataclasses import replace
+
+from hewer.core import blocks
+from hewer.core.mission import Mission
+from hewer.core.options import Collect, Craft, Deposit, Explore, Give, GoTo, Option, Outcome, Place, Smelt, Withdraw
+from hewer.core.options.interaction import Build
+from hewer.core.percept import Percept, flat_distance
+from hewer.core.rules import RECIPES, members
+from hewer.lifelong.facts import STATIONS as BENCHES
+from hewer.planners.llm.state_text import STATIONS
+from hewer.programs.queries import Queries
+from hewer.team import sites
+from hewer.team.blackboard import BASE_RADIUS, Blackboard
+from hewer.team.roles import Role
+from hewer.team.stash import CHEST
+from hewer.team.supply import stations
+
+Steps = Generator[Option, Outcome, Outcome]
+_WHEAT = blocks.any_of("wheat")
+_GOLDEN_ANGLE = 137.5
+
+
+class Errands:
+    """The brain keeps `now` up to date. Every option, whether chosen or asked for by a skill, comes through `run`."""
+
+    now: Percept
+
+    def __init__(self, role: Role, board: Blackboard) -> None:
+        self._role, self._board = role, board
+
+    def failed(self, option: Option, reason: str) -> Outcome:
+        return Outcome(option, "failed", reason, self.now.tick, 0)
+
+    def run(self, option: Option) -> Steps:
+        if reason := self._role.refusal(option):
+            return self.failed(option, reason)
+        if isinstance(option, Deposit | Withdraw):
+            return (yield from self._at_the_stash(option))
+        if isinstance(option, Give):
+            return (yield from self._hand_over(option))
+        if isinstance(option, Craft | Smelt):
+            return (yield from self._at_a_bench(option))
+        if isinstance(option, Build) and option.blueprint == "house" and not option.cell:
+            return (yield from self._house(option))
+        if isinstance(option, Place) and option.item == "chest" and not option.cell and self._board.stash.missing:
+            return (yield from self._found_chest(option))
+        if isinstance(option, Explore) and option.heading is None:
+            tally = self._board.tally
+            tally["rounds"] = tally.get("rounds", 0) + 1
+            option = replace(option, heading=tally["rounds"] * _GOLDEN_ANGLE % 360)
+        if isinstance(option, Collect) and option.item == "wheat" and "field" in self._board.places:
+            yield from self._come_to(self._board.places["field"], 6)
+        outcome = yield option
+        if isinstance(option, GoTo) and self.now.in_water and (dry := sites.shore(self.now)):
+            yield GoTo(*dry, 0.5)  # near enough to a point may still be in a pond beside it
+        if isinstance(option, Place) and option.item == "torch" and outcome.status == "succeeded":
+            self._board.tally["lights"] = self._board.tally.get("lights", 0) + 1
+        return outcome
+
+    def notice(self, mission: Mission) -> None:
+        """Note where the base's table and furnace are, and the field."""
+        now, board, look = self.now, self._board, Queries(self.now, mission)
+        for name in BENCHES:
+            cell = board.places.get(name)
+            if cell and now.block(*cell) != blocks.UNKNOWN and not STATIONS[name][now.block(*cell)]:
+                del board.places[name]
+            elif not cell and (cell := look.find_block(name)) and math.dist(cell, board.home) < BASE_RADIUS + 4:
+                board.places[name] = cell
+        if "farm" in self._role.projects and now.shows(_WHEAT, 6):
+            board.places["field"] = cell = look.find_block("wheat") or now.cell
+            board.tally["tended"], board.tally["ripeness"] = board.tick, int(blocks.VARIANT[now.block(*cell)])
+
+    def _come_to(self, point: tuple[float, float, float], within: float) -> Generator[Option, Outcome, Outcome | None]:
+        """Returns how the walk failed, if it did."""
+        legs = [GoTo(point[0], None, point[2], 12)] * (flat_distance(self.now.pos, point) > 24)
+        for leg in [*legs, GoTo(*point, within)]:
+            if math.dist(self.now.pos, point) > within and (outcome := (yield leg)).status != "succeeded":
+                return outcome
+        return None
+
+    def _at_the_stash(self, option: Deposit | Withdraw) -> Steps:
+        stash, name = self._board.stash, self._role.name
+        if isinstance(option, Withdraw):
+            cell, item, n = stash.claim(name, option.item, option.n) or (None, "", 0)
+        else:
+            item, n = max(members(option.item), key=self.now.count), option.n
+            cell = stash.room_for(item, n)
+        if cell is None:
+            return self.failed(option, f"the stash has no {'room' if n else option.item + ' to spare'}")
+        try:
+            return (yield from self._come_to(cell, 4)) or (yield type(option)(item, n, *cell))
+        finally:
+            stash.left(name)
+
+    def _hand_over(self, option: Give) -> Steps:
+        posts = self._board.posts
+        taker = next((name for name in posts[self._role.name].bringing if name in posts), None)
+        for _ in range(3 if taker else 0):
+            there = posts[taker or ""].pos
+            near = min(
+                (seen for seen in self.now.entities if seen.kind == "player"), key=lambda s: s.distance, default=None
+            )
+            # The game hands things to the nearest player, whoever that is.
+            if near and near.distance < 3 and math.dist(near.pos, there) < 0.5:
+                break
+            if failure := (yield from self._come_to(there, 0.9)):
+                return failure
+        else:
+            if taker:
+                return self.failed(option, f"could not get {taker} alone")
+        return (yield option)
+
+    def _at_a_bench(self, option: Craft | Smelt) -> Steps:
+        by_hand = any(not recipe.table for recipe in RECIPES if recipe.result in members(option.item))
+        bench = "furnace" if isinstance(option, Smelt) else "" if by_hand else "crafting_table"
+        cell = self._board.places.get(bench)
+        if cell and bench in stations(self.now, self._board) and not self.now.shows(STATIONS[bench], 3):
+            at_base = math.dist(self.now.pos, cell) < 3 * BASE_RADIUS
+            yield from self._come_to(cell, 2.5) if at_base or not self.now.count(bench) else ()
+        had = self.now.count(bench) if bench else 0
+        outcome = yield option
+        away = flat_distance(self.now.pos, self._board.home) > BASE_RADIUS + 4
+        if had and self.now.count(bench) < had and away and not self._role.refusal(Collect(bench)):
+            yield Collect(bench)
+        return outcome
+
+    def _house(self, option: Build) -> Steps:
+        places = self._board.places
+        if "house" not in places:
+            if failure := (yield from self._come_to(self._board.home, 3)):
+                return failure
+            if not (site := sites.house_site(self.now, self._board.home)):
+                return self.failed(option, "there is no level ground near the base")
+            places["house"] = site
+        outcome = (yield from self._come_to(places["house"], 5)) or (yield Build("house", *places["house"]))
+        if outcome.status in ("failed", "timed_out") and "needs" not in outcome.reason:
+            tally = self._board.tally
+            tally["setbacks"] = tally.get("setbacks", 0) + 1
+            if tally["setbacks"] % 3 == 0:
+                del places["house"]
+        return outcome
+
+    def _found_chest(self, option: Place) -> Steps:
+        board = self._board
+        if failure := (yield from self._come_to(board.home, 3)):
+            return failure
+        spurned = [cell for name, cell in board.places.items() if name != "house"]
+        cell = sites.chest_site(self.now, board.home, [*board.stash.cells.values(), *spurned])
+        if cell is None:
+            return self.failed(option, "there is no room for a chest at the base")
+        try:
+            outcome = yield Place("chest", *cell)
+        finally:
+            if CHEST[self.now.block(*cell)]:
+                board.stash.add_chest(cell)
+        if outcome.status == "failed":
+            board.places[f"no chest {board.tick % 3}"] = cell
+        return outcome

@@ -1,0 +1,176 @@
+"""A bot's next goal, from its own inventory and what the team holds and needs. Each bot works out its own."""
+
+import math
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
+
+from hewer.core import blocks, blueprints, items
+from hewer.core.names import spoken
+from hewer.core.options import Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome
+from hewer.core.percept import Percept, flat_distance
+from hewer.core.rules import FOOD, ITEM, members
+from hewer.planners.llm.phrases import UseSkill
+from hewer.team import sites
+from hewer.team.blackboard import BASE_RADIUS, Blackboard
+from hewer.team.roles import Role, held, kinds
+from hewer.team.supply import Lacks, Supply, equipped, ration, trip
+
+_KEPT = {"log": 2, "cobblestone": 8, "coal": 1, "meat": 2, "cooked_meat": 3, "bread": 2, "dirt": 16}
+"""What a bot holds back for itself."""
+_HOUSE = {"cobblestone": 70, "torch": 1, "door": 1}
+_INSPECT_EVERY = 3000
+"""Ticks. Part of the house may be out of sight from where the builder rests."""
+_LIGHTS = 8
+_TORCHES = blocks.any_of("torch", "wall_torch")
+_WITHIN_HAIL = 24
+_CROWDED = 30
+
+
+class Subgoal(NamedTuple):
+    key: str
+    text: str
+    step: Option | None
+    """What the rules would do about it. A model is not told this."""
+    bringing: dict[str, int] = {}  # noqa: RUF012
+    idle: bool = False
+    """Whether it only passes the time, and gives way to any other."""
+
+
+REST = Subgoal("rest", "Rest.", None, idle=True)
+
+
+class Goals:
+    """Make one for each decision. After `best`, `needs` holds what teammates must provide."""
+
+    def __init__(self, role: Role, board: Blackboard, now: Percept, traded: frozenset[str]) -> None:
+        self._role, self._board, self._now = role, board, now
+        self._supply, self._others = Supply(role, board, now, traded), board.others(role.name)
+        self._at_base = trip(now, board.home) < 2 * BASE_RADIUS + 8
+        self.needs: dict[str, int] = {}
+
+    def best(self, put_off: Container[str]) -> Subgoal:
+        duties: tuple[Callable[[], Iterator[Subgoal]], ...] = (
+            *(self._hand_over, self._kit, self._rations, self._house, self._deliver),
+            *(self._produce, self._tidy, self._lights, self._share, self._pastime),
+        )
+        return next((goal for duty in duties for goal in duty() if goal.key not in put_off), REST)
+
+    def toward(self, item: str, n: int, stash: bool = True) -> Option | None:
+        try:
+            return self._supply.step(item, n, stash)
+        except Lacks as lack:
+            self.needs[lack.item] = self.needs.get(lack.item, 0) + lack.n
+            return None
+
+    def demand(self, name: str) -> int:
+        """What the stash is short of, with all that others have asked for, less what others are bringing."""
+        asked = sum(post.needs.get(name, 0) - post.bringing.get(name, 0) for post in self._others.values())
+        return self._role.supplies[name] + asked - self._board.stash.count(name)
+
+    def _spare(self, name: str) -> tuple[str, int]:
+        item = max(kinds(name), key=self._now.count)
+        return item, min(self._now.count(item), held(self._now, name) - _KEPT.get(name, 0))
+
+    def _hand_over(self) -> Iterator[Subgoal]:
+        for other, post in self._others.items():
+            answered = any(other in one.bringing for one in self._others.values())
+            for name, wanted in post.needs.items() if trip(self._now, post.pos) < _WITHIN_HAIL and not answered else ():
+                item, n = self._spare(name)
+                # Part of what a tool takes would only lie in another pocket.
+                if name in self._role.supplies and n >= wanted > 0:
+                    yield Subgoal(
+                        "give", f"Give {wanted} {spoken(item)} to {other}.", Give(item, wanted), {other: wanted}
+                    )
+
+    def _kit(self) -> Iterator[Subgoal]:
+        for tool in self._role.kit:
+            if not equipped(self._now, tool) and (step := self.toward(tool, 1)):
+                yield Subgoal(tool, f"Obtain 1 {spoken(tool)}.", step)
+
+    def _rations(self) -> Iterator[Subgoal]:
+        short = self._at_base and sum(n for item, n in self._now.inventory.items() if item in FOOD) < 2
+        if short and (meal := ration(self._board, "cooked_meat", "bread")):
+            yield Subgoal("rations", f"Take {meal.n} {spoken(meal.item)} from the stash.", meal)
+
+    def _house(self) -> Iterator[Subgoal]:
+        board, site = self._board, self._board.places.get("house")
+        if "house" not in self._role.projects:
+            return
+        wrong, unseen = sites.faults(self._now, site) if site else (0, 1)
+        board.tally["house"] = 0 if wrong else 1 if not unseen else board.tally.get("house", 0)
+        if site and (not unseen or flat_distance(self._now.pos, site) < 10):
+            board.tally["inspected"] = board.tick
+            board.tally["floor"] = len(blueprints.holes("house", site, self._now.block))
+        elif site and board.tally["house"] and board.tick - board.tally.get("inspected", 0) > _INSPECT_EVERY:
+            yield Subgoal("inspection", "Look over the house.", GoTo(site[0], None, site[2], 8))
+        for item, usual in () if board.tally["house"] else _HOUSE.items():
+            # On a slope, part of the floor has to be built too.
+            floor = board.tally.get("floor", 0) if site and item == "cobblestone" else 0
+            n = usual + floor
+            # It tops up only when it has too few to go on, or a mended wall would cost a trip to the quarry.
+            least = min(n, wrong + floor + 4) if wrong and not unseen else n - 8 * (n > 8)
+            if held(self._now, item) < least:
+                if step := self.toward(item, n):
+                    yield Subgoal("house", f"Obtain {n} {spoken(item)}.", step)
+                return
+        if not board.tally["house"]:
+            yield Subgoal("house", "Build the house.", Build("house") if site else UseSkill("build_house"))
+
+    def _put(self, item: str, n: int) -> Iterator[Subgoal]:
+        if n > 0 and self._board.stash.room_for(item, n):
+            yield Subgoal(f"put {item}", f"Put {n} {spoken(item)} in the stash.", Deposit(item, n), {item: n})
+
+    def _deliver(self) -> Iterator[Subgoal]:
+        for name, level in self._role.supplies.items():
+            (item, n), wanted = self._spare(name), self.demand(name)
+            if wanted > 0 and (self._at_base or n >= min(wanted, max(level // 2, 1))):
+                yield from (goal._replace(bringing={name: n}) for goal in self._put(item, min(n, wanted + level)))
+
+    def _produce(self) -> Iterator[Subgoal]:
+        for name, level in self._role.supplies.items() if self._board.stash.cells else ():
+            wanted = self.demand(name)
+            if wanted > 0 and (2 * wanted >= level or any(name in post.needs for post in self._others.values())):
+                wanted = min(wanted, max(level, 8))  # those who wait get a first lot sooner
+                total = wanted + _KEPT.get(name, 0)
+                if step := self.toward(name, total, stash=False):
+                    text = f"Obtain {total} {spoken(name)}."
+                    yield Subgoal(name, text, step, {name: wanted}, idle=name == "bread")
+
+    def _tidy(self) -> Iterator[Subgoal]:
+        """Rubble and odds and ends go in the stash before they fill the inventory."""
+        now = self._now
+        if (now.obs["item_ids"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
+            useful = {*FOOD, *members("log"), "crafting_table", "furnace", "wheat_seeds", "wheat", "iron_ingot", "coal"}
+            useful |= {"stick", *members("planks")}
+            for item, n in sorted(now.inventory.items(), key=lambda stack: -stack[1]):
+                if item not in useful and not items.TOOL[ITEM[item]]:
+                    yield from self._put(item, n - _KEPT.get(item, 0))
+
+    def _lights(self) -> Iterator[Subgoal]:
+        now, board = self._now, self._board
+        if "lights" in self._role.projects and board.tally.get("lights", 0) < _LIGHTS:
+            if now.count("torch"):
+                dark = self._at_base and not now.shows(_TORCHES, 4) and flat_distance(now.pos, board.home) > 5
+                yield Subgoal("lights", "Place 1 torch.", Place("torch")) if dark else self._round(BASE_RADIUS)
+            elif step := self.toward("torch", 4):
+                yield Subgoal("lights", "Obtain 4 torch.", step)
+
+    def _share(self) -> Iterator[Subgoal]:
+        """Sticks and planks that no earlier duty has a use for go in the stash, for the next who would craft some."""
+        for item in ("stick", *members("planks")) if self._at_base and not self.needs else ():
+            yield from self._put(item, self._now.count(item))
+
+    def _round(self, reach: float) -> Subgoal:
+        """Out from home and back, each time another way."""
+        if math.dist(self._now.pos, self._board.home) > reach / 2:
+            return Subgoal("round", "Return home.", ReturnHome(), idle=True)
+        return Subgoal("round", f"Explore {reach:.0f} blocks.", Explore(reach), idle=True)
+
+    def _pastime(self) -> Iterator[Subgoal]:
+        projects = self._role.projects
+        if "scout" in projects:
+            yield self._round(self._role.leash // 3)
+        if "patrol" in projects:
+            yield self._round(2 * BASE_RADIUS)
+        if math.dist(self._now.pos, self._board.home) > BASE_RADIUS:
+            yield Subgoal("home", "Return home.", ReturnHome(), idle=True)

@@ -1,0 +1,1 @@
+"""Checkers for your own tasks, options, planners, controllers and backends."""

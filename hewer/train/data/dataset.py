@@ -1,0 +1,161 @@
+"""Datasets of play, read a tick at a time: replays drawn again at any size, clips of video, and VPT's recordings."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from hewer.core.action import Action, checked
+from hewer.core.errors import HewerError
+from hewer.core.mission import Mission
+from hewer.core.observation import upgraded_hud
+from hewer.core.provenance import digest_of
+from hewer.envs.backends.frames import fitted
+from hewer.envs.replay import SUFFIX, Playback, Replay
+from hewer.storage import files
+from hewer.storage.jsonl import read_rows
+from hewer.train.data import vpt_recordings
+from hewer.world.sensors.sensor import Sensor
+
+CLIP, CLIP_VERSION = ".clip", 2
+Obs = dict[str, np.ndarray]
+Track = dict[int, dict[str, Any]]
+"""The option that began on each tick, as `make_option` takes it."""
+_FPS = 20
+
+
+@dataclass
+class Demo:
+    """One episode. Each of `ticks` is what the player was shown, in each mode asked for, and what it then did."""
+
+    ticks: Iterator[tuple[Obs, Action]]
+    mission: Mission | None = None
+    """None where there is video and no HUD."""
+    track: Track = field(default_factory=dict)
+    seed: int | None = None
+    labels: str = "true"
+
+
+def video_frames(path: Path) -> Iterator[np.ndarray]:
+    """RGB, at the game's 20 frames a second whatever the file's own rate."""
+    try:
+        with av.open(str(path)) as video:
+            stream, given = video.streams.video[0], 0
+            rate = float(stream.average_rate or _FPS)
+            for n, frame in enumerate(video.decode(stream), 1):
+                while given < round(n * _FPS / rate):
+                    given += 1
+                    yield frame.to_ndarray(format="rgb24")
+    except (av.FFmpegError, IndexError) as error:
+        raise HewerError(f"{path} cannot be read as a video ({error!s:.80})") from None
+
+
+def _action(row: list[float]) -> Action:
+    return Action(int(row[0]), row[1], row[2], *map(int, row[3:]))
+
+
+def _pov(frame: np.ndarray, size: tuple[int, int]) -> Obs:
+    return {"pov": fitted(frame, size)}
+
+
+def _from_replay(path: Path, track: Track, modes: Sequence[str], size: tuple[int, int]) -> Demo:
+    replay = Replay.load(path)
+
+    def ticks() -> Iterator[tuple[Obs, Action]]:
+        playback = Playback(replay)
+        sensors = [Sensor(playback.worlds, mode, size) for mode in modes]
+        for row, _ in zip(replay.actions.tolist(), playback, strict=False):
+            obs = {key: value for sensor in sensors for key, value in sensor.observe().items()}
+            if replay.mission.target:
+                obs["compass"][:] = replay.mission.target - obs["pos"]
+            yield obs, _action(row)
+
+    return Demo(ticks(), replay.mission, track, replay.seed)
+
+
+def write_clip(path: Path, video: Path, actions: np.ndarray, about: dict[str, Any], hud: Obs | None = None) -> None:
+    """A video's actions, a row like `Action` for each frame. A video beside the clip is named by its name alone."""
+    where = video.name if video.parent.resolve() == path.parent.resolve() else str(video.resolve())
+    about = {**about, "video": where, "video_digest": digest_of(video)}
+    with files.atomic(path) as partial:
+        partial.write_bytes(files.pack("clip", CLIP_VERSION, about, {**(hud or {}), "actions": actions}))
+
+
+def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
+    about, hud = files.unpack("clip", CLIP_VERSION, path.read_bytes())
+    try:
+        actions, video = hud.pop("actions").reshape(-1, 6).tolist(), path.parent / about["video"]
+        mission = Mission.from_dict(about["mission"]) if about.get("mission") else None
+        track, labels = {int(tick): dict(request) for tick, request in about.get("track", {}).items()}, about["labels"]
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise HewerError(f"{path} is a damaged clip ({error!r})") from None
+
+    hud = upgraded_hud(hud)
+    if "video_digest" in about and video.is_file() and digest_of(video) != about["video_digest"]:
+        raise HewerError(f"{video} is damaged, or is not the video that {path} was made from")
+
+    def ticks() -> Iterator[tuple[Obs, Action]]:
+        frames = video_frames(video)
+        for n, row in enumerate(actions):
+            if (frame := next(frames, None)) is None:
+                raise HewerError(f"{video} is damaged: it has {n:,} frames, and {path} has {len(actions):,} actions")
+            action = checked(_action(row))
+            yield {key: rows[n] for key, rows in hud.items()} | _pov(frame, size), action
+
+    return Demo(ticks(), mission, track, about.get("seed"), labels)
+
+
+class Dataset:
+    """All the play in some folders, at any depth: a run's replays, `hewer play`'s, clips, and MP4s with JSONL."""
+
+    def __init__(self, folders: Sequence[str | Path]) -> None:
+        self.files: list[Path] = []
+        for folder in (Path(name).expanduser() for name in folders):
+            found = [
+                path for path in sorted(folder.rglob("*") if folder.is_dir() else [folder]) if self._holds_play(path)
+            ]
+            if not found:
+                advice = "; `hewer data label` makes clips of plain video" if folder.exists() else ""
+                raise HewerError(f"{folder} holds no replay, clip, or .mp4 with a .jsonl{advice}")
+            self.files += found
+        self._tracks: tuple[Path, dict[int, Track]] | None = None
+
+    @staticmethod
+    def _holds_play(path: Path) -> bool:
+        paired = path.suffix.lower() == ".mp4" and path.with_suffix(".jsonl").is_file()
+        return path.is_file() and not path.name.startswith(".") and (path.suffix in (SUFFIX, CLIP) or paired)
+
+    def identity(self) -> list[tuple[str, int]]:
+        return [(path.name, path.stat().st_size) for path in self.files]
+
+    def open(self, path: Path, modes: Sequence[str] = ("pixels",), size: tuple[int, int] = (64, 64)) -> Demo:
+        if path.suffix == SUFFIX:
+            return _from_replay(path, self._track(path), modes, size)
+        if "pixels" not in modes:
+            raise HewerError(f"{path} is video, so it cannot be shown as {modes[0]}; only a replay can")
+        if path.suffix == CLIP:
+            return _from_clip(path, size)
+        steps = vpt_recordings.read(path.with_suffix(".jsonl"), video_frames(path))
+        return Demo((_pov(frame, size), action) for frame, action in steps)
+
+    def _track(self, replay: Path) -> Track:
+        log = replay.parent.parent / "decisions.jsonl"
+        if replay.parent.name != "replays" or not replay.stem.removeprefix("seed-").isdecimal():
+            return {}
+        if self._tracks is None or self._tracks[0] != log:
+            self._tracks = log, defaultdict(dict)
+            for row in read_rows(log):
+                if row["ticks"]:
+                    self._tracks[1][row["seed"]][row["start_tick"]] = row["request"]
+        return self._tracks[1][int(replay.stem.removeprefix("seed-"))]
+
+
+def about(demo: Demo) -> str:
+    """What a demo holds besides its ticks, as JSON."""
+    mission = demo.mission and demo.mission.to_dict()
+    return json.dumps({"mission": mission, "track": demo.track, "seed": demo.seed, "labels": demo.labels})

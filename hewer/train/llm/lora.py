@@ -1,0 +1,194 @@
+"""`hewer train lora`: fine-tunes the embedded model on successful decisions."""
+
+import json
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import peft
+import torch
+from pydantic import Field
+from safetensors.torch import save
+
+from hewer.config.sections import Count, Section
+from hewer.core.errors import HewerError
+from hewer.llm import weights
+from hewer.planners.llm.phrases import INSTRUCTION
+from hewer.policies.mediated.prompts import BRIEF
+from hewer.storage import files
+from hewer.train.checkpoint import Checkpointer, device, schedule
+from hewer.train.llm.controller_data import burst_lessons
+from hewer.train.llm.decision_dataset import Example, balanced, read_examples
+from hewer.train.llm.packed_batch import answer_losses, use_packing
+from hewer.train.llm.planner_data import read_lessons, write_lessons
+
+Progress = Callable[[str, int, int], None]
+_SAVE_SECONDS = 60
+_MAX_CHECKED = 200
+
+
+class LoraStageConfig(Section):
+    runs: list[str] = Field(default_factory=list)
+    """Run folders to learn from."""
+    lessons: Count = Field(default=0, ge=0, le=1_000_000)
+    """Episodes of the rule planner to make and learn from as well."""
+    lesson_kind: Literal["exact", "generous", "varied", "bursts", "explorer"] = "exact"
+    """`bursts` makes an adapter for the model-mediated controller and `explorer` for the lifelong learner."""
+    workers: Count = Field(default=2, ge=1, le=256)
+    model: str = weights.DEFAULT_MODEL
+    start_from: str | None = None
+    """An adapter's folder, or `shipped`, to go on from."""
+    examples: Count = Field(default=6000, ge=1)
+    epochs: Count = Field(default=1, ge=1, le=1000)
+    batch: Count = Field(default=10, ge=1, le=256)
+    rank: Count = Field(default=8, ge=1, le=256)
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    seed: Count = Field(default=0, ge=0, le=2**32)
+    bfloat16: bool = False
+    """Twice as fast on a processor that has it, and far slower on one that has not."""
+
+
+def _other_lessons(kind: str, count: int, progress: Progress) -> Iterator[Example]:
+    if kind == "bursts":
+        return burst_lessons(count, progress)
+    from hewer.train.llm.lifelong_data import role_lessons  # which needs the lifelong extra
+
+    return role_lessons(count, progress)
+
+
+def _instruction(kind: str) -> str:
+    if kind == "explorer":
+        from hewer.lifelong import prompts
+
+        return prompts.BRIEF
+    return BRIEF if kind == "bursts" else INSTRUCTION
+
+
+def train(settings: LoraStageConfig, out: Path, progress: Progress) -> dict[str, Any]:
+    """Writes the adapter to `out/adapter`, going on from a checkpoint in `out` if there is one."""
+    if not settings.runs and not settings.lessons:
+        raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
+    found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
+    network, vocabulary = weights.load(settings.model)
+    if settings.lesson_kind in ("bursts", "explorer"):
+        if settings.runs:
+            raise HewerError(
+                f"runs hold a planner's decisions, which cannot be learnt with {settings.lesson_kind} lessons"
+            )
+        found = list(_other_lessons(settings.lesson_kind, settings.lessons, progress))
+    elif settings.lessons:
+        write_lessons(out / "lessons", settings.lessons, settings.lesson_kind, settings.workers, progress)
+        found += read_lessons(out / "lessons", settings.lessons, settings.lesson_kind)
+    if not found:
+        raise HewerError("these runs hold no successful decision, by the rule planner or a model, in an episode won")
+    # Whole episodes are kept back for the check, since the decisions of one are much alike.
+    seeds = sorted({example.seed for example in found})
+    kept_back = set(seeds[19::20])
+    checked = balanced((e for e in found if e.seed in kept_back), _MAX_CHECKED, settings.seed)
+    examples = balanced((e for e in found if e.seed not in kept_back), settings.examples, settings.seed)
+    text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
+    recipe = settings.model_dump(exclude={"workers", "runs", *["bfloat16"] * (not settings.bfloat16)})
+    tuner = _Tuner(network, vocabulary, settings)
+    ledger = Checkpointer(out, [recipe, text], tuner.network, tuner.optimizer)
+    files.write_text(out / "examples.jsonl", text)
+    tuner.fit(examples, ledger, progress)
+    card = {
+        "version": weights.CARD_VERSION,
+        **recipe,
+        "decisions_by": dict(Counter(example.by for example in examples)),
+        "seeds": [seeds[0], seeds[-1] + 1],
+        "steps": ledger.step,
+        "training_seconds": round(ledger.spent["wall_seconds"]),
+        **tuner.check(checked),
+    }
+    earlier = settings.start_from and weights.adapter_folder(settings.start_from, settings.model) / weights.CARD
+    tuner.export(
+        out / "adapter", card | ({"earlier": json.loads(earlier.read_bytes())} if earlier and earlier.exists() else {})
+    )
+    return {key: card[key] for key in list(card)[len(recipe) + 1 :]} | {"adapter": out / "adapter"}
+
+
+class _Tuner:
+    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: LoraStageConfig) -> None:
+
+        self.settings, self.vocabulary = settings, vocabulary
+        torch.manual_seed(settings.seed)
+        use_packing(network)
+        for weight in network.parameters() if settings.bfloat16 else ():
+            weight.data = weight.data.bfloat16()
+        if settings.start_from:
+            folder = weights.adapter_folder(settings.start_from, settings.model)
+            self.network = peft.PeftModel.from_pretrained(network, folder, is_trainable=True)
+        else:
+            shape = peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules="all-linear")
+            self.network = peft.get_peft_model(network, shape)
+        self.network.to(device())
+        self.tuned = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
+        # LoRA learns faster when its second matrix, which starts at zero, has the larger rate.
+        groups = [
+            {"params": [value for name, value in self.tuned.items() if matrix in name], "share": share}
+            for matrix, share in (("lora_A", 0.25), ("lora_B", 1.0))
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+
+    def _losses(self, batch: list[Example]) -> tuple[Any, list[bool]]:
+        """The loss, and for each example whether its words, leaving aside any number, would have been chosen."""
+
+        kind = self.settings.lesson_kind
+        system = {"role": "system", "content": _instruction(kind)}
+        prompts = [self.vocabulary.prompt([system, {"role": "user", "content": e.situation}]) for e in batch]
+        spell = self.vocabulary.written if kind == "explorer" else self.vocabulary.speller.spell
+        answers = [spell(e.answer) for e in batch]
+        with torch.autocast(device().type, torch.bfloat16, self.settings.bfloat16):
+            losses, chosen = answer_losses(self.network, list(zip(prompts, answers, strict=True)))
+        in_words = [len(spell(e.answer.rstrip(" -0123456789"))) - 1 for e in batch]
+        # A count that is a little out costs one more decision; the wrong option can cost the episode.
+        late = 1.0 if kind in ("bursts", "explorer") else 0.4
+        shares = [
+            1.0 if n <= words else late for a, words in zip(answers, in_words, strict=True) for n in range(len(a))
+        ]
+        parts = chosen.split([len(answer) for answer in answers])
+        right = [bool(part[:words].all()) for part, words in zip(parts, in_words, strict=True)]
+        return losses @ torch.tensor(shares, device=losses.device) / len(batch), right
+
+    def fit(self, examples: list[Example], ledger: Checkpointer, progress: Progress) -> None:
+        size, saved = self.settings.batch, time.monotonic()
+        per_epoch = math.ceil(len(examples) / size)
+        steps = per_epoch * self.settings.epochs
+        for step in range(ledger.step, steps):
+            progress("steps", step, steps)
+            for group in self.optimizer.param_groups:
+                group["lr"] = self.settings.learning_rate * schedule(step, steps) * group["share"]
+            first = step % per_epoch * size
+            loss, right = self._losses(examples[first : first + size])
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.tuned.values(), 1.0)
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            ledger.note(step + 1, loss=loss.item(), agrees=sum(right) / len(right))
+            if time.monotonic() - saved > _SAVE_SECONDS or step + 1 == steps:
+                ledger.save()
+                saved = time.monotonic()
+        progress("steps", steps, steps)
+
+    def check(self, examples: list[Example]) -> dict[str, Any]:
+
+        with torch.no_grad():
+            right = [ok for n in range(0, len(examples), 10) for ok in self._losses(examples[n : n + 10])[1]]
+        return {"kept_back": len(right), "agrees_on_kept_back": sum(right)}
+
+    def export(self, folder: Path, card: dict[str, Any]) -> None:
+        """In PEFT's own layout, at half precision."""
+
+        shape: Any = self.network.peft_config["default"]
+        layers = sorted({name.rpartition(".")[2] for name in shape.target_modules})
+        config = {"peft_type": "LORA", "base_model_name_or_path": self.settings.model, "target_modules": layers}
+        config |= {"r": shape.r, "lora_alpha": shape.lora_alpha}
+        state = peft.get_peft_model_state_dict(self.network, save_embedding_layers=False)
+        with files.atomic(folder / weights.ADAPTER_FILES[1]) as partial:
+            partial.write_bytes(save({name: value.half() for name, value in state.items()}))
+        for name, content in ((weights.ADAPTER_FILES[0], config), (weights.CARD, card)):
+            files.write_text(folder / name, json.dumps(content, indent=2) + "\n")

@@ -1,0 +1,1 @@
+"""The stages that train visual policies: `idm`, `bc`, `dagger` and `ppo`."""

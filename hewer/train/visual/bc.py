@@ -1,0 +1,100 @@
+"""`hewer train bc`: behaviour cloning from a dataset, on its own labels or on inferred ones."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from hewer.core.action import Action
+from hewer.core.errors import HewerError
+from hewer.core.options import Option, OptionFailed, make_option
+from hewer.core.percept import Percept
+from hewer.policies.skills.cues import FEATURES, Cue, features
+from hewer.policies.skills.sequencer import SkillController
+from hewer.policies.visual.small import Shape
+from hewer.storage import files
+from hewer.train.data import pseudo_labels
+from hewer.train.data.dataset import Dataset, Demo, Obs
+from hewer.train.visual.imitation import Chunker, Imitator, Training
+from hewer.train.visual.rollouts import check
+
+
+class BCConfig(Training):
+    data: list[str] = Field(default_factory=list)
+    labels: str | None = None
+    """An inverse dynamics model, whose guesses from the frames then replace the dataset's own actions."""
+    option: dict[str, Any] = Field(default={"option": "collect", "item": "log"})
+    """What the player was doing, in episodes that do not say."""
+
+
+def _cued(demo: Demo, default: Option) -> Iterator[tuple[Obs, Cue, np.ndarray, Action] | None]:
+    """Each tick with the cue that the policy would have had. None marks a tick that is not the policy's to play."""
+    if demo.mission is None:
+        skill, target = SkillController.skill_for(default) or ("travel", "none")
+        yield from ((obs, Cue(skill, target, (0, 0, 0), 0), np.zeros(FEATURES), action) for obs, action in demo.ticks)
+        return
+    sequencer, now = SkillController(), None
+    sequencer.reset(demo.mission)
+    for obs, action in demo.ticks:
+        now, step = Percept(obs, now), None
+        with suppress(OptionFailed):
+            if now.tick in demo.track or not (now.tick or demo.track):
+                sequencer.start(make_option(demo.track[now.tick]) if demo.track else default)
+            step = sequencer.step(now)
+            if isinstance(step, Action) and step.verb and not action.verb:
+                step = sequencer.step(now)  # this player has not given the command that the sequencer would
+        yield (obs, step, features(now, step), action) if isinstance(step, Cue) and not action.verb else None
+
+
+def _records(demo: Demo, shape: Shape, default: Option, random: np.random.Generator, found: set) -> Iterator[Any]:
+    chunker = Chunker(shape, random)
+    for tick in _cued(demo, default):
+        if tick:
+            found.add(tick[1][:2])
+            yield from chunker.add(*tick, truth=tick[0])
+
+
+def _prepare(imitator: Imitator, settings: BCConfig, dataset: Dataset, progress: Callable[..., None]) -> list[Any]:
+    """Draws the frames, a shard for each episode. Returns a note on each: its seed, labels and skills."""
+    shape, default = imitator.shape, make_option(settings.option)
+    if reason := SkillController().cannot(default):
+        raise HewerError(f"a policy cannot be taught {default}: {reason}")
+    labeller = pseudo_labels.load_model(settings.labels) if settings.labels else None
+    modes = ("visible",) if shape.obs == "visible" and not labeller else ("pixels", "visible")
+    notes = []
+    for n, path in enumerate(dataset.files):
+        progress("frames", n, len(dataset.files))
+        note = imitator.shards.path(n).with_suffix(".json")
+        if not (imitator.ledger.step and note.exists()):
+            demo = dataset.open(path, modes, (shape.size, shape.size))
+            if demo.mission is None and shape.hud:
+                raise HewerError(f"{path} is video with no HUD; to learn from it, set network.hud=false")
+            if labeller:
+                demo.ticks, demo.labels = pseudo_labels.relabelled(labeller, demo.ticks), "inferred"
+            found: set[tuple[str, str]] = set()
+            imitator.shards.write(n, _records(demo, shape, default, np.random.default_rng([settings.seed, n]), found))
+            files.write_text(note, json.dumps({"seed": demo.seed, "labels": demo.labels, "skills": sorted(found)}))
+        notes.append(json.loads(note.read_bytes()))
+    return notes
+
+
+def train(settings: BCConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+    if not settings.data:
+        raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
+    dataset = Dataset(settings.data)
+    imitator = Imitator(settings, out, dataset.identity())
+    notes = _prepare(imitator, settings, dataset, progress)
+    seeds = [note["seed"] for note in notes if note["seed"] is not None]
+    stage = {"stage": "bc", "label_kinds": sorted({note["labels"] for note in notes})}
+    stage["seeds"] = [min(seeds), max(seeds) + 1] if seeds else []
+    for turn in range(imitator.ledger.step, settings.rounds):
+        progress("rounds", turn, settings.rounds)
+        figures = imitator.fit(turn, range(len(notes)))
+        figures |= check(imitator.policy, settings.check_worlds, settings.check_ticks)
+        imitator.end_round(turn, figures, stage, {tuple(skill) for note in notes for skill in note["skills"]})
+    progress("rounds", settings.rounds, settings.rounds)
+    return imitator.result()

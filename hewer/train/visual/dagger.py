@@ -1,0 +1,118 @@
+"""`hewer train dagger`: the student plays, the reactive teacher says what it should have done, and it learns that."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from hewer.config.sections import Count
+from hewer.core.errors import HewerError, choose
+from hewer.core.percept import Percept
+from hewer.envs.env import base_of
+from hewer.policies.skills.cues import features
+from hewer.policies.skills.reactive import ReactiveController
+from hewer.train.visual.drills import DRILLS
+from hewer.train.visual.imitation import Chunker, Imitator, Training
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Seat, Student, check
+from hewer.world.sensors.sensor import Sensor
+
+_STRETCH = 12
+"""Ticks for which the teacher or the student keeps the controls."""
+_FADING = 0.9
+"""The weight of a round's data against the next round's, down to a floor."""
+
+
+class DaggerConfig(Training):
+    ticks: Count = Field(default=9_000, ge=1, le=10**8)
+    """Played in a round, over all the worlds."""
+    worlds: Count = Field(default=12, ge=1, le=1024)
+    """Played at once."""
+    drills: dict[str, float] = Field(default={"chop": 7, "travel": 3, "workshop": 2.5, "dig": 3, "fight": 2.5})
+    teacher_share: float = Field(default=1.0, ge=0, le=1)
+    """Of the first round's ticks."""
+    teacher_fading: float = Field(default=0.7, ge=0, le=1)
+    """The share is multiplied by this each round. With 1, this stage is plain cloning."""
+
+    @field_validator("drills")
+    @classmethod
+    def _known(cls, drills: dict[str, float]) -> dict[str, float]:
+        if min(drills.values(), default=0) < 0 or not any(drills.values()):
+            raise HewerError("give each drill a weight of 0 or more, and one at least more than 0")
+        return {choose("drill", name, DRILLS): weight for name, weight in drills.items()}
+
+
+class _Round:
+    def __init__(self, imitator: Imitator, settings: DaggerConfig, seats: list[Seat], turn: int) -> None:
+        self.settings, self.seats, self.shape = settings, seats, imitator.shape
+        self.share = settings.teacher_share * settings.teacher_fading**turn
+        self.rng, self.random = (
+            random.Random(f"{settings.seed} {turn}"),
+            np.random.default_rng([settings.seed, turn, 1]),
+        )
+        self.student, self.teacher = Student(imitator.policy, seats, self.random), ReactiveController()
+        self.counts: Counter[str] = Counter()
+        self.practised: set[tuple[str, str]] = set()
+        self._chunkers: dict[int, Chunker] = {}
+        self._eyes: dict[int, Sensor] = {}
+        self._guided: dict[int, bool] = {}
+
+    def _seat(self, row: int) -> None:
+        seat, seed = self.seats[row], self.rng.randrange(FIRST_SEED, CHECK_SEED)
+
+        def look() -> Any:
+            seat.env_for("Obtain").reset(seed=seed)
+            return base_of(seat.env_for("Obtain")).truth
+
+        (name,) = self.rng.choices(list(self.settings.drills), list(self.settings.drills.values()))
+        drill = DRILLS[name](self.rng, look)
+        seat.begin(drill, seed)
+        self._chunkers[row], side = Chunker(self.shape, self.random), self.shape.size
+        # The teacher looks at 32 by 32 pixels, so there is no need to draw it more.
+        self._eyes[row] = Sensor(seat.env.worlds, "visible", (side // 2,) * 2 if side >= 64 else (side, side))
+
+    def _teachers_view(self, row: int, now: Percept) -> Percept:
+        if self.shape.obs == "visible":
+            return now
+        view = Percept(self.seats[row].env.observe(self._eyes[row]))
+        view.moved = now.moved
+        return view
+
+    def records(self) -> Iterator[np.ndarray]:
+        for tick in range(math.ceil(self.settings.ticks / len(self.seats))):
+            for row, seat in enumerate(self.seats):
+                if seat.over or tick == 0:
+                    self._seat(row)
+            cued = {row: found for row, seat in enumerate(self.seats) if (found := seat.cued())}
+            own: Any = self.student.act(cued) if cued and self.share < 1 else [None] * len(cued)
+            for (row, (now, cue)), action in zip(cued.items(), own, strict=True):
+                view = self._teachers_view(row, now)
+                label = self.teacher.perform(view, cue)
+                if tick % _STRETCH == 0 or row not in self._guided:
+                    self._guided[row] = self.rng.random() < self.share
+                missed = action is not None and action != label
+                yield from self._chunkers[row].add(now.obs, cue, features(now, cue), label, view.obs, missed)
+                self.practised.add(cue[:2])
+                self.counts.update(ticks=1, agreed=action is not None and action.buttons == label.buttons)
+                self.seats[row].step(label if self._guided[row] else action)
+
+
+def train(settings: DaggerConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+    imitator = Imitator(settings, out)
+    seats = [Seat(imitator.shape) for _ in range(settings.worlds)]
+    for turn in range(imitator.ledger.step, settings.rounds):
+        progress("rounds", turn, settings.rounds)
+        played = _Round(imitator, settings, seats, turn)
+        imitator.shards.write(turn, played.records())
+        figures = imitator.fit(turn, range(turn + 1), np.maximum(_FADING ** np.arange(turn, -1, -1), 0.15))
+        figures |= {"ticks": played.counts["ticks"], "teacher_share": round(played.share, 3)}
+        figures["keys_agreed"] = round(played.counts["agreed"] / max(played.counts["ticks"], 1), 3)
+        figures |= check(imitator.policy, settings.check_worlds, settings.check_ticks)
+        stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
+        imitator.end_round(turn, figures, stage, played.practised)
+    progress("rounds", settings.rounds, settings.rounds)
+    return imitator.result()

@@ -1,0 +1,128 @@
+"""`hewer train idm`: trains an inverse dynamics model on labelled play, and measures it on play held out."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, tee
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from hewer.config.sections import Count, Section
+from hewer.core.action import BUTTONS
+from hewer.core.codecs import CODECS
+from hewer.core.errors import HewerError
+from hewer.policies.visual.checkpoint import save_network
+from hewer.policies.visual.idm import SIDE, InverseModel
+from hewer.storage import files
+from hewer.train.checkpoint import Checkpointer, device, mixed_precision, schedule
+from hewer.train.data.dataset import Dataset, Demo
+from hewer.train.data.pseudo_labels import infer
+from hewer.train.data.shards import Shards
+
+_TICKS = 8
+_RECORD = np.dtype([("frames", "u1", (_TICKS + 1, SIDE, SIDE, 3)), ("actions", "u1", (_TICKS + 1, 22))])
+_KEPT_STILL = 0.25
+_CHECKED = 600
+"""Ticks of each of two held-out episodes in the check that ends a round."""
+
+
+class IDMConfig(Section):
+    data: list[str] = Field(default_factory=list)
+    held_out: float = Field(default=0.15, gt=0, lt=1)
+    """The share of the episodes, from the last, that is kept for measuring."""
+    width: Count = Field(default=192, ge=8, le=4096)
+    rounds: Count = Field(default=10, ge=1, le=100_000)
+    steps: Count = Field(default=300, ge=1, le=10**7)
+    batch: Count = Field(default=128, ge=_TICKS, le=2**16)
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    seed: Count = Field(default=0, ge=0, le=2**31)
+
+
+def _records(demo: Demo, random: np.random.Generator) -> Iterator[np.ndarray]:
+    while len(ticks := list(islice(demo.ticks, _TICKS + 1))) > _TICKS:
+        # The hard frames are those in which the player both turns and moves.
+        if not any(action.pitch or action.yaw for _, action in ticks) and random.random() > _KEPT_STILL:
+            continue
+        frames, actions = [obs["pov"] for obs, _ in ticks], [CODECS["flat"].encode(one)[:22] for _, one in ticks]
+        yield np.array((frames, actions), _RECORD)
+
+
+def measure(model: InverseModel, dataset: Dataset, paths: Sequence[Path], most: int | None = None) -> dict[str, Any]:
+    """Each key's accuracy beside that of always guessing "not pressed", and the camera's R² in degrees."""
+    counts, sums, ticks = np.zeros((len(BUTTONS), 2, 2), int), np.zeros((3, 2)), 0
+    for path in paths:
+        kept, watched = tee(islice(dataset.open(path, size=(SIDE, SIDE)).ticks, most))
+        for guess, (_, action) in zip(infer(model, (obs["pov"] for obs, _ in watched)), kept, strict=False):
+            bits = np.arange(len(BUTTONS))
+            counts[bits, action.buttons >> bits & 1, guess.buttons >> bits & 1] += 1
+            turn = np.clip(action[1:3], -10, 10)
+            sums, ticks = sums + np.array([turn, turn**2, (turn - guess[1:3]) ** 2]), ticks + 1
+    if not ticks:
+        raise HewerError("the episodes held out have no ticks")
+    keys = {
+        name: {
+            "accuracy": table.trace() / ticks,
+            "never_pressed": table[0].sum() / ticks,
+            "recall": table[1, 1] / table[1].sum(),
+        }
+        for name, table in zip(BUTTONS, counts, strict=True)
+        if table[1].any()
+    }
+    return {
+        "ticks": ticks,
+        "key_accuracy": float(np.mean([key["accuracy"] for key in keys.values()] or [1])),
+        "presses_found": float(counts[:, 1, 1].sum() / max(counts[:, 1].sum(), 1)),
+        "camera_r2": float(1 - sums[2].sum() / max((sums[1] - sums[0] ** 2 / ticks).sum(), 1e-9)),
+        "keys": keys,
+    }
+
+
+def _loss(model: InverseModel, records: np.ndarray) -> torch.Tensor:
+    actions = torch.tensor(records["actions"][:, :-1], device=device())
+    with mixed_precision():
+        keys, camera = model(torch.tensor(records["frames"], device=device()))
+    pressed = binary_cross_entropy_with_logits(keys, actions[..., :20].float()) * len(BUTTONS)
+    return pressed + 2 * cross_entropy(camera.flatten(0, 2), actions[..., 20:].flatten().long())
+
+
+def train(settings: IDMConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+    if not settings.data:
+        raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
+    dataset = Dataset(settings.data)
+    learnt = len(dataset.files) - max(round(settings.held_out * len(dataset.files)), 1)
+    if learnt < 1:
+        raise HewerError("it takes at least two episodes, one to learn from and one to hold out")
+    torch.manual_seed(settings.seed)
+    model, shards = InverseModel(settings.width).to(device()), Shards(out / "frames", _RECORD)
+    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
+    ledger = Checkpointer(out, [settings.model_dump(), dataset.identity()], model, optimizer)
+    for n, path in enumerate(dataset.files[:learnt]):
+        progress("frames", n, learnt)
+        if not (ledger.step and shards.path(n).exists()):
+            shards.write(n, _records(dataset.open(path, size=(SIDE, SIDE)), np.random.default_rng([settings.seed, n])))
+    for turn in range(ledger.step, settings.rounds):
+        progress("rounds", turn, settings.rounds)
+        batches = shards.batches(range(learnt), settings.batch // _TICKS, np.random.default_rng([settings.seed, turn]))
+        total = 0.0
+        for step in range(turn * settings.steps, (turn + 1) * settings.steps):
+            optimizer.param_groups[0]["lr"] = settings.learning_rate * schedule(step, settings.rounds * settings.steps)
+            loss = _loss(model, next(batches))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            total += loss.item() / settings.steps
+        figures = measure(model, dataset, dataset.files[learnt:][:2], _CHECKED)
+        save_network(out / "idm.safetensors", "idm", model, settings.model_dump() | ledger.spent)
+        ledger.note(turn + 1, loss=total, key_accuracy=figures["key_accuracy"], camera_r2=figures["camera_r2"])
+        ledger.save()
+    figures = measure(model, dataset, dataset.files[learnt:])
+    files.write_text(out / "held-out.json", json.dumps(figures, indent=2) + "\n")
+    keys = {
+        f"key {name}": f"{key['accuracy']:.1%}, against {key['never_pressed']:.1%} for never; finds {key['recall']:.0%}"
+        for name, key in figures.pop("keys").items()
+    }
+    return {**{name: round(value, 3) for name, value in figures.items()}, **keys, "model": out / "idm.safetensors"}

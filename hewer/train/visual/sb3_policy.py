@@ -1,0 +1,129 @@
+"""A cloned policy as Stable-Baselines3 sees it. The stem is frozen, so the env can give its vectors as observations."""
+
+import copy
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env import VecEnv
+from torch import Tensor
+
+from hewer.core.codecs import CODECS
+from hewer.core.errors import HewerError
+from hewer.eval.config import EnvConfig
+from hewer.planners.rules import RulePlanner
+from hewer.policies.visual.controller import TEMPERATURE, inputs_of
+from hewer.policies.visual.heads import action_of
+from hewer.policies.visual.small import Inputs, SmallPolicy
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Seat
+
+
+class SkillVecEnv(VecEnv):
+    """A task under the rule planner, in which a step is a tick that falls to the policy. Commands play themselves.
+
+    An observation is the stem's latest vectors, each with a last number that marks the first of an episode.
+    """
+
+    render_mode = None
+
+    def __init__(self, policy: SmallPolicy, env: EnvConfig, worlds: int) -> None:
+        shape = policy.shape
+        self.policy, self.seats = policy, [Seat(shape) for _ in range(worlds)]
+        arguments: dict[str, Any] = {**env.arguments(), "size": shape.size}
+        self.envs = [gym.make(env.id, **arguments) for _ in self.seats]
+        self._seen = np.zeros((worlds, shape.depth * (shape.window - 1) + 1, shape.width + 1), np.float32)
+        super().__init__(worlds, gym.spaces.Box(-np.inf, np.inf, self._seen.shape[1:]), CODECS["vpt"].space())
+
+    def _begin(self, row: int) -> Any:
+        self.seats[row].play(self.envs[row], RulePlanner(), int(self._random.integers(FIRST_SEED, CHECK_SEED)))
+        if not (cued := self.seats[row].cued()):
+            raise HewerError(f"this task leaves the policy nothing to do ({self.seats[row].agent.stop_reason})")
+        return cued
+
+    @torch.no_grad()
+    def _observe(self, cued: list[Any]) -> np.ndarray:
+        inputs = (part[:, 0].to(self.policy.norm.weight.device) for part in inputs_of(self.policy.shape, cued))
+        self._seen = np.roll(self._seen, -1, 1)
+        self._seen[:, -1, :-1] = self.policy.stem(Inputs(*inputs))[0].cpu().numpy()
+        self._seen[:, -1, -1] = [seat.fresh for seat in self.seats]
+        for seat in self.seats:
+            seat.fresh = False
+        return self._seen.copy()
+
+    def reset(self) -> np.ndarray:
+        self._random = np.random.default_rng(self._seeds[0])
+        self._seen[:] = 0
+        return self._observe([self._begin(row) for row in range(self.num_envs)])
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> Any:
+        cued, rewards, dones = [], np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
+        infos: list[dict[str, Any]] = [{} for _ in self.seats]
+        for row, (seat, indices) in enumerate(zip(self.seats, self._actions, strict=True)):
+            before = seat.reward
+            seat.step(action_of(indices))
+            tick = seat.cued()
+            rewards[row], dones[row] = seat.reward - before, tick is None
+            if tick is None:
+                infos[row] = {"terminal_observation": self._seen[row].copy(), "TimeLimit.truncated": seat.truncated}
+            cued.append(tick or self._begin(row))
+        return self._observe(cued), rewards, dones, infos
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self.envs[row], attr_name) for row in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        for row in self._get_indices(indices):
+            setattr(self.envs[row], attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+def _heads(policy: SmallPolicy, obs: Tensor) -> tuple[list[Tensor], Tensor]:
+    """At the temperature that the controller plays at, so that what is tuned is what is used."""
+    out, _ = policy.decide(obs[..., :-1], obs[..., -1] > 0, policy.initial_state(len(obs)), last=True)
+    return [(head[:, 0] / TEMPERATURE).log_softmax(-1) for head in (out.buttons, out.camera)], out.value
+
+
+def _chance(heads: list[Tensor], actions: Tensor) -> Tensor:
+    return torch.stack([head.gather(1, actions[:, n, None].long())[:, 0] for n, head in enumerate(heads)]).sum(0)
+
+
+class AnchoredPolicy(BasePolicy):
+    """Reports -KL(cloned ‖ tuned) as its entropy, so PPO's entropy coefficient is the weight of VPT's KL term."""
+
+    def __init__(self, observation_space: Any, action_space: Any, rate: Any, network: SmallPolicy, **_: Any) -> None:
+        super().__init__(observation_space, action_space)
+        network.stem.requires_grad_(False)
+        self.network, self.cloned = network, copy.deepcopy(network).requires_grad_(False)
+        self.optimizer = torch.optim.Adam([p for p in network.parameters() if p.requires_grad], rate(1), eps=1e-5)
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        heads, value = _heads(self.network, obs)
+        drawn = [head.argmax(1) if deterministic else head.exp().multinomial(1)[:, 0] for head in heads]
+        actions = torch.stack(drawn, 1)
+        return actions, value, _chance(heads, actions)
+
+    def evaluate_actions(self, obs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        heads, value = _heads(self.network, obs)
+        pairs = zip(_heads(self.cloned, obs)[0], heads, strict=True)
+        apart = torch.stack([(prior.exp() * (prior - head)).sum(1) for prior, head in pairs]).sum(0)
+        return value, _chance(heads, actions), -apart
+
+    def predict_values(self, obs: Tensor) -> Tensor:
+        return _heads(self.network, obs)[1]
+
+    def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
+        return self(observation, deterministic)[0]

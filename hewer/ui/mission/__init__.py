@@ -1,5 +1,0 @@
-"""Mission Control: a page on which people watch a run, with overlays and speech for streaming it."""
-
-from hewer.ui.mission.serving import mission_control
-
-__all__ = ["mission_control"]

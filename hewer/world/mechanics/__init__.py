@@ -1,0 +1,1 @@
+"""The game's systems, one to a file. `tick` runs them in order."""

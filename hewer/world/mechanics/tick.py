@@ -1,0 +1,92 @@
+"""One tick of every world in a batch."""
+
+import math
+
+from hewer._jit.compiler import Floats2, Ints, entry, kernel
+from hewer.core.rules import DAY
+from hewer.world import state
+from hewer.world.chunks.grid import slot_of
+from hewer.world.chunks.prefetch import call_for
+from hewer.world.mechanics.arrows import tick_arrow
+from hewer.world.mechanics.block_updates import run_timers, settle
+from hewer.world.mechanics.containers import tick_furnace
+from hewer.world.mechanics.entities import alive, sweep_dead
+from hewer.world.mechanics.falling import LIFETIME, tick_drop, tick_falling_block
+from hewer.world.mechanics.mob_spawns import spawn_monsters
+from hewer.world.mechanics.mobs import tick_mob
+from hewer.world.mechanics.player import tick_player
+from hewer.world.state import NEWS, SLACK, STRAYED, World, WorldArray
+
+_SLEEP = 100
+
+
+@kernel
+def _tick_things(w: World) -> None:
+    for n in range(w.players, w.bodies_used):
+        body = w.bodies[n]
+        body.age += 1
+        if body.kind == 0:
+            continue
+        if body.kind == state.ITEM and body.age >= LIFETIME:
+            body.kind = 0
+        elif slot_of(w, math.floor(body.x) >> 4, math.floor(body.z) >> 4) < 0:
+            # Outside the loaded land, time stands still for all but what would not be missed.
+            if body.wild or body.kind == state.ARROW:
+                body.kind = 0
+        elif body.kind == state.ITEM:
+            tick_drop(w, body)
+        elif body.kind == state.ARROW:
+            tick_arrow(w, body)
+        elif body.kind == state.FALLING_BLOCK:
+            tick_falling_block(w, body)
+        else:
+            tick_mob(w, body)
+    for n in range(w.containers_used):
+        if w.containers[n].kind == state.FURNACE:
+            tick_furnace(w, w.containers[n])
+
+
+@entry
+def advance(
+    worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, alarms: Ints, reports: Ints
+) -> int:
+    """Tick the live worlds in a range. `actions` has a row a player. Returns all reports, or-ed."""
+    anything = 0
+    for i in range(first, last):
+        w = worlds[i]
+        reports[i] = 0
+        if not live[i]:
+            continue
+        call_for(worlds, i, last)
+        w.tick += 1
+        report = NEWS * (w.tick >= alarms[i])
+        w.time += 1
+        for p in range(w.players):
+            person = w.people[p]
+            person.removed[3], person.placed[3], person.news, person.declared = 0, 0, False, False
+        # Players take turns to go first, so that none always wins a contested block.
+        for turn in range(w.players):
+            p = (w.tick + turn) % w.players
+            if alive(w.bodies[p]):
+                tick_player(w, p, actions[i * w.players + p])
+        _tick_things(w)
+        run_timers(w)
+        settle(w)
+        if w.mobs and w.tick % 4 == 0:
+            spawn_monsters(w)
+        sweep_dead(w)
+        sleepers = waking = 0
+        for p in range(w.players):
+            person, body = w.people[p], w.bodies[p]
+            sleepers, waking = sleepers + (person.asleep > _SLEEP), waking + alive(body)
+            if person.news or not alive(body):
+                report |= NEWS
+            if max(abs(body.x - person.centre_x * 16 - 8), abs(body.z - person.centre_z * 16 - 8)) >= 8 + SLACK:
+                report |= STRAYED
+        if sleepers > 0 and sleepers >= waking:
+            w.time += DAY - w.time % DAY
+            for p in range(w.players):
+                w.people[p].asleep = 0
+        reports[i] = report
+        anything |= report
+    return anything

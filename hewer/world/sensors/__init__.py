@@ -1,0 +1,1 @@
+"""Turns worlds into observations."""

@@ -1,0 +1,100 @@
+"""Turns worlds into observations, one at a time or a batch at once."""
+
+import numpy as np
+
+from hewer.core import observation
+from hewer.core.observation import GRID_SIZE, frame_size, observation_space
+from hewer.world.render import colour_frame, visible
+from hewer.world.render.atlas import texels
+from hewer.world.render.scene import SCENE
+from hewer.world.sensors.state_kernels import EVENTS, SHORTS, SINGLES, sense
+from hewer.world.worlds import Worlds
+
+Buffers = tuple[np.ndarray, ...]
+
+
+class Batch(dict[str, np.ndarray]):
+    """An observation with a row for each player of each world. Its arrays are views of `buffers`."""
+
+    buffers: Buffers
+
+
+class Sensor:
+    """Observes a batch of worlds in one mode. It keeps no state, and never changes a world."""
+
+    def __init__(self, worlds: Worlds, mode: str, size: tuple[int, int] = (64, 64)) -> None:
+        self.worlds, self.size = worlds, frame_size(size)
+        self.space = observation_space(mode, self.size)
+        self.mode = observation.mode_of(self.space)
+        self._privileged = self.mode in ("state", "both")
+        self._grid = GRID_SIZE if "blocks" in self.space.spaces else 0
+        images = [key for key in ("depth", "ids", "pov") if key in self.space.spaces]
+        self._images = [(key, self.space[key].shape or (), self.space[key].dtype) for key in images]
+        self._events = list(observation.slices(observation.EVENTS).items())
+        self._shorts = list(observation.slices(observation.SHORTS).items())
+        self._singles = [
+            part for part in observation.slices(observation.SINGLES).items() if part[0] in self.space.spaces
+        ]
+
+    def observe(self, i: int = 0, player: int = 0) -> dict[str, np.ndarray]:
+        """One player's observation, in new arrays."""
+        players = self.worlds.players
+        if not (0 <= i < self.worlds.count and 0 <= player < players):
+            raise IndexError(f"there is no player {player} of world {i}")
+        pos, shorts, singles = np.empty(3), np.empty(SHORTS, np.int16), np.empty(SINGLES, np.float32)
+        events, grid = np.empty(EVENTS, np.int32), np.empty(self._grid, np.int16)
+        row = i * players + player
+        obs: dict[str, np.ndarray] = {"pos": pos}
+        for key, part in self._shorts:
+            obs[key] = shorts[part]
+        for key, part in self._singles:
+            obs[key] = singles[part]
+        for key, part in self._events:
+            obs[key] = events[part]
+        if self._grid:
+            obs["blocks"] = grid
+        for key, shape, dtype in self._images:
+            obs[key] = np.empty(shape, dtype)
+        self._write((players, row, row + 1, row), (pos, shorts, singles, events, grid), obs)
+        return obs
+
+    def allocate(self) -> Batch:
+        """New arrays for `fill`. Row `i * players + p` is player p of world i."""
+        rows = self.worlds.count * self.worlds.players
+        pos, grid = np.empty((rows, 3)), np.empty((rows, self._grid), np.int16)
+        shorts, singles = np.empty((rows, SHORTS), np.int16), np.empty((rows, SINGLES), np.float32)
+        events = np.empty((rows, EVENTS), np.int32)
+        batch = Batch(pos=pos)
+        batch.update({key: shorts[:, part] for key, part in self._shorts})
+        batch.update({key: singles[:, part] for key, part in self._singles})
+        batch.update({key: events[:, part] for key, part in self._events})
+        batch.update(self._new_images(rows))
+        if self._grid:
+            batch["blocks"] = grid
+        batch.buffers = pos.ravel(), shorts.ravel(), singles.ravel(), events.ravel(), grid.ravel()
+        return batch
+
+    def _new_images(self, rows: int) -> dict[str, np.ndarray]:
+        return {key: np.empty((rows, *shape), dtype) for key, shape, dtype in self._images}
+
+    def fill(self, batch: Batch, first: int = 0, last: int | None = None) -> None:
+        """Observe worlds `first` to `last` (excluded) into a batch. Threads may fill separate ranges at once."""
+        players, last = self.worlds.players, self.worlds.count if last is None else last
+        if not 0 <= first <= last <= min(self.worlds.count, len(batch["pos"]) // players):
+            raise IndexError(f"there are no worlds {first} to {last}")
+        self._write((players, first * players, last * players, 0), batch.buffers, batch)
+
+    def finish(self, batch: Batch) -> None:
+        """After every world has been filled."""
+
+    def wait(self) -> None:
+        """Until the last batch is drawn."""
+
+    def _write(self, span: tuple[int, int, int, int], buffers: Buffers, obs: dict[str, np.ndarray]) -> None:
+        data, (pos, shorts, singles, events, grid) = self.worlds.data, buffers
+        sense(data, span, pos, shorts, singles, events, grid, self._privileged)
+        if self.mode == "visible":
+            scratch = np.empty(1, visible.SCRATCH)
+            visible.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())
+        elif "pov" in obs:
+            colour_frame.draw(data, span, np.empty(1, SCENE), texels(), obs["pov"].reshape(-1, *self.size, 3), 0.0)

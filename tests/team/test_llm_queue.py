@@ -1,0 +1,58 @@
+import time
+
+from hewer.llm.budget import Budget
+from hewer.llm.client import LLMClient
+from hewer.llm.model import Request
+from hewer.llm.scripted import ScriptedModel
+from hewer.team.llm_queue import LLMQueue, Ticket
+
+REQUEST = Request([{"role": "user", "content": "?"}])
+
+
+class Queue:
+    def __init__(self, threaded=False, reply=lambda _: "ok"):
+        consultant = LLMClient(ScriptedModel(reply), Budget({"calls": None}, None), 1, True)
+        consultant.reset()
+        self.desk, self.served = LLMQueue(consultant, threaded), []
+
+    def post(self, bot, kind, tick=0):
+        self.desk.post(Ticket(bot, kind, lambda: REQUEST, lambda *_: self.served.append((bot, kind)), tick))
+
+
+def test_the_urgent_go_first():
+    queue = Queue()
+    for kind in ("critic", "strategic", "chat", "hostile", "damage"):
+        queue.post("a", kind)
+    for tick in range(5):
+        queue.desk.serve(tick)
+    assert [kind for _, kind in queue.served] == ["damage", "hostile", "chat", "strategic", "critic"]
+
+
+def test_stale_and_superseded_requests_are_dropped():
+    queue = Queue()
+    for bot, kind in (("a", "damage"), ("b", "strategic"), ("b", "strategic")):
+        queue.post(bot, kind)
+    for tick in range(500, 505):
+        queue.desk.serve(tick)
+    assert queue.served == [("b", "strategic")] and queue.desk.status()["dropped"] == 2
+
+
+def test_a_bot_under_endless_attack_starves_nobody():
+    queue = Queue()
+    queue.post("quiet", "strategic")
+    for tick in range(0, 700, 10):
+        queue.post("loud", "damage", tick)
+        queue.desk.serve(tick)
+    assert ("quiet", "strategic") in queue.served
+
+
+def test_in_real_time_a_slow_model_holds_up_no_tick():
+    queue, started = Queue(True, lambda _: time.sleep(0.5) or "ok"), time.monotonic()
+    queue.post("a", "strategic")
+    queue.desk.serve(0)
+    assert time.monotonic() - started < 0.25 and queue.desk.pending("a", "strategic")
+    while not queue.served and time.monotonic() - started < 10:
+        queue.desk.serve(1)
+        time.sleep(0.01)
+    queue.desk.close()
+    assert queue.served == [("a", "strategic")]
