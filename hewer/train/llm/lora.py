@@ -30,7 +30,7 @@ _SAVE_SECONDS = 60
 _MAX_CHECKED = 200
 
 
-class LoraStageConfig(Section):
+class LoraStage(Section):
     runs: list[str] = Field(default_factory=list)
     """Run folders to learn from."""
     lessons: Count = Field(default=0, ge=0, le=1_000_000)
@@ -67,7 +67,7 @@ def _instruction(kind: str) -> str:
     return BRIEF if kind == "bursts" else INSTRUCTION
 
 
-def train(settings: LoraStageConfig, out: Path, progress: Progress) -> dict[str, Any]:
+def train(settings: LoraStage, out: Path, progress: Progress) -> dict[str, Any]:
     """Writes the adapter to `out/adapter`, going on from a checkpoint in `out` if there is one."""
     if not settings.runs and not settings.lessons:
         raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
@@ -112,7 +112,7 @@ def train(settings: LoraStageConfig, out: Path, progress: Progress) -> dict[str,
 
 
 class _Tuner:
-    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: LoraStageConfig) -> None:
+    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: LoraStage) -> None:
 
         self.settings, self.vocabulary = settings, vocabulary
         torch.manual_seed(settings.seed)

@@ -23,7 +23,7 @@ from hewer.train.visual.imitation import Chunker, Imitator, Training
 from hewer.train.visual.rollouts import check
 
 
-class BCConfig(Training):
+class BCStage(Training):
     data: list[str] = Field(default_factory=list)
     labels: str | None = None
     """An inverse dynamics model, whose guesses from the frames then replace the dataset's own actions."""
@@ -58,7 +58,7 @@ def _records(demo: Demo, shape: Shape, default: Option, random: np.random.Genera
             yield from chunker.add(*tick, truth=tick[0])
 
 
-def _prepare(imitator: Imitator, settings: BCConfig, dataset: Dataset, progress: Callable[..., None]) -> list[Any]:
+def _prepare(imitator: Imitator, settings: BCStage, dataset: Dataset, progress: Callable[..., None]) -> list[Any]:
     """Draws the frames, a shard for each episode. Returns a note on each: its seed, labels and skills."""
     shape, default = imitator.shape, make_option(settings.option)
     if reason := SkillController().cannot(default):
@@ -82,7 +82,7 @@ def _prepare(imitator: Imitator, settings: BCConfig, dataset: Dataset, progress:
     return notes
 
 
-def train(settings: BCConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+def train(settings: BCStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
     if not settings.data:
         raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
     dataset = Dataset(settings.data)

@@ -27,7 +27,7 @@ _FADING = 0.9
 """The weight of a round's data against the next round's, down to a floor."""
 
 
-class DaggerConfig(Training):
+class DaggerStage(Training):
     ticks: Count = Field(default=9_000, ge=1, le=10**8)
     """Played in a round, over all the worlds."""
     worlds: Count = Field(default=12, ge=1, le=1024)
@@ -47,7 +47,7 @@ class DaggerConfig(Training):
 
 
 class _Round:
-    def __init__(self, imitator: Imitator, settings: DaggerConfig, seats: list[Seat], turn: int) -> None:
+    def __init__(self, imitator: Imitator, settings: DaggerStage, seats: list[Seat], turn: int) -> None:
         self.settings, self.seats, self.shape = settings, seats, imitator.shape
         self.share = settings.teacher_share * settings.teacher_fading**turn
         self.rng, self.random = (
@@ -101,7 +101,7 @@ class _Round:
                 self.seats[row].step(label if self._guided[row] else action)
 
 
-def train(settings: DaggerConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+def train(settings: DaggerStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
     imitator = Imitator(settings, out)
     seats = [Seat(imitator.shape) for _ in range(settings.worlds)]
     for turn in range(imitator.ledger.step, settings.rounds):

@@ -30,7 +30,7 @@ _CHECKED = 600
 """Ticks of each of two held-out episodes in the check that ends a round."""
 
 
-class IDMConfig(Section):
+class IDMStage(Section):
     data: list[str] = Field(default_factory=list)
     held_out: float = Field(default=0.15, gt=0, lt=1)
     """The share of the episodes, from the last, that is kept for measuring."""
@@ -89,7 +89,7 @@ def _loss(model: InverseModel, records: np.ndarray) -> torch.Tensor:
     return pressed + 2 * cross_entropy(camera.flatten(0, 2), actions[..., 20:].flatten().long())
 
 
-def train(settings: IDMConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+def train(settings: IDMStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
     if not settings.data:
         raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
     dataset = Dataset(settings.data)

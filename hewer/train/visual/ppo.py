@@ -22,7 +22,7 @@ from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
 from hewer.world import gpu
 
 
-class PPOConfig(Section):
+class PPOStage(Section):
     env: EnvConfig
     start_from: str | None = None
     """A cloned policy: a file, a training folder, or `shipped`. Without one, this is plain PPO."""
@@ -44,7 +44,7 @@ class PPOConfig(Section):
     seed: Count = Field(default=0, ge=0, le=2**31)
 
 
-def _check_plain(model: PPO, settings: PPOConfig) -> dict[str, float]:
+def _check_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
     if not settings.check_worlds:
         return {}
     envs, total = HewerVecEnv(settings.env.id, settings.check_worlds, **settings.env.arguments()), 0.0
@@ -57,7 +57,7 @@ def _check_plain(model: PPO, settings: PPOConfig) -> dict[str, float]:
     return {"check_reward": round(total, 3)}
 
 
-def train(settings: PPOConfig, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+def train(settings: PPOStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
     shared: dict[str, Any] = {"n_steps": settings.ticks, "batch_size": settings.batch, "n_epochs": settings.epochs}
     shared |= {"learning_rate": settings.learning_rate, "gamma": settings.gamma, "seed": settings.seed}
     env, network = settings.env, None
