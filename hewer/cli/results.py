@@ -50,12 +50,12 @@ def print_study(findings: "Findings", pilot: bool = False) -> None:
     from hewer.storage.jsonl import iter_rows
 
     print(tables.verdict(findings), tables.standing(findings), *tables.caveats(findings), sep="\n")
-    outcome, timing, *_ = tables.measure_grids(findings)
+    outcome, timing, *_ = tables.measure_tables(findings)
     told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
     named = ["planner", "controller", "observations", "assists"]
     print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
     print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
-    grid = tables.size_grid(findings) if pilot else tables.verdict_grid(findings)
+    grid = tables.size_table(findings) if pilot else tables.verdict_table(findings)
     print_table(grid.head, grid.rows)
     if thrown := next((row for row in iter_rows(findings.folder.episodes_file) if "traceback" in row), None):
         print(f"In {thrown['condition']}, on world {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)

@@ -24,11 +24,11 @@ def tell_stderr(line: str) -> None:
     print(f"hewer: {line}", file=sys.stderr, flush=True)
 
 
-def prepare_condition(trial: EpisodeRunner, **more_labels: Any) -> PreparedCondition:
-    agent = trial.new_agent()
+def prepare_condition(runner: EpisodeRunner, **more_labels: Any) -> PreparedCondition:
+    agent = runner.new_agent()
     paid = Provenance.of_all((agent.planner, agent.controller)).paid
-    labels = trial.describe() | {"timeout": trial.config.timeout} | more_labels
-    return PreparedCondition(trial.config, labels, trial.fingerprint(), paid)
+    labels = runner.describe() | {"timeout": runner.config.timeout} | more_labels
+    return PreparedCondition(runner.config, labels, runner.fingerprint(), paid)
 
 
 class Allowances:
@@ -40,9 +40,9 @@ class Allowances:
         self._workers = workers
         self._out: dict[tuple[str, int], dict[str, float]] = {}
 
-    def grant(self, assignment: EpisodeJob) -> dict[str, float]:
+    def grant(self, job: EpisodeJob) -> dict[str, float]:
         """What an episode that is about to begin may spend."""
-        key = assignment.config.name, assignment.seed
+        key = job.config.name, job.seed
         self._out.pop(key, None)  # if its worker was lost
         free = max(self._workers - len(self._out), 1)
         share = {}
@@ -53,8 +53,8 @@ class Allowances:
         self._out[key] = share
         return share
 
-    def settle(self, assignment: EpisodeJob, spent: Mapping[str, float]) -> None:
-        self._out.pop((assignment.config.name, assignment.seed), None)
+    def settle(self, job: EpisodeJob, spent: Mapping[str, float]) -> None:
+        self._out.pop((job.config.name, job.seed), None)
         total = Counter(self._folder.manifest.spent)
         total.update(spent)
         self._folder.manifest.spent = {name: round(amount, 6) for name, amount in total.items() if amount}
@@ -72,23 +72,23 @@ def record_episodes(
         SetupError: After a fault of the setup that playing again at once would not mend. Its episode is void.
     """
     stop = None
-    for assignment, played in answers:
-        name = assignment.config.name
+    for job, played in answers:
+        name = job.config.name
         condition = conditions[name]
         before = folder.manifest.model_dump_json()
-        allowances.settle(assignment, played.spent)
+        allowances.settle(job, played.spent)
         fault = played.fault
         try:
             add_file_access(condition.fingerprint, played.read, played.written)
         except SetupError as error:
             fault = error
         if fault:
-            folder.manifest.voided.append(Void(condition=name, seed=assignment.seed, cause=str(fault)))
+            folder.manifest.voided.append(Void(condition=name, seed=job.seed, cause=str(fault)))
         if folder.manifest.model_dump_json() != before:
             folder.save()
         if fault:
             if fault is not played.fault or not played.again:
-                advice = f"seed {assignment.seed} is void, and the run goes on if repeated with --out {folder.path}"
+                advice = f"seed {job.seed} is void, and the run goes on if repeated with --out {folder.path}"
                 stop = stop or SetupError(f"{fault}; {advice}")
             if stop and fault is not played.fault:
                 raise stop  # the workers know of no fault, and would go on
@@ -96,10 +96,10 @@ def record_episodes(
         assert played.result is not None
         if played.recording:
             live = condition.labels["backend"] != "sim"
-            path = folder.video_file(assignment.seed) if live else folder.replay_file(assignment.seed, name)
+            path = folder.video_file(job.seed) if live else folder.replay_file(job.seed, name)
             with files.atomic(path) as partial:
                 partial.write_bytes(played.recording)
-        own = {"fingerprint": condition.fingerprint.id, **assignment.labels}
+        own = {"fingerprint": condition.fingerprint.id, **job.labels}
         folder.add(played.result, condition.labels | own)
         yield
     if stop:

@@ -16,7 +16,7 @@ from hewer.eval.reports.video import write_video
 from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob
-from hewer.eval.workers.pool import run_assignments, run_here
+from hewer.eval.workers.pool import run_here, run_jobs
 from hewer.storage.jsonl import iter_rows, write_rows
 
 
@@ -48,15 +48,15 @@ def evaluate(
         HewerError: If the config cannot be run, or the folder holds something else.
         SetupError: If a fault of the setup stops the run. Calling again goes on with it.
     """
-    trial = EpisodeRunner(config)
-    conditions = {config.name: prepare_condition(trial)}
+    runner = EpisodeRunner(config)
+    conditions = {config.name: prepare_condition(runner)}
     seeds = config.seed_range
     filmed = seeds[: config.videos]
     with EpisodeFolder(out).held() as folder:
         _check_same_run(folder, conditions[config.name])
         done = folder.take_up(conditions, rerun, tell)
         folder.begin(config.model_dump(mode="json"))
-        simulated = trial.base.backend == "sim"
+        simulated = runner.base.backend == "sim"
         parts = conditions[config.name].fingerprint.parts
         todo = (
             EpisodeJob(config, seed, parts, keep_more=config.replays if simulated else seed in filmed)
@@ -65,9 +65,9 @@ def evaluate(
         )
         allowances = Allowances(config.budget, folder, 1 if watcher else min(config.workers, len(seeds) - len(done)))
         if watcher:
-            answers = run_here(trial, todo, allowances.grant, watcher)
+            answers = run_here(runner, todo, allowances.grant, watcher)
         else:
-            answers = run_assignments(todo, config.workers, config.ray, allowances.grant)
+            answers = run_jobs(todo, config.workers, config.ray, allowances.grant)
         progress("episodes", len(done), len(seeds))
         for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
             progress("episodes", finished, len(seeds))

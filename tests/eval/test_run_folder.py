@@ -99,7 +99,7 @@ def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
 
 def test_a_worker_that_dies_costs_nothing():
     short = config("env.max_ticks=20")
-    answers = pool.run_assignments([EpisodeJob(short, seed) for seed in range(3)], 1)
+    answers = pool.run_jobs([EpisodeJob(short, seed) for seed in range(3)], 1)
     first = next(answers)
     (worker,) = multiprocessing.active_children()
     psutil.Process(worker.pid).kill()

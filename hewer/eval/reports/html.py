@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from hewer.config.yaml_text import dump_yaml
 from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.reports.summary import Summary, wilson
+from hewer.eval.reports.templates import render
 from hewer.storage import files
 from hewer.storage.jsonl import Row, iter_rows, read_rows
 
@@ -16,16 +15,10 @@ _DETAILED = 50
 _LAST_DECISIONS = 60
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def write_report(folder: EpisodeFolder) -> Summary:
     """From the folder's manifest and logs alone."""
     episodes = sorted(iter_rows(folder.episodes_file), key=lambda row: row["seed"])
     decisions = read_rows(folder.decisions_file)
-    pages = Environment(loader=PackageLoader("hewer.eval.reports", "."), autoescape=True, undefined=StrictUndefined)
-    pages.filters["number"] = _number
     by_seed: dict[int, list[Row]] = defaultdict(list)
     options: dict[str, Counter[str]] = defaultdict(Counter)
     for decision in decisions:
@@ -36,7 +29,9 @@ def write_report(folder: EpisodeFolder) -> Summary:
         tally["false"] += decision["status"] == "succeeded" and decision["verdict"] is False
     summary, seeds = Summary(episodes, folder.notes()), [episode["seed"] for episode in episodes]
     detailed = sorted(episodes, key=lambda episode: episode["success"])[:_DETAILED]
-    page = pages.get_template("report.html").render(
+    page = render(
+        "hewer.eval.reports",
+        "report.html",
         name=episodes[0]["condition"],
         summary=summary,
         interval=wilson(summary.successes, len(episodes)),

@@ -44,8 +44,8 @@ def _part(role: str, spec: Any) -> tuple[str, dict[str, Any]]:
     return _with(kind, settings), {}
 
 
-def interface_of(trial: EpisodeRunner, agent: Any) -> Interface:
-    config, base = trial.config, base_of(trial.env)
+def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
+    config, base = runner.config, base_of(runner.env)
     task = base.episode.task
     settings = {name: getattr(task, name) for name in task.setting_names() if getattr(task, name) is not None}
     settings |= {"start": start} if (start := getattr(config.env, "start", None)) else {}
@@ -55,7 +55,7 @@ def interface_of(trial: EpisodeRunner, agent: Any) -> Interface:
     seen = base.mode if base.mode == "state" else f"{base.mode}, {base.size[1]}x{base.size[0]}"
     safety, usual = asdict(Safety.parse(config.agent.safety)), asdict(Safety())
     made_from = Provenance.of_all((agent.planner, agent.controller))
-    files = trial.fingerprint().files
+    files = runner.fingerprint().files
     named = [digest for path, digest in files.items() if path.lower().endswith(WEIGHTS) and digest != MISSING]
     return {
         "task": _with(config.env.id.removeprefix("hewer/"), settings),

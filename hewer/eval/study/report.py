@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from hewer.config.yaml_text import dump_yaml
 from hewer.core import rules
 from hewer.core.options import OPTIONS
 from hewer.eval.config import Video
+from hewer.eval.reports.templates import render
 from hewer.eval.reports.video import write_side_by_side
 from hewer.eval.study import exports, tables
 from hewer.eval.study.config import Study
@@ -84,8 +83,9 @@ def write_reports(findings: Findings, progress: Callable[[str, int, int], None] 
             {"seed": seed, "video": video, "lanes": lanes, "ticks": max(1, *(e["ticks"] for _, e, _ in lanes))}
         )
     used = {segment["kind"] for lane in timelines.values() for segment in lane}
-    pages = Environment(loader=PackageLoader("hewer.eval.study", "."), autoescape=True, undefined=StrictUndefined)
-    page = pages.get_template("report.html").render(
+    page = render(
+        "hewer.eval.study",
+        "report.html",
         study=findings.study,
         verdict=tables.verdict(findings),
         standing=tables.standing(findings),

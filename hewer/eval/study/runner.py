@@ -19,7 +19,7 @@ from hewer.eval.study.findings import Findings, mismatch_lines
 from hewer.eval.study.interfaces import interface_of, unmatched
 from hewer.eval.study.report import write_reports
 from hewer.eval.workers.local import EpisodeJob
-from hewer.eval.workers.pool import run_assignments
+from hewer.eval.workers.pool import run_jobs
 from hewer.storage.jsonl import iter_rows
 
 
@@ -34,15 +34,15 @@ class _Prepared:
         for n, (name, arm) in enumerate(study.arms.items()):
             progress("conditions", n, len(study.arms))
             try:
-                trial = EpisodeRunner(arm.config)
-                trial.base.snapshot()  # which a real game refuses
+                runner = EpisodeRunner(arm.config)
+                runner.base.snapshot()  # which a real game refuses
             except HewerError as error:
                 raise type(error)(f"condition {name!r:.60}: {error}") from None
-            agent = trial.new_agent()
-            interface = interface_of(trial, agent)
-            limit = trial.base.episode.mission.max_ticks
-            self.conditions[name] = prepare_condition(trial, interface=interface, time_limit=limit)
-            self.worlds.setdefault(interface["task"], trial.env)
+            agent = runner.new_agent()
+            interface = interface_of(runner, agent)
+            limit = runner.base.episode.mission.max_ticks
+            self.conditions[name] = prepare_condition(runner, interface=interface, time_limit=limit)
+            self.worlds.setdefault(interface["task"], runner.env)
             trained = Provenance.of_all((agent.planner, agent.controller)).seeds
             if overlap := sum(any(low <= seed < high for low, high in trained) for seed in study.seed_range):
                 self.warnings.append(f"{overlap} of the worlds are in the range of seeds that {name} was trained on")
@@ -52,7 +52,7 @@ def running_order(study: Study, seed: int) -> list[str]:
     return random.Random(f"{study.order_seed} {seed}").sample(list(study.arms), len(study.arms))
 
 
-def _assignments(study: Study, prepared: _Prepared, done: set[Key], protocol: str) -> Iterator[EpisodeJob]:
+def _jobs(study: Study, prepared: _Prepared, done: set[Key], protocol: str) -> Iterator[EpisodeJob]:
     """World by world, so that a study which is stopped early still holds whole pairs."""
     for seed in study.seed_range:
         starts: dict[str, str] = {}
@@ -132,8 +132,8 @@ def compare(
         total = len(study.arms) * len(study.seed_range)
         progress("episodes", len(done), total)
         allowances = Allowances(study.budget, folder, min(study.workers, total - len(done)))
-        todo = _assignments(study, prepared, done, protocol.hash)
-        answers = run_assignments(todo, study.workers, study.ray, allowances.grant) if len(done) < total else ()
+        todo = _jobs(study, prepared, done, protocol.hash)
+        answers = run_jobs(todo, study.workers, study.ray, allowances.grant) if len(done) < total else ()
         for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
             progress("episodes", finished, total)
         findings = Findings(study, folder, protocol)

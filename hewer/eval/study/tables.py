@@ -114,7 +114,7 @@ def _cell(findings: Findings, condition: str, key: str) -> str:
     return f"{won}/{len(rows)} ({low:.0%} to {high:.0%})"
 
 
-def measure_grids(findings: Findings) -> Iterator[Table]:
+def measure_tables(findings: Findings) -> Iterator[Table]:
     notes = {
         "Outcome": "Wilson's 95% intervals. Failures, timeouts and crashes are all in the denominator.",
         "Time": "Means. Task time charges a failure its whole time limit, and adds any model time that a paused "
@@ -130,7 +130,7 @@ def measure_grids(findings: Findings) -> Iterator[Table]:
         yield Table(group, note, ["condition", *(MEASURES[key].label for key in keys)], rows)
 
 
-def verdict_grid(findings: Findings) -> Table:
+def verdict_table(findings: Findings) -> Table:
     study, count = findings.study, len(findings.contrasts)
     test = "exact McNemar" if MEASURES[study.endpoint].how == "rate" else "paired t"
     together = f", and hold for all {count} comparisons at once (Bonferroni)" if count > 1 else ""
@@ -149,7 +149,7 @@ def verdict_grid(findings: Findings) -> Table:
     return Table("Comparisons", note, head, rows)
 
 
-def size_grid(findings: Findings) -> Table:
+def size_table(findings: Findings) -> Table:
     note = f"If the truth is as in this sample, for {findings.study.power:.0%} power. Use it to size a new study."
     rows = [
         [c.pair.name, *("no number" if n is None else f"{n:,}" for n in (c.worlds_for_margin, c.worlds_for_difference))]
@@ -159,7 +159,7 @@ def size_grid(findings: Findings) -> Table:
 
 
 def comparison_grids(findings: Findings) -> Iterator[Table]:
-    yield verdict_grid(findings)
+    yield verdict_table(findings)
     rows = [
         [
             c.pair.name,
@@ -173,7 +173,7 @@ def comparison_grids(findings: Findings) -> Iterator[Table]:
     )
     head = ["comparison", *(MEASURES[key].label for key in ENDPOINTS[1:]), "median tick of divergence"]
     yield Table("Other paired differences", note, head, rows)
-    yield size_grid(findings)
+    yield size_table(findings)
 
 
 def cost_grids(findings: Findings) -> Iterator[Table]:
@@ -218,7 +218,7 @@ def protocol_grid(findings: Findings) -> Table:
 
 
 def grids(findings: Findings) -> list[Table]:
-    outcome, *others = measure_grids(findings)
+    outcome, *others = measure_tables(findings)
     return [
         *interface_grids(findings),
         outcome,

@@ -60,7 +60,7 @@ class Worker:
     """It writes nothing that lasts, so it needs no disk in common with the run."""
 
     def __init__(self) -> None:
-        self.trials: dict[str, EpisodeRunner] = {}
+        self.runners: dict[str, EpisodeRunner] = {}
         self._access: dict[str, FileAccess] = {}
         self._lost_before = 0.0
 
@@ -70,11 +70,11 @@ class Worker:
         except HewerError as error:
             return error
 
-    def prepare(self, assignment: EpisodeJob) -> None:
-        name = assignment.config.name
+    def prepare(self, job: EpisodeJob) -> None:
+        name = job.config.name
         with self._access.setdefault(name, FileAccess()).watching():
-            self.trials[name] = EpisodeRunner(assignment.config)
-        if assignment.expected and (found := differences(assignment.expected, self.trials[name].fingerprint().parts)):
+            self.runners[name] = EpisodeRunner(job.config)
+        if job.expected and (found := differences(job.expected, self.runners[name].fingerprint().parts)):
             raise SetupError(
                 f"a worker's agent is not this run's ({found[0]}); if it has been edited since the run began, "
                 "run the command again, and on a cluster install the same code everywhere"
@@ -82,17 +82,15 @@ class Worker:
         gc.collect()
         gc.freeze()  # what is loaded by now stays, so the sweep after each episode need not look at it
 
-    def play(
-        self, assignment: EpisodeJob, allowance: Mapping[str, float], watcher: Watcher | None = None
-    ) -> PlayedEpisode:
-        name = assignment.config.name
+    def play(self, job: EpisodeJob, allowance: Mapping[str, float], watcher: Watcher | None = None) -> PlayedEpisode:
+        name = job.config.name
         access = self._access.setdefault(name, FileAccess())
         played = PlayedEpisode()
         self._lost_before = stopwatch.lost()
         with access.watching(), limited_to(allowance) as spending:
             try:
-                played.result, played.recording = self.trials[name].play(
-                    assignment.seed, assignment.keep_more, watcher, assignment.expected
+                played.result, played.recording = self.runners[name].play(
+                    job.seed, job.keep_more, watcher, job.expected
                 )
             except SetupError as fault:
                 played.fault = fault
@@ -129,21 +127,21 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def _keep_in_touch(host: Worker, excused: Any) -> None:
+def _keep_in_touch(worker: Worker, excused: Any) -> None:
     """Let the parent see the time that is excused, and end with the parent."""
     parent: Any = multiprocessing.parent_process()
     while parent.is_alive():
-        excused.value = host.excused_seconds()
+        excused.value = worker.excused_seconds()
         parent.join(0.25)
     os._exit(1)
 
 
 def _serve(pipe: Connection, excused: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
-    host = Worker()
-    threading.Thread(target=_keep_in_touch, args=(host, excused), daemon=True).start()
+    worker = Worker()
+    threading.Thread(target=_keep_in_touch, args=(worker, excused), daemon=True).start()
     while True:
-        pipe.send(host.call(*pipe.recv()))
+        pipe.send(worker.call(*pipe.recv()))
 
 
 @dataclass(eq=False)

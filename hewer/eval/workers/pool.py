@@ -23,8 +23,8 @@ Grant = Callable[[EpisodeJob], Mapping[str, float]]
 
 
 @dataclass(eq=False)
-class _Job:
-    assignment: EpisodeJob
+class _Attempt:
+    job: EpisodeJob
     deaths: int = 0
     disturbances: int = 0
 
@@ -38,7 +38,7 @@ class _Job:
 @dataclass(eq=False)
 class _Seat:
     worker: Any
-    job: _Job
+    attempt: _Attempt
     playing: bool = False
     deadline: float = math.inf
     warned: bool = False
@@ -47,37 +47,37 @@ class _Seat:
 
 
 class _Pool:
-    def __init__(self, workers: Workers, count: int, assignments: Iterable[EpisodeJob], grant: Grant) -> None:
+    def __init__(self, workers: Workers, count: int, jobs: Iterable[EpisodeJob], grant: Grant) -> None:
         self.workers = workers
         self.seats: list[_Seat] = []
         self._count = count
-        self._jobs = map(_Job, assignments)
+        self._attempts = map(_Attempt, jobs)
         self._grant = grant
-        self._again: deque[_Job] = deque()
+        self._again: deque[_Attempt] = deque()
         self._closing = False
 
-    def _next(self) -> _Job | None:
+    def _next(self) -> _Attempt | None:
         if self._closing:
             return None
-        return self._again.popleft() if self._again else next(self._jobs, None)
+        return self._again.popleft() if self._again else next(self._attempts, None)
 
     def fill(self) -> None:
-        while len(self.seats) < self._count and (job := self._next()):
-            self.seats.append(_Seat(self.workers.start(), job))
+        while len(self.seats) < self._count and (attempt := self._next()):
+            self.seats.append(_Seat(self.workers.start(), attempt))
             self._send(self.seats[-1])
 
     def _send(self, seat: _Seat) -> None:
-        assignment = seat.job.assignment
-        seat.playing = assignment.config.name in seat.prepared
+        job = seat.attempt.job
+        seat.playing = job.config.name in seat.prepared
         seat.deadline = math.inf  # loading and compiling are not the episode's time
         if seat.playing:
             # A real game may take many minutes to launch, and its backend has deadlines of its own.
-            if backend_name(getattr(assignment.config.env, "backend", "sim")) == "sim":
-                seat.deadline = stopwatch.now() + assignment.config.timeout + GRACE
-            self.workers.send(seat.worker, "play", assignment, self._grant(assignment))
+            if backend_name(getattr(job.config.env, "backend", "sim")) == "sim":
+                seat.deadline = stopwatch.now() + job.config.timeout + GRACE
+            self.workers.send(seat.worker, "play", job, self._grant(job))
         else:
-            seat.prepared.add(assignment.config.name)
-            self.workers.send(seat.worker, "prepare", assignment)
+            seat.prepared.add(job.config.name)
+            self.workers.send(seat.worker, "prepare", job)
 
     def dismiss(self, seat: _Seat) -> None:
         self.workers.stop(seat.worker)
@@ -91,49 +91,49 @@ class _Pool:
 
     def collect(self, seat: _Seat) -> PlayedEpisode | None:
         """Take a worker's answer. Returns what came of its episode, if that is now known."""
-        job = seat.job
+        attempt = seat.attempt
         try:
             answer = self.workers.receive(seat.worker)
         except Lost as cause:
             self.dismiss(seat)
-            job.deaths += 1
-            if job.deaths < TRIES:
-                self._again.append(job)
+            attempt.deaths += 1
+            if attempt.deaths < TRIES:
+                self._again.append(attempt)
                 return None
             if not seat.playing:
                 advice = "a script must call this under a `__main__` guard"
                 raise HewerError(f"a worker could not start ({cause}); {advice}") from None
-            return PlayedEpisode(Result(job.assignment.seed, stop_reason=f"crash: {cause}"))
+            return PlayedEpisode(Result(attempt.job.seed, stop_reason=f"crash: {cause}"))
         if isinstance(answer, HewerError):
             raise answer
         if not seat.playing:
             self._send(seat)
             return None
-        job.note(answer)
+        attempt.note(answer)
         if answer.again:
-            self._again.append(job)
+            self._again.append(attempt)
         elif answer.fault:
             self._closing = True  # the episodes under way may have been paid for, so they are let finish
-        if answer.result and job.deaths:
-            answer.result.metrics["workers_lost"] = job.deaths
+        if answer.result and attempt.deaths:
+            answer.result.metrics["workers_lost"] = attempt.deaths
         return answer
 
     def reassign(self, seat: _Seat) -> None:
-        if job := self._next():
-            seat.job = job
+        if attempt := self._next():
+            seat.attempt = attempt
             self._send(seat)
         else:
             self.dismiss(seat)
 
 
-def run_assignments(
-    assignments: Iterable[EpisodeJob], count: int, ray: str | None = None, grant: Grant = lambda _: {}
+def run_jobs(
+    jobs: Iterable[EpisodeJob], count: int, ray: str | None = None, grant: Grant = lambda _: {}
 ) -> Iterator[tuple[EpisodeJob, PlayedEpisode]]:
     """What comes of each assignment, as each finishes. They are taken only as workers come free.
 
     After a fault of the setup that lasts, no more are begun.
     """
-    pool = _Pool(Actors(ray, count) if ray else Processes(count), count, assignments, grant)
+    pool = _Pool(Actors(ray, count) if ray else Processes(count), count, jobs, grant)
     try:
         pool.fill()
         while pool.seats:
@@ -141,10 +141,10 @@ def run_assignments(
             # Those that have not answered come first, before the time that the caller takes over a result.
             for seat in [seat for seat in pool.seats if seat.worker not in answered and pool.hung(seat)]:
                 pool.dismiss(seat)
-                yield seat.job.assignment, PlayedEpisode(Result(seat.job.assignment.seed, stop_reason="timeout"))
+                yield seat.attempt.job, PlayedEpisode(Result(seat.attempt.job.seed, stop_reason="timeout"))
             for seat in [seat for seat in pool.seats if seat.worker in answered]:
                 if played := pool.collect(seat):
-                    yield seat.job.assignment, played
+                    yield seat.attempt.job, played
                     if seat in pool.seats:
                         pool.reassign(seat)
             pool.fill()
@@ -155,17 +155,17 @@ def run_assignments(
 
 
 def run_here(
-    trial: EpisodeRunner, assignments: Iterable[EpisodeJob], grant: Grant, watcher: Watcher | None = None
+    runner: EpisodeRunner, jobs: Iterable[EpisodeJob], grant: Grant, watcher: Watcher | None = None
 ) -> Iterator[tuple[EpisodeJob, PlayedEpisode]]:
     """The same, in this process and one at a time."""
-    host = Worker()
-    host.trials[trial.config.name] = trial
-    for job in map(_Job, assignments):
+    worker = Worker()
+    worker.runners[runner.config.name] = runner
+    for attempt in map(_Attempt, jobs):
         again = True
         while again:
-            played = host.play(job.assignment, grant(job.assignment), watcher)
-            job.note(played)
+            played = worker.play(attempt.job, grant(attempt.job), watcher)
+            attempt.note(played)
             again = played.again
-            yield job.assignment, played
+            yield attempt.job, played
         if played.fault:
             return

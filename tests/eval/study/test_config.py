@@ -27,7 +27,7 @@ def study(tmp_path):
 
 def differences(study):
     trials = [EpisodeRunner(arm.config) for arm in study.arms.values()]
-    return list(unmatched(*(interface_of(trial, trial.new_agent()) for trial in trials), study.pairs[0].varies))
+    return list(unmatched(*(interface_of(runner, runner.new_agent()) for runner in trials), study.pairs[0].varies))
 
 
 @pytest.mark.parametrize("name", PRESETS)
