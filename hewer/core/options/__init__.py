@@ -5,11 +5,12 @@ import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.errors import HewerError, unknown
 from hewer.core.options.base import Option, OptionFailed, Outcome
 from hewer.core.options.interaction import Attack, Build, Place, Shelter, Use
 from hewer.core.options.inventory import Collect, Craft, Deposit, Eat, Give, Smelt, Withdraw
 from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
+from hewer.core.registry import OPTIONS
 
 __all__ = [
     "OPTIONS",
@@ -36,18 +37,12 @@ __all__ = [
     "options_table",
 ]
 
-_ALL: tuple[type[Option], ...] = (
-    *(Collect, GoTo, Explore, ReturnHome, Craft, Smelt, Place, Attack),
-    *(Flee, Eat, Shelter, Use, Give, Deposit, Withdraw, Build),
-)
-OPTIONS = {kind.name: kind for kind in _ALL}
-
 
 def make_option(request: Mapping[str, Any]) -> Option:
     """An option from a mapping such as `{"option": "collect", "item": "log", "n": 3}`."""
     if not isinstance(request, Mapping) or "option" not in request:
         raise HewerError(f"an option is a mapping with the key 'option', not {request!r:.60}")
-    kind = OPTIONS[choose("option", request["option"], OPTIONS)]
+    kind = OPTIONS[OPTIONS.registered_name(request["option"])]
     fields = {field.name: field for field in dataclasses.fields(kind)}
     given = {"y": None} if kind is GoTo else {}
     given |= {key: value for key, value in request.items() if key != "option"}
