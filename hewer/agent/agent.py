@@ -12,7 +12,7 @@ from hewer.agent.reflexes import Reflexes
 from hewer.agent.safety import Alarm, Monitor, Safety
 from hewer.agent.supervisor import Command, Status, Supervisor
 from hewer.agent.swimming import Swimmer
-from hewer.agent.watchdog import Hang, InlineWatchdog, ThreadWatchdog, Watchdog
+from hewer.agent.watchdog import Hang, watchdog_for
 from hewer.core import action as keys
 from hewer.core.action import NOOP, Action
 from hewer.core.codecs import Codec
@@ -21,24 +21,12 @@ from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.options import Option, Outcome, make_option
 from hewer.core.percept import Percept
-from hewer.core.roles import Controller, GiveUp, Planner, summed
-from hewer.policies.compound import Compound
+from hewer.core.roles import Controller, GiveUp, Planner, parts_of, summed  # noqa: F401
 from hewer.runtime import stopwatch
 from hewer.runtime.faults import raise_if_setup_fault
 
 _CHECK_IN = 20
 """Ticks between asking the planner whether the running option should go on."""
-
-
-def parts_of(part: object) -> list[object]:
-    """A planner or controller, and any that it is made of."""
-    return [part, *(leaf for inner in (part.parts if isinstance(part, Compound) else ()) for leaf in parts_of(inner))]
-
-
-def _watchdog(part: object, seconds: float) -> Watchdog:
-    trusted = all(type(one).__module__.startswith("hewer.") for one in parts_of(part))
-    trusted &= not hasattr(part, "max_call_seconds")
-    return (InlineWatchdog if trusted else ThreadWatchdog)(seconds)
 
 
 def _last_word(stop: str, tick: int) -> dict[str, Any]:
@@ -59,12 +47,19 @@ class Agent:
         codec: Codec,
         safety: Safety,
         clock: Clock | None = None,
+        *,
+        debug: bool = False,
     ) -> None:
+        self.debug = debug
         self.clock = clock or Clock()
+        self.clock.threaded = not debug
+        planner.bind_controller(self.cannot)
         self.planner, self.controller, self.mode, self.codec, self.safety = planner, controller, mode, codec, safety
         self.monitor = Monitor(safety)
-        self.supervisor = Supervisor(controller, _watchdog(controller, safety.watchdog_seconds), safety.lease_ticks)
-        self._planner_watchdog = _watchdog(planner, safety.planner_seconds)
+        self.supervisor = Supervisor(
+            controller, watchdog_for(controller, safety.watchdog_seconds, debug), safety.lease_ticks, debug
+        )
+        self._planner_watchdog = watchdog_for(planner, safety.planner_seconds, debug)
         self._mission: Mission | None = None
         self.stop_reason: str | None = None
         self.decisions: list[dict[str, Any]] = []
@@ -263,6 +258,8 @@ class Agent:
             self._traceback = traceback.format_exc()
             return None, f"watchdog: the planner hung for {self.safety.planner_seconds:g} s"
         except Exception as error:
+            if self.debug:
+                raise
             raise_if_setup_fault(error)
             self._traceback = traceback.format_exc()
             return None, f"watchdog: the planner threw {type(error).__name__}: {error}"

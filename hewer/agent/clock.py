@@ -36,6 +36,7 @@ class Clock:
         self, kind: str = "paused", seconds: float | None = None, waits: Sequence[int] = (), paced: bool = True
     ) -> None:
         self.paced = paced
+        self.threaded = True
         self.kind = choose("clock", kind, KINDS)
         self.seconds = None if seconds is None else number("the clock's seconds", seconds, 0, 86_400)
         if not isinstance(waits, list | tuple):
@@ -80,7 +81,7 @@ class Clock:
             except Exception as error:
                 answer.set_exception(error)
 
-        if self.kind == "realtime":
+        if self.kind == "realtime" and self.threaded:
             threading.Thread(target=work, daemon=True, name="hewer-planner").start()
         else:
             work()

@@ -1,10 +1,8 @@
-"""Building an agent from names, config mappings or a user's own objects, and checking that the parts fit."""
+"""Builds an agent from names, config mappings or a user's own objects, and checks that the parts fit."""
 
 import inspect
-import re
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 from gymnasium import spaces
@@ -12,77 +10,16 @@ from gymnasium import spaces
 from hewer.agent.agent import Agent
 from hewer.agent.clock import Clock
 from hewer.agent.safety import Safety
-from hewer.core.codecs import codec_of
-from hewer.core.errors import HewerError, choose
-from hewer.core.observation import MODES, mode_of
-from hewer.core.options import OPTIONS
+from hewer.core.adapters import as_controller, as_planner
+from hewer.core.codecs import Codec, codec_of
+from hewer.core.errors import HewerError
+from hewer.core.observation import mode_of
+from hewer.core.registry import CONTROLLERS, PLANNERS, Registry
 from hewer.core.roles import Controller, Planner
-from hewer.core.settings import refuse_unknown
-from hewer.runtime.extras import needing_extra
+from hewer.core.settings import refuse_unknown, settings_of
 
-PLANNERS = {
-    "rules": "hewer.planners.rules:RulePlanner",
-    "random": "hewer.planners.random:RandomPlanner",
-    "llm": "hewer.planners.llm.planner:LLMPlanner",
-    "saycan": "hewer.planners.saycan:SayCanPlanner",
-}
-CONTROLLERS = {
-    "scripted": "hewer.policies.scripted.controller:ScriptedController",
-    "reactive": "hewer.policies.skills.reactive:ReactiveController",
-    "visual": "hewer.policies.visual.controller:VisualController",
-    "vpt": "hewer.policies.visual.released:VPTController",
-    "mediated": "hewer.policies.mediated.controller:MediatedController",
-    "slowed": "hewer.policies.rate_limited:SlowedController",
-    "open_loop": "hewer.policies.rate_limited:OpenLoopController",
-    "mixed": "hewer.policies.compound:MixedController",
-}
-_GIVEN = ("clock", "actions")
-"""Arguments that only `make_agent` gives to Hewer's own parts."""
-
-
-def kind_named(role: str, name: Any) -> str:
-    """A key of `PLANNERS` or `CONTROLLERS`, or `module:Class` as it stands."""
-    if re.fullmatch(r"[\w.]+:\w+", str(name).strip()):
-        return name.strip()
-    return choose(role, str(name).replace("-", "_"), PLANNERS if role == "planner" else CONTROLLERS)
-
-
-def _own_class(role: str, path: str) -> type:
-    """Only a subclass is accepted, so that a config cannot call any function that it likes."""
-    module, _, name = path.partition(":")
-    try:
-        kind = getattr(import_module(module), name, None)
-    except (ImportError, TypeError, ValueError) as error:
-        raise HewerError(f"cannot import the {role} {path!r:.80}: {error}") from None
-    base = Planner if role == "planner" else Controller
-    if not (isinstance(kind, type) and issubclass(kind, base)):
-        raise HewerError(f"{path:.80} must name a subclass of hewer.core.roles.{base.__name__}")
-    return kind
-
-
-def _build(role: str, spec: Any, kinds: Mapping[str, str], methods: tuple[str, ...], **defaults: Any) -> Any:
-    if not isinstance(spec, (str, Mapping)):
-        missing = [name for name in methods if not callable(getattr(spec, name, None))]
-        if missing or isinstance(spec, type):
-            raise HewerError(f"a {role} is a name, a mapping, or an object with the methods {', '.join(methods)}")
-        return spec
-    settings = {"kind": spec} if isinstance(spec, str) else dict(spec)
-    if "kind" not in settings:
-        raise HewerError(f"a {role}'s settings need a 'kind': one of {', '.join(kinds)}")
-    chosen = kind_named(role, settings.pop("kind"))
-    if chosen in kinds:
-        module, _, name = kinds[chosen].partition(":")
-        with needing_extra("train"):
-            kind = getattr(import_module(module), name)
-    else:
-        kind = _own_class(role, chosen)
-    named = [key for key, part in inspect.signature(kind).parameters.items() if part.kind != part.VAR_KEYWORD]
-    accepted = [*named, *getattr(kind, "more_settings", ())]
-    theirs = [name for name in accepted if name not in _GIVEN or chosen not in kinds]
-    refuse_unknown(f"setting of the {kind.name} {role}", settings, theirs)
-    for key in settings.keys() & getattr(kind, "takes_controllers", ()):
-        settings[key] = _build(role, settings[key], kinds, methods, **defaults)
-    return kind(**{key: value for key, value in defaults.items() if key in accepted} | settings)
+_LONGEST_CALL = 86_400
+"""The most seconds that a part's own `max_call_seconds` can buy it."""
 
 
 def make_agent(
@@ -90,34 +27,92 @@ def make_agent(
     action_space: spaces.Space,
     planner: Any = "rules",
     controller: Any = "scripted",
-    safety: Any = None,
-    clock: Any = "paused",
+    safety: Safety | Mapping[str, Any] | None = None,
+    clock: Clock | Mapping[str, Any] | str | None = "paused",
+    *,
+    debug: bool = False,
 ) -> Agent:
-    """An agent for an env's spaces. Parts that do not fit each other, or the env, are refused here."""
-    mode, codec, settings = mode_of(observation_space), codec_of(action_space), Safety.parse(safety)
+    """Join a planner to a controller, for an env with these spaces.
+
+    When it builds a part itself, it fills in those arguments of the constructor that have one of the following names,
+    unless the part's settings give them:
+
+    - `obs` (controller): the env's observation mode, such as "state".
+    - `size` (controller): the height and width of the env's frames, or None if it gives none.
+    - `actions` (controller): the env's action format, such as "flat".
+    - `delay` (controller): the ticks from an observation to the effect of acting on it, which is `safety.delay`.
+    - `clock` (controller): a `Clock` of the agent's kind, for a controller that has to wait for a model.
+    - `offer` (planner): the names of the options that the controller can do.
+
+    Args:
+        observation_space: The env's observation space.
+        action_space: The env's action space.
+        planner: A registered name, `module:Class`, a class, a mapping of `kind` and settings, or an object.
+        controller: The same, for the controller.
+        safety: The settings of the safety layer; see `Safety`.
+        clock: What the world does while the planner thinks; see `Clock`.
+        debug: Call both parts in this thread, with no time limit, and let their exceptions through.
+
+    Raises:
+        HewerError: If a setting will not do, or the parts do not fit each other or the env.
+    """
+    mode = mode_of(observation_space)
+    codec = codec_of(action_space)
+    settings = Safety.parse(safety)
     clock = Clock.parse(clock)
-    images = [box.shape[:2] for key, box in observation_space.items() if key in ("pov", "ids")]  # type: ignore[attr-defined]
-    known = {"delay": settings.delay, "obs": mode, "size": images[0] if images else None}
-    known |= {"actions": codec.name, "clock": Clock(clock.kind, clock.seconds)}
-    controller = _build("controller", controller, CONTROLLERS, ("reset", "start", "act"), **known)
-    able = getattr(controller, "options", OPTIONS)
-    planner = _build("planner", planner, PLANNERS, ("reset", "decide"), offer=tuple(able))
-    for part, key in ((planner, "planner_seconds"), (controller, "watchdog_seconds")):
-        if hasattr(part, "max_call_seconds") and not isinstance(safety, Safety) and key not in (safety or {}):
+
+    controllers_clock = Clock(clock.kind, clock.seconds)
+    controllers_clock.threaded = not debug
+    supplied = {
+        "obs": mode,
+        "size": _frame_size(observation_space),
+        "actions": codec.name,
+        "delay": settings.delay,
+        "clock": controllers_clock,
+    }
+    controller = as_controller(_build(CONTROLLERS, controller, **supplied))
+    planner = as_planner(_build(PLANNERS, planner, offer=tuple(controller.options)))
+    _check_fit(planner, controller, mode, codec)
+
+    if not isinstance(safety, Safety):
+        for part, limit in ((planner, "planner_seconds"), (controller, "watchdog_seconds")):
             # A model's own timeouts and retries come first, since they can say what went wrong.
-            settings = replace(settings, **{key: min(part.max_call_seconds, 86_400)})
-    name = getattr(controller, "name", type(controller).__name__)
-    modes = getattr(controller, "observations", MODES)
-    if mode not in modes:
-        raise HewerError(f"the {name} controller needs obs to be one of {', '.join(modes)}, and this env gives {mode}")
-    if getattr(controller, "needs_commands", False) and not codec.has_commands:
-        raise HewerError(
-            f"the {name} controller gives inventory commands, for which actions={codec.name!r} has no room"
-        )
-    missing = set(getattr(planner, "options", ())) - set(able)
-    if missing:
-        raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which the {name} controller cannot do")
-    agent = Agent(planner, controller, mode, codec, settings, clock)
-    if hasattr(planner, "cannot"):
-        planner.cannot = agent.cannot
-    return agent
+            if part.max_call_seconds is not None and limit not in (safety or {}):
+                settings = replace(settings, **{limit: min(part.max_call_seconds, _LONGEST_CALL)})
+    return Agent(planner, controller, mode, codec, settings, clock, debug=debug)
+
+
+def _build(registry: Registry[Any], spec: Any, **supplied: Any) -> object:
+    """The part that a spec describes. Anything that is not a spec is taken to be a part already."""
+    if not isinstance(spec, str | Mapping | type):
+        return spec
+    kind = registry.class_in(spec)
+    if inspect.isabstract(kind):
+        raise HewerError(f"the {kind.name} {registry.role} must define {', '.join(sorted(kind.__abstractmethods__))}")
+    given = {key: value for key, value in spec.items() if key != "kind"} if isinstance(spec, Mapping) else {}
+    for key in given.keys() & getattr(kind, "takes_controllers", ()):
+        given[key] = as_controller(_build(registry, given[key], **supplied))
+    if not hasattr(kind, "more_settings"):
+        return registry.build({"kind": kind, **given}, **supplied)
+    accepted = [*settings_of(kind), *kind.more_settings]
+    refuse_unknown(f"setting of the {kind.name} {registry.role}", given, accepted)
+    return kind(**{key: value for key, value in supplied.items() if key in accepted} | given)
+
+
+def kind_named(role: str, name: Any) -> str:
+    return (PLANNERS if role == "planner" else CONTROLLERS).name_in(name)
+
+
+def _frame_size(observation_space: Any) -> tuple[int, ...] | None:
+    return next((box.shape[:2] for key, box in observation_space.items() if key in ("pov", "ids")), None)
+
+
+def _check_fit(planner: Planner, controller: Controller, mode: str, codec: Codec) -> None:
+    called = f"the {controller.name} controller"
+    if mode not in controller.observations:
+        modes = ", ".join(controller.observations)
+        raise HewerError(f"{called} needs obs to be one of {modes}, and this env gives {mode}")
+    if controller.needs_commands and not codec.has_commands:
+        raise HewerError(f"{called} gives inventory commands, for which actions={codec.name!r} has no room")
+    if missing := set(planner.required_options) - set(controller.options):
+        raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which {called} cannot do")

@@ -49,7 +49,8 @@ class RunningOption:
 
 
 class Supervisor:
-    def __init__(self, controller: Controller, watchdog: Watchdog, lease_ticks: int) -> None:
+    def __init__(self, controller: Controller, watchdog: Watchdog, lease_ticks: int, debug: bool = False) -> None:
+        self.debug = debug
         self.controller, self.watchdog, self.lease_ticks = controller, watchdog, lease_ticks
         self.run: RunningOption | None = None
 
@@ -132,6 +133,8 @@ class Supervisor:
             self.traceback = traceback.format_exc()
             self.fault = f"the controller hung for {self.watchdog.seconds:g} s"
         except Exception as error:
+            if self.debug:
+                raise
             raise_if_setup_fault(error)
             self.traceback = traceback.format_exc()
             self.fault = f"the controller threw {type(error).__name__}: {error}"

@@ -1,6 +1,7 @@
 """Calls into a planner or controller that are sure to come back, even if it hangs."""
 
 import ctypes
+import math
 import queue
 import sys
 import threading
@@ -10,6 +11,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from hewer.core.roles import Part, parts_of
 from hewer.runtime import stopwatch
 
 T = TypeVar("T")
@@ -78,8 +80,8 @@ class ThreadWatchdog:
 class InlineWatchdog:
     """Runs each call in place, and interrupts it from a sentry thread.
 
-    That saves two thread switches a tick, but can only break into running Python. It is for Hewer's own
-    planners and controllers, which never block.
+    That saves two thread switches a tick, but can only break into running Python. It is for parts that declare
+    `may_block = False`.
     """
 
     def __init__(self, seconds: float) -> None:
@@ -108,4 +110,21 @@ class InlineWatchdog:
                 self._running = None
 
 
-Watchdog = ThreadWatchdog | InlineWatchdog
+class NoWatchdog:
+    """Runs each call in place for as long as it takes, so that a debugger can stop inside it."""
+
+    seconds = math.inf
+
+    def call(self, function: Callable[..., T], *args: Any) -> T:
+        return function(*args)
+
+
+Watchdog = ThreadWatchdog | InlineWatchdog | NoWatchdog
+
+
+def watchdog_for(part: Part, seconds: float, debug: bool = False) -> Watchdog:
+    """The cheapest watchdog that is sure to stop a part, and all that it is made of, after some seconds."""
+    if debug:
+        return NoWatchdog()
+    never_blocks = all(isinstance(one, Part) and not one.may_block for one in parts_of(part))
+    return InlineWatchdog(seconds) if never_blocks else ThreadWatchdog(seconds)

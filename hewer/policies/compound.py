@@ -25,7 +25,7 @@ class Compound(Controller):
         self.observations = [mode for mode in MODES if all(mode in getattr(p, "observations", MODES) for p in parts)]
         self.needs_commands = any(getattr(part, "needs_commands", False) for part in parts)
         self.assists = [assist for part in parts for assist in getattr(part, "assists", ())]
-        if waits := [part.max_call_seconds for part in parts if hasattr(part, "max_call_seconds")]:
+        if waits := [part.max_call_seconds for part in parts if part.max_call_seconds is not None]:
             self.max_call_seconds = max(waits)
 
     def part_for(self, option: str) -> Controller:
