@@ -3,16 +3,15 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from hewer.core.errors import HewerError, choose, whole
+from hewer.core.errors import HewerError
 from hewer.core.provenance import Provenance
+from hewer.core.settings import settings_from
 from hewer.lifelong import prompts
 from hewer.lifelong.facts import Fact
 from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
-from hewer.llm import factory
-from hewer.llm.budget import Budget
-from hewer.llm.client import LLMClient
+from hewer.llm.config import LLMConfig
 from hewer.llm.formats import answer_in, object_schema, objects_in
 from hewer.llm.model import Phrase, Reply, Request
 
@@ -40,24 +39,17 @@ def _a_task(value: Any) -> str:
 
 
 class ModelMind(Mind):
-    """Settings beyond these are the model's: see `hewer.llm.factory`."""
+    """Asks a language model to propose tasks, split them, write programs and judge the results.
 
-    def __init__(
-        self,
-        prompt: str | None = None,
-        retries: int = 3,
-        budget: Any = None,
-        price: Any = None,
-        max_tokens: int | None = None,
-        **model: Any,
-    ) -> None:
-        model = factory.with_adapter("explorer", model)
-        self.model = factory.make_model(**model)
-        full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
-        allowed, tries = Budget.for_a_long_run(budget, price), whole("retries", retries, 0, 100)
-        self._consultant = LLMClient(self.model, allowed, tries, full, "what was asked for", max_tokens)
-        self._max_tokens, self._begins_full = self._consultant.max_tokens or 2048, full
-        self._consultant.reset()
+    Args:
+        **model: The settings of `hewer.llm.config.LLMConfig`.
+    """
+
+    def __init__(self, **model: Annotated[Any, settings_from(LLMConfig)]) -> None:
+        config = LLMConfig(**model)
+        self._client = config.make_client("what was asked for", shipped_adapter="explorer", default_calls=None)
+        self.model = self._client.model
+        self._client.reset()
         self._records: list[dict[str, Any]] = []
         self._before: Mapping[str, float] = {}
         self.name = f"llm ({self.model.name})"
@@ -74,14 +66,14 @@ class ModelMind(Mind):
         def compose(full: bool) -> Request:
             system, small = prompts.instructions(role, full), self.model.takes_phrases
             messages = [{"role": "system", "content": system}, {"role": "user", "content": tell(full)}]
-            most = _BRIEF_TOKENS[role] if small and not full else self._max_tokens
+            most = _BRIEF_TOKENS[role] if small and not full else self._client.max_tokens
             schema = None if small else _SCHEMAS.get(role)
             return Request(messages, schema, phrases if small else (), max_tokens=most, like=like)
 
-        self._consultant.begin()
-        self._records.append(self._consultant.record)
-        self._consultant.record["role"] = role
-        return self._consultant.consult(compose, read)
+        self._client.begin()
+        self._records.append(self._client.record)
+        self._client.record["role"] = role
+        return self._client.ask(compose, read)
 
     def propose(self, prospects: Prospects, objection: Any) -> str:
         def read(reply: Reply) -> str:
@@ -125,14 +117,16 @@ class ModelMind(Mind):
 
     def metrics(self) -> dict[str, float]:
         budgeted = ("model_calls", "tokens_in", "tokens_out", "cost")
-        own = self._consultant.metrics()
+        own = self._client.metrics()
         return {key: round(n + self._before.get(key, 0) * (key not in budgeted), 6) for key, n in own.items()}
 
     def provenance(self) -> Provenance:
-        told = [prompts.instructions(role, full) for full in (self._begins_full, False) for role in _BRIEF_TOKENS]
-        return self._consultant.provenance([*told, str(_SCHEMAS)])
+        told = [
+            prompts.instructions(role, full) for full in (self._client.begins_full, False) for role in _BRIEF_TOKENS
+        ]
+        return self._client.provenance([*told, str(_SCHEMAS)])
 
     def resume(self, metrics: Mapping[str, float]) -> None:
-        budget, self._before = self._consultant.budget, metrics
+        budget, self._before = self._client.budget, metrics
         spent = (int(metrics.get(key, 0)) for key in ("model_calls", "tokens_in", "tokens_out"))
         budget.calls, budget.tokens_in, budget.tokens_out = spent

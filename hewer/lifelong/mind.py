@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hewer.core.provenance import Provenance
+from hewer.core.registry import Registry
 from hewer.lifelong.facts import Fact
 from hewer.programs.library import Skill
 
@@ -118,3 +119,23 @@ class Mind:
 
     def resume(self, metrics: Mapping[str, float]) -> None:
         """Take up the counts of an earlier sitting."""
+
+
+MINDS: Registry[Mind] = Registry("mind", "hewer.lifelong.mind:Mind")
+MINDS.register("hewer.lifelong.llm_mind:ModelMind", name="llm")
+MINDS.register("hewer.lifelong.rules:RuleMind", name="rules")
+
+
+def make_mind(spec: Any) -> Mind:
+    """Build a mind.
+
+    Args:
+        spec: `llm`, `rules`, `module:Class`, or a mapping of settings whose `kind` is `llm` unless it says otherwise.
+            A `Mind` is returned as it is.
+
+    Raises:
+        HewerError: If the kind or a setting will not do.
+    """
+    if isinstance(spec, Mind):
+        return spec
+    return MINDS.build({"kind": "llm", **spec} if isinstance(spec, Mapping) else spec)

@@ -10,6 +10,7 @@ from typing import Any
 from hewer.core.errors import HewerError, SetupError, number, unknown
 from hewer.llm.model import Reply, Request
 
+DEFAULT_CALLS = 200
 _CHARACTERS_A_TOKEN = 3
 """Fewer than is usual, so that a prompt's cost is not underestimated."""
 _IMAGE_TOKENS = 800
@@ -90,21 +91,23 @@ def _run_is_over(kind: str) -> RunOverBudget:
 
 
 class Budget:
-    """`limits` may give `calls`, `tokens` and `cost`. `price` is for a million `input` and `output` tokens."""
+    """What one agent has spent on its model, and may spend.
 
-    def __init__(self, limits: Any = None, price: Any = None) -> None:
-        self.limits = _section("budget", limits, {"calls": 200, "tokens": math.inf, "cost": math.inf})
+    Args:
+        limits: The most `calls`, `tokens` and `cost`. None is no limit.
+        price: The price of a million `input` and `output` tokens.
+        default_calls: The limit on calls, if `limits` does not name one.
+    """
+
+    def __init__(self, limits: Any = None, price: Any = None, default_calls: int | None = DEFAULT_CALLS) -> None:
+        calls = math.inf if default_calls is None else default_calls
+        self.limits = _section("budget", limits, {"calls": calls, "tokens": math.inf, "cost": math.inf})
         self.price = _section("price", price, {"input": 0.0, "output": 0.0})
         if math.inf in self.price.values() or (self.limits["cost"] < math.inf and not self.priced):
             raise HewerError("to count cost, give the price of a million tokens, as in price: {input: 0.5, output: 2}")
         self._undercount = 1.0
         """The most by which a prompt's tokens have outrun their estimate."""
         self.reset()
-
-    @classmethod
-    def for_a_long_run(cls, limits: Any, price: Any) -> "Budget":
-        """With no limit on calls unless one is given."""
-        return cls({"calls": None, **(limits or {})} if isinstance(limits or {}, Mapping) else limits, price)
 
     def reset(self) -> None:
         self.calls = self.tokens_in = self.tokens_out = 0

@@ -1,11 +1,11 @@
-"""Dealings with a model: the budget, bounded retries, room to think, and a record of each decision."""
+"""Calls a model within a budget, retries bad replies, and keeps a record of each decision."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from hewer.core.errors import HewerError, SetupError, whole
+from hewer.core.errors import HewerError, SetupError
 from hewer.core.provenance import Provenance
 from hewer.llm.budget import Budget
 from hewer.llm.model import Message, Model, PromptTooLong, Reply, Request, Unanswerable
@@ -13,6 +13,7 @@ from hewer.llm.outages import Waiter
 from hewer.llm.reasoning import without_thinking
 
 T = TypeVar("T")
+DEFAULT_REPLY_TOKENS = 2048
 MOST_TOKENS = 32_768
 """How far the limit on a reply grows, where the user has set none."""
 _GROWTH = 4
@@ -28,9 +29,18 @@ class NoAnswer(Exception):
 
 
 class LLMClient:
-    """A bad reply is the model's, and uses up a try. A failed call is the setup's, and uses up nothing.
+    """Asks a model questions. `hewer.llm.config.LLMConfig` builds one from a user's settings.
 
-    `max_tokens` is the user's own limit on a reply. With none, a request's limit grows when thinking fills it.
+    A bad reply is the model's fault, and uses up a try. A failed call is the setup's fault, and uses up nothing.
+
+    Args:
+        model: The model.
+        budget: What may be spent on it.
+        retries: How many more tries it gets after a bad reply.
+        full: Whether prompts start in their full form, and not their brief one.
+        wanted: What a reply should hold, as the model is told after a bad one.
+        max_tokens: The user's own limit on a reply, which never grows.
+        default_tokens: The limit if the user has set none. It grows whenever thinking fills it.
     """
 
     def __init__(
@@ -41,10 +51,15 @@ class LLMClient:
         full: bool,
         wanted: str = "one option",
         max_tokens: int | None = None,
+        default_tokens: int = DEFAULT_REPLY_TOKENS,
     ) -> None:
+        self.model = model
+        self.budget = budget
+        self.retries = retries
+        self.begins_full = full
+        self.max_tokens = max_tokens or default_tokens
+        self.limit_is_fixed = max_tokens is not None
         self._wanted = wanted
-        self.model, self.budget, self.retries, self._begins_full = model, budget, retries, full
-        self.max_tokens = None if max_tokens is None else whole("max_tokens", max_tokens, 1, 10**6)
         self._forget()
         self.begin()
 
@@ -54,7 +69,7 @@ class LLMClient:
         self._seconds = self._on_gpu = 0.0
         self._grown = 0
         """The limit that replies have come to need."""
-        self.full = self._begins_full
+        self.full = self.begins_full
         """Whether prompts are still in full. They turn brief for good once one has been too long."""
 
     @property
@@ -72,7 +87,7 @@ class LLMClient:
         """Open the record of a new decision."""
         self.record: dict[str, Any] = {"prompt": [], "replies": [], "tokens_in": 0, "tokens_out": 0, "latency": 0.0}
 
-    def consult(
+    def ask(
         self, compose: Callable[[bool], Request], read: Callable[[Reply], T], candidates: list[str] | None = None
     ) -> T:
         """Ask, or have candidates scored, until `read` accepts a reply. What it objects to goes back to the model.
@@ -158,7 +173,7 @@ class LLMClient:
 
     def _grow(self, request: Request, reply: Reply) -> bool:
         """Raise the limit if it was what cut a reply short. Returns whether it did."""
-        fixed = self.max_tokens or self.model.takes_phrases or reply.room is not None
+        fixed = self.limit_is_fixed or self.model.takes_phrases or reply.room is not None
         if fixed or not reply.cut_off or request.max_tokens >= MOST_TOKENS:
             return False
         if without_thinking(reply.text) and reply.tokens_out < request.max_tokens / 2:
@@ -186,3 +201,9 @@ class LLMClient:
             "outage_seconds": round(self.waiter.seconds, 3),
             "cached_calls": self.counts["cached_calls"],
         }
+
+
+class UsesModel:
+    """The base of a planner or a controller that calls a model, so that a live view can say when it is failing."""
+
+    client: LLMClient

@@ -6,18 +6,20 @@ import threading
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image
 
-from hewer.core.errors import SetupError, whole
+from hewer.core.errors import SetupError
 from hewer.core.provenance import Provenance, digest_of
+from hewer.core.settings import between, checked
 from hewer.llm import weights
 from hewer.llm.constrained_decoding import Prefix, Tokens, shared_length
 from hewer.llm.model import Model, Phrase, PromptTooLong, Reply, Request
 from hewer.runtime import stopwatch
 
+Threads = Annotated[int, between(1, 1024)]
 _BEAM = 4
 _GUESSED = 8
 _MARGIN = 4.0
@@ -175,14 +177,20 @@ def _likeliest(network: _Network, first: Any, phrases: Sequence[Phrase]) -> Toke
 
 
 class EmbeddedModel(Model):
-    """`adapter` is `shipped`, a folder, or None; left as `auto`, the default model gets the shipped one."""
+    """A model that runs in this process, on PyTorch.
+
+    Args:
+        model: A Hugging Face name or a folder. By default it is Hewer's small default model.
+        adapter: A shipped adapter's name, a folder, or None. With `auto`, the default model gets the planner's.
+        threads: How many CPU threads it uses.
+    """
 
     takes_phrases = repeatable = free = True
 
-    def __init__(
-        self, model: str | None = None, adapter: str | Path | None = "auto", threads: int | None = None
-    ) -> None:
-        model, adapter = model or weights.DEFAULT_MODEL, str(adapter) if adapter else None
+    @checked
+    def __init__(self, model: str | Path | None = None, adapter: Any = "auto", threads: Threads | None = None) -> None:
+        model = str(model or weights.DEFAULT_MODEL)
+        adapter = str(adapter) if adapter else None
         if adapter == "auto":
             adapter = "shipped" if model == weights.DEFAULT_MODEL else None
         folder = weights.adapter_folder(adapter, model) if adapter and adapter.lower() != "none" else None
@@ -190,9 +198,10 @@ class EmbeddedModel(Model):
         self._tuning: tuple[str, ...] = (digest,) if digest else ()
         if folder and adapter not in weights.SHIPPED:
             self._tuning += (digest_of(folder / weights.ADAPTER_FILES[0]),)  # which holds the adapter's scale
-        tuning = f"{'shipped ' * (adapter in weights.SHIPPED)}adapter {digest}" if folder else "untuned"
+        tuning = f"adapter {digest}" if folder else "untuned"
+        if folder and adapter in weights.SHIPPED:
+            tuning = f"shipped {tuning}"
         self.name = f"{model}, embedded, {tuning}"
-        threads = None if threads is None else whole("threads", threads, 1, 1024)
         self._arguments = (model, folder and str(folder), (*weights.folder_digests(model), *self._tuning), threads)
         self.takes_images, self._folder = weights.sees(model), folder
 

@@ -7,10 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
-from hewer.core.errors import HewerError, SetupError, flag, number
+from pydantic import SkipValidation
+
+from hewer.core.errors import HewerError, SetupError
 from hewer.core.provenance import Provenance
+from hewer.core.settings import between, checked
 from hewer.llm import keys
 from hewer.llm.completions import read_completion
 from hewer.llm.connection import Connection, Response, Unreachable
@@ -42,34 +45,48 @@ _known: defaultdict[str, _Acquaintance] = defaultdict(_Acquaintance)
 
 
 class ServerModel(Model):
-    """`extra` goes into the body of each request, for a server's own settings such as `reasoning_effort`."""
+    """A model behind an HTTP server.
+
+    Args:
+        base_url: The server's address, such as `http://localhost:11434/v1`.
+        model: The model's name on that server.
+        api_key_env: The environment variable that holds the server's key.
+        images: Whether the model is sent the player's view, when the observation has one.
+        json_schema: Whether the server is asked to hold replies to a JSON schema.
+        temperature: The sampling temperature, or null to send none.
+        timeout: The seconds that one call may take.
+        extra: The server's own settings, such as `reasoning_effort`. They go into the body of each request.
+        patience: The seconds for which an outage is waited out.
+    """
 
     most_candidates = Dialect.most_logprobs
     stretches = True
 
+    @checked
     def __init__(
         self,
-        base_url: str,
-        model: str | None = None,
-        api_key_env: str | None = None,
+        base_url: SkipValidation[str],
+        model: SkipValidation[str | None] = None,
+        api_key_env: SkipValidation[str | None] = None,
         images: bool = False,
         json_schema: bool = True,
-        temperature: float | None = 0.0,
-        timeout: float = 120.0,
+        temperature: Annotated[float, between(0, 2)] | None = 0.0,
+        timeout: Annotated[float, between(0.01, 86_400)] = Model.timeout,
         extra: Mapping[str, Any] | None = None,
-        patience: float = Model.patience,
+        patience: Annotated[float, between(0, 86_400)] = Model.patience,
     ) -> None:
         self.base_url = keys.checked_url(base_url)
         if not isinstance(model, str) or not model.strip():
             raise HewerError("with base_url, give the name of the server's model, as in model=qwen3:8b")
         self._key_variable = keys.variable_for(self.base_url, api_key_env)
-        if not isinstance(extra, Mapping | None):
-            raise HewerError(f"extra is a mapping of the server's own settings, not {extra!r:.40}")
-        self.model, self.name = model.strip(), f"{model.strip()}, on a server"
-        self.takes_images, self.json_schema = flag("images", images), flag("json_schema", json_schema)
-        self.temperature = None if temperature is None else number("temperature", temperature, 0, 2)
-        self.timeout, self.extra = number("timeout", timeout, 0.01, 86_400), dict(extra or {})
-        self.patience = number("patience", patience, 0, 86_400)
+        self.model = model.strip()
+        self.name = f"{self.model}, on a server"
+        self.takes_images = images
+        self.json_schema = json_schema
+        self.temperature = temperature
+        self.timeout = timeout
+        self.extra = dict(extra or {})
+        self.patience = patience
         self._connection: Connection | None = None
         self._server = _known[self.base_url]
         self._oddities = 0

@@ -1,16 +1,15 @@
 """SayCan: what the model thinks should come next, weighed by what is likely to work."""
 
-import inspect
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from hewer.core.errors import HewerError, number
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
+from hewer.core.settings import between, checked, settings_of
 from hewer.planners.candidates import Offer
 from hewer.planners.llm.phrases import DONE, phrase_of
 from hewer.planners.llm.planner import LLMPlanner
@@ -20,22 +19,21 @@ _LOGGED = 5
 
 
 class SayCanPlanner(LLMPlanner):
-    """`affordances` are chances of success known beforehand, by option or by phrase: `{"collect diamond": 0.4}`."""
+    """Scores each option that can start by the model's likelihood of it, times its chance of success.
+
+    Args:
+        affordances: Chances of success that are known beforehand, by option or by phrase: `{collect diamond: 0.4}`.
+        **settings: Those of the llm planner.
+    """
 
     name = "saycan"
     _forms = ("json", "letter")
-    more_settings = (*list(inspect.signature(LLMPlanner).parameters)[:-1], *LLMPlanner.more_settings)
+    _default_calls = 1000  # each decision takes several calls on a server
+    more_settings = tuple(settings_of(LLMPlanner))
 
-    def __init__(self, affordances: Mapping[str, float] | None = None, **settings: Any) -> None:
-        if not isinstance(affordances, Mapping | None):
-            raise HewerError(f"affordances is a mapping such as {{collect diamond: 0.4}}, not {affordances!r:.40}")
-        self._priors = {
-            spoken(str(key).lower().strip()): number(f"the affordance of {key}", chance, 0, 1)
-            for key, chance in (affordances or {}).items()
-        }
-        # Each decision takes several calls on a server, so the same number of decisions needs more of them.
-        budget = settings.get("budget")
-        settings["budget"] = {"calls": 1000, **(budget or {})} if isinstance(budget, Mapping | None) else budget
+    @checked
+    def __init__(self, affordances: dict[str, Annotated[float, between(0, 1)]] | None = None, **settings: Any) -> None:
+        self._priors = {spoken(key.lower().strip()): chance for key, chance in (affordances or {}).items()}
         super().__init__(**settings)
         self.max_call_seconds *= 10
 
@@ -65,7 +63,7 @@ class SayCanPlanner(LLMPlanner):
             groups = math.ceil(len(field) / self.model.most_candidates)
             field = [row[0] for n in range(groups) for row in self._ranked(now, field[n::groups])[:_FINALISTS]]
         ranking = self._ranked(now, field)
-        self.consultant.record["ranking"] = ranking[:_LOGGED]
+        self.client.record["ranking"] = ranking[:_LOGGED]
         if ranking[0][0] == DONE:
             return None
         best = by_phrase[ranking[0][0]]
@@ -76,7 +74,7 @@ class SayCanPlanner(LLMPlanner):
     def _ranked(self, now: Percept, field: list[str]) -> list[tuple[str, float, float]]:
         """Each phrase with its likelihood and its affordance, the greatest product first."""
         form = "phrase" if self.model.takes_phrases else "letter"
-        scores = self.consultant.consult(lambda full: self._request(now, full, form), lambda reply: reply.scores, field)
+        scores = self.client.ask(lambda full: self._request(now, full, form), lambda reply: reply.scores, field)
         rows = [(phrase, score, self.affordance(phrase)) for phrase, score in zip(field, scores, strict=True)]
         rows.sort(key=lambda row: -row[1] - math.log(row[2] or 1))
         return [(phrase, math.exp(score), affordance) for phrase, score, affordance in rows]

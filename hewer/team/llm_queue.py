@@ -35,8 +35,8 @@ class Ticket:
 class LLMQueue:
     """Call `serve` once a tick. Only the model's call leaves the control thread, and only if `threaded`."""
 
-    def __init__(self, consultant: LLMClient, threaded: bool) -> None:
-        self.consultant = consultant
+    def __init__(self, client: LLMClient, threaded: bool) -> None:
+        self.client = client
         self._thread = ThreadPoolExecutor(1, "hewer-model") if threaded else None
         self._waiting: dict[tuple[str, str], Ticket] = {}
         self._serving: tuple[Ticket, Future[Reply | None]] | None = None
@@ -65,22 +65,22 @@ class LLMQueue:
         return stale
 
     def _call(self, request: Request, kind: str) -> Reply | None:
-        consultant, limit = self.consultant, self.consultant.max_tokens
-        if limit:
-            limit = min(limit, request.max_tokens) if consultant.model.takes_phrases else limit
+        client = self.client
+        if client.limit_is_fixed:
+            limit = min(client.max_tokens, request.max_tokens) if client.model.takes_phrases else client.max_tokens
             request = replace(request, max_tokens=limit)
         brief = replace(request, messages=request.briefly or request.messages)
-        consultant.begin()
-        full, self._lost_before = consultant.full, consultant.waiter.seconds
+        client.begin()
+        full, self._lost_before = client.full, client.waiter.seconds
         try:
-            return consultant.consult(lambda in_full: request if in_full else brief, lambda reply: reply)
+            return client.ask(lambda in_full: request if in_full else brief, lambda reply: reply)
         except NoAnswer:
             return None
         except Unanswerable as refusal:
             if kind not in _DISPENSABLE:
                 raise
-            consultant.full = full
-            consultant.counts["refused_prompts"] += 1
+            client.full = full
+            client.counts["refused_prompts"] += 1
             notice(f"a {kind} request goes unanswered: {refusal}")
             return None
 
@@ -97,28 +97,28 @@ class LLMQueue:
                 self._serving = ticket, answer
         if self._serving and self._serving[1].done():
             (ticket, answer), self._serving = self._serving, None
-            reply, record = answer.result(), dict(self.consultant.record)
+            reply, record = answer.result(), dict(self.client.record)
             if any("text" in entry for entry in record["replies"]):
                 self.counts[ticket.kind] += 1
                 self._latencies.append(record["latency"])
-            if self._thread and self.consultant.waiter.seconds - self._lost_before > _LONG_OUTAGE:
+            if self._thread and self.client.waiter.seconds - self._lost_before > _LONG_OUTAGE:
                 self.counts["dropped"] += 1  # the world has moved on since its prompt was written
             elif not self._stale(ticket, tick):
                 ticket.deliver(reply, record)
 
     def status(self) -> dict[str, Any]:
         median = round(statistics.median(self._latencies or [0]), 2)
-        health = {"failing": self.failing, "faults": self.consultant.waiter.faults}
-        health |= {"refused": self.consultant.counts["refused_prompts"]}
-        status = {"name": self.consultant.model.name, "latency": median, "queue": len(self._waiting)}
+        health = {"failing": self.failing, "faults": self.client.waiter.faults}
+        health |= {"refused": self.client.counts["refused_prompts"]}
+        status = {"name": self.client.model.name, "latency": median, "queue": len(self._waiting)}
         return status | health | self.counts
 
     @property
     def failing(self) -> str:
         """The fault that is being waited out, if there is one."""
-        return self.consultant.waiter.failing
+        return self.client.waiter.failing
 
     def close(self) -> None:
-        self.consultant.waiter.cancelled = True
+        self.client.waiter.cancelled = True
         if self._thread:
             self._thread.shutdown(wait=False, cancel_futures=True)

@@ -56,7 +56,7 @@ class Thinker:
     ) -> None:
         self._name, self._desk, self._board = name, desk, board
         self._teller, self._skills, self._view = teller, skills, view
-        self.small = desk.consultant.model.takes_phrases
+        self.small = desk.client.model.takes_phrases
         """Whether the model gets brief prompts and answers in phrases. Such a one is not asked to judge or to code."""
         self._objection = ""
 
@@ -123,7 +123,7 @@ class Thinker:
 
         def read(reply: Reply | None, _: Any) -> None:
             with suppress(HewerError):
-                fix, author = fix_of(skill, reply.text if reply else ""), self._desk.consultant.model.name
+                fix, author = fix_of(skill, reply.text if reply else ""), self._desk.client.model.name
                 self._skills.library.add(fix, skill.description, skill.gives, author, "trial")
 
         if not self.small:

@@ -212,8 +212,8 @@ class TeamPlanner(Planner):
     def provenance(self) -> Provenance:
         if self._desk is None:
             return Provenance()
-        consultant = self._desk.consultant
-        return consultant.provenance(fixed_prompts(consultant.model.takes_phrases))
+        client = self._desk.client
+        return client.provenance(fixed_prompts(client.model.takes_phrases))
 
     def _ended(self, outcome: Outcome) -> None:
         choice, tick, self._steps = self._choice, self._board.tick, None

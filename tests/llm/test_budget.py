@@ -3,7 +3,7 @@
 import pytest
 
 from hewer.core.errors import SetupError
-from hewer.eval.explore.config import make_mind
+from hewer.lifelong.mind import make_mind
 from hewer.llm.budget import RunOverBudget, limited_to
 from hewer.planners.llm.planner import LLMPlanner
 from hewer.planners.saycan import SayCanPlanner

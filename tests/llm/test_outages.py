@@ -91,7 +91,7 @@ def test_a_server_that_is_started_again_between_episodes_is_waited_for():
     play, again = scene(server.planner()), []
 
     def start():
-        while not play.agent.planner.consultant.waiter.failing:
+        while not play.agent.planner.client.waiter.failing:
             time.sleep(0.01)
         again.append(FakeServer(DONE, port=server.http.server_port))
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from hewer.envs.team import TeamEnv
 from hewer.eval import sqlite_state
 from hewer.eval.team import Team
-from hewer.eval.team.config import make_brain
 from hewer.eval.team.runner import TeamRun
+from hewer.team.brain import make_brain
 from tests.stage import meadow, tree
 
 WOOD = [box for x, z in ((14, 0), (-14, 3), (3, 15), (-4, -15), (12, 12), (-12, -12)) for box in tree(x, z, 6)]

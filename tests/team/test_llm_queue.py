@@ -11,9 +11,9 @@ REQUEST = Request([{"role": "user", "content": "?"}])
 
 class Queue:
     def __init__(self, threaded=False, reply=lambda _: "ok"):
-        consultant = LLMClient(ScriptedModel(reply), Budget({"calls": None}, None), 1, True)
-        consultant.reset()
-        self.desk, self.served = LLMQueue(consultant, threaded), []
+        client = LLMClient(ScriptedModel(reply), Budget({"calls": None}, None), 1, True)
+        client.reset()
+        self.desk, self.served = LLMQueue(client, threaded), []
 
     def post(self, bot, kind, tick=0):
         self.desk.post(Ticket(bot, kind, lambda: REQUEST, lambda *_: self.served.append((bot, kind)), tick))

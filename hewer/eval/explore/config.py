@@ -1,8 +1,7 @@
 """What an exploration is made of."""
 
-import inspect
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field, field_validator
 
@@ -10,13 +9,9 @@ from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
 from hewer.config.sections import Count, Section, Versioned
 from hewer.config.yaml_text import read_yaml
-from hewer.core.errors import HewerError, choose
-from hewer.core.settings import refuse_unknown
+from hewer.core.errors import HewerError
 from hewer.eval.config import EnvConfig
 from hewer.eval.loading import check_keys
-
-if TYPE_CHECKING:
-    from hewer.lifelong.mind import Mind
 
 PRESETS = presets_in("explore")
 
@@ -72,21 +67,6 @@ class Exploration(Versioned):
         if isinstance(library, str) and library.lower() not in ("on", "off", "yes", "no", "true", "false"):
             raise HewerError(f"it is true or false; to start from a library, say skills={library:.60}")
         return library
-
-
-def make_mind(spec: Any) -> "Mind":
-    from hewer.lifelong.llm_mind import ModelMind
-    from hewer.lifelong.mind import Mind
-    from hewer.lifelong.rules import RuleMind
-    from hewer.llm.factory import SETTINGS
-
-    if isinstance(spec, Mind):
-        return spec
-    settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
-    by_rule = choose("mind", settings.pop("kind", "llm"), ("llm", "rules")) == "rules"
-    accepted = [] if by_rule else [*inspect.signature(ModelMind).parameters, *SETTINGS]
-    refuse_unknown(f"setting of the {'rules' if by_rule else 'llm'} mind", settings, accepted)
-    return RuleMind() if by_rule else ModelMind(**settings)
 
 
 def load_exploration(source: str, sets: Iterable[str] = ()) -> Exploration:

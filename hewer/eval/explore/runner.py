@@ -8,7 +8,7 @@ from pathlib import Path
 from hewer.core.errors import SetupError
 from hewer.envs.replay import SUFFIX
 from hewer.eval.episodes import Progress, tell_stderr
-from hewer.eval.explore.config import Exploration, make_mind
+from hewer.eval.explore.config import Exploration
 from hewer.storage import files
 from hewer.storage.jsonl import Row, write_rows
 
@@ -42,6 +42,7 @@ def explore(
     from hewer.eval.explore.report import summarise, write_report
     from hewer.lifelong import curriculum
     from hewer.lifelong.learner import Learner, Method
+    from hewer.lifelong.mind import make_mind
     from hewer.llm.budget import OverBudget
     from hewer.llm.client import NoAnswer
 

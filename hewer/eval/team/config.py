@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -15,12 +15,8 @@ from hewer.core.errors import HewerError, choose, whole
 from hewer.core.names import nearest_item
 from hewer.core.options import OPTIONS
 from hewer.core.rules import item_name
-from hewer.core.settings import refuse_unknown
 from hewer.eval.loading import check_keys
 from hewer.team.roles import KINDS, PROJECTS, Role
-
-if TYPE_CHECKING:
-    from hewer.llm.client import LLMClient
 
 _FOLDER = Path(__file__).parents[2] / "presets/team"
 PRESETS = {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
@@ -102,27 +98,6 @@ class Team(Versioned):
 
     def cast(self) -> list[Role]:
         return [Role(name, **section.model_dump()) for name, section in self.roles.items()]
-
-
-def make_brain(spec: Any) -> tuple["LLMClient | None", bool]:
-    """The team's model, if it has one, and whether the rules may stand in when it fails."""
-    from hewer.llm import factory
-    from hewer.llm.budget import Budget
-    from hewer.llm.client import LLMClient
-
-    settings = dict(spec) if isinstance(spec, dict) else {"kind": spec}
-    if choose("brain", settings.pop("kind", "llm"), ("llm", "rules")) == "rules":
-        for key in settings:
-            raise HewerError(f"a rule brain takes no {key}; for a model, start from the llm preset")
-        return None, False
-    own = ("budget", "price", "fallback", "max_tokens")
-    refuse_unknown("setting of the llm brain", settings, (*own, *factory.SETTINGS))
-    budget = Budget.for_a_long_run(settings.pop("budget", None), settings.pop("price", None))
-    fallback, max_tokens = settings.pop("fallback", None), settings.pop("max_tokens", None)
-    model = factory.make_model(**factory.with_adapter("team", settings))
-    consultant = LLMClient(model, budget, 1, not model.takes_phrases, "what was asked for", max_tokens)
-    consultant.reset()
-    return consultant, bool(fallback and choose("fallback", fallback, ("rules",)))
 
 
 def load_team(source: str, sets: Iterable[str] = ()) -> Team:

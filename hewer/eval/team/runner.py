@@ -15,12 +15,13 @@ from hewer.core.errors import SetupError
 from hewer.core.mission import Mission
 from hewer.eval.episodes import Progress, tell_stderr
 from hewer.eval.reports.watcher import Show, Watcher, card
-from hewer.eval.team.config import Team, make_brain
+from hewer.eval.team.config import Team
 from hewer.eval.team.report import write_report
 from hewer.llm.budget import OverBudget
 from hewer.runtime.interrupts import deferred_interrupt
 from hewer.storage import files
 from hewer.storage.jsonl import Row, write_rows
+from hewer.team.brain import Brain, make_brain
 
 if TYPE_CHECKING:
     from hewer.eval.sqlite_state import Journal
@@ -30,7 +31,7 @@ _BUDGETED = ("model_calls", "tokens_in", "tokens_out")
 
 
 class TeamRun:
-    def __init__(self, config: Team, env: Any, journal: "Journal", realtime: bool, brain: tuple[Any, bool]) -> None:
+    def __init__(self, config: Team, env: Any, journal: "Journal", realtime: bool, brain: Brain) -> None:
         from hewer.eval.team.audit import Audit
         from hewer.programs import library_io
         from hewer.team.blackboard import BASE_RADIUS, Blackboard
@@ -44,10 +45,10 @@ class TeamRun:
         env.tick, env.home = state.get("tick", 0), tuple(state.get("home", env.home))
         library_io.add_starters(journal.library, HAND_WRITTEN)
         journal.hold()
-        consultant, fallback = brain
+        client, fallback = brain.client, brain.fallback
         self._spent: Counter[str] = Counter(state.get("model", {}))
-        if consultant:
-            budget = consultant.budget
+        if client:
+            budget = client.budget
             budget.calls, budget.tokens_in, budget.tokens_out = (self._spent.pop(key, 0) for key in _BUDGETED)
         board, roles = Blackboard(env.home, config.bulletin, state.get("board")), config.cast()
         missions = {
@@ -60,7 +61,7 @@ class TeamRun:
         }
         spaces = (env.observation_space(roles[0].name), env.action_space(roles[0].name))
         desk, settings = (
-            consultant and LLMQueue(consultant, realtime),
+            client and LLMQueue(client, realtime),
             {"controller": config.controller, "safety": config.safety},
         )
         self.crew = Crew(roles, spaces, board, journal.library, missions, desk, fallback, **settings)
@@ -112,7 +113,7 @@ class TeamRun:
 
     def _model(self) -> Row:
         desk = self.crew.desk
-        spent = Counter(desk.consultant.metrics()) if desk else Counter()
+        spent = Counter(desk.client.metrics()) if desk else Counter()
         spent.update(self._spent)
         return {key: round(value, 4) for key, value in spent.items()}
 
@@ -134,7 +135,7 @@ class TeamRun:
 
     def labels(self) -> Row:
         desk, labels = self.crew.desk, next(iter(self.crew.bots.values())).agent.describe()
-        planner = f"llm ({desk.consultant.model.name})" if desk else "rules, no language model"
+        planner = f"llm ({desk.client.model.name})" if desk else "rules, no language model"
         assists = [
             "next goal by rule",
             "overrides by rule: water, meals, night, leash, founding the stash, standing aside, inspecting the house",

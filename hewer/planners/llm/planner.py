@@ -1,21 +1,25 @@
 """The language-model planner."""
 
 import statistics
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from hewer.core import items
-from hewer.core.errors import HewerError, choose, flag, whole
+from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options import OPTIONS, Option, Outcome
+from hewer.core.options import Option, Outcome
 from hewer.core.options.inventory import InventoryOption, best_food
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
+from hewer.core.registry import OPTIONS
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ITEM, is_night, members
-from hewer.llm import factory
-from hewer.llm.budget import Budget, OverBudget
-from hewer.llm.client import LLMClient, NoAnswer
+from hewer.core.settings import checked, one_of, settings_from, settings_of
+from hewer.llm.budget import DEFAULT_CALLS, OverBudget
+from hewer.llm.client import NoAnswer, UsesModel
+from hewer.llm.config import LLMConfig
 from hewer.llm.model import Reply, Request
 from hewer.planners.candidates import Offer, offers
 from hewer.planners.llm import prompts
@@ -29,42 +33,44 @@ from hewer.planners.rules import RulePlanner
 _FALLBACKS = {"rules": RulePlanner, "random": RandomPlanner}
 
 
-class LLMPlanner(Planner):
-    """Asks a model for one option at a time. Settings beyond these are the model's: see `hewer.llm.factory`."""
+class LLMPlanner(Planner, UsesModel):
+    """Asks a language model for one option at a time.
+
+    Args:
+        hint: Whether the prompt names the next sub-goal. The results list this as an assist.
+        fallback: The planner, `rules` or `random`, that decides when the model gives no usable answer.
+        offer: The options that the model may choose. By default they are all those that the controller can do.
+        skills: A skill library whose programs the model may choose as well.
+        **model: The settings of `hewer.llm.config.LLMConfig`.
+    """
 
     name = "llm"
     _forms: tuple[str, ...] = ("json",)
     """How a model that takes no phrases is asked to answer."""
-    more_settings = factory.SETTINGS
+    _default_calls = DEFAULT_CALLS
+    more_settings = tuple(settings_of(LLMConfig))
 
+    @checked
     def __init__(
         self,
         hint: bool = False,
-        prompt: str | None = None,
-        retries: int = 3,
-        fallback: str | None = None,
-        budget: Any = None,
-        price: Any = None,
-        max_tokens: int | None = None,
-        offer: Collection[str] = tuple(OPTIONS),
+        fallback: Annotated[str, one_of("fallback", _FALLBACKS)] | None = None,
+        offer: list[Annotated[str, AfterValidator(OPTIONS.registered_name)]] | None = None,
         skills: Any = None,
-        **model: Any,
+        **model: Annotated[Any, settings_from(LLMConfig)],
     ) -> None:
-        self.hint = flag("hint", hint)
-        if isinstance(offer, str) or not isinstance(offer, Collection):
-            raise HewerError(f"offer is a list of options, such as [collect, craft], not {offer!r:.40}")
-        self.options = self.offer = tuple(choose("option", name, OPTIONS) for name in offer)
-        self._fallback = _FALLBACKS[choose("fallback", fallback, _FALLBACKS)]() if fallback else None
-        self.model = factory.make_model(**model)
-        full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not self.model.takes_phrases
-        tries = whole("retries", retries, 0, 100)
-        self.consultant = LLMClient(self.model, Budget(budget, price), tries, full, max_tokens=max_tokens)
-        self.max_tokens, self._begins_full = self.consultant.max_tokens or 2048, full
-        self.max_call_seconds = self.consultant.max_call_seconds
+        self.hint = hint
+        self.options = self.offer = tuple(OPTIONS if offer is None else offer)
+        self._fallback = _FALLBACKS[fallback]() if fallback else None
+        self.client = LLMConfig(**model).make_client("one option", default_calls=self._default_calls)
+        self.model = self.client.model
+        self.max_call_seconds: float = self.client.max_call_seconds
         self.name = f"{self.name} ({self.model.name})"
-        self.assists = ["sub-goal hint"] * self.hint + (
-            [f"fallback to {self._fallback.name}"] if self._fallback else []
-        )
+        self.assists = []
+        if hint:
+            self.assists.append("sub-goal hint")
+        if self._fallback:
+            self.assists.append(f"fallback to {self._fallback.name}")
         self._skills = None
         if skills is not None:
             from hewer.planners.skill_options import Skills  # which needs the lifelong extra
@@ -76,7 +82,7 @@ class LLMPlanner(Planner):
         return self.cannot(option) if option.name in self.offer else "it is not on offer"
 
     def reset(self, mission: Mission) -> None:
-        self.consultant.reset()
+        self.client.reset()
         self.briefing = StateText(mission)
         self._events: set[str] = set()
         self._latencies: list[float] = []
@@ -87,16 +93,16 @@ class LLMPlanner(Planner):
             self._fallback.reset(mission)
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
-        self.consultant.begin()
+        self.client.begin()
         skills = self._skills
         if skills and skills.running:
-            self.consultant.record["by"] = f"skill: {skills.running.skill}"
+            self.client.record["by"] = f"skill: {skills.running.skill}"
             self.briefing.update(now, None)
             if isinstance(step := skills.step(now, last), Option):
                 return step
             last = step
         while skills and isinstance(choice := self._decide(now, last), UseSkill):
-            self.consultant.record["skill"] = str(choice)
+            self.client.record["skill"] = str(choice)
             if isinstance(step := skills.begin(choice, now), Option):
                 return step
             last = step
@@ -107,7 +113,7 @@ class LLMPlanner(Planner):
         briefing.update(now, last)
         self._events = self._stirring(now)
         self._hint = next_subgoal(now, briefing.mission, briefing.stations(now)) if self.hint else None
-        self.consultant.record |= {"by": "model", "situation": briefing.brief(now, self._hint)}
+        self.client.record |= {"by": "model", "situation": briefing.brief(now, self._hint)}
         try:
             menu = offers(now, briefing, self.offer, self.cannot)
             return self._choose(now, menu + (self._skills.offers(briefing.withdrawn) if self._skills else []))
@@ -117,11 +123,11 @@ class LLMPlanner(Planner):
             if self._fallback is None:
                 raise GiveUp(str(cause)) from None
             self._fallbacks += 1
-            self.consultant.record["by"] = f"fallback: {self._fallback.name}"
+            self.client.record["by"] = f"fallback: {self._fallback.name}"
             return self._fallback.decide(now, last)
         finally:
-            if self.consultant.record["replies"]:
-                self._latencies.append(self.consultant.record["latency"])
+            if self.client.record["replies"]:
+                self._latencies.append(self.client.record["latency"])
 
     def _choose(self, now: Percept, menu: Sequence[Offer]) -> Option | None:
         return self._ask(now, menu)
@@ -144,7 +150,7 @@ class LLMPlanner(Planner):
                 raise HewerError(f"{option} {objection}")
             return option
 
-        return self.consultant.consult(compose, read)
+        return self.client.ask(compose, read)
 
     def _request(
         self, now: Percept, full: bool, form: str, more: str = "", menu: Sequence[Offer] = (), done: bool = True
@@ -159,7 +165,7 @@ class LLMPlanner(Planner):
             schema=prompts.schema(menu, done) if form == "json" else None,
             phrases=prompts.phrases(menu, done) if form == "phrase" else (),
             image=prompts.png(now.obs["pov"]) if self.model.takes_images and "pov" in now.obs else None,
-            max_tokens=self.max_tokens,
+            max_tokens=self.client.max_tokens,
             seed=self.briefing.mission.seed,
         )
 
@@ -194,14 +200,14 @@ class LLMPlanner(Planner):
         return min(self._events - before, default=None)
 
     def log_fields(self) -> dict[str, Any]:
-        return dict(self.consultant.record)
+        return dict(self.client.record)
 
     def provenance(self) -> Provenance:
         forms = ("phrase",) if self.model.takes_phrases else self._forms
-        lengths = (self._begins_full, False)  # a full prompt may have to give way to the brief one
+        lengths = (self.client.begins_full, False)  # a full prompt may have to give way to the brief one
         told = [prompts.instructions(full, form, self.offer) for full in lengths for form in forms]
-        return self.consultant.provenance([*told, *(self._skills.contents() if self._skills else ())])
+        return self.client.provenance([*told, *(self._skills.contents() if self._skills else ())])
 
     def metrics(self) -> dict[str, float]:
         median = round(statistics.median(self._latencies or [0]), 3)
-        return {**self.consultant.metrics(), "fallbacks": self._fallbacks, "decision_seconds": median}
+        return {**self.client.metrics(), "fallbacks": self._fallbacks, "decision_seconds": median}

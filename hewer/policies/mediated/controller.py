@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 from hewer.core.action import NOOP, Action
-from hewer.core.errors import HewerError, choose, whole
+from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
-from hewer.llm import factory, formats
-from hewer.llm.budget import Budget, OverBudget
-from hewer.llm.client import LLMClient, NoAnswer
+from hewer.core.settings import Supplied, settings_from, settings_of
+from hewer.llm import formats
+from hewer.llm.budget import OverBudget
+from hewer.llm.client import NoAnswer, UsesModel
+from hewer.llm.config import LLMConfig, Retries
 from hewer.llm.model import Request
 from hewer.llm.weights import DEFAULT_MODEL, VISION_MODEL
 from hewer.policies.mediated import bursts, prompts
 from hewer.policies.skills.cues import Cue
 from hewer.policies.skills.sequencer import SkillController
 
-_CALLS = 2000
+_DEFAULT_CALLS = 2000
+_DEFAULT_REPLY_TOKENS = 1024
 
 
 class _Answer(NamedTuple):
@@ -41,42 +44,48 @@ class ClockLike(Protocol):
     def answer(self, tick: int) -> tuple[Any, int] | None: ...
 
 
-class MediatedController(SkillController):
-    """No key is down while the model thinks. Settings beyond these are the model's: see `hewer.llm.factory`."""
+class MediatedController(SkillController, UsesModel):
+    """Asks a language model for each short burst of keys. No key is down while the model thinks.
+
+    Args:
+        clock: What the world does while the model thinks. `make_agent` gives it.
+        obs: The env's observation mode. `make_agent` gives it.
+        actions: The env's action format. `make_agent` gives it.
+        retries: How many more tries the model gets after a bad reply.
+        **model: The settings of `hewer.llm.config.LLMConfig`.
+    """
 
     name = "mediated"
-    more_settings = factory.SETTINGS
+    more_settings = tuple(settings_of(LLMConfig))
 
     def __init__(
         self,
-        clock: ClockLike,
+        clock: Annotated[ClockLike, Supplied],
         obs: str = "state",
-        actions: str = "flat",
-        prompt: str | None = None,
-        retries: int = 2,
-        budget: Any = None,
-        price: Any = None,
-        max_tokens: int | None = None,
-        **model: Any,
+        actions: Annotated[str, Supplied] = "flat",
+        retries: Retries = 2,
+        **model: Annotated[Any, settings_from(LLMConfig)],
     ) -> None:
-        if not model.get("base_url"):
-            model.setdefault("model", VISION_MODEL if obs == "pixels" else DEFAULT_MODEL)
-        model = factory.with_adapter("bursts", model)
-        self.model, self._clock, self._free_camera = factory.make_model(**model), clock, actions == "minerl"
+        self.client = LLMConfig(retries=retries, **model).make_client(
+            "one burst",
+            shipped_adapter="bursts",
+            default_model=VISION_MODEL if obs == "pixels" else DEFAULT_MODEL,
+            default_calls=_DEFAULT_CALLS,
+            default_tokens=_DEFAULT_REPLY_TOKENS,
+            brief_needs_adapter=True,
+        )
+        self.model = self.client.model
         if obs == "pixels" and not self.model.takes_images:
             raise HewerError(f"from pixels the model needs images, which {self.model.name} is not set to take")
-        tuned = model.get("adapter") and self.model.takes_phrases
-        full = choose("prompt", prompt, ("brief", "full")) == "full" if prompt else not tuned
-        limits = Budget({"calls": _CALLS, **budget} if isinstance(budget, dict) else budget or {"calls": _CALLS}, price)
-        tries, self._begins_full = whole("retries", retries, 0, 100), full
-        self.consultant = LLMClient(self.model, limits, tries, full, "one burst", max_tokens)
-        self.max_tokens, self.max_call_seconds = self.consultant.max_tokens or 1024, self.consultant.max_call_seconds
+        self._clock = clock
+        self._free_camera = actions == "minerl"
+        self.max_call_seconds = self.client.max_call_seconds
         self.name = f"model-mediated ({self.model.name})"
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
         self._clock.reset()
-        self.consultant.reset()
+        self.client.reset()
         self._burst: Iterator[Action] = iter(())
         self._last: _Answer | None = None
         self._log: list[dict[str, Any]] = []
@@ -103,7 +112,7 @@ class MediatedController(SkillController):
         return next(self._burst, NOOP)
 
     def _think(self, now: Percept, cue: Cue, option: int) -> _Answer:
-        model, last, consultant = self.model, self._last, self.consultant
+        model, last, client = self.model, self._last, self.client
 
         def compose(full: bool) -> Request:
             did, moved = (last.burst.word, math.dist(last.asked.pos, now.pos)) if last and last.burst else (None, 0)
@@ -115,16 +124,16 @@ class MediatedController(SkillController):
                 schema=None if model.takes_phrases else bursts.SCHEMA,
                 phrases=bursts.PHRASES if model.takes_phrases else (),
                 image=formats.png(now.obs["pov"]) if model.takes_images and "pov" in now.obs else None,
-                max_tokens=self.max_tokens,
+                max_tokens=client.max_tokens,
                 seed=self.mission.seed,
             )
 
-        consultant.begin()
+        client.begin()
         try:
-            burst, failure = consultant.consult(compose, lambda reply: bursts.read_burst(reply.text)), ""
+            burst, failure = client.ask(compose, lambda reply: bursts.read_burst(reply.text)), ""
         except (NoAnswer, OverBudget) as cause:
             burst, failure = None, str(cause)
-        record = consultant.record
+        record = client.record
         if record["prompt"]:
             told = {"tick": now.tick, "situation": record["prompt"][1]["content"], "replies": record["replies"]}
             self._log.append(told | {"latency": round(record["latency"], 4)})
@@ -135,8 +144,8 @@ class MediatedController(SkillController):
         return {"bursts": log}
 
     def metrics(self) -> dict[str, float]:
-        return self.consultant.metrics()
+        return self.client.metrics()
 
     def provenance(self) -> Provenance:
-        told = [prompts.instructions(full, self.model.takes_phrases) for full in (self._begins_full, False)]
-        return self.consultant.provenance([*told, str(bursts.SCHEMA)])
+        told = [prompts.instructions(full, self.model.takes_phrases) for full in (self.client.begins_full, False)]
+        return self.client.provenance([*told, str(bursts.SCHEMA)])
