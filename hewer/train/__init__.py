@@ -1,1 +1,1 @@
-"""Training, one stage to a module. `hewer.train.stages` lists them."""
+"""Training, one stage to a module. `hewer.train.stages` has their base class, and runs them."""

@@ -19,6 +19,7 @@ from hewer.envs.backends.frames import fitted
 from hewer.envs.replay import SUFFIX, Playback, Replay
 from hewer.storage import files
 from hewer.storage.jsonl import read_rows
+from hewer.storage.run_dir import SUPERSEDED
 from hewer.train.data import vpt_recordings
 from hewer.world.sensors.sensor import Sensor
 
@@ -110,25 +111,44 @@ def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
     return Demo(ticks(), mission, track, about.get("seed"), labels)
 
 
+def _holds_play(path: Path) -> bool:
+    paired = path.suffix.lower() == ".mp4" and path.with_suffix(".jsonl").is_file()
+    return path.is_file() and not path.name.startswith(".") and (path.suffix in (SUFFIX, CLIP) or paired)
+
+
+def _episode_files(source: Path) -> list[Path]:
+    """A run keeps the episodes of an earlier agent in `superseded/`, and they are no part of its dataset."""
+    inside = sorted(source.rglob("*")) if source.is_dir() else [source]
+    return [path for path in inside if SUPERSEDED not in path.relative_to(source).parts and _holds_play(path)]
+
+
+def dataset_files(folders: Sequence[str | Path]) -> Iterator[Path]:
+    """The file that holds the actions of each episode in some folders."""
+    for folder in folders:
+        for path in _episode_files(Path(folder).expanduser()):
+            yield path if path.suffix in (SUFFIX, CLIP) else path.with_suffix(".jsonl")
+
+
 class Dataset:
-    """All the play in some folders, at any depth: a run's replays, `hewer play`'s, clips, and MP4s with JSONL."""
+    """All the play in some folders, at any depth: replays, clips, and VPT's MP4 files with their JSONL.
+
+    Args:
+        folders: Folders, or single files.
+
+    Raises:
+        HewerError: If one of them holds no play.
+    """
 
     def __init__(self, folders: Sequence[str | Path]) -> None:
         self.files: list[Path] = []
+        """A file for each episode."""
         for folder in (Path(name).expanduser() for name in folders):
-            found = [
-                path for path in sorted(folder.rglob("*") if folder.is_dir() else [folder]) if self._holds_play(path)
-            ]
+            found = _episode_files(folder)
             if not found:
                 advice = "; `hewer data label` makes clips of plain video" if folder.exists() else ""
                 raise HewerError(f"{folder} holds no replay, clip, or .mp4 with a .jsonl{advice}")
             self.files += found
         self._tracks: tuple[Path, dict[int, Track]] | None = None
-
-    @staticmethod
-    def _holds_play(path: Path) -> bool:
-        paired = path.suffix.lower() == ".mp4" and path.with_suffix(".jsonl").is_file()
-        return path.is_file() and not path.name.startswith(".") and (path.suffix in (SUFFIX, CLIP) or paired)
 
     def identity(self) -> list[tuple[str, int]]:
         return [(path.name, path.stat().st_size) for path in self.files]

@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,8 +13,9 @@ import torch
 from pydantic import Field
 from safetensors.torch import save
 
-from hewer.config.sections import Count, Section
+from hewer.config.sections import Count
 from hewer.core.errors import HewerError
+from hewer.eval.episodes import Progress
 from hewer.llm import weights
 from hewer.planners.llm.phrases import INSTRUCTION
 from hewer.policies.mediated.prompts import BRIEF
@@ -24,13 +25,17 @@ from hewer.train.llm.controller_data import burst_lessons
 from hewer.train.llm.decision_dataset import Example, balanced, read_examples
 from hewer.train.llm.packed_batch import answer_losses, use_packing
 from hewer.train.llm.planner_data import read_lessons, write_lessons
+from hewer.train.stages import CheckpointedStage, files_under
 
-Progress = Callable[[str, int, int], None]
 _SAVE_SECONDS = 60
 _MAX_CHECKED = 200
 
 
-class LoraStage(Section):
+class LoraStage(CheckpointedStage):
+    """Fine-tunes a language model with LoRA, and writes the adapter to `adapter/`."""
+
+    name = "lora"
+
     runs: list[str] = Field(default_factory=list)
     """Run folders to learn from."""
     lessons: Count = Field(default=0, ge=0, le=1_000_000)
@@ -50,6 +55,58 @@ class LoraStage(Section):
     bfloat16: bool = False
     """Twice as fast on a processor that has it, and far slower on one that has not."""
 
+    def input_files(self) -> Iterator[Path]:
+        if self.start_from:
+            yield from files_under(self.start_from, (".safetensors",))
+        for run in self.runs:
+            yield Path(run).expanduser() / "decisions.jsonl"
+
+    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
+        """Writes the adapter to `out/adapter`, going on from a checkpoint in `out` if there is one."""
+        if not self.runs and not self.lessons:
+            raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
+        found = [example for run in self.runs for example in read_examples(Path(run).expanduser())]
+        network, vocabulary = weights.load(self.model)
+        if self.lesson_kind in ("bursts", "explorer"):
+            if self.runs:
+                raise HewerError(
+                    f"runs hold a planner's decisions, which cannot be learnt with {self.lesson_kind} lessons"
+                )
+            found = list(_other_lessons(self.lesson_kind, self.lessons, progress))
+        elif self.lessons:
+            write_lessons(out / "lessons", self.lessons, self.lesson_kind, self.workers, progress)
+            found += read_lessons(out / "lessons", self.lessons, self.lesson_kind)
+        if not found:
+            raise HewerError(
+                "these runs hold no successful decision, by the rule planner or a model, in an episode won"
+            )
+        # Whole episodes are kept back for the check, since the decisions of one are much alike.
+        seeds = sorted({example.seed for example in found})
+        kept_back = set(seeds[19::20])
+        checked = balanced((e for e in found if e.seed in kept_back), _MAX_CHECKED, self.seed)
+        examples = balanced((e for e in found if e.seed not in kept_back), self.examples, self.seed)
+        text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
+        recipe = self.model_dump(exclude={"workers", "runs", *["bfloat16"] * (not self.bfloat16)})
+        tuner = _Tuner(network, vocabulary, self)
+        ledger = Checkpointer(out, [recipe, text], tuner.network, tuner.optimizer)
+        files.write_text(out / "examples.jsonl", text)
+        tuner.fit(examples, ledger, progress)
+        card = {
+            "version": weights.CARD_VERSION,
+            **recipe,
+            "decisions_by": dict(Counter(example.by for example in examples)),
+            "seeds": [seeds[0], seeds[-1] + 1],
+            "steps": ledger.step,
+            "training_seconds": round(ledger.spent["wall_seconds"]),
+            **tuner.check(checked),
+        }
+        earlier = self.start_from and weights.adapter_folder(self.start_from, self.model) / weights.CARD
+        tuner.export(
+            out / "adapter",
+            card | ({"earlier": json.loads(earlier.read_bytes())} if earlier and earlier.exists() else {}),
+        )
+        return {key: card[key] for key in list(card)[len(recipe) + 1 :]} | {"adapter": out / "adapter"}
+
 
 def _other_lessons(kind: str, count: int, progress: Progress) -> Iterator[Example]:
     if kind == "bursts":
@@ -65,50 +122,6 @@ def _instruction(kind: str) -> str:
 
         return prompts.BRIEF
     return BRIEF if kind == "bursts" else INSTRUCTION
-
-
-def train(settings: LoraStage, out: Path, progress: Progress) -> dict[str, Any]:
-    """Writes the adapter to `out/adapter`, going on from a checkpoint in `out` if there is one."""
-    if not settings.runs and not settings.lessons:
-        raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
-    found = [example for run in settings.runs for example in read_examples(Path(run).expanduser())]
-    network, vocabulary = weights.load(settings.model)
-    if settings.lesson_kind in ("bursts", "explorer"):
-        if settings.runs:
-            raise HewerError(
-                f"runs hold a planner's decisions, which cannot be learnt with {settings.lesson_kind} lessons"
-            )
-        found = list(_other_lessons(settings.lesson_kind, settings.lessons, progress))
-    elif settings.lessons:
-        write_lessons(out / "lessons", settings.lessons, settings.lesson_kind, settings.workers, progress)
-        found += read_lessons(out / "lessons", settings.lessons, settings.lesson_kind)
-    if not found:
-        raise HewerError("these runs hold no successful decision, by the rule planner or a model, in an episode won")
-    # Whole episodes are kept back for the check, since the decisions of one are much alike.
-    seeds = sorted({example.seed for example in found})
-    kept_back = set(seeds[19::20])
-    checked = balanced((e for e in found if e.seed in kept_back), _MAX_CHECKED, settings.seed)
-    examples = balanced((e for e in found if e.seed not in kept_back), settings.examples, settings.seed)
-    text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
-    recipe = settings.model_dump(exclude={"workers", "runs", *["bfloat16"] * (not settings.bfloat16)})
-    tuner = _Tuner(network, vocabulary, settings)
-    ledger = Checkpointer(out, [recipe, text], tuner.network, tuner.optimizer)
-    files.write_text(out / "examples.jsonl", text)
-    tuner.fit(examples, ledger, progress)
-    card = {
-        "version": weights.CARD_VERSION,
-        **recipe,
-        "decisions_by": dict(Counter(example.by for example in examples)),
-        "seeds": [seeds[0], seeds[-1] + 1],
-        "steps": ledger.step,
-        "training_seconds": round(ledger.spent["wall_seconds"]),
-        **tuner.check(checked),
-    }
-    earlier = settings.start_from and weights.adapter_folder(settings.start_from, settings.model) / weights.CARD
-    tuner.export(
-        out / "adapter", card | ({"earlier": json.loads(earlier.read_bytes())} if earlier and earlier.exists() else {})
-    )
-    return {key: card[key] for key in list(card)[len(recipe) + 1 :]} | {"adapter": out / "adapter"}
 
 
 class _Tuner:

@@ -13,22 +13,51 @@ from hewer.core.action import Action
 from hewer.core.errors import HewerError
 from hewer.core.options import Option, OptionFailed, make_option
 from hewer.core.percept import Percept
+from hewer.eval.episodes import Progress
 from hewer.policies.skills.cues import FEATURES, Cue, features
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual.small import Shape
 from hewer.storage import files
 from hewer.train.data import pseudo_labels
-from hewer.train.data.dataset import Dataset, Demo, Obs
-from hewer.train.visual.imitation import Chunker, Imitator, Training
+from hewer.train.data.dataset import Dataset, Demo, Obs, dataset_files
+from hewer.train.stages import files_under
+from hewer.train.visual.imitation import Chunker, ImitationStage, Imitator
 from hewer.train.visual.rollouts import check
 
 
-class BCStage(Training):
+class BCStage(ImitationStage):
+    """Behaviour cloning from a dataset."""
+
+    name = "bc"
+
     data: list[str] = Field(default_factory=list)
     labels: str | None = None
     """An inverse dynamics model, whose guesses from the frames then replace the dataset's own actions."""
     option: dict[str, Any] = Field(default={"option": "collect", "item": "log"})
     """What the player was doing, in episodes that do not say."""
+
+    def input_files(self) -> Iterator[Path]:
+        yield from super().input_files()
+        yield from dataset_files(self.data)
+        if self.labels:
+            yield from files_under(self.labels, (".safetensors",))
+
+    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
+        if not self.data:
+            raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
+        dataset = Dataset(self.data)
+        imitator = Imitator(self, out, dataset.identity())
+        notes = _prepare(imitator, self, dataset, progress)
+        seeds = [note["seed"] for note in notes if note["seed"] is not None]
+        stage = {"stage": "bc", "label_kinds": sorted({note["labels"] for note in notes})}
+        stage["seeds"] = [min(seeds), max(seeds) + 1] if seeds else []
+        for turn in range(imitator.ledger.step, self.rounds):
+            progress("rounds", turn, self.rounds)
+            figures = imitator.fit(turn, range(len(notes)))
+            figures |= check(imitator.policy, self.check_worlds, self.check_ticks)
+            imitator.end_round(turn, figures, stage, {tuple(skill) for note in notes for skill in note["skills"]})
+        progress("rounds", self.rounds, self.rounds)
+        return imitator.result()
 
 
 def _cued(demo: Demo, default: Option) -> Iterator[tuple[Obs, Cue, np.ndarray, Action] | None]:
@@ -80,21 +109,3 @@ def _prepare(imitator: Imitator, settings: BCStage, dataset: Dataset, progress: 
             files.write_text(note, json.dumps({"seed": demo.seed, "labels": demo.labels, "skills": sorted(found)}))
         notes.append(json.loads(note.read_bytes()))
     return notes
-
-
-def train(settings: BCStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
-    if not settings.data:
-        raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
-    dataset = Dataset(settings.data)
-    imitator = Imitator(settings, out, dataset.identity())
-    notes = _prepare(imitator, settings, dataset, progress)
-    seeds = [note["seed"] for note in notes if note["seed"] is not None]
-    stage = {"stage": "bc", "label_kinds": sorted({note["labels"] for note in notes})}
-    stage["seeds"] = [min(seeds), max(seeds) + 1] if seeds else []
-    for turn in range(imitator.ledger.step, settings.rounds):
-        progress("rounds", turn, settings.rounds)
-        figures = imitator.fit(turn, range(len(notes)))
-        figures |= check(imitator.policy, settings.check_worlds, settings.check_ticks)
-        imitator.end_round(turn, figures, stage, {tuple(skill) for note in notes for skill in note["skills"]})
-    progress("rounds", settings.rounds, settings.rounds)
-    return imitator.result()

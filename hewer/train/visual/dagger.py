@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from hewer.config.sections import Count
 from hewer.core.errors import HewerError, choose
 from hewer.core.percept import Percept
 from hewer.envs.env import base_of
+from hewer.eval.episodes import Progress
 from hewer.policies.skills.cues import features
 from hewer.policies.skills.reactive import ReactiveController
 from hewer.train.visual.drills import DRILLS
-from hewer.train.visual.imitation import Chunker, Imitator, Training
+from hewer.train.visual.imitation import Chunker, ImitationStage, Imitator
 from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Seat, Student, check
 from hewer.world.sensors.sensor import Sensor
 
@@ -27,7 +28,11 @@ _FADING = 0.9
 """The weight of a round's data against the next round's, down to a floor."""
 
 
-class DaggerStage(Training):
+class DaggerStage(ImitationStage):
+    """DAgger: the policy plays, and learns the reactive controller's action in each state that it reaches."""
+
+    name = "dagger"
+
     ticks: Count = Field(default=9_000, ge=1, le=10**8)
     """Played in a round, over all the worlds."""
     worlds: Count = Field(default=12, ge=1, le=1024)
@@ -44,6 +49,22 @@ class DaggerStage(Training):
         if min(drills.values(), default=0) < 0 or not any(drills.values()):
             raise HewerError("give each drill a weight of 0 or more, and one at least more than 0")
         return {choose("drill", name, DRILLS): weight for name, weight in drills.items()}
+
+    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
+        imitator = Imitator(self, out)
+        seats = [Seat(imitator.shape) for _ in range(self.worlds)]
+        for turn in range(imitator.ledger.step, self.rounds):
+            progress("rounds", turn, self.rounds)
+            played = _Round(imitator, self, seats, turn)
+            imitator.shards.write(turn, played.records())
+            figures = imitator.fit(turn, range(turn + 1), np.maximum(_FADING ** np.arange(turn, -1, -1), 0.15))
+            figures |= {"ticks": played.counts["ticks"], "teacher_share": round(played.share, 3)}
+            figures["keys_agreed"] = round(played.counts["agreed"] / max(played.counts["ticks"], 1), 3)
+            figures |= check(imitator.policy, self.check_worlds, self.check_ticks)
+            stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
+            imitator.end_round(turn, figures, stage, played.practised)
+        progress("rounds", self.rounds, self.rounds)
+        return imitator.result()
 
 
 class _Round:
@@ -99,20 +120,3 @@ class _Round:
                 self.practised.add(cue[:2])
                 self.counts.update(ticks=1, agreed=action is not None and action.buttons == label.buttons)
                 self.seats[row].step(label if self._guided[row] else action)
-
-
-def train(settings: DaggerStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
-    imitator = Imitator(settings, out)
-    seats = [Seat(imitator.shape) for _ in range(settings.worlds)]
-    for turn in range(imitator.ledger.step, settings.rounds):
-        progress("rounds", turn, settings.rounds)
-        played = _Round(imitator, settings, seats, turn)
-        imitator.shards.write(turn, played.records())
-        figures = imitator.fit(turn, range(turn + 1), np.maximum(_FADING ** np.arange(turn, -1, -1), 0.15))
-        figures |= {"ticks": played.counts["ticks"], "teacher_share": round(played.share, 3)}
-        figures["keys_agreed"] = round(played.counts["agreed"] / max(played.counts["ticks"], 1), 3)
-        figures |= check(imitator.policy, settings.check_worlds, settings.check_ticks)
-        stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
-        imitator.end_round(turn, figures, stage, played.practised)
-    progress("rounds", settings.rounds, settings.rounds)
-    return imitator.result()

@@ -1,7 +1,7 @@
 """`hewer train idm`: trains an inverse dynamics model on labelled play, and measures it on play held out."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, tee
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,19 @@ import torch
 from pydantic import Field
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from hewer.config.sections import Count, Section
+from hewer.config.sections import Count
 from hewer.core.action import BUTTONS
 from hewer.core.codecs import CODECS
 from hewer.core.errors import HewerError
+from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import save_network
 from hewer.policies.visual.idm import SIDE, InverseModel
 from hewer.storage import files
 from hewer.train.checkpoint import Checkpointer, device, mixed_precision, schedule
-from hewer.train.data.dataset import Dataset, Demo
+from hewer.train.data.dataset import Dataset, Demo, dataset_files
 from hewer.train.data.pseudo_labels import infer
 from hewer.train.data.shards import Shards
+from hewer.train.stages import CheckpointedStage
 
 _TICKS = 8
 _RECORD = np.dtype([("frames", "u1", (_TICKS + 1, SIDE, SIDE, 3)), ("actions", "u1", (_TICKS + 1, 22))])
@@ -30,7 +32,11 @@ _CHECKED = 600
 """Ticks of each of two held-out episodes in the check that ends a round."""
 
 
-class IDMStage(Section):
+class IDMStage(CheckpointedStage):
+    """Trains an inverse dynamics model, which infers the actions in a video."""
+
+    name = "idm"
+
     data: list[str] = Field(default_factory=list)
     held_out: float = Field(default=0.15, gt=0, lt=1)
     """The share of the episodes, from the last, that is kept for measuring."""
@@ -40,6 +46,47 @@ class IDMStage(Section):
     batch: Count = Field(default=128, ge=_TICKS, le=2**16)
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
     seed: Count = Field(default=0, ge=0, le=2**31)
+
+    def input_files(self) -> Iterator[Path]:
+        return dataset_files(self.data)
+
+    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
+        if not self.data:
+            raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
+        dataset = Dataset(self.data)
+        learnt = len(dataset.files) - max(round(self.held_out * len(dataset.files)), 1)
+        if learnt < 1:
+            raise HewerError("it takes at least two episodes, one to learn from and one to hold out")
+        torch.manual_seed(self.seed)
+        model, shards = InverseModel(self.width).to(device()), Shards(out / "frames", _RECORD)
+        optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
+        ledger = Checkpointer(out, [self.model_dump(), dataset.identity()], model, optimizer)
+        for n, path in enumerate(dataset.files[:learnt]):
+            progress("frames", n, learnt)
+            if not (ledger.step and shards.path(n).exists()):
+                shards.write(n, _records(dataset.open(path, size=(SIDE, SIDE)), np.random.default_rng([self.seed, n])))
+        for turn in range(ledger.step, self.rounds):
+            progress("rounds", turn, self.rounds)
+            batches = shards.batches(range(learnt), self.batch // _TICKS, np.random.default_rng([self.seed, turn]))
+            total = 0.0
+            for step in range(turn * self.steps, (turn + 1) * self.steps):
+                optimizer.param_groups[0]["lr"] = self.learning_rate * schedule(step, self.rounds * self.steps)
+                loss = _loss(model, next(batches))
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+                total += loss.item() / self.steps
+            figures = measure(model, dataset, dataset.files[learnt:][:2], _CHECKED)
+            save_network(out / "idm.safetensors", "idm", model, self.model_dump() | ledger.spent)
+            ledger.note(turn + 1, loss=total, key_accuracy=figures["key_accuracy"], camera_r2=figures["camera_r2"])
+            ledger.save()
+        figures = measure(model, dataset, dataset.files[learnt:])
+        files.write_text(out / "held-out.json", json.dumps(figures, indent=2) + "\n")
+        keys = {
+            f"key {name}": f"{key['accuracy']:.1%}, against {key['never_pressed']:.1%} for never; finds {key['recall']:.0%}"
+            for name, key in figures.pop("keys").items()
+        }
+        return {**{name: round(value, 3) for name, value in figures.items()}, **keys, "model": out / "idm.safetensors"}
 
 
 def _records(demo: Demo, random: np.random.Generator) -> Iterator[np.ndarray]:
@@ -87,42 +134,3 @@ def _loss(model: InverseModel, records: np.ndarray) -> torch.Tensor:
         keys, camera = model(torch.tensor(records["frames"], device=device()))
     pressed = binary_cross_entropy_with_logits(keys, actions[..., :20].float()) * len(BUTTONS)
     return pressed + 2 * cross_entropy(camera.flatten(0, 2), actions[..., 20:].flatten().long())
-
-
-def train(settings: IDMStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
-    if not settings.data:
-        raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
-    dataset = Dataset(settings.data)
-    learnt = len(dataset.files) - max(round(settings.held_out * len(dataset.files)), 1)
-    if learnt < 1:
-        raise HewerError("it takes at least two episodes, one to learn from and one to hold out")
-    torch.manual_seed(settings.seed)
-    model, shards = InverseModel(settings.width).to(device()), Shards(out / "frames", _RECORD)
-    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
-    ledger = Checkpointer(out, [settings.model_dump(), dataset.identity()], model, optimizer)
-    for n, path in enumerate(dataset.files[:learnt]):
-        progress("frames", n, learnt)
-        if not (ledger.step and shards.path(n).exists()):
-            shards.write(n, _records(dataset.open(path, size=(SIDE, SIDE)), np.random.default_rng([settings.seed, n])))
-    for turn in range(ledger.step, settings.rounds):
-        progress("rounds", turn, settings.rounds)
-        batches = shards.batches(range(learnt), settings.batch // _TICKS, np.random.default_rng([settings.seed, turn]))
-        total = 0.0
-        for step in range(turn * settings.steps, (turn + 1) * settings.steps):
-            optimizer.param_groups[0]["lr"] = settings.learning_rate * schedule(step, settings.rounds * settings.steps)
-            loss = _loss(model, next(batches))
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
-            total += loss.item() / settings.steps
-        figures = measure(model, dataset, dataset.files[learnt:][:2], _CHECKED)
-        save_network(out / "idm.safetensors", "idm", model, settings.model_dump() | ledger.spent)
-        ledger.note(turn + 1, loss=total, key_accuracy=figures["key_accuracy"], camera_r2=figures["camera_r2"])
-        ledger.save()
-    figures = measure(model, dataset, dataset.files[learnt:])
-    files.write_text(out / "held-out.json", json.dumps(figures, indent=2) + "\n")
-    keys = {
-        f"key {name}": f"{key['accuracy']:.1%}, against {key['never_pressed']:.1%} for never; finds {key['recall']:.0%}"
-        for name, key in figures.pop("keys").items()
-    }
-    return {**{name: round(value, 3) for name, value in figures.items()}, **keys, "model": out / "idm.safetensors"}

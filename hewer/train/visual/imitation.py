@@ -20,6 +20,7 @@ from hewer.policies.visual.heads import indices_of
 from hewer.policies.visual.small import PATCH, Inputs, Shape, SmallPolicy, cue_numbers
 from hewer.train.checkpoint import Checkpointer, device, mixed_precision, schedule
 from hewer.train.data.shards import Shards
+from hewer.train.stages import CheckpointedStage, files_under
 
 _KEPT_HOLDING, _KEPT_STEADY = 0.12, 0.4
 _HOLDING = tuple(indices_of(Action(ATTACK)))
@@ -39,8 +40,8 @@ class Network(Section):
     hud: bool = Shape.hud
 
 
-class Training(Section):
-    """The settings that both stages have."""
+class ImitationStage(CheckpointedStage):
+    """The settings that cloning and DAgger share."""
 
     network: Network = Network()
     start_from: str | None = None
@@ -54,6 +55,10 @@ class Training(Section):
     check_worlds: Count = Field(default=8, ge=0, le=1000)
     check_ticks: Count = Field(default=400, ge=1, le=100_000)
     seed: Count = Field(default=0, ge=0, le=2**31)
+
+    def input_files(self) -> Iterator[Path]:
+        if self.start_from:
+            yield from files_under(self.start_from, (".safetensors",))
 
 
 class Chunker:
@@ -99,7 +104,7 @@ def record_of(shape: Shape) -> np.dtype:
 
 
 class Imitator:
-    def __init__(self, settings: Training, out: Path, data: Any = None) -> None:
+    def __init__(self, settings: ImitationStage, out: Path, data: Any = None) -> None:
         torch.manual_seed(settings.seed)
         self.settings, self.out = settings, out
         self._earlier: dict[str, Any] = {}

@@ -1,6 +1,6 @@
 """`hewer train ppo`: fine-tunes a cloned policy under a KL term, or trains a plain one from nothing."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +9,26 @@ from pydantic import Field
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 
-from hewer.config.sections import Count, Section
+from hewer.config.sections import Count
 from hewer.core.errors import HewerError
 from hewer.envs.sb3 import HewerVecEnv
 from hewer.eval.config import EnvConfig
+from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import load_policy, save_network, save_policy
 from hewer.train import plain
 from hewer.train.checkpoint import Checkpointer
+from hewer.train.stages import CheckpointedStage, files_under
 from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, check
 from hewer.train.visual.sb3_policy import AnchoredPolicy, SkillVecEnv
 from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
 from hewer.world import gpu
 
 
-class PPOStage(Section):
+class PPOStage(CheckpointedStage):
+    """PPO, from a cloned policy or from nothing."""
+
+    name = "ppo"
+
     env: EnvConfig
     start_from: str | None = None
     """A cloned policy: a file, a training folder, or `shipped`. Without one, this is plain PPO."""
@@ -43,6 +49,54 @@ class PPOStage(Section):
     check_ticks: Count = Field(default=400, ge=1, le=100_000)
     seed: Count = Field(default=0, ge=0, le=2**31)
 
+    def input_files(self) -> Iterator[Path]:
+        if self.start_from:
+            yield from files_under(self.start_from, (".safetensors",))
+
+    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
+        shared: dict[str, Any] = {"n_steps": self.ticks, "batch_size": self.batch, "n_epochs": self.epochs}
+        shared |= {"learning_rate": self.learning_rate, "gamma": self.gamma, "seed": self.seed}
+        env, network = self.env, None
+        if self.start_from:
+            network, card = load_policy(self.start_from, env.obs)
+            if env.obs != network.shape.obs:
+                plainly = "or leave start_from out for plain PPO"
+                raise HewerError(f"{self.start_from} plays from {network.shape.obs}; set env.obs to that, {plainly}")
+            envs = SkillVecEnv(network, env, self.worlds)
+            model = PPO(AnchoredPolicy, envs, policy_kwargs={"network": network}, vf_coef=0.1, **shared)  # type: ignore[arg-type]
+        elif env.actions == "minerl":
+            raise HewerError("Stable-Baselines3 cannot give a dict of actions; set env.actions to flat or vpt")
+        else:
+            if env.obs in ("pixels", "both") and gpu.usable():
+                batch: HewerVecEnv = TensorVecEnv(env.id, self.worlds, **{"device": "cuda", **env.arguments()})
+                shared["rollout_buffer_class"] = TensorRollouts
+            else:
+                batch = HewerVecEnv(env.id, self.worlds, **env.arguments())
+            model = PPO("MultiInputPolicy", batch, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **shared)
+        ledger = Checkpointer(out, self.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
+        model.set_logger(Logger(None, []))
+        path = out / f"{'policy' if network else 'plain'}.safetensors"
+        for turn in range(ledger.step, self.rounds):
+            progress("rounds", turn, self.rounds)
+            model.set_random_seed(int(np.random.default_rng([self.seed, turn]).integers(FIRST_SEED, CHECK_SEED - 1024)))
+            model.ent_coef = self.kl * self.kl_fading**turn if network else model.ent_coef
+            model.learn(self.updates * self.ticks * self.worlds)
+            figures = {"reward_per_1000_ticks": 1000 * float(model.rollout_buffer.rewards.mean())}
+            figures["kl_to_cloned" if network else "entropy_loss"] = float(
+                model.logger.name_to_value["train/entropy_loss"]
+            )
+            stage = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **ledger.spent}
+            if network:
+                figures |= check(network, self.check_worlds, self.check_ticks)
+                save_policy(path, network, {**card, "history": [*card.get("history", ()), stage]})
+            else:
+                figures |= _check_plain(model, self)
+                save_network(path, "plain", model.policy, stage)
+            ledger.note(turn + 1, **{name: round(value, 4) for name, value in figures.items()}, **ledger.spent)
+            ledger.save()
+        progress("rounds", self.rounds, self.rounds)
+        return {**ledger.rows[-1], "policy": path}
+
 
 def _check_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
     if not settings.check_worlds:
@@ -55,46 +109,3 @@ def _check_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
         total += float(rewards.mean())
     envs.close()
     return {"check_reward": round(total, 3)}
-
-
-def train(settings: PPOStage, out: Path, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
-    shared: dict[str, Any] = {"n_steps": settings.ticks, "batch_size": settings.batch, "n_epochs": settings.epochs}
-    shared |= {"learning_rate": settings.learning_rate, "gamma": settings.gamma, "seed": settings.seed}
-    env, network = settings.env, None
-    if settings.start_from:
-        network, card = load_policy(settings.start_from, env.obs)
-        if env.obs != network.shape.obs:
-            plainly = "or leave start_from out for plain PPO"
-            raise HewerError(f"{settings.start_from} plays from {network.shape.obs}; set env.obs to that, {plainly}")
-        envs = SkillVecEnv(network, env, settings.worlds)
-        model = PPO(AnchoredPolicy, envs, policy_kwargs={"network": network}, vf_coef=0.1, **shared)  # type: ignore[arg-type]
-    elif env.actions == "minerl":
-        raise HewerError("Stable-Baselines3 cannot give a dict of actions; set env.actions to flat or vpt")
-    else:
-        if env.obs in ("pixels", "both") and gpu.usable():
-            batch: HewerVecEnv = TensorVecEnv(env.id, settings.worlds, **{"device": "cuda", **env.arguments()})
-            shared["rollout_buffer_class"] = TensorRollouts
-        else:
-            batch = HewerVecEnv(env.id, settings.worlds, **env.arguments())
-        model = PPO("MultiInputPolicy", batch, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **shared)
-    ledger = Checkpointer(out, settings.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
-    model.set_logger(Logger(None, []))
-    path = out / f"{'policy' if network else 'plain'}.safetensors"
-    for turn in range(ledger.step, settings.rounds):
-        progress("rounds", turn, settings.rounds)
-        model.set_random_seed(int(np.random.default_rng([settings.seed, turn]).integers(FIRST_SEED, CHECK_SEED - 1024)))
-        model.ent_coef = settings.kl * settings.kl_fading**turn if network else model.ent_coef
-        model.learn(settings.updates * settings.ticks * settings.worlds)
-        figures = {"reward_per_1000_ticks": 1000 * float(model.rollout_buffer.rewards.mean())}
-        figures["kl_to_cloned" if network else "entropy_loss"] = float(model.logger.name_to_value["train/entropy_loss"])
-        stage = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **settings.model_dump(), **ledger.spent}
-        if network:
-            figures |= check(network, settings.check_worlds, settings.check_ticks)
-            save_policy(path, network, {**card, "history": [*card.get("history", ()), stage]})
-        else:
-            figures |= _check_plain(model, settings)
-            save_network(path, "plain", model.policy, stage)
-        ledger.note(turn + 1, **{name: round(value, 4) for name, value in figures.items()}, **ledger.spent)
-        ledger.save()
-    progress("rounds", settings.rounds, settings.rounds)
-    return {**ledger.rows[-1], "policy": path}
