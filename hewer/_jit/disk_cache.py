@@ -5,34 +5,34 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime import rtsys
+import platformdirs
+
+from hewer._jit import progress
 
 _config: Any = numba.config
 
 
-class _Cache(FunctionCache):
-    def __init__(self, function: Any, folder: Path) -> None:
-        before, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            _config.CACHE_DIR = before
-        # The folder's name already vouches for the source. Numba would also tie the code to the file's
-        # place and date, and compile it all again for each new install.
-        self._cache_file = IndexDataCacheFile(str(folder), self._impl.filename_base, 0)
+def cache_root() -> Path:
+    """The folder that holds a folder of machine code for each cache key."""
+    return Path(os.environ.get("HEWER_CACHE") or platformdirs.user_cache_dir("hewer")) / "kernels"
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first import all that it can compile, and SciPy with it, which loading has no use for.
-        rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
+
+@contextmanager
+def numba_caching_in(folder: Path) -> Iterator[None]:
+    """Points Numba's cache at a folder for a while, so that the user's own functions are cached where they were."""
+    before = _config.CACHE_DIR
+    _config.CACHE_DIR = str(folder)
+    try:
+        yield
+    finally:
+        _config.CACHE_DIR = before
 
 
 def _writable(folder: Path) -> bool:
@@ -45,17 +45,22 @@ def _writable(folder: Path) -> bool:
 
 
 def _stored(function: Any, folder: Path) -> bool:
-    return any(folder.glob(f"*.{function.__name__}-*.nbc"))
+    return any(folder.rglob(f"*.{function.__name__}-*.nbc"))
 
 
 @contextmanager
-def opened(dispatcher: Any, folder: Path, on_waiting: Callable[[], None]) -> Iterator[None]:
-    """Gives a dispatcher its cache, and the turn to fill it. With nowhere to write, every start compiles afresh."""
-    function = dispatcher.py_func
-    if writable := _writable(folder):
-        dispatcher._cache = _Cache(function, folder)
-    if not writable or _stored(function, folder):
-        yield
+def turn_to_compile(function: Any, key: str) -> Iterator[Path | None]:
+    """Waits while another process compiles a function, and then keeps the others waiting.
+
+    Yields:
+        The folder to cache it in. With nowhere to write it is None, and every start compiles afresh.
+    """
+    folder = cache_root() / key
+    if not _writable(folder):
+        yield None
+        return
+    if _stored(function, folder):
+        yield folder
         return
     from filelock import FileLock, Timeout
 
@@ -63,25 +68,28 @@ def opened(dispatcher: Any, folder: Path, on_waiting: Callable[[], None]) -> Ite
     try:
         lock.acquire(timeout=2)
     except Timeout:
-        on_waiting()
+        progress.notice.show()
         lock.acquire()
     try:
-        yield
+        yield folder
     finally:
         lock.release()
 
 
 @cache
-def compile_aside(function: Any, folder: Path) -> None:
-    """In a process that ends with this one. If it fails, this one compiles the function when it is called."""
+def compile_aside(function: Any, key: str) -> None:
+    """Compile an entry point in a process that ends with this one. If that fails, its first call compiles it."""
+    folder = cache_root() / key
     begun = (folder / f"{function.__name__}.lock").exists()
     if _config.NUMBA_DEFAULT_NUM_THREADS < 2 or begun or _stored(function, folder) or not _writable(folder):
         return
-    root = Path(function.__code__.co_filename).parents[function.__module__.count(".")]
-    script, quiet = f"from {function.__module__} import {function.__name__} as f; f.prepare()", subprocess.DEVNULL
-    same_cache = os.environ | {"HEWER_CACHE": str(folder.absolute().parents[1])}
     helper = subprocess.Popen(
-        [sys.executable, "-c", script], cwd=root, env=same_cache, stdin=quiet, stdout=quiet, stderr=quiet
+        [sys.executable, "-c", f"from {function.__module__} import {function.__name__} as f; f.prepare()"],
+        cwd=Path(function.__code__.co_filename).parents[function.__module__.count(".")],
+        env=os.environ | {"HEWER_CACHE": str(cache_root().absolute().parent)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     atexit.register(helper.wait)
     atexit.register(helper.kill)

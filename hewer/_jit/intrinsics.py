@@ -1,4 +1,4 @@
-"""What kernels do with raw memory."""
+"""What kernels do that Python cannot say: work on raw memory, and single instructions of the processor."""
 
 from typing import Any
 
@@ -16,7 +16,8 @@ LINE = 64
 def _view(context: Any, address: Any, length: Any) -> Any:
     def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = target.make_array(signature.return_type)(target, builder)
-        data, one = builder.inttoptr(args[0], array.data.type), args[1].type(1)
+        data = builder.inttoptr(args[0], array.data.type)
+        one = args[1].type(1)
         target.populate_array(array, data=data, shape=[args[1]], strides=[one], itemsize=one, meminfo=None)
         return array._getvalue()
 
@@ -57,7 +58,8 @@ def _widen(context: Any, to: Any, start: Any, source: Any, offset: Any) -> Any:
 @intrinsic
 def _prefetch(context: Any, place: Any, offset: Any) -> Any:
     def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
-        start, word = args[0], ir.IntType(32)
+        start = args[0]
+        word = ir.IntType(32)
         if isinstance(place, types.Array):
             start = target.make_array(place)(target, builder, start).data
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
@@ -77,6 +79,28 @@ def _claim(context: Any, counter: Any, count: Any) -> Any:
     return types.int64(counter, types.int64), build
 
 
+@intrinsic
+def _select(context: Any, condition: Any, yes: Any, no: Any) -> Any:
+    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), build
+
+
+@intrinsic
+def _trailing_zeros(context: Any, number: Any) -> Any:
+    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return number(number), build
+
+
+select: Any = _select
+"""select(condition, yes, no): a conditional move. LLVM would make it a branch, which a ray mispredicts."""
+trailing_zeros: Any = _trailing_zeros
+"""trailing_zeros(number): how many of an integer's lowest bits are zero."""
 bytes_at: Any = _view
 """bytes_at(address, length): an array over memory that a record refers to."""
 copy_bytes: Any = _memcpy

@@ -48,7 +48,8 @@ class PartCompiler(Compiler):
 
     def compile_extra(self, function: Any) -> Any:
         state = self.state
-        state.library, state.flags.no_compile = _Part(state.targetctx.codegen(), function.__qualname__), True
+        state.library = _Part(state.targetctx.codegen(), function.__qualname__)
+        state.flags.no_compile = True
         # With no machine code to stand for the kernel, its library is the key that callers look it up by.
         result = super().compile_extra(function)._replace(entry_point=state.library)
         result.target_context.insert_user_function(result.entry_point, result.fndesc, [result.library])

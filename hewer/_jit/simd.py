@@ -88,7 +88,9 @@ class _Model(models.PrimitiveModel):
 
 
 def _spread(context: Any, builder: Any, source: Any, target: Lanes, value: Any) -> Any:
-    blank, one = ir.Constant(_vector(target.rank), None), context.cast(builder, value, source, _SCALARS[target.rank])
+    """A plain number, copied into every lane."""
+    blank = ir.Constant(_vector(target.rank), None)
+    one = context.cast(builder, value, source, _SCALARS[target.rank])
     return builder.shuffle_vector(builder.insert_element(blank, one, _WORD(0)), blank, _words(0))
 
 
@@ -114,7 +116,9 @@ def _define(function: Any, typer: Callable[..., Any], build: Callable[..., Any])
             return None
 
     def lower(context: Any, builder: Any, called: Any, args: Any) -> Any:
-        return build(builder, *args, **({"context": context, "called": called} if function in (look_up, pick) else {}))
+        if function in (look_up, pick):  # these read an array, and so need its type
+            return build(builder, *args, context, called)
+        return build(builder, *args)
 
     lower_builtin(function, types.VarArg(types.Any if function.__module__ == __name__ else Lanes))(lower)
 
@@ -124,6 +128,7 @@ def _is_real(value: Any) -> bool:
 
 
 def _binary(functions: tuple[Any, ...], least: Lanes, on_wholes: str, on_reals: str = "") -> None:
+    """Define operators by LLVM's names for them. Both sides are first promoted to at least `least`."""
     for function in functions:
         _define(
             function,
@@ -160,10 +165,12 @@ def _absolute(builder: Any, a: Any) -> Any:
 
 
 def where(mask: Any, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes where the mask is set, and `no` in the rest."""
     return yes if mask else no
 
 
 def anywhere(mask: Any) -> Any:
+    """Whether the mask is set in any lane."""
     return mask
 
 
@@ -173,10 +180,12 @@ def whole(real: Any) -> Any:
 
 
 def floor(real: Any) -> Any:
+    """Rounded down."""
     return int(math.floor(real))  # noqa: RUF046 (it is a float on a GPU)
 
 
 def root(real: Any) -> Any:
+    """The square root."""
     return math.sqrt(real)
 
 
@@ -191,19 +200,23 @@ def pick(table: Any, index: Any) -> Any:
 
 
 def lane(lanes: Any, n: int) -> Any:
+    """The plain number in lane `n`."""
     return lanes
 
 
 def with_lane(lanes: Any, n: int, value: Any) -> Any:
+    """A copy, with `value` in lane `n`."""
     return value
 
 
 def lane_numbers() -> Any:
+    """Each lane's own number, from 0."""
     return 0
 
 
 def _gather(builder: Any, table: Any, index: Any, context: Any, called: Any) -> Any:
-    array, rank = context.make_array(called.args[0])(context, builder, table), called.return_type.rank
+    array = context.make_array(called.args[0])(context, builder, table)
+    rank = called.return_type.rank
     for n in range(LANES) if numba.config.BOUNDSCHECK else ():  # type: ignore[attr-defined]
         one = builder.sext(builder.extract_element(index, _WORD(n)), array.nitems.type)
         cgutils.do_boundscheck(context, builder, one, array.nitems)
@@ -211,13 +224,12 @@ def _gather(builder: Any, table: Any, index: Any, context: Any, called: Any) -> 
         return _load_each(builder, array.data, index)
     # A processor gathers whole words, so a byte is cut out of the word that holds it.
     narrow = called.args[0].dtype == types.uint8
-    offsets, start = (
-        builder.lshr(index, _words(2)) if narrow else index,
-        builder.bitcast(array.data, _WORD.as_pointer()),
-    )
+    offsets = builder.lshr(index, _words(2)) if narrow else index
+    start = builder.bitcast(array.data, _WORD.as_pointer())
     pointers = builder.gep(start, [offsets], source_etype=_WORD)
     pointers.type = ir.VectorType(start.type, LANES)
-    every, blank = ir.Constant(_vector(0), [1] * LANES), ir.Constant(_vector(1), None)
+    every = ir.Constant(_vector(0), [1] * LANES)
+    blank = ir.Constant(_vector(1), None)
     words = _call(builder, f"llvm.masked.gather.v{LANES}i32.v{LANES}p0", _vector(1), pointers, _WORD(4), every, blank)
     if narrow:
         return builder.and_(builder.lshr(words, builder.and_(builder.shl(index, _words(3)), _words(24))), _words(255))
@@ -231,17 +243,20 @@ class _VolatileLoad(ir.LoadInstr):
 
 def _load_each(builder: Any, table: Any, index: Any) -> Any:
     """The indices go through memory, which is quicker than taking them out of a register one by one."""
-    builder.store(index, spilled := cgutils.alloca_once(builder, index.type))
+    spilled = cgutils.alloca_once(builder, index.type)
+    builder.store(index, spilled)
     first = builder.bitcast(spilled, _WORD.as_pointer())
     values = ir.Constant(ir.VectorType(table.type.pointee, LANES), None)
     for n in range(LANES):
-        builder._insert(one := _VolatileLoad(builder.block, builder.gep(first, [_WORD(n)])))
+        one = _VolatileLoad(builder.block, builder.gep(first, [_WORD(n)]))
+        builder._insert(one)
         value = builder.load(builder.gep(table, [builder.zext(one, ir.IntType(64))]))
         values = builder.insert_element(values, value, _WORD(n))
     return builder.zext(values, _vector(1)) if table.type.pointee == ir.IntType(8) else values
 
 
 def _pick(builder: Any, table: Any, index: Any, context: Any, called: Any) -> Any:
+    """With AVX-512, a small table is loaded into registers and permuted. This is the only x86 instruction here."""
     if LANES < 16 or numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
         return _gather(builder, table, index, context, called)
     start = builder.bitcast(context.make_array(called.args[0])(context, builder, table).data, index.type.as_pointer())
@@ -301,5 +316,6 @@ class _Freeze(ir.Instruction):
 
 
 def _frozen(builder: Any, value: Any) -> Any:
-    builder._insert(frozen := _Freeze(builder.block, value.type, "freeze", [value]))
+    frozen = _Freeze(builder.block, value.type, "freeze", [value])
+    builder._insert(frozen)
     return frozen

@@ -1,7 +1,7 @@
 """The time for which an agent is answerable: wall time, less what the setup took.
 
-Watchdogs, timeouts and charged latencies read `now()`, so that neither a suspended process nor a server's outage
-counts against an agent. There is one stopwatch for the whole process.
+Watchdogs, timeouts and charged latencies read `now()`, so that a suspended process, a server's outage and the
+compiling of kernels do not count against an agent. There is one stopwatch for the whole process.
 
     started = stopwatch.now()
     with stopwatch.excused():  # a pause before asking a busy server again
@@ -13,6 +13,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from hewer._jit import progress
 
 _BEAT = 0.05
 _GAP = 0.5
@@ -88,3 +90,6 @@ def excused() -> Iterator[None]:
         with _watch.lock:
             _watch.advance()
             _watch.excuses -= 1
+
+
+progress.hooks.append(excused)

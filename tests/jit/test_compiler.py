@@ -1,13 +1,15 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from hewer._jit import compiler
+from hewer._jit import cache_key, disk_cache
 from hewer._jit.compiler import Ints, entry, inline, kernel
+from hewer.runtime import stopwatch
 
 
 @inline
@@ -38,7 +40,7 @@ def test_python_cannot_call_an_inner_kernel():
 
 
 def test_the_cache_key_follows_imports_at_any_depth(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiler, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(cache_key, "_PACKAGE", tmp_path)
     (tmp_path / "core/data").mkdir(parents=True)
     sources = {
         "top.py": "from hewer.core import (\n    middle,\n)",
@@ -55,40 +57,77 @@ def test_the_cache_key_follows_imports_at_any_depth(tmp_path, monkeypatch):
     for name, text in sources.items():
         (tmp_path / name).write_text(text)
     for name, text in sources.items():
-        before = compiler.source_hash(tmp_path / "top.py")
+        before = cache_key.source_hash(tmp_path / "top.py")
         (tmp_path / name).write_text(text + "\n")
-        assert (compiler.source_hash(tmp_path / "top.py") == before) == (name == "unrelated.py")
+        assert (cache_key.source_hash(tmp_path / "top.py") == before) == (name == "unrelated.py")
 
 
-def run(cache, patience, first=""):
-    script = (
-        f"from tests.jit.test_compiler import jit, np, total; jit._PATIENCE = {patience}\n{first}\n"
-        "total(np.array([3])); print(sum(total.stats.cache_hits.values()))"
-    )
-    env = {**os.environ, "HEWER_CACHE": str(cache), "PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(
-        [sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True, timeout=120
-    )
+def run(cache, patience, first="", last="", **variables):
+    """Calls `total` in a new process. Returns how often it was found in the cache, and how many notices were shown."""
+    script = f"""
+import numba, numpy, pathlib, sys, time
+{first}
+from hewer._jit import compiler, progress
+from tests.jit.test_compiler import total
+progress._PATIENCE = {patience}
+{last}
+assert total(numpy.array([3])) == 407.5
+print(sum((total.compiled if compiler.PLAIN else total).stats.cache_hits.values()))
+"""
+    env = {**os.environ, "HEWER_CACHE": str(cache), "PYTHONPATH": os.pathsep.join(sys.path), **variables}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     return int(done.stdout), done.stderr.count("compiling")
 
 
+@pytest.mark.slow
 def test_a_slow_first_compile_says_so_once_and_the_next_start_is_cached(tmp_path):
     assert [run(tmp_path, patience=0) for _ in range(2)] == [(0, 1), (1, 0)]
 
 
+@pytest.mark.slow
+def test_an_untested_numba_gets_plain_njit_and_a_cache_of_its_own(tmp_path):
+    untested = "numba.__version__ = '0.999.0'"
+    plain = "assert compiler.PLAIN and not {'hewer._jit.dispatchers', 'hewer._jit.linking'} & set(sys.modules)"
+    assert [run(tmp_path, 0, untested, plain) for _ in range(2)] == [(0, 1), (1, 0)]
+    assert run(tmp_path, 0, last=plain, HEWER_PLAIN_NUMBA="1") == (0, 1)
+
+
+@pytest.mark.slow
 def test_processes_that_start_together_compile_an_entry_once(tmp_path):
     with ThreadPoolExecutor() as pool:
         assert sorted(hits for hits, _ in pool.map(run, [tmp_path] * 2, [600] * 2)) == [0, 1]
 
 
+@pytest.mark.slow
 def test_another_core_can_compile_an_entry_ahead_of_its_first_call(tmp_path):
-    wait = f"while not any(jit.Path({str(tmp_path)!r}).rglob('*.nbc')): jit.time.sleep(0.05)"
-    assert run(tmp_path, 600, f"jit.numba.config.NUMBA_DEFAULT_NUM_THREADS = 2; jit.begin_aside(total)\n{wait}") == (
-        1,
-        0,
-    )
+    aside = f"""
+numba.config.NUMBA_DEFAULT_NUM_THREADS = 2
+compiler.begin_aside(total)
+while not any(pathlib.Path({str(tmp_path)!r}).rglob("*.nbc")):
+    time.sleep(0.05)
+"""
+    assert run(tmp_path, 600, last=aside) == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_quick_compile_is_silent_and_needs_no_cache(tmp_path):
     (tmp_path / "a_file").touch()
     assert run(tmp_path / "a_file", patience=600) == (0, 0)
+
+
+def test_compiling_does_not_count_against_an_agent(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEWER_CACHE", str(tmp_path))
+    fresh, readings = entry(total.py_func), []
+
+    def read_twice(*_):
+        readings.append(stopwatch.now())
+        time.sleep(0.01)
+        readings.append(stopwatch.now())
+        return False
+
+    monkeypatch.setattr(disk_cache, "_stored", read_twice)
+    assert fresh(np.array([3])) == 407.5
+    assert readings[1] == pytest.approx(readings[0], abs=1e-6)
+    time.sleep(0.01)
+    assert stopwatch.now() > readings[1]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numba.cuda
 
-from hewer.world.gpu.porting import STAND_INS, on_device
+from hewer._jit.cuda_porting import STAND_INS, on_device
 from hewer.world.render import camera, entities, overlay, shading
 
 cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees

@@ -13,8 +13,8 @@ import numpy as np
 from numba import cuda
 
 from hewer._jit import simd
-from hewer._jit.compiler import SCALARS, numba_type
-from hewer.world.gpu.narrowing import FLOATS, NARROWED, NUMBERS, narrowed
+from hewer._jit.cuda_narrowing import FLOATS, NARROWED, NUMBERS, narrowed
+from hewer._jit.signatures import SCALARS, numba_type
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 _ONE_LANE = {simd.Mask: bool, simd.Whole: int, simd.Real: float}
@@ -36,7 +36,7 @@ def _floor(real: Any) -> Any:
 
 
 _PRIMITIVES: dict[Any, Any] = {simd.look_up: _look_up, simd.pick: _look_up, simd.whole: _whole, simd.floor: _floor}
-"""Those of `lanes` whose plain form would leave 32 bits."""
+"""Those of `simd` whose plain form would leave 32 bits."""
 
 
 def _one_lane(hint: Any) -> Any:
@@ -46,6 +46,7 @@ def _one_lane(hint: Any) -> Any:
 
 
 def _ported(name: str, value: Any, used: tuple[str, ...], narrow: bool) -> Any:
+    """What a global that a kernel reads becomes on the GPU. `used` is every name in that kernel."""
     if hasattr(value, "py_func"):
         return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value, narrow)
     if inspect.isfunction(value) and value.__module__ == simd.__name__:
@@ -83,7 +84,8 @@ def on_device(kernel: Any, narrow: bool) -> Any:
         What a CUDA kernel can call with the same arguments.
     """
     source = kernel.py_func
-    used, theirs = source.__code__.co_names, source.__globals__
+    used = source.__code__.co_names
+    theirs = source.__globals__
     loaded = {step.argval for step in dis.get_instructions(source) if step.opname == "LOAD_GLOBAL"}
     scope = {name: _ported(name, theirs[name], used, narrow) for name in loaded & theirs.keys()}
     if narrow and not SIMULATED:
