@@ -1,1 +1,1 @@
-"""The `hewer` command: thin functions over the library."""
+"""The `hewer` command, with a file for each subcommand. They import the library when called, to keep help quick."""

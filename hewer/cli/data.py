@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.common import Size, height_and_width, progress_bar
+from hewer.cli.arguments import Size, height_and_width
+from hewer.cli.terminal import progress_bar
 from hewer.runtime.extras import needing_extra
 
 app = typer.Typer(no_args_is_help=True, help="Label video, and exchange datasets with Minari.")

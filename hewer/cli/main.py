@@ -7,24 +7,36 @@ from typing import Annotated
 import typer
 
 import hewer
-from hewer.cli import checks, data, exploring, results, runs, studies, training, viewing, watching
+from hewer.cli import data, skills
+from hewer.cli.bench import bench
+from hewer.cli.compare import compare
+from hewer.cli.doctor import doctor
+from hewer.cli.eval import evaluate
+from hewer.cli.explore import explore
+from hewer.cli.play import play
+from hewer.cli.record import record
+from hewer.cli.replay import replay
+from hewer.cli.report import report
+from hewer.cli.run import run
+from hewer.cli.team import team
+from hewer.cli.train import train
 from hewer.core.errors import HewerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(runs.run)
-app.command("eval")(runs.evaluate)
-app.command()(studies.compare)
-app.command()(results.report)
-app.command()(training.train)
-app.command()(runs.record)
+app.command()(run)
+app.command("eval")(evaluate)
+app.command()(compare)
+app.command()(report)
+app.command()(train)
+app.command()(record)
 app.add_typer(data.app, name="data")
-app.command()(exploring.explore)
-app.add_typer(exploring.app, name="skills")
-app.command()(watching.team)
-app.command()(viewing.replay)
-app.command()(viewing.play)
-app.command()(checks.bench)
-app.command()(checks.doctor)
+app.command()(explore)
+app.add_typer(skills.app, name="skills")
+app.command()(team)
+app.command()(replay)
+app.command()(play)
+app.command()(bench)
+app.command()(doctor)
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,5 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="hewer")
     except (HewerError, OSError) as error:
+        if "--debug" in (sys.argv if arguments is None else arguments):
+            raise
         print("hewer:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(2)

@@ -72,7 +72,7 @@ def markdown(findings: Findings, pictures: Sequence[str]) -> str:
     parts = [f"# {_plain(study.name)}", _plain(study.question), f"**{_plain(tables.verdict(findings))}**"]
     parts += [tables.standing(findings), "\n".join(f"- {_plain(line)}" for line in tables.caveats(findings))]
     parts += [f"![{name}]({name}.png)" for name in pictures]
-    for grid in tables.grids(findings):
-        table = [_line(grid.head), "|" + "---|" * len(grid.head), *map(_line, grid.rows)] if grid.rows else []
-        parts += [f"## {grid.title}", _plain(grid.note), "\n".join(table)]
+    for table in tables.all_tables(findings):
+        lines = [_line(table.head), "|" + "---|" * len(table.head), *map(_line, table.rows)] if table.rows else []
+        parts += [f"## {table.title}", _plain(table.note), "\n".join(lines)]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -91,7 +91,7 @@ def write_reports(findings: Findings, progress: Callable[[str, int, int], None] 
         standing=tables.standing(findings),
         caveats=list(tables.caveats(findings)),
         pictures={name: _embedded("image/png", picture) for name, picture in pictures.items()},
-        grids=tables.grids(findings),
+        tables=tables.all_tables(findings),
         worlds=worlds,
         hues={name: (130 + 137 * n) % 360 for n, name in enumerate(name for name in OPTIONS if name in used)},
         config=dump_yaml(folder.manifest.config),

@@ -158,7 +158,7 @@ def size_table(findings: Findings) -> Table:
     return Table("Worlds needed", note, ["comparison", "to settle the margin", "to show a difference in success"], rows)
 
 
-def comparison_grids(findings: Findings) -> Iterator[Table]:
+def comparison_tables(findings: Findings) -> Iterator[Table]:
     yield verdict_table(findings)
     rows = [
         [
@@ -176,7 +176,7 @@ def comparison_grids(findings: Findings) -> Iterator[Table]:
     yield size_table(findings)
 
 
-def cost_grids(findings: Findings) -> Iterator[Table]:
+def cost_tables(findings: Findings) -> Iterator[Table]:
     rates, costs = findings.study.rates, {name: findings.cost(name) for name in findings.rows}
     given = ", ".join(f"{key} {value:g}" for key, value in rates.model_dump(exclude={"tasks"}).items() if value)
     note = f"For {rates.tasks:,} tasks, at the study's rates: {given or 'none are given'}."
@@ -187,7 +187,7 @@ def cost_grids(findings: Findings) -> Iterator[Table]:
     yield Table("Break-even", note, ["comparison", "ΔT, s", "n"], rows)
 
 
-def interface_grids(findings: Findings) -> Iterator[Table]:
+def interface_tables(findings: Findings) -> Iterator[Table]:
     told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
     first = next(iter(told.values()))
     varied = [key for key in first if any(own[key] != first[key] for own in told.values())]
@@ -197,7 +197,7 @@ def interface_grids(findings: Findings) -> Iterator[Table]:
     yield Table("Shared by all", "", ["factor", "setting"], shared)
 
 
-def failure_grid(findings: Findings) -> Table:
+def failure_table(findings: Findings) -> Table:
     rows = [
         [name, cause, str(len(seeds)), ", ".join(map(str, seeds[:12])) + ", ..." * (len(seeds) > 12)]
         for name in findings.rows
@@ -206,7 +206,7 @@ def failure_grid(findings: Findings) -> Table:
     return Table("Failures by cause", "" if rows else "None.", ["condition", "cause", "episodes", "worlds"], rows)
 
 
-def protocol_grid(findings: Findings) -> Table:
+def protocol_table(findings: Findings) -> Table:
     entries, used = findings.protocol.entries, [row["protocol"] for rows in findings.rows.values() for row in rows]
     rows = [
         [f"patch {n}" if n else "frozen", entry["at"], *entry["hashes"].values(), str(used.count(entry["hash"]))]
@@ -217,14 +217,14 @@ def protocol_grid(findings: Findings) -> Table:
     )
 
 
-def grids(findings: Findings) -> list[Table]:
+def all_tables(findings: Findings) -> list[Table]:
     outcome, *others = measure_tables(findings)
     return [
-        *interface_grids(findings),
+        *interface_tables(findings),
         outcome,
-        *comparison_grids(findings),
+        *comparison_tables(findings),
         *others,
-        *cost_grids(findings),
-        failure_grid(findings),
-        protocol_grid(findings),
+        *cost_tables(findings),
+        failure_table(findings),
+        protocol_table(findings),
     ]

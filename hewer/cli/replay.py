@@ -1,6 +1,5 @@
-"""`hewer replay` and `hewer play`."""
+"""`hewer replay`."""
 
-import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hewer.cli.common import Seed, Sets, Size, Source, height_and_width, overrides, progress_bar
+from hewer.cli.arguments import Size, height_and_width, overrides
+from hewer.cli.terminal import progress_bar
 from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
@@ -124,32 +124,3 @@ def _replay_study(
     print("wrote", target)
     for name, recording in replays.items():
         _check(folder.episodes_file, recording, name)
-
-
-def play(
-    config: Source = "sandbox",
-    sets: Sets = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save a replay in this folder.")] = None,
-    seed: Seed = None,
-    size: Size = None,
-    ticks: Annotated[int | None, typer.Option(metavar="N", min=1, help="Close the window after N ticks.")] = None,
-) -> None:
-    """Play with keyboard and mouse in a window."""
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    import gymnasium as gym
-
-    from hewer.core.observation import frame_size
-    from hewer.eval.loading import load_config
-    from hewer.ui import play as window
-    from hewer.wrappers import Record
-
-    resolved = load_config(config, overrides(sets, seed=seed))
-    # A person needs the HUD only, and in the sandbox no clock.
-    arguments = resolved.env.arguments()
-    arguments["obs"] = "state"
-    if resolved.env.id == "hewer/Sandbox-v0":
-        arguments["max_ticks"] = None
-    env = gym.make(resolved.env.id, **arguments)
-    with Record(env, out) if out else env as played:
-        info = window.play(played, resolved.seed_range[0], frame_size(height_and_width(size or "480x270")), ticks)
-    print(info.get("stop_reason", "stopped") + (f"; the replay is in {out}" if out else ""))

@@ -6,14 +6,19 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.common import Out, Sets, default_folder, print_rows, progress_bar, resumable
+from hewer.cli.arguments import (
+    Out,
+    Sets,
+)
+from hewer.cli.folders import default_folder, resumable
+from hewer.cli.terminal import print_rows, progress_bar
 from hewer.config.presets import presets_in
 
 _PRESETS = ", ".join(presets_in("train"))
-Source = Annotated[str, typer.Argument(metavar="CONFIG", help=f"A YAML file, or a preset: {_PRESETS}.")]
+Training = Annotated[str, typer.Argument(metavar="CONFIG", help=f"A YAML file, or a preset: {_PRESETS}.")]
 
 
-def train(config: Source, sets: Sets = None, out: Out = None) -> None:
+def train(config: Training, sets: Sets = None, out: Out = None) -> None:
     """Train a model; repeat it to resume."""
     from hewer.train.stages import load_training, run_training
 

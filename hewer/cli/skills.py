@@ -1,23 +1,12 @@
-"""`hewer explore` and `hewer skills`."""
+"""`hewer skills`."""
 
-import hashlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hewer.cli.common import (
-    Out,
-    Seed,
-    Sets,
-    default_folder,
-    overrides,
-    print_table,
-    progress_bar,
-    resumable,
-)
-from hewer.cli.results import print_exploration
+from hewer.cli.terminal import print_table
 from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
@@ -26,23 +15,6 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="List, show, search, export and retire skills.", rich_markup_mode=None)
 Where = Annotated[str, typer.Argument(metavar="LIBRARY", help="starter, a run's folder, or an exported one.")]
 Name = Annotated[str, typer.Argument(metavar="SKILL")]
-
-
-def explore(
-    config: Annotated[str, typer.Argument(metavar="CONFIG", help="A YAML file, or a preset: llm, rules.")] = "llm",
-    sets: Sets = None,
-    out: Out = None,
-    seed: Seed = None,
-) -> None:
-    """Let an agent set its own tasks and write its own skills; repeat it to resume."""
-    from hewer.eval import explore as exploring
-
-    settings = exploring.load_exploration(config, overrides(sets, seed=seed))
-    asked = hashlib.sha256(settings.model_dump_json(exclude={"iterations"}).encode()).hexdigest()[:8]
-    out = out or default_folder(f"explore-{settings.name}", asked)
-    with resumable(out), progress_bar() as progress:
-        summary = exploring.explore(settings, out, progress)
-    print_exploration(summary, out)
 
 
 def _open(source: str) -> "Library":

@@ -1,13 +1,11 @@
-"""`hewer report`, and how each kind of run's results are printed."""
+"""How each kind of run's results are printed."""
 
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from hewer.cli.common import print_rows, print_table, progress_bar
+from hewer.cli.terminal import print_rows, print_table
 
 if TYPE_CHECKING:
     from hewer.eval.reports.summary import Summary
@@ -55,8 +53,8 @@ def print_study(findings: "Findings", pilot: bool = False) -> None:
     named = ["planner", "controller", "observations", "assists"]
     print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
     print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
-    grid = tables.size_table(findings) if pilot else tables.verdict_table(findings)
-    print_table(grid.head, grid.rows)
+    table = tables.size_table(findings) if pilot else tables.verdict_table(findings)
+    print_table(table.head, table.rows)
     if thrown := next((row for row in iter_rows(findings.folder.episodes_file) if "traceback" in row), None):
         print(f"In {thrown['condition']}, on world {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)
     print("\nwrote", findings.folder.report_file, "with report.md and CSV files beside it")
@@ -83,21 +81,3 @@ def print_team(summary: Mapping[str, Any], out: Path) -> None:
 
     print_rows(summary_rows(summary))
     print("wrote", out / "report.html", out / "summary.json")
-
-
-def report(run: Annotated[Path, typer.Argument(help="The folder of a finished run, from any release.")]) -> None:
-    """Print a finished run's results and write its report again, without playing anything."""
-    from hewer.eval.reports.rebuild import rebuild_report
-
-    with progress_bar() as progress:
-        kind, results = rebuild_report(run, progress)
-    if kind == "eval":
-        print_eval(results, run)
-    elif kind == "compare":
-        print_study(results)
-    elif kind == "explore":
-        print_exploration(results, run)
-    elif kind == "team":
-        print_team(results, run)
-    else:
-        print_rows(results)

@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.common import (
+from hewer.cli.arguments import (
+    Debug,
     Out,
     Ray,
     Rerun,
     Seeds,
     Sets,
     Workers,
-    default_folder,
     overrides,
-    progress_bar,
-    resumable,
 )
-from hewer.cli.results import print_study
+from hewer.cli.folders import debug_folder, default_folder, resumable
+from hewer.cli.summaries import print_study
+from hewer.cli.terminal import progress_bar
 from hewer.config.presets import presets_in
 
 _PRESETS = ", ".join(presets_in("studies"))
@@ -36,16 +36,19 @@ def compare(
     ] = None,
     freeze: Annotated[bool, typer.Option("--freeze", help="Check and freeze the study, and run nothing.")] = False,
     rerun: Rerun = False,
+    debug: Debug = False,
 ) -> None:
     """Run a matched, paired study and write its report; repeat it to resume."""
     from hewer.eval import study as studies
 
     seeds = seeds or (f"{_PILOT_SEED}:{_PILOT_SEED + pilot}" if pilot else None)
-    changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, videos=0 if pilot else None)
+    changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, videos=0 if pilot else None, debug=debug or None)
     design = studies.load_study(study, changes)
     # An edited study must find the folder that it was frozen in, so only the command line picks another.
     deciding = [text for text in sets or () if not text.startswith(("budget", "timeout", "workers", "replays"))]
     asked = " ".join(overrides(deciding, seeds=seeds))
+    if design.debug:
+        out = debug_folder(design.name, out)
     out = out or default_folder(design.name, hashlib.sha256(asked.encode()).hexdigest()[:8] if asked else "study")
     with resumable(out), progress_bar() as progress:
         findings = studies.compare(design, out, progress, freeze_only=freeze, rerun=rerun)
