@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hewer.core.percept import Percept
     from hewer.core.roles import Controller, Planner
     from hewer.envs.tasks import Task
+    from hewer.eval.records import read_run
 
     TASK_NAMES: tuple[str, ...]
 
@@ -33,6 +34,7 @@ __all__ = [
     "SetupError",
     "Task",
     "make_agent",
+    "read_run",
     "register_backend",
     "register_controller",
     "register_option",
@@ -59,6 +61,7 @@ _MODULES = {
     "Planner": "hewer.core.roles",
     "Task": "hewer.envs.tasks",
     "make_agent": "hewer.agent",
+    "read_run": "hewer.eval.records",
 }
 """Where each name is defined. They are imported on first use, so that `import hewer` is quick."""
 

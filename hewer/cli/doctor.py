@@ -84,7 +84,7 @@ def doctor(
     from hewer.storage.run_dir import versions
 
     resolved = load_config(config, overrides(sets, **{"env.backend.kind": backend}))
-    game = getattr(resolved.env, "backend", "sim")
+    game = resolved.env.extras.get("backend", "sim")
     checks: dict[str, Callable[[], str]] = {"kernel cache": _check_cache, "simulator": _check_simulator}
     checks |= {"video": _check_video, **needs_of(backend_name(game), game if isinstance(game, dict) else {})}
     if backend:

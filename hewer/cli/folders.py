@@ -21,10 +21,10 @@ def default_folder(name: str, tag: str | None = None) -> Path:
 
 def folder_of(config: "Config") -> Path:
     """The same command finds the same folder, and any other gets its own."""
-    from hewer.eval.fingerprints.fingerprint import canonical, short_hash
+    from hewer.eval.fingerprints.fingerprint import canonical_agent, short_hash
 
     deciding = config.model_dump(mode="json", include={"name", "env", "delay", "noise", "clock", "seeds"})
-    deciding["agent"] = {key: canonical(spec) for key, spec in config.agent}
+    deciding["agent"] = canonical_agent(config.agent)
     return default_folder(config.name, short_hash(deciding)[:8])
 
 

@@ -1,16 +1,17 @@
 """What `bench` and `doctor` record of the machine that they ran on."""
 
 import json
-import os
 import platform
 from pathlib import Path
 from typing import Any
+
+from hewer.runtime.device import cpu_count
 
 VERSION = 1
 
 
 def machine() -> str:
-    return f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs"
+    return f"{platform.system()} {platform.machine()}, {cpu_count()} CPUs"
 
 
 def save_figures(path: Path, **content: Any) -> None:

@@ -19,7 +19,6 @@ def play(
 ) -> None:
     """Play with keyboard and mouse in a window."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    import gymnasium as gym
 
     from hewer.core.observation import frame_size
     from hewer.eval.loading import load_config
@@ -28,11 +27,8 @@ def play(
 
     resolved = load_config(config, overrides(sets, seed=seed))
     # A person needs the HUD only, and in the sandbox no clock.
-    arguments = resolved.env.arguments()
-    arguments["obs"] = "state"
-    if resolved.env.id == "hewer/Sandbox-v0":
-        arguments["max_ticks"] = None
-    env = gym.make(resolved.env.id, **arguments)
+    changes = {"max_ticks": None} if resolved.env.id == "hewer/Sandbox-v0" else {}
+    env = resolved.env.make(obs="state", **changes)
     with Record(env, out) if out else env as played:
         info = window.play(played, resolved.seed_range[0], frame_size(height_and_width(size or "480x270")), ticks)
     print(info.get("stop_reason", "stopped") + (f"; the replay is in {out}" if out else ""))

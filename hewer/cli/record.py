@@ -32,7 +32,7 @@ def record(
     if human:
         play(config, sets, out or Path("runs", "played"), resolved.seed_range[0])
         return
-    if backend_name(getattr(resolved.env, "backend", "sim")) != "sim":
+    if backend_name(resolved.env.extras.get("backend", "sim")) != "sim":
         raise HewerError("demonstrations are kept as replays, which only the simulator can play again")
     if resolved.env.obs in ("state", "both"):
         print(

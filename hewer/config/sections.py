@@ -34,11 +34,18 @@ def _not_a_flag(value: Any) -> Any:
     return value
 
 
+def _one_or_many(value: Any) -> Any:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value or ()
+
+
 Size = Annotated[tuple[int, int], BeforeValidator(_size)]
 Count = Annotated[int, BeforeValidator(_not_a_flag)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 
 
 class Section(BaseModel):
+    """A mapping in a config. A field's docstring describes its key."""
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
@@ -59,6 +66,11 @@ class Section(BaseModel):
 
     @classmethod
     def parse(cls, data: Any) -> Self:
+        """Check plain data, as YAML gives it.
+
+        Raises:
+            HewerError: With one line that names the first key at fault.
+        """
         try:
             return cls.model_validate(data)
         except ValidationError as errors:

@@ -4,6 +4,7 @@ A part is named in a config by its registered name, or as `module:Class`. Hewer'
 `hewer/builtin.py`, and an installed package's through entry points such as `hewer.planners`.
 """
 
+import inspect
 import pkgutil
 import re
 import typing
@@ -176,14 +177,17 @@ class Registry(Mapping[str, type[T]], Generic[T]):
 
         kind = self.class_in(spec)
         owner = f"the {self.name_in(spec)} {self.role}"
+        if inspect.isabstract(kind):
+            raise HewerError(f"{owner} must define {', '.join(sorted(vars(kind)['__abstractmethods__']))}")
         settings = settings_of(kind)
         given = {key: value for key, value in spec.items() if key != "kind"} if isinstance(spec, Mapping) else {}
         inner = [key for key in given if key in settings and _mentions(settings[key].annotation, self.base)]
-        arguments = {key: value for key, value in supplied.items() if key in settings}
-        arguments |= check_settings(settings, {key: given[key] for key in given if key not in inner}, owner)
+        values = check_settings(settings, {key: given[key] for key in given if key not in inner}, owner)
         for key in inner:
             is_spec = isinstance(given[key], str | Mapping | type)
-            arguments[key] = self.build(given[key], **supplied) if is_spec else given[key]
+            values[key] = self.build(given[key], **supplied) if is_spec else given[key]
+        arguments = {key: value for key, value in supplied.items() if key in settings}
+        arguments |= {key: values[key] for key in given}
         for name, setting in settings.items():
             if setting.default is REQUIRED and name not in arguments:
                 raise HewerError(f"{owner} needs the setting {name!r}")

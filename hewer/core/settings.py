@@ -17,6 +17,7 @@ from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
 from hewer.core.errors import HewerError, choose, number, unknown, whole
+from hewer.core.registry import REGISTRIES
 
 F = TypeVar("F", bound=Callable[..., Any])
 REQUIRED = inspect.Parameter.empty
@@ -67,6 +68,13 @@ class settings_from:
     """Annotates `**kwargs` with the class whose settings they are. Without it they are those of the base class."""
 
     kind: type
+
+
+@dataclass(frozen=True, eq=False)
+class keyed_by:
+    """Annotates `**kwargs` with the names that its keys may be. A registry will do, and may grow."""
+
+    names: Collection[str]
 
 
 class Supplied:
@@ -150,6 +158,9 @@ def _settings(function: Callable[..., Any], owners: tuple[Any, ...]) -> Iterator
     for parameter in list(inspect.signature(function).parameters.values())[1:]:
         annotation = _annotation(parameter, owners)
         if parameter.kind is parameter.VAR_KEYWORD:
+            for keys in (one for one in getattr(annotation, "__metadata__", ()) if isinstance(one, keyed_by)):
+                yield from (Setting(name, annotation, None) for name in keys.names)
+                return
             named = [one.kind for one in getattr(annotation, "__metadata__", ()) if isinstance(one, settings_from)]
             bases = [base for base in owners[1:] if vars(base).get("__init__", function) is not function]
             for source in (named or bases)[:1]:
@@ -168,6 +179,10 @@ def settings_of(kind: type) -> dict[str, Setting]:
     for setting in _settings(constructor, kind.__mro__):
         found.setdefault(setting.name, setting)
     return found
+
+
+for _registry in REGISTRIES:
+    _registry.on_register.append(lambda _: settings_of.cache_clear())  # for `keyed_by`
 
 
 def refuse_unknown(what: str, given: Iterable[object], known: Collection[str]) -> None:

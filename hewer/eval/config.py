@@ -1,61 +1,22 @@
 """What a run is made of: the env, the agent, the seeds and what to keep."""
 
-import re
-from collections.abc import Mapping
 from typing import Any
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
-import hewer
-from hewer.config.sections import Count, Section, Size, Versioned, seed_range
-from hewer.core.errors import HewerError, choose, unknown
-from hewer.core.observation import MODES
-
-_MISNAMED = {"id": "id", "task": "id", "name": "id", "max_episode_steps": "max_ticks"}
-"""Keys under `env` that would never reach the env's own check."""
-
-
-class EnvConfig(Section):
-    """The arguments of `gym.make`. Keys beyond these are the task's settings, which the env checks."""
-
-    model_config = ConfigDict(extra="allow")
-
-    id: str
-    obs: str = "state"
-    actions: str = "flat"
-    size: Size = (64, 64)
-    mobs: bool | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _not_misnamed(cls, data: Any) -> Any:
-        for key in data if isinstance(data, Mapping) else ():
-            if (meant := _MISNAMED.get(key.lower(), key)) != key:
-                raise HewerError(f"unknown key {key!r}; did you mean {meant!r}?")
-        return data
-
-    @field_validator("id")
-    @classmethod
-    def _registered(cls, text: str) -> str:
-        """`harvest` and `Harvest-v0` will do for `hewer/Harvest-v0`."""
-        full = "hewer/" + text.strip().lower().removeprefix("hewer/") + ("" if re.search(r"-v\d+", text) else "-v0")
-        ids = {known.lower(): known for known in [f"hewer/{name}-v0" for name in hewer.TASK_NAMES]}
-        if full not in ids:
-            raise unknown("env id", text if "/" in text else full, [f"hewer/{name}-v0" for name in hewer.TASK_NAMES])
-        return ids[full]
-
-    @field_validator("obs")
-    @classmethod
-    def _mode(cls, text: str) -> str:
-        return choose("observation mode", text, MODES)
-
-    def arguments(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"id", "mobs"} if self.mobs is None else {"id"})
+from hewer.config.imports import import_modules, register_options
+from hewer.config.sections import Count, Names, Section, Size, Versioned, seed_range
+from hewer.core.errors import HewerError
+from hewer.eval.env_config import EnvConfig
 
 
 class Delay(Section):
+    """Latency between the agent and the world, in ticks."""
+
     observation: Count = Field(default=0, ge=0, le=1200)
+    """How old each observation is when the agent gets it."""
     action: Count = Field(default=0, ge=0, le=1200)
+    """How long each action takes to reach the world."""
 
 
 class Noise(Section):
@@ -72,27 +33,72 @@ class AgentConfig(Section):
     """The arguments of `hewer.make_agent`, which checks them."""
 
     planner: Any = "rules"
+    """A name, `module:Class`, or a mapping of `kind` and that planner's settings."""
     controller: Any = "scripted"
+    """A name, `module:Class`, or a mapping of `kind` and that controller's settings."""
     safety: dict[str, Any] | None = None
+    """The settings of the safety layer."""
+    options: Names = ()
+    """Options of your own to register and to offer the planner, each as `module:Class`."""
 
 
 class Video(Section):
+    """How videos are made."""
+
     size: Size = (360, 640)
+    """Their height and width."""
     speed: Count | None = Field(default=None, ge=1, le=10_000)
     """Ticks a frame, at 20 frames a second. By default, enough to keep the video to `seconds`."""
     seconds: float = Field(default=30, gt=0, le=3600)
+    """The longest that a video lasts, unless `speed` is given."""
 
 
 class RunBudget(Section):
     """The most that all the episodes of a run may spend on models, over all its sittings."""
 
     calls: Count | None = Field(default=None, ge=0)
+    """Calls to a model."""
     tokens: Count | None = Field(default=None, ge=0)
+    """Tokens, in and out."""
     cost: float | None = Field(default=None, ge=0)
+    """Money, at each model's `price`."""
 
 
-class Config(Versioned):
+class EpisodesConfig(Versioned):
+    """What a run and a study both say about their episodes."""
+
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
+    """By default, the file's name."""
+    imports: Names = ()
+    """Modules of your own to import first, here and in every worker, so that what they register can be named."""
+    seeds: str = "0:1"
+    """The worlds, as `A:B` for the seeds from A up to but not including B."""
+    timeout: float = Field(default=900, gt=0, le=1_000_000)
+    """Wall-clock seconds that an episode may take before it counts as failed."""
+    workers: Count = Field(default=1, ge=1, le=4096)
+    """How many episodes are played at once."""
+    ray: str | None = None
+    """Where to find workers, if not as processes here: `local`, or a Ray cluster's address."""
+    debug: bool = False
+    """Whether to play in this process, with no watchdog or timeout, and let the agent's exceptions through."""
+    budget: RunBudget = RunBudget()
+    replays: bool = False
+    """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _range(cls, text: Any) -> str:
+        seeds = seed_range(text)
+        return f"{seeds.start}:{seeds.stop}"
+
+    @property
+    def seed_range(self) -> range:
+        return seed_range(self.seeds)
+
+
+class Config(EpisodesConfig):
+    """The config of `hewer run`, `eval` and `record`."""
+
     env: EnvConfig
     delay: Delay = Delay()
     noise: Noise | None = None
@@ -100,15 +106,6 @@ class Config(Versioned):
     agent: AgentConfig = AgentConfig()
     clock: str | dict[str, Any] = "paused"
     """As `hewer.make_agent` takes it, or `{like: FOLDER}` to charge the ticks that another run waited."""
-    seeds: str = "0:1"
-    timeout: float = Field(default=900, gt=0, le=1_000_000)
-    """Wall-clock seconds that an episode may take before it counts as failed."""
-    workers: Count = Field(default=1, ge=1, le=4096)
-    ray: str | None = None
-    """Where to find workers, if not as processes here: `local`, or a Ray cluster's address."""
-    budget: RunBudget = RunBudget()
-    replays: bool = False
-    """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
     videos: Count = Field(default=0, ge=0)
     """How many episodes, from the first, get a video."""
     video: Video = Video()
@@ -120,17 +117,18 @@ class Config(Versioned):
             raise HewerError(f"give paused, charged or realtime, not {clock!r:.40}")
         return clock
 
-    @field_validator("seeds", mode="before")
-    @classmethod
-    def _range(cls, text: Any) -> str:
-        seeds = seed_range(text)
-        return f"{seeds.start}:{seeds.stop}"
-
     @field_validator("noise", mode="before")
     @classmethod
     def _on_or_off(cls, noise: Any) -> Any:
-        return {} if noise is True else None if noise is False else noise
+        if isinstance(noise, bool):
+            return {} if noise else None
+        return noise
 
-    @property
-    def seed_range(self) -> range:
-        return seed_range(self.seeds)
+    def load_user_code(self) -> None:
+        """Import the modules and register the options that it names. Parsing a config alone runs no code.
+
+        Raises:
+            HewerError: If one cannot be imported.
+        """
+        import_modules(self.imports)
+        register_options(self.agent.options)

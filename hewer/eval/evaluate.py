@@ -63,9 +63,10 @@ def evaluate(
             for seed in seeds
             if (config.name, seed) not in done
         )
-        allowances = Allowances(config.budget, folder, 1 if watcher else min(config.workers, len(seeds) - len(done)))
-        if watcher:
-            answers = run_here(runner, todo, allowances.grant, watcher)
+        here = watcher is not None or config.debug
+        allowances = Allowances(config.budget, folder, 1 if here else min(config.workers, len(seeds) - len(done)))
+        if here:
+            answers = run_here(todo, allowances.grant, watcher)
         else:
             answers = run_jobs(todo, config.workers, config.ray, allowances.grant)
         progress("episodes", len(done), len(seeds))

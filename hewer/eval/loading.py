@@ -1,13 +1,15 @@
 """Reads a config from a preset or a YAML file, with `--set` overrides on top."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
+from hewer.config.imports import import_modules
 from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
 from hewer.config.yaml_text import parse_yaml, read_yaml
 from hewer.core.errors import HewerError
-from hewer.eval.config import Config
+from hewer.eval.config import Config, EpisodesConfig
 from hewer.llm.keys import check_ties
 
 PRESETS = presets_in()
@@ -25,6 +27,11 @@ def check_keys(configs: Any, sets: Iterable[str]) -> None:
     check_ties(configs, ({dotted.strip(): parse_yaml(value, f"--set {dotted}")} for dotted, _, value in typed))
 
 
+def import_listed(data: Mapping[str, Any]) -> None:
+    """Import a config's `imports` before it is parsed, since they may register the env that it names."""
+    import_modules(EpisodesConfig.parse({"name": "-", "imports": data.get("imports")}).imports)
+
+
 def _with_goal(data: dict[str, Any], goal: str) -> dict[str, Any]:
     """The config's world and controller, with this goal in place of its task and a language model in charge."""
     env, agent = (section if isinstance(section := data.get(key), dict) else {} for key in ("env", "agent"))
@@ -34,9 +41,20 @@ def _with_goal(data: dict[str, Any], goal: str) -> dict[str, Any]:
     return data | {"env": env, "agent": agent | {"planner": planner if kind in ("llm", "saycan") else "llm"}}
 
 
-def load_config(source: str, sets: Iterable[str] = (), goal: str | None = None, **defaults: Any) -> Config:
-    """`defaults` are a command's own values for top-level keys that neither the file nor `sets` gives."""
-    path, sets = locate(source, PRESETS), list(sets)
+def load_config(source: str | Path, sets: Iterable[str] = (), goal: str | None = None, **defaults: Any) -> Config:
+    """The config of a run, as `hewer.eval.evaluate.evaluate` takes it.
+
+    Args:
+        source: A YAML file, or a preset's name.
+        sets: Overrides, each as `dotted.key=value`.
+        goal: A goal in words, to take the place of the config's task.
+        **defaults: Values for top-level keys that neither the file nor `sets` gives.
+
+    Raises:
+        HewerError: If it cannot be read, or a key or a value will not do.
+    """
+    path = locate(str(source), PRESETS)
+    sets = list(sets)
     data = apply_sets(read_yaml(path) if goal is None else _with_goal(read_yaml(path), goal), sets)
     if "conditions" in data:
         raise HewerError(f"{path} is a study; run it with `hewer compare`")
@@ -48,4 +66,7 @@ def load_config(source: str, sets: Iterable[str] = (), goal: str | None = None, 
         if type(seed) is not int or seed < 0:
             raise HewerError(f"seed must be a whole number from 0, not {seed!r:.40}")
         data["seeds"] = f"{seed}:{seed + 1}"
-    return Config.parse({"name": path.stem, **defaults, **data})
+    import_listed(data)
+    config = Config.parse({"name": path.stem, **defaults, **data})
+    config.env.gym_id()  # which refuses an unknown one
+    return config

@@ -1,6 +1,7 @@
 """Runs one agent through one episode, and checks what it claims against the world."""
 
 import math
+import sys
 import time
 import traceback
 from dataclasses import dataclass, field, fields
@@ -11,13 +12,15 @@ import numpy as np
 
 import hewer
 from hewer.agent.clock import Clock
+from hewer.config.imports import user_registrations
 from hewer.core.action import NOOP
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.mission import Mission
+from hewer.core.registry import OPTIONS
 from hewer.envs.env import base_of
 from hewer.envs.replay import SNAPSHOT_EVERY
 from hewer.eval.config import Config
-from hewer.eval.fingerprints.fingerprint import canonical, loaded_parts, short_hash, take_fingerprint
+from hewer.eval.fingerprints.fingerprint import canonical_agent, loaded_parts, short_hash, take_fingerprint
 from hewer.eval.reports.film import Film
 from hewer.eval.reports.live_view import Shown
 from hewer.eval.reports.watcher import Watcher
@@ -31,6 +34,8 @@ from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
 TICKS_A_SECOND = 20
 _TOLERATED = 1.0
 """Seconds that the setup may take from an episode whose world does not wait, before the episode is void."""
+_thread_time = time.perf_counter if sys.platform == "win32" else time.thread_time
+"""Windows counts a thread's time in steps of 15.6 ms, which is longer than most ticks take."""
 
 
 class Disturbed(SetupError):
@@ -60,6 +65,7 @@ def run_episode(
     *,
     recorder: Record | Film | None = None,
     timeout: float = math.inf,
+    debug: bool = False,
 ) -> Result:
     """Play one episode in this process.
 
@@ -70,6 +76,7 @@ def run_episode(
         options: The options of `env.reset`.
         recorder: A wrapper within `env` that is to be given the agent's captions.
         timeout: The seconds that the episode may take, not counting any that the setup took.
+        debug: Let an exception through, in place of counting it as a failure.
 
     Returns:
         The result as the world has it. An exception in the agent, or a timeout, is a failure.
@@ -96,9 +103,9 @@ def run_episode(
             if agent.done:
                 result.stop_reason = f"agent: {agent.stop_reason}"
                 break
-            before = time.thread_time()
+            before = _thread_time()
             action = agent.act(obs)
-            thinking.append(time.thread_time() - before)
+            thinking.append(_thread_time() - before)
             if len(agent.decisions) > len(result.decisions):
                 check_claims()
             if recorder is not None:
@@ -120,6 +127,8 @@ def run_episode(
         result.traceback = getattr(agent, "traceback", None)
     except Exception as error:
         raise_if_setup_fault(error)
+        if debug:
+            raise
         result.stop_reason, result.traceback = f"crash: {error!r:.200}", traceback.format_exc()
 
     wall = max(stopwatch.now() - started, 1e-6)
@@ -137,12 +146,17 @@ def run_episode(
     return result
 
 
+def _layers(env: gym.Env) -> list[gym.Env]:
+    return [env, *_layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
+
+
 class EpisodeRunner:
     """A config's env and agent. Making one raises `HewerError` if the config cannot be run."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.env = gym.make(config.env.id, **config.env.arguments())
+        config.load_user_code()
+        self.env = config.env.make()
         self._seen(self.env)  # which refuses noise that does not fit
         self._waits = logged_waits(config.clock)
         self.base = base_of(self.env)
@@ -179,6 +193,7 @@ class EpisodeRunner:
             controller=settings.controller,
             safety={"delay": delay, **(settings.safety or {})},
             clock=clock,
+            debug=self.config.debug,
         )
 
     def describe(self) -> dict[str, Any]:
@@ -191,6 +206,8 @@ class EpisodeRunner:
             "world": self.base.about,
         }
         labels |= self.new_agent().describe()
+        if config.debug:
+            labels["assists"] = [*labels["assists"], "debug: no watchdog or timeout"]
         return labels | ({"observations": f"{labels['observations']}, noisy"} if config.noise else {})
 
     def fingerprint(self) -> Fingerprint:
@@ -199,13 +216,23 @@ class EpisodeRunner:
         agent = self.new_agent()
         task = self.base.episode.task
         defaults = {one.name: one.default for one in fields(task)}
-        settings = config.model_dump(mode="json", include={"env", "delay", "noise", "clock"}, exclude_defaults=True)
+        settings = config.model_dump(
+            mode="json", include={"env", "delay", "noise", "clock", "debug"}, exclude_defaults=True
+        )
         settings["env"] = {key: value for key, value in settings["env"].items() if (key, value) not in defaults.items()}
         settings["noise"] = config.noise and config.noise.model_dump()
-        settings["agent"] = {key: canonical(spec) for key, spec in config.agent}
+        settings["agent"] = canonical_agent(config.agent)
         if self._waits is not None:
             settings["clock"] = f"as logged, {short_hash(self._waits)}"
-        return take_fingerprint(settings, (agent.planner, agent.controller, task))
+        # A user's own id may bring arguments and wrappers, and a module may attach routines to a controller.
+        spec = gym.spec(config.env.gym_id())
+        if spec.namespace != "hewer":
+            settings["registered"] = {key: repr(value) for key, value in spec.kwargs.items()}
+        options = [OPTIONS.class_in(name) for name in config.agent.options]
+        options += [OPTIONS[one.name] for one in user_registrations() if one.role == OPTIONS.role]
+        maker = spec.entry_point.partition(":")[0] if isinstance(spec.entry_point, str) else spec.entry_point.__module__
+        code = [type(task), *options, *map(type, _layers(self.env)), *config.imports, maker]
+        return take_fingerprint(settings, (agent.planner, agent.controller), code=code)
 
     def run(self, seed: int) -> Result:
         return self.play(seed)[0]
@@ -239,12 +266,11 @@ class EpisodeRunner:
                 raise SetupError(f"the agent's {key} changed while the run was under way")
         env = Shown(env, agent, self.describe(), watcher) if watcher else env
         try:
-            result = run_episode(
-                env, agent, seed, recorder=recorder, timeout=math.inf if watcher else self.config.timeout
-            )
-        except SetupError:
-            raise
+            timeout = math.inf if watcher or self.config.debug else self.config.timeout
+            result = run_episode(env, agent, seed, recorder=recorder, timeout=timeout, debug=self.config.debug)
         except HewerError as error:
+            if isinstance(error, SetupError) or self.config.debug:
+                raise
             raise SetupError(f"world {seed} could not be set up: {error}") from None
         if isinstance(recorder, Record):
             recording = recorder.replay()

@@ -45,13 +45,13 @@ def read_rows(path: Path) -> list[Row]:
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:
     """Replace a log, atomically. `rows` may still be reading from it."""
-    with files.atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with files.atomic(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
 
 
 def append_rows(path: Path, rows: Iterable[Row]) -> None:
     """They are on the disk when this returns."""
-    with path.open("a", encoding="utf-8") as file:
+    with path.open("a", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
         file.flush()
         os.fsync(file.fileno())

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hewer.agent.agent import parts_of
+from hewer.config.imports import user_registrations
 from hewer.core import rules
 from hewer.core.errors import SetupError
 from hewer.core.provenance import Provenance
+from hewer.core.roles import parts_of
 from hewer.core.versions import BEHAVIOUR
 from hewer.eval.fingerprints.user_code import (
     MISSING,
@@ -46,7 +47,10 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 
 def _is_users(spec: Any) -> bool:
-    return isinstance(spec, Mapping) and ":" in str(spec.get("kind"))
+    if not (isinstance(spec, Mapping) and "kind" in spec):
+        return False
+    kind = str(spec["kind"]).strip()
+    return ":" in kind or kind.lower() in {one.name.lower() for one in user_registrations()}
 
 
 def canonical(spec: Any) -> Any:
@@ -60,6 +64,11 @@ def canonical(spec: Any) -> Any:
         kept = ("cache", "cache_mode") if str(spec.get("cache_mode")).strip().lower() == "replay" else ()
         settings = {key: canonical(value) for key, value in spec.items() if key in kept or key not in _INERT}
     return settings["kind"] if list(settings) == ["kind"] else settings
+
+
+def canonical_agent(agent: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The same, for a config's whole `agent` section."""
+    return {key: canonical(spec) for key, spec in agent if spec or key != "options"}
 
 
 def _users_settings(config: Any) -> Iterator[Any]:
@@ -80,16 +89,20 @@ def loaded_parts(parts: Iterable[object]) -> dict[str, Any]:
     }
 
 
-def take_fingerprint(config: Mapping[str, Any], parts: Iterable[object], named: Iterable[Path] = ()) -> Fingerprint:
+def take_fingerprint(
+    config: Mapping[str, Any], parts: Iterable[object], named: Iterable[Path] = (), code: Iterable[type | str] = ()
+) -> Fingerprint:
     """The fingerprint of a run as it would be played now.
 
     Args:
         config: The settings that decide its results, as plain JSON.
-        parts: Its planner, controller and task, and any other object whose class may be the user's.
+        parts: Its planner and controller, whose code, weights and prompts all count.
         named: More files that it depends on.
+        code: More classes, and names of modules, that it depends on.
     """
     parts = list(parts)
-    modules = modules_of({type(one) for part in parts for one in parts_of(part)})
+    code = [*code, *(type(one) for part in parts for one in parts_of(part))]
+    modules = modules_of({one for one in code if isinstance(one, type)}, [one for one in code if isinstance(one, str)])
     contents = {
         "hewer": {"behaviour": BEHAVIOUR, "rules": rules.VERSION},
         "config": json.loads(json.dumps(config)),

@@ -85,14 +85,16 @@ def _imported(tree: ast.Module, package: str) -> Iterator[str]:
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def modules_of(classes: Iterable[type]) -> dict[str, Path]:
+def modules_of(classes: Iterable[type], named: Iterable[str] = ()) -> dict[str, Path]:
     """The user's modules that define some classes or their bases, and those that these import, by name.
 
-    An installed package counts as the user's if one of the classes is defined in it.
+    An installed package counts as the user's if one of the classes is defined in it, or it is among those `named`.
     """
     classes = list(classes)
-    own_packages = {kind.__module__.partition(".")[0] for kind in classes} - {"hewer", *sys.stdlib_module_names}
-    todo = [base.__module__ for kind in classes for base in kind.__mro__]
+    named = list(named)
+    own_packages = {name.partition(".")[0] for name in (*named, *(kind.__module__ for kind in classes))}
+    own_packages -= {"hewer", "gymnasium", *sys.stdlib_module_names}
+    todo = [*named, *(base.__module__ for kind in classes for base in kind.__mro__)]
     seen: set[str] = set()
     found: dict[str, Path] = {}
     while todo:

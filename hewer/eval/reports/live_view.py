@@ -5,10 +5,11 @@ from typing import Any
 
 import gymnasium as gym
 
-from hewer.agent.agent import parts_of
 from hewer.agent.clock import Clock
+from hewer.core.roles import parts_of
 from hewer.envs.env import base_of
 from hewer.eval.reports.watcher import Show, Stopped, Watcher, card
+from hewer.llm.client import UsesModel
 from hewer.llm.formats import field_in
 from hewer.team.moderation import screen
 
@@ -37,7 +38,7 @@ class Shown(gym.Wrapper):
         bot = card(NAME, self._base.worlds, 0, role=mission.task, option=agent.caption, thought=thought)
         model = {"latency": statistics.median(latencies), "calls": len(latencies)} if latencies else None
         parts = (agent.planner, *parts_of(agent.controller))
-        waiters = [part.consultant.waiter for part in parts if hasattr(part, "consultant")]
+        waiters = [part.client.waiter for part in parts if isinstance(part, UsesModel)]
         if failing := next((waiter.failing for waiter in waiters if waiter.failing), ""):
             model = {"latency": 0, **(model or {}), "failing": failing}
         status = {"tick": self._base.truth.tick, "home": mission.home, "bots": [bot], "labels": self._labels}

@@ -3,18 +3,19 @@
 import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
 from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
-from hewer.config.sections import Count, Section, Size, Versioned, seed_range
+from hewer.config.sections import Count, Section, Size
 from hewer.config.yaml_text import read_yaml
 from hewer.core.errors import HewerError, choose, number, unknown
-from hewer.eval.config import Config, RunBudget
+from hewer.eval.config import Config, EpisodesConfig
 from hewer.eval.episode_folder import slug
-from hewer.eval.loading import check_keys
+from hewer.eval.loading import check_keys, import_listed
 from hewer.eval.study.interfaces import FACTORS
 from hewer.eval.study.measures import ENDPOINTS
 
@@ -80,50 +81,48 @@ def _merge(into: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     return into
 
 
-class Study(Versioned):
-    name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
+class Study(EpisodesConfig):
+    """The config of `hewer compare`."""
+
     question: str = Field(default="", max_length=2000)
+    """What the study asks, for the top of its report."""
     env: dict[str, Any] = Field(default_factory=dict)
+    """As in a run's config, for all conditions. So are `agent`, `delay`, `noise` and `clock`."""
     agent: dict[str, Any] = Field(default_factory=dict)
     delay: dict[str, Any] = Field(default_factory=dict)
     noise: Any = None
     clock: Any = "paused"
-    timeout: float = 900
     conditions: dict[str, dict[str, Any] | None]
+    """What each condition changes in those shared keys, by its name."""
     sweep: Sweep | None = None
     varies: str | None = None
+    """The one factor in which the conditions are meant to differ."""
     comparisons: list[Comparison] = Field(default_factory=list, max_length=1000)
+    """By default, each condition against the first."""
     seeds: str = "0:50"
+    """The worlds, as `A:B`. Every condition plays each of them."""
     endpoint: str = "success"
+    """The measure that the verdict is about."""
     margin: float = Field(default=0.1, gt=0, lt=1)
     """How much lower a candidate's success rate may be, for it to count as not inferior."""
     alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
+    """The chance of a false verdict."""
     power: float = Field(default=0.8, ge=0.5, le=0.9999)
+    """The power that a pilot sizes the study for."""
     order_seed: Count = Field(default=0, ge=0)
+    """Shuffles the conditions within each world."""
     rates: Rates = Rates()
     workers: Count = Field(default=2, ge=1, le=4096)
-    ray: str | None = None
+    """How many episodes are played at once."""
     videos: Count | list[Count] = 1
     """The worlds whose episodes the report shows side by side: their seeds, or how many to choose."""
     video_size: Size = (180, 320)
-    budget: RunBudget = RunBudget()
-    replays: bool = False
-    """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
-
-    @field_validator("seeds", mode="before")
-    @classmethod
-    def _range(cls, text: Any) -> str:
-        seeds = seed_range(text)
-        return f"{seeds.start}:{seeds.stop}"
+    """The height and width of each condition's picture in those videos."""
 
     @field_validator("endpoint")
     @classmethod
     def _measured(cls, name: str) -> str:
         return choose("endpoint", name, ENDPOINTS)
-
-    @property
-    def seed_range(self) -> range:
-        return seed_range(self.seeds)
 
     @cached_property
     def arms(self) -> dict[str, Condition]:
@@ -150,7 +149,10 @@ class Study(Versioned):
                 if key in Study.model_fields:
                     raise HewerError(f"{key} is the same for all conditions, so it goes at the top of the study")
                 raise Config._unknown_key(key)
-            return Condition(Config.parse({**data, "name": name, "seeds": self.seeds}), hours, series, value)
+            if isinstance(data["agent"], dict) and data["agent"].get("options") != self.agent.get("options"):
+                raise HewerError("agent.options is the same for all conditions, so it goes at the top of the study")
+            config = Config.parse({**data, "name": name, **self.model_dump(include={"seeds", "imports", "debug"})})
+            return Condition(config, hours, series, value)
         except HewerError as error:
             raise HewerError(f"condition {name!r:.60}: {error}") from None
 
@@ -178,12 +180,22 @@ class Study(Versioned):
         raise unknown("condition", name, self.arms)
 
 
-def load_study(source: str, sets: Iterable[str] = ()) -> Study:
-    path = locate(source, PRESETS)
+def load_study(source: str | Path, sets: Iterable[str] = ()) -> Study:
+    """A study, as `compare` takes it.
+
+    Args:
+        source: A YAML file, or a preset's name.
+        sets: Overrides, each as `dotted.key=value`.
+
+    Raises:
+        HewerError: If it cannot be read, or a key or a value will not do.
+    """
+    path = locate(str(source), PRESETS)
     sets = list(sets)
     data = apply_sets(read_yaml(path), sets)
     if "conditions" not in data:
         raise HewerError(f"{path} names no conditions to compare; to measure one agent, use `hewer eval`")
+    import_listed(data)
     study = Study.parse({"name": path.stem, **data})
     assert study.pairs  # which checks the conditions too
     check_keys([arm.config.model_dump() for arm in study.arms.values()], sets)

@@ -5,16 +5,25 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from hewer.agent.factory import kind_named
 from hewer.agent.safety import Safety
 from hewer.core.provenance import Provenance
+from hewer.core.registry import CONTROLLERS, PLANNERS, Registry
 from hewer.envs.env import base_of
 from hewer.eval.fingerprints.user_code import MISSING, WEIGHTS
 from hewer.eval.runner import EpisodeRunner
 
 FACTORS = (
-    *("task", "planner", "controller", "observations", "actions", "rate"),
-    *("delay", "clock", "safety", "assists", "timeout"),
+    "task",
+    "planner",
+    "controller",
+    "observations",
+    "actions",
+    "rate",
+    "delay",
+    "clock",
+    "safety",
+    "assists",
+    "timeout",
 )
 Interface = dict[str, str]
 _PACED = ("slowed", "open_loop")
@@ -34,12 +43,12 @@ def _with(name: str, settings: Mapping[str, Any]) -> str:
     return f"{name} ({_listed(settings)})" if settings else name
 
 
-def _part(role: str, spec: Any) -> tuple[str, dict[str, Any]]:
+def _part(registry: Registry[Any], spec: Any) -> tuple[str, dict[str, Any]]:
     """A planner or controller without any pacing, and the settings of that pacing."""
-    settings = {"kind": spec} if isinstance(spec, str) else dict(spec)
-    kind = kind_named(role, settings.pop("kind"))
+    kind = registry.name_in(spec)
+    settings = {key: value for key, value in spec.items() if key != "kind"} if isinstance(spec, Mapping) else {}
     if kind in _PACED:
-        inner, pacing = _part(role, settings.pop("controller"))
+        inner, pacing = _part(registry, settings.pop("controller"))
         return inner, {**settings, **({"inner": pacing} if pacing else {})}
     return _with(kind, settings), {}
 
@@ -48,9 +57,9 @@ def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     config, base = runner.config, base_of(runner.env)
     task = base.episode.task
     settings = {name: getattr(task, name) for name in task.setting_names() if getattr(task, name) is not None}
-    settings |= {"start": start} if (start := getattr(config.env, "start", None)) else {}
-    controller, pacing = _part("controller", config.agent.controller)
-    rate = getattr(agent.controller, "rate", "20 Hz")
+    settings |= {"start": start} if (start := config.env.extras.get("start")) else {}
+    controller, pacing = _part(CONTROLLERS, config.agent.controller)
+    rate = agent.controller.rate
     pacing.pop("seconds", None)
     seen = base.mode if base.mode == "state" else f"{base.mode}, {base.size[1]}x{base.size[0]}"
     safety, usual = asdict(Safety.parse(config.agent.safety)), asdict(Safety())
@@ -59,7 +68,7 @@ def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     named = [digest for path, digest in files.items() if path.lower().endswith(WEIGHTS) and digest != MISSING]
     return {
         "task": _with(config.env.id.removeprefix("hewer/"), settings),
-        "planner": _part("planner", config.agent.planner)[0],
+        "planner": _part(PLANNERS, config.agent.planner)[0],
         "controller": controller,
         "observations": seen if config.noise is None else _with(f"{seen}, noisy", config.noise.model_dump()),
         "actions": base.codec.name,

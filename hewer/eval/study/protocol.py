@@ -14,8 +14,8 @@ from hewer.storage.manifest import Fingerprint, timestamp
 
 VERSION = 1
 FILE = "protocol.json"
-_PRESENTATION = {"workers", "ray", "videos", "video_size", "versions", "rates", "budget", "replays"}
-"""Settings that cannot change a result, or that only price it."""
+_PRESENTATION = {"workers", "ray", "videos", "video_size", "versions", "rates", "budget", "replays", "imports", "debug"}
+"""Settings that cannot change a result, that only price it, or that are in each fingerprint."""
 
 
 def contents(study: Study, fingerprints: Mapping[str, Fingerprint]) -> dict[str, Any]:

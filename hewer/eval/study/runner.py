@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import gymnasium as gym
@@ -18,8 +18,8 @@ from hewer.eval.study.config import Study
 from hewer.eval.study.findings import Findings, mismatch_lines
 from hewer.eval.study.interfaces import interface_of, unmatched
 from hewer.eval.study.report import write_reports
-from hewer.eval.workers.local import EpisodeJob
-from hewer.eval.workers.pool import run_jobs
+from hewer.eval.workers.local import EpisodeJob, PlayedEpisode
+from hewer.eval.workers.pool import run_here, run_jobs
 from hewer.storage.jsonl import iter_rows
 
 
@@ -131,9 +131,13 @@ def compare(
             return None
         total = len(study.arms) * len(study.seed_range)
         progress("episodes", len(done), total)
-        allowances = Allowances(study.budget, folder, min(study.workers, total - len(done)))
+        allowances = Allowances(study.budget, folder, min(1 if study.debug else study.workers, total - len(done)))
         todo = _jobs(study, prepared, done, protocol.hash)
-        answers = run_jobs(todo, study.workers, study.ray, allowances.grant) if len(done) < total else ()
+        answers: Iterable[tuple[EpisodeJob, PlayedEpisode]] = ()
+        if study.debug:
+            answers = run_here(todo, allowances.grant)
+        elif len(done) < total:
+            answers = run_jobs(todo, study.workers, study.ray, allowances.grant)
         for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
             progress("episodes", finished, total)
         findings = Findings(study, folder, protocol)

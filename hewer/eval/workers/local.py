@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 import psutil
 
+from hewer.config.imports import Registration, adopt, user_registrations
 from hewer.core.errors import HewerError, SetupError
 from hewer.eval.config import Config
 from hewer.eval.fingerprints.file_access import FileAccess
@@ -21,6 +22,7 @@ from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner, Result
 from hewer.llm.budget import limited_to
 from hewer.runtime import stopwatch
+from hewer.runtime.device import cpu_count
 
 
 class Lost(Exception):
@@ -39,11 +41,12 @@ class EpisodeJob:
     """Whether to keep snapshots in the replay, or on a real game to film it."""
     labels: Mapping[str, Any] = field(default_factory=dict)
     """More keys for its row."""
+    registrations: Sequence[Registration] = field(default_factory=user_registrations)
 
 
 @dataclass
 class PlayedEpisode:
-    """What came of an assignment: a result, or else a fault of the setup."""
+    """What came of a job: a result, or else a fault of the setup."""
 
     result: Result | None = None
     recording: bytes | None = None
@@ -70,10 +73,16 @@ class Worker:
         except HewerError as error:
             return error
 
-    def prepare(self, job: EpisodeJob) -> None:
+    def load(self, job: EpisodeJob) -> None:
         name = job.config.name
         with self._access.setdefault(name, FileAccess()).watching():
             self.runners[name] = EpisodeRunner(job.config)
+
+    def prepare(self, job: EpisodeJob) -> None:
+        """Load a job's env and agent in a process of its own, and check that they are the run's."""
+        name = job.config.name
+        adopt(job.registrations)
+        self.load(job)
         if job.expected and (found := differences(job.expected, self.runners[name].fingerprint().parts)):
             raise SetupError(
                 f"a worker's agent is not this run's ({found[0]}); if it has been edited since the run began, "
@@ -154,7 +163,7 @@ class _Process:
 class Processes:
     def __init__(self, count: int) -> None:
         # PyTorch and BLAS would otherwise take every core in every worker.
-        self._threads = str(max((os.cpu_count() or 1) // count, 1))
+        self._threads = str(max(cpu_count() // count, 1))
 
     def start(self) -> Any:
         context, given = multiprocessing.get_context("spawn"), "OMP_NUM_THREADS" in os.environ

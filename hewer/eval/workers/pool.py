@@ -9,7 +9,7 @@ from typing import Any
 from hewer.core.errors import HewerError
 from hewer.envs.backends.base import backend_name
 from hewer.eval.reports.watcher import Watcher
-from hewer.eval.runner import Disturbed, EpisodeRunner, Result
+from hewer.eval.runner import Disturbed, Result
 from hewer.eval.workers.local import EpisodeJob, Lost, PlayedEpisode, Processes, Worker, Workers
 from hewer.eval.workers.ray import Actors
 from hewer.runtime import stopwatch
@@ -72,7 +72,7 @@ class _Pool:
         seat.deadline = math.inf  # loading and compiling are not the episode's time
         if seat.playing:
             # A real game may take many minutes to launch, and its backend has deadlines of its own.
-            if backend_name(getattr(job.config.env, "backend", "sim")) == "sim":
+            if backend_name(job.config.env.extras.get("backend", "sim")) == "sim":
                 seat.deadline = stopwatch.now() + job.config.timeout + GRACE
             self.workers.send(seat.worker, "play", job, self._grant(job))
         else:
@@ -129,7 +129,7 @@ class _Pool:
 def run_jobs(
     jobs: Iterable[EpisodeJob], count: int, ray: str | None = None, grant: Grant = lambda _: {}
 ) -> Iterator[tuple[EpisodeJob, PlayedEpisode]]:
-    """What comes of each assignment, as each finishes. They are taken only as workers come free.
+    """What comes of each job, as each finishes. They are taken only as workers come free.
 
     After a fault of the setup that lasts, no more are begun.
     """
@@ -155,12 +155,13 @@ def run_jobs(
 
 
 def run_here(
-    runner: EpisodeRunner, jobs: Iterable[EpisodeJob], grant: Grant, watcher: Watcher | None = None
+    jobs: Iterable[EpisodeJob], grant: Grant, watcher: Watcher | None = None
 ) -> Iterator[tuple[EpisodeJob, PlayedEpisode]]:
     """The same, in this process and one at a time."""
     worker = Worker()
-    worker.runners[runner.config.name] = runner
     for attempt in map(_Attempt, jobs):
+        if attempt.job.config.name not in worker.runners:
+            worker.load(attempt.job)
         again = True
         while again:
             played = worker.play(attempt.job, grant(attempt.job), watcher)
