@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+TESTS := pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+QUICK_TESTS = $(TESTS) -m "not slow and not network and not gpu" $(ARGS)
+OTHER ?= python3.13
+# The NumPy that MineRL pins has no wheels for a Python after 3.11.
+OLD_PYTHON ?= $(PYTHON)
 
-.PHONY: demo adapter policies tools test lint format bench gpu install clean
+.PHONY: demo adapter policies tools test test-fast test-on docs lint format bench gpu install clean
 
 # A small study: the embedded language model plans for four pairings of controller and observation. See runs/demo.
 demo: .venv/.llm
@@ -30,13 +35,27 @@ policies: .venv/.dev
 	cp runs/visible/policy.safetensors hewer/policies/visual/shipped/visible.safetensors
 
 test: .venv/.dev tools
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m $(TESTS) $(ARGS)
+
+# The tests that are quick and download nothing.
+test-fast: .venv/.dev
+	HF_HUB_OFFLINE=1 $(BIN)/python -m $(QUICK_TESTS)
+
+# The same on another Python, without PyTorch, as in `make test-on OTHER=python3.13`.
+test-on:
+	$(OTHER) -m venv --clear .tools/other
+	.tools/other/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[test]'
+	HF_HUB_OFFLINE=1 .tools/other/bin/python -m $(QUICK_TESTS)
+
+# Builds the manual in site/. A broken link fails it.
+docs: .venv/.dev
+	$(BIN)/mkdocs build --strict
 
 # MineRL's stand-in runs under a second interpreter, with the gym and NumPy that MineRL pins.
 tools: .tools/oldgym/.made
 
 .tools/oldgym/.made:
-	$(PYTHON) -m venv .tools/oldgym
+	$(OLD_PYTHON) -m venv .tools/oldgym
 	-.tools/oldgym/bin/python -m pip install --quiet --only-binary numpy gym==0.23.1 'numpy<1.24' && touch $@
 
 lint: .venv/.dev
@@ -68,13 +87,13 @@ gpu: .venv/.dev
 install: .venv/.dev
 
 clean:
-	rm -rf .venv build dist *.egg-info .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+	rm -rf .venv build dist site *.egg-info .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.llm: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[llm]'
+	$(INSTALL) '.[llm,plots,video]'
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python

@@ -1,4 +1,6 @@
 import os
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -6,23 +8,74 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+TESTS = Path(__file__).parent
+MARKED = {
+    "envs/backends/test_mineflayer.py": ["slow", "network"],
+    "envs/backends/test_minerl.py": ["slow"],
+    "llm/test_embedded.py": ["slow", "network"],
+    "llm/test_real_servers.py": ["slow", "network"],
+    "policies/visual": ["slow"],
+    "test_examples.py": ["slow"],
+    "test_install.py": ["slow"],
+    "train": ["slow"],
+    "ui/test_dashboard.py": ["slow"],
+    "ui/test_speech.py": ["slow", "network"],
+}
+"""The markers of whole files and folders. `make test-fast` does not even import these."""
+OPTIONAL = """
+    apsw av crafter cuda cv2 fastapi h5py httpx2 huggingface_hub matplotlib minari mkdocs numba_cuda openai peft
+    pettingzoo piper playwright pydantic_monty pygame ray safetensors sb3_contrib sqlite_vec stable_baselines3
+    starlette tokenizers torch transformers uvicorn websockets
+""".split()  # noqa: SIM905
+"""A test that needs one of these is skipped where it is not installed."""
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
 
 
-def _refuse_skip(config, report):
-    excused = "gpu" in getattr(report, "keywords", ())
-    if report.skipped and config.getoption("--no-skips") and not excused:
-        report.outcome, report.longrepr = "failed", f"skipped, under --no-skips: {report.longrepr}"
+def _markers(path):
+    return [marker for place, markers in MARKED.items() if path.is_relative_to(TESTS / place) for marker in markers]
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("markexpr").startswith("not slow") and "slow" in _markers(collection_path):
+        return True
+    return None
+
+
+def pytest_itemcollected(item):
+    for marker in _markers(item.path):
+        item.add_marker(marker)
+
+
+def _missing_package(error):
+    """The optional package whose absence caused an error, if one did."""
+    while error is not None:
+        if isinstance(error, ModuleNotFoundError):
+            package = (error.name or "").partition(".")[0]
+            if package in OPTIONAL and not find_spec(package):
+                return package
+        error = error.__cause__ or error.__context__
+    return None
+
+
+def _settle_skip(config, report, node, call):
+    if report.failed and call.excinfo and (package := _missing_package(call.excinfo.value)):
+        report.outcome = "skipped"
+        report.longrepr = (str(node.path), 1, f"{package} is not installed")
+    if report.skipped and config.getoption("--no-skips") and "gpu" not in getattr(report, "keywords", ()):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, under --no-skips: {report.longrepr}"
     return report
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    return _refuse_skip(item.config, (yield))
+def pytest_runtest_makereport(item, call):
+    return _settle_skip(item.config, (yield), item, call)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
-    return _refuse_skip(collector.config, (yield))
+    report = yield
+    return _settle_skip(collector.config, report, collector, getattr(report, "call", None))

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from hewer.bench.workloads import PLACES, SENSORS
+from hewer.runtime.extras import needing_extra
 from hewer.storage import files
+
+with needing_extra("bench"):
+    from matplotlib.figure import Figure
 
 
 def plot(rates: Mapping[str, float], path: Path) -> None:

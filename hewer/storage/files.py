@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import sys
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -17,6 +19,20 @@ from hewer.core.errors import HewerError
 MAX_UNPACKED = 2**30
 _MEMBER_COUNT = slice(-12, -10)
 """Where a zip's closing record says how many members it has."""
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2)
+"""Seconds between tries to replace a file that is in use."""
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows will not replace a file while a reader or a virus scanner has it open, so there this tries again."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        try:
+            source.replace(target)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    source.replace(target)
 
 
 @contextmanager
@@ -26,14 +42,15 @@ def atomic(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
         yield partial
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a whole file or nothing, as UTF-8, with the same line ends on every system."""
     with atomic(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_text(text, encoding="utf-8", newline="\n")
 
 
 def pack(kind: str, version: int, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:

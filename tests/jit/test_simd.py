@@ -1,3 +1,11 @@
+import os
+import platform
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import pytest
@@ -20,3 +28,28 @@ def test_both_ways_of_reading_a_table_give_each_lane_its_own_entry(monkeypatch, 
         table, out = np.random.default_rng(0).uniform(0, 256, 64).astype(kind), np.zeros(LANES, kind)
         read(table, out)
         assert np.array_equal(out, table[np.arange(LANES) * 37 + 3 & 63])
+
+
+def compile_lanes(features, *tasks):
+    """What `lanes_program.py` prints, on a processor with only these features."""
+    env = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    command = [sys.executable, "-m", "tests.jit.lanes_program", *tasks]
+    done = subprocess.run(command, env=env, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="these are features of x86")
+@pytest.mark.parametrize(("features", "lanes"), [("+avx2", 8), ("+avx2,+sse4a", 8), ("+avx512f", 16)])
+def test_every_operation_compiles_in_8_lanes_and_in_16_and_is_right_where_it_can_run(features, lanes):
+    can_run = all(llvm.get_host_cpu_features().get(name[1:]) for name in features.split(","))
+    assert compile_lanes(features, *["run"] if can_run else []) == f"{lanes} lanes\n"
+
+
+@pytest.mark.slow
+def test_every_operation_compiles_for_arm():
+    printed = compile_lanes("", "run", "aarch64-unknown-linux-gnu", "arm64-apple-macosx14.0")
+    assert printed.startswith("8 lanes")
+    assert re.search(r"fsqrt\s+v\d+\.4s", printed)  # NEON, as Linux spells it
+    assert re.search(r"fsqrt\.4s", printed)  # and as Apple does

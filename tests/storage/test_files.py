@@ -1,5 +1,8 @@
 import io
 import zipfile
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -51,3 +54,21 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         partial.write_text("half")
         raise KeyboardInterrupt
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(("refusals", "left"), [(3, "new"), (100, "old")])
+def test_on_windows_a_write_waits_for_a_reader_and_loses_nothing_if_it_gives_up(refusals, left, tmp_path, monkeypatch):
+    (path := tmp_path / "summary.json").write_text("old")
+    refused, replace = iter(range(refusals, 0, -1)), Path.replace
+
+    def replace_unless_open(source, target):
+        if next(refused, 0):
+            raise PermissionError(13, "The file is being used by another process")
+        return replace(source, target)
+
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(files, "_PAUSES", [0] * 9)
+    monkeypatch.setattr(Path, "replace", replace_unless_open)
+    with nullcontext() if left == "new" else pytest.raises(PermissionError):
+        files.write_text(path, "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == [left]
