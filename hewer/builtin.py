@@ -9,10 +9,10 @@ from hewer.core.errors import HewerError
 from hewer.core.registry import BACKENDS, CONTROLLERS, OPTIONS, PLANNERS, REGISTRIES, STAGES, TASKS
 
 
-def _register_env(task: str) -> None:
+def _register_env(name: str, task: str | None) -> None:
     gymnasium.register(
-        f"hewer/{task}-v0",
-        entry_point="hewer.envs.env:HewerEnv",
+        f"hewer/{name}-v0",
+        entry_point="hewer.envs.factory:make_env",
         vector_entry_point="hewer.envs.vector:HewerVectorEnv",
         kwargs={"task": task},
         # Gymnasium's wrappers would refuse a step after `restore`, and cost as much as a tick does.
@@ -31,7 +31,8 @@ def _register_plugins() -> None:
                 warnings.warn(f"ignoring the entry point {plugin.value}: {error}", stacklevel=1)
 
 
-TASKS.on_register.append(_register_env)
+_register_env("Task", None)  # for any task, given as `task=`
+TASKS.on_register.append(lambda name: _register_env(name, name))
 TASKS.register("hewer.envs.tasks.obtain:Treechop", name="Treechop")
 TASKS.register("hewer.envs.tasks.navigate:Navigate", name="Navigate")
 TASKS.register("hewer.envs.tasks.harvest:Harvest", name="Harvest")

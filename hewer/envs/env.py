@@ -1,4 +1,4 @@
-"""The Gymnasium env behind every `hewer/...` id."""
+"""The Gymnasium env of one player in the simulator."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,9 +10,9 @@ from hewer.core.action import Action, checked
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
-from hewer.envs.backends.base import backend_name
 from hewer.envs.episode import Episode, draw_seed
-from hewer.envs.step_limit import given_to_make, limited_task
+from hewer.envs.step_limit import limited_task
+from hewer.envs.tasks import TaskSpec
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.state import NEWS
@@ -26,6 +26,7 @@ MAX_SEED = 2**128
 
 
 def check_render_mode(render_mode: str | None) -> str | None:
+    """Return `render_mode`, or raise `HewerError` if the envs do not have it."""
     if render_mode not in (None, "rgb_array"):
         raise HewerError(f"render_mode is 'rgb_array' or None, not {render_mode!r:.60}")
     return render_mode
@@ -54,49 +55,57 @@ class HewerEnv(gym.Env[Obs, Any]):
     `success` and the task's own keys on every step, `mission` at a reset, and `stop_reason` at the end.
     `limits_met` appears once the world has had no room for something.
 
-    ## Arguments
-    Those named above, `backend` (`sim`, `minerl` or `mineflayer`), and the task's settings: `max_ticks`,
-    `mobs`, `time` and its own numbers.
+    Args:
+        task: A registered name, `module:Class`, or a subclass of `Task`.
+        obs: The observation mode.
+        actions: The action format.
+        size: The height and width of the observation's images.
+        start: Default reset options.
+        render_mode: `"rgb_array"` makes `render` give the player's view.
+        render_size: The height and width of that view.
+        max_episode_steps: Gymnasium's time limit, which replaces the task's own.
+        **settings: The task's settings: `max_ticks`, `mobs`, `time` and its own.
+
+    Raises:
+        HewerError: If a name is unknown, or a value will not do.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
 
-    backend, about, live = "sim", SIMULATOR, False
-    """Its backend's name, what results say they were measured on, and whether the world runs on by itself."""
-
-    def __new__(cls, *_: Any, backend: Any = "sim", **__: Any) -> "HewerEnv":
-        if backend_name(backend) == "sim":
-            return super().__new__(cls)
-        from hewer.envs.backends.env import GameEnv
-
-        return super().__new__(GameEnv)
+    backend = "sim"
+    """The name of its backend."""
+    about = SIMULATOR
+    """What results say that they were measured on."""
+    live = False
+    """Whether the world runs on by itself."""
 
     def __init__(
         self,
-        task: str = "Sandbox",
+        task: TaskSpec = "Sandbox",
         *,
         obs: str = "pixels",
         actions: str = "flat",
         size: Any = (64, 64),
-        backend: Any = "sim",
         start: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         render_size: Any = RENDER_SIZE,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
-        self.render_mode, self.render_size = check_render_mode(render_mode), frame_size(render_size)
-        self.mode, self.size = choose("observation mode", obs, MODES), frame_size(size)
+        self.render_mode = check_render_mode(render_mode)
+        self.render_size = frame_size(render_size)
+        self.mode = choose("observation mode", obs, MODES)
+        self.size = frame_size(size)
         self.codec = codec_named(actions)
-        self.worlds = self._make_worlds(backend)
-        self.episode = Episode(self.worlds, 0, limited_task(task, settings, given_to_make(self)), start)
+        self.worlds = self._make_worlds()
+        self.episode = Episode(self.worlds, 0, limited_task(task, settings, max_episode_steps), start)
         self._sensor = Sensor(self.worlds, self.mode, self.size)
         self.observation_space: gym.Space[Any] = self._sensor.space
         self.action_space = self.codec.space()
-        self._ticks, self._limits = self.worlds.data["tick"], self.worlds.data["limits"]
+        self._ticks = self.worlds.data["tick"]
+        self._limits = self.worlds.data["limits"]
 
-    def _make_worlds(self, backend: Any) -> Worlds:
-        if isinstance(backend, Mapping) and len(backend) > 1:
-            raise HewerError("the sim backend takes no settings")
+    def _make_worlds(self) -> Worlds:
         return Worlds()
 
     def _begin(self, seed: int, options: Mapping[str, Any] | None) -> None:
@@ -106,18 +115,29 @@ class HewerEnv(gym.Env[Obs, Any]):
         return self.episode.info()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Obs, dict[str, Any]]:
+        """Start an episode.
+
+        Args:
+            seed: The world's seed. Without one, a seed from 1,000,000 up is drawn.
+            options: Reset options, such as `inventory`, `scene` or `snapshot`.
+
+        Returns:
+            The first observation, and an `info` that holds the `mission`.
+        """
         seed = None if seed is None else whole("the seed", seed, 0, MAX_SEED)
         super().reset(seed=seed)
         self._begin(draw_seed(self.np_random) if seed is None else seed, options)
         return self.observe(), {**self._info(), "mission": self.episode.mission}
 
     def step(self, action: Any) -> tuple[Obs, float, bool, bool, dict[str, Any]]:
+        """Play one tick. `action` is from the action space, or is an `Action`."""
         episode = self._started()
         if type(action) is Action:
             self.worlds.actions[0] = checked(action)
         else:
             self.codec.decode(action, self.worlds.actions)
         reward = 0.0
+        # This is `judge_if_due`, written out because reading the tick through `truth` would slow every step.
         if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.deadline:
             reward = episode.judge()
         if episode.stop_reason or self._limits.item():
@@ -129,6 +149,7 @@ class HewerEnv(gym.Env[Obs, Any]):
         return self.episode.observe(sensor or self._sensor)
 
     def render(self) -> Any:
+        """The player's view at `render_size`, or None if there is no `render_mode`."""
         return self.frame(self.render_size) if self.render_mode else None
 
     def frame(self, size: Any) -> np.ndarray:
@@ -142,9 +163,15 @@ class HewerEnv(gym.Env[Obs, Any]):
         return self.episode.truth
 
     def snapshot(self) -> bytes:
+        """The world, the task's settings and its judge's memory, for `restore`."""
         return self._started().snapshot()
 
     def restore(self, snapshot: bytes) -> None:
+        """Go back to a snapshot of this task. A Sandbox takes the world of any task's snapshot.
+
+        Raises:
+            HewerError: If the snapshot is damaged, or is of another task.
+        """
         self.episode.restore(snapshot)
 
     def respawn(self) -> None:
@@ -152,8 +179,7 @@ class HewerEnv(gym.Env[Obs, Any]):
         episode = self._started()
         if self.backend != "sim" or self.truth.health > 0:
             raise HewerError("only a player who has died in the simulator can respawn")
-        self.worlds.respawn(0, 0, episode.mission.home)
-        episode.stop_reason = None
+        episode.respawn()
 
     def _started(self) -> Episode:
         if self.episode.seed is None:

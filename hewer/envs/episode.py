@@ -1,8 +1,8 @@
-"""One world and the task being played in it: all that the single and the vector env have in common."""
+"""One world and the task being played in it: all that the single, vector and team envs have in common."""
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,23 @@ import numpy as np
 from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.envs.backends.base import backend_name
-from hewer.envs.tasks import Sandbox, Task, make_task
+from hewer.core.settings import refuse_unknown
+from hewer.envs.tasks import Sandbox, Task
+from hewer.envs.tasks.factory import task_id
+from hewer.envs.tasks.memory import dump_task, load_task
 from hewer.storage import files
 from hewer.world import snapshot
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
+from hewer.world.state import NEWS
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 
 FIRST_TRAINING_SEED = 1_000_000
 NEVER = 2**62
 DECLARED = "declared impossible"
+_SET_BY_THE_ENV = ("task", "home", "seed", "max_ticks", "mobs")
+_GOAL_FIELDS = [part.name for part in fields(Mission) if part.name not in _SET_BY_THE_ENV]
 
 
 def draw_seed(random: np.random.Generator) -> int:
@@ -29,92 +34,130 @@ def draw_seed(random: np.random.Generator) -> int:
     return int(random.integers(FIRST_TRAINING_SEED, 2**62))
 
 
-def check_backend(backend: object) -> None:
-    """For the native batch, which is the simulator's alone."""
-    if (name := backend_name(backend)) != "sim":
-        raise HewerError(f"the {name} backend has no native batch; give make_vec vectorization_mode='async'")
-
-
 def _derive(purpose: str, seed: int) -> int:
     return int.from_bytes(hashlib.sha256(f"{purpose} {seed}".encode()).digest()[:4]) >> 1
 
 
 def given_options(options: Any) -> dict[str, Any]:
+    """Reset options without those that are None.
+
+    Raises:
+        HewerError: If they are not a mapping.
+    """
     if options is not None and not isinstance(options, Mapping):
         raise HewerError(f"reset options are a mapping such as {{'time': 6000}}, not {options!r:.60}")
     return {key: value for key, value in (options or {}).items() if value is not None}
 
 
 def limits_info(truth: Truth) -> dict[str, str]:
-    """Empty, unless the world has had no room for something."""
+    """The `limits_met` key of `info`. It is empty unless the world has had no room for something."""
     met = truth.limits_met
     return {"limits_met": ", ".join(met)} if met else {}
 
 
 class Episode:
-    def __init__(self, worlds: Worlds, index: int, task: Task, start: Mapping[str, Any] | None = None) -> None:
-        self.worlds, self.index = worlds, index
-        self.truth = worlds.truth(index)
+    """A task, and the verdict on one player in one world. It is used again for each reset.
+
+    Args:
+        worlds: The batch that holds the world.
+        index: Which world of the batch.
+        task: Each reset plays a fresh copy of it.
+        start: Default reset options, which replace the task's own.
+        player: Which player is judged.
+    """
+
+    def __init__(
+        self, worlds: Worlds, index: int, task: Task, start: Mapping[str, Any] | None = None, player: int = 0
+    ) -> None:
+        self.worlds = worlds
+        self.index = index
+        self.player = player
+        self.truth = worlds.truth(index, player)
         self.task = self._template = task
-        self._start = task.options() | given_options(start)
-        self._setup = Setup.parse(self._start)
-        self.mission = Mission(type(task).__name__, "", (0, 0, 0))
+        self.default_options = {"time": task.time} | task.options() | given_options(start)
+        """The reset options that hold unless `reset` is given others."""
+        self._setup = Setup.parse(self.default_options)
+        self.mission = Mission(task.name, "", (0, 0, 0))
         self.seed: int | None = None
-        """The world's seed; None until the first reset or restore."""
+        """The world's seed. It is None until the first reset or restore."""
         self.deadline = NEVER
         self.stop_reason: str | None = None
 
     def reset(self, seed: int, options: Mapping[str, Any] | None = None) -> None:
+        """Make a new world and begin the task in it, or restore `options["snapshot"]`."""
         options = given_options(options)
         if "snapshot" in options:
             if len(options) > 1:
                 raise HewerError("a snapshot holds the whole world, so it cannot be given with other reset options")
             self.restore(options["snapshot"])
             return
-        setup = Setup.parse(self._start | options) if options else self._setup
-        task, self.seed = self.new_task(), None
+        setup = Setup.parse(self.default_options | options) if options else self._setup
+        task = self.new_task()
+        self.seed = None
         self.worlds.reset(self.index, seed, setup, mobs=task.mobs, animals=task.animals, wooded=task.wooded)
         self.begin(task, seed)
 
     def new_task(self) -> Task:
-        return replace(self._template)
+        """A copy of the task that has not begun."""
+        return self._template.fresh()
 
     def begin(self, task: Task, seed: int) -> None:
         """Start judging a task, in the world as it now is."""
         goal = task.begin(self.truth, self.worlds.lands[self.index], np.random.default_rng(_derive("task", seed)))
+        if not isinstance(goal, Mapping) or not isinstance(goal.get("text"), str):
+            raise HewerError(f"{task.name}.begin must return a dict with the goal's words as 'text', not {goal!r:.60}")
+        refuse_unknown(f"field of the mission from {task.name}.begin", goal, _GOAL_FIELDS)
         self.mission = Mission(
-            task=type(task).__name__,
+            task=task.name,
             home=self.truth.pos,
             seed=_derive("agent", seed),
             max_ticks=task.max_ticks,
             mobs=task.mobs,
             **goal,
         )
-        self.task, self.seed, self.stop_reason = task, seed, None
+        self.task = task
+        self.seed = seed
+        self.stop_reason = None
         self.deadline = self.truth.tick + task.max_ticks if task.max_ticks else NEVER
 
+    def judge_if_due(self, report: int) -> float:
+        """Judge the latest tick if the task needs that, given what `Worlds.step` reported. Returns the reward."""
+        if report & NEWS or self.task.watching or self.truth.tick >= self.deadline:
+            return self.judge()
+        return 0.0
+
     def judge(self) -> float:
-        """Call this after a tick that brought news, that the task is watching, or that reached the deadline."""
+        """Judge the latest tick, and set `stop_reason` if it ends the episode. Returns the reward."""
         if self.stop_reason:
             return 0.0
-        task, truth = self.task, self.truth
-        reward = task.judge(truth)
+        task = self.task
+        truth = self.truth
+        reward = float(task.judge(truth) or 0.0)
+        task.success = bool(task.success)
         if truth.health <= 0:
-            task.success, self.stop_reason = False, f"death: {truth.hurt_by}"
+            task.success = False
+            self.stop_reason = f"death: {truth.hurt_by}"
         elif task.success:
             self.stop_reason = "success"
         elif truth.declared:
-            task.success = task.impossible
-            self.stop_reason = "success" if task.success else DECLARED
-            reward += task.success
+            reward += self._end(task.impossible, DECLARED)
         elif truth.tick >= self.deadline:
-            task.success = task.succeeds_at_time_limit
-            self.stop_reason = "success" if task.success else "time_limit"
-            reward += task.success
+            reward += self._end(task.succeeds_at_time_limit, "time_limit")
         return reward
 
+    def _end(self, won: bool, otherwise: str) -> float:
+        self.task.success = won
+        self.stop_reason = "success" if won else otherwise
+        return 1.0 if won else 0.0
+
+    def respawn(self) -> None:
+        """After a death, go on with the same world and task: at home, and with nothing."""
+        self.worlds.respawn(self.index, self.player, self.mission.home)
+        self.stop_reason = None
+
     def observe(self, sensor: Sensor) -> dict[str, np.ndarray]:
-        obs = sensor.observe(self.index)
+        """What the sensor gives, with the compass pointing at the mission's target."""
+        obs = sensor.observe(self.index, self.player)
         if target := self.mission.target:
             x, y, z = obs["pos"].tolist()
             compass = obs["compass"]
@@ -123,51 +166,73 @@ class Episode:
 
     @property
     def ending(self) -> tuple[bool, bool]:
-        """(terminated, truncated)"""
+        """Gymnasium's `terminated` and `truncated`."""
         return self.stop_reason not in (None, "time_limit"), self.stop_reason == "time_limit"
 
     def info(self) -> dict[str, Any]:
+        """The task's `info`, with `limits_met` and `stop_reason` when there are any."""
         info = self.task.info() | limits_info(self.truth)
         if self.stop_reason:
             info["stop_reason"] = self.stop_reason
         return info
 
-    def snapshot(self) -> bytes:
-        meta = {
-            "rules": rules.VERSION,
+    def state_dict(self) -> dict[str, Any]:
+        """All of the episode but its world, as JSON."""
+        state = {
             "seed": self.seed,
             "mission": self.mission.to_dict(),
-            "judge": asdict(self.task),
+            "judge": dump_task(self.task),
             "deadline": self.deadline,
             "stop_reason": self.stop_reason,
         }
+        # A built-in task's id is the name in the mission. Studies hash their first snapshots, so those gain no key.
+        if (stored_id := task_id(type(self.task))) != self.mission.task:
+            state["task"] = stored_id
+        return state
+
+    def snapshot(self) -> bytes:
+        """The world and the episode, for `restore`."""
+        meta = {"rules": rules.VERSION, **self.state_dict()}
         return files.pack("snapshot", snapshot.VERSION, meta, self.worlds.save(self.index))
 
     def matches(self, data: bytes) -> bool:
         """Whether the world is as a snapshot has it, in all that the snapshot's version kept."""
-        stored, now = files.unpack("snapshot", snapshot.VERSION, data)[1], self.worlds.save(self.index)
+        stored = files.unpack("snapshot", snapshot.VERSION, data)[1]
+        now = self.worlds.save(self.index)
         return all(name in now and np.array_equal(now[name], array) for name, array in stored.items())
 
     def restore(self, data: bytes) -> None:
-        """Take up a snapshot's episode, with its own settings. A Sandbox takes the world of any task's snapshot."""
-        meta, arrays = snapshot.unpack("snapshot", data)
+        """Take up a snapshot's episode, with its own settings. A Sandbox takes the world of any task's snapshot.
+
+        Raises:
+            HewerError: If the snapshot is damaged, or is of another task.
+        """
+        self.load_state_dict(*snapshot.unpack("snapshot", data))
+
+    def load_state_dict(self, state: Mapping[str, Any], world: Mapping[str, np.ndarray] | None = None) -> None:
+        """Take up what `state_dict` gave, and the arrays of a world if there are any. A refusal changes nothing."""
         try:
-            mission, judge = Mission.from_dict(meta["mission"]), dict(meta["judge"])
-            seed, deadline, stop_reason = int(meta["seed"]), int(meta["deadline"]), meta["stop_reason"]
+            mission = Mission.from_dict(state["mission"])
+            judge = dict(state["judge"])
+            seed = int(state["seed"])
+            deadline = int(state["deadline"])
+            stop_reason = state["stop_reason"]
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise HewerError(f"this snapshot is damaged ({error!r})") from None
-        name = type(self._template).__name__
-        if mission.task == name:
-            task = make_task(name, {key: judge[key] for key in self._template.setting_names() if key in judge})
-            for key in asdict(task).keys() & judge.keys() - set(task.setting_names()):
-                setattr(task, key, judge[key])
-            self.worlds.load(self.index, arrays)
-            self.task, self.mission, self.seed = task, mission, seed
-            self.deadline, self.stop_reason = deadline, stop_reason
-        elif isinstance(self._template, Sandbox):
-            self.worlds.load(self.index, arrays)
-            self.begin(replace(self._template, mobs=mission.mobs), seed)
-        else:
+        template = self._template
+        if mission.task != template.name and type(template) is not Sandbox:
+            stored_id = state.get("task", mission.task)
             raise HewerError(
-                f"this snapshot is of {mission.task}; restore it in that task or in Sandbox, not in {name}"
+                f"this snapshot is of {stored_id}; restore it in that task or in Sandbox, not in {template.name}"
             )
+        task = load_task(type(template), judge) if mission.task == template.name else None
+        if world is not None:
+            self.worlds.load(self.index, world)
+        if task is None:
+            self.begin(replace(template, mobs=mission.mobs), seed)
+            return
+        self.task = task
+        self.mission = mission
+        self.seed = seed
+        self.deadline = deadline
+        self.stop_reason = stop_reason

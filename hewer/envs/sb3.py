@@ -21,7 +21,13 @@ def _row(infos: Mapping[str, Any], i: int) -> dict[str, Any]:
 
 
 class HewerVecEnv(VecEnv):
-    """`HewerVecEnv("hewer/Treechop-v0", 16, obs="pixels")` takes the arguments of `gym.make_vec`."""
+    """A batch of worlds for Stable-Baselines3, as in `HewerVecEnv("hewer/Treechop-v0", 16, obs="pixels")`.
+
+    Args:
+        env_id: A Gymnasium id. With `"hewer/Task-v0"`, `task=` takes a name, `module:Class` or a class.
+        num_envs: How many worlds.
+        **kwargs: The other arguments of `gym.make_vec`.
+    """
 
     def __init__(self, env_id: str, num_envs: int = 1, **kwargs: Any) -> None:
         same_step = {"autoreset_mode": AutoresetMode.SAME_STEP}
@@ -58,7 +64,8 @@ class HewerVecEnv(VecEnv):
         dones = terminated | truncated
         rows = [_row(infos, i) for i in range(self.num_envs)]
         for i in np.flatnonzero(dones).tolist():
-            final_obs, final = rows[i].pop("final_obs"), rows[i].pop("final_info")
+            final_obs = rows[i].pop("final_obs")
+            final = rows[i].pop("final_info")
             self.reset_infos[i] = rows[i]
             rows[i] = {**final, "is_success": final["success"], "terminal_observation": final_obs}
         for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):

@@ -15,9 +15,12 @@ from gymnasium.vector.utils import batch_space
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import MODES, frame_size
+from hewer.envs.backends.base import SIM, backend_name
+from hewer.envs.batch_info import BatchInfo
 from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
-from hewer.envs.episode import NEVER, Episode, check_backend, draw_seed, limits_info
+from hewer.envs.episode import NEVER, Episode, draw_seed, limits_info
 from hewer.envs.step_limit import NO_LIMIT, limited_task
+from hewer.envs.tasks import TaskSpec
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Batch, Sensor
@@ -30,7 +33,8 @@ _SMALLEST_SHARE = {"state": 16, "pixels": 2, "visible": 2, "both": 2}
 
 def _shares(count: int, threads: int, smallest: int) -> Iterator[tuple[int, int]]:
     """Ranges of worlds for threads to take in turn. They shrink, so that the threads finish together."""
-    first, smallest = 0, min(smallest, count // threads)
+    first = 0
+    smallest = min(smallest, count // threads)
     while first < count:
         last = min(first + max((count - first) // (2 * threads), smallest), count)
         yield first, last
@@ -55,13 +59,21 @@ def _sensor_for(device: str) -> type[Sensor]:
 class HewerVectorEnv(gym.vector.VectorEnv):
     """`num_envs` worlds of one task. It takes `HewerEnv`'s arguments, and gives what a `SyncVectorEnv` would.
 
-    With `device="cuda"` the frames are drawn on a GPU, and `pov` is a torch tensor there.
+    Args:
+        num_envs: How many worlds.
+        task: A registered name, `module:Class`, or a subclass of `Task`.
+        threads: How many threads step them. By default, as many cores as the batch can keep busy.
+        device: With `"cuda"` the frames are drawn on a GPU, and `pov` is a torch tensor there.
+        autoreset_mode: One of Gymnasium's three, or its name.
+
+    Raises:
+        HewerError: If a name is unknown, or a value will not do.
     """
 
     def __init__(
         self,
         num_envs: int = 1,
-        task: str = "Sandbox",
+        task: TaskSpec = "Sandbox",
         *,
         threads: int | None = None,
         device: Any = "cpu",
@@ -70,24 +82,28 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         obs: str = "pixels",
         actions: str = "flat",
         size: Any = (64, 64),
-        backend: str = "sim",
+        backend: Any = SIM,
         start: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         render_size: Any = RENDER_SIZE,
         **settings: Any,
     ) -> None:
         self._pool: ThreadPoolExecutor | None = None
-        check_backend(backend)
+        if (name := backend_name(backend)) != SIM:
+            raise HewerError(f"the {name} backend has no native batch; give make_vec vectorization_mode='async'")
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": 20, "autoreset_mode": self.autoreset_mode}
-        self.render_mode, self.render_size = check_render_mode(render_mode), frame_size(render_size)
-        self.codec, template = codec_named(actions), limited_task(task, settings, max_episode_steps)
+        self.render_mode = check_render_mode(render_mode)
+        self.render_size = frame_size(render_size)
+        self.codec = codec_named(actions)
+        template = limited_task(task, settings, max_episode_steps)
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
         self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
         self.device = device_name(device)
         self._sensor = _sensor_for(self.device)(self.worlds, choose("observation mode", obs, MODES), frame_size(size))
-        self.single_observation_space, self.single_action_space = self._sensor.space, self.codec.space()
+        self.single_observation_space = self._sensor.space
+        self.single_action_space = self.codec.space()
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
 
@@ -107,11 +123,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self._cutoffs = [NEVER] * count
         """The tick at which Gymnasium's TimeLimit would truncate each episode."""
         self._limits = self.worlds.data["limits"]
-        self._targets, self._any_target = np.full((count, 3), np.nan), False
-        self._verdicts = {
-            key: np.full(count, value, object if isinstance(value, str) else None)
-            for key, value in template.info().items()
-        }
+        self._targets = np.full((count, 3), np.nan)
+        self._any_target = False
+        self._task_infos = BatchInfo(count)
         self._started = False
 
     def _load_kernels(self) -> None:
@@ -145,7 +159,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Obs, dict[str, Any]]:
         """World i takes `seed + i`, or `seed[i]`. With `options["reset_mask"]`, only those worlds are reset."""
-        seeds, options = self._seeds(seed), dict(options or {})
+        seeds = self._seeds(seed)
+        options = dict(options or {})
         mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs)), np.bool_)
         if mask.shape != (self.num_envs,) or not (self._started or mask.all()):
             raise HewerError(f"reset_mask is {self.num_envs} booleans, and all true at the first reset")
@@ -190,15 +205,17 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.worlds.alarms[i] = 0 if episode.task.watching else min(episode.deadline, self._cutoffs[i])
         terminated, truncated = episode.ending
         self._ended[:, i] = terminated, truncated or episode.truth.tick >= self._cutoffs[i]
-        for key, value in episode.task.info().items():
-            self._verdicts[key][i] = value
+        self._task_infos.set(i, episode.task.info())
 
     def step(self, actions: Any) -> tuple[Obs, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Play one tick in every world, and reset those that have ended as `autoreset_mode` says."""
         if not self._started:
             raise gym.error.ResetNeeded("call reset() first")
-        worlds, mode = self.worlds, self.autoreset_mode
+        worlds = self.worlds
+        mode = self.autoreset_mode
         self.codec.decode(actions, worlds.actions)
-        obs, rewards = self._sensor.allocate(), np.zeros(self.num_envs)
+        obs = self._sensor.allocate()
+        rewards = np.zeros(self.num_envs)
         stale = np.flatnonzero(self._ended.any(0)).tolist() if mode is AutoresetMode.NEXT_STEP else []
         extras: dict[int, dict[str, Any]] = {}
         endings: dict[int, np.ndarray] = {}
@@ -230,9 +247,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         return self._finished(obs), rewards, ended[0], ended[1], infos
 
     def _infos(self, extras: dict[int, dict[str, Any]]) -> dict[str, Any]:
-        infos: dict[str, Any] = {}
-        for key, values in self._verdicts.items():
-            infos[key], infos[f"_{key}"] = values.copy(), np.ones(self.num_envs, np.bool_)
+        infos = self._task_infos.arrays()
         for i, extra in extras.items():
             self._add_info(infos, extra, i)
         if self._ended.any():
@@ -254,6 +269,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         return dict(obs)
 
     def render(self) -> Any:
+        """Each world's view at `render_size`, or None if there is no `render_mode`."""
         if self.render_mode is None:
             return None
         if not self._started:

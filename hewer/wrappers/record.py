@@ -4,38 +4,53 @@ import itertools
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
-from hewer.core.errors import HewerError, whole
+from hewer.core.errors import HewerError
+from hewer.core.settings import between, checked
 from hewer.envs.env import base_of
 from hewer.envs.episode import given_options
 from hewer.envs.replay import SNAPSHOT_EVERY, SUFFIX, Replay, ending_of
+from hewer.envs.tasks.factory import task_id
+from hewer.envs.tasks.memory import stored_settings
 from hewer.wrappers.timing import Step
 
 
+def _as_json(value: Any) -> Any:
+    array = np.asarray(value)
+    return repr(value) if array.dtype == object and not array.ndim else array.tolist()
+
+
 def _plain(options: dict[str, Any]) -> dict[str, Any]:
-    return json.loads(json.dumps(options, default=lambda value: np.asarray(value).tolist()))
+    return json.loads(json.dumps(options, default=_as_json))
 
 
 class Record(gym.Wrapper, RecordConstructorArgs):
     """Keeps what the world was given on every tick. Set `caption` to label the ticks that follow.
 
-    With a `folder`, each episode is saved there when it ends or is abandoned. `replay()` gives the present one.
-    With `snapshot_every=None`, an episode that begins from a seed is kept as that seed and its actions, in a few KB.
+    Args:
+        env: A single env in the simulator.
+        folder: Where each episode is saved when it ends or is abandoned. Without one, use `replay()`.
+        snapshot_every: The ticks between snapshots. With None, an episode that begins from a seed is kept as that
+            seed and its actions, in a few KB.
     """
 
+    @checked
     def __init__(
-        self, env: gym.Env, folder: str | Path | None = None, snapshot_every: int | None = SNAPSHOT_EVERY
+        self,
+        env: gym.Env,
+        folder: str | Path | None = None,
+        snapshot_every: Annotated[int, between(1, 2**31)] | None = SNAPSHOT_EVERY,
     ) -> None:
         RecordConstructorArgs.__init__(self, folder=folder, snapshot_every=snapshot_every)
         gym.Wrapper.__init__(self, env)
         self.folder = None if folder is None else Path(folder)
         self.caption = ""
-        self._every = None if snapshot_every is None else whole("snapshot_every", snapshot_every, 1, 2**31)
+        self._every = snapshot_every
         self._base = base_of(env)
         if self._base.backend != "sim":
             raise HewerError(f"a replay needs the simulator; on {self._base.backend}, use Gymnasium's RecordVideo")
@@ -53,20 +68,26 @@ class Record(gym.Wrapper, RecordConstructorArgs):
     def _start(self, options: dict[str, Any] | None) -> Replay:
         """`options` are those of the reset, or None if it was restored."""
         episode = self._base.episode
-        self._judge, self._rows, self._open = episode.task, bytearray(), True
-        self._first_tick, self._ticks = episode.truth.tick, 0
+        self._judge = episode.task
+        self._rows = bytearray()
+        self._open = True
+        self._first_tick = episode.truth.tick
+        self._ticks = 0
         self._draft = Replay(
             seed=episode.seed or 0,
             mission=episode.mission,
-            settings={name: getattr(episode.task, name) for name in episode.task.setting_names()},
+            settings=stored_settings(episode.task),
+            task_id=task_id(type(episode.task)),
+            task_class=type(episode.task),
             options=_plain(options or {}),
-            defaults=_plain(episode._start),
+            defaults=_plain(episode.default_options),
             snapshots={0: self._base.snapshot()} if self._every or options is None else {},
         )
         return self._draft
 
     def step(self, action: Any) -> Step:
-        base, draft = self._base, self._draft
+        base = self._base
+        draft = self._draft
         if draft is None or base.episode.task is not self._judge:  # `restore` has begun another episode
             self._finish()
             draft = self._start(None)
@@ -85,7 +106,11 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         return result
 
     def replay(self) -> Replay:
-        """The episode so far."""
+        """The episode so far.
+
+        Raises:
+            gymnasium.error.ResetNeeded: If nothing has been recorded.
+        """
         draft = self._draft
         if draft is None:
             raise gym.error.ResetNeeded("nothing has been recorded yet")
@@ -96,12 +121,15 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             if snapshots:
                 snapshots[self._ticks] = self._base.snapshot()
         actions = np.frombuffer(bytes(self._rows)).reshape(-1, 6)
-        return replace(draft, snapshots=snapshots, actions=actions, captions=[*draft.captions], ending=ending)
+        captions = list(draft.captions)
+        info = _plain(draft.info)
+        return replace(draft, snapshots=snapshots, actions=actions, captions=captions, info=info, ending=ending)
 
     def _finish(self) -> None:
         if self._open and self._ticks and self.folder is not None:
             replay = self.replay()
-            paths = (self.folder / f"seed-{replay.seed}{f'-{n}' * (n > 1)}{SUFFIX}" for n in itertools.count(1))
+            repeats = itertools.chain([""], (f"-{n}" for n in itertools.count(2)))
+            paths = (self.folder / f"seed-{replay.seed}{repeat}{SUFFIX}" for repeat in repeats)
             replay.save(next(path for path in paths if not path.exists()))
         self._open = False
 

@@ -2,26 +2,33 @@
 
 from collections import deque
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium as gym
 from gymnasium.utils import RecordConstructorArgs
 
 from hewer.core.action import NOOP, Action
 from hewer.core.codecs import as_action, codec_of
-from hewer.core.errors import whole
+from hewer.core.settings import between, checked
 
 MAX_TICKS = 1200
+Delay = Annotated[int, between(0, MAX_TICKS)]
 Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
 
 class ObservationDelay(gym.Wrapper, RecordConstructorArgs):
-    """Shows what was observed `ticks` ago, and until then the first observation. Reward and ending are not delayed."""
+    """Shows what was observed `ticks` ago, and until then the first observation. Reward and ending are not delayed.
 
-    def __init__(self, env: gym.Env, ticks: int) -> None:
+    Args:
+        env: The env inside.
+        ticks: The delay, from 0 to 1,200.
+    """
+
+    @checked
+    def __init__(self, env: gym.Env, ticks: Delay) -> None:
         RecordConstructorArgs.__init__(self, ticks=ticks)
         gym.Wrapper.__init__(self, env)
-        self.ticks = whole("the observation delay", ticks, 0, MAX_TICKS)
+        self.ticks = ticks
         self._waiting: deque[Any] = deque()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -36,12 +43,18 @@ class ObservationDelay(gym.Wrapper, RecordConstructorArgs):
 
 
 class ActionDelay(gym.Wrapper, RecordConstructorArgs):
-    """Carries out each action `ticks` later. Until the first one arrives, nothing is pressed."""
+    """Carries out each action `ticks` later. Until the first one arrives, nothing is pressed.
 
-    def __init__(self, env: gym.Env, ticks: int) -> None:
+    Args:
+        env: The env inside.
+        ticks: The delay, from 0 to 1,200.
+    """
+
+    @checked
+    def __init__(self, env: gym.Env, ticks: Delay) -> None:
         RecordConstructorArgs.__init__(self, ticks=ticks)
         gym.Wrapper.__init__(self, env)
-        self.ticks = whole("the action delay", ticks, 0, MAX_TICKS)
+        self.ticks = ticks
         self._codec = codec_of(env.action_space)
         self._waiting = deque([NOOP] * self.ticks)
 
@@ -55,16 +68,23 @@ class ActionDelay(gym.Wrapper, RecordConstructorArgs):
 
 
 class ActionRepeat(gym.Wrapper, RecordConstructorArgs):
-    """Holds the keys and keeps turning for `ticks`, adding up the rewards. An inventory command is given once."""
+    """Holds the keys and keeps turning for `ticks`, adding up the rewards. An inventory command is given once.
 
-    def __init__(self, env: gym.Env, ticks: int) -> None:
+    Args:
+        env: The env inside.
+        ticks: How many ticks a step lasts, from 1 to 1,200.
+    """
+
+    @checked
+    def __init__(self, env: gym.Env, ticks: Annotated[int, between(1, MAX_TICKS)]) -> None:
         RecordConstructorArgs.__init__(self, ticks=ticks)
         gym.Wrapper.__init__(self, env)
-        self.ticks = whole("the action repeat", ticks, 1, MAX_TICKS)
+        self.ticks = ticks
         self._codec = codec_of(env.action_space)
 
     def step(self, action: Any) -> Step:
-        action, total = as_action(self._codec, action), 0.0
+        action = as_action(self._codec, action)
+        total = 0.0
         for _ in range(self.ticks):
             obs, reward, terminated, truncated, info = self.env.step(action)
             total += float(reward)

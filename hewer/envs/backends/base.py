@@ -1,42 +1,38 @@
-"""What a real game must be to an env, and how one is named."""
+"""The contract of a backend, which is a real game behind an env, and how one is named and made."""
 
-import inspect
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from hewer.core.action import Action
-from hewer.core.errors import HewerError, choose, unknown
+from hewer.core.errors import HewerError, unknown
 from hewer.core.observation import FOV
+from hewer.core.registry import BACKENDS, is_path
 from hewer.envs.tasks import Task
+from hewer.world.mirror import Mirror
 
-BACKENDS = {
-    "sim": "",
-    "minerl": "hewer.envs.backends.minerl:MineRL",
-    "mineflayer": "hewer.envs.backends.mineflayer:Mineflayer",
-}
+SIM = "sim"
+"""What `backend=` calls the simulator. It is not a `Backend`: it needs no mirror, and it steps whole batches."""
 
 
 class Ended(Exception):
     """The game has gone. The message is the episode's stop reason."""
 
 
-def backend_name(backend: Any) -> str:
-    """From a name, or from a mapping of `kind` and settings."""
-    if isinstance(backend, Mapping) and "kind" not in backend:
-        raise HewerError(f"a backend's settings need a 'kind': one of {', '.join(BACKENDS)}")
-    return choose("backend", backend["kind"] if isinstance(backend, Mapping) else backend, BACKENDS)
-
-
 class Backend:
-    """Making one launches nothing. It keeps `mirror` true to the game, as far as it can know."""
+    """A real game that an env can play. Its constructor's arguments are its settings, and it launches nothing.
 
-    name: str
-    about: str
-    """What results say that they were measured on."""
-    modes: tuple[str, ...]
+    A backend copies what the game reports into `mirror`, a simulated world that is never stepped. Observations and
+    the task's judge read the mirror, so they work as they do in the simulator.
+    """
+
+    name: str = "Backend"
+    """What configs and errors call it. By default it is the name of the class."""
+    about: str = ""
+    """What results say that they were measured on. By default it is the name."""
+    modes: tuple[str, ...] = ("pixels", "state", "both")
+    """The observation modes that it serves."""
     mode = "pixels"
     """The one that the env was asked for."""
     why_not = ""
@@ -51,38 +47,87 @@ class Backend:
     fov = FOV
     """The degrees that the height of its picture spans."""
 
-    def __init__(self) -> None:
-        from hewer.world.mirror import Mirror
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "name" not in vars(cls):
+            cls.name = cls.__name__
 
+    def __init__(self) -> None:
         self.mirror = Mirror()
 
     def check(self, task: Task, given: Mapping[str, Any]) -> None:
-        """Raise `HewerError` if it cannot judge this task, or cannot take these reset options that a user gave."""
+        """Refuse what the game cannot do. The env calls this when it is made, and at each reset.
+
+        Args:
+            task: The task to be judged.
+            given: The reset options that the user gave.
+
+        Raises:
+            HewerError: If it cannot judge the task, or cannot take one of the options.
+        """
 
     def begin(self, seed: int, task: Task, start: Mapping[str, Any]) -> None:
-        """Start an episode, launching or joining if need be. Raises `SetupError` if it cannot."""
+        """Start an episode, launching or joining the game if need be, and fill the mirror.
+
+        Args:
+            seed: The world's seed, if the game takes one.
+            task: The task, which has not yet begun.
+            start: The reset options: the task's own, with the user's over them.
+
+        Raises:
+            SetupError: If the episode cannot be started.
+        """
         raise NotImplementedError
 
     def advance(self, action: Action) -> None:
-        """Play a tick. Raises `Ended`, with the mirror as it was, if the game has gone."""
+        """Play one tick, and bring the mirror up to date.
+
+        Raises:
+            Ended: If the game has gone. The mirror must be left as it was.
+        """
         raise NotImplementedError
 
     def picture(self) -> np.ndarray | None:
-        """The game's own frame, if it gives one."""
+        """The game's own frame, if it gives one. Otherwise the env draws the mirror."""
         return None
 
     def info(self) -> dict[str, Any]:
+        """Keys to add to the env's `info`."""
         return {}
 
     def close(self) -> None:
-        pass
+        """Leave the game. A later `begin` must be able to start it again."""
+
+
+def backend_name(backend: Any) -> str:
+    """`sim`, or the registered name or `module:Class` of a backend. It imports nothing.
+
+    Args:
+        backend: A name, `module:Class`, a class, or a mapping of `kind` and settings.
+
+    Raises:
+        HewerError: If it names no backend.
+    """
+    names = [SIM, *BACKENDS]
+    if isinstance(backend, Mapping) and "kind" not in backend:
+        raise HewerError(f"a backend's settings need a 'kind': one of {', '.join(names)}")
+    kind = backend["kind"] if isinstance(backend, Mapping) else backend
+    if isinstance(kind, type) or is_path(kind):
+        return BACKENDS.name_in(kind)
+    if str(kind).strip().lower() == SIM:
+        if isinstance(backend, Mapping) and len(backend) > 1:
+            raise HewerError("the sim backend takes no settings")
+        return SIM
+    try:
+        return BACKENDS.registered_name(kind)
+    except HewerError:
+        raise unknown("backend", kind, names) from None
 
 
 def make_game(backend: Any) -> Backend:
-    module, _, name = BACKENDS[backend_name(backend)].partition(":")
-    kind = getattr(import_module(module), name)
-    settings = {key: value for key, value in backend.items() if key != "kind"} if isinstance(backend, Mapping) else {}
-    for key in settings.keys() - (accepted := inspect.signature(kind).parameters).keys():
-        raise unknown(f"setting of the {kind.name} backend", key, accepted)
-    game: Backend = kind(**settings)
-    return game
+    """Make a backend from anything that `backend_name` takes, except `sim`.
+
+    Raises:
+        HewerError: If the backend or a setting is unknown, or a value will not do.
+    """
+    return BACKENDS.build(backend)

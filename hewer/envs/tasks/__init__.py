@@ -1,26 +1,25 @@
-"""The tasks, by name."""
+"""Tasks: the base class, the built-in ones, and the registry that finds one by name."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from hewer.core.errors import unknown
-from hewer.envs.tasks.base import Sandbox, Survive, Task
+from hewer.core.registry import TASKS
+from hewer.envs.tasks.base import Sandbox, Survive, Task, state_field
+from hewer.envs.tasks.factory import TaskSpec, make_task
 from hewer.envs.tasks.goal import Goal
 from hewer.envs.tasks.harvest import Harvest
 from hewer.envs.tasks.navigate import Navigate
 from hewer.envs.tasks.obtain import Obtain, ObtainDiamond, Treechop
 
-TASKS: dict[str, type[Task]] = {
-    task.__name__: task for task in (Treechop, Navigate, Harvest, Obtain, ObtainDiamond, Survive, Sandbox, Goal)
-}
-_ENV_SETTINGS = ("obs", "actions", "size", "backend", "start", "render_mode", "render_size")
-
-
-def make_task(name: str, settings: Mapping[str, Any]) -> Task:
-    if name not in TASKS:
-        raise unknown("task", name, TASKS)
-    known = TASKS[name].setting_names()
-    for key in settings:
-        if key not in known:
-            raise unknown(f"{name} setting", key, [*known, *_ENV_SETTINGS])
-    return TASKS[name](**settings)
+__all__ = [
+    "TASKS",
+    "Goal",
+    "Harvest",
+    "Navigate",
+    "Obtain",
+    "ObtainDiamond",
+    "Sandbox",
+    "Survive",
+    "Task",
+    "TaskSpec",
+    "Treechop",
+    "make_task",
+    "state_field",
+]

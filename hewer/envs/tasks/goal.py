@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from hewer.core import rules
-from hewer.core.errors import HewerError, flag, whole
+from hewer.core.errors import HewerError, whole
 from hewer.core.geometry import Vec
 from hewer.core.names import nearest_item
 from hewer.core.sources import needs_monsters, obtainable
-from hewer.envs.tasks.base import Task, state_field
+from hewer.envs.tasks.base import Task, TimeLimit, state_field
 from hewer.envs.tasks.goal_parser import Reading, Stage, read
-from hewer.envs.tasks.obtain import most_carried
+from hewer.envs.tasks.obtain import Count, most_carried
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
@@ -24,15 +24,22 @@ _WITHIN = 2.0
 
 @dataclass
 class Goal(Task):
-    """Do what `goal` says, for a reward of 1. The judge checks `items` and `return_home`, or else what it can read
-    in the words. If it cannot read them exactly, the episode never succeeds, `info["judged_as"]` is None, and the
-    mission's `unread` has the words."""
+    """Do what `goal` says, for a reward of 1.
 
-    max_ticks: int | None = 24_000
+    The judge checks `items` and `return_home`, or else what it can read in the words. If it cannot read them exactly,
+    the episode never succeeds, `info["judged_as"]` is None, and the mission's `unread` has the words.
+
+    Args:
+        mobs: Whether hostile mobs spawn. By default they do only if an item cannot be had without them.
+        goal: The words that the agent is given.
+        items: The items to hold and their counts, which the judge checks in place of the words.
+        return_home: Whether the player must also end at home.
+    """
+
+    max_ticks: TimeLimit = 24_000
     mobs: bool = None  # type: ignore[assignment]
-    """Left out, monsters spawn only if an item cannot be had without them."""
     goal: str = "Make a stone pickaxe, then come home."
-    items: Mapping[str, int] | None = None
+    items: Mapping[str, Count] | None = None
     return_home: bool = False
 
     home: Vec = state_field((0.0, 0.0, 0.0))
@@ -40,11 +47,9 @@ class Goal(Task):
     unread: str = state_field("")
 
     def __post_init__(self) -> None:
-        if not isinstance(self.goal, str) or not 0 < len(self.goal.strip()) <= MAX_GOAL:
+        if not 0 < len(self.goal.strip()) <= MAX_GOAL:
             raise HewerError(f"a goal is 1 to {MAX_GOAL:,} characters of text, not {self.goal!r:.40}")
-        if not isinstance(self.items, Mapping | None):
-            raise HewerError(f"items is a mapping such as {{torch: 4}}, not {self.items!r:.40}")
-        self.goal, self.return_home = " ".join(self.goal.split()), flag("return_home", self.return_home)
+        self.goal = " ".join(self.goal.split())
         if self.items:
             stated = {"items": {nearest_item(item): n for item, n in self.items.items()}, "home": False}
             reading = Reading([stated], [], "")
@@ -73,14 +78,15 @@ class Goal(Task):
         return {"text": self.goal, "items": dict(self._wanted), "target": target, "within": _WITHIN}
 
     def judge(self, truth: Truth) -> float:
-        self.watching, inventory = False, truth.inventory
+        self._watch_if(False, Goal)
+        inventory = truth.inventory
         if self.unread:
             return 0.0
         for stage in self._stages[self.passed :]:
             if any(rules.count(inventory, item) < n for item, n in stage["items"].items()):
                 break
             # What was fetched must still be held on coming home.
-            brought = stage["items"] or self._stages[self.passed - 1]["items"] if self.passed else {}
+            brought = (stage["items"] or self._stages[self.passed - 1]["items"]) if self.passed else {}
             away = math.dist(truth.pos, self.home) > _WITHIN
             if stage["home"] and (away or any(rules.count(inventory, item) < n for item, n in brought.items())):
                 self.watching = True
@@ -95,4 +101,6 @@ class Goal(Task):
 
 def _told(stage: Stage) -> str:
     held = " and ".join(f"{n} {item}" for item, n in stage["items"].items())
-    return f"hold {held}{' at home' * stage['home']}" if held else "be at home"
+    if not held:
+        return "be at home"
+    return f"hold {held} at home" if stage["home"] else f"hold {held}"

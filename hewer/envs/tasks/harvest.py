@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from hewer.core import rules
-from hewer.core.errors import number, whole
+from hewer.core.errors import whole
 from hewer.core.geometry import Cell, Vec
-from hewer.envs.tasks.base import Task, state_field
+from hewer.core.settings import between
+from hewer.envs.tasks.base import Reward, Task, TimeLimit, Tolerance, state_field
 from hewer.envs.tasks.obtain import most_carried
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
@@ -19,15 +20,22 @@ DUSK = 12_000
 
 @dataclass
 class Harvest(Task):
-    """Be home and alive with `logs` more logs, cut from trees beyond `protect_radius`, having removed nothing
-    inside that radius and no part of a structure. Each new log pays 1, and success pays `success_reward`."""
+    """Be home and alive with more logs, having removed no protected block. Each new log pays 1.
 
-    max_ticks: int | None = 24_000
-    logs: int = 32
-    start_logs: int = 5
-    protect_radius: float = 128.0
-    within: float = 2.0
-    success_reward: float = 100.0
+    Args:
+        logs: How many new logs to bring, cut from trees outside the radius.
+        start_logs: How many logs the player starts with.
+        protect_radius: Blocks this near to home are protected. So are those of generated structures, anywhere.
+        within: How near to home the player must end.
+        success_reward: What success pays.
+    """
+
+    max_ticks: TimeLimit = 24_000
+    logs: Annotated[int, between(1, most_carried("log"))] = 32
+    start_logs: Annotated[int, between(0, most_carried("log") - 1)] = 5
+    protect_radius: Annotated[float, between(0, 100_000)] = 128.0
+    within: Tolerance = 2.0
+    success_reward: Reward = 100.0
 
     home: Vec = state_field((0.0, 0.0, 0.0))
     held_at_start: int = state_field(0)
@@ -41,18 +49,15 @@ class Harvest(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.start_logs = whole("start_logs", self.start_logs, 0, most_carried("log") - 1)
-        self.logs = whole("logs", self.logs, 1, most_carried("log") - self.start_logs)
-        self.protect_radius = number("protect_radius", self.protect_radius, 0, 100_000)
-        self.within = number("within", self.within, 0.1, 100_000)
-        self.success_reward = number("success_reward", self.success_reward, 0, 1_000_000)
+        whole("logs", self.logs, 1, most_carried("log") - self.start_logs)
 
     def options(self) -> dict[str, Any]:
         time = DUSK if self.mobs and self.time is None else self.time
         return {"time": time, "inventory": {"oak_log": self.start_logs}}
 
     def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
-        self.home, self.held_at_start = truth.pos, rules.count(truth.inventory, "log")
+        self.home = truth.pos
+        self.held_at_start = rules.count(truth.inventory, "log")
         return {
             "text": f"Cut {self.logs} logs from trees more than {self.protect_radius:g} blocks from home, and bring "
             "them home. Remove no block nearer than that, and leave built structures standing.",
@@ -71,9 +76,10 @@ class Harvest(Task):
         self.new_logs = max(min(gained, self.cut), 0)
         reward = max(min(self.new_logs, self.logs) - self.most_new, 0)
         self.most_new += reward
-        self.watching = self.new_logs >= self.logs and not self.protected_removed
-        self.success = self.watching and truth.health > 0 and math.dist(truth.pos, self.home) <= self.within
-        return reward + self.success * self.success_reward
+        only_needs_home = self.new_logs >= self.logs and not self.protected_removed
+        self._watch_if(only_needs_home, Harvest)
+        self.success = only_needs_home and truth.health > 0 and math.dist(truth.pos, self.home) <= self.within
+        return reward + (self.success_reward if self.success else 0.0)
 
     def _note_removal(self, truth: Truth, cell: Cell, block: str) -> None:
         own = self.placed.pop(str(cell), False)

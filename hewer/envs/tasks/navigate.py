@@ -3,15 +3,16 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from hewer.core import blocks
-from hewer.core.errors import HewerError, flag, number
+from hewer.core.errors import HewerError
 from hewer.core.geometry import Vec
 from hewer.core.rules import HEIGHT
-from hewer.envs.tasks.base import Task, state_field
+from hewer.core.settings import between
+from hewer.envs.tasks.base import Reward, Task, TimeLimit, Tolerance, state_field
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
@@ -22,8 +23,8 @@ _STRETCHES = (1, 0.95, 1.05, 0.9, 1.1, 0.8, 1.25, 0.65, 1.5, 0.5, 2, 0.3, 3, 0.1
 _BEARINGS = 24
 
 
-def _standing_point(land: ChunkStore, home: Vec, distance: float, random: np.random.Generator) -> Vec:
-    chunk = lru_cache(maxsize=32)(land.chunk)
+def _standing_point(chunks: ChunkStore, home: Vec, distance: float, random: np.random.Generator) -> Vec:
+    chunk = lru_cache(maxsize=32)(chunks.chunk)
     for stretch in _STRETCHES:
         for angle in random.uniform(0, math.tau) + np.linspace(0, math.tau, _BEARINGS, endpoint=False):
             x = math.floor(home[0] + distance * stretch * math.cos(angle))
@@ -39,23 +40,23 @@ def _standing_point(land: ChunkStore, home: Vec, distance: float, random: np.ran
 
 @dataclass
 class Navigate(Task):
-    """Come within `within` blocks of a point about `distance` away, for +100. `dense` adds +1 a block of progress."""
+    """Reach a point on dry ground, to which the compass points.
 
-    max_ticks: int | None = 6_000
-    distance: float = 64.0
-    within: float = 2.0
+    Args:
+        distance: About how far the point is from the start, in blocks.
+        within: How near to it the player must come.
+        dense: Whether each block of progress also pays 1.
+        success_reward: What success pays.
+    """
+
+    max_ticks: TimeLimit = 6_000
+    distance: Annotated[float, between(1, 100_000)] = 64.0
+    within: Tolerance = 2.0
     dense: bool = False
-    success_reward: float = 100.0
+    success_reward: Reward = 100.0
 
     target: Vec = state_field((0.0, 0.0, 0.0))
     remaining: float = state_field(0.0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.distance = number("distance", self.distance, 1, 100_000)
-        self.within = number("within", self.within, 0.1, 100_000)
-        self.dense = flag("dense", self.dense)
-        self.success_reward = number("success_reward", self.success_reward, 0, 1_000_000)
 
     def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
         x, y, z = self.target = _standing_point(land, truth.pos, self.distance, random)
@@ -63,6 +64,10 @@ class Navigate(Task):
         return {"text": f"Go to x={x:.1f}, y={y:.0f}, z={z:.1f}.", "target": self.target, "within": self.within}
 
     def judge(self, truth: Truth) -> float:
-        before, self.remaining = self.remaining, math.dist(truth.pos, self.target)
+        before = self.remaining
+        self.remaining = math.dist(truth.pos, self.target)
         self.success = self.remaining <= self.within and truth.health > 0
-        return self.success * self.success_reward + self.dense * (before - self.remaining)
+        reward = self.success_reward if self.success else 0.0
+        if self.dense:
+            reward += before - self.remaining
+        return reward

@@ -1,42 +1,55 @@
 """Tasks that are won by holding something."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from hewer.core import items, rules
 from hewer.core.errors import HewerError, whole
+from hewer.core.settings import between
 from hewer.core.sources import needs_monsters, obtainable
-from hewer.envs.tasks.base import Task, state_field
+from hewer.envs.tasks.base import Task, TimeLimit, state_field
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 MILESTONES = {
-    **{"log": 1, "planks": 2, "stick": 4, "crafting_table": 4, "wooden_pickaxe": 8, "cobblestone": 16},
-    **{"furnace": 32, "stone_pickaxe": 32, "iron_ore": 64, "iron_ingot": 128, "iron_pickaxe": 256, "diamond": 1024},
+    "log": 1,
+    "planks": 2,
+    "stick": 4,
+    "crafting_table": 4,
+    "wooden_pickaxe": 8,
+    "cobblestone": 16,
+    "furnace": 32,
+    "stone_pickaxe": 32,
+    "iron_ore": 64,
+    "iron_ingot": 128,
+    "iron_pickaxe": 256,
+    "diamond": 1024,
 }
 MINERL_TICKS = 18_000
+Count = Annotated[int, between(1, 64 * items.SLOTS)]
 
 
 def most_carried(name: str) -> int:
+    """How many of an item or a group fill an inventory."""
     return items.SLOTS * int(items.STACK[rules.ITEM[rules.members(name)[0]]])
 
 
 @dataclass
 class Treechop(Task):
-    """MineRL's Treechop: a forest, an iron axe, and +1 a log until 64 are held."""
+    """MineRL's Treechop: a forest, an iron axe, and +1 a log until 64 are held.
 
-    max_ticks: int | None = 8_000
-    logs: int = 64
+    Args:
+        logs: How many logs to hold.
+    """
+
+    max_ticks: TimeLimit = 8_000
+    logs: Annotated[int, between(1, most_carried("log"))] = 64
 
     most_held: int = state_field(0)
 
     wooded = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.logs = whole("logs", self.logs, 1, most_carried("log"))
 
     def options(self) -> dict[str, Any]:
         return {**super().options(), "inventory": {"iron_axe": 1}}
@@ -50,19 +63,25 @@ class Treechop(Task):
         held = rules.count(truth.inventory, "log")
         reward = max(min(held, self.logs) - self.most_held, 0)
         self.most_held += reward
-        self.success, self.watching = held >= self.logs, False
+        self.success = held >= self.logs
+        self._watch_if(False, Treechop)
         return float(reward)
 
 
 @dataclass
 class Obtain(Task):
-    """Hold `count` of an item, or of a group such as `log`, for a reward of 1."""
+    """Hold `count` of an item, or of a group such as `log`, for a reward of 1.
 
-    max_ticks: int | None = 24_000
+    Args:
+        mobs: Whether hostile mobs spawn. By default they do only if the item cannot be had without them.
+        item: The item or the group.
+        count: How many to hold.
+    """
+
+    max_ticks: TimeLimit = 24_000
     mobs: bool = None  # type: ignore[assignment]
-    """Left out, monsters spawn only if the item cannot be had without them."""
     item: str = "stone_pickaxe"
-    count: int = 1
+    count: Count = 1
 
     def __post_init__(self) -> None:
         self.item = rules.item_or_group(self.item)
@@ -76,7 +95,8 @@ class Obtain(Task):
         return {"text": f"Obtain {self.count} {self.item}.", "items": {self.item: self.count}}
 
     def judge(self, truth: Truth) -> float:
-        self.success, self.watching = rules.count(truth.inventory, self.item) >= self.count, False
+        self.success = rules.count(truth.inventory, self.item) >= self.count
+        self._watch_if(False, Obtain)
         return float(self.success and truth.health > 0)
 
 
@@ -84,7 +104,7 @@ class Obtain(Task):
 class ObtainDiamond(Task):
     """MineRL's ObtainDiamond: each milestone pays once, when first obtained, and the diamond ends the episode."""
 
-    max_ticks: int | None = 36_000
+    max_ticks: TimeLimit = 36_000
     mobs: bool = True
 
     unpaid: dict[str, int] = state_field({})
@@ -100,7 +120,8 @@ class ObtainDiamond(Task):
         reached = [name for name, given in self.unpaid.items() if rules.count(inventory, name) > given]
         for name in reached:
             del self.unpaid[name]
-        self.success, self.watching = "diamond" not in self.unpaid, False
+        self.success = "diamond" not in self.unpaid
+        self._watch_if(False, ObtainDiamond)
         self.early = truth.tick <= MINERL_TICKS
         return float(sum(MILESTONES[name] for name in reached))
 
