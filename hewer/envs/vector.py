@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import gymnasium as gym
-import numba
 import numpy as np
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
@@ -21,6 +20,7 @@ from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
 from hewer.envs.episode import NEVER, Episode, draw_seed, limits_info
 from hewer.envs.step_limit import NO_LIMIT, limited_task
 from hewer.envs.tasks import TaskSpec
+from hewer.runtime.device import cpu_count
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Batch, Sensor
@@ -107,10 +107,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
 
-        cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
         # Where a GPU draws, a world costs the CPU about as little as one that is not drawn.
         smallest = _SMALLEST_SHARE["state" if self.device == "cuda" else self._sensor.mode]
-        threads = min(cores, max(count // smallest, 1)) if threads is None else threads
+        threads = min(cpu_count(), max(count // smallest, 1)) if threads is None else threads
         self.threads = min(whole("threads", threads, 1, 1024), count)
         self._shares = list(_shares(count, self.threads, smallest))
         if self.threads > 1:
