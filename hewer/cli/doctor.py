@@ -52,6 +52,8 @@ def _check_agent(config: "Config") -> str:
 
 
 def _check_video() -> str:
+    if not find_spec("av"):
+        return "GIF only; MP4 needs the video extra"
     import av
 
     return str(av.Codec("libx264", "w").long_name)
@@ -98,6 +100,9 @@ def doctor(
         except Exception as error:
             rows[name] = f"FAILED: {error}"
     for extra, module in (
+        ("video", "av"),
+        ("plots", "matplotlib"),
+        ("play", "pygame"),
         ("llm", "transformers"),
         ("train", "stable_baselines3"),
         ("lifelong", "pydantic_monty"),

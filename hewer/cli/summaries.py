@@ -45,6 +45,7 @@ def print_eval(summary: "Summary", out: Path) -> None:
 
 def print_study(findings: "Findings", pilot: bool = False) -> None:
     from hewer.eval.study import tables
+    from hewer.eval.study.report import missing_parts
     from hewer.storage.jsonl import iter_rows
 
     print(tables.verdict(findings), tables.standing(findings), *tables.caveats(findings), sep="\n")
@@ -57,6 +58,8 @@ def print_study(findings: "Findings", pilot: bool = False) -> None:
     print_table(table.head, table.rows)
     if thrown := next((row for row in iter_rows(findings.folder.episodes_file) if "traceback" in row), None):
         print(f"In {thrown['condition']}, on world {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)
+    for line in missing_parts(findings.study):
+        print(line)
     print("\nwrote", findings.folder.report_file, "with report.md and CSV files beside it")
 
 

@@ -17,6 +17,7 @@ from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob
 from hewer.eval.workers.pool import run_here, run_jobs
+from hewer.runtime.extras import installed
 from hewer.storage.jsonl import iter_rows, write_rows
 
 
@@ -51,7 +52,7 @@ def evaluate(
     runner = EpisodeRunner(config)
     conditions = {config.name: prepare_condition(runner)}
     seeds = config.seed_range
-    filmed = seeds[: config.videos]
+    filmed = seeds[: config.videos if installed("video") else 0]
     with EpisodeFolder(out).held() as folder:
         _check_same_run(folder, conditions[config.name])
         done = folder.take_up(conditions, rerun, tell)

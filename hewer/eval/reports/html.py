@@ -6,6 +6,7 @@ from hewer.config.yaml_text import dump_yaml
 from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.reports.summary import Summary, wilson
 from hewer.eval.reports.templates import render
+from hewer.runtime.extras import installed, left_out
 from hewer.storage import files
 from hewer.storage.jsonl import Row, iter_rows, read_rows
 
@@ -27,7 +28,12 @@ def write_report(folder: EpisodeFolder) -> Summary:
         tally[decision["status"]] += 1
         tally["ticks"] += decision["ticks"]
         tally["false"] += decision["status"] == "succeeded" and decision["verdict"] is False
-    summary, seeds = Summary(episodes, folder.notes()), [episode["seed"] for episode in episodes]
+    seeds = [episode["seed"] for episode in episodes]
+    videos = {seed: f"videos/{folder.video_file(seed).name}" for seed in seeds if folder.video_file(seed).exists()}
+    notes = folder.notes()
+    if folder.manifest.config.get("videos") and not videos and not installed("video"):
+        notes.append(left_out("video"))
+    summary = Summary(episodes, notes)
     detailed = sorted(episodes, key=lambda episode: episode["success"])[:_DETAILED]
     page = render(
         "hewer.eval.reports",
@@ -38,7 +44,7 @@ def write_report(folder: EpisodeFolder) -> Summary:
         options=options,
         statuses=list(dict.fromkeys([*STATUSES, *(decision["status"] for decision in decisions)])),
         details={episode["seed"]: by_seed[episode["seed"]][-_LAST_DECISIONS:] for episode in detailed},
-        videos={s: f"videos/{folder.video_file(s).name}" for s in seeds if folder.video_file(s).exists()},
+        videos=videos,
         config=dump_yaml(folder.manifest.config),
     )
     files.write_text(folder.report_file, page)

@@ -7,13 +7,13 @@ from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
-import av
 from PIL import Image, ImageDraw, ImageFont
 
 from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Playback, Replay
 from hewer.eval.config import Video
+from hewer.runtime.extras import needing_extra
 from hewer.storage import files
 from hewer.world.render import frame
 
@@ -65,6 +65,9 @@ def _frames(
 
 
 def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]) -> None:
+    with needing_extra("video"):
+        import av
+
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", FPS, {"crf": "25", "preset": "veryfast"})
         stream.height, stream.width = (side + side % 2 for side in size)  # H.264 takes no odd side

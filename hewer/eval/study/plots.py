@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from hewer.eval.reports.summary import wilson
 from hewer.eval.study.findings import Findings
@@ -15,9 +16,18 @@ from hewer.eval.study.measures import MEASURES
 from hewer.eval.study.stats import Estimate, mean_of
 
 STYLE: Any = {
-    **{"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 10},
-    **{"axes.grid": True, "grid.alpha": 0.25, "axes.titlesize": 10.5, "legend.frameon": False},
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.titlesize": 10.5,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
 }
+_MARKERS = "osD^v<>P"
+_DODGE = 3.5
+"""Points between the series of a sweep, sideways, so that equal results do not hide each other."""
 _ENDS = {"not inferior": "#2e8b47", "inferior": "#c8452f", "inconclusive": "#777777"}
 _SHOWN = ("success", "task_seconds", "damage")
 
@@ -36,7 +46,8 @@ def _bars(estimates: Sequence[Estimate]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _title(measure: str) -> str:
-    return MEASURES[measure].label + ", %" * (MEASURES[measure].how == "rate")
+    label = MEASURES[measure].label
+    return f"{label}, %" if MEASURES[measure].how == "rate" else label
 
 
 def _conditions(findings: Findings) -> Figure:
@@ -66,28 +77,32 @@ def _differences(findings: Findings) -> Figure:
 
 
 def _curves(findings: Findings) -> Figure:
-    study, figure = findings.study, Figure((10, 3.6), layout="constrained")
+    study = findings.study
     assert study.sweep
-    values, unit = study.sweep.values, study.sweep.unit
-    paced = study.sweep.key.endswith("controller.seconds")
+    figure = Figure((10, 3.6), layout="constrained")
+    values = study.sweep.values
+    slowed = study.sweep.key.endswith("controller.seconds")
+    swept = "seconds between the controller's looks" if slowed else f"{study.sweep.key} {study.sweep.unit}"
     plain = FuncFormatter(lambda value, _: f"{value:g}")
     for axes, measure in zip(figure.subplots(1, 3), _SHOWN, strict=True):
-        relative = paced and measure == "task_seconds"
-        for series in study.conditions:
-            names = [name for name, arm in study.arms.items() if arm.series == series]
-            value, errors = _bars([_estimate(findings, name, measure) for name in names])
-            scale = value[0] if relative and value[0] else 1
-            axes.errorbar(values, value / scale, errors / scale, fmt="o-", capsize=2, markersize=4, label=series)
-        axes.set(title=_title(measure), xlabel=f"L, {unit}" if paced else f"{study.sweep.key} {unit}")
+        axes.set(title=_title(measure), xlabel=swept)
+        relative = slowed and measure == "task_seconds"
         if relative:
-            axes.plot(
-                values, np.divide(values, values[0]), "k:", label="nominal cadence ratio" + " 20L" * (values[0] == 0.05)
-            )
-            axes.set(title="task time, against the quickest L", yscale="log")
+            axes.plot(values, np.divide(values, values[0]), "k:", label="if time grew as the wait does")
+            axes.set(title="task time, as a multiple of the first", yscale="log")
             axes.yaxis.set(major_formatter=plain, minor_formatter=NullFormatter())
         if min(values) > 0:
             axes.set_xscale("log")
             axes.xaxis.set(major_formatter=plain, minor_formatter=NullFormatter())
+        for n, series in enumerate(study.conditions):
+            names = [name for name, arm in study.arms.items() if arm.series == series]
+            value, errors = _bars([_estimate(findings, name, measure) for name in names])
+            scale = value[0] if relative and value[0] else 1
+            style = f"{_MARKERS[n % len(_MARKERS)]}-"
+            drawn = axes.errorbar(values, value / scale, errors / scale, fmt=style, markersize=4, label=series)
+            inches = (n - (len(study.conditions) - 1) / 2) * _DODGE / 72
+            for artist in drawn.get_children():
+                artist.set_transform(axes.transData + ScaledTranslation(inches, 0, figure.dpi_scale_trans))
     figure.legend(*figure.axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return figure
 

@@ -15,7 +15,7 @@ from hewer.eval.reports.video import write_side_by_side
 from hewer.eval.study import exports, tables
 from hewer.eval.study.config import Study
 from hewer.eval.study.findings import Findings
-from hewer.eval.study.plots import plots
+from hewer.runtime.extras import installed, left_out
 from hewer.storage import files
 from hewer.storage.jsonl import Row, iter_rows
 
@@ -48,7 +48,7 @@ def _film(findings: Findings, seed: int, progress: Callable[[str, int, int], Non
     found = {name: findings.replay(name, seed) for name in filmed_conditions(findings.study)}
     # Under later rules the keys alone would show another episode, so the video that was made at the time stays.
     replays = {name: one for name, one in found.items() if one and (one.snapshots or one.rules == rules.VERSION)}
-    if replays and (len(replays) == len(found) or not path.exists()):
+    if replays and installed("video") and (len(replays) == len(found) or not path.exists()):
         settings = Video(size=findings.study.video_size, seconds=_SECONDS)
         write_side_by_side(replays, path, settings, partial(progress, f"video of world {seed}"))
     return path.read_bytes() if path.exists() else None
@@ -67,8 +67,25 @@ def _embedded(kind: str, data: bytes | None) -> str | None:
     return data and f"data:{kind};base64,{base64.b64encode(data).decode()}"  # type: ignore[return-value]
 
 
+def _plots(findings: Findings) -> dict[str, bytes]:
+    if not installed("plots"):
+        return {}
+    from hewer.eval.study.plots import plots
+
+    return dict(plots(findings))
+
+
+def missing_parts(study: Study) -> list[str]:
+    """A sentence for each part of the report that this installation cannot make."""
+    wanted = ("plots", "video") if study.videos else ("plots",)
+    return [left_out(extra) for extra in wanted if not installed(extra)]
+
+
 def write_reports(findings: Findings, progress: Callable[[str, int, int], None] = lambda *_: None) -> None:
-    folder, pictures, seeds = findings.folder, dict(plots(findings)), chosen_worlds(findings)
+    """Write a study's page, its Markdown, its CSV files and its plots."""
+    folder = findings.folder
+    pictures = _plots(findings)
+    seeds = chosen_worlds(findings)
     for name, picture in pictures.items():
         with files.atomic(folder.path / f"{name}.png") as part:
             part.write_bytes(picture)
@@ -91,6 +108,7 @@ def write_reports(findings: Findings, progress: Callable[[str, int, int], None] 
         standing=tables.standing(findings),
         caveats=list(tables.caveats(findings)),
         pictures={name: _embedded("image/png", picture) for name, picture in pictures.items()},
+        missing=missing_parts(findings.study),
         tables=tables.all_tables(findings),
         worlds=worlds,
         hues={name: (130 + 137 * n) % 360 for n, name in enumerate(name for name in OPTIONS if name in used)},

@@ -93,7 +93,7 @@ def standing(findings: Findings) -> str:
     first, *patches = findings.protocol.entries
     varied = " or ".join(dict.fromkeys(str(contrast.pair.varies) for contrast in findings.contrasts))
     matched = f"Matched: each comparison varies {varied} alone." if findings.matched else "Not matched."
-    patched = f"patched {len(patches)} time{'s' * (len(patches) > 1)} since" if patches else "not changed since"
+    patched = f"patched {len(patches)} time{'s' if len(patches) > 1 else ''} since" if patches else "not changed since"
     return f"{matched} Frozen on {first['at']} as {first['hash']}, and {patched}."
 
 
