@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from hewer.core.options import Option, OptionFailed, Outcome
     from hewer.core.percept import Percept
     from hewer.core.roles import Controller, Planner
-    from hewer.envs.tasks import Task
+    from hewer.envs.tasks import Task, state_field
     from hewer.eval.records import read_run
+    from hewer.world.truth import Truth
 
     TASK_NAMES: tuple[str, ...]
 
@@ -33,6 +34,7 @@ __all__ = [
     "Planner",
     "SetupError",
     "Task",
+    "Truth",
     "make_agent",
     "read_run",
     "register_backend",
@@ -41,6 +43,7 @@ __all__ = [
     "register_planner",
     "register_stage",
     "register_task",
+    "state_field",
 ]
 
 register_task = registry.TASKS.register
@@ -60,6 +63,8 @@ _MODULES = {
     "Percept": "hewer.core.percept",
     "Planner": "hewer.core.roles",
     "Task": "hewer.envs.tasks",
+    "Truth": "hewer.world.truth",
+    "state_field": "hewer.envs.tasks",
     "make_agent": "hewer.agent",
     "read_run": "hewer.eval.records",
 }

@@ -49,7 +49,7 @@ def show(library: Where, name: Name) -> None:
     skill = opened.named(name)
     print(_plain(skill.description) + (f"\nretired: {skill.retired}" if skill.retired else ""))
     for one in opened.versions(skill.name):
-        use = ", in use" * (one.version == skill.version and not skill.retired)
+        use = ", in use" if one.version == skill.version and not skill.retired else ""
         print(_plain(f"\n# version {one.version} by {one.author}: {one.state}{use}, {one.record}\n{one.code}"), end="")
     if attempts := opened.attempts(skill.name):
         rows = [[str(one.version), one.result, str(one.ticks), _plain(one.reason)] for one in attempts]

@@ -2,20 +2,15 @@
 
 from pathlib import Path
 
-import gymnasium as gym
-
-from hewer.core.action import Action
-from hewer.envs.env import base_of
-from hewer.envs.replay import Replay
+from hewer.envs.replay import Playback, Replay
 from hewer.storage.jsonl import Row, iter_rows
 
 
 def outcome_of(replay: Replay) -> Row:
-    env = base_of(gym.make(f"hewer/{replay.mission.task}-v0", obs="state", **replay.settings))
-    _, info = env.reset(options={"snapshot": replay.start()})
-    for buttons, pitch, yaw, *command in replay.actions.tolist():
-        info = env.step(Action(int(buttons), pitch, yaw, *map(int, command)))[4]
-    return {"success": info["success"], "ticks": len(replay.actions), "inventory": env.truth.inventory}
+    """What the task's own judge makes of a replay's actions."""
+    playback = Playback(replay, judged=True).play()
+    success = playback.episode.info()["success"]
+    return {"success": success, "ticks": len(replay.actions), "inventory": playback.truth.inventory}
 
 
 def check_row(log: Path, replay: Replay, condition: str | None) -> tuple[bool, str] | None:

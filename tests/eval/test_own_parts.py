@@ -28,7 +28,7 @@ class Typo(hewer.Planner):
         return now.invetory
 
 gymnasium.register(
-    "Lab/OneLog-v1", "hewer.envs.env:HewerEnv", kwargs={"task": "Treechop", "logs": 1, "obs": "visible"}
+    "Lab/OneLog-v1", "hewer.envs.factory:make_env", kwargs={"task": "Treechop", "logs": 1, "obs": "visible"}
 )
 """
 SHORT = "env: {id: lab/onelog-v1, max_ticks: 400}\nimports: lab\nseeds: '1000000:1000002'\nagent: {planner: chopper}\n"

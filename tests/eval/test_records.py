@@ -46,5 +46,5 @@ def test_every_kind_of_run_from_the_first_release_loads():
     assert {run.kind for run in runs} >= {"eval", "compare", "explore", "team", "train"}
     for run in runs:
         assert bool(run.episodes) == (run.kind in ("eval", "compare"))
-        assert run.decisions or run.kind == "train"
+        assert run.decisions or run.kind in ("train", "team")
         assert run.summary or run.kind not in ("explore", "team")

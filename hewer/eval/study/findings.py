@@ -21,8 +21,22 @@ from hewer.eval.study.protocol import Protocol
 from hewer.eval.study.stats import Estimate, PairedCounts
 from hewer.storage.jsonl import Row, iter_rows
 
-_KEPT = ("seed", "success", "acquired", "ticks", "stop_reason", "reward", "protected_removed", "metrics")
-_KEPT += ("clock", "time_limit", "start", "order", "protocol", "fingerprint")  # type: ignore[assignment]
+_KEPT = (
+    "seed",
+    "success",
+    "acquired",
+    "ticks",
+    "stop_reason",
+    "reward",
+    "protected_removed",
+    "metrics",
+    "clock",
+    "time_limit",
+    "start",
+    "order",
+    "protocol",
+    "fingerprint",
+)
 _NAMED = ("planner", "controller")
 
 
@@ -144,7 +158,13 @@ class Findings:
         alpha = study.alpha / len(study.pairs)
         simultaneous = stats.rate_difference(table, alpha)
         return Contrast(
-            *(pair, self._unmatched(pair), table, differences, simultaneous, ps[study.endpoint], 1.0),
+            pair=pair,
+            unmatched=self._unmatched(pair),
+            table=table,
+            differences=differences,
+            simultaneous=simultaneous,
+            p=ps[study.endpoint],
+            adjusted_p=1.0,
             non_inferiority=stats.against_margin(simultaneous, study.margin),
             worlds_for_margin=stats.worlds_needed(table, -study.margin, alpha, study.power),
             worlds_for_difference=stats.worlds_needed(table, 0, alpha, study.power),

@@ -56,7 +56,7 @@ def _part(registry: Registry[Any], spec: Any) -> tuple[str, dict[str, Any]]:
 def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     config, base = runner.config, base_of(runner.env)
     task = base.episode.task
-    settings = {name: getattr(task, name) for name in task.setting_names() if getattr(task, name) is not None}
+    settings = {name: value for name, value in task.settings().items() if value is not None}
     settings |= {"start": start} if (start := config.env.extras.get("start")) else {}
     controller, pacing = _part(CONTROLLERS, config.agent.controller)
     rate = agent.controller.rate

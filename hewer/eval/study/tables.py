@@ -141,8 +141,14 @@ def verdict_table(findings: Findings) -> Table:
     head = ["comparison", "varies", "won, lost", "success", "against the margin", "p", "corrected", "primary endpoint"]
     rows = [
         [
-            *(c.pair.name, f"{c.pair.varies}{', and more' * bool(c.unmatched)}", f"{c.table.gained}, {c.table.lost}"),
-            *(_change(c.simultaneous, True), c.non_inferiority, _p(c.p), _p(c.adjusted_p), _primary(findings, c)),
+            c.pair.name,
+            f"{c.pair.varies}, and more" if c.unmatched else str(c.pair.varies),
+            f"{c.table.gained}, {c.table.lost}",
+            _change(c.simultaneous, True),
+            c.non_inferiority,
+            _p(c.p),
+            _p(c.adjusted_p),
+            _primary(findings, c),
         ]
         for c in findings.contrasts
     ]
@@ -199,7 +205,7 @@ def interface_tables(findings: Findings) -> Iterator[Table]:
 
 def failure_table(findings: Findings) -> Table:
     rows = [
-        [name, cause, str(len(seeds)), ", ".join(map(str, seeds[:12])) + ", ..." * (len(seeds) > 12)]
+        [name, cause, str(len(seeds)), ", ".join(map(str, seeds[:12])) + (", ..." if len(seeds) > 12 else "")]
         for name in findings.rows
         for cause, seeds in findings.failures(name).items()
     ]
