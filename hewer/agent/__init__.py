@@ -4,6 +4,7 @@ from hewer.agent.agent import Agent
 from hewer.agent.clock import Clock
 from hewer.agent.factory import make_agent
 from hewer.agent.option_env import OptionEnv
+from hewer.agent.protocol import BaseAgent
 from hewer.agent.safety import Safety
 
-__all__ = ["Agent", "Clock", "OptionEnv", "Safety", "make_agent"]
+__all__ = ["Agent", "BaseAgent", "Clock", "OptionEnv", "Safety", "make_agent"]

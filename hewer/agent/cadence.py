@@ -9,43 +9,55 @@ _STEP = 1e-5
 """Latencies are counted in steps of this many seconds, so that memory does not grow with an episode."""
 
 
-def _percentile(counts: Counter[int], share: float) -> int:
-    left = share * counts.total()
+def _percentile(counts: Counter[int], percent: int) -> int:
+    left = percent / 100 * counts.total()
     for value in sorted(counts):
-        if (left := left - counts[value]) <= 0:
+        left -= counts[value]
+        if left <= 0:
             return value
     return 0
 
 
 class Cadence:
-    """It counts only the ticks on which an option is running. `delay` is the env's own, in ticks."""
+    """The timing of a controller over one episode. It counts only the ticks on which an option is running.
+
+    Args:
+        delay: The env's own delay, in ticks.
+    """
 
     def __init__(self, delay: int) -> None:
-        self._delay, self._looked = delay, -1
-        self._since = self._ages = self._ticks = self._missed = 0
+        self._delay = delay
+        self._looked = -1
+        self._ticks_since_look = 0
+        self._ticks = 0
+        self._total_age = 0
+        self._missed_deadlines = 0
         self._intervals: Counter[int] = Counter()
         self._latencies: Counter[int] = Counter()
 
     def note(self, tick: int, looked: int, seconds: float) -> None:
-        """One tick's keys follow from the observation of tick `looked`, and took `seconds` to choose."""
-        self._since += 1
+        """Record that a tick's keys follow from the observation of tick `looked`, and took `seconds` to choose."""
+        self._ticks_since_look += 1
         if looked != self._looked:
             if self._looked >= 0:
-                self._intervals[self._since] += 1
-            self._looked, self._since = looked, 0
+                self._intervals[self._ticks_since_look] += 1
+            self._looked = looked
+            self._ticks_since_look = 0
             self._latencies[math.ceil(seconds / _STEP)] += 1
-            self._missed += int(seconds / TICK)
+            self._missed_deadlines += int(seconds / TICK)
         if looked >= 0:
-            self._ages += tick - looked + self._delay
+            self._total_age += tick - looked + self._delay
             self._ticks += 1
 
     def metrics(self) -> dict[str, float]:
+        """The observations' mean age, percentiles of latency and of the time between looks, and missed deadlines."""
         if not self._ticks:
             return {}
-        intervals = self._intervals or Counter([self._since + 1])
-        return {
-            "observation_age_ms": round(1000 * TICK * self._ages / self._ticks, 1),
-            **{f"latency_p{n}_ms": round(1000 * _STEP * _percentile(self._latencies, n / 100), 2) for n in (50, 99)},
-            **{f"feedback_p{n}_ms": round(1000 * TICK * _percentile(intervals, n / 100)) for n in (50, 95, 99)},
-            "missed_deadlines": self._missed,
-        }
+        metrics = {"observation_age_ms": round(1000 * TICK * self._total_age / self._ticks, 1)}
+        for percent in (50, 99):
+            metrics[f"latency_p{percent}_ms"] = round(1000 * _STEP * _percentile(self._latencies, percent), 2)
+        intervals = self._intervals or Counter([self._ticks_since_look + 1])
+        for percent in (50, 95, 99):
+            metrics[f"feedback_p{percent}_ms"] = round(1000 * TICK * _percentile(intervals, percent))
+        metrics["missed_deadlines"] = self._missed_deadlines
+        return metrics

@@ -5,75 +5,92 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
-from hewer.core.errors import HewerError, choose, number, unknown, whole
-from hewer.core.options import Option
+from hewer.core.errors import HewerError
+from hewer.core.settings import Supplied, between, check_settings, checked, one_of, settings_of
 
 KINDS = ("paused", "charged", "realtime")
 TICK = 0.05
-
-
-@dataclass(frozen=True)
-class Thought:
-    """A planner's answer: an option, or the reason to stop."""
-
-    option: Option | None
-    stop: str
-    seconds: float
-    account: Mapping[str, Any] = field(default_factory=dict)
+"""The seconds in one tick of the game."""
 
 
 class Clock:
-    """`paused` stops the world, `charged` lets it run for the planner's latency, and `realtime` keeps to 20 Hz.
+    """Decides on which tick the answer to a slow question, such as a planner's decision, takes effect.
 
-    A charged clock counts the measured latency, or `seconds`, or takes each decision's ticks in turn from `waits`.
-    A real-time clock is not `paced` where the env itself keeps to 20 Hz.
+    Args:
+        kind: `paused` stops the world for the answer. `charged` lets the world run for as long as the answer took.
+            `realtime` keeps to 20 ticks a second, and works the answer out on another thread.
+        seconds: What a charged clock counts for each decision, in place of the measured time.
+        waits: The ticks that a charged clock counts for each decision in turn, as an earlier run logged them.
+        paced: Whether a real-time clock sleeps out each tick. It need not if the env keeps time itself.
     """
 
+    @checked
     def __init__(
-        self, kind: str = "paused", seconds: float | None = None, waits: Sequence[int] = (), paced: bool = True
+        self,
+        kind: Annotated[str, one_of("clock", KINDS)] = "paused",
+        seconds: Annotated[float, between(0, 86_400)] | None = None,
+        waits: Sequence[Annotated[int, between(0, 2**31)]] = (),
+        paced: Annotated[bool, Supplied] = True,
     ) -> None:
+        if kind != "charged" and (seconds is not None or waits):
+            raise HewerError(f"only a charged clock takes seconds or waits, and this one is {kind}")
+        self.kind = kind
+        self.seconds = seconds
+        self.waits = list(waits)
         self.paced = paced
         self.threaded = True
-        self.kind = choose("clock", kind, KINDS)
-        self.seconds = None if seconds is None else number("the clock's seconds", seconds, 0, 86_400)
-        if not isinstance(waits, list | tuple):
-            raise HewerError(f"the clock's waits are a list of ticks, not {waits!r:.40}")
-        self.waits = [whole("a wait", ticks, 0, 2**31) for ticks in waits]
-        if self.kind != "charged" and (seconds is not None or waits):
-            raise HewerError(f"only a charged clock takes seconds or waits, and this one is {self.kind}")
-        self._answer: Future[Thought] | None = None
+        """Whether a real-time clock works answers out on another thread. An agent that is being debugged does not."""
+        self._answer: Future[Any] | None = None
         self.reset()
 
     @classmethod
-    def parse(cls, settings: Any) -> "Clock":
-        if not isinstance(settings, Mapping):
-            return settings if isinstance(settings, Clock) else cls("paused" if settings is None else settings)
-        for key in settings:
-            if key not in ("kind", "seconds", "waits"):
-                raise unknown("clock setting", key, ("kind", "seconds", "waits"))
-        return cls(**{"kind": "charged", **settings})
+    def parse(cls, spec: Any) -> "Clock":
+        """A clock from its kind, or from a mapping of settings, in which the kind is `charged` by default.
+
+        Raises:
+            HewerError: If a setting will not do.
+        """
+        if isinstance(spec, Clock):
+            return spec
+        if isinstance(spec, Mapping):
+            return cls(**check_settings(settings_of(cls), {"kind": "charged", **spec}, "the clock"))
+        return cls("paused" if spec is None else spec)
 
     def __str__(self) -> str:
-        how = "as logged" if self.waits else "as measured" if self.seconds is None else f"{self.seconds:g} s a decision"
-        return f"charged, {how}" if self.kind == "charged" else self.kind
+        if self.kind != "charged":
+            return self.kind
+        if self.waits:
+            return "charged, as logged"
+        return "charged, as measured" if self.seconds is None else f"charged, {self.seconds:g} s a decision"
 
     def reset(self) -> None:
+        """Begin an episode."""
         if self._answer is not None:
             wait([self._answer])  # a planner must not be reset while it is still thinking
-        self._answer, self._asked, self._decisions = None, 0, 0
+        self._answer = None
+        self._asked_at = 0
+        self._answered = 0
         self._next_tick: float | None = None
-        self.waited = self.late = 0
-        """Ticks spent waiting for the planner, and real-time ticks that began over a tick late."""
+        self.waited = 0
+        """The ticks spent waiting for answers."""
+        self.late = 0
+        """The real-time ticks that began more than a tick late."""
 
     @property
     def thinking(self) -> bool:
+        """Whether a question has been asked, and its answer has not yet been taken."""
         return self._answer is not None
 
-    def ask(self, think: Callable[[], Thought], tick: int) -> None:
-        answer: Future[Thought] = Future()
+    def ask(self, think: Callable[[], Any], tick: int) -> None:
+        """Start to work out an answer.
+
+        Args:
+            think: Returns the answer, whose `seconds` say how long it took.
+            tick: The present tick.
+        """
+        answer: Future[Any] = Future()
 
         def work() -> None:
             try:
@@ -85,35 +102,42 @@ class Clock:
             threading.Thread(target=work, daemon=True, name="hewer-planner").start()
         else:
             work()
-        self._answer, self._asked = answer, tick
+        self._answer = answer
+        self._asked_at = tick
 
-    def answer(self, tick: int) -> tuple[Thought, int] | None:
-        """The thought and the ticks that it took, once it is due."""
+    def answer(self, tick: int) -> tuple[Any, int] | None:
+        """The answer and the ticks that it took, or None if it is not yet due. Call it once a tick."""
         if self._answer is not None and self._answer.done():
-            thought, waited = self._answer.result(), tick - self._asked
-            if waited >= self._charge(thought):
-                self._answer, self._decisions = None, self._decisions + 1
-                return thought, waited
+            answer = self._answer.result()
+            waited = tick - self._asked_at
+            if waited >= self._ticks_charged(answer.seconds):
+                self._answer = None
+                self._answered += 1
+                return answer, waited
         self.waited += 1
         return None
 
-    def _charge(self, thought: Thought) -> int:
+    def _ticks_charged(self, measured: float) -> int:
         if self.kind != "charged":
             return 0
-        if self._decisions < len(self.waits):
-            return self.waits[self._decisions]
-        return math.ceil(round((thought.seconds if self.seconds is None else self.seconds) / TICK, 6))
+        if self._answered < len(self.waits):
+            return self.waits[self._answered]
+        seconds = measured if self.seconds is None else self.seconds
+        return math.ceil(round(seconds / TICK, 6))
 
     def rested(self) -> None:
-        """After a pause that was asked for."""
+        """Say that the run was paused on purpose, so that the next tick does not count as late."""
         self._next_tick = None
 
     def pace(self) -> None:
         """In real time, sleep out what is left of the tick. Lost time is not made up by hurrying."""
-        if self.kind == "realtime" and self.paced:
-            now = time.monotonic()
-            if self._next_tick is None or now > self._next_tick + TICK:
-                self.late += self._next_tick is not None
-                self._next_tick = now
-            time.sleep(max(self._next_tick - now, 0))
-            self._next_tick += TICK
+        if self.kind != "realtime" or not self.paced:
+            return
+        now = time.perf_counter()  # on Windows, before Python 3.13, `monotonic` steps by a third of a tick
+        if self._next_tick is None:
+            self._next_tick = now
+        elif now > self._next_tick + TICK:
+            self.late += 1
+            self._next_tick = now
+        time.sleep(max(self._next_tick - now, 0))
+        self._next_tick += TICK

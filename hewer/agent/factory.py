@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from hewer.agent.agent import Agent
 from hewer.agent.clock import Clock
-from hewer.agent.safety import Safety
+from hewer.agent.safety import LONGEST_CALL, Safety
 from hewer.core.adapters import as_controller, as_planner
 from hewer.core.codecs import Codec, codec_of
 from hewer.core.errors import HewerError
@@ -17,9 +17,6 @@ from hewer.core.observation import mode_of
 from hewer.core.registry import CONTROLLERS, PLANNERS, Registry
 from hewer.core.roles import Controller, Planner
 from hewer.core.settings import refuse_unknown, settings_of
-
-_LONGEST_CALL = 86_400
-"""The most seconds that a part's own `max_call_seconds` can buy it."""
 
 
 def make_agent(
@@ -78,7 +75,7 @@ def make_agent(
         for part, limit in ((planner, "planner_seconds"), (controller, "watchdog_seconds")):
             # A model's own timeouts and retries come first, since they can say what went wrong.
             if part.max_call_seconds is not None and limit not in (safety or {}):
-                settings = replace(settings, **{limit: min(part.max_call_seconds, _LONGEST_CALL)})
+                settings = replace(settings, **{limit: min(part.max_call_seconds, LONGEST_CALL)})
     return Agent(planner, controller, mode, codec, settings, clock, debug=debug)
 
 

@@ -10,23 +10,34 @@ from hewer.core.rules import is_night
 _BOW_RANGE = 16
 """A skeleton shoots from 16 blocks. Further off it is only given a wide berth."""
 _TRUCE = 160
+"""Ticks for which to leave alone a mob that an answer could not deal with."""
 
 
 def _outmatched(now: Percept) -> bool:
+    """Whether the player is unarmed, badly hurt or outnumbered."""
     armed = any(item.endswith(("sword", "axe")) for item in now.inventory)
     return not armed or now.health <= 6 or sum(mob.in_sight and mob.distance < 10 for mob in now.hostiles) > 2
 
 
 class Reflexes:
+    """Chooses the safety layer's own options, through one episode.
+
+    Args:
+        response: The `response` of the safety settings.
+        can_fight: False on a backend that has no `attack`, where every fight gives way to flight.
+    """
+
     def __init__(self, response: str, can_fight: bool = True) -> None:
-        """A backend that does not report kills has no `attack`, so there every fight gives way to flight."""
         self.response = response if can_fight or response == "shelter" else "flee"
         self._fled: Counter[int] = Counter()
+        """How often it has run from each mob, by id."""
         self._truce: dict[int, int] = {}
         """Until when to leave alone each mob that the last answer could not deal with; 0 stands for an unseen one."""
         self._about = 0
+        """The id of the mob that the latest answer was about."""
 
     def answer(self, alarms: list[Alarm], now: Percept, running: Option | None) -> tuple[Option, Alarm] | None:
+        """The option for the gravest alarm that calls for one, with that alarm; or None to carry on."""
         for alarm in alarms:
             if option := self._answer(alarm, now, running):
                 self._about = alarm.mob.id if alarm.mob else 0
@@ -61,6 +72,7 @@ class Reflexes:
         return None if can_run_on else Attack()
 
     def ended(self, outcome: Outcome, now: Percept) -> None:
+        """Learn how an answer ended, so as not to give one that has just failed again at once."""
         if outcome.status != "succeeded" and outcome.option.name != "flee":
             self._truce = {key: tick for key, tick in self._truce.items() if tick > now.tick}
             self._truce[self._about] = now.tick + (_TRUCE if self._about else 10)

@@ -1,67 +1,87 @@
 """The safety monitor. It stands outside planner and controller, and sees only what the controller sees."""
 
 import math
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator
 
 from hewer.core import action as keys
 from hewer.core.action import Action
 from hewer.core.blocks import BASE, FLUID, LAVA, SLIP, SOLID, UNKNOWN
-from hewer.core.errors import HewerError, choose, flag, number, unknown, whole
+from hewer.core.errors import HewerError
 from hewer.core.percept import Percept, VisibleEntity
+from hewer.core.settings import between, check_settings, one_of, settings_of
 
 RESPONSES = ("react", "stop", "fight", "flee", "shelter", "off")
+LONGEST_CALL = 86_400
+"""The most seconds that a watchdog can be told to wait."""
 _FASTEST = 2.0
 """Blocks a tick. Nothing in the rules moves a player sideways or upward faster."""
 _SAFE_FALL = 3
+"""The blocks that a player can fall unhurt."""
+
+
+def _false_is_off(response: Any) -> Any:
+    """YAML reads a bare `off` as false."""
+    return "off" if response is False else response
 
 
 @dataclass(frozen=True)
 class Safety:
-    response: str = "react"
-    """`react` fights or flees as the odds suggest; `fight`, `flee` and `shelter` always do that."""
-    near_radius: float = 7.0
-    ranged_radius: float = 24.0
-    delay: int = 0
-    """Ticks from a sight to the effect of the action taken on it."""
-    margin: float = 0.2
-    """Blocks to keep in hand before a cliff or lava, beyond the distance it takes to stop."""
+    """The settings of the safety layer.
+
+    Args:
+        response: What to do about an alarm. `react` fights if the player is armed and fit, and otherwise flees or runs
+            on. `fight`, `flee` and `shelter` always do that. `stop` ends the episode. `off` switches off the monitor,
+            the brake and the help in water.
+        near_radius: A monster in sight within this many blocks raises an alarm.
+        ranged_radius: A skeleton in sight within this many blocks raises an alarm.
+        delay: The ticks from an observation to the effect of the action taken on it.
+        margin: The blocks to keep in hand before a cliff or lava, beyond the distance that it takes to stop.
+        brake: Whether to crouch in place of walking too near a cliff or lava.
+        lease_ticks: How long an option runs on after the planner last answered a check-in.
+        watchdog_seconds: The longest that one call to the controller may take.
+        planner_seconds: The longest that one call to the planner may take.
+    """
+
+    response: Annotated[str, one_of("safety response", RESPONSES), BeforeValidator(_false_is_off)] = "react"
+    near_radius: Annotated[float, between(0, 32)] = 7.0
+    ranged_radius: Annotated[float, between(0, 32)] = 24.0
+    delay: Annotated[int, between(0, 400)] = 0
+    margin: Annotated[float, between(0, 8)] = 0.2
     brake: bool = True
-    lease_ticks: int = 40
-    watchdog_seconds: float = 5.0
-    planner_seconds: float = 120.0
+    lease_ticks: Annotated[int, between(2, 100_000)] = 40
+    watchdog_seconds: Annotated[float, between(0.01, LONGEST_CALL)] = 5.0
+    planner_seconds: Annotated[float, between(0.01, LONGEST_CALL)] = 120.0
+
+    @property
+    def enabled(self) -> bool:
+        """Whether the monitor, the brake and the help in water are at work. The watchdog and the lease always are."""
+        return self.response != "off"
 
     @classmethod
     def parse(cls, settings: Any) -> "Safety":
-        if isinstance(settings, Safety):
-            return settings
-        if not isinstance(settings or {}, dict):
+        """Checked settings, from a mapping, a `Safety`, or None for the defaults.
+
+        Raises:
+            HewerError: If one is unknown, or its value will not do.
+        """
+        given = asdict(settings) if isinstance(settings, Safety) else settings or {}
+        if not isinstance(given, Mapping):
             raise HewerError(f"safety is a mapping of settings, not {settings!r:.60}")
-        names = [field.name for field in fields(cls)]
-        for key in settings or {}:
-            if key not in names:
-                raise unknown("safety setting", key, names)
-        given = vars(cls(**(settings or {})))
-        # YAML reads a bare `off` as false.
-        response = "off" if given["response"] is False else given["response"]
-        return cls(
-            choose("safety response", response, RESPONSES),
-            number("near_radius", given["near_radius"], 0, 32),
-            number("ranged_radius", given["ranged_radius"], 0, 32),
-            whole("delay", given["delay"], 0, 400),
-            number("margin", given["margin"], 0, 8),
-            flag("brake", given["brake"]),
-            whole("lease_ticks", given["lease_ticks"], 2, 100_000),
-            number("watchdog_seconds", given["watchdog_seconds"], 0.01, 3600),
-            number("planner_seconds", given["planner_seconds"], 0.01, 86_400),
-        )
+        return cls(**check_settings(settings_of(cls), given, "safety"))
 
 
 class Alarm(NamedTuple):
+    """One thing that is wrong on a tick."""
+
     kind: str
-    """invalid_movement, menu_open, near_hostile, ranged_attacker or health_loss."""
+    """One of invalid_movement, menu_open, near_hostile, ranged_attacker and health_loss."""
     text: str
     mob: VisibleEntity | None = None
+    """The monster that it is about, if any."""
 
 
 def stopping_reserve(speed: float, slip: float, delay: int, margin: float) -> float:
@@ -75,12 +95,15 @@ def stopping_reserve(speed: float, slip: float, delay: int, margin: float) -> fl
 
 
 class Monitor:
+    """Looks at each observation for danger. It remembers nothing from one tick to the next."""
+
     def __init__(self, settings: Safety) -> None:
         self.settings = settings
 
     def alarms(self, now: Percept) -> list[Alarm]:
         """All that is wrong on this tick, the gravest first."""
-        found, (dx, dy, dz) = [], now.moved
+        found = []
+        dx, dy, dz = now.moved
         if not (abs(dx) <= _FASTEST and abs(dz) <= _FASTEST and -4 <= dy <= _FASTEST):
             found.append(Alarm("invalid_movement", f"moved {math.hypot(dx, dy, dz):.1f} blocks in one tick"))
         if now.menu:
@@ -97,18 +120,16 @@ class Monitor:
     def must_brake(self, now: Percept, action: Action) -> bool:
         """Whether these keys would take the player inside its stopping reserve before a cliff or lava."""
         buttons = action.buttons
-        if (
-            not buttons & keys.MOVES
-            or not now.on_ground
-            or now.in_water
-            or (buttons & keys.SNEAK and not buttons & keys.JUMP)
-        ):
+        walking = buttons & keys.MOVES and now.on_ground and not now.in_water
+        crouching = buttons & keys.SNEAK and not buttons & keys.JUMP
+        if not walking or crouching:
             return False
         level = math.floor(now.y + 0.55)
         slip = float(SLIP[now.block(now.cell[0], level - 1, now.cell[2])])
         forward = bool(buttons & keys.FORWARD) - bool(buttons & keys.BACK)
         right = bool(buttons & keys.RIGHT) - bool(buttons & keys.LEFT)
         heading = math.radians(now.yaw + action.yaw) + math.atan2(right, forward)
+        # The velocity that these keys will give, by the game's rules for a sprinting player.
         push = 0.13 * (0.6 / slip) ** 3
         vx = now.moved[0] * 0.91 * slip - push * math.sin(heading)
         vz = now.moved[2] * 0.91 * slip + push * math.cos(heading)
@@ -116,15 +137,18 @@ class Monitor:
         # Keys already on their way may bring the player to full speed before this action takes effect.
         fastest = max(speed, min(push * (self.settings.delay + 1), 0.29))
         reserve = fastest + stopping_reserve(fastest, slip, self.settings.delay, self.settings.margin)
-        column, samples = now.cell[::2], math.ceil(reserve / 0.4)
+        column = (now.cell[0], now.cell[2])
+        samples = math.ceil(reserve / 0.4)
         for n in range(1, samples + 1):
             share = reserve * n / samples / max(speed, 1e-9)
             ahead = (math.floor(now.x + vx * share), math.floor(now.z + vz * share))
             if ahead != column:
                 column = ahead
                 ground = _ground(now, ahead[0], level, ahead[1])
-                if ground is None or ground > level:
-                    return ground is None
+                if ground is None:
+                    return True
+                if ground > level:
+                    return False  # a wall stops the player first
                 level = ground
         return False
 

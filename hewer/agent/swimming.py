@@ -67,7 +67,9 @@ class Swimmer:
         self._delay = delay
         self.counts: Counter[str] = Counter()
         """`afloat_ticks`, on which it held the keys, and `swims_for_air`."""
-        self._air, self._under = float(_FULL_AIR), False
+        self._air = float(_FULL_AIR)
+        self._under = False
+        """Whether the head is under water."""
         self._deep = False
         """Whether the head has been under since the feet were last on the ground."""
         self._trail: list[Vec] = []
@@ -75,6 +77,7 @@ class Swimmer:
         self._station: Vec | None = None
         """Where to stay, against any current."""
         self._quiet = 0
+        """The ticks in a row on which no key has been pressed."""
         self._rescuing = False
 
     def guard(self, now: Percept, action: Action, driven: bool) -> Action:
@@ -131,6 +134,7 @@ class Swimmer:
         return now.air <= _RESERVE + 2 * self._delay + _TICKS_A_BLOCK * _SPACING * len(self._trail)
 
     def _tread(self, now: Percept, yaw: float) -> int:
+        """The keys that keep the head up and the player in its place."""
         if now.in_water and self._station is None:
             self._station = now.pos
         elif now.on_ground and not now.in_water:
@@ -145,18 +149,21 @@ class Swimmer:
 
     def _begin_rescue(self, now: Percept) -> None:
         self.counts["swims_for_air"] += 1
-        self._rescuing, self._rising = True, True
+        self._rescuing = True
+        self._rising = True
         self._way: list[Vec] = way_to_air(now)
         self._way_back = self._trail[::-1]
         self._heading = now.yaw + 180
         self._progress = now.tick
+        """The latest tick on which the swim got anywhere."""
 
     def _swim(self, now: Percept, yaw: float) -> int:
         """By the way that is in view; or else straight up, then back the way it came, and at last by trial."""
         stalled = now.tick - self._progress - self._delay
         while self._way and flat_distance(now.pos, self._way[0]) < _SPACING:
             del self._way[0]
-            self._progress, self._rising = now.tick, True
+            self._progress = now.tick
+            self._rising = True
         if self._way and stalled > 80:
             self._way = []
         if self._way:
@@ -165,16 +172,19 @@ class Swimmer:
             if now.moved[1] > 0.02:
                 self._progress = now.tick
             elif stalled > 10:
-                self._rising, self._progress = False, now.tick
+                self._rising = False
+                self._progress = now.tick
                 self._way = way_to_air(now) or self._way_back
                 self._way_back = []
             return keys.JUMP
         if now.tick % 10 == 0 and (way := way_to_air(now)):
-            self._way, self._progress = way, now.tick
+            self._way = way
+            self._progress = now.tick
         elif math.hypot(now.moved[0], now.moved[2]) > 0.02:
             self._progress = now.tick
         elif stalled > 5:
-            self._heading, self._progress = self._heading + 135, now.tick
+            self._heading += 135
+            self._progress = now.tick
         return keys_for(self._heading - yaw) | keys.JUMP
 
 

@@ -16,6 +16,7 @@ from hewer.runtime import stopwatch
 
 T = TypeVar("T")
 _POLL = 0.25
+"""Seconds between looks at the stopwatch, which does not count time that the setup took."""
 
 
 class Hang(BaseException):
@@ -23,6 +24,7 @@ class Hang(BaseException):
 
 
 def _interrupt(thread: int) -> None:
+    """Raise `Hang` in another thread, as soon as it next runs Python."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Hang))
 
 
@@ -32,6 +34,7 @@ def _stack_of(thread: int) -> str:
 
 
 def _serve(calls: "queue.SimpleQueue[Any]") -> None:
+    """A worker thread's loop. It ends when it is sent None, or is interrupted."""
     try:
         while job := calls.get():
             function, args, replies = job
@@ -39,7 +42,7 @@ def _serve(calls: "queue.SimpleQueue[Any]") -> None:
                 replies.put((function(*args), None))
             except Exception as error:
                 replies.put((None, error))
-            del job, function, args
+            del job, function, args  # an idle thread must not keep the agent alive
     except Hang:
         return
 
@@ -59,6 +62,7 @@ class ThreadWatchdog:
         self._retire = weakref.finalize(self, self._calls.put, None)
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
+        """The function's result. Raises what the function raises, or `Hang`."""
         self._calls.put((function, args, self._replies))
         deadline = stopwatch.now() + self.seconds
         while (left := deadline - stopwatch.now()) > 0:
@@ -88,10 +92,12 @@ class InlineWatchdog:
         self.seconds = seconds
         self._lock = threading.Lock()
         self._running: tuple[int, float] | None = None
+        """The thread that is in a call, and its deadline."""
         threading.Thread(target=self._patrol, args=(weakref.ref(self),), daemon=True, name="hewer-sentry").start()
 
     @staticmethod
     def _patrol(reference: "weakref.ref[InlineWatchdog]") -> None:
+        """The sentry's loop. It holds the watchdog weakly, so that it ends when the watchdog is dropped."""
         while watchdog := reference():
             with watchdog._lock:
                 if watchdog._running and stopwatch.now() > watchdog._running[1]:
@@ -102,6 +108,7 @@ class InlineWatchdog:
             time.sleep(pause)
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
+        """The function's result. Raises what the function raises, or `Hang`."""
         self._running = (threading.get_ident(), stopwatch.now() + self.seconds)
         try:
             return function(*args)

@@ -3,7 +3,6 @@
 This is the only place that looks to see which members such an object has. Everything else is given the adapter.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 from hewer.core.action import Action
@@ -13,18 +12,21 @@ from hewer.core.percept import Percept
 from hewer.core.roles import Controller, Decision, Part, Planner
 
 
-def require_methods(role: str, candidate: object, methods: Sequence[str]) -> None:
-    """Raise `HewerError` unless an object has all of some methods."""
-    missing = [name for name in methods if not callable(getattr(candidate, name, None))]
-    if missing or isinstance(candidate, type):
+def has_methods(candidate: object, *names: str) -> bool:
+    """Whether an object, which is not itself a class, has all of some methods."""
+    return not isinstance(candidate, type) and all(callable(getattr(candidate, name, None)) for name in names)
+
+
+def _require_methods(role: str, candidate: object, *names: str) -> None:
+    if not has_methods(candidate, *names):
         raise HewerError(
             f"a {role} is a name, a mapping, a subclass of {role.title()}, or an object with the methods "
-            f"{', '.join(methods)}; not {candidate!r:.60}"
+            f"{', '.join(names)}; not {candidate!r:.60}"
         )
 
 
 def forwarded(name: str, default: Any) -> Any:
-    """A property that reads a member of `self.wrapped`. If it has none, the default is used, as a method if it is one."""
+    """A property that reads a member of `self.wrapped`, or else a default. A function becomes the adapter's method."""
 
     def read(adapter: Any) -> Any:
         fallback = default.__get__(adapter) if callable(default) else default
@@ -87,7 +89,7 @@ def as_planner(candidate: object) -> Planner:
     """
     if isinstance(candidate, Planner):
         return candidate
-    require_methods("planner", candidate, ("reset", "decide"))
+    _require_methods("planner", candidate, "reset", "decide")
     return PlannerAdapter(candidate)
 
 
@@ -99,5 +101,5 @@ def as_controller(candidate: object) -> Controller:
     """
     if isinstance(candidate, Controller):
         return candidate
-    require_methods("controller", candidate, ("reset", "start", "act"))
+    _require_methods("controller", candidate, "reset", "start", "act")
     return ControllerAdapter(candidate)
