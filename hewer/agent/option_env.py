@@ -1,38 +1,45 @@
 """A Gymnasium env in which one step is one option, for training planners by reinforcement."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Annotated, Any
 
 import gymnasium as gym
 import numpy as np
 
 from hewer.agent.factory import make_agent
-from hewer.core import options as kinds
 from hewer.core.errors import HewerError, whole
-from hewer.core.options import OPTIONS, Option, Outcome, make_option
+from hewer.core.options import OPTIONS, STANDARD, Option, Outcome, make_option, option_names
 from hewer.core.percept import Percept
 from hewer.core.roles import Planner
-from hewer.core.rules import DAY, GROUPS, ITEMS, SMELTING, is_night, members
-from hewer.planners.candidates import CRAFTED, GATHERED, offers
-from hewer.planners.llm.phrases import phrase_of
+from hewer.core.rules import DAY, GROUPS, ITEMS, is_night
+from hewer.core.settings import between, checked
+from hewer.planners.candidates import offers
 from hewer.planners.llm.state_text import STATIONS, StateText
 
 GOODS = (*ITEMS[1:], *GROUPS)
 """What the entries of `inventory` and `wanted` stand for."""
 STATUS = ("health", "food", "time", "night", "from_home", "from_target", *STATIONS, "hostiles", "last_failed")
 _SCALE = math.log1p(36 * 64)
+_STANDARD = ("collect", "craft", "smelt", "return_home", "explore", "eat", "shelter", "attack", "flee")
+"""The options of the default action space. A trained policy depends on their order."""
 
 
-def default_options() -> list[Option]:
-    smelted = ("log", *(item for item in SMELTING if item not in members("log")))
-    return [
-        *(kinds.Collect(item, n) for item in GATHERED for n in (1, 4, 32)),
-        *(kinds.Collect(station) for station in STATIONS),
-        *(kinds.Craft(item, n) for item in CRAFTED for n in (1, 4)),
-        *(kinds.Smelt(item, n) for item in smelted for n in (1, 3)),
-        *(kinds.ReturnHome(), kinds.Explore(), kinds.Eat(), kinds.Shelter(), kinds.Attack(), kinds.Flee()),
-    ]
+def _actions(listed: Any, supported: Collection[str]) -> list[Option]:
+    """The options that `OptionEnv`'s argument `options` stands for."""
+    if isinstance(listed, str | Mapping) or not isinstance(listed, Iterable):
+        raise HewerError(f"options is a list, such as ['standard', Collect('log', 2)], not {listed!r:.40}")
+    actions: list[Option] = []
+    for entry in listed:
+        if isinstance(entry, Option):
+            option_names([type(entry)])  # the mask is made from the registered class's offers
+            actions.append(entry)
+        elif isinstance(entry, Mapping):
+            actions.append(make_option(entry))
+        else:
+            names = [name for name in _STANDARD if name in supported] if entry == STANDARD else option_names([entry])
+            actions += [action for name in names for action in OPTIONS[name].env_actions()]
+    return actions
 
 
 class _Relay(Planner):
@@ -42,7 +49,8 @@ class _Relay(Planner):
     chosen: Option | None = None
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
-        chosen, self.chosen = self.chosen, None
+        chosen = self.chosen
+        self.chosen = None
         return chosen
 
 
@@ -64,43 +72,62 @@ class OptionEnv(gym.Env[Any, Any]):
 
     ## Information
     The task's, with `outcome`: the option's line of the decision log.
+
+    Args:
+        env: The env to wrap.
+        options: The actions. Each is an option, a mapping for `make_option`, or an option's name or class, which
+            stands for its `env_actions()`. `standard` stands for the default list.
+        controller: As for `make_agent`.
+        safety: As for `make_agent`.
+        max_decisions: The most steps in an episode.
+
+    Raises:
+        HewerError: If there are no options, or the controller cannot do one.
     """
 
+    @checked
     def __init__(
         self,
         env: gym.Env,
-        options: Sequence[Option | Mapping[str, Any]] | None = None,
+        options: Any = None,
         controller: Any = "scripted",
         safety: Any = None,
-        max_decisions: int = 200,
+        max_decisions: Annotated[int, between(1, 10**9)] = 200,
     ) -> None:
-        self.env, self._relay = env, _Relay()
-        self.max_decisions = whole("max_decisions", max_decisions, 1, 10**9)
+        self.env = env
+        self.max_decisions = max_decisions
+        self._relay = _Relay()
         self.agent = make_agent(env.observation_space, env.action_space, self._relay, controller, safety)
-        able = getattr(self.agent.controller, "options", OPTIONS)
-        listed = [option for option in default_options() if option.name in able] if options is None else options
-        self.options = [option if isinstance(option, Option) else make_option(option) for option in listed]
-        lacking = sorted({option.name for option in self.options} - set(able))
-        if lacking or not self.options:
-            raise HewerError(f"the controller cannot {lacking[0]}" if lacking else "options is empty")
+        supported = self.agent.controller.options
+        self.options = _actions([STANDARD] if options is None else options, supported)
+        self._names = {option.name for option in self.options}
+        if not self.options:
+            raise HewerError("options is empty")
+        if unsupported := self._names - set(supported):
+            raise HewerError(f"the controller cannot {min(unsupported)}")
         self.action_space = gym.spaces.Discrete(len(self.options))
         sizes = {"inventory": len(GOODS), "wanted": len(GOODS), "status": len(STATUS)}
         self.observation_space = gym.spaces.Dict({key: gym.spaces.Box(0, 1, (n,)) for key, n in sizes.items()})
-        self.metadata, self.render_mode = env.metadata, env.render_mode
+        self.metadata = env.metadata
+        self.render_mode = env.render_mode
         self._mask: np.ndarray | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         obs, info = self.env.reset(seed=seed, options=options)
-        self._briefing, self._steps, self._relay.chosen = StateText(info["mission"]), 0, None
+        self._briefing = StateText(info["mission"])
+        self._steps = 0
+        self._relay.chosen = None
         self.agent.reset(info["mission"])
         return self._observe(self.agent.look(obs)), {**info, "action_mask": self.action_masks()}
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self.action_masks()
-        agent, total, first = self.agent, 0.0, len(self.agent.decisions)
+        self.action_masks()  # which refuses a step before the first reset
+        agent = self.agent
+        earlier = len(agent.decisions)
         self._relay.chosen = self.options[whole("the action", np.asarray(action).item(), 0, len(self.options) - 1)]
         self._steps += 1
+        total = 0.0
         while True:
             obs, reward, terminated, truncated, info = self.env.step(agent.move())
             total += float(reward)
@@ -108,42 +135,59 @@ class OptionEnv(gym.Env[Any, Any]):
             if terminated or truncated or agent.done or (agent.idle and self._relay.chosen is None):
                 break
         if not (terminated or truncated) and (agent.done or self._steps >= self.max_decisions):
-            truncated, info = True, {**info, "stop_reason": agent.stop_reason or "decision_limit"}
+            truncated = True
+            info = {**info, "stop_reason": agent.stop_reason or "decision_limit"}
         if terminated or truncated:
             agent.close()
-        own = [row for row in agent.decisions[first:] if row["source"] == "planner"]
-        outcome = own[-1] if own else None
+        own = [row for row in agent.decisions[earlier:] if row["source"] == "planner"]
         observation = self._observe(now)
-        info = {**info, "outcome": outcome, "action_mask": self.action_masks()}
+        info = {**info, "outcome": own[-1] if own else None, "action_mask": self.action_masks()}
         return observation, total, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
+        """Which actions can start now."""
         if self._mask is None:
             raise gym.error.ResetNeeded("call reset() first")
         return self._mask.copy()
 
     def _observe(self, now: Percept) -> dict[str, np.ndarray]:
-        briefing, mission, last = self._briefing, self._briefing.mission, self.agent.last_outcome
-        briefing.update(now, last)
-        offered = {str(offer) for offer in offers(now, briefing, cannot=self._relay.cannot)} | (
-            {"attack monster"} if now.hostiles else set()
-        )
+        self._briefing.update(now, self.agent.last_outcome)
+        self._mask = self._possible(now)
+        held = np.array([now.count(name) for name in GOODS])
+        wanted = np.array([self._briefing.mission.items.get(name, 0) for name in GOODS]) - held
+        parts = {
+            "inventory": np.log1p(held) / _SCALE,
+            "wanted": np.log1p(wanted.clip(0)) / _SCALE,
+            "status": self._status(now),
+        }
+        return {key: np.clip(part, 0, 1).astype(np.float32) for key, part in parts.items()}
+
+    def _possible(self, now: Percept) -> np.ndarray:
+        menu = offers(now, self._briefing, self._names, self._relay.cannot)
+        phrases = {offer.least().phrase(numbers=False) for offer in menu}
         mask = [
-            phrase_of(o, numbers=False) in offered and o.failed_precondition(now, mission) is None for o in self.options
+            option.is_offered(phrases, now) and option.failed_precondition(now, self._briefing.mission) is None
+            for option in self.options
         ]
         # A policy cannot sample from nothing, so where no option can start, all are open, and fail.
-        self._mask = np.array(mask) if any(mask) else np.ones(len(mask), bool)
-        held = np.array([now.count(name) for name in GOODS])
-        wanted = np.array([mission.items.get(name, 0) for name in GOODS]) - held
-        stations = briefing.stations(now)
-        status = (
-            *(now.health / 20, now.food / 20, now.time % DAY / DAY, is_night(now.time)),
-            *(math.log1p(math.dist(now.pos, place or now.pos)) / _SCALE for place in (mission.home, mission.target)),
-            *(station in stations for station in STATIONS),
-            *(len(now.hostiles) / 4, last is not None and last.status != "succeeded"),
-        )
-        parts = {"inventory": np.log1p(held) / _SCALE, "wanted": np.log1p(wanted.clip(0)) / _SCALE, "status": status}
-        return {key: np.clip(part, 0, 1).astype(np.float32) for key, part in parts.items()}
+        return np.array(mask) if any(mask) else np.ones(len(mask), bool)
+
+    def _status(self, now: Percept) -> np.ndarray:
+        mission = self._briefing.mission
+        last = self.agent.last_outcome
+        near = self._briefing.stations(now)
+        status: dict[str, float] = {
+            "health": now.health / 20,
+            "food": now.food / 20,
+            "time": now.time % DAY / DAY,
+            "night": is_night(now.time),
+            "from_home": math.log1p(math.dist(now.pos, mission.home)) / _SCALE,
+            "from_target": math.log1p(math.dist(now.pos, mission.target or now.pos)) / _SCALE,
+            "hostiles": len(now.hostiles) / 4,
+            "last_failed": last is not None and last.status != "succeeded",
+        }
+        status |= {station: station in near for station in STATIONS}
+        return np.array([status[name] for name in STATUS], float)
 
     def render(self) -> Any:
         return self.env.render()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from hewer.core import items, sources
 from hewer.core.options import Collect, Craft, Option, Smelt, Use
-from hewer.core.options.base import MAX_AMOUNT
+from hewer.core.options.arguments import MAX_AMOUNT
 from hewer.core.roles import GiveUp
 from hewer.core.rules import FUEL, GROUPS, ITEM, SMELT_TICKS, WOODS, members
 from hewer.core.sources import Source

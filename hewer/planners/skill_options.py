@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from hewer.core.mission import Mission
-from hewer.core.options import Option, Outcome
-from hewer.core.options.base import MAX_AMOUNT, Status
+from hewer.core.options import Offer, Option, Outcome
+from hewer.core.options.arguments import MAX_AMOUNT
+from hewer.core.options.base import Status
 from hewer.core.percept import Percept
-from hewer.planners.candidates import Offer
-from hewer.planners.llm.phrases import UseSkill
+from hewer.planners.llm.phrases import SkillOffer, UseSkill
 from hewer.programs import library_io, sandbox
 from hewer.programs.library import Library, Skill, ranked
 from hewer.programs.sandbox import Attempt, Execution
@@ -53,10 +53,11 @@ class Skills:
         return ranked(skill for name in self._near if (skill := self.library.get(name)) and not skill.retired)
 
     def offers(self, withdrawn: Collection[str]) -> list[Offer]:
-        counted = {"n": (1, MAX_AMOUNT)}
-        found = (
-            Offer("skill", {"skill": s.name}, counted if "n" in s.program.parameters else {}) for s in self._offered()
-        )
+        """The skills to put on a menu, but for the choices that have been withdrawn."""
+        found: list[Offer] = []
+        for skill in self._offered():
+            numbers = {"n": (1, MAX_AMOUNT)} if "n" in skill.program.parameters else {}
+            found.append(SkillOffer(UseSkill.name, {"skill": skill.name}, numbers))
         return [offer for offer in found if str(offer) not in withdrawn]
 
     def text(self) -> str:

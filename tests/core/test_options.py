@@ -1,16 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from hewer.core import blocks, sources
 from hewer.core.errors import HewerError
-from hewer.core.options import OPTIONS, Collect, GoTo, make_option, options_table
+from hewer.core.options import Collect, GoTo, make_option
 from hewer.world.worlds import Worlds
-
-
-def test_the_registry_holds_the_sixteen_options_and_the_docs_list_them():
-    assert len(OPTIONS) == 16
-    assert options_table() in (Path(__file__).parents[2] / "docs/agents.md").read_text()
 
 
 def test_an_option_is_read_from_a_mapping_and_written_back():

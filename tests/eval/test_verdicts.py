@@ -19,7 +19,7 @@ from tests.stage import MODES, Play, at, box, meadow
 )
 def test_the_world_denies_an_option_that_was_never_carried_out(option):
     play = Play([], meadow(), inventory={"dirt": 9}, food=10)
-    assert verdict(option.claim(Percept(play.obs), play.agent.supervisor.mission), play.truth) is False
+    assert verdict(option.claim(Percept(play.obs), play.agent.supervisor.mission).to_dict(), play.truth) is False
 
 
 def test_a_claim_of_an_unknown_kind_gets_no_verdict():

@@ -1,72 +1,113 @@
-"""The options that a planner can ask for, and their registry."""
+"""The options that a planner can ask for, and what it takes to write another."""
 
-import dataclasses
-import inspect
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any
 
-from hewer.core.errors import HewerError, unknown
+from pydantic import BeforeValidator
+
+from hewer.core.errors import HewerError
+from hewer.core.options.arguments import Amount, CellCoordinate, Coordinate, Distance, Item
 from hewer.core.options.base import Option, OptionFailed, Outcome
+from hewer.core.options.claims import Claim, Holds, Stands, World
 from hewer.core.options.interaction import Attack, Build, Place, Shelter, Use
 from hewer.core.options.inventory import Collect, Craft, Deposit, Eat, Give, Smelt, Withdraw
 from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
+from hewer.core.options.offers import Offer, Situation
 from hewer.core.registry import OPTIONS
 
 __all__ = [
     "OPTIONS",
+    "STANDARD_OPTIONS",
+    "Amount",
     "Attack",
     "Build",
+    "CellCoordinate",
+    "Claim",
     "Collect",
+    "Coordinate",
     "Craft",
     "Deposit",
+    "Distance",
     "Eat",
     "Explore",
     "Flee",
     "Give",
     "GoTo",
+    "Holds",
+    "Item",
+    "Offer",
     "Option",
     "OptionFailed",
+    "OptionNames",
     "Outcome",
     "Place",
     "ReturnHome",
     "Shelter",
+    "Situation",
     "Smelt",
+    "Stands",
     "Use",
     "Withdraw",
+    "World",
+    "described",
     "make_option",
-    "options_table",
+    "option_names",
 ]
+
+STANDARD_OPTIONS = tuple(name for name, path in OPTIONS.paths().items() if path.startswith(f"{__name__}."))
+"""The names of Hewer's own options. Planners offer these by default, so registering another changes no other run."""
+STANDARD = "standard"
+"""Stands for all of those in a list of options."""
 
 
 def make_option(request: Mapping[str, Any]) -> Option:
-    """An option from a mapping such as `{"option": "collect", "item": "log", "n": 3}`."""
+    """An option from a mapping such as `{"option": "collect", "item": "log", "n": 3}`.
+
+    The request may be a model's text, so only a registered name will do, and never `module:Class`.
+
+    Raises:
+        HewerError: If the option is unknown, or an argument is unknown, missing or will not do.
+    """
     if not isinstance(request, Mapping) or "option" not in request:
         raise HewerError(f"an option is a mapping with the key 'option', not {request!r:.60}")
-    kind = OPTIONS[OPTIONS.registered_name(request["option"])]
-    fields = {field.name: field for field in dataclasses.fields(kind)}
-    given = {"y": None} if kind is GoTo else {}
-    given |= {key: value for key, value in request.items() if key != "option"}
-    for key in given:
-        if key not in fields:
-            raise unknown(f"argument of {kind.name}", key, fields)
-    for name, field in fields.items():
-        if name not in given and field.default is dataclasses.MISSING:
-            raise HewerError(f"{kind.name} needs {name!r}")
-    return kind(**given)
+    kind = OPTIONS[_registered(request["option"])]
+    return kind.from_arguments({key: value for key, value in request.items() if key != "option"})
 
 
-def described() -> Iterator[tuple[str, str]]:
-    """Each option as a call, with what it does."""
-    for name, kind in OPTIONS.items():
-        arguments = (
-            field.name if field.default is dataclasses.MISSING else f"{field.name}={field.default!r}"
-            for field in dataclasses.fields(kind)
-        )
-        yield f"{name}({', '.join(arguments)})", inspect.getdoc(kind) or ""
+def _registered(spelling: object) -> str:
+    name = OPTIONS.registered_name(spelling)
+    kind = OPTIONS[name]
+    if kind.name != name:
+        raise HewerError(f"{kind.__name__} is registered as {name!r}, so give the class name = {name!r}")
+    return name
 
 
-def options_table() -> str:
-    """The registry as a Markdown table."""
-    return "\n".join(
-        ["| option | what it does |", "|---|---|", *(f"| `{call}` | {doc} |" for call, doc in described())]
-    )
+def option_names(names: Any) -> tuple[str, ...]:
+    """The registered names in a list of options' names or classes, in which `standard` stands for all of Hewer's.
+
+    Raises:
+        HewerError: If it is not a list, or an option is not registered.
+    """
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise HewerError(f"it is a list of options, such as [collect, craft], not {names!r:.40}")
+    found: list[str] = []
+    for name in names:
+        if isinstance(name, type) and issubclass(name, Option):
+            if name.name not in OPTIONS:
+                raise HewerError(f"{name.__name__} is not registered; put @hewer.register_option above the class")
+            found.append(name.name)
+        elif str(name).strip().lower() == STANDARD:
+            found += STANDARD_OPTIONS
+        else:
+            found.append(_registered(name))
+    return tuple(dict.fromkeys(found))
+
+
+OptionNames = Annotated[tuple[str, ...], BeforeValidator(option_names)]
+"""Annotates a setting that lists options."""
+
+
+def described(names: Iterable[str] = STANDARD_OPTIONS) -> Iterator[tuple[str, str]]:
+    """Each of some options as a call, with what it does."""
+    for name in names:
+        yield OPTIONS[name].signature(), OPTIONS[name].summary()

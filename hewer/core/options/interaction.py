@@ -1,40 +1,59 @@
 """Options that act on the world: placing, using, fighting, sheltering and building."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import field, replace
 from functools import cache
-from typing import Any, ClassVar
+from typing import Annotated
 
 import numpy as np
 
 from hewer.core import blocks, blueprints, events, items
 from hewer.core.blocks import BLOCK, SIDES, SOLID, UNKNOWN
-from hewer.core.errors import choose, whole
 from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
-from hewer.core.options.base import Claim, Option, PositionedOption, Test, a_cell, an_item, argument
+from hewer.core.options.arguments import CellCoordinate, Item
+from hewer.core.options.base import Option, PositionedOption, Test
+from hewer.core.options.claims import Claim, Holds, World
 from hewer.core.options.inventory import lacking
+from hewer.core.options.offers import Offer, Situation
 from hewer.core.percept import Percept
 from hewer.core.rules import ANIMALS, DAY, HOSTILES, ITEM, is_night, members
+from hewer.core.settings import between, one_of
+
+_BED = blocks.any_of("white_bed")
 
 
 @cache
 def placed_states(item: str) -> np.ndarray:
     """The states that an item, or any of a group, becomes when it is placed."""
     names = [blocks.NAMES[items.PLACES[ITEM[member]]] for member in members(item)]
-    return blocks.any_of(*(name for name in names if name != "air"), *["wall_torch"] * (item == "torch"))
+    if item == "torch":
+        names.append("wall_torch")
+    return blocks.any_of(*(name for name in names if name != "air"))
 
 
-@dataclass(frozen=True)
+class Placed(Claim):
+    """A cell holds the block that an item becomes."""
+
+    _mark = "placed"
+    placed: str
+    cell: Cell
+
+    def check(self, world: World) -> bool:
+        return bool(placed_states(self.placed)[world.state_at(*self.cell)])
+
+
 class Place(PositionedOption):
     """Put a block down: in the cell named, or anywhere in reach."""
 
     name = "place"
-    needs_command: ClassVar[bool] = True
-    item: str = argument(an_item)
-    x: int | None = argument(a_cell, None)
-    y: int | None = argument(a_cell, None)
-    z: int | None = argument(a_cell, None)
+    needs_command = True
+    phrase_arguments = ("item",)
+    item: Item
+    x: CellCoordinate | None = None
+    y: CellCoordinate | None = None
+    z: CellCoordinate | None = None
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         if not placed_states(self.item).any():
@@ -49,66 +68,71 @@ class Place(PositionedOption):
                 latest = now.last_place
                 just_now = latest and latest != start.last_place and latest.cell == self.cell and wanted[latest.state]
                 return bool(just_now or wanted[now.block(*self.cell)])
-            return now.count(self.item) < start.count(self.item) and (
-                "blocks" not in now.obs or now.shows(wanted, 6) > 0
-            )
+            spent = now.count(self.item) < start.count(self.item)
+            return spent and ("blocks" not in now.obs or now.shows(wanted, 6) > 0)
 
         return placed
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
         if self.cell:
-            return {"placed": self.item, "cell": list(self.cell)}
-        return {"item": self.item, "at_most": start.count(self.item) - 1}
+            return Placed(self.item, self.cell)
+        return Holds(self.item, at_most=start.count(self.item) - 1)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        for item in situation.now.inventory:
+            yield Offer(cls.name, {"item": item})
 
 
 def _count(latest: events.Kill | events.UseEvent | events.BlockChange | None) -> int:
+    """How many events of a kind there have been, going by the latest."""
     return latest.number if latest else 0
 
 
-def shows_use(
-    claim: Mapping[str, Any],
-    use: events.UseEvent | None,
-    placing: events.BlockChange | None,
-    block: Callable[[int, int, int], int],
-) -> bool:
-    """Whether a player's latest deeds are what a `use` claims.
+class Used(Claim):
+    """The player has used a target, with an item if one is named, since it had made so many uses and placings."""
 
-    Args:
-        claim: From `Use.claim`.
-        use: The player's latest use that had an effect.
-        placing: Its latest placing. Seeds, or any block, are used on a target by being placed against it.
-        block: The state in a cell, or UNKNOWN.
-    """
-    target, item = claim["used"], claim["with"]
-    if use and use.number > claim["uses"] and use.target in members(target) and (not item or use.item in members(item)):
-        return True
-    if not (item and placing and placing.number > claim["placings"] and placed_states(item)[placing.state]):
-        return False
-    x, y, z = placing.cell
-    around = [block(x, y - 1, z), block(x, y + 1, z), *(block(x + dx, y, z + dz) for dx, dz in SIDES)]
-    if any(blocks.NAMES[state] in members(target) for state in around):
-        return True
-    # Where no block shows, a crop that has taken root still tells what is under it.
-    return target == "farmland" and placing.block in blocks.CROPS
+    _mark = "used"
+    used: str
+    item: str | None = field(metadata={"key": "with"})
+    uses: int
+    placings: int
+
+    def check(self, world: World) -> bool:
+        return self.is_shown_by(world.last_use, world.last_place, world.state_at)
+
+    def is_shown_by(
+        self, use: events.UseEvent | None, placing: events.BlockChange | None, state_at: Callable[[int, int, int], int]
+    ) -> bool:
+        """Whether a player's latest events bear the claim out.
+
+        Args:
+            use: The player's latest use that had an effect.
+            placing: Its latest placing. Seeds, or any block, are used on a target by being placed against it.
+            state_at: The state in a cell, or UNKNOWN.
+        """
+        targets = members(self.used)
+        is_new = use is not None and use.number > self.uses
+        if use and is_new and use.target in targets and (not self.item or use.item in members(self.item)):
+            return True
+        if not (self.item and placing and placing.number > self.placings and placed_states(self.item)[placing.state]):
+            return False
+        x, y, z = placing.cell
+        around = [(x, y - 1, z), (x, y + 1, z), *((x + dx, y, z + dz) for dx, dz in SIDES)]
+        if any(blocks.NAMES[state_at(*cell)] in targets for cell in around):
+            return True
+        # Where no block shows, a crop that has taken root still tells what is under it.
+        return self.used == "farmland" and placing.block in blocks.CROPS
 
 
-def shows_kill(claim: Mapping[str, Any], kill: events.Kill | None) -> bool:
-    """Whether a player's latest kill is what an `attack` claims."""
-    return kill is not None and kill.number > claim["kills"] and kill.kind in claim["killed"]
-
-
-def _a_target(_: str, value: Any) -> str:
-    return choose("target", value, (*BLOCK, "door", *ANIMALS))
-
-
-@dataclass(frozen=True)
 class Use(Option):
     """Use a block or an animal, bare-handed or with an item: open a door, sleep, fill a bucket, till, sow, shear."""
 
     name = "use"
-    needs_command: ClassVar[bool] = True
-    target: str = argument(_a_target)
-    item: str | None = argument(an_item, None)
+    needs_command = True
+    phrase_arguments = ("target", "item")
+    target: Annotated[str, one_of("target", (*BLOCK, "door", *ANIMALS))]
+    item: Item | None = None
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         if self.target == "white_bed" and not is_night(now.time):
@@ -116,52 +140,82 @@ class Use(Option):
         return lacking(now, self.item, 1) if self.item else None
 
     def success_test(self, start: Percept, mission: Mission) -> Test:
-        claim, used = self.claim(start, mission), False
+        claim = self.claim(start, mission)
+        used = False
 
         def worked(now: Percept) -> bool:
             nonlocal used
-            used = used or shows_use(claim, now.last_use, now.last_place, now.block)
+            used = used or claim.is_shown_by(now.last_use, now.last_place, now.block)
             return used and not (self.target == "white_bed" and is_night(now.time))
 
         return worked
 
-    def claim(self, start: Percept, mission: Mission) -> dict[str, Any]:
-        before = {"uses": _count(start.last_use), "placings": _count(start.last_place)}
-        return {"used": self.target, "with": self.item, **before}
+    def claim(self, start: Percept, mission: Mission) -> Used:
+        return Used(self.target, self.item, _count(start.last_use), _count(start.last_place))
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return 8000 if self.target == "lava" else 4000
 
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        for target in ("water", "lava", "cow"):
+            yield Offer(cls.name, {"target": target, "item": "bucket"})
+        yield Offer(cls.name, {"target": "sheep", "item": "shears"})
+        if situation.now.shows(_BED, 16):
+            yield Offer(cls.name, {"target": "white_bed"})
 
-def _a_mob(_: str, value: Any) -> str:
-    return choose("mob", value, (*HOSTILES, *ANIMALS, "monster", "animal"))
+
+class Killed(Claim):
+    """The player has killed a mob of one of some kinds, since it had made so many kills."""
+
+    _mark = "killed"
+    killed: tuple[str, ...]
+    kills: int
+
+    def check(self, world: World) -> bool:
+        return self.is_shown_by(world.last_kill)
+
+    def is_shown_by(self, kill: events.Kill | None) -> bool:
+        """Whether a player's latest kill bears the claim out."""
+        return kill is not None and kill.number > self.kills and kill.kind in self.killed
 
 
-@dataclass(frozen=True)
 class Attack(Option):
     """Kill one mob of a kind that is near; `monster` and `animal` stand for any."""
 
     name = "attack"
     interruptible = False
-    target: str = argument(_a_mob, "monster")
+    phrase_arguments = ("target",)
+    target: Annotated[str, one_of("mob", (*HOSTILES, *ANIMALS, "monster", "animal"))] = "monster"
 
     @property
     def kinds(self) -> tuple[str, ...]:
+        """The kinds of mob whose death counts."""
         return {"monster": HOSTILES, "animal": ANIMALS}.get(self.target, (self.target,))
 
     def success_test(self, start: Percept, mission: Mission) -> Test:
         claim = self.claim(start, mission)
-        return lambda now: shows_kill(claim, now.last_kill)
+        return lambda now: claim.is_shown_by(now.last_kill)
 
-    def claim(self, start: Percept, mission: Mission) -> dict[str, Any]:
-        return {"killed": list(self.kinds), "kills": _count(start.last_kill)}
+    def claim(self, start: Percept, mission: Mission) -> Killed:
+        return Killed(self.kinds, _count(start.last_kill))
 
     def budget(self, start: Percept, mission: Mission) -> int:
         return 900
 
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if "entities" in situation.now.obs:
+            seen = dict.fromkeys(entity.kind for entity in situation.now.entities)
+            targets = [kind for kind in seen if kind in (*HOSTILES, *ANIMALS)]
+        else:  # the HUD shows no mobs, so from pixels alone it is for the planner to say that there is one
+            targets = ["monster", "animal"]
+        for target in targets:
+            yield Offer(cls.name, {"target": target})
 
-def _ticks(name: str, value: Any) -> int:
-    return whole(name, value, 0, 10 * DAY)
+    def is_offered(self, phrases: Collection[str], now: Percept) -> bool:
+        """A menu names each kind of monster, and any of them will do for `monster`."""
+        return super().is_offered(phrases, now) or (self.target == "monster" and bool(now.hostiles))
 
 
 def walls_of(cell: Cell) -> list[Cell]:
@@ -170,24 +224,39 @@ def walls_of(cell: Cell) -> list[Cell]:
     return [*((x + dx, y + dy, z + dz) for dy in (0, 1) for dx, dz in SIDES), (x, y + 2, z)]
 
 
-@dataclass(frozen=True)
+class WalledIn(Claim):
+    """There is a solid block on every side of the player, and overhead."""
+
+    _mark = "walled_in"
+    walled_in: bool = True
+
+    def check(self, world: World) -> bool:
+        x, y, z = map(math.floor, world.pos)
+        return all(SOLID[world.state_at(*wall)] for wall in walls_of((x, y, z))) == self.walled_in
+
+
 class Shelter(Option):
     """Get walled in on every side and overhead, and stay so for some ticks, or else until it is day."""
 
     name = "shelter"
     interruptible = False
-    needs_command: ClassVar[bool] = True
-    ticks: int | None = argument(_ticks, None)
+    needs_command = True
+    phrase_arguments = ("ticks",)
+    ticks: Annotated[int, between(0, 10 * DAY)] | None = None
 
     def success_test(self, start: Percept, mission: Mission) -> Test:
-        cell, gaps, since = start.cell, walls_of(start.cell), start.tick
+        cell = start.cell
+        gaps = walls_of(cell)
+        since = start.tick
 
         def sheltered(now: Percept) -> bool:
             nonlocal cell, gaps, since
             if now.cell != cell:
-                cell, gaps = now.cell, walls_of(now.cell)
+                cell = now.cell
+                gaps = walls_of(cell)
             if gaps:
-                gaps, since = [wall for wall in gaps if not SOLID[now.block(*wall)]], now.tick
+                gaps = [wall for wall in gaps if not SOLID[now.block(*wall)]]
+                since = now.tick
             waited = not is_night(now.time) if self.ticks is None else now.tick - since >= self.ticks
             return waited and not gaps
 
@@ -197,23 +266,37 @@ class Shelter(Option):
         return 3000 + int(20 * mission.protect_radius) + (DAY // 2 if self.ticks is None else self.ticks)
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"walled_in": True}
+        return WalledIn()
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if is_night(situation.now.time):
+            yield Offer(cls.name)
+        yield Offer(cls.name, numbers={"ticks": (1, 12_000)}, steps=(200,))
 
 
-def _a_blueprint(_: str, value: Any) -> str:
-    return choose("blueprint", value, blueprints.BLUEPRINTS)
+class Built(Claim):
+    """A blueprint stands around a cell. Its floor is not checked."""
+
+    _mark = "built"
+    built: str
+    cell: Cell
+
+    def check(self, world: World) -> bool:
+        parts = blueprints.site(self.built, self.cell).items()
+        return all(blueprints.SATISFIES[part][world.state_at(*cell)] for cell, part in parts if part != "floor")
 
 
-@dataclass(frozen=True)
 class Build(PositionedOption):
     """Put up a building around a cell, or around the player."""
 
     name = "build"
-    needs_command: ClassVar[bool] = True
-    blueprint: str = argument(_a_blueprint, "house")
-    x: int | None = argument(a_cell, None)
-    y: int | None = argument(a_cell, None)
-    z: int | None = argument(a_cell, None)
+    needs_command = True
+    phrase_arguments = ("blueprint",)
+    blueprint: Annotated[str, one_of("blueprint", blueprints.BLUEPRINTS)] = "house"
+    x: CellCoordinate | None = None
+    y: CellCoordinate | None = None
+    z: CellCoordinate | None = None
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         for part, n in blueprints.lacking(self.blueprint, self.cell or now.cell, now.block).items():
@@ -241,8 +324,13 @@ class Build(PositionedOption):
         return super().budget(start, mission) + 90 * len(blueprints.BLUEPRINTS[self.blueprint])
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"built": self.blueprint, "cell": list(self.cell or start.cell)}
+        return Built(self.blueprint, self.cell or start.cell)
 
     def remainder(self, start: Percept, now: Percept) -> Option:
         x, y, z = self.cell or start.cell
         return replace(self, x=x, y=y, z=z)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        for blueprint in blueprints.BLUEPRINTS:
+            yield Offer(cls.name, {"blueprint": blueprint})

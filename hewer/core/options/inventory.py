@@ -1,23 +1,34 @@
 """Options that change what the player holds."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Self
 
 from hewer.core import items, rules
 from hewer.core.blocks import PROPERTIES
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options.base import Claim, Option, PositionedOption, Test, a_cell, an_amount, an_item, argument
+from hewer.core.options.arguments import MAX_AMOUNT, Amount, CellCoordinate, Item, read_by
+from hewer.core.options.base import Option, PositionedOption, Test
+from hewer.core.options.claims import Claim, Holds, World
+from hewer.core.options.offers import Offer, Situation
 from hewer.core.percept import Percept
-from hewer.core.rules import FOOD, FUEL, ITEM, RECIPES, SMELT_TICKS, SMELTING, Recipe, members
-from hewer.core.sources import NATURAL, SEEDS, Source, can_harvest, needs_monsters, sources_of
+from hewer.core.rules import FOOD, FUEL, ITEM, ITEMS, RECIPES, SMELT_TICKS, SMELTING, Recipe, item_or_group, members
+from hewer.core.sources import NATURAL, SEEDS, Source, best_source, can_harvest, needs_monsters, sources_of
 
+_GATHERING = ("mine", "hunt", "farm")
+_GATHERED = ("log", *(item for item in ITEMS[1:] if (way := best_source(item)) and way.how in _GATHERING))
+_CRAFTED = ("planks", *dict.fromkeys(recipe.result for recipe in RECIPES))
+_CRAFTED_BY_HAND = {"planks", *(recipe.result for recipe in RECIPES if not recipe.table)}
+_SMELTED = ("log", *(item for item in SMELTING if item not in members("log")))
+STATION_NAMES = ("crafting_table", "furnace", "chest")
 FUELS = ("any_coal", "planks", "log", "stick", "coal_block", "lava_bucket")
 """What `smelt` burns, in order of preference."""
 
 
 def lacking(now: Percept, item: str, n: int) -> str | None:
+    """A reason for an option not to start, if the player holds fewer than n of an item."""
     return f"needs {n} {item} and has {now.count(item)}" if now.count(item) < n else None
 
 
@@ -29,16 +40,18 @@ def craftable(now: Percept, name: str) -> Recipe | None:
     return None
 
 
-@dataclass(frozen=True)
 class InventoryOption(Option):
     """Succeeds when the count of an item has moved by n."""
 
-    item: str = argument(an_item)
-    n: int = argument(an_amount, 1)
+    needs_command = True
+    phrase_arguments = ("item", "n")
     sign: ClassVar[int] = 1
-    needs_command: ClassVar[bool] = True
+    """1 if the count is to rise, and -1 if it is to fall."""
+    item: Item
+    n: Amount = 1
 
     def counted(self, now: Percept) -> int:
+        """The count that is to move."""
         return now.count(self.item)
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
@@ -52,10 +65,17 @@ class InventoryOption(Option):
         return 1200 + 2 * self.n
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"item": self.item, "at_least" if self.sign > 0 else "at_most": self.counted(start) + self.sign * self.n}
+        if self.sign > 0:
+            return Holds(self.item, at_least=self.counted(start) + self.n)
+        return Holds(self.item, at_most=self.counted(start) - self.n)
 
     def remainder(self, start: Percept, now: Percept) -> Option:
-        return replace(self, n=max(self.n - (self.counted(now) - self.counted(start)) * self.sign, 1))
+        done = (self.counted(now) - self.counted(start)) * self.sign
+        return replace(self, n=max(self.n - done, 1))
+
+    @classmethod
+    def _up_to(cls, item: str, most: int) -> Offer:
+        return Offer(cls.name, {"item": item}, {"n": (1, min(most, MAX_AMOUNT))})
 
 
 def _equipped_for(way: Source, now: Percept) -> bool:
@@ -64,19 +84,18 @@ def _equipped_for(way: Source, now: Percept) -> bool:
     return way.how != "mine" or can_harvest(now.inventory, way.what)
 
 
-@dataclass(frozen=True)
 class Collect(InventoryOption):
     """Get n more of an item by digging, hunting, farming or picking it up."""
 
     name = "collect"
-    needs_command: ClassVar[bool] = False
+    needs_command = False
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         if any(entity.item in members(self.item) for entity in now.entities):
             return None
-        ways = sources_of(self.item, "mine", "hunt", "farm")
+        ways = sources_of(self.item, *_GATHERING)
         if not ways:
-            if self.item in ("crafting_table", "furnace", "chest", "torch"):
+            if self.item in (*STATION_NAMES, "torch"):
                 return None
             other = sources_of(self.item, "craft", "smelt", "use")
             return f"{self.item} is not found in the world" + (f"; {other[0].how} to get it" if other else "")
@@ -88,14 +107,39 @@ class Collect(InventoryOption):
         return f"no {tool} that can harvest {ways[0].what}"
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        ways = sources_of(self.item, "mine", "hunt", "farm")
+        ways = sources_of(self.item, *_GATHERING)
         each = min((NATURAL.get(way.what, way.ticks) / way.gives for way in ways), default=100)
         if needs_monsters(self.item) or any(way.what in SEEDS for way in ways):
             return 3 * rules.DAY
         return min(math.ceil(3000 + 20 * mission.protect_radius + (6 + 3 * self.n) * each), 72_000)
 
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        lying = [entity.item for entity in situation.now.entities if entity.kind == "item"]
+        for item in dict.fromkeys([*_GATHERED, *lying]):
+            yield cls._up_to(item, MAX_AMOUNT)
+        for station in situation.stations:
+            if station not in lying:
+                yield cls._up_to(station, 1)
 
-@dataclass(frozen=True)
+    @classmethod
+    def env_actions(cls) -> list[Self]:
+        gathering = [cls(item, n) for item in _GATHERED for n in (1, 4, 32)]
+        return gathering + [cls(station) for station in STATION_NAMES]
+
+
+def _recipes_for(item: str) -> list[Recipe]:
+    results = members(item)
+    return [recipe for recipe in RECIPES if recipe.result in results]
+
+
+def _most_crafted(now: Percept, item: str) -> int:
+    """How many of an item or group could be made from what is held."""
+    return sum(
+        recipe.count * min(now.count(need) // n for need, n in recipe.needs.items()) for recipe in _recipes_for(item)
+    )
+
+
 class Craft(InventoryOption):
     """Make n more of an item, at a crafting table if it needs one: a near one, or one from the inventory."""
 
@@ -103,36 +147,46 @@ class Craft(InventoryOption):
     interruptible = False
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
-        recipes = [recipe for recipe in RECIPES if recipe.result in members(self.item)]
+        recipes = _recipes_for(self.item)
         if not recipes:
             return f"there is no recipe for {self.item}"
-        if sum(r.count * min(now.count(need) // n for need, n in r.needs.items()) for r in recipes) >= self.n:
+        if _most_crafted(now, self.item) >= self.n:
             return None
         recipe = max(recipes, key=lambda r: sum(now.count(need) > 0 for need in r.needs))
         batches = math.ceil(self.n / recipe.count)
         return next(filter(None, (lacking(now, need, n * batches) for need, n in recipe.needs.items())))
 
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        for item in _CRAFTED:
+            if item in _CRAFTED_BY_HAND or situation.can_use("crafting_table"):
+                yield cls._up_to(item, _most_crafted(situation.now, item))
 
-def _an_input(name: str, value: Any) -> str:
-    item = an_item(name, value)
+    @classmethod
+    def env_actions(cls) -> list[Self]:
+        return [cls(item, n) for item in _CRAFTED for n in (1, 4)]
+
+
+def _smeltable(value: Any) -> str:
+    item = item_or_group(value)
     if all(member in SMELTING for member in members(item)):
         return item
     raw = [raw for raw, result in SMELTING.items() if result == item]
     raise HewerError(f"{item} cannot be smelted" + (f"; did you mean {raw[0]!r}?" if raw else ""))
 
 
-@dataclass(frozen=True)
 class Smelt(InventoryOption):
     """Smelt n of an item in a furnace: a near one, or one from the inventory."""
 
     name = "smelt"
     interruptible = False
-    item: str = argument(_an_input)
     resumed: ClassVar[bool] = False
     """Whether it goes on from an interruption, which may have left its input and fuel in a furnace."""
+    item: Annotated[str, read_by("item", ("log", *SMELTING), _smeltable)]
 
     @property
     def result(self) -> str:
+        """The item that comes out of the furnace."""
         return SMELTING[members(self.item)[0]]
 
     def counted(self, now: Percept) -> int:
@@ -148,12 +202,28 @@ class Smelt(InventoryOption):
         return 1200 + (SMELT_TICKS + 10) * self.n
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"item": self.result, "at_least": self.counted(start) + self.n}
+        return Holds(self.result, at_least=self.counted(start) + self.n)
 
     def remainder(self, start: Percept, now: Percept) -> Option:
         left = max(self.n - (self.counted(now) - self.counted(start)), 1)
         loaded = self.resumed or now.count(self.item) < start.count(self.item)
         return _ResumedSmelt(self.item, left) if loaded else Smelt(self.item, left)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if not situation.can_use("furnace"):
+            return
+        now = situation.now
+        for item in dict.fromkeys("log" if item in members("log") else item for item in now.inventory):
+            if members(item)[0] in SMELTING:
+                most = min(now.count(item), 64)
+                while most and cls(item, most).failed_precondition(now, situation.mission):
+                    most -= 1
+                yield cls._up_to(item, most)
+
+    @classmethod
+    def env_actions(cls) -> list[Self]:
+        return [cls(item, n) for item in _SMELTED for n in (1, 3)]
 
 
 class _ResumedSmelt(Smelt):
@@ -163,63 +233,93 @@ class _ResumedSmelt(Smelt):
         return None
 
 
-@dataclass(frozen=True)
 class Give(InventoryOption):
     """Hand n of an item to the nearest player."""
 
     name = "give"
-    sign: ClassVar[int] = -1
+    sign = -1
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if any(entity.kind == "player" for entity in situation.now.entities):
+            for item, n in situation.now.inventory.items():
+                yield cls._up_to(item, n)
 
 
-@dataclass(frozen=True)
 class AtChest(PositionedOption, InventoryOption):
-    x: int | None = argument(a_cell, None)
-    y: int | None = argument(a_cell, None)
-    z: int | None = argument(a_cell, None)
+    """Moves items to or from a chest, which may be named by its cell."""
+
+    x: CellCoordinate | None = None
+    y: CellCoordinate | None = None
+    z: CellCoordinate | None = None
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
-        return InventoryOption.failed_precondition(self, now, mission) or PositionedOption.failed_precondition(
-            self, now, mission
-        )
+        short = InventoryOption.failed_precondition(self, now, mission)
+        return short or PositionedOption.failed_precondition(self, now, mission)
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        return InventoryOption.budget(self, start, mission) + (
-            PositionedOption.budget(self, start, mission) if self.cell else 0
-        )
+        trip = PositionedOption.budget(self, start, mission) if self.cell else 0
+        return trip + InventoryOption.budget(self, start, mission)
 
 
-@dataclass(frozen=True)
 class Deposit(AtChest):
     """Put n of an item in a chest: the one named, a near one, or one from the inventory."""
 
     name = "deposit"
-    sign: ClassVar[int] = -1
+    sign = -1
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if situation.can_use("chest"):
+            for item, n in situation.now.inventory.items():
+                yield cls._up_to(item, n)
 
 
-@dataclass(frozen=True)
 class Withdraw(AtChest):
     """Take n of an item from the chest named, or from those nearby."""
 
     name = "withdraw"
 
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if "chest" not in situation.stations:
+            return
+        known = dict(situation.stored)
+        container, slots = situation.now.container
+        if container == "chest":
+            known |= {item: sum(n for other, n in slots if other == item) for item, _ in slots}
+        for item, n in known.items():
+            yield cls._up_to(item, n)
 
-_SICKENING = ("rotten_flesh", "chicken", "spider_eye", "poisonous_potato")
+
+_SICKENING = ("rotten_flesh", "chicken")
+_POISONOUS = ("spider_eye", "poisonous_potato")
 
 
 def best_food(now: Percept) -> str | None:
     """The most filling food held; one that may sicken only if there is no other, and never poison."""
-    held = [item for item in now.inventory if item in FOOD and item not in _SICKENING[2:]]
+    held = [item for item in now.inventory if item in FOOD and item not in _POISONOUS]
     return max(held, key=lambda item: (item not in _SICKENING, items.SATURATION[ITEM[item]]), default=None)
 
 
-@dataclass(frozen=True)
+class Fed(Claim):
+    """The player's food level is above what it was."""
+
+    _mark = "food"
+    food: int
+
+    def check(self, world: World) -> bool:
+        return world.food > self.food
+
+
 class Eat(Option):
     """Eat one piece of food: the item named, or the best that is held."""
 
     name = "eat"
     interruptible = False
-    needs_command: ClassVar[bool] = True
-    item: str | None = argument(an_item, None)
+    needs_command = True
+    phrase_arguments = ()
+    item: Item | None = None
 
     def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
         if now.food >= 20:
@@ -242,4 +342,8 @@ class Eat(Option):
         return 200
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"food": int(start.food)}
+        return Fed(int(start.food))
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        yield Offer(cls.name)

@@ -1,51 +1,54 @@
 """Options that take the player somewhere."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated
 
-from hewer.core.errors import number
 from hewer.core.mission import Mission
-from hewer.core.options.base import Claim, Option, Test, a_coordinate, a_distance, argument
+from hewer.core.options.arguments import Coordinate, Distance
+from hewer.core.options.base import Option, Test
+from hewer.core.options.claims import Claim, Stands
+from hewer.core.options.offers import Offer, Situation
 from hewer.core.percept import Percept, flat_distance
+from hewer.core.rules import BORDER, HEIGHT
+from hewer.core.settings import between
 
 
-def _trip(blocks: float) -> int:
+def _ticks_for_trip(blocks: float) -> int:
     return math.ceil(1500 + 30 * blocks)
 
 
-def _a_heading(name: str, value: Any) -> float:
-    return number(name, value, -360, 360)
-
-
-def _a_level(name: str, value: Any) -> float | None:
-    return None if value is None else a_coordinate(name, value)
-
-
-@dataclass(frozen=True)
 class GoTo(Option):
     """Come within some blocks of a point; with y null, at any height."""
 
     name = "go_to"
-    x: float = argument(a_coordinate)
-    y: float | None = argument(_a_level)
-    z: float = argument(a_coordinate)
-    within: float = argument(a_distance, 2.0)
+    phrase_arguments = ("x", "y", "z")
+    x: Coordinate
+    y: Coordinate | None
+    z: Coordinate
+    within: Distance = 2.0
 
     def gap(self, now: Percept) -> float:
+        """How far the player is from the point."""
         return math.dist(now.pos, (self.x, now.y if self.y is None else self.y, self.z))
 
     def success_test(self, start: Percept, mission: Mission) -> Test:
         return lambda now: self.gap(now) <= self.within
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        return _trip(self.gap(start) + (0 if self.y is None else 3 * abs(self.y - start.y)))
+        climb = 0 if self.y is None else abs(self.y - start.y)
+        return _ticks_for_trip(self.gap(start) + 3 * climb)
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"pos": [self.x, self.y or 0.0, self.z], "within": self.within, "flat": self.y is None}
+        return Stands((self.x, self.y or 0.0, self.z), within=self.within, flat=self.y is None)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        anywhere = {"x": (-BORDER, BORDER), "y": (0, HEIGHT), "z": (-BORDER, BORDER)}
+        # A cell's corner can be most of a block from the point meant, so get nearer than usual.
+        yield Offer(cls.name, numbers=anywhere, fixed={"within": 1}, steps=())
 
 
-@dataclass(frozen=True)
 class ReturnHome(Option):
     """Go back to where the episode began."""
 
@@ -55,37 +58,46 @@ class ReturnHome(Option):
         return lambda now: math.dist(now.pos, mission.home) <= mission.within
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        return _trip(2 * math.dist(start.pos, mission.home) + 3 * abs(start.y - mission.home[1]))
+        return _ticks_for_trip(2 * math.dist(start.pos, mission.home) + 3 * abs(start.y - mission.home[1]))
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"pos": list(mission.home), "within": mission.within, "flat": False}
+        return Stands(mission.home, within=mission.within)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        if math.dist(situation.now.pos, situation.mission.home) > situation.mission.within:
+            yield Offer(cls.name)
 
 
-@dataclass(frozen=True)
 class Explore(Option):
     """Get some blocks away from here, setting out along a yaw if one is given."""
 
     name = "explore"
-    distance: float = argument(a_distance, 48.0)
-    heading: float | None = argument(_a_heading, None)
+    phrase_arguments = ("distance",)
+    distance: Distance = 48.0
+    heading: Annotated[float, between(-360, 360)] | None = None
 
     def success_test(self, start: Percept, mission: Mission) -> Test:
         return lambda now: flat_distance(now.pos, start.pos) >= self.distance
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        return _trip(self.distance)
+        return _ticks_for_trip(self.distance)
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"pos": list(start.pos), "beyond": self.distance, "flat": True}
+        return Stands(start.pos, beyond=self.distance, flat=True)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        yield Offer(cls.name, numbers={"distance": (8, 256)}, steps=(48,))
 
 
-@dataclass(frozen=True)
 class Flee(Option):
     """Run until some blocks from here, with no monster seen within that distance."""
 
     name = "flee"
     interruptible = False
-    distance: float = argument(a_distance, 12.0)
+    phrase_arguments = ()
+    distance: Distance = 12.0
 
     def success_test(self, start: Percept, mission: Mission) -> Test:
         def safe(now: Percept) -> bool:
@@ -98,4 +110,10 @@ class Flee(Option):
         return math.ceil(200 + 15 * self.distance)
 
     def claim(self, start: Percept, mission: Mission) -> Claim:
-        return {"pos": list(start.pos), "beyond": self.distance, "flat": False}
+        return Stands(start.pos, beyond=self.distance)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        # The HUD shows no mobs, so from pixels alone it is for the planner to say that there is one.
+        if situation.now.hostiles or "entities" not in situation.now.obs:
+            yield Offer(cls.name)

@@ -1,53 +1,36 @@
-"""Options as short phrases, such as `craft stone pickaxe 1`, which a small model can read and say."""
+"""The choices that a model has beside options, and how any choice is put in a few words."""
 
-import dataclasses
-
-from hewer.core.names import spoken
-from hewer.core.options import OPTIONS, Option
-from hewer.core.options.base import an_amount, argument
+from hewer.core.options import Amount, Offer, Option
+from hewer.planners.llm.adapter_prompt import FIRST_PROMPT
 
 DONE = "done"
-_WORDS = ("item", "target", "blueprint", "skill")
+INSTRUCTION = FIRST_PROMPT.system
 _PLACE = ("x", "y", "z", "heading")
-_NUMBERS = {"go_to": ("x", "y", "z"), "explore": ("distance",), "shelter": ("ticks",)}
 
 
-@dataclasses.dataclass(frozen=True)
 class UseSkill(Option):
     """A planner's choice of a skill. No controller sees it: the planner gives the skill's own options in its place."""
 
     name = "skill"
-    skill: str = argument(lambda _, value: str(value))
-    n: int | None = argument(an_amount, None)
+    phrase_arguments = ("skill", "n")
+    skill: str
+    n: Amount | None = None
 
 
-def arguments_of(name: str) -> tuple[list[str], list[str]]:
-    """The arguments that an option's phrase gives in words, and then in numbers."""
-    fields = [field.name for field in dataclasses.fields(OPTIONS.get(name, UseSkill))]
-    words = [field for field in fields if field in _WORDS and name != "eat"]
-    return words, [field for field in fields if field in _NUMBERS.get(name, ("n",))]
+class SkillOffer(Offer):
+    """A skill on a menu. `UseSkill` is not registered, so that a model can name only the skills that are offered."""
+
+    def taken(self, *numbers: int) -> UseSkill:
+        return UseSkill(self.words["skill"], *numbers)
 
 
 def phrase_of(option: Option | None, numbers: bool = True) -> str:
-    if option is None:
-        return DONE
-    request, (in_words, in_numbers) = option.to_dict(), arguments_of(option.name)
-    words = [option.name, *(request[key].removeprefix("any_") for key in in_words if key in request)]
-    counts = [str(int(request[key])) for key in in_numbers if numbers and key in request]
-    return spoken(" ".join([*words, *counts]))
+    """The phrase of a planner's choice, where None is `done`."""
+    return DONE if option is None else option.phrase(numbers)
 
 
 def choice_of(option: Option) -> str:
     """What two tries have in common if they are the same choice: the words and the place, whatever the amount."""
     request = option.to_dict()
-    place = [f"{key}={round(request[key])}" for key in _PLACE if request.get(key) is not None]
-    return " ".join([phrase_of(option, numbers=False), *place])
-
-
-def _shape(name: str) -> str:
-    in_words, in_numbers = arguments_of(name)
-    return spoken(" ".join([name, *in_words, *in_numbers]))
-
-
-INSTRUCTION = f"You play Minecraft. Choose the next option: {', '.join(map(_shape, OPTIONS))}, {DONE}."
-"""The whole of the system prompt that the shipped adapter is tuned on."""
+    place = [f"{key}={round(request[key])}" for key in _PLACE if isinstance(request.get(key), int | float)]
+    return " ".join([option.phrase(numbers=False), *place])

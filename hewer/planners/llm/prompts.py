@@ -1,17 +1,17 @@
 """The instructions, the menu and the schema that a model is given, all made from the registry of options."""
 
-import inspect
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from hewer.core.options import OPTIONS
-from hewer.core.options.base import MAX_AMOUNT
+from hewer.core.names import spoken
+from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Offer
+from hewer.core.options.arguments import MAX_AMOUNT
 from hewer.llm.formats import object_schema
 from hewer.llm.formats import png as png
 from hewer.llm.model import Phrase
-from hewer.planners.candidates import Offer
-from hewer.planners.llm.phrases import DONE, INSTRUCTION, arguments_of
+from hewer.planners.llm.adapter_prompt import FIRST_PROMPT, AdapterPrompt
+from hewer.planners.llm.phrases import DONE
 
 _RULES = (
     "A controller carries each option out, finding and walking to whatever it needs; then you choose again. "
@@ -27,27 +27,44 @@ _FORMS = {
 }
 
 
-def instructions(full: bool, form: str, among: Collection[str]) -> str:
-    """The system prompt. `form` is how the model is to answer: json, phrase or letter."""
+def instructions(full: bool, form: str, among: Collection[str], tuned: AdapterPrompt | None = None) -> str:
+    """The system prompt.
+
+    Args:
+        full: Whether to say what each option does, or only to list them.
+        form: How the model is to answer: `json`, `phrase` or `letter`.
+        among: The names of the options on offer.
+        tuned: What the model's adapter was tuned on, if it has one. That is then the brief prompt.
+    """
+    names = [name for name in STANDARD_OPTIONS if name in among] + sorted(set(among) - set(STANDARD_OPTIONS))
     if not full:
-        return f"{INSTRUCTION} {_FORMS[form]}" if form == "json" else INSTRUCTION
-    lines = [
-        f"- {name}({', '.join(argument for group in arguments_of(name) for argument in group)}): {inspect.getdoc(kind)}"
-        for name, kind in OPTIONS.items()
-        if name in among
-    ]
+        brief = tuned.system if tuned else _brief(names)
+        return f"{brief} {_FORMS[form]}" if form == "json" else brief
+    kinds = [OPTIONS[name] for name in names]
+    lines = [f"- {kind.name}({', '.join(kind.arguments_in_phrase())}): {kind.summary()}" for kind in kinds]
     opening = "You play Minecraft in survival. Reach the goal by choosing one option at a time."
     return "\n".join([opening, *lines, f"- {DONE}(): The whole goal is reached.", _RULES, _FORMS[form]]).strip()
 
 
+def _brief(names: Sequence[str]) -> str:
+    """The first adapter's prompt, with any options that it does not list."""
+    more = [[name, *OPTIONS[name].arguments_in_phrase()] for name in names if name not in FIRST_PROMPT.options]
+    listing = "".join(f"{spoken(' '.join(words))}, " for words in more)
+    return f"{FIRST_PROMPT.system.removesuffix(f'{DONE}.')}{listing}{DONE}."
+
+
 def menu_text(menu: Sequence[Offer]) -> str:
-    choices: dict[str, list[str]] = defaultdict(list)
+    """The menu as a list, with a line for each option that has words to choose."""
+    choices: dict[str, list[str]] = {offer.option: [] for offer in menu}
     for offer in menu:
-        most = offer.numbers.get("n", (0, MAX_AMOUNT))[1]
-        words = " with ".join(offer.words.values()) + (f" (up to {most})" if most < MAX_AMOUNT else "")
-        choices[offer.option] += [words] if words else []
-    lines = [f"- {option}: {', '.join(words)}" for option, words in choices.items() if words]
-    bare = [option for option, words in choices.items() if not words]
+        text = " with ".join(offer.words.values())
+        _, most = offer.numbers.get("n", (0, MAX_AMOUNT))
+        if most < MAX_AMOUNT:
+            text += f" (up to {most})"
+        if text:
+            choices[offer.option].append(text.strip())
+    lines = [f"- {option}: {', '.join(texts)}" for option, texts in choices.items() if texts]
+    bare = [option for option, texts in choices.items() if not texts]
     return "\n".join(["Options that can start now:", *lines, f"- {', '.join([*bare, DONE])}"])
 
 
@@ -56,18 +73,29 @@ def _one_of(*words: str) -> dict[str, Any]:
 
 
 def schema(menu: Sequence[Offer], done: bool = True) -> dict[str, Any]:
-    """Hosted servers refuse a choice of shapes at the top level, so the option is one level down."""
+    """The JSON schema of an answer that is on the menu, or, if `done`, that says the goal is reached."""
+    # Offers that differ in their first word alone share a shape.
     alike: dict[Any, list[Offer]] = defaultdict(list)
     for offer in menu:
-        alike[offer.option, *offer.words, *list(offer.words.values())[1:], *offer.numbers.items()].append(offer)
+        later_words = list(offer.words.values())[1:]
+        alike[offer.option, *offer.words, *later_words, *offer.numbers.items()].append(offer)
     shapes = []
-    for first, *others in alike.values():
-        words = {key: _one_of(*dict.fromkeys(o.words[key] for o in (first, *others))) for key in first.words}
-        numbers = {key: {"type": "integer", "minimum": a, "maximum": b} for key, (a, b) in first.numbers.items()}
-        shapes.append(object_schema({"option": _one_of(first.option), **words, **numbers}))
-    shapes += [object_schema({"option": _one_of(DONE)})] if done else []
+    for group in alike.values():
+        properties = {"option": _one_of(group[0].option)}
+        for key in group[0].words:
+            properties[key] = _one_of(*dict.fromkeys(offer.words[key] for offer in group))
+        for key, (low, high) in group[0].numbers.items():
+            properties[key] = {"type": "integer", "minimum": low, "maximum": high}
+        shapes.append(object_schema(properties))
+    if done:
+        shapes.append(object_schema({"option": _one_of(DONE)}))
+    # Hosted servers refuse a choice of shapes at the top level, so the option is one level down.
     return object_schema({"thought": {"type": "string", "maxLength": 200}, "action": {"anyOf": shapes}})
 
 
 def phrases(menu: Sequence[Offer], done: bool = True) -> list[Phrase]:
-    return [Phrase(str(offer), tuple(offer.numbers.values())) for offer in menu] + [Phrase(DONE, odds=DONE_ODDS)] * done
+    """The answers that are open to a model which answers in phrases."""
+    allowed = [Phrase(str(offer), tuple(offer.numbers.values())) for offer in menu]
+    if done:
+        allowed.append(Phrase(DONE, odds=DONE_ODDS))
+    return allowed

@@ -10,12 +10,13 @@ from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Outcome
+from hewer.core.options.inventory import STATION_NAMES
 from hewer.core.percept import Percept
 from hewer.core.rules import is_night
 from hewer.core.sources import NATURAL, PICKAXES
 from hewer.planners.llm.phrases import choice_of, phrase_of
 
-STATIONS = {name: blocks.any_of(name) for name in ("crafting_table", "furnace", "chest")}
+STATIONS = {name: blocks.any_of(name) for name in STATION_NAMES}
 _NOTABLE = {name: blocks.any_of(name) for name in (*NATURAL, "water", "lava", *STATIONS)}
 _STAGES = ("bare hands", "wood", "stone", "iron", "diamond")
 _RECENT = 6
