@@ -46,6 +46,7 @@ class _Relay(Planner):
     """Hands the agent whichever option the env's user has chosen."""
 
     name = "option env"
+    may_block = False
     chosen: Option | None = None
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:

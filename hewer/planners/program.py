@@ -15,6 +15,7 @@ class ProgramPlanner(Planner):
     """Give it an `execution` after each reset. Upkeep comes between a program's options, or breaks into a long one."""
 
     name = "program"
+    may_block = False
 
     def __init__(self, upkeep: bool = True) -> None:
         self._keeps_up = upkeep
@@ -27,10 +28,13 @@ class ProgramPlanner(Planner):
         self._work: Option | None = None
         """What is left of the program's latest option."""
         self._start: Percept | None = None
-        self._spent, self._aside, self._put_by = 0, False, False
+        self._spent = 0
+        self._aside = False
+        self._put_by = False
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
-        execution, start = self.execution, self._start
+        execution = self.execution
+        start = self._start
         if execution is None:
             return None
         if last and self._aside and self._upkeep:
@@ -43,11 +47,14 @@ class ProgramPlanner(Planner):
             if worn or (self._put_by and last.status == "interrupted"):
                 self._work = rest
             else:
-                self._work, self._spent = execution.step(now, replace(last, ticks=self._spent)), 0
+                self._work = execution.step(now, replace(last, ticks=self._spent))
+                self._spent = 0
         else:
             self._work = execution.step(now)
         need = self._upkeep.need(now, self._work) if self._upkeep and self._work else None
-        self._start, self._aside, self._put_by = now, need is not None, False
+        self._start = now
+        self._aside = need is not None
+        self._put_by = False
         return need or self._work
 
     def interrupt_reason(self, now: Percept, running: Option) -> str | None:

@@ -21,6 +21,7 @@ class RandomPlanner(Planner):
     """
 
     name = "random"
+    may_block = False
 
     @checked
     def __init__(

@@ -97,7 +97,8 @@ class Plan:
     def _make(self, name: str, n: int, depth: int) -> None:
         if depth > _MAX_DEPTH:
             raise GiveUp(f"found no way to make {name}")
-        source, first = self._source(name, n), len(self._made)
+        source = self._source(name, n)
+        first = len(self._made)
         gathered = source.how in ("mine", "hunt", "farm")
         batches = n if gathered else math.ceil(n / source.gives)
         for tool in source.tools:

@@ -25,10 +25,12 @@ _SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 4}
 
 class RulePlanner(Planner):
     name = "rules"
-    options = ("collect", "craft")
+    may_block = False
+    required_options = ("collect", "craft")
 
     def reset(self, mission: Mission) -> None:
-        self.mission, self.briefing = mission, StateText(mission)
+        self.mission = mission
+        self.briefing = StateText(mission)
         self._situation = ""
         self._left: dict[str, Vec] = {}
         """Where the table and furnace that this planner has had placed are standing."""
@@ -86,7 +88,8 @@ class RulePlanner(Planner):
             self._setbacks.clear()
         if last.status in ("succeeded", "interrupted"):
             return
-        name, item = last.option.name, getattr(last.option, "item", "")
+        name = last.option.name
+        item = getattr(last.option, "item", "")
         self._setbacks[name] += 1
         if name == "shelter":
             self._shelter_after = now.tick + 400

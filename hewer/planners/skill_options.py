@@ -23,7 +23,8 @@ class Skills:
     def __init__(self, source: Any, refuse: Callable[[Option], str | None], player: str = "") -> None:
         self._original = None if isinstance(source, Library) else library_io.load(str(source))
         self.library: Library = source if self._original is None else Library()
-        self._refuse, self._player = refuse, player
+        self._refuse = refuse
+        self._player = player
         self.running: UseSkill | None = None
         self.always: Collection[str] = ()
         """Skills to offer whatever the goal."""
@@ -72,12 +73,14 @@ class Skills:
             return Outcome(choice, "failed", "it has been retired", now.tick, 0)
         arguments = callee.program.arguments_for(choice.n or 1)
         self.execution = Execution(callee, arguments, self._mission, self.library.callee, self._refuse)
-        self.running, self._began = choice, now.tick
+        self.running = choice
+        self._began = now.tick
         return self.step(now, None)
 
     def step(self, now: Percept, last: Outcome | None) -> Option | Outcome:
         """An option that the planner itself interrupts, as for nightfall, ends the skill and is not held against it."""
-        choice, self._stepped = self.running, now.tick
+        choice = self.running
+        self._stepped = now.tick
         assert choice is not None
         if last and last.status == "interrupted" and not self.execution.overdue(last.ticks):
             self.stop(last.reason)

@@ -41,7 +41,8 @@ def hunt(now: Percept, n: int) -> Collect:
 
 class Upkeep:
     def __init__(self, mission: Mission, cannot: Callable[[Option], str | None]) -> None:
-        self._mission, self._cannot = mission, cannot
+        self._mission = mission
+        self._cannot = cannot
         self._not_before: dict[str, int] = {}
 
     def need(self, now: Percept, work: Option) -> Option | None:

@@ -54,7 +54,8 @@ def read_answer(reply: str, menu: Sequence[Offer]) -> Option | None:
     requests = [request for found in objects_in(text) if (request := _flattened(found))]
     if not requests:
         return None if text.lower().rstrip(".") == DONE else _from_phrase(text.lower(), menu)
-    request, named = requests[-1], str(requests[-1]["option"]).strip()
+    request = requests[-1]
+    named = str(requests[-1]["option"]).strip()
     for offer in menu:
         # Models also give a skill's name as the option's.
         if offer.option == UseSkill.name and offer.words["skill"] in (named, request.get("skill")):

@@ -89,7 +89,8 @@ class StateText:
 
     def brief(self, now: Percept, hint: str | None = None) -> str:
         """In as few tokens as will do, with all that is as usual left out. The shipped adapter is tuned on this."""
-        mission, away = self.mission, math.dist(now.pos, self.mission.home)
+        mission = self.mission
+        away = math.dist(now.pos, self.mission.home)
         near = [*self.stations(now), *dict.fromkeys(mob.kind for mob in now.hostiles if mob.distance < 12)]
         state = ["at home" if away <= mission.within else "away"]
         state += ["night" if is_night(now.time) else "monsters by night"] if mission.mobs else []

@@ -1,7 +1,7 @@
 """What the routines share: the latest observation, the map, and the smallest movements of head and feet.
 
-A routine is a generator that yields one action a tick and reads `bot.now` afresh after each. It names
-its state in `bot.state`, and raises `Stuck` when it cannot go on.
+A routine is a generator that yields one action a tick and reads `body.now` afresh after each. It names
+its state in `body.state`, and raises `Stuck` when it cannot go on.
 """
 
 import math
@@ -58,14 +58,15 @@ class Body:
     now: Percept
 
     def __init__(self, delay: int, node_budget: int) -> None:
-        self.delay, self.node_budget = delay, node_budget
-        self.chart = VoxelMap()
+        self.delay = delay
+        self.node_budget = node_budget
+        self.map = VoxelMap()
         self.searches = np.zeros(1, SEARCH)
         self.path = np.zeros((MAX_NODES, 3), np.int64)
 
     def reset(self, mission: Mission) -> None:
         self.mission = mission
-        self.chart.reset(mission)
+        self.map.reset(mission)
         self.trail = Trail()
         self.random = random.Random(mission.seed)
         self.heading: float | None = None
@@ -96,12 +97,15 @@ class Body:
 
     def observe(self, now: Percept) -> None:
         self.now = now
-        self.chart.observe(now)
+        self.map.observe(now)
         # With a delay, steer by where the actions still on their way will have left the player.
-        self.x, self.z = now.x + now.moved[0] * self.delay, now.z + now.moved[2] * self.delay
-        self.yaw, self.pitch = now.yaw, now.pitch
+        self.x = now.x + now.moved[0] * self.delay
+        self.z = now.z + now.moved[2] * self.delay
+        self.yaw = now.yaw
+        self.pitch = now.pitch
         for sent in list(self._sent)[2:] if self.delay else ():
-            self.yaw, self.pitch = self.yaw + sent.yaw, min(max(self.pitch + sent.pitch, -90), 90)
+            self.yaw = self.yaw + sent.yaw
+            self.pitch = min(max(self.pitch + sent.pitch, -90), 90)
         if now.on_ground or now.in_water:
             self.trail.extend(now.cell)
         for mob in now.hostiles:
@@ -130,7 +134,8 @@ class Body:
     @property
     def cell(self) -> Cell:
         """The cell that the player stands or floats in, which at an edge is not the one under its middle."""
-        now, at = self.now, self.chart.at
+        now = self.now
+        at = self.map.at
         x, y, z = now.cell
         if not now.on_ground:
             return (x, y - 1, z) if BASE[at(x, y - 1, z)] == WATER and BASE[at(x, y, z)] != WATER else now.cell
@@ -153,13 +158,13 @@ class Body:
 
     @property
     def supported(self) -> bool:
-        return bool(self.now.on_ground or self.now.in_water or LADDER[self.chart.at(*self.now.cell)])
+        return bool(self.now.on_ground or self.now.in_water or LADDER[self.map.at(*self.now.cell)])
 
     @property
     def out_of_depth(self) -> bool:
         """Whether the water here is too deep to stand in."""
         x, y, z = self.cell
-        return BASE[self.chart.at(x, y + 1, z)] == WATER or not FLOOR[self.chart.at(x, y - 1, z)]
+        return BASE[self.map.at(x, y + 1, z)] == WATER or not FLOOR[self.map.at(x, y - 1, z)]
 
     @property
     def high_enough_to_dig(self) -> bool:
@@ -168,7 +173,8 @@ class Body:
         Under a low roof there is no air to rise to, and digging is five times as fast with the feet down. At the
         surface, a stroke too many makes the player bob, and the crosshair slips off the block.
         """
-        now, at = self.now, self.chart.at
+        now = self.now
+        at = self.map.at
         x, y, z = self.cell
         if BASE[at(x, y + 1, z)] == WATER:
             return bool(FLOOR[at(x, y - 1, z)] and FLOOR[at(x, y + 2, z)])
@@ -176,7 +182,8 @@ class Body:
 
     def turn(self, yaw: float, pitch: float, buttons: int = 0) -> Action:
         """An action that turns toward a heading by the nearest of the camera's steps."""
-        down, right = pitch - self.pitch, wrap(yaw - self.yaw)
+        down = pitch - self.pitch
+        right = wrap(yaw - self.yaw)
         return Action(buttons, _TURNS[bisect(_MIDPOINTS, down)], _TURNS[bisect(_MIDPOINTS, right)])
 
     def face(self, point: Vec, buttons: int = 0) -> Action:
@@ -197,7 +204,7 @@ class Body:
         if now.in_water or not now.on_ground:
             glide = 4.0 if now.in_water else 3.0
         else:
-            drag = 0.91 * SLIP[self.chart.at(now.cell[0], now.cell[1] - 1, now.cell[2])]
+            drag = 0.91 * SLIP[self.map.at(now.cell[0], now.cell[1] - 1, now.cell[2])]
             glide = drag / (1 - drag)
         return x - self.x - now.moved[0] * glide, z - self.z - now.moved[2] * glide
 
@@ -229,7 +236,7 @@ class Body:
     def inspect(self, cell: Cell) -> Routine[bool]:
         """Look at a cell until it is known. Returns whether it is."""
         for _ in range(30):
-            if self.chart.at(*cell) != UNKNOWN:
+            if self.map.at(*cell) != UNKNOWN:
                 return True
             action = self.face(centre(cell))
             if action == NOOP and self._sent[1] == NOOP:

@@ -9,17 +9,17 @@ from hewer.policies.scripted.body import Body
 ELBOW_ROOM = 4
 
 
-def others(bot: Body) -> list[VisibleEntity]:
-    return [seen for seen in bot.now.entities if seen.kind == "player"]
+def others(body: Body) -> list[VisibleEntity]:
+    return [seen for seen in body.now.entities if seen.kind == "player"]
 
 
 def crowded(company: list[VisibleEntity], point: Vec | Cell, room: float = ELBOW_ROOM) -> bool:
     return any(flat_distance(seen.pos, point) < room and abs(seen.pos[1] - point[1]) < 2 * room for seen in company)
 
 
-def side_away_from(bot: Body, other: VisibleEntity) -> tuple[int, int]:
+def side_away_from(body: Body, other: VisibleEntity) -> tuple[int, int]:
     """Two who ask at once are given opposite sides."""
-    dx, dz = bot.now.x - other.pos[0], bot.now.z - other.pos[2]
+    dx, dz = body.now.x - other.pos[0], body.now.z - other.pos[2]
     if math.hypot(dx, dz) < 0.02:
-        dx, dz = bot.random.uniform(-1, 1), bot.random.uniform(-1, 1)
+        dx, dz = body.random.uniform(-1, 1), body.random.uniform(-1, 1)
     return (1 if dx > 0 else -1, 0) if abs(dx) > abs(dz) else (0, 1 if dz > 0 else -1)

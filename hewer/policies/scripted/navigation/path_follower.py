@@ -19,7 +19,8 @@ _DOWN_THE_WALL = 83
 
 def passage(a: Cell, b: Cell) -> list[Cell]:
     """The cells that must be open for a step, in the order in which to clear them."""
-    (x, y, z), (i, j, k) = a, b
+    x, y, z = a
+    i, j, k = b
     if (i, k) == (x, z):
         return [(x, y + 2, z)] if j > y else [b]
     if j > y:
@@ -27,169 +28,184 @@ def passage(a: Cell, b: Cell) -> list[Cell]:
     return [(i, level, k) for level in range(y + 1, j - 1, -1)]
 
 
-def _is_plain(bot: Body, a: Cell, b: Cell) -> bool:
+def _is_plain(body: Body, a: Cell, b: Cell) -> bool:
     """Whether a step is only a matter of walking."""
-    at = bot.chart.at
+    at = body.map.at
     firm = FLOOR[at(b[0], b[1] - 1, b[2])] or FLUID[at(*b)]
     return bool(firm and a[::2] != b[::2] and all(OPEN[at(*cell)] for cell in passage(a, b)[b[1] > a[1] :]))
 
 
-def _open_door(bot: Body, a: Cell, b: Cell, door: Cell) -> Routine[None]:
-    pose = VARIANT[bot.chart.at(*door)]
+def _open_door(body: Body, a: Cell, b: Cell, door: Cell) -> Routine[None]:
+    pose = VARIANT[body.map.at(*door)]
     bars_x = bool(pose & DOOR_OPEN) != bool(pose & DOOR_TURNED)
     if bars_x == (a[0] != b[0]):
-        yield from hands.use_block(bot, door)
+        yield from hands.use_block(body, door)
 
 
-def peer(bot: Body, a: Cell, b: Cell, cell: Cell) -> Routine[bool]:
+def peer(body: Body, a: Cell, b: Cell, cell: Cell) -> Routine[bool]:
     """Get sight of a cell that a step depends on, from the very edge if need be."""
-    bot.state = "looking"
-    if not (yield from bot.inspect(cell)):
-        yield from bot.stand_at(a[0] + 0.5 + 0.3 * (b[0] - a[0]), a[2] + 0.5 + 0.3 * (b[2] - a[2]), 0.12)
-    return (yield from bot.inspect(cell))
+    body.state = "looking"
+    if not (yield from body.inspect(cell)):
+        yield from body.stand_at(a[0] + 0.5 + 0.3 * (b[0] - a[0]), a[2] + 0.5 + 0.3 * (b[2] - a[2]), 0.12)
+    return (yield from body.inspect(cell))
 
 
-def _prepare(bot: Body, a: Cell, b: Cell) -> Routine[bool]:
+def _prepare(body: Body, a: Cell, b: Cell) -> Routine[bool]:
     """Look, dig and build until a step can be walked. Returns False if it turns out not to be possible."""
-    chart, floor = bot.chart, (b[0], b[1] - 1, b[2])
+    voxel_map = body.map
+    floor = (b[0], b[1] - 1, b[2])
     for _ in range(24):
-        cost, places = check_step(chart.maps, chart.rules, a, b)
+        cost, places = check_step(voxel_map.maps, voxel_map.rules, a, b)
         if cost >= NEVER:
             return False
         cells = passage(a, b)
-        todo = [cell for cell in cells if not OPEN[chart.at(*cell)] and not DOOR[chart.at(*cell)]]
-        if b[1] > a[1] and a[::2] != b[::2] and todo == cells[:1] and chart.at(*cells[0]) == UNKNOWN:
-            todo = todo if chart.policy["tunnel"] else []  # out of doors, take the sky overhead on trust
-        if not todo and chart.at(*floor) == UNKNOWN and not (FLUID[chart.at(*b)] or DOOR[chart.at(*b)] or places):
+        todo = [cell for cell in cells if not OPEN[voxel_map.at(*cell)] and not DOOR[voxel_map.at(*cell)]]
+        if b[1] > a[1] and a[::2] != b[::2] and todo == cells[:1] and voxel_map.at(*cells[0]) == UNKNOWN:
+            todo = todo if voxel_map.policy["tunnel"] else []  # out of doors, take the sky overhead on trust
+        if (
+            not todo
+            and voxel_map.at(*floor) == UNKNOWN
+            and not (FLUID[voxel_map.at(*b)] or DOOR[voxel_map.at(*b)] or places)
+        ):
             todo = [floor]
         if not todo:
             break
-        if chart.at(*todo[0]) == UNKNOWN:
-            if not (yield from peer(bot, a, b, todo[0])):
+        if voxel_map.at(*todo[0]) == UNKNOWN:
+            if not (yield from peer(body, a, b, todo[0])):
                 raise Stuck("could not see where a step leads")
             continue
-        bot.state = "digging a way"
-        yield from bot.stand_at(a[0] + 0.5, a[2] + 0.5, 0.18 if a[::2] == b[::2] else 0.45)
-        yield from hands.dig(bot, todo[0])
+        body.state = "digging a way"
+        yield from body.stand_at(a[0] + 0.5, a[2] + 0.5, 0.18 if a[::2] == b[::2] else 0.45)
+        yield from hands.dig(body, todo[0])
     for door in (a, b):
-        if DOOR[chart.at(*door)]:
-            yield from _open_door(bot, a, b, door)
+        if DOOR[voxel_map.at(*door)]:
+            yield from _open_door(body, a, b, door)
     if places:
-        if not hands.scaffold(bot):
+        if not hands.scaffold(body):
             return False
         if b[1] == a[1]:
-            yield from bridge(bot, a, b, hands.scaffold(bot))
-        elif FLUID[chart.at(*a)]:
-            yield from _pillar_from_water(bot, a)
+            yield from bridge(body, a, b, hands.scaffold(body))
+        elif FLUID[voxel_map.at(*a)]:
+            yield from _pillar_from_water(body, a)
         else:
-            yield from _pillar(bot, a)
+            yield from _pillar(body, a)
     return True
 
 
-def _pillar(bot: Body, cell: Cell) -> Routine[None]:
-    bot.state = "pillaring"
+def _pillar(body: Body, cell: Cell) -> Routine[None]:
+    body.state = "pillaring"
     x, y, z = cell
-    yield from bot.stand_at(x + 0.5, z + 0.5)
-    yield from bot.hold(hands.scaffold(bot))
-    while bot.pitch < 88:
-        yield bot.turn(bot.yaw, 90)
-    yield from hands.click_in_midair(bot, lambda: bot.now.y >= y + 1)
-    bot.chart.mine.add(cell)
+    yield from body.stand_at(x + 0.5, z + 0.5)
+    yield from body.hold(hands.scaffold(body))
+    while body.pitch < 88:
+        yield body.turn(body.yaw, 90)
+    yield from hands.click_in_midair(body, lambda: body.now.y >= y + 1)
+    body.map.own_blocks.add(cell)
 
 
-def _pillar_from_water(bot: Body, cell: Cell) -> Routine[None]:
+def _pillar_from_water(body: Body, cell: Cell) -> Routine[None]:
     """Nobody can jump in water, but a swimmer who pushes against a wall is thrown clear of it for a moment."""
-    bot.state = "pillaring"
+    body.state = "pillaring"
     x, y, z = cell
-    at = bot.chart.at
+    at = body.map.at
     sides = [(dx, dz) for dx, dz in SIDES if FLOOR[at(x + dx, y + 1, z + dz)]]
     for dx, dz in sides:
-        if (yield from bot.inspect((x + dx, y, z + dz))) and FLOOR[at(x + dx, y, z + dz)]:
+        if (yield from body.inspect((x + dx, y, z + dz))) and FLOOR[at(x + dx, y, z + dz)]:
             break
     else:
         raise Stuck("there is no wall to climb out of the water by")
-    yield from bot.stand_at(x + 0.5, z + 0.5)
-    yield from bot.hold(hands.scaffold(bot))
+    yield from body.stand_at(x + 0.5, z + 0.5)
+    yield from body.hold(hands.scaffold(body))
     pitch = 90 if FLOOR[at(x, y - 1, z)] else _DOWN_THE_WALL
-    for _ in range(80 + 4 * bot.delay):
+    for _ in range(80 + 4 * body.delay):
         if FLOOR[at(*cell)]:
-            bot.chart.mine.add(cell)
+            body.map.own_blocks.add(cell)
             return
-        turn = bot.turn(bearing(dx, dz), pitch)
-        off_line = (x + 0.5 - bot.x) * abs(dz), (z + 0.5 - bot.z) * abs(dx)
-        buttons = keys.JUMP | bot.keys_toward(dx + 3 * off_line[0], dz + 3 * off_line[1], turn.yaw)
-        clear = bot.now.y + bot.delay * max(bot.now.moved[1], 0) >= y + 1
+        turn = body.turn(bearing(dx, dz), pitch)
+        off_line = (x + 0.5 - body.x) * abs(dz), (z + 0.5 - body.z) * abs(dx)
+        buttons = keys.JUMP | body.keys_toward(dx + 3 * off_line[0], dz + 3 * off_line[1], turn.yaw)
+        clear = body.now.y + body.delay * max(body.now.moved[1], 0) >= y + 1
         if clear and not (turn.yaw or turn.pitch):
             buttons |= keys.USE
         yield turn._replace(buttons=buttons)
     raise Stuck("could not build up out of the water")
 
 
-def bridge(bot: Body, a: Cell, b: Cell, item: str) -> Routine[None]:
+def bridge(body: Body, a: Cell, b: Cell, item: str) -> Routine[None]:
     """Sneak out over the edge, and build against the side of the block underfoot."""
-    bot.state = "bridging"
+    body.state = "bridging"
     dx, dz = b[0] - a[0], b[2] - a[2]
-    yield from bot.stand_at(a[0] + 0.5, a[2] + 0.5)
+    yield from body.stand_at(a[0] + 0.5, a[2] + 0.5)
     for _ in range(60):
-        turn = bot.turn(bearing(-dx, -dz), 80)
-        beyond = (bot.now.x - a[0] - 0.5) * dx + (bot.now.z - a[2] - 0.5) * dz
+        turn = body.turn(bearing(-dx, -dz), 80)
+        beyond = (body.now.x - a[0] - 0.5) * dx + (body.now.z - a[2] - 0.5) * dz
         if beyond > 0.66:
             break
-        going = bot.keys_toward(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z, turn.yaw)
+        going = body.keys_toward(b[0] + 0.5 - body.x, b[2] + 0.5 - body.z, turn.yaw)
         yield turn._replace(buttons=keys.SNEAK | going)
-    yield from hands.place(bot, (b[0], b[1] - 1, b[2]), item, keys.SNEAK)
+    yield from hands.place(body, (b[0], b[1] - 1, b[2]), item, keys.SNEAK)
 
 
-def _stride(bot: Body, path: list[Cell], n: int, run: int, gaze: Cell) -> Action:
+def _stride(body: Body, path: list[Cell], n: int, run: int, gaze: Cell) -> Action:
     """One tick of the step from path[n] to the next cell. `run` is the last cell of the straight stretch ahead."""
-    now, a, b, end = bot.now, path[n], path[n + 1], path[run]
-    dx, dz = bot.offset(end[0] + 0.5, end[2] + 0.5)
+    now = body.now
+    a = path[n]
+    b = path[n + 1]
+    end = path[run]
+    dx, dz = body.offset(end[0] + 0.5, end[2] + 0.5)
     if run > n + 1:
         # Aim a little way along the stretch, so that drifting off its line is put right at once.
         ux, uz = b[0] - a[0], b[2] - a[2]
         along = (dx * ux + dz * uz) / (ux * ux + uz * uz)
         dx, dz = dx - ux * max(along - 1, 0), dz - uz * max(along - 1, 0)
-    far = math.hypot(gaze[0] + 0.5 - bot.x, gaze[2] + 0.5 - bot.z)
-    yaw = bearing(gaze[0] + 0.5 - bot.x, gaze[2] + 0.5 - bot.z) if far > 0.9 else bot.yaw
-    turn = bot.turn(
-        yaw, min(max(17 + 12 * (a[1] - gaze[1]), 0), 45) if far > 1.5 or not bot.chart.policy["tunnel"] else bot.pitch
+    far = math.hypot(gaze[0] + 0.5 - body.x, gaze[2] + 0.5 - body.z)
+    yaw = bearing(gaze[0] + 0.5 - body.x, gaze[2] + 0.5 - body.z) if far > 0.9 else body.yaw
+    turn = body.turn(
+        yaw, min(max(17 + 12 * (a[1] - gaze[1]), 0), 45) if far > 1.5 or not body.map.policy["tunnel"] else body.pitch
     )
-    buttons = bot.keys_toward(dx, dz, turn.yaw) if math.hypot(dx, dz) > 0.12 else 0
-    if buttons & keys.FORWARD and far > 2.5 and not bot.delay:
+    buttons = body.keys_toward(dx, dz, turn.yaw) if math.hypot(dx, dz) > 0.12 else 0
+    if buttons & keys.FORWARD and far > 2.5 and not body.delay:
         buttons |= keys.SPRINT
-    close = math.hypot(b[0] + 0.5 - bot.x, b[2] + 0.5 - bot.z) < 1.45
+    close = math.hypot(b[0] + 0.5 - body.x, b[2] + 0.5 - body.z) < 1.45
     if (
         b[1] > now.y + (-0.2 if b == (a[0], a[1] + 1, a[2]) else 0.55)
         and close
-        and (not bot.last.buttons & keys.JUMP or not now.on_ground)
+        and (not body.last.buttons & keys.JUMP or not now.on_ground)
     ):
         buttons |= keys.JUMP
     return turn._replace(buttons=buttons)
 
 
-def follow(bot: Body, path: list[Cell], steps: int, until: Callable[[], bool]) -> Routine[None]:
+def follow(body: Body, path: list[Cell], steps: int, until: Callable[[], bool]) -> Routine[None]:
     """Take the first steps of a path. `until`, asked after each, ends it early, and so does any mishap."""
-    n, chart = 0, bot.chart
+    n = 0
+    voxel_map = body.map
     while n < steps:
         a, b = path[n], path[n + 1]
         try:
-            if not (yield from _prepare(bot, a, b)):
+            if not (yield from _prepare(body, a, b)):
                 return
         except Stuck:
-            chart.avoid(b)
+            voxel_map.avoid(b)
             return
-        bot.state = "swimming" if bot.now.in_water else "walking"
-        run, way = n + 1, (b[0] - a[0], b[2] - a[2])
+        body.state = "swimming" if body.now.in_water else "walking"
+        run = n + 1
+        way = (b[0] - a[0], b[2] - a[2])
         while run < min(n + _LOOKAHEAD, len(path) - 1) and a[1] - b[1] <= 1 and way != (0, 0):
-            here, then = path[run], path[run + 1]
-            if (then[0] - here[0], then[2] - here[2]) != way or here[1] - then[1] > 1 or not _is_plain(bot, here, then):
+            here = path[run]
+            then = path[run + 1]
+            if (
+                (then[0] - here[0], then[2] - here[2]) != way
+                or here[1] - then[1] > 1
+                or not _is_plain(body, here, then)
+            ):
                 break
             run += 1
-        gaze = path[min(n + 3, len(path) - 1)] if _is_plain(bot, a, b) and not chart.policy["tunnel"] else b
-        for _ in range((70 if bot.now.in_water else 40) + 4 * bot.delay):
-            here = bot.cell
+        gaze = path[min(n + 3, len(path) - 1)] if _is_plain(body, a, b) and not voxel_map.policy["tunnel"] else b
+        for _ in range((70 if body.now.in_water else 40) + 4 * body.delay):
+            here = body.cell
             ahead = path[n + 1 : run + 1]
-            if here in ahead and (bot.supported or blocks.FLUID[chart.at(*here)] or LADDER[chart.at(*here)]):
+            if here in ahead and (body.supported or blocks.FLUID[voxel_map.at(*here)] or LADDER[voxel_map.at(*here)]):
                 n += 1 + ahead.index(here)
                 break
             if run > n + 1 and here[::2] == b[::2] and 0 <= here[1] - b[1] <= 1 and path[n + 2][1] <= b[1]:
@@ -197,9 +213,9 @@ def follow(bot: Body, path: list[Cell], steps: int, until: Callable[[], bool]) -
                 break
             if abs(here[0] - a[0]) + abs(here[2] - a[2]) > _LOOKAHEAD + 1 or here[1] < min(a[1], b[1]) - 1:
                 return
-            yield _stride(bot, path, n, run, gaze)
+            yield _stride(body, path, n, run, gaze)
         else:
-            chart.avoid(b)
+            voxel_map.avoid(b)
             return
         if until():
             return

@@ -41,53 +41,61 @@ def at_cell(cell: Cell) -> Vec:
     return cell[0] + 0.5, cell[1], cell[2] + 0.5
 
 
-def brief(bot: Body, goal: Destination) -> None:
+def set_up_search(body: Body, goal: Destination) -> None:
     """Tell the search its goal, and what each step costs as things now stand."""
-    policy, state = bot.chart.policy, bot.searches[0]
-    bot.chart.price(bot.now.inventory, bot.keep)
-    dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in bot.monsters.values() if goal.wary]
-    dangers += [(*seen.pos, 2.5) for seen in avoid_players.others(bot)] if goal.tunnel else []
+    policy = body.map.policy
+    state = body.searches[0]
+    body.map.price(body.now.inventory, body.keep)
+    dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in body.monsters.values() if goal.wary]
+    dangers += [(*seen.pos, 2.5) for seen in avoid_players.others(body)] if goal.tunnel else []
     del dangers[MAX_DANGERS:]
-    policy["tunnel"], policy["dangers_used"] = goal.tunnel, len(dangers)
+    policy["tunnel"] = goal.tunnel
+    policy["dangers_used"] = len(dangers)
     if dangers:
         policy["dangers"][: len(dangers)] = dangers
     targets = goal.targets[: astar.MAX_TARGETS]
-    state["targets"][: len(targets)], state["targets_used"] = targets, len(targets)
-    state["kind"], state["radius"], state["greed"] = goal.kind, goal.radius, goal.greed
+    state["targets"][: len(targets)] = targets
+    state["targets_used"] = len(targets)
+    state["kind"] = goal.kind
+    state["radius"] = goal.radius
+    state["greed"] = goal.greed
     state["limit"] = astar.MAX_NODES if goal.patience > 200 else 3000
 
 
-def _search(bot: Body, goal: Destination) -> Routine[tuple[int, list[Cell]]]:
+def _search(body: Body, goal: Destination) -> Routine[tuple[int, list[Cell]]]:
     """Search from where the player stands, within each tick's share of nodes."""
     for _ in range(30):
-        if bot.supported or bot.cell != bot.now.cell:
+        if body.supported or body.cell != body.now.cell:
             break
         yield NOOP
-    if bot.searched_on == bot.now.tick:
+    if body.searched_on == body.now.tick:
         yield NOOP
-    brief(bot, goal)
-    bot.searched += 1
-    astar.begin(bot.searches, bot.cell)
-    while (result := astar.advance(bot.chart.maps, bot.chart.rules, bot.searches, bot.node_budget)) == astar.SEARCHING:
-        bot.state = "searching"
+    set_up_search(body, goal)
+    body.searched += 1
+    astar.begin(body.searches, body.cell)
+    while (result := astar.advance(body.map.maps, body.map.rules, body.searches, body.node_budget)) == astar.SEARCHING:
+        body.state = "searching"
         yield NOOP
-    bot.searched_on = bot.now.tick
-    bot.gave_up += result == astar.PARTIAL
-    length = astar.trace(bot.searches, bot.path)
-    return result, [(x, y, z) for x, y, z in bot.path[:length][::-1].tolist()]
+    body.searched_on = body.now.tick
+    body.gave_up += result == astar.PARTIAL
+    length = astar.trace(body.searches, body.path)
+    return result, [(x, y, z) for x, y, z in body.path[:length][::-1].tolist()]
 
 
-def travel(bot: Body, goal: Destination, until: Callable[[], bool] | None = None) -> Routine[bool]:
+def travel(body: Body, goal: Destination, until: Callable[[], bool] | None = None) -> Routine[bool]:
     """Returns True at the goal, or False if `until`, asked after each step, said to stop. Raises Stuck otherwise."""
-    nearest, since, stopped = math.inf, bot.now.tick, False
+    nearest = math.inf
+    since = body.now.tick
+    stopped = False
 
     def stalled() -> bool:
         nonlocal nearest, since
-        gap = astar.gap_to_goal(bot.searches, *bot.cell)
+        gap = astar.gap_to_goal(body.searches, *body.cell)
         if gap < nearest - 0.4:
-            nearest, since = gap, bot.now.tick
+            nearest = gap
+            since = body.now.tick
         # A whole path that is known may be a long way round.
-        return bot.now.tick - since > goal.patience * (3 if result == astar.FOUND else 1)
+        return body.now.tick - since > goal.patience * (3 if result == astar.FOUND else 1)
 
     def pause() -> bool:
         nonlocal stopped
@@ -95,7 +103,7 @@ def travel(bot: Body, goal: Destination, until: Callable[[], bool] | None = None
         return stopped or stalled()
 
     while True:
-        result, path = yield from _search(bot, goal)
+        result, path = yield from _search(body, goal)
         if result == astar.FOUND and len(path) == 1:
             return True
         if result == astar.NO_PATH or (result == astar.PARTIAL and len(path) < 3):
@@ -107,19 +115,19 @@ def travel(bot: Body, goal: Destination, until: Callable[[], bool] | None = None
             # The last step is into the unknown, and more of the way will be in view before it is reached.
             steps = math.ceil((steps - 1) * 0.6)
             if steps == 0:
-                yield from _peer(bot, path[0], path[1])
+                yield from _peer(body, path[0], path[1])
                 continue
-        yield from follow(bot, path, min(steps, 6 if goal.tunnel and bot.now.masked else 40), pause)
+        yield from follow(body, path, min(steps, 6 if goal.tunnel and body.now.masked else 40), pause)
         if stopped:
             return False
-        if result == astar.FOUND and bot.cell == path[-1] and goal.kind != astar.SKY:
+        if result == astar.FOUND and body.cell == path[-1] and goal.kind != astar.SKY:
             return True
 
 
-def _peer(bot: Body, a: Cell, b: Cell) -> Routine[None]:
+def _peer(body: Body, a: Cell, b: Cell) -> Routine[None]:
     for cell in (*passage(a, b), (b[0], b[1] - 1, b[2])):
-        if bot.chart.at(*cell) == UNKNOWN:
-            if not (yield from peer(bot, a, b, cell)):
-                bot.chart.ban(b)
+        if body.map.at(*cell) == UNKNOWN:
+            if not (yield from peer(body, a, b, cell)):
+                body.map.ban(b)
             return
-    bot.chart.ban(b)
+    body.map.ban(b)

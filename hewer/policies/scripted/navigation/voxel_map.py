@@ -42,11 +42,12 @@ class VoxelMap:
         self.maps = np.zeros(1, voxel_store.MAP)
         self.rules = np.zeros(1, move_costs.RULES)
         self.policy = self.rules[0]
-        self._banned, self._avoided = self.maps["banned"][0], self.maps["avoided"][0]
+        self._banned = self.maps["banned"][0]
+        self._avoided = self.maps["avoided"][0]
         self._found = np.zeros((64, 4), np.int64)
         self.wading = False
         """Clay lies under water, so while it is wanted it may be dug there."""
-        self.mine: set[Cell] = set()
+        self.own_blocks: set[Cell] = set()
         """Cells where this player has placed a block."""
         self.buildings: dict[Cell, str] = {}
         """The blueprints that this player has built, by their middles. Paths leave them by the door."""
@@ -55,16 +56,17 @@ class VoxelMap:
         self.maps["owners"] = voxel_store.NOBODY
         self.home = mission.home
         self.protected = mission.protect_radius + _MARGIN if mission.protect_radius else 0.0
-        self.policy["home"], self.policy["protected"] = (self.home[0], self.home[2]), self.protected
-        self.mine.clear()
+        self.policy["home"] = (self.home[0], self.home[2])
+        self.policy["protected"] = self.protected
+        self.own_blocks.clear()
         self.buildings.clear()
-        self.forgive(mission.home)
+        self.clear_marks(mission.home)
 
     def observe(self, now: Percept) -> None:
         voxel_store.remember(self.maps, now.obs["blocks"].astype(np.uint8), *now.cell, now.masked)
         # Marks repeat every 64 blocks, so they must not be carried far.
         if abs(now.x - self._marked_near[0]) > 40 or abs(now.z - self._marked_near[2]) > 40:
-            self.forgive(now.pos)
+            self.clear_marks(now.pos)
 
     def at(self, x: int, y: int, z: int) -> int:
         return voxel_store.state_at(self.maps, x, y, z)
@@ -89,14 +91,16 @@ class VoxelMap:
         """Neither dig this cell nor look for it again, for now."""
         self._banned[_mark(cell)] = True
 
-    def pardon(self, cell: Cell) -> None:
+    def unban(self, cell: Cell) -> None:
         self._banned[_mark(cell)] = False
 
     def avoid(self, cell: Cell) -> None:
         self._avoided[_mark(cell)] = min(self._avoided[_mark(cell)] + 1, 20)
 
-    def forgive(self, near: Vec) -> None:
-        self._banned[:], self._avoided[:], self._marked_near = False, 0, near
+    def clear_marks(self, near: Vec) -> None:
+        self._banned[:] = False
+        self._avoided[:] = 0
+        self._marked_near = near
         for middle, blueprint in self.buildings.items():
             if math.dist(middle, near) < _MARKS_REPEAT:
                 for cell, part in blueprints.site(blueprint, middle).items():
@@ -110,7 +114,7 @@ class VoxelMap:
         """Whether someone else's handiwork stands within two blocks to the side."""
         x, y, z = corner = (cell[0] - 2, cell[1] - below, cell[2] - 2)
         built = np.argwhere(BUILT[self.box(corner, 5, below + above + 1)]).tolist()
-        return any((x + i, y + j, z + k) not in self.mine for j, k, i in built)
+        return any((x + i, y + j, z + k) not in self.own_blocks for j, k, i in built)
 
     def forbids(self, cell: Cell) -> str | None:
         """Why a cell may not be dug, if it may not."""
@@ -124,7 +128,7 @@ class VoxelMap:
             return None
         if not move_costs.safe_to_open(self.maps, self.rules, *cell):
             return "it holds back water or lava"
-        if cell in self.mine or state == UNKNOWN:
+        if cell in self.own_blocks or state == UNKNOWN:
             return None
         if state == blocks.BLOCK["bedrock"]:
             return "nothing breaks it"

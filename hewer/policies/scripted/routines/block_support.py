@@ -35,13 +35,14 @@ def ground_for(item: str) -> Ground | None:
     return next((ground for names, ground in _GROUNDS if block in names), None)
 
 
-def takes_root(chart: VoxelMap, cell: Cell, item: str) -> bool:
+def takes_root(voxel_map: VoxelMap, cell: Cell, item: str) -> bool:
     """Whether an item would stay in a cell, as far as the map shows."""
     x, y, z = cell
-    ground, below = ground_for(item), chart.at(x, y - 1, z)
+    ground = ground_for(item)
+    below = voxel_map.at(x, y - 1, z)
     if ground is None or below == UNKNOWN:
         return True
     if item == "sugar_cane" and blocks.NAMES[below] != item:
-        watered = any(BASE[chart.at(x + dx, y - 1, z + dz)] == WATER for dx, dz in SIDES)
+        watered = any(BASE[voxel_map.at(x + dx, y - 1, z + dz)] == WATER for dx, dz in SIDES)
         return watered and bool(ground.states[below])
     return bool(ground.states[below])

@@ -15,20 +15,21 @@ from hewer.core.options import Attack, Flee, OptionFailed
 from hewer.core.percept import VisibleEntity, flat_distance
 from hewer.core.rules import ANIMALS, ENTITY, ITEM, SIZES, is_night
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing, wrap
+from hewer.policies.scripted.controller import ScriptedController
 from hewer.policies.scripted.navigation import astar
 from hewer.policies.scripted.navigation.travel import Destination, travel
 from hewer.policies.scripted.routines import journeys
-from hewer.policies.scripted.routines.drops import Gleaner
+from hewer.policies.scripted.routines.drops import DropTracker
 
 _GRACE = 10
 """A mob takes no harm for this many ticks after a hit."""
 
 
-def best_weapon(bot: Body) -> str | None:
+def best_weapon(body: Body) -> str | None:
     def rate(item: str) -> float:
         return items.DAMAGE[ITEM[item]] / max(items.COOLDOWN[ITEM[item]], _GRACE)
 
-    best = max(["air", *bot.now.inventory], key=rate)
+    best = max(["air", *body.now.inventory], key=rate)
     return None if best == "air" else best
 
 
@@ -36,149 +37,157 @@ def _middle(mob: VisibleEntity) -> Vec:
     return mob.pos[0], mob.pos[1] + 0.75 * SIZES[mob.kind][1], mob.pos[2]
 
 
-def _quarry(bot: Body, kinds: Collection[str], spared: Collection[int] = ()) -> VisibleEntity | None:
+def _quarry(body: Body, kinds: Collection[str], spared: Collection[int] = ()) -> VisibleEntity | None:
     """The most pressing mob of some kinds: a monster that is or lately was in sight, or the nearest animal."""
-    now = bot.now
-    mobs = [mob for mob, tick in bot.monsters.values() if mob.kind in kinds and now.tick - tick < 60]
+    now = body.now
+    mobs = [mob for mob, tick in body.monsters.values() if mob.kind in kinds and now.tick - tick < 60]
     if not mobs and any(kind in ANIMALS for kind in kinds):
         mobs = [mob for mob in now.entities if mob.kind in kinds]
     mobs = [mob for mob in mobs if mob.id not in spared]
     return min(mobs, key=lambda mob: math.dist(mob.pos, now.pos) - 2 * (mob.kind == "creeper"), default=None)
 
 
-def _step(bot: Body, yaw: float, turning: float) -> int:
+def _step(body: Body, yaw: float, turning: float) -> int:
     """Keys to move along a yaw, or as near to it as the ground allows; none if it allows nothing."""
     for swerve in (0, 45, -45):
-        x, _, z = journeys.ahead(bot.now.pos, yaw + swerve, 0.9)
-        if footing := bot.chart.footing((math.floor(x), bot.cell[1], math.floor(z))):
-            return bot.keys_toward(x - bot.now.x, z - bot.now.z, turning) | (keys.JUMP if footing == 2 else 0)
+        x, _, z = journeys.ahead(body.now.pos, yaw + swerve, 0.9)
+        if footing := body.map.footing((math.floor(x), body.cell[1], math.floor(z))):
+            return body.keys_toward(x - body.now.x, z - body.now.z, turning) | (keys.JUMP if footing == 2 else 0)
     return 0
 
 
-def _footwork(bot: Body, mob: VisibleEntity, turning: float) -> int:
-    toward, gap = bearing(mob.pos[0] - bot.x, mob.pos[2] - bot.z), flat_distance(mob.pos, bot.now.pos)
+def _footwork(body: Body, mob: VisibleEntity, turning: float) -> int:
+    toward = bearing(mob.pos[0] - body.x, mob.pos[2] - body.z)
+    gap = flat_distance(mob.pos, body.now.pos)
     if mob.kind == "creeper":
-        if mob.charging or gap < 3.0 or (bot.now.charge < 0.9 and gap < 4):
-            return _step(bot, toward + 180, turning)
-        return _step(bot, toward, turning) if gap > 4.5 else 0
+        if mob.charging or gap < 3.0 or (body.now.charge < 0.9 and gap < 4):
+            return _step(body, toward + 180, turning)
+        return _step(body, toward, turning) if gap > 4.5 else 0
     if mob.kind in ("zombie", "spider"):
         if gap < (2.4 if mob.kind == "zombie" else 3.2):
-            return _step(bot, toward + 180, turning)
-        return _step(bot, toward, turning) if gap > 3.6 else 0
+            return _step(body, toward + 180, turning)
+        return _step(body, toward, turning) if gap > 3.6 else 0
     # An arrow is aimed at where the player is, so come at an archer on a slant.
     slant = 40 if mob.kind == "skeleton" and gap > 3.5 else 0
-    return _step(bot, toward + slant, turning) | keys.SPRINT if gap > 2.2 else 0
+    return _step(body, toward + slant, turning) | keys.SPRINT if gap > 2.2 else 0
 
 
-def _close_with(bot: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[None]:
+def _close_with(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[None]:
     """Take a path toward a mob, until it has moved off or is within a step."""
-    start = bot.now.tick
+    start = body.now.tick
 
     def stale() -> bool:
-        other = _quarry(bot, kinds)
-        moved = other is not None and (flat_distance(other.pos, mob.pos) > 3 or bot.now.aim.entity == other.id)
-        return moved and bot.now.tick - start > 4
+        other = _quarry(body, kinds)
+        moved = other is not None and (flat_distance(other.pos, mob.pos) > 3 or body.now.aim.entity == other.id)
+        return moved and body.now.tick - start > 4
 
-    bot.state = "closing in"
-    yield from travel(bot, Destination(astar.NEAR, [mob.pos], 1.5, patience=120, wary=False), stale)
+    body.state = "closing in"
+    yield from travel(body, Destination(astar.NEAR, [mob.pos], 1.5, patience=120, wary=False), stale)
 
 
-def fight(bot: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec]:
+def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec]:
     """Fight until the mob, or whichever of its kinds comes nearer, is gone. Returns where it last was."""
-    if weapon := best_weapon(bot):
-        yield from bot.hold(weapon)
-    struck = progress = bot.now.tick
+    if weapon := best_weapon(body):
+        yield from body.hold(weapon)
+    struck = progress = body.now.tick
     struck -= _GRACE
-    nearest, unseen = mob.distance, 0
+    nearest = mob.distance
+    unseen = 0
     while True:
-        now = bot.now
-        rival = None if mob.kind in ANIMALS else _quarry(bot, kinds)
+        now = body.now
+        rival = None if mob.kind in ANIMALS else _quarry(body, kinds)
         if rival and rival.id != mob.id and math.dist(rival.pos, now.pos) < math.dist(mob.pos, now.pos) - 1:
-            mob, nearest, progress = rival, math.inf, now.tick
+            mob = rival
+            nearest = math.inf
+            progress = now.tick
         seen = next((other for other in now.entities if other.id == mob.id), None)
         mob = seen or mob
-        turn = bot.face(_middle(mob))
+        turn = body.face(_middle(mob))
         unseen = 0 if seen else unseen + (abs(turn.yaw) + abs(turn.pitch) < 8 or not now.masked)
         if unseen > 2:
-            bot.monsters.pop(mob.id, None)
+            body.monsters.pop(mob.id, None)
             return mob.pos
         gap = math.dist(mob.pos, now.pos)
         if gap < nearest - 0.5:
-            nearest, progress = gap, now.tick
-        bot.state = "fighting"
-        ready = now.charge >= 0.95 and now.tick - struck >= _GRACE and not bot.last.buttons & keys.ATTACK
+            nearest = gap
+            progress = now.tick
+        body.state = "fighting"
+        ready = now.charge >= 0.95 and now.tick - struck >= _GRACE and not body.last.buttons & keys.ATTACK
         aim = now.aim
         if ready and aim.entity == mob.id:
             struck = progress = now.tick
             nearest = math.inf
-            yield Action(keys.ATTACK | _footwork(bot, mob, 0))
-        elif ready and gap < 3 and aim.cell and HARDNESS[aim.state] == 0 and bot.chart.may_dig(aim.cell):
+            yield Action(keys.ATTACK | _footwork(body, mob, 0))
+        elif ready and gap < 3 and aim.cell and HARDNESS[aim.state] == 0 and body.map.may_dig(aim.cell):
             yield Action(keys.ATTACK)
         elif now.tick - progress > 25 or (mob.kind in ANIMALS and gap > 6):
             if mob.kind not in (*ANIMALS, "skeleton") and now.tick - progress < 70:
                 yield turn  # it will come by itself, if it can
                 continue
-            yield from _close_with(bot, mob, kinds)
+            yield from _close_with(body, mob, kinds)
             if now.tick - struck > 250:
                 raise Stuck(f"unreachable: cannot get at the {mob.kind}")
-            nearest, progress = math.inf, bot.now.tick
-            yield from bot.hold(weapon) if weapon and bot.now.count(weapon) else ()
-            yield bot.face(_middle(mob))
+            nearest = math.inf
+            progress = body.now.tick
+            yield from body.hold(weapon) if weapon and body.now.count(weapon) else ()
+            yield body.face(_middle(mob))
         else:
-            yield turn._replace(buttons=_footwork(bot, mob, turn.yaw))
+            yield turn._replace(buttons=_footwork(body, mob, turn.yaw))
 
 
-def attack(bot: Body, option: Attack) -> Routine[None]:
+@ScriptedController.routine(Attack)
+def attack(body: Body, option: Attack) -> Routine[None]:
     reason = f"no {option.target} in sight"
     for _ in range(4):
         # Under `visible` a blow from behind comes from something that has not been seen yet.
-        for tick in range(38 if bot.now.masked else 1):
-            if _quarry(bot, option.kinds):
+        for tick in range(38 if body.now.masked else 1):
+            if _quarry(body, option.kinds):
                 break
-            bot.state = "looking"
+            body.state = "looking"
             if tick <= 1:
-                way = -10 if bot.shoved is not None and wrap(bot.shoved - bot.yaw) < 0 else 10
-            yield bot.turn(bot.yaw + way, 5)
-        far = [mob for mob in bot.now.entities if mob.kind in option.kinds and option.target != "monster"]
-        if not (mob := _quarry(bot, option.kinds) or next(iter(far), None)):
+                way = -10 if body.shoved is not None and wrap(body.shoved - body.yaw) < 0 else 10
+            yield body.turn(body.yaw + way, 5)
+        far = [mob for mob in body.now.entities if mob.kind in option.kinds and option.target != "monster"]
+        if not (mob := _quarry(body, option.kinds) or next(iter(far), None)):
             break
-        yield from fight(bot, mob, option.kinds)
+        yield from fight(body, mob, option.kinds)
         reason = f"the {mob.kind} is gone, but not by this player's blow"
     raise OptionFailed(reason)
 
 
-def hunt(bot: Body, kinds: list[str], gleaner: Gleaner) -> Routine[None]:
+def hunt(body: Body, kinds: list[str], drops: DropTracker) -> Routine[None]:
     spared: set[int] = set()
     signs = np.isin(np.arange(256), [FIRST_ENTITY + ENTITY[kind] for kind in kinds])
     sighted: list[VisibleEntity] = []
 
     def found() -> bool:
-        sighted[:] = filter(None, [_quarry(bot, kinds, spared)])
+        sighted[:] = filter(None, [_quarry(body, kinds, spared)])
         return bool(sighted)
 
-    yield from journeys.climb_out(bot)
+    yield from journeys.climb_out(body)
     while True:
-        yield from gleaner.glean()
-        if kinds[0] not in ANIMALS and not is_night(bot.now.time) and not found():
-            bot.state = "waiting for night"
+        yield from drops.pick_up()
+        if kinds[0] not in ANIMALS and not is_night(body.now.time) and not found():
+            body.state = "waiting for night"
         elif not found():
-            yield from journeys.scout(bot, signs, found)
+            yield from journeys.scout(body, signs, found)
         if sighted:
             spared.add(sighted[0].id)
             with suppress(Stuck):
-                x, y, z = yield from fight(bot, sighted[0], [sighted[0].kind])
+                x, y, z = yield from fight(body, sighted[0], [sighted[0].kind])
                 for _ in range(6):
-                    yield bot.face((x, y, z))
+                    yield body.face((x, y, z))
         yield NOOP
 
 
-def flee(bot: Body, option: Flee) -> Routine[None]:
+@ScriptedController.routine(Flee)
+def flee(body: Body, option: Flee) -> Routine[None]:
     """Run from the nearest monster, or failing one from here."""
-    origin = bot.now.pos
+    origin = body.now.pos
     while True:
-        threat = _quarry(bot, ("zombie", "skeleton", "creeper", "spider"))
+        threat = _quarry(body, ("zombie", "skeleton", "creeper", "spider"))
         source = threat.pos if threat else origin
-        bot.state = "fleeing"
-        radius = max(flat_distance(source, bot.now.pos) + 6, option.distance + 2)
-        yield from travel(bot, Destination(astar.AWAY, [source], radius, greed=9, patience=100))
-        yield bot.turn(bot.yaw, bot.pitch)
+        body.state = "fleeing"
+        radius = max(flat_distance(source, body.now.pos) + 6, option.distance + 2)
+        yield from travel(body, Destination(astar.AWAY, [source], radius, greed=9, patience=100))
+        yield body.turn(body.yaw, body.pitch)

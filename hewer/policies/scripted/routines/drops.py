@@ -11,17 +11,18 @@ from hewer.policies.scripted.navigation import astar
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
 
 
-class Gleaner:
+class DropTracker:
     """Keeps track of the drops of some items, which under `visible` come and go from view."""
 
-    def __init__(self, bot: Body, wanted: Collection[str]) -> None:
-        self.bot, self.wanted = bot, wanted
+    def __init__(self, body: Body, wanted: Collection[str]) -> None:
+        self.body = body
+        self.wanted = wanted
         self._known: dict[int, VisibleEntity] = {}
         self._tries: dict[int, int] = {}
 
     def note(self) -> bool:
         """Take in the drops now in view. Returns whether any is worth going for."""
-        now = self.bot.now
+        now = self.body.now
         seen = {drop.id: drop for drop in now.entities if drop.item in self.wanted and drop.distance < 14}
         if now.masked:
             seen = {key: drop for key, drop in self._known.items() if not self._in_reach(drop)} | seen
@@ -29,27 +30,29 @@ class Gleaner:
         return bool(self._known)
 
     def _in_reach(self, drop: VisibleEntity) -> bool:
-        now, (x, y, z) = self.bot.now, drop.pos
+        now = self.body.now
+        x, y, z = drop.pos
         return max(abs(x - now.x), abs(z - now.z)) < 1.35 and -0.7 < y - now.y < 2.25
 
     def lying(self) -> int:
         self.note()
         return sum(drop.amount for drop in self._known.values())
 
-    def glean(self) -> Routine[None]:
-        bot = self.bot
+    def pick_up(self) -> Routine[None]:
+        body = self.body
         while self.note():
             drop = min(self._known.values(), key=lambda drop: drop.distance)
             self._tries[drop.id] = self._tries.get(drop.id, 0) + 1
             with suppress(Stuck):
                 yield from self._fetch(drop)
-            bot.state = "picking up"
+            body.state = "picking up"
 
     def _fetch(self, drop: VisibleEntity) -> Routine[None]:
-        bot = self.bot
+        body = self.body
         for _ in range(14):  # let it fall, and let its pickup delay run out
-            yield bot.face(drop.pos) if bot.now.masked else NOOP
-            before, self._known = drop, {key: other for key, other in self._known.items() if key != drop.id}
+            yield body.face(drop.pos) if body.now.masked else NOOP
+            before = drop
+            self._known = {key: other for key, other in self._known.items() if key != drop.id}
             self.note()
             if drop.id not in self._known and self._in_reach(before):
                 return
@@ -58,10 +61,10 @@ class Gleaner:
                 break
         x, y, z = drop.pos
         perch = (int(x // 1), int(y // 1) - 1, int(z // 1))
-        if y > bot.now.y + 2.2 and drop.distance < 6:
-            yield from hands.dig(bot, perch)  # it is caught in the leaves
+        if y > body.now.y + 2.2 and drop.distance < 6:
+            yield from hands.dig(body, perch)  # it is caught in the leaves
             return
-        yield from travel(bot, Destination(astar.PICK_UP, [drop.pos], patience=150, tunnel=bot.surface is not None))
+        yield from travel(body, Destination(astar.PICK_UP, [drop.pos], patience=150, tunnel=body.surface is not None))
         if not self._in_reach(drop):
-            x, _, z = at_cell(bot.cell)
-            yield from bot.stand_at(x, z)
+            x, _, z = at_cell(body.cell)
+            yield from body.stand_at(x, z)

@@ -15,6 +15,7 @@ from hewer.core.observation import DEPTH_STEPS, FOV
 from hewer.core.options import Explore, GoTo, ReturnHome
 from hewer.core.percept import flat_distance
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing, wrap
+from hewer.policies.scripted.controller import ScriptedController
 from hewer.policies.scripted.navigation import astar, avoid_players
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
 
@@ -36,107 +37,109 @@ def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
     )
 
 
-def go_underground(bot: Body) -> None:
-    if bot.surface is None:
-        bot.surface = bot.cell[1]
+def go_underground(body: Body) -> None:
+    if body.surface is None:
+        body.surface = body.cell[1]
 
 
-def _roofed(bot: Body) -> bool:
-    x, y, z = bot.cell
-    return any(_EARTH[bot.chart.at(x, y + dy, z)] for dy in range(2, 10))
+def _roofed(body: Body) -> bool:
+    x, y, z = body.cell
+    return any(_EARTH[body.map.at(x, y + dy, z)] for dy in range(2, 10))
 
 
-def _nearer_by_tunnel(bot: Body, point: Vec, flat: bool) -> bool:
+def _nearer_by_tunnel(body: Body, point: Vec, flat: bool) -> bool:
     """From underground, whether there is less to dig straight to a point than up to the surface and down again."""
-    if bot.surface is None and bot.now.y >= _SEA - 4 and not _roofed(bot):
+    if body.surface is None and body.now.y >= _SEA - 4 and not _roofed(body):
         return False
-    if in_open_air(bot):
+    if in_open_air(body):
         return False
-    level = max(_SEA, bot.now.y + _HILL) if bot.surface is None else bot.surface
-    across, up = flat_distance(point, bot.now.pos), level - bot.now.y
+    level = max(_SEA, body.now.y + _HILL) if body.surface is None else body.surface
+    across = flat_distance(point, body.now.pos)
+    up = level - body.now.y
     if flat:
         return across < up
-    return across + abs(point[1] - bot.now.y) < up + abs(level - point[1]) + across / _WALKED_FOR_ONE_DUG
+    return across + abs(point[1] - body.now.y) < up + abs(level - point[1]) + across / _WALKED_FOR_ONE_DUG
 
 
-def climb_out(bot: Body) -> Routine[None]:
+def climb_out(body: Body) -> Routine[None]:
     """If the player is underground, get back under the open sky."""
-    level = bot.surface
-    if level is None and bot.now.y < _SEA - 4 and _roofed(bot):
+    level = body.surface
+    if level is None and body.now.y < _SEA - 4 and _roofed(body):
         level = _SEA  # it has strayed down a cave
-    while level is not None and not in_open_air(bot):
-        yield from bot.inspect((bot.cell[0], bot.cell[1] + 3, bot.cell[2]))
-        if bot.cell[1] >= level - 1 and not _roofed(bot):
+    while level is not None and not in_open_air(body):
+        yield from body.inspect((body.cell[0], body.cell[1] + 3, body.cell[2]))
+        if body.cell[1] >= level - 1 and not _roofed(body):
             break
-        bot.state = "climbing out"
-        level = max(level, bot.cell[1] + 3) if _roofed(bot) else level
+        body.state = "climbing out"
+        level = max(level, body.cell[1] + 3) if _roofed(body) else level
         # Ground that has sunk since the way in is as good as the level that was left.
         yield from travel(
-            bot,
+            body,
             Destination(astar.SKY, [(0, level - 1, 0)], tunnel=True, greed=16, patience=1500),
-            lambda: in_open_air(bot),
+            lambda: in_open_air(body),
         )
-    bot.surface = None
+    body.surface = None
 
 
-def in_open_air(bot: Body) -> bool:
-    x, y, z = bot.cell
-    around = bot.chart.box((x - 2, y + 1, z - 2), 5, 8)
-    return y >= _SEA - 1 and not _roofed(bot) and _EARTH[around].sum() < 6 and (around == AIR).sum() > 30
+def in_open_air(body: Body) -> bool:
+    x, y, z = body.cell
+    around = body.map.box((x - 2, y + 1, z - 2), 5, 8)
+    return y >= _SEA - 1 and not _roofed(body) and _EARTH[around].sum() < 6 and (around == AIR).sum() > 30
 
 
-def wander(bot: Body, until: Until = None) -> Routine[None]:
+def wander(body: Body, until: Until = None) -> Routine[None]:
     """One leg of exploring. The heading holds from leg to leg, and turns only when the way is shut."""
-    yield from climb_out(bot)
-    now, home = bot.now, bot.mission.home
-    if bot.heading is None:
-        bot.heading = now.yaw
+    yield from climb_out(body)
+    now = body.now
+    home = body.mission.home
+    if body.heading is None:
+        body.heading = now.yaw
     outward = bearing(now.x - home[0], now.z - home[2])
-    inward = bot.chart.is_protected(ahead(now.pos, bot.heading, _LEG), 4) and abs(wrap(bot.heading - outward)) > 75
+    inward = body.map.is_protected(ahead(now.pos, body.heading, _LEG), 4) and abs(wrap(body.heading - outward)) > 75
     if inward and flat_distance(now.pos, home) > 20:
-        bot.heading = outward + bot.random.uniform(-60, 60)
-    elif bot.mission.target == home and flat_distance(now.pos, home) > bot.chart.protected + _TETHER:
+        body.heading = outward + body.random.uniform(-60, 60)
+    elif body.mission.target == home and flat_distance(now.pos, home) > body.map.protected + _TETHER:
         # There is a trip home to pay for, so circle rather than go further out.
-        bot.heading = outward + math.copysign(max(abs(wrap(bot.heading - outward)), 85), wrap(bot.heading - outward))
-    bot.state = "exploring"
+        body.heading = outward + math.copysign(max(abs(wrap(body.heading - outward)), 85), wrap(body.heading - outward))
+    body.state = "exploring"
     try:
         yield from travel(
-            bot, Destination(astar.FLAT, [ahead(now.pos, bot.heading, _LEG)], 8, greed=8, patience=300), until
+            body, Destination(astar.FLAT, [ahead(now.pos, body.heading, _LEG)], 8, greed=8, patience=300), until
         )
     except Stuck as stuck:
-        bot.heading += bot.random.choice((-1, 1)) * bot.random.uniform(50, 110)
+        body.heading += body.random.choice((-1, 1)) * body.random.uniform(50, 110)
         if "there is no path" in str(stuck):
-            yield from travel(bot, Destination(astar.AWAY, [bot.now.pos], 12))
+            yield from travel(body, Destination(astar.AWAY, [body.now.pos], 12))
 
 
-def get_ashore(bot: Body) -> Routine[None]:
-    while bot.now.in_water:
-        yield from wander(bot, lambda: bool(bot.now.on_ground and not bot.now.in_water))
+def get_ashore(body: Body) -> Routine[None]:
+    while body.now.in_water:
+        yield from wander(body, lambda: bool(body.now.on_ground and not body.now.in_water))
 
 
-def leave_protected_ground(bot: Body, unless: Callable[[], bool] = bool) -> Routine[None]:
+def leave_protected_ground(body: Body, unless: Callable[[], bool] = bool) -> Routine[None]:
     def out() -> bool:
-        return not bot.chart.is_protected(bot.now.pos, 3) or unless()
+        return not body.map.is_protected(body.now.pos, 3) or unless()
 
     while not out():
-        yield from wander(bot, out)
+        yield from wander(body, out)
 
 
-def spread_out(bot: Body) -> Routine[None]:
+def spread_out(body: Body) -> Routine[None]:
     """Before breaking ground, leave any other player, so that each digs a pit of its own."""
 
     def alone() -> bool:
-        near = avoid_players.crowded(avoid_players.others(bot), bot.now.pos, 2 * avoid_players.ELBOW_ROOM)
-        return not (near or bot.chart.is_protected(bot.now.pos, 3))
+        near = avoid_players.crowded(avoid_players.others(body), body.now.pos, 2 * avoid_players.ELBOW_ROOM)
+        return not (near or body.map.is_protected(body.now.pos, 3))
 
-    if avoid_players.crowded(avoid_players.others(bot), bot.now.pos, 2 * avoid_players.ELBOW_ROOM):
-        bot.heading = (bot.heading or 0) + bot.random.uniform(-90, 90)
-        yield from wander(bot, alone)
+    if avoid_players.crowded(avoid_players.others(body), body.now.pos, 2 * avoid_players.ELBOW_ROOM):
+        body.heading = (body.heading or 0) + body.random.uniform(-90, 90)
+        yield from wander(body, alone)
 
 
-def glimpse(bot: Body, wanted: np.ndarray) -> Vec | None:
+def glimpse(body: Body, wanted: np.ndarray) -> Vec | None:
     """Under `visible`, the nearest point beyond the map's edge at which the frame shows a wanted block."""
-    now = bot.now
+    now = body.now
     if not now.masked:
         return None
     depth = now.obs["depth"][..., 0]
@@ -146,73 +149,78 @@ def glimpse(bot: Body, wanted: np.ndarray) -> Vec | None:
         return None
     across = (column + 0.5 - depth.shape[1] / 2) * 2 * math.tan(math.radians(FOV / 2)) / depth.shape[0]
     point = ahead(now.pos, now.yaw + math.degrees(math.atan(across)), float(depth[row, column]) / DEPTH_STEPS)
-    return None if bot.chart.is_protected(point, 2) else point
+    return None if body.map.is_protected(point, 2) else point
 
 
-def scout(bot: Body, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[None]:
+def scout(body: Body, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[None]:
     """Look all round for something; if it is not near, go a leg toward any sign of it, or else onward."""
-    yield from climb_out(bot)
+    yield from climb_out(body)
     signs: list[Vec] = []
-    for _ in range(30 if bot.now.masked else 0):
-        bot.state = "looking"
-        yield bot.turn(bot.yaw + 10, 5)
-        if bot.now.tick % 5 == 0:
+    for _ in range(30 if body.now.masked else 0):
+        body.state = "looking"
+        yield body.turn(body.yaw + 10, 5)
+        if body.now.tick % 5 == 0:
             if found():
                 return
-            signs += filter(None, [glimpse(bot, wanted)])
-    signs = [sign for sign in signs if all(flat_distance(sign, seen) > 14 for seen in bot.scouted)]
+            signs += filter(None, [glimpse(body, wanted)])
+    signs = [sign for sign in signs if all(flat_distance(sign, seen) > 14 for seen in body.scouted)]
     if signs:
-        sign = min(signs, key=lambda point: flat_distance(point, bot.now.pos))
-        bot.scouted.append(sign)
-        bot.heading = bearing(sign[0] - bot.x, sign[2] - bot.z)
-    yield from wander(bot, found)
+        sign = min(signs, key=lambda point: flat_distance(point, body.now.pos))
+        body.scouted.append(sign)
+        body.heading = bearing(sign[0] - body.x, sign[2] - body.z)
+    yield from wander(body, found)
 
 
-def _lies_buried(bot: Body, point: Vec) -> bool:
+def _lies_buried(body: Body, point: Vec) -> bool:
     """Whether a point is near and under the ground, so that no walk would bring it into view."""
-    down, state = bot.now.y - point[1], bot.chart.at(*map(math.floor, point))
-    return flat_distance(point, bot.now.pos) < 16 and (down > 8 or (down > 2 and (state == UNKNOWN or _EARTH[state])))
+    down = body.now.y - point[1]
+    state = body.map.at(*map(math.floor, point))
+    return flat_distance(point, body.now.pos) < 16 and (down > 8 or (down > 2 and (state == UNKNOWN or _EARTH[state])))
 
 
-def _close_in(bot: Body, point: Vec, flat: bool, within: float) -> Routine[None]:
+def _close_in(body: Body, point: Vec, flat: bool, within: float) -> Routine[None]:
     """Travel to a point, and go on toward it until the option's own test is met."""
     goal = Destination(astar.FLAT if flat else astar.NEAR, [point], max(within - 0.8, 0.72))
-    if _nearer_by_tunnel(bot, point, flat) or (not flat and _lies_buried(bot, point)):
+    if _nearer_by_tunnel(body, point, flat) or (not flat and _lies_buried(body, point)):
         # With less greed, any walk would look better than the digging that has to be done.
         goal = replace(goal, tunnel=True, greed=30)
     else:
-        yield from climb_out(bot)
+        yield from climb_out(body)
     try:
-        yield from travel(bot, goal)
+        yield from travel(body, goal)
     except Stuck:
         # No cell is well inside the range, but one may be just inside it.
-        yield from travel(bot, replace(goal, radius=max(within, 0.72), patience=100))
-    x, _, z = at_cell(bot.cell)
-    yield from bot.stand_at(min(max(point[0], x - 0.3), x + 0.3), min(max(point[2], z - 0.3), z + 0.3), 0.11)
+        yield from travel(body, replace(goal, radius=max(within, 0.72), patience=100))
+    x, _, z = at_cell(body.cell)
+    yield from body.stand_at(min(max(point[0], x - 0.3), x + 0.3), min(max(point[2], z - 0.3), z + 0.3), 0.11)
     for _ in range(10):
-        yield Action(keys.SNEAK if bot.now.on_ground else 0)
+        yield Action(keys.SNEAK if body.now.on_ground else 0)
     raise Stuck("unreachable: there is nowhere nearer to stand")
 
 
-def go_to(bot: Body, option: GoTo) -> Routine[None]:
-    yield from _close_in(bot, (option.x, option.y or 0.0, option.z), option.y is None, option.within)
+@ScriptedController.routine(GoTo)
+def go_to(body: Body, option: GoTo) -> Routine[None]:
+    yield from _close_in(body, (option.x, option.y or 0.0, option.z), option.y is None, option.within)
 
 
-def explore(bot: Body, option: Explore) -> Routine[None]:
+@ScriptedController.routine(Explore)
+def explore(body: Body, option: Explore) -> Routine[None]:
     if option.heading is not None:
-        bot.heading = option.heading
+        body.heading = option.heading
     while True:
-        yield from wander(bot)
+        yield from wander(body)
 
 
-def return_home(bot: Body, _: ReturnHome) -> Routine[None]:
+@ScriptedController.routine(ReturnHome)
+def return_home(body: Body, _: ReturnHome) -> Routine[None]:
     """Head for the earliest part of the trail that is near, again and again, and at last for home itself."""
-    trail, home = bot.trail, bot.mission.home
-    if not _nearer_by_tunnel(bot, home, False):
-        yield from climb_out(bot)
+    trail = body.trail
+    home = body.mission.home
+    if not _nearer_by_tunnel(body, home, False):
+        yield from climb_out(body)
     before = len(trail.cells)
-    while flat_distance(bot.now.pos, home) > _LEG and (index := trail.waypoint(bot.cell, 40, before)):
+    while flat_distance(body.now.pos, home) > _LEG and (index := trail.waypoint(body.cell, 40, before)):
         before = index
         with suppress(Stuck):
-            yield from travel(bot, Destination(astar.NEAR, [at_cell(trail.cells[index])], 4, greed=7, patience=400))
-    yield from _close_in(bot, home, False, bot.mission.within)
+            yield from travel(body, Destination(astar.NEAR, [at_cell(trail.cells[index])], 4, greed=7, patience=400))
+    yield from _close_in(body, home, False, body.mission.within)

@@ -15,34 +15,35 @@ from hewer.policies.scripted.routines.tunnels import prospect
 
 _LAVA_SOURCE = blocks.any_of("lava") & (VARIANT == 0)
 _SHORE = 11
-_SPREAD, _DRAIN = 25, 60
+_SPREAD = 25
+_DRAIN = 60
 
 
-def _open_lava(bot: Body) -> list[Cell]:
-    return [(x, y, z) for x, y, z in bot.chart.nearest(_LAVA_SOURCE, bot.cell) if bot.chart.at(x, y + 1, z) == AIR]
+def _open_lava(body: Body) -> list[Cell]:
+    return [(x, y, z) for x, y, z in body.map.nearest(_LAVA_SOURCE, body.cell) if body.map.at(x, y + 1, z) == AIR]
 
 
-def cast_obsidian(bot: Body) -> Routine[None]:
+def cast_obsidian(body: Body) -> Routine[None]:
     """Go a stretch toward lava; at its shore, pour water underfoot, and take it back once it has spread."""
-    if not bot.now.count("water_bucket"):
+    if not body.now.count("water_bucket"):
         raise OptionFailed("no obsidian is near, and making some needs a water_bucket")
-    if not (lake := _open_lava(bot)):
-        yield from prospect(bot, _SHORE, lambda: bool(_open_lava(bot)))
+    if not (lake := _open_lava(body)):
+        yield from prospect(body, _SHORE, lambda: bool(_open_lava(body)))
         return
     with suppress(Stuck):
         shore = [at_cell((x, y + 1, z)) for x, y, z in lake]
-        yield from travel(bot, Destination(astar.NEAR, shore, 2.1, tunnel=True, greed=22))
-        x, y, z = here = bot.cell
-        bot.state = "pouring water"
-        yield from bot.stand_at(x + 0.5, z + 0.5)
-        yield from bot.hold("water_bucket")
-        yield from hands.use_block(bot, (x, y - 1, z))
+        yield from travel(body, Destination(astar.NEAR, shore, 2.1, tunnel=True, greed=22))
+        x, y, z = here = body.cell
+        body.state = "pouring water"
+        yield from body.stand_at(x + 0.5, z + 0.5)
+        yield from body.hold("water_bucket")
+        yield from hands.use_block(body, (x, y - 1, z))
         for _ in range(_SPREAD):
             yield NOOP
-        yield from hands.use_fluid(bot, here)
+        yield from hands.use_fluid(body, here)
         for _ in range(_DRAIN):
             yield NOOP
-        yield from bot.look_around(40)
+        yield from body.look_around(40)
     for cell in lake:
-        if _LAVA_SOURCE[bot.chart.at(*cell)]:
-            bot.chart.ban(cell)
+        if _LAVA_SOURCE[body.map.at(*cell)]:
+            body.map.ban(cell)

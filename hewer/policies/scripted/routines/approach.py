@@ -1,0 +1,36 @@
+"""Getting within reach of a block or an entity."""
+
+from hewer.core.geometry import Cell
+from hewer.core.options import OptionFailed
+from hewer.policies.scripted import hands
+from hewer.policies.scripted.body import Body, Routine
+from hewer.policies.scripted.navigation import astar
+from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
+from hewer.policies.scripted.routines import journeys
+
+
+def approach(body: Body, cell: Cell) -> Routine[None]:
+    """Get to where a block is in reach and in plain view."""
+    if body.map.aim(body.eye, cell)[0] or not body.supported:
+        yield from travel(body, Destination(astar.BESIDE, [at_cell(cell)], 2, patience=400))
+
+
+def walk_up_to(body: Body, kind: str, within: float) -> Routine[int]:
+    """Get near to the nearest entity of a kind, and face it. Returns its id."""
+    for attempt in range(12):
+        found = [entity for entity in body.now.entities if entity.kind == kind]
+        if not found:
+            for _ in range(36 if body.now.masked else 0):
+                if not any(entity.kind == kind for entity in body.now.entities):
+                    yield body.turn(body.yaw + 10, 10)
+            if not any(entity.kind == kind for entity in body.now.entities):
+                if kind == "player":
+                    break
+                yield from journeys.wander(body, lambda: any(entity.kind == kind for entity in body.now.entities))
+            continue
+        if found[0].distance > within or attempt % 3 == 2:
+            yield from travel(body, Destination(astar.NEAR, [found[0].pos], within - 1, patience=200))
+        x, y, z = found[0].pos
+        if (yield from hands.point_at(body, (x, y + 0.9, z), lambda aim: aim.entity == found[0].id)):  # noqa: B023
+            return found[0].id
+    raise OptionFailed(f"no {kind} within reach")
