@@ -12,6 +12,7 @@ import numpy as np
 
 import hewer
 from hewer.agent.clock import Clock
+from hewer.agent.protocol import as_agent
 from hewer.config.imports import user_registrations
 from hewer.core.action import NOOP
 from hewer.core.errors import HewerError, SetupError
@@ -65,7 +66,6 @@ def run_episode(
     *,
     recorder: Record | Film | None = None,
     timeout: float = math.inf,
-    debug: bool = False,
 ) -> Result:
     """Play one episode in this process.
 
@@ -76,21 +76,25 @@ def run_episode(
         options: The options of `env.reset`.
         recorder: A wrapper within `env` that is to be given the agent's captions.
         timeout: The seconds that the episode may take, not counting any that the setup took.
-        debug: Let an exception through, in place of counting it as a failure.
 
     Returns:
-        The result as the world has it. An exception in the agent, or a timeout, is a failure.
+        The result as the world has it. An exception in the agent, or a timeout, is a failure, unless the
+        agent was made with `debug=True`, which lets the exception through.
 
     Raises:
         SetupError: For a fault that is not the agent's. The episode then has no result.
     """
-    truth, result, thinking = base_of(env).truth, Result(seed), []
+    agent = as_agent(agent)
+    truth = base_of(env).truth
+    result = Result(seed)
+    thinking = []
     if base_of(env).live:
         agent.reset(Mission("", "", (0, 0, 0)))  # a model must be loaded before the world starts to run
     obs, info = env.reset(seed=seed, options=options)
-    first_tick, started, cpu_started = truth.tick, stopwatch.now(), time.process_time()
-    clock = getattr(agent, "clock", None)
-    world_runs_on = base_of(env).live or (isinstance(clock, Clock) and clock.kind == "realtime")
+    first_tick = truth.tick
+    started = stopwatch.now()
+    cpu_started = time.process_time()
+    world_runs_on = base_of(env).live or agent.realtime
 
     def check_claims() -> None:
         for decision in agent.decisions[len(result.decisions) :]:
@@ -122,12 +126,12 @@ def run_episode(
                 result.stop_reason = "timeout"
         agent.close(obs)
         check_claims()
-        result.metrics, result.success = dict(agent.metrics()), info["success"]
-        result.metrics |= agent.cadence.metrics() if hasattr(agent, "cadence") else {}
-        result.traceback = getattr(agent, "traceback", None)
+        result.metrics = {**agent.metrics(), **agent.timing_metrics()}
+        result.success = info["success"]
+        result.traceback = agent.traceback
     except Exception as error:
         raise_if_setup_fault(error)
-        if debug:
+        if agent.debug:
             raise
         result.stop_reason, result.traceback = f"crash: {error!r:.200}", traceback.format_exc()
 
@@ -267,7 +271,7 @@ class EpisodeRunner:
         env = Shown(env, agent, self.describe(), watcher) if watcher else env
         try:
             timeout = math.inf if watcher or self.config.debug else self.config.timeout
-            result = run_episode(env, agent, seed, recorder=recorder, timeout=timeout, debug=self.config.debug)
+            result = run_episode(env, agent, seed, recorder=recorder, timeout=timeout)
         except HewerError as error:
             if isinstance(error, SetupError) or self.config.debug:
                 raise
