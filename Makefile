@@ -47,9 +47,10 @@ test-on:
 	.tools/other/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[test]'
 	HF_HUB_OFFLINE=1 .tools/other/bin/python -m $(QUICK_TESTS)
 
-# Builds the manual in site/. A broken link fails it.
+# Writes docs/reference/ from the code, and builds the manual in site/. A broken link fails it.
 docs: .venv/.dev
-	$(BIN)/mkdocs build --strict
+	$(BIN)/python -m docs.tools.reference
+	$(BIN)/python -m mkdocs build --strict
 
 # MineRL's stand-in runs under a second interpreter, with the gym and NumPy that MineRL pins.
 tools: .tools/oldgym/.made

@@ -1,0 +1,50 @@
+site_name: Hewer
+site_description: Build and compare hierarchical Minecraft agents, on a fast simulator
+use_directory_urls: false  # so that site/index.html works when it is opened as a file
+exclude_docs: /tools/
+hooks: [docs/tools/hooks.py]
+watch: [hewer]
+
+theme:
+  name: material
+  font: false
+  icon: {logo: material/pickaxe}
+  features: [content.code.copy, navigation.footer, navigation.sections, navigation.top, toc.follow]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+      # A heading gets the anchor that a code host gives it.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_section_style: list
+            docstring_options: {warnings: false}
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+            show_symbol_type_heading: true
