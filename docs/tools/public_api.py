@@ -23,6 +23,7 @@ OTHERS = (
     "hewer.core.settings.one_of",
     "hewer.envs.env.HewerEnv",
     "hewer.envs.sb3.HewerVecEnv",
+    "hewer.envs.tasks.state_field",
     "hewer.envs.vector.HewerVectorEnv",
     "hewer.eval.evaluate.evaluate",
     "hewer.llm.model.Model",

@@ -99,7 +99,9 @@ def configs() -> Iterator[str]:
 def pages() -> dict[Path, str]:
     """The text that each page should have."""
     writers = {"api": api, "options": options, "settings": parts, "config": configs}
-    return {FOLDER / f"{name}.md": "\n\n".join([*filter(None, write()), NOTICE]) + "\n" for name, write in writers.items()}
+    return {
+        FOLDER / f"{name}.md": "\n\n".join([*filter(None, write()), NOTICE]) + "\n" for name, write in writers.items()
+    }
 
 
 if __name__ == "__main__":

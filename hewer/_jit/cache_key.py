@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -40,7 +41,7 @@ def _imports(path: Path) -> list[Path]:
 
 
 def source_hash(path: Path, compiler: str = "") -> str:
-    """A hash of a module, all of Hewer that it imports, and the game data.
+    """A hash of a module, all of Hewer that it imports, and the game data, with any blocks that the user adds.
 
     Args:
         path: The module's file.
@@ -55,4 +56,7 @@ def source_hash(path: Path, compiler: str = "") -> str:
     digest = hashlib.sha256(compiler.encode())
     for source in [*sorted(seen), *sorted(_PACKAGE.glob("core/data/*.json"))]:
         digest.update(source.read_bytes())
+    added_blocks = Path(os.environ.get("HEWER_BLOCKS", "").strip()).expanduser()
+    if added_blocks.is_file():  # if it is not, `core.rules` says so
+        digest.update(added_blocks.read_bytes())
     return digest.hexdigest()[:16]

@@ -24,7 +24,7 @@ if PLAIN:
     from hewer._jit import plain as _kinds
 
     progress.notice.text = (
-        f"hewer: compiling kernels; this takes several minutes, once. It is quicker with Numba {TESTED_NUMBA}."
+        f"hewer: compiling kernels; this takes a minute or two, once. It is quicker with Numba {TESTED_NUMBA}."
     )
 else:
     from hewer._jit import dispatchers as _kinds  # type: ignore[no-redef]

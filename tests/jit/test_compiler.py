@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,6 +61,15 @@ def test_the_cache_key_follows_imports_at_any_depth(tmp_path, monkeypatch):
         before = cache_key.source_hash(tmp_path / "top.py")
         (tmp_path / name).write_text(text + "\n")
         assert (cache_key.source_hash(tmp_path / "top.py") == before) == (name == "unrelated.py")
+
+
+def test_the_cache_key_follows_a_users_blocks(tmp_path, monkeypatch):
+    keys = {cache_key.source_hash(Path(__file__))}
+    monkeypatch.setenv("HEWER_BLOCKS", str(tmp_path / "blocks.json"))
+    for text in ('{"marble": {}}', '{"slate": {}}'):
+        (tmp_path / "blocks.json").write_text(text)
+        keys.add(cache_key.source_hash(Path(__file__)))
+    assert len(keys) == 3
 
 
 def run(cache, patience, first="", last="", **variables):
