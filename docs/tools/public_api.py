@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import logging
 import pkgutil
 import re
 from collections.abc import Iterator
@@ -58,8 +59,7 @@ def _is_listed(thing: Any) -> bool:
 def public() -> dict[str, dict[str, Any]]:
     """Each public class and function, by the module to import it from and then by its name.
 
-    Raises:
-        LookupError: If a page names something that Hewer does not have.
+    A name in the manual that Hewer does not have is logged as a warning, which fails `make docs`.
     """
     pages = [page for page in sorted(ROOT.glob("docs/**/*.md")) if page.parent.name != "reference"]
     paths = dict.fromkeys([path for module in EXPORTERS for path in _exported(module)] + list(OTHERS), Path(__file__))
@@ -71,8 +71,11 @@ def public() -> dict[str, dict[str, Any]]:
             continue  # a group of entry points
         try:
             thing = pkgutil.resolve_name(path)
-        except (ImportError, AttributeError) as error:
-            raise LookupError(f"{file.relative_to(ROOT)} names {path}, which cannot be imported") from error
+        except (ImportError, AttributeError):
+            logging.getLogger("mkdocs.hewer").warning(
+                f"{file.relative_to(ROOT)} names {path}, which cannot be imported"
+            )
+            continue
         if _is_listed(thing):
             found.setdefault(thing, path)
     modules: dict[str, dict[str, Any]] = {module: {} for module in EXPORTERS}

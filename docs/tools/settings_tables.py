@@ -26,7 +26,16 @@ _KINDS = {
     "object": "a mapping",
     "string": "text",
 }
-_BOUNDS = {"minimum": "from", "exclusiveMinimum": "over", "maximum": "up to", "exclusiveMaximum": "under"}
+_BOUNDS = {
+    "minimum": "from",
+    "ge": "from",
+    "exclusiveMinimum": "over",
+    "maximum": "up to",
+    "le": "up to",
+    "exclusiveMaximum": "under",
+}
+_NO_REAL_BOUND = 1e9
+_LONGEST_DEFAULT = 80
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -91,7 +100,8 @@ def _in_words(schema: dict[str, Any]) -> str:
         return ", ".join(f"`{name}`" for name in names)
     if "$ref" in schema:
         return "a mapping"
-    bounds = [f"{words} {schema[key]:,.12g}" for key, words in _BOUNDS.items() if key in schema]
+    stated = [key for key in _BOUNDS if schema.get(key, _NO_REAL_BOUND) < _NO_REAL_BOUND]
+    bounds = [f"{_BOUNDS[key]} {schema[key]:,.12g}" for key in stated]
     return " ".join([_KINDS.get(schema.get("type", ""), ""), *bounds]).strip()
 
 
@@ -113,7 +123,8 @@ def _default(value: Any) -> str:
     if isinstance(value, set | frozenset):
         value = sorted(value)
     plain = to_jsonable_python(value, fallback=lambda other: getattr(other, "__name__", type(other).__name__))
-    return f"`{plain if plain and isinstance(plain, str) else json.dumps(plain)}`"
+    text = plain if plain and isinstance(plain, str) else json.dumps(plain)
+    return f"`{textwrap.shorten(text, _LONGEST_DEFAULT, placeholder=' ...')}`"
 
 
 def settings(kind: type) -> list[Setting]:
@@ -140,7 +151,17 @@ def settings_table(kind: type, noun: str, links: dict[type, str] | None = None) 
     described = meanings(kind)
     rows = []
     for setting in settings(kind):
-        inner = [links[one] for one in classes_in(setting.annotation) if links and one in links]
-        values = f"[a section]({inner[0]})" if inner else _values(setting)
-        rows.append((f"`{setting.name}`", _default(setting.default), values, described.get(setting.name, "")))
-    return table((noun, "default", "values", "meaning"), rows) if rows else f"It has no {noun}s."
+        meaning = described.get(setting.name, "")
+        values = _values(setting)
+        for section in classes_in(setting.annotation):
+            if links and section in links:
+                values = f"[see its keys]({links[section]})"
+                meaning = meaning or summary(section)
+        default = _default(setting.default)
+        if setting.default is REQUIRED and meaning.startswith("By default"):  # the config's loader fills it in
+            default = ""
+        rows.append((f"`{setting.name}`", default, values, meaning))
+    if not rows:
+        return f"It has no {noun}s."
+    width = 4 if any(meaning for *_, meaning in rows) else 3
+    return table((noun, "default", "values", "meaning")[:width], [row[:width] for row in rows])
