@@ -5,6 +5,47 @@ exclude_docs: /tools/
 hooks: [docs/tools/hooks.py]
 watch: [hewer]
 
+nav:
+  - Start:
+      - Home: index.md
+      - Install: install.md
+      - Tutorial: tutorial.md
+      - Concepts: concepts.md
+  - How to:
+      - Add a task: how-to/task.md
+      - Add an option: how-to/option.md
+      - Write a planner: how-to/planner.md
+      - Write a controller: how-to/controller.md
+      - Add a block: how-to/block.md
+      - Debug an agent: how-to/debug.md
+      - Load results: how-to/results.md
+  - Topics:
+      - Environments: envs.md
+      - Agents: agents.md
+      - Options: options.md
+      - Language models: language.md
+      - Visual policies: visual.md
+      - Lifelong learning: lifelong.md
+      - Teams: team.md
+      - Runs: runs.md
+      - Studies: studies.md
+      - The real game: backends.md
+  - Measurements:
+      - Results: results.md
+      - Speed: speed.md
+      - Fidelity: fidelity.md
+  - Reference:
+      - Commands: commands.md
+      - Config files: reference/config.md
+      - Settings of parts: reference/settings.md
+      - Options: reference/options.md
+      - Python API: reference/api.md
+      - File formats: formats.md
+  - Project:
+      - Architecture: architecture.md
+      - Contributing: source/CONTRIBUTING.md
+      - Changelog: source/CHANGELOG.md
+
 theme:
   name: material
   font: false

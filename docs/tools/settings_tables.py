@@ -76,7 +76,8 @@ def meanings(kind: type) -> dict[str, str]:
             for mark in getattr(hint, "__metadata__", ()):
                 if isinstance(mark, settings_from):
                     found |= meanings(mark.kind)
-        found.update(_attribute_docs(base))
+        if dataclasses.is_dataclass(base) or issubclass(base, BaseModel):
+            found.update(_attribute_docs(base))
         found.update(_argument_docs(base))
         if constructor and not issubclass(base, BaseModel):
             found.update(_argument_docs(constructor))
