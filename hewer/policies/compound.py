@@ -1,10 +1,12 @@
 """Controllers that are made of other controllers."""
 
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from hewer.core.action import Action
+from hewer.core.adapters import as_controller
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.observation import MODES
@@ -15,43 +17,46 @@ from hewer.core.roles import Controller, summed
 
 
 class Compound(Controller):
-    """It needs all that its parts need. Subclasses give `part_for` and `act`."""
+    """A controller that needs all that its parts need, and reports all that they report.
 
+    A subclass defines `part_for` and `act`.
+    """
+
+    parts: list[Controller]
     takes_controllers: tuple[str, ...] = ()
-    """The settings that `make_agent` builds into controllers first."""
 
-    def __init__(self, parts: Sequence[Controller]) -> None:
-        self.parts = parts
-        self.observations = [mode for mode in MODES if all(mode in getattr(p, "observations", MODES) for p in parts)]
-        self.needs_commands = any(getattr(part, "needs_commands", False) for part in parts)
-        self.assists = [assist for part in parts for assist in getattr(part, "assists", ())]
-        if waits := [part.max_call_seconds for part in parts if part.max_call_seconds is not None]:
-            self.max_call_seconds = max(waits)
+    def __init__(self, parts: Iterable[Controller]) -> None:
+        self.parts = list(parts)
+        self.observations = [mode for mode in MODES if all(mode in part.observations for part in self.parts)]
+        self.needs_commands = any(part.needs_commands for part in self.parts)
+        self.assists = [assist for part in self.parts for assist in part.assists]
+        limits = [part.max_call_seconds for part in self.parts if part.max_call_seconds is not None]
+        self.max_call_seconds = max(limits, default=None)
 
+    @abstractmethod
     def part_for(self, option: str) -> Controller:
-        raise NotImplementedError
+        """The part that carries out the option of this name."""
 
     @property
     def options(self) -> list[str]:  # type: ignore[override]
-        return [name for name in OPTIONS if name in getattr(self.part_for(name), "options", OPTIONS)]
+        return [name for name in OPTIONS if name in self.part_for(name).options]
 
     def cannot(self, option: Option) -> str | None:
-        part = self.part_for(option.name)
-        return part.cannot(option) if hasattr(part, "cannot") else None
+        return self.part_for(option.name).cannot(option)
 
     def reset(self, mission: Mission) -> None:
         for part in self.parts:
             part.reset(mission)
 
     def state_dict(self) -> dict[str, Any]:
-        return {str(n): getattr(part, "state_dict", dict)() for n, part in enumerate(self.parts)}
+        return {str(index): part.state_dict() for index, part in enumerate(self.parts)}
 
-    def load_state_dict(self, notes: dict[str, Any]) -> None:
-        for n, part in enumerate(self.parts):
-            getattr(part, "load_state_dict", dict)(notes.get(str(n), {}))
+    def load_state_dict(self, state: dict[str, Any], /) -> None:
+        for index, part in enumerate(self.parts):
+            part.load_state_dict(state.get(str(index), {}))
 
     def log_fields(self) -> dict[str, Any]:
-        return {key: value for part in self.parts for key, value in getattr(part, "log_fields", dict)().items()}
+        return {key: value for part in self.parts for key, value in part.log_fields().items()}
 
     def metrics(self) -> dict[str, float]:
         return summed(self.parts)
@@ -61,38 +66,44 @@ class Compound(Controller):
 
 
 class MixedController(Compound):
-    """Gives each named option to a controller of its own, and the rest to `default`."""
+    """Gives each named option to a controller of its own, and the rest to `default`.
+
+    Its settings are `default` and the name of any registered option, and each is a controller, as in
+    `{kind: mixed, collect: visual, default: scripted}`. Its metrics count the ticks that each one drove.
+    """
 
     name = "mixed"
+    may_block = False
     takes_controllers = more_settings = ("default", *OPTIONS)
 
-    def __init__(self, **parts: Controller) -> None:
-        if "default" not in parts:
+    def __init__(self, **controllers: Controller) -> None:
+        if "default" not in controllers:
             raise HewerError(
                 "a mixed controller needs a default, as in {kind: mixed, collect: visual, default: scripted}"
             )
-        super().__init__(list(parts.values()))
-        self._parts = parts
-        named = (f"{key}: {getattr(part, 'name', type(part).__name__)}" for key, part in parts.items())
-        self.name = f"mixed ({'; '.join(named)})"
+        self._by_key = {key: as_controller(part) for key, part in controllers.items()}
+        super().__init__(self._by_key.values())
+        named = "; ".join(f"{key}: {part.name}" for key, part in self._by_key.items())
+        self.name = f"{self.name} ({named})"
 
     def part_for(self, option: str) -> Controller:
-        return self._parts.get(option, self._parts["default"])
+        return self._by_key.get(option, self._by_key["default"])
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
-        self._driven: Counter[str] = Counter()
+        self._ticks: Counter[str] = Counter()
 
     def start(self, option: Option) -> None:
-        self._key = option.name if option.name in self._parts else "default"
-        self._parts[self._key].start(option)
+        self._key = option.name if option.name in self._by_key else "default"
+        self._by_key[self._key].start(option)
 
     def act(self, now: Percept) -> Action:
-        part = self._parts[self._key]
-        self._driven[self._key] += 1
+        part = self._by_key[self._key]
+        self._ticks[self._key] += 1
         action = part.act(now)
-        self.looked, self.latency = getattr(part, "looked", None), getattr(part, "latency", None)
+        self.looked = part.looked
+        self.latency = part.latency
         return action
 
     def metrics(self) -> dict[str, float]:
-        return super().metrics() | {f"ticks_by_{key}": self._driven[key] for key in self._parts}
+        return super().metrics() | {f"ticks_by_{key}": self._ticks[key] for key in self._by_key}

@@ -17,7 +17,9 @@ from hewer.policies.skills.view import SIDE, View
 _DETOURS = (0, 80, 0, -85, 0, 170, 0, 110, 0, -120, 0)
 """Degrees off the way to the goal, in each phase of being stalled."""
 _PILLAR = 5
+"""The phase in which a stalled traveller builds a pillar to climb out."""
 _LEVEL = 15.0
+"""The pitch at which it walks."""
 _DEGREES = CAMERA_DEGREES.tolist()
 
 
@@ -32,16 +34,21 @@ def _slow(now: Percept) -> bool:
 
 
 def _place_of(now: Percept, entity: VisibleEntity) -> tuple[float, float, float]:
+    """How far right, up and ahead of the eyes an entity is."""
     ahead, right = ahead_and_right(now, entity.pos[0] - now.x, entity.pos[2] - now.z)
     return right, entity.pos[1] + 0.65 * SIZES[entity.kind][1] - now.y - EYE, ahead
 
 
 class ReactiveController(SkillController):
+    """The scripted teacher of the visual policies. It has no settings."""
+
     name = "reactive"
+    may_block = False
     observations = ("visible",)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
-        self.now, self.view = now, View(now)
+        self.now = now
+        self.view = View(now)
         ahead, right = ahead_and_right(now, cue.goal[0] - now.x, cue.goal[2] - now.z)
         onward = (math.degrees(math.atan2(right, ahead)) + _DETOURS[cue.phase] + 180) % 360 - 180
         if cue.skill == "travel" and cue.phase == _PILLAR and holds_block(now) and not now.in_water:
@@ -54,24 +61,32 @@ class ReactiveController(SkillController):
             action = self._fight(cue.target)
         else:
             action = self._seek(cue, onward)
-        return (
-            action._replace(buttons=action.buttons | JUMP) if now.in_water and not action.buttons & ATTACK else action
-        )
+        if now.in_water and not action.buttons & ATTACK:
+            return action._replace(buttons=action.buttons | JUMP)
+        return action
 
     def _build_underfoot(self) -> Action:
-        return _turn(
-            (JUMP | USE | SNEAK) * (self.now.pitch > 80), 100 - self.now.pitch if self.now.pitch < 88 else 0, 0
-        )
+        pitch = self.now.pitch
+        buttons = JUMP | USE | SNEAK if pitch > 80 else 0
+        return _turn(buttons, 100 - pitch if pitch < 88 else 0, 0)
 
     def _walk(self, right: float, pitch: float, digs: bool = False, away: float = 99) -> Action:
-        now, view, buttons = self.now, self.view, 0
+        """Turn to a bearing and a pitch, and walk once roughly facing that way. The goal is `away` blocks off."""
+        now = self.now
+        view = self.view
+        buttons = 0
         if abs(right) < 50:
-            aim, middle = now.aim, view.distance[SIDE // 2, SIDE // 2]
+            aim = now.aim
+            middle = view.distance[SIDE // 2, SIDE // 2]
             digs = digs and not view.built[SIDE // 2, SIDE // 2]
             if digs and aim.cell and middle < 1.3 and abs(now.pitch) < 40 and (_slow(now) or blocks.LEAVES[aim.state]):
                 return Action(ATTACK)
             level = abs(now.pitch - _LEVEL) < 20
-            buttons = FORWARD | SPRINT * (away > 3) | (view.sidestep() if away > 3 and level else 0)
+            buttons = FORWARD
+            if away > 3:
+                buttons |= SPRINT
+                if level:
+                    buttons |= view.sidestep()
             if away > 1.3 and (_slow(now) or (away > 2.5 and view.step_ahead())):
                 buttons |= JUMP
             if level and now.on_ground and view.cliff_ahead():
@@ -79,15 +94,18 @@ class ReactiveController(SkillController):
         return _turn(buttons, pitch - now.pitch, right)
 
     def _go_for(self, point: tuple[float, float, float], near: float, digs: bool) -> Action:
+        """Look at a point, given from the eyes, and walk until it is `near`."""
         right, up, ahead = point
         flat = math.hypot(right, ahead)
         if ahead < 0 and abs(self.now.pitch) > 60:
             # Past straight up or down, the camera can go no further.
-            return _turn(BACK * (flat > 0.3), math.copysign(90, -up) - self.now.pitch, 0)
-        turn, pitch = math.degrees(math.atan2(right, max(ahead, 0.3))), math.degrees(math.atan2(-up, flat))
+            return _turn(BACK if flat > 0.3 else 0, math.copysign(90, -up) - self.now.pitch, 0)
+        turn = math.degrees(math.atan2(right, max(ahead, 0.3)))
+        pitch = math.degrees(math.atan2(-up, flat))
         return self._walk(turn, pitch, digs, flat) if flat > near else _turn(0, pitch - self.now.pitch, turn)
 
     def _drop(self, wanted: tuple[str, ...] | None) -> VisibleEntity | None:
+        """The nearest dropped item that is worth walking to."""
         now = self.now
         drops = (e for e in now.entities if e.kind == "item" and (wanted is None or e.item in wanted))
         return next((e for e in drops if 1.2 < e.distance < 6 and -2.5 < e.pos[1] - now.y < 1.2), None)
@@ -100,17 +118,24 @@ class ReactiveController(SkillController):
         if now.pitch < 80:
             return _turn(0, 100 - now.pitch, 0)
         ahead, right = off_centre(now)
-        buttons = FORWARD * (ahead > 0.15) | BACK * (ahead < -0.15) | RIGHT * (right > 0.15) | LEFT * (right < -0.15)
-        return _turn(buttons | ATTACK, 90 - now.pitch, 0)
+        buttons = ATTACK
+        if abs(ahead) > 0.15:
+            buttons |= FORWARD if ahead > 0 else BACK
+        if abs(right) > 0.15:
+            buttons |= RIGHT if right > 0 else LEFT
+        return _turn(buttons, 90 - now.pitch, 0)
 
     def _seek(self, cue: Cue, onward: float) -> Action:
-        now, view, collecting = self.now, self.view, cue.skill == "collect"
+        """Dig or use the target if the crosshair is on it, go for it if it is in view, and otherwise search."""
+        now = self.now
+        view = self.view
+        collecting = cue.skill == "collect"
         point = view.best(cue.target)
         spared = cue.target == "log" and view.built[SIDE // 2, SIDE // 2]
         if now.aim.cell and IDS_OF[cue.target][now.aim.state] and not spared:
             flat = view.flat[SIDE // 2, SIDE // 2]
             if not collecting:
-                return Action(USE * (cue.target == "furnace"))
+                return Action(USE if cue.target == "furnace" else 0)
             if now.pitch > 80:
                 return self._dig_down()
             if flat < 1.25 or (flat < 2.4 and _slow(now)):
@@ -137,7 +162,7 @@ class ReactiveController(SkillController):
 
     def _step_aside(self, key: int, onward: float) -> Action:
         """With the building kept in view: turned away from it, a teacher with no memory would turn straight back."""
-        return _turn(key | JUMP * _slow(self.now), _LEVEL - self.now.pitch, onward)
+        return _turn(key | JUMP if _slow(self.now) else key, _LEVEL - self.now.pitch, onward)
 
     def _fight(self, target: str) -> Action:
         now = self.now
@@ -147,4 +172,6 @@ class ReactiveController(SkillController):
         if mob is None:
             return self._look_round(_LEVEL)
         action = self._go_for(_place_of(now, mob), 1.6, False)
-        return action._replace(buttons=action.buttons | ATTACK * (now.aim.entity == mob.id and now.charge > 0.85))
+        if now.aim.entity == mob.id and now.charge > 0.85:
+            return action._replace(buttons=action.buttons | ATTACK)
+        return action

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from hewer.core import action as keys
 from hewer.core import blocks
@@ -22,21 +23,28 @@ from hewer.policies.skills.cues import BLOCKS_OF, Cue
 Steps = Iterator[Action | Cue]
 _STATIONS = ("crafting_table", "furnace")
 _FAR = 1000.0
-_TURN_BACK, _CLEAR = 7, 16
-"""Blocks beyond the protected radius at which collecting stops, and at which it may begin."""
+_TURN_BACK = 7
+"""Blocks beyond the protected radius at which collecting stops."""
+_CLEAR = 16
+"""Blocks beyond the protected radius at which it may begin again."""
 _ONE_BLOCK = 85
 """Ticks that one block may take to dig before the time counts as stalled."""
 _SEARCH = 500
+"""Ticks for which to look for a crafting table or a furnace."""
 
 
 class SkillController(Controller):
-    """Subclasses give `perform`."""
+    """Breaks each option into skills, such as "travel" or "collect", and gives the inventory commands itself.
+
+    A subclass defines `perform`, which chooses the keys and the camera move for one tick of a skill.
+    """
 
     options = ("collect", "go_to", "explore", "return_home", "craft", "smelt", "place", "attack", "flee", "eat")
     needs_commands = True
     now: Percept
 
     def perform(self, now: Percept, cue: Cue) -> Action:
+        """The keys and the camera move for one tick of the skill that the cue names."""
         raise NotImplementedError
 
     def cannot(self, option: Option) -> str | None:
@@ -58,7 +66,8 @@ class SkillController(Controller):
         return None if isinstance(option, Craft | Smelt | Eat) else ("travel", "none")
 
     def reset(self, mission: Mission) -> None:
-        self.mission, self._random = mission, random.Random(mission.seed)
+        self.mission = mission
+        self._random = random.Random(mission.seed)
         self._steps: Steps = iter(())
         self._heading: float | None = None
         self._at_furnace: Vec | None = None
@@ -68,9 +77,22 @@ class SkillController(Controller):
         self._steps = iter(())
         if reason := self.cannot(option):
             raise OptionFailed(f"the controller cannot do this: {reason}")
-        self._steps = getattr(self, f"_{option.name}")(option)
+        routines: dict[str, Callable[[Any], Steps]] = {
+            "collect": self._collect,
+            "go_to": self._go_to,
+            "explore": self._explore,
+            "return_home": self._return_home,
+            "craft": self._craft,
+            "smelt": self._smelt,
+            "place": self._place,
+            "attack": self._attack,
+            "flee": self._flee,
+            "eat": self._eat,
+        }
+        self._steps = routines[option.name](option)
 
     def step(self, now: Percept) -> Action | Cue:
+        """What this tick calls for: an action that needs no skill, or the cue for one."""
         self.now = now
         step = next(self._steps, NOOP)
         self.state = step.skill if isinstance(step, Cue) else "at the inventory"
@@ -85,21 +107,27 @@ class SkillController(Controller):
             yield Action(verb=keys.EQUIP, item=ITEM[item])
 
     def _along(self, yaw: float) -> Vec:
-        dx, dz = -math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
+        """A point far off in a direction."""
+        dx = -math.sin(math.radians(yaw))
+        dz = math.cos(math.radians(yaw))
         return self.now.x + _FAR * dx, self.now.y, self.now.z + _FAR * dz
 
     def _away_from(self, point: Vec) -> Vec:
-        dx, dz = self.now.x - point[0], self.now.z - point[2]
+        dx = self.now.x - point[0]
+        dz = self.now.z - point[2]
         return self._along(math.degrees(math.atan2(-dx, dz)) if math.hypot(dx, dz) > 0.5 else self.now.yaw)
 
     def _travel(self, goal: Vec, level: bool = True, until: Callable[[], bool] = lambda: False) -> Steps:
-        best, since = math.inf, self.now.tick
+        """Head for a point, and for its height too if `level`. Time in which it comes no nearer is stalled."""
+        best = math.inf
+        since = self.now.tick
         while not until():
             now = self.now
             yield from self._hold("dirt")
             point = goal if level else (goal[0], now.y, goal[2])
             if (gap := math.dist(now.pos, point)) < best - 0.7:
-                best, since = gap, now.tick
+                best = gap
+                since = now.tick
             yield Cue("travel", "none", point, now.tick - since)
 
     def _go_to(self, option: GoTo) -> Steps:
@@ -118,20 +146,23 @@ class SkillController(Controller):
 
     def _work(self, skill: str, target: str, tool: Callable[[], str | None]) -> Steps:
         """A skill that looks for its target, on ground that is not protected if it digs."""
-        mission, home = self.mission, self.mission.home
-        radius = mission.protect_radius if skill == "collect" else 0
+        home = self.mission.home
+        radius = self.mission.protect_radius if skill == "collect" else 0
         self._heading = self.now.yaw if self._heading is None else self._heading
-        anchor, held, since = self.now.pos, self.now.inventory, self.now.tick
+        progress = self.now  # the latest tick on which the player had got somewhere or gained something
+
+        def clear() -> bool:
+            return flat_distance(self.now.pos, home) > radius + _CLEAR
+
         while True:
             if radius and flat_distance(self.now.pos, home) < radius + _TURN_BACK:
-                clear = lambda: flat_distance(self.now.pos, home) > radius + _CLEAR  # noqa: E731
                 yield from self._travel(self._away_from(home), False, clear)
             yield from self._hold(tool())
             now = self.now
-            if math.dist(now.pos, anchor) > 4 or now.inventory != held:
-                anchor, held, since = now.pos, now.inventory, now.tick
+            if math.dist(now.pos, progress.pos) > 4 or now.inventory != progress.inventory:
+                progress = now
             goal = self._away_from(home) if radius else self._along(self._heading)
-            yield Cue(skill, target, goal, max(now.tick - since - _ONE_BLOCK, 0))
+            yield Cue(skill, target, goal, max(now.tick - progress.tick - _ONE_BLOCK, 0))
 
     def _collect(self, option: Collect) -> Steps:
         block = BLOCKS_OF[option.item][0].replace("log", "oak_log")
@@ -147,12 +178,18 @@ class SkillController(Controller):
             yield step
 
     def _attack(self, option: Attack) -> Steps:
-        damage = DATA["attack"]
-        armed = lambda: max(damage.keys() & self.now.inventory, key=lambda i: (damage[i]["damage"], i), default=None)  # noqa: E731
-        yield from self._work("attack", option.target, armed)
+        weapons = DATA["attack"]
+
+        def best_weapon() -> str | None:
+            held = weapons.keys() & self.now.inventory
+            return max(held, key=lambda item: (weapons[item]["damage"], item), default=None)
+
+        yield from self._work("attack", option.target, best_weapon)
 
     def _place(self, option: Place) -> Steps:
-        held, since, goal = self.now.count(option.item), self.now.tick, self._along(self.now.yaw)
+        held = self.now.count(option.item)
+        since = self.now.tick
+        goal = self._along(self.now.yaw)
         while self.now.count(option.item) >= held:
             yield from self._hold(option.item)
             yield Cue("place", option.item, goal, self.now.tick - since)
@@ -161,7 +198,7 @@ class SkillController(Controller):
     def _to_station(self, station: str, may_place: bool = True) -> Steps:
         """Put one down if one is held, and otherwise look for one. The caller stops when it can be used."""
         placing = may_place and self.now.count(station)
-        steps = self._place(Place(station)) if placing else self._work("reach", station, str)
+        steps = self._place(Place(station)) if placing else self._work("reach", station, lambda: None)
         for _, step in zip(range(_SEARCH), steps, strict=False):
             yield step
         raise OptionFailed(f"no {station} near, and none could be placed")
@@ -190,7 +227,8 @@ class SkillController(Controller):
                 continue
             self._at_furnace = self.now.pos
             if command := tend(self.now, option, goal):
-                yield Action(verb=command[0], item=ITEM[command[1]], amount=min(command[2], keys.MAX_COUNT))
+                verb, item, amount = command
+                yield Action(verb=verb, item=ITEM[item], amount=min(amount, keys.MAX_COUNT))
             else:
                 yield NOOP
 

@@ -13,6 +13,7 @@ from hewer.core.rules import EYE
 from hewer.policies.skills.cues import IDS_OF
 
 SIDE = 32
+"""The frame is sampled on a grid of this many pixels a side."""
 _UPRIGHT = blocks.any_of("log", "leaves", "cactus")
 _HARMFUL = blocks.any_of("lava", "cactus", "fire")
 _JOINERY = blocks.any_of("planks", "fence", "glass", "torch")
@@ -43,12 +44,14 @@ def _rays(height: int, width: int) -> tuple[np.ndarray, ...]:
 
 
 class View:
-    """Where each pixel's surface is, from the eyes."""
+    """Where each pixel's surface is: `right`, `up` and `ahead` of the eyes, and `flat` over the ground, in blocks."""
 
     def __init__(self, now: Percept) -> None:
         pixels, right, up, ahead, self.off_centre = _rays(*now.obs["ids"].shape[:2])
-        self.ids, self.distance = now.obs["ids"].ravel()[pixels], now.obs["depth"].ravel()[pixels] / DEPTH_STEPS
-        sine, cosine = math.sin(math.radians(now.pitch)), math.cos(math.radians(now.pitch))
+        self.ids = now.obs["ids"].ravel()[pixels]
+        self.distance = now.obs["depth"].ravel()[pixels] / DEPTH_STEPS
+        sine = math.sin(math.radians(now.pitch))
+        cosine = math.cos(math.radians(now.pitch))
         self.right = right * self.distance
         self.up = (up * cosine - ahead * sine) * self.distance
         self.ahead = (ahead * cosine + up * sine) * self.distance
@@ -59,7 +62,8 @@ class View:
     def built(self) -> np.ndarray:
         """The pixels that show a building: joinery, and logs that stand near joinery or near a bare post."""
         near = self.flat < _RANGE
-        logs, signs = blocks.LOG[self.ids] & near, _JOINERY[self.ids] & near
+        logs = blocks.LOG[self.ids] & near
+        signs = _JOINERY[self.ids] & near
         if not logs.any():
             return signs
         plan = [np.rint(axis).clip(-_RANGE, _RANGE).astype(int) + _RANGE for axis in (self.right, self.ahead)]
@@ -77,12 +81,15 @@ class View:
         return signs | (logs & np.isfinite(beside(signs, 4))) if signs.any() else signs
 
     def wanted(self, target: str) -> np.ndarray:
+        """The pixels that show a target. The logs of a building are not wanted."""
         return IDS_OF[target][self.ids] & ~self.built if target == "log" else IDS_OF[target][self.ids]
 
     def way_round(self, before: float = math.inf) -> int:
         """The key that gets clear of a building close ahead, if there is one. From too near, a post is like a tree."""
         close = self.built & (self.ahead < min(before, 11)) & (abs(self.right) < 4.5)
-        return 0 if not close.any() else LEFT if self.right[close].mean() > 0.5 else RIGHT
+        if not close.any():
+            return 0
+        return LEFT if self.right[close].mean() > 0.5 else RIGHT
 
     def best(self, target: str) -> tuple[float, float, float] | None:
         """The point to aim at: near, near the crosshair, and well inside its block."""
@@ -110,9 +117,11 @@ class View:
         return LEFT if crowding[SIDE // 2 :].sum() > crowding[: SIDE // 2].sum() + 1 else RIGHT
 
     def step_ahead(self) -> bool:
+        """Whether a block just ahead calls for a jump."""
         low = blocks.SOLID[self.ids] & (self.up > 0.45 - EYE) & (self.up < -0.5)
         return bool((low & (self.flat < 1.7) & (abs(self.right) < 0.3)).any())
 
     def cliff_ahead(self) -> bool:
+        """Whether the foot of the frame shows a long fall onto dry ground."""
         foot = np.s_[-1, SIDE // 2 - 3 : SIDE // 2 + 3]
         return bool(((self.up[foot] < -EYE - 6) & ~blocks.FLUID[self.ids[foot]]).all())

@@ -7,9 +7,10 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from hewer.core.errors import HewerError
+from hewer.core.versions import check_version
 from hewer.policies.visual.small import Shape, SmallPolicy
 from hewer.storage import files
 
@@ -18,9 +19,12 @@ SHIPPED = Path(__file__).parent / "shipped"
 
 
 def save_network(path: Path, kind: str, network: torch.nn.Module, card: dict[str, Any]) -> None:
+    """Write a network of some kind, such as "policy", with a card of plain JSON that says how it was trained."""
     tensors = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in network.state_dict().items()}
+    header = {"hewer": json.dumps({"kind": kind, "version": VERSION, **card})}
     with files.atomic(path) as partial:
-        save_file(tensors, partial, {"hewer": json.dumps({"kind": kind, "version": VERSION, **card})})
+        # The library's own writer would report a full disk as its own error, and not as an OSError.
+        partial.write_bytes(save(tensors, header))
 
 
 def network_file(path: str | Path, kind: str) -> Path:
@@ -33,23 +37,25 @@ def network_file(path: str | Path, kind: str) -> Path:
 
 
 def read_network(path: str | Path, kind: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+    """The tensors and the card that `save_network` wrote. Raises `HewerError` for any other file."""
     path = network_file(path, kind)
     try:
         with safe_open(path, "pt") as stored:
             card = json.loads(stored.metadata()["hewer"])
-            found, newer = card["kind"], card["version"] > VERSION
+            found = card["kind"]
+            version = int(card["version"])
             tensors = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
     except (SafetensorError, KeyError, TypeError, ValueError):
         advice = "; for a released VPT file, use the vpt controller" if path.suffix == ".weights" else ""
         raise HewerError(f"{path} is not a Hewer {kind}, or is a damaged one{advice}") from None
-    if newer:
-        raise HewerError(f"{path} was written by a newer Hewer; upgrade Hewer")
+    check_version(path, version, VERSION)
     if found != kind:
         raise HewerError(f"{path} is a Hewer {found}, not a {kind}")
     return tensors, card
 
 
 def save_policy(path: Path, policy: SmallPolicy, card: dict[str, Any]) -> None:
+    """Write a policy, with its shape added to the card."""
     save_network(path, "policy", policy, {**card, "shape": asdict(policy.shape)})
 
 
@@ -60,7 +66,18 @@ def policy_file(policy: str | Path, obs: str = "pixels") -> Path:
 
 
 def load_policy(policy: str | Path = "shipped", obs: str = "pixels") -> tuple[SmallPolicy, dict[str, Any]]:
-    """The policy, and the card that says how it was trained."""
+    """Load a trained policy.
+
+    Args:
+        policy: "shipped", or a file or folder that training wrote.
+        obs: The observation mode, which chooses between the shipped policies.
+
+    Returns:
+        The network, ready to play, and the card that says how it was trained.
+
+    Raises:
+        HewerError: If the file is missing, damaged, or from a newer Hewer.
+    """
     tensors, card = read_network(policy_file(policy, obs), "policy")
     try:
         network = SmallPolicy(Shape(**card["shape"]))

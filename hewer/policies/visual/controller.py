@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import torch
 
 from hewer.core.action import Action
-from hewer.core.errors import HewerError, number
+from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.options import Option
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance, digest_of
+from hewer.core.settings import between, checked
 from hewer.policies.skills.cues import Cue, features
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual.checkpoint import load_policy, policy_file
@@ -25,29 +27,42 @@ TEMPERATURE = 0.5
 
 def inputs_of(shape: Shape, cued: Sequence[tuple[Percept, Cue]]) -> Inputs:
     """A batch of one step each."""
-    parts = ([shape.image(now.obs) for now, _ in cued], [cue_numbers(cue) for _, cue in cued])
-    return Inputs(*(torch.from_numpy(np.array(part)[:, None]) for part in (*parts, [features(*one) for one in cued])))
+    images = [shape.image(now.obs) for now, _ in cued]
+    cues = [cue_numbers(cue) for _, cue in cued]
+    huds = [features(now, cue) for now, cue in cued]
+    return Inputs(*(torch.from_numpy(np.array(rows)[:, None]) for rows in (images, cues, huds)))
 
 
 @lru_cache(maxsize=4)
 def _shared(path: Path, digest: str) -> tuple[SmallPolicy, dict]:
+    """One copy serves every episode. `digest` is in the cache's key, so that a changed file is read again."""
     return load_policy(path)
 
 
 class VisualController(SkillController):
-    """`policy` is `shipped`, or a file or folder that training wrote. `obs` and `size` are the env's."""
+    """Plays each skill with a trained `SmallPolicy`.
+
+    Args:
+        policy: "shipped", or a file or folder that training wrote, or the network itself.
+        temperature: How freely it draws its actions. At 0 it always takes the likeliest.
+        obs: The env's observation mode, which chooses between the shipped policies. `make_agent` fills it in.
+        size: The height and width of the env's frames, to check against the policy's. `make_agent` fills it in.
+    """
 
     name = "visual"
+    may_block = False
 
+    @checked
     def __init__(
         self,
         policy: str | Path | SmallPolicy = "shipped",
-        temperature: float = TEMPERATURE,
+        temperature: Annotated[float, between(0, 100)] = TEMPERATURE,
         obs: str = "pixels",
         size: tuple[int, ...] | None = None,
     ) -> None:
-        self.temperature = number("temperature", temperature, 0, 100)
+        self.temperature = temperature
         self.practised: list[list[str]] | None = None
+        """The skills and targets that the policy was trained on, if its card says."""
         self._provenance = Provenance()
         if isinstance(policy, SmallPolicy):
             self.policy = policy
@@ -55,7 +70,8 @@ class VisualController(SkillController):
             path = policy_file(policy, obs)
             digest = digest_of(path)
             self.policy, card = _shared(path, digest)
-            self.name = f"visual ({'shipped ' * (policy == 'shipped')}policy {digest})"
+            called = "shipped policy" if policy == "shipped" else "policy"
+            self.name = f"{self.name} ({called} {digest})"
             self.practised = card.get("practised")
             seeds = (stage["seeds"] for stage in card.get("history", ()) if stage.get("seeds"))
             self._provenance = Provenance((digest,), seeds=tuple(map(tuple, seeds)))
@@ -77,7 +93,8 @@ class VisualController(SkillController):
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
-        self._player, self._draws = NumpyPolicy(self.policy), np.random.default_rng(mission.seed)
+        self._player = NumpyPolicy(self.policy)
+        self._draws = np.random.default_rng(mission.seed)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
         heads = self._player.logits(self.policy.shape.image(now.obs), cue_numbers(cue), features(now, cue))

@@ -8,15 +8,19 @@ from torch import Tensor
 from hewer.core.action import Action
 from hewer.core.codecs import CODECS, as_action
 
-BUTTON_CHOICES, CAMERA_CHOICES = 8641, 121
+BUTTON_CHOICES = 8641
+CAMERA_CHOICES = 121
 
 
 class Output(NamedTuple):
+    """What a policy gives for B rows of T steps."""
+
     buttons: Tensor
     """Log-probabilities, [B, T, 8641]."""
     camera: Tensor
     """Log-probabilities, [B, T, 121]."""
     value: Tensor
+    """The expected return, [B, T]."""
 
 
 def draw(out: Output, random: np.random.Generator, temperature: float = 1.0) -> np.ndarray:
@@ -33,9 +37,10 @@ def draw(out: Output, random: np.random.Generator, temperature: float = 1.0) -> 
 
 
 def action_of(indices: np.ndarray) -> Action:
+    """The action that a choice of each head stands for."""
     return as_action(CODECS["vpt"], indices)
 
 
 def indices_of(action: Action) -> np.ndarray:
-    """Any inventory command is left out."""
+    """The choice of each head that stands for an action. Any inventory command is left out."""
     return CODECS["vpt"].encode(Action(*action[:3]))

@@ -8,19 +8,32 @@ from hewer.core.action import BUTTONS
 SIDE = 64
 MARGIN = 2
 """How many ticks on each side bear on a tick's label."""
-_WINDOW, _SHIFT = 32, 10
+_WINDOW = 32
+"""The side, in pixels, of the windows that are matched from frame to frame."""
+_SHIFT = 10
+"""The most pixels by which a window is shifted to find its match."""
 
 
 class InverseModel(nn.Module):
+    """Labels plain video with actions. `width` is the size of its vector for each tick."""
+
     def __init__(self, width: int = 192) -> None:
         super().__init__()
         self.width = width
-        self.register_buffer("taper", torch.outer(*[torch.hann_window(_WINDOW, periodic=False).sqrt()] * 2), False)
-        self.register_buffer("shifts", torch.cartesian_prod(*[torch.arange(-_SHIFT, _SHIFT + 1) / 4] * 2), False)
+        taper = torch.hann_window(_WINDOW, periodic=False).sqrt()
+        shifts = torch.arange(-_SHIFT, _SHIFT + 1) / 4
+        self.register_buffer("taper", torch.outer(taper, taper), persistent=False)
+        self.register_buffer("shifts", torch.cartesian_prod(shifts, shifts), persistent=False)
         self.sharpness = nn.Parameter(torch.tensor([1.0, 2.5]))
         self.looks = nn.Sequential(
-            *(nn.Conv2d(6, 24, 4, 4), nn.ReLU(), nn.Conv2d(24, 32, 3, 2, 1), nn.ReLU()),
-            *(nn.Conv2d(32, 32, 3, 2, 1), nn.ReLU(), nn.Flatten(), nn.Linear(512, width)),
+            nn.Conv2d(6, 24, 4, 4),
+            nn.ReLU(),
+            nn.Conv2d(24, 32, 3, 2, 1),
+            nn.ReLU(),
+            nn.Conv2d(32, 32, 3, 2, 1),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(512, width),
         )
         self.motion = nn.Sequential(nn.Linear(9 * 5, width), nn.ReLU(), nn.Linear(width, width))
         self.overall = nn.Linear((2 * _SHIFT + 1) ** 2, width)
@@ -35,9 +48,8 @@ class InverseModel(nn.Module):
 
         A small network takes long to discover optical flow, and a Fourier transform gives it at once.
         """
-        windows = (
-            frames.float().mean(-1).unfold(2, _WINDOW, _WINDOW // 2).unfold(3, _WINDOW, _WINDOW // 2).flatten(2, 3)
-        )
+        grey = frames.float().mean(-1)
+        windows = grey.unfold(2, _WINDOW, _WINDOW // 2).unfold(3, _WINDOW, _WINDOW // 2).flatten(2, 3)
         spectra = torch.fft.rfft2((windows - windows.mean((-1, -2), keepdim=True)) * self.get_buffer("taper"))
         spectra = spectra / (spectra.abs() + 1e-3) ** 0.7
         matches = torch.fft.irfft2(spectra[:, 1:] * spectra[:, :-1].conj()).roll((_SHIFT, _SHIFT), (-2, -1))

@@ -1,6 +1,6 @@
 """A `SmallPolicy` for one frame at a time, in NumPy. At that size most of PyTorch's time goes on calling it.
 
-This must compute what `small.py` and `memory.py` do; a test holds the two together.
+This must compute what `small.py` and `transformer.py` do; a test holds the two together.
 """
 
 from collections import deque
@@ -31,9 +31,12 @@ class NumpyPolicy:
     """Holds a copy of the weights as they are now, and one episode's memory."""
 
     def __init__(self, policy: SmallPolicy) -> None:
-        self.shape, self._side = policy.shape, policy.shape.size // PATCH
+        self.shape = policy.shape
+        self._side = policy.shape.size // PATCH
         tensors = dict(policy.named_parameters()) | dict(policy.named_buffers())
-        self._w = w = {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+        w = {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+        self._w = w
+        # Each convolution becomes one matrix product.
         for name, kernel in w.items():
             if kernel.ndim == 4:
                 w[name] = np.ascontiguousarray(kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1))
@@ -57,7 +60,8 @@ class NumpyPolicy:
         return self._linear(f"stem.{name}", padded.take(self._rows[name], 0).reshape(-1, 9 * rows.shape[1]))
 
     def _stem(self, image: Array, skill: int, target: int, hud: Array) -> Array:
-        w, side = self._w, self._side
+        w = self._w
+        side = self._side
         if self.shape.obs == "pixels":
             x = np.sqrt(image, dtype=np.float32) * 0.3 - 2.4
         else:
@@ -71,14 +75,16 @@ class NumpyPolicy:
         attention = _softmax((maps[:, 2:] + np.minimum(maps[:, :1], 1) + w["stem.pull"]).T.copy())
         points = np.concatenate((attention @ w["stem.grid"], attention @ rows), 1)
         down = _relu(self._convolve("down.2", _relu(self._convolve("down.0", rows))))
-        cells, pixels = slice(side // 2 - 2, side // 2 + 2), slice(len(x) // 2 - 3, len(x) // 2 + 3)
+        cells = slice(side // 2 - 2, side // 2 + 2)
+        pixels = slice(len(x) // 2 - 3, len(x) // 2 + 3)
         seen = np.concatenate((down, rows.reshape(side, side, -1)[cells, cells], x[pixels, pixels], points), None)
         told = np.concatenate((hud * self.shape.hud, w["stem.skills.weight"][skill], named))
         joined = np.concatenate((self._linear("stem.sight", seen), 2 * self._linear("stem.hud", told)))
         return self._dense("stem.join", _relu(joined))
 
     def _block(self, n: int, x: Array) -> Array:
-        block, attention = f"memory.blocks.{n}", f"memory.blocks.{n}.r.orc_block"
+        block = f"memory.blocks.{n}"
+        attention = f"{block}.r.orc_block"
         z = self._norm(f"{block}.pre_r_ln", x)
         query, key, value, by_lag = (self._linear(f"{attention}.{part}_layer", z).reshape(4, -1) for part in "qkvr")
         self._past[n].appendleft(np.array((key, value)))
@@ -89,7 +95,7 @@ class NumpyPolicy:
         return y + self._linear(f"{block}.mlp1.layer", self._dense(f"{block}.mlp0", y))
 
     def logits(self, image: Array, cue: tuple[int, int], hud: Array) -> list[Array]:
-        """Of the buttons and of the camera, for the next frame of the episode."""
+        """The logits of the buttons and of the camera, for the next frame of the episode."""
         x = self._stem(image, *cue, hud)
         for n in range(self.shape.depth):
             x = self._block(n, x)
@@ -99,6 +105,7 @@ class NumpyPolicy:
 
 
 def draw_one(logits: Array, random: np.random.Generator, temperature: float) -> int:
+    """Draw one head's choice. At a temperature of 0 it is the likeliest."""
     if not temperature:
         return int(logits.argmax())
     # Few choices have any chance, and the exponentials of the others are slow denormals.

@@ -24,6 +24,7 @@ from hewer.core.provenance import Provenance, digest_of
 from hewer.core.roles import Controller
 from hewer.policies.visual.heads import action_of, draw
 from hewer.policies.visual.vpt import VPTPolicy
+from hewer.runtime.device import best_device
 
 log = logging.getLogger("hewer")
 _MAX_MODEL_BYTES = 1 << 20
@@ -59,11 +60,15 @@ def read_model_file(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _shape_of(weights: dict[str, torch.Tensor]) -> dict[str, Any]:
+    """The `policy_kwargs` that these weights must have been made with."""
+
     def counted(pattern: str) -> int:
         return len({match[1] for key in weights if (match := re.match(pattern, key))})
 
-    block, stacks = "net.recurrent_layer.blocks.0.", "net.img_process.cnn.stacks."
-    width, (bases, window) = len(weights["net.final_ln.weight"]), weights[block + "r.orc_block.b_nd"].shape
+    block = "net.recurrent_layer.blocks.0."
+    stacks = "net.img_process.cnn.stacks."
+    width = len(weights["net.final_ln.weight"])
+    bases, window = weights[block + "r.orc_block.b_nd"].shape
     return {
         "hidsize": width,
         "impala_chans": [len(weights[f"{stacks}{n}.n.weight"]) for n in range(counted(stacks + r"(\d+)"))],
@@ -75,7 +80,15 @@ def _shape_of(weights: dict[str, torch.Tensor]) -> dict[str, Any]:
 
 
 def load_released(weights: str | Path, model: str | Path | None = None) -> VPTPolicy:
-    """The `.weights` file alone gives everything but the temperature, which is then taken to be 2."""
+    """Load a released VPT policy onto the CPU.
+
+    Args:
+        weights: The `.weights` file.
+        model: The `.model` file. Without it the shape is read from the weights, and the temperature is taken to be 2.
+
+    Raises:
+        HewerError: If a file is missing or is not what it should be, or the two do not fit.
+    """
     path = Path(weights).expanduser()
     if not path.is_file():
         raise HewerError(f"there is no file {path}")
@@ -86,8 +99,11 @@ def load_released(weights: str | Path, model: str | Path | None = None) -> VPTPo
         raise HewerError(f"{path} is not a VPT .weights file of tensors alone ({type(error).__name__})") from None
     if "net.conv3d_layer.layer.weight" in found:
         raise HewerError(f"{path} is an inverse dynamics model, not a policy")
+    head = {"temperature": 2.0}
+    if model:
+        shape, head = read_model_file(Path(model).expanduser())
     with torch.device("meta"):
-        policy = VPTPolicy(*(read_model_file(Path(model).expanduser()) if model else (shape, {"temperature": 2.0})))
+        policy = VPTPolicy(shape, head)
     wanted = policy.state_dict()
     for key, tensor in wanted.items():
         if getattr(found.get(key), "shape", None) != tensor.shape:
@@ -118,13 +134,17 @@ class VPTActor:
     """Plays a `VPTPolicy` in any env that shows a `pov` of 16 by 9, in that env's action format."""
 
     def __init__(self, policy: VPTPolicy, action_space: spaces.Space | None = None) -> None:
-        self.policy, self._codec = policy, None if action_space is None else codec_of(action_space)
+        self.policy = policy
+        self._codec = None if action_space is None else codec_of(action_space)
         self.reset()
 
     def reset(self, seed: int = 0) -> None:
-        self._state, self._random = self.policy.initial_state(1), np.random.default_rng(seed)
+        """Clear the policy's memory, and seed the draws of its actions."""
+        self._state = self.policy.initial_state(1)
+        self._random = np.random.default_rng(seed)
 
     def act(self, obs: Observation) -> Any:
+        """The next action: in the env's format if its action space was given, and otherwise as an `Action`."""
         if "pov" not in obs:
             raise HewerError("a VPT policy needs obs to be pixels or both")
         _check_shape(obs["pov"].shape)
@@ -138,18 +158,25 @@ class VPTActor:
 @lru_cache(maxsize=1)
 def _shared(paths: tuple[Path, ...], stamps: object) -> tuple[VPTPolicy, tuple[str, ...]]:
     """The policy and its files' digests. `stamps` is in the cache's key, so that a changed file is read again."""
-    policy = load_released(*paths).to("cuda" if torch.cuda.is_available() else "cpu")
+    policy = load_released(*paths).to(best_device())
     return policy, tuple(map(digest_of, paths))
 
 
 class VPTController(Controller):
-    """A released policy takes no instruction, so it plays in the same way whatever the option."""
+    """Plays a released VPT policy. It takes no instruction, so it plays in the same way whatever the option.
+
+    Args:
+        weights: The path of a released `.weights` file.
+        model: The path of its `.model` file. Without it the temperature is taken to be 2.
+        size: The height and width of the env's frames, which must be 9 to 16. `make_agent` fills it in.
+    """
 
     name = "vpt"
+    may_block = False
     observations = ("pixels", "both")
 
     def __init__(
-        self, weights: str | None = None, model: str | None = None, size: tuple[int, ...] | None = None
+        self, weights: str | Path | None = None, model: str | Path | None = None, size: tuple[int, ...] | None = None
     ) -> None:
         if not weights:
             raise HewerError("the vpt controller needs weights, the path of a released .weights file")
@@ -162,7 +189,7 @@ class VPTController(Controller):
         policy, self._digests = _shared(paths, tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in paths))
         self._actor = VPTActor(policy)
         guess = "" if model else ", temperature taken to be 2"
-        self.name = f"vpt ({paths[0].name}{guess}, not told the option)"
+        self.name = f"{self.name} ({paths[0].name}{guess}, not told the option)"
 
     def provenance(self) -> Provenance:
         return Provenance(self._digests)
@@ -172,7 +199,8 @@ class VPTController(Controller):
         self._seconds = 0.0
 
     def metrics(self) -> dict[str, float]:
-        return {"gpu_seconds": round(self._seconds * next(self._actor.policy.parameters()).is_cuda, 3)}
+        on_gpu = next(self._actor.policy.parameters()).device.type != "cpu"
+        return {"gpu_seconds": round(self._seconds, 3) if on_gpu else 0.0}
 
     def act(self, now: Percept) -> Action:
         started = time.perf_counter()

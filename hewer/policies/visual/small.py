@@ -19,21 +19,33 @@ from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
 from hewer.policies.visual.transformer import Memory, State, dense
 
 PATCH = 4
+"""The side, in pixels, of the patches that a frame is cut into."""
 _POINTS = 4
 _RANK = 24
 
 
 @dataclass(frozen=True)
 class Shape:
+    """The architecture of a `SmallPolicy`.
+
+    Args:
+        obs: What it sees: `pixels`, or the `ids` and `depth` images of `visible`.
+        size: The side of its square frames, a multiple of 16.
+        channels: The width of its convolutions, a multiple of 2.
+        width: The size of its vector for each frame, a multiple of 4.
+        depth: The number of memory blocks.
+        window: The frames that each memory block attends to, the present one included.
+        hud: Whether it is given the HUD's numbers. Without them it can learn from plain video, but cannot steer by its
+            position.
+    """
+
     obs: str = "pixels"
     size: int = 64
     channels: int = 32
     width: int = 256
     depth: int = 1
     window: int = 4
-    """The frames that each memory block attends to, the present one included."""
     hud: bool = True
-    """Without it the policy can learn from plain video, but cannot steer by its position."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "obs", choose("policy observation", self.obs, ("pixels", "visible")))
@@ -45,11 +57,12 @@ class Shape:
         whole("window", self.window, 1, 512)
 
     def image(self, obs: Observation) -> np.ndarray:
+        """The image that a policy of this shape takes from an observation."""
         return obs["pov"] if self.obs == "pixels" else np.concatenate((obs["ids"], obs["depth"]), -1)
 
 
 class Inputs(NamedTuple):
-    """Each has the batch's axes first."""
+    """What a `SmallPolicy` takes. Each has the batch's axes first."""
 
     image: Tensor
     cue: Tensor
@@ -58,6 +71,7 @@ class Inputs(NamedTuple):
 
 
 def cue_numbers(cue: Cue) -> tuple[int, int]:
+    """The numbers of a cue's skill and target."""
     return SKILLS.index(cue.skill), TARGETS.index(cue.target)
 
 
@@ -73,24 +87,28 @@ class Stem(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, wide, side = shape, shape.channels, shape.size // PATCH
+        self.shape = shape
+        wide = shape.channels
+        side = shape.size // PATCH
+        across = torch.linspace(-2, 2, side)
         self.register_buffer("traits", _id_traits(), persistent=False)
-        self.register_buffer("grid", torch.cartesian_prod(*[torch.linspace(-2, 2, side)] * 2), persistent=False)
+        self.register_buffer("grid", torch.cartesian_prod(across, across), persistent=False)
         colours = 3 if shape.obs == "pixels" else 7
-        self.patches, self.mix = nn.Conv2d(colours, wide, PATCH, PATCH), nn.Conv2d(wide, wide, 3, padding=1)
-        self.targets, self.skills = nn.Embedding(len(TARGETS), 3 * wide), nn.Embedding(len(SKILLS), wide)
+        self.patches = nn.Conv2d(colours, wide, PATCH, PATCH)
+        self.mix = nn.Conv2d(wide, wide, 3, padding=1)
+        self.targets = nn.Embedding(len(TARGETS), 3 * wide)
+        self.skills = nn.Embedding(len(SKILLS), wide)
         self.maps = nn.Linear(wide, 2 + _POINTS)
         self.pull = nn.Parameter(-0.3 * self.get_buffer("grid").square().sum(1, keepdim=True).repeat(1, _POINTS))
         self.down = nn.Sequential(
-            *(
-                nn.Conv2d(wide, 3 * wide // 2, 3, 2, 1),
-                nn.ReLU(),
-                nn.Conv2d(3 * wide // 2, 2 * wide, 3, 2, 1),
-                nn.ReLU(),
-            )
+            nn.Conv2d(wide, 3 * wide // 2, 3, 2, 1),
+            nn.ReLU(),
+            nn.Conv2d(3 * wide // 2, 2 * wide, 3, 2, 1),
+            nn.ReLU(),
         )
         seen = 2 * wide * (side // 4) ** 2 + 16 * wide + 36 * colours + _POINTS * (2 + wide)
-        self.sight, self.hud = nn.Linear(seen, shape.width), nn.Linear(FEATURES + 2 * wide, shape.width)
+        self.sight = nn.Linear(seen, shape.width)
+        self.hud = nn.Linear(FEATURES + 2 * wide, shape.width)
         self.join = dense(2 * shape.width, shape.width)
         for layer in (self.patches, self.mix, self.down[0], self.down[2]):
             nn.init.kaiming_normal_(layer.get_parameter("weight"), nonlinearity="relu")
@@ -115,7 +133,9 @@ class Stem(nn.Module):
         # Each point is a soft choice of one patch, which gives "the tree is a little to the left" as two numbers.
         attention = (maps[..., 2:] + maps[..., :1].clamp(max=1) + self.pull).mT.softmax(-1)
         points = torch.cat((attention @ self.get_buffer("grid"), attention @ rows.flatten(1, 2)), -1)
-        cell, pixel = rows.shape[1] // 2, x.shape[1] // 2
+        # What is near the crosshair is passed on in full detail.
+        cell = rows.shape[1] // 2
+        pixel = x.shape[1] // 2
         middle = (rows[:, cell - 2 : cell + 2, cell - 2 : cell + 2], x[:, pixel - 3 : pixel + 3, pixel - 3 : pixel + 3])
         seen = torch.cat([part.flatten(1) for part in (self.down(cells).permute(0, 2, 3, 1), *middle, points)], 1)
         told = torch.cat((hud * self.shape.hud, self.skills(cue[:, 0]), target), 1)
@@ -124,7 +144,8 @@ class Stem(nn.Module):
 
 def _parts() -> tuple[Tensor, Tensor]:
     """What each choice of the two heads is made of: its keys and whether the camera moves; its pitch and its yaw."""
-    choices, rows = np.arange(BUTTON_CHOICES), np.empty((BUTTON_CHOICES, 6))
+    choices = np.arange(BUTTON_CHOICES)
+    rows = np.empty((BUTTON_CHOICES, 6))
     CODECS["vpt"].decode(np.stack((choices, choices * 0), 1), rows)
     keys = np.column_stack((rows[:, :1].astype(int) >> np.arange(len(BUTTONS)) & 1, choices % 2))
     bins = np.eye(11)[np.stack(divmod(np.arange(CAMERA_CHOICES), 11), 1)].reshape(-1, 22)
@@ -147,16 +168,22 @@ class Head(nn.Module):
 
 
 class SmallPolicy(nn.Module):
+    """The network of the visual controller: from frames, cues and the HUD to VPT's two heads and a value."""
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, self.stem = shape, Stem(shape).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.shape = shape
+        self.stem = Stem(shape).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.memory = Memory(shape.width, shape.depth, 4, shape.window, 2)
-        self.norm, self.value = nn.LayerNorm(shape.width), nn.Linear(shape.width, 1)
+        self.norm = nn.LayerNorm(shape.width)
+        self.value = nn.Linear(shape.width, 1)
         keys, bins = _parts()
-        self.buttons, self.camera = Head(shape.width, keys, -2), Head(shape.width, bins, 0)
+        self.buttons = Head(shape.width, keys, -2)
+        self.camera = Head(shape.width, bins, 0)
         nn.init.zeros_(self.value.weight)
 
     def initial_state(self, batch: int) -> State:
+        """An empty memory for a batch of episodes."""
         return self.memory.initial_state(batch)
 
     def decide(self, seen: Tensor, first: Tensor, state: State, last: bool = False) -> tuple[Output, State]:
@@ -166,5 +193,6 @@ class SmallPolicy(nn.Module):
         return Output(self.buttons(latent), self.camera(latent), self.value(latent).squeeze(-1)), state
 
     def forward(self, inputs: Inputs, first: Tensor, state: State) -> tuple[Output, State]:
+        """The output for [B, T] steps, and the memory after them. `first` is true where an episode begins."""
         seen, _ = self.stem(Inputs(*(part.flatten(0, 1) for part in inputs)))
         return self.decide(seen.unflatten(0, first.shape), first, state)

@@ -24,7 +24,9 @@ class Unit(nn.Module):
 
     def __init__(self, layer: nn.Module, norm: nn.Module | None = None, relu: bool = True) -> None:
         super().__init__()
-        self.norm, self.layer, self.relu = norm, layer, relu
+        self.norm = norm
+        self.layer = layer
+        self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.layer(x if self.norm is None else self.norm(x))
@@ -32,21 +34,29 @@ class Unit(nn.Module):
 
 
 def dense(inputs: int, outputs: int) -> Unit:
+    """A layer norm, a linear layer and a ReLU."""
     return Unit(nn.Linear(inputs, outputs, bias=False), nn.LayerNorm(inputs))
 
 
 class Attention(nn.Module):
+    """Attention to the latest `window` frames of the same episode, with a learned bias for each lag."""
+
     def __init__(self, width: int, heads: int, window: int) -> None:
         super().__init__()
-        self.heads, self.window = heads, window
-        self.q_layer, self.proj_layer = nn.Linear(width, width), nn.Linear(width, width)
-        self.k_layer, self.v_layer = nn.Linear(width, width, bias=False), nn.Linear(width, width, bias=False)
+        self.heads = heads
+        self.window = window
+        self.q_layer = nn.Linear(width, width)
+        self.proj_layer = nn.Linear(width, width)
+        self.k_layer = nn.Linear(width, width, bias=False)
+        self.v_layer = nn.Linear(width, width, bias=False)
         self.r_layer = nn.Linear(width, _BASES * heads)
         self.b_nd = nn.Parameter(0.2 * torch.randn(_BASES, window))
 
     def forward(self, z: Tensor, first: Tensor, past: Past) -> tuple[Tensor, Past]:
-        (batch, steps, width), window = z.shape, self.window
-        keys, values = torch.cat((past.keys, self.k_layer(z)), 1), torch.cat((past.values, self.v_layer(z)), 1)
+        batch, steps, width = z.shape
+        window = self.window
+        keys = torch.cat((past.keys, self.k_layer(z)), 1)
+        values = torch.cat((past.values, self.v_layer(z)), 1)
         # Number the episodes, so that one may begin anywhere in a chunk. What is no longer valid gets -1.
         episode = torch.cat((past.valid.long() - 1, first.cumsum(1)), 1)
         places = torch.arange(window + steps, device=z.device)
@@ -66,11 +76,14 @@ class Attention(nn.Module):
 
 
 class Block(nn.Module):
+    """Attention, then an MLP that is `ratio` times as wide."""
+
     def __init__(self, width: int, heads: int, window: int, ratio: int) -> None:
         super().__init__()
         self.pre_r_ln = nn.LayerNorm(width)
         self.r = nn.ModuleDict({"orc_block": Attention(width, heads, window)})
-        self.mlp0, self.mlp1 = dense(width, ratio * width), Unit(nn.Linear(ratio * width, width), relu=False)
+        self.mlp0 = dense(width, ratio * width)
+        self.mlp1 = Unit(nn.Linear(ratio * width, width), relu=False)
 
     def forward(self, x: Tensor, first: Tensor, past: Past) -> tuple[Tensor, Past]:
         z = self.pre_r_ln(x)
@@ -80,9 +93,12 @@ class Block(nn.Module):
 
 
 class Memory(nn.Module):
+    """A stack of blocks. It takes [B, T, width] and a state, and gives the same."""
+
     def __init__(self, width: int, depth: int, heads: int, window: int, ratio: int) -> None:
         super().__init__()
-        self.width, self.window = width, window
+        self.width = width
+        self.window = window
         self.blocks = nn.ModuleList(Block(width, heads, window, ratio) for _ in range(depth))
 
     def initial_state(self, batch: int) -> State:

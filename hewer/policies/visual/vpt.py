@@ -12,12 +12,16 @@ from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
 from hewer.policies.visual.transformer import Memory, State, Unit, dense
 
 _FIXED = {
-    **{"recurrence_type": "transformer", "attention_mask_style": "clipped_causal", "recurrence_is_residual": True},
-    **{"use_pointwise_layer": True, "pointwise_use_activation": False, "use_pre_lstm_ln": False},
-    **{"init_norm_kwargs": {"batch_norm": False, "group_norm_groups": 1}, "impala_kwargs": {"post_pool_groups": 1}},
+    "recurrence_type": "transformer",
+    "attention_mask_style": "clipped_causal",
+    "recurrence_is_residual": True,
+    "use_pointwise_layer": True,
+    "pointwise_use_activation": False,
+    "use_pre_lstm_ln": False,
+    "init_norm_kwargs": {"batch_norm": False, "group_norm_groups": 1},
+    "impala_kwargs": {"post_pool_groups": 1},
 }
 """What all the released policies share. No other value of these is built."""
-_DEFAULTS = {"impala_width": 1, "hidsize": 512, "attention_heads": 8, "n_recurrence_layers": 1, "pointwise_ratio": 4}
 
 
 def _convolution(inputs: int, outputs: int, normed: bool = True) -> Unit:
@@ -27,7 +31,8 @@ def _convolution(inputs: int, outputs: int, normed: bool = True) -> Unit:
 class _Residual(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv0, self.conv1 = _convolution(channels, channels), _convolution(channels, channels)
+        self.conv0 = _convolution(channels, channels)
+        self.conv1 = _convolution(channels, channels)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.conv1(self.conv0(x))
@@ -36,7 +41,8 @@ class _Residual(nn.Module):
 class _Stack(nn.Module):
     def __init__(self, inputs: int, channels: int, normed: bool) -> None:
         super().__init__()
-        self.firstconv, self.n = _convolution(inputs, channels, normed), nn.GroupNorm(1, channels)
+        self.firstconv = _convolution(inputs, channels, normed)
+        self.n = nn.GroupNorm(1, channels)
         self.blocks = nn.Sequential(_Residual(channels), _Residual(channels))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -50,7 +56,8 @@ class _Impala(nn.Module):
         pairs = zip([colours, *channels], channels, strict=False)
         self.stacks = nn.Sequential(*(_Stack(a, b, normed=n > 0) for n, (a, b) in enumerate(pairs)))
         for _ in channels:
-            height, width = (height + 1) // 2, (width + 1) // 2
+            height = (height + 1) // 2
+            width = (width + 1) // 2
         self.dense = dense(channels[-1] * height * width, 256)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -83,7 +90,15 @@ class VPTPolicy(nn.Module):
             given = policy_kwargs.get(key, value)
             if given != value and not (isinstance(value, dict) and isinstance(given, dict) and value | given == value):
                 raise HewerError(f"VPTPolicy is built as released, with {key}={value!r}, not {given!r:.60}")
-        scale, width, heads, depth, ratio = (whole(k, policy_kwargs.get(k, v), 1, 2**14) for k, v in _DEFAULTS.items())
+
+        def size(key: str, default: int) -> int:
+            return whole(key, policy_kwargs.get(key, default), 1, 2**14)
+
+        scale = size("impala_width", 1)
+        width = size("hidsize", 512)
+        heads = size("attention_heads", 8)
+        depth = size("n_recurrence_layers", 1)
+        ratio = size("pointwise_ratio", 4)
         memory = whole("attention_memory_size", policy_kwargs.get("attention_memory_size", 256), 2, 2**16)
         window = memory - whole("timesteps", policy_kwargs.get("timesteps", 128), 1, memory - 1)
         if width % heads:
@@ -94,14 +109,16 @@ class VPTPolicy(nn.Module):
         self.net: Any = nn.Module()
         self.net.img_process = nn.ModuleDict({"cnn": _Impala(self.frame_shape, channels), "linear": dense(256, width)})
         self.net.recurrent_layer = Memory(width, depth, heads, window, ratio)
-        self.net.lastlayer, self.net.final_ln = dense(width, width), nn.LayerNorm(width)
+        self.net.lastlayer = dense(width, width)
+        self.net.final_ln = nn.LayerNorm(width)
         sizes = {"buttons": BUTTON_CHOICES, "camera": CAMERA_CHOICES}
         self.pi_head: Any = nn.ModuleDict(
-            {name: nn.ModuleDict({"linear_layer": nn.Linear(width, size)}) for name, size in sizes.items()}
+            {name: nn.ModuleDict({"linear_layer": nn.Linear(width, choices)}) for name, choices in sizes.items()}
         )
         self.value_head = _Value(width)
 
     def initial_state(self, batch: int) -> State:
+        """An empty memory for a batch of episodes."""
         return self.net.recurrent_layer.initial_state(batch)
 
     def forward(self, frames: Tensor, first: Tensor, state: State) -> tuple[Output, State]:
