@@ -22,7 +22,7 @@ from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
-from hewer.core.roles import Controller, Planner, parts_of, summed  # noqa: F401
+from hewer.core.roles import Controller, Planner, summed
 from hewer.runtime import stopwatch
 
 _CHECK_IN = 20

@@ -1,7 +1,6 @@
 """Builds an agent from names, config mappings or a user's own objects, and checks that the parts fit."""
 
-import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +13,9 @@ from hewer.core.adapters import as_controller, as_planner
 from hewer.core.codecs import Codec, codec_of
 from hewer.core.errors import HewerError
 from hewer.core.observation import mode_of
-from hewer.core.registry import CONTROLLERS, PLANNERS, Registry
+from hewer.core.options import STANDARD_OPTIONS, Option, option_names
+from hewer.core.registry import CONTROLLERS, OPTIONS, PLANNERS, Registry, is_path
 from hewer.core.roles import Controller, Planner
-from hewer.core.settings import refuse_unknown, settings_of
 
 
 def make_agent(
@@ -27,6 +26,7 @@ def make_agent(
     safety: Safety | Mapping[str, Any] | None = None,
     clock: Clock | Mapping[str, Any] | str | None = "paused",
     *,
+    options: Sequence[str | type[Option]] = (),
     debug: bool = False,
 ) -> Agent:
     """Join a planner to a controller, for an env with these spaces.
@@ -39,7 +39,7 @@ def make_agent(
     - `actions` (controller): the env's action format, such as "flat".
     - `delay` (controller): the ticks from an observation to the effect of acting on it, which is `safety.delay`.
     - `clock` (controller): a `Clock` of the agent's kind, for a controller that has to wait for a model.
-    - `offer` (planner): the names of the options that the controller can do.
+    - `offer` (planner): the names of those of Hewer's options that the controller can do, and of `options`.
 
     Args:
         observation_space: The env's observation space.
@@ -48,6 +48,8 @@ def make_agent(
         controller: The same, for the controller.
         safety: The settings of the safety layer; see `Safety`.
         clock: What the world does while the planner thinks; see `Clock`.
+        options: Your own options, to be offered to the planner beside Hewer's. Each is a registered name, a class or
+            `module:Class`, and is registered if it was not.
         debug: Call both parts in this thread, with no time limit, and let their exceptions through.
 
     Raises:
@@ -57,6 +59,7 @@ def make_agent(
     codec = codec_of(action_space)
     settings = Safety.parse(safety)
     clock = Clock.parse(clock)
+    extra_options = _registered(options)
 
     controllers_clock = Clock(clock.kind, clock.seconds)
     controllers_clock.threaded = not debug
@@ -68,7 +71,7 @@ def make_agent(
         "clock": controllers_clock,
     }
     controller = as_controller(_build(CONTROLLERS, controller, **supplied))
-    planner = as_planner(_build(PLANNERS, planner, offer=tuple(controller.options)))
+    planner = as_planner(_build(PLANNERS, planner, offer=_offer(controller, extra_options)))
     _check_fit(planner, controller, mode, codec)
 
     if not isinstance(safety, Safety):
@@ -81,23 +84,28 @@ def make_agent(
 
 def _build(registry: Registry[Any], spec: Any, **supplied: Any) -> object:
     """The part that a spec describes. Anything that is not a spec is taken to be a part already."""
-    if not isinstance(spec, str | Mapping | type):
-        return spec
-    kind = registry.class_in(spec)
-    if inspect.isabstract(kind):
-        raise HewerError(f"the {kind.name} {registry.role} must define {', '.join(sorted(kind.__abstractmethods__))}")
-    given = {key: value for key, value in spec.items() if key != "kind"} if isinstance(spec, Mapping) else {}
-    for key in given.keys() & getattr(kind, "takes_controllers", ()):
-        given[key] = as_controller(_build(registry, given[key], **supplied))
-    if not hasattr(kind, "more_settings"):
-        return registry.build({"kind": kind, **given}, **supplied)
-    accepted = [*settings_of(kind), *kind.more_settings]
-    refuse_unknown(f"setting of the {kind.name} {registry.role}", given, accepted)
-    return kind(**{key: value for key, value in supplied.items() if key in accepted} | given)
+    return registry.build(spec, **supplied) if isinstance(spec, str | Mapping | type) else spec
 
 
-def kind_named(role: str, name: Any) -> str:
-    return (PLANNERS if role == "planner" else CONTROLLERS).name_in(name)
+def _registered(options: Sequence[str | type[Option]]) -> tuple[str, ...]:
+    """The names of some options. Those given as a class or as `module:Class` are registered first."""
+    if isinstance(options, str) or not isinstance(options, Sequence):
+        raise HewerError(f"options is a list of options, such as ['my_option:MyOption'], not {options!r:.40}")
+    return option_names(
+        OPTIONS.register(OPTIONS.class_in(one)) if isinstance(one, type) or is_path(one) else one for one in options
+    )
+
+
+def _offer(controller: Controller, extra: Sequence[str]) -> tuple[str, ...]:
+    """An option that is merely registered is left out, so that importing a module changes no other run."""
+    for name in extra:
+        if name not in controller.options:
+            raise HewerError(
+                f"the {controller.name} controller cannot do the option {name}; attach a routine for it, "
+                f"or give it to a controller that can, as in {{kind: mixed, {name}: ..., default: scripted}}"
+            )
+    standard = [name for name in controller.options if name in STANDARD_OPTIONS]
+    return tuple(dict.fromkeys([*standard, *extra]))
 
 
 def _frame_size(observation_space: Any) -> tuple[int, ...] | None:

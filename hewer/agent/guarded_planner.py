@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from hewer.agent.watchdog import Hang, watchdog_for
+from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.options import Option, Outcome, make_option
 from hewer.core.percept import Percept
@@ -25,6 +26,20 @@ class PlannerAnswer:
     """Why the agent is to stop, if there is no option."""
     seconds: float
     log_fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+def option_from(decision: object) -> Option | None:
+    """The option that a planner's decision stands for.
+
+    Raises:
+        HewerError: If it stands for none.
+    """
+    if decision is None or isinstance(decision, Option):
+        return decision
+    if not isinstance(decision, Mapping):
+        example = "{'option': 'collect', 'item': 'log'}"
+        raise HewerError(f"decide must return an Option, a mapping such as {example}, or None, not {decision!r:.60}")
+    return make_option(decision)
 
 
 class GuardedPlanner:
@@ -62,7 +77,7 @@ class GuardedPlanner:
 
     def _next_option(self, now: Percept, last: Outcome | None) -> Option | None:
         decision = self._planner.decide(now, last)
-        return decision if decision is None or isinstance(decision, Option) else make_option(decision)
+        return option_from(decision)
 
     def _call(self, method: Callable[..., T], *args: Any) -> tuple[T | None, str | None]:
         """The method's result, or else the reason to stop."""

@@ -6,7 +6,17 @@ from hewer.core.errors import HewerError, choose, whole
 from hewer.core.rules import ITEM, ITEM_IDS, ITEMS, item_name
 
 BUTTONS = (
-    *("attack", "back", "forward", "jump", "left", "right", "sneak", "sprint", "use", "drop", "inventory"),
+    "attack",
+    "back",
+    "forward",
+    "jump",
+    "left",
+    "right",
+    "sneak",
+    "sprint",
+    "use",
+    "drop",
+    "inventory",
     *(f"hotbar.{slot}" for slot in range(1, 10)),
 )
 ATTACK, BACK, FORWARD, JUMP, LEFT, RIGHT, SNEAK, SPRINT, USE, DROP, INVENTORY, HOTBAR_1 = (1 << i for i in range(12))
@@ -24,13 +34,15 @@ class Action(NamedTuple):
     """One tick of input. `Action()` presses nothing."""
 
     buttons: int = 0
-    """Bit i is `BUTTONS[i]`."""
+    """The keys that are down, such as `FORWARD | JUMP`. Bit i is `BUTTONS[i]`."""
     pitch: float = 0.0
     """Degrees to look further down."""
     yaw: float = 0.0
     """Degrees to turn right."""
     verb: int = 0
+    """The inventory command, such as `CRAFT`, or 0 for none."""
     item: int = 0
+    """The number of the command's item, as in `hewer.core.rules.ITEM["stick"]`."""
     amount: int = 0
     """How many items the command moves; 0 means as many as fit, up to a stack."""
 

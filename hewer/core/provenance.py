@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Provenance(NamedTuple):
+    """What decides a part's behaviour besides its code and settings. A study refuses to go on if that changes."""
+
     weights: tuple[str, ...] = ()
-    """Digests."""
+    """The digest of each file of weights, as `digest_of` gives it."""
     prompts: tuple[str, ...] = ()
     """The fixed text that a model is given."""
     seeds: tuple[tuple[int, int], ...] = ()
@@ -19,8 +21,9 @@ class Provenance(NamedTuple):
     """Whether playing an episode again may spend money."""
 
     @classmethod
-    def of_all(cls, parts: Iterable[object]) -> "Provenance":
-        found = [part.provenance() for part in parts if hasattr(part, "provenance")]
+    def of_all(cls, parts: Iterable[Any]) -> "Provenance":
+        """The provenance of several planners, controllers or minds together."""
+        found = [part.provenance() for part in parts]
         return cls(
             weights=tuple(digest for one in found for digest in one.weights),
             prompts=tuple(text for one in found for text in one.prompts),
@@ -31,5 +34,6 @@ class Provenance(NamedTuple):
 
 
 def digest_of(path: Path) -> str:
+    """The first 12 digits of a file's SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]

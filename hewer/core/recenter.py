@@ -12,16 +12,21 @@ from hewer.core.observation import ENTITY_FIELDS, GRID, Observation
 def recentred(blocks: np.ndarray, dx: int, dy: int, dz: int) -> np.ndarray:
     """A copy of `blocks`, centred some cells further on. What comes into range is unknown."""
     moved = np.full(GRID, UNKNOWN, blocks.dtype)
-    steps = [(min(max(step, -side), side), side) for step, side in zip((dy, dz, dx), GRID, strict=True)]
-    to, source = (tuple(slice(max(way * n, 0), side + min(way * n, 0)) for n, side in steps) for way in (-1, 1))
-    moved[to] = blocks.reshape(GRID)[source]
+    to = []
+    source = []
+    for step, side in zip((dy, dz, dx), GRID, strict=True):
+        shift = min(max(step, -side), side)
+        to.append(slice(max(-shift, 0), side - max(shift, 0)))
+        source.append(slice(max(shift, 0), side - max(-shift, 0)))
+    moved[tuple(to)] = blocks.reshape(GRID)[tuple(source)]
     return moved.ravel()
 
 
 def seen_from(obs: Observation, pos: Sequence[float]) -> dict[str, np.ndarray]:
     """A copy in which the player is at `pos`, and every block and entity is still where it was in the world."""
     moved = {key: np.array(value) for key, value in obs.items()}
-    offset, cells = pos - obs["pos"], [math.floor(a) - math.floor(b) for a, b in zip(pos, obs["pos"], strict=True)]
+    offset = pos - obs["pos"]
+    cells = [math.floor(a) - math.floor(b) for a, b in zip(pos, obs["pos"], strict=True)]
     moved["pos"][:] = pos
     if moved["compass"].any():
         moved["compass"] -= offset

@@ -43,6 +43,11 @@ class Part:
             cls.name = cls.__name__
         if "may_block" not in vars(cls):
             cls.may_block = True
+        # In `class Mine(Controller, torch.nn.Module)`, the empty defaults here must not hide the network's methods.
+        for method in ("state_dict", "load_state_dict"):
+            definitions = [vars(base)[method] for base in cls.__mro__ if method in vars(base)]
+            if definitions[0] is vars(Part)[method] and len(definitions) > 1:
+                setattr(cls, method, definitions[1])
 
     def reset(self, mission: Mission) -> None:
         """Forget the last episode and prepare for a new one. Seed any random choices from `mission.seed`."""

@@ -1,9 +1,9 @@
 """Controllers that are made of other controllers."""
 
 from abc import abstractmethod
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
 from hewer.core.action import Action
 from hewer.core.adapters import as_controller
@@ -14,6 +14,10 @@ from hewer.core.options import OPTIONS, Option
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
 from hewer.core.roles import Controller, summed
+from hewer.core.settings import keyed_by
+
+_MIXED_KEYS = ChainMap[str, Any](OPTIONS, {"default": None})  # type: ignore[arg-type]
+"""The settings of a mixed controller. It is a view, since an option may be registered at any time."""
 
 
 class Compound(Controller):
@@ -23,7 +27,6 @@ class Compound(Controller):
     """
 
     parts: list[Controller]
-    takes_controllers: tuple[str, ...] = ()
 
     def __init__(self, parts: Iterable[Controller]) -> None:
         self.parts = list(parts)
@@ -74,9 +77,8 @@ class MixedController(Compound):
 
     name = "mixed"
     may_block = False
-    takes_controllers = more_settings = ("default", *OPTIONS)
 
-    def __init__(self, **controllers: Controller) -> None:
+    def __init__(self, **controllers: Annotated[Controller, keyed_by(_MIXED_KEYS)]) -> None:
         if "default" not in controllers:
             raise HewerError(
                 "a mixed controller needs a default, as in {kind: mixed, collect: visual, default: scripted}"

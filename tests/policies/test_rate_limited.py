@@ -49,7 +49,7 @@ def test_a_slowed_controller_is_consulted_once_a_period_and_labelled_as_no_model
     assert pressed[:10, 0].all() and pressed[:10, 2].tolist() == [1] * 3 + [0] * 7 and (pressed[1:10, 21] == 5).all()
     cadence = play.agent.cadence.metrics()
     assert (cadence["feedback_p50_ms"], cadence["observation_age_ms"], cadence["missed_deadlines"]) == (500, 225, 0)
-    assert play.agent.describe()["controller"] == "custom, slowed at 0.5 s"
+    assert play.agent.describe()["controller"] == "Spy, slowed at 0.5 s"
 
 
 @pytest.mark.parametrize("controller", [paced("slowed", 0.25), paced("open_loop", 2)], ids=["slowed", "open loop"])

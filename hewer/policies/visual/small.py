@@ -1,7 +1,7 @@
 """A small relative of VPT that trains on a CPU: a cheap stem, the same memory block and the same two heads."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
@@ -11,9 +11,10 @@ from torch.nn.functional import linear
 from hewer.core import blocks
 from hewer.core.action import BUTTONS
 from hewer.core.codecs import CODECS
-from hewer.core.errors import HewerError, choose, flag, whole
+from hewer.core.errors import HewerError
 from hewer.core.observation import Observation
 from hewer.core.rules import ENTITY
+from hewer.core.settings import between, check_settings, one_of, settings_of
 from hewer.policies.skills.cues import FEATURES, IDS_OF, SKILLS, TARGETS, Cue
 from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
 from hewer.policies.visual.transformer import Memory, State, dense
@@ -39,22 +40,20 @@ class Shape:
             position.
     """
 
-    obs: str = "pixels"
-    size: int = 64
-    channels: int = 32
-    width: int = 256
-    depth: int = 1
-    window: int = 4
+    obs: Annotated[str, one_of("policy observation", ("pixels", "visible"))] = "pixels"
+    size: Annotated[int, between(16, 512)] = 64
+    channels: Annotated[int, between(2, 512)] = 32
+    width: Annotated[int, between(4, 4096)] = 256
+    depth: Annotated[int, between(1, 16)] = 1
+    window: Annotated[int, between(1, 512)] = 4
     hud: bool = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "obs", choose("policy observation", self.obs, ("pixels", "visible")))
-        flag("hud", self.hud)
-        for name, most, step in (("size", 512, 16), ("channels", 512, 2), ("width", 4096, 4)):
-            if whole(name, getattr(self, name), step, most) % step:
+        values = check_settings(settings_of(Shape), vars(self), "a policy's shape")
+        vars(self).update(values)  # the dataclass is frozen
+        for name, step in (("size", 16), ("channels", 2), ("width", 4)):
+            if values[name] % step:
                 raise HewerError(f"{name} must be a multiple of {step}")
-        whole("depth", self.depth, 1, 16)
-        whole("window", self.window, 1, 512)
 
     def image(self, obs: Observation) -> np.ndarray:
         """The image that a policy of this shape takes from an observation."""
