@@ -10,18 +10,17 @@ from typing import Any
 import numpy as np
 
 from hewer.core.errors import HewerError, choose
-from hewer.core.rules import DATA, TOOL_CLASSES, WOODS, members
+from hewer.core.rules import DATA, TOOL_CLASSES, members
 
-PROPERTIES: dict[str, dict[str, Any]] = {
-    "air": DATA["blocks"]["air"],
-    **DATA["blocks"],
-    **{f"{wood}_{part}": DATA["blocks"][f"oak_{part}"] for part in ("door", "fence") for wood in WOODS},
-}
+PROPERTIES: dict[str, dict[str, Any]] = DATA["blocks"]
+"""Each block's row of the game's data: its hardness, tool, light, shape, texture and drops."""
 CROPS = ("wheat", "carrots", "potatoes")
 FALLING = 8
 """The variant of water or lava that is pouring down. 0 is a source, and 1 to 7 run ever thinner."""
 RIPE = 7
-DOOR_OPEN, DOOR_TURNED, DOOR_TOP = 1, 2, 4
+DOOR_OPEN = 1
+DOOR_TURNED = 2
+DOOR_TOP = 4
 SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1))
 """The (x, z) steps to a block's four sides. A ladder's or wall torch's variant is the side that holds it."""
 
@@ -37,7 +36,8 @@ def _states() -> tuple[tuple[str, int], ...]:
     listed = [(name, variant) for name, variant in DATA["block_states"]]
     states = (*listed, *((name, 0) for name in PROPERTIES if (name, 0) not in listed))
     if len(states) > FIRST_ENTITY:
-        raise HewerError(f"the rules have {len(states)} block states, and a world's cells hold {FIRST_ENTITY}")
+        room = FIRST_ENTITY - len(listed)
+        raise HewerError(f"a world has room for {room} added blocks, not {len(states) - len(listed)}")
     return states
 
 
@@ -46,12 +46,23 @@ STATES = _states()
 STATE = {state: index for index, state in enumerate(STATES)}
 BLOCK = {name: index for index, (name, variant) in enumerate(STATES) if variant == 0}
 NAMES: tuple[str, ...] = (*(name for name, _ in STATES), *["unknown"] * (STATE_IDS - len(STATES)))
+"""The name of each state's block, by the state's number."""
 
-AIR, WATER, LAVA, STONE = BLOCK["air"], BLOCK["water"], BLOCK["lava"], BLOCK["stone"]
+AIR = BLOCK["air"]
+WATER = BLOCK["water"]
+LAVA = BLOCK["lava"]
+STONE = BLOCK["stone"]
 
 
 def block_name(name: object) -> str:
+    """The block that `name` spells. Raises `HewerError`, with the nearest name, if there is none."""
     return choose("block", name, BLOCK)
+
+
+def drop_rule(name: str) -> dict[str, Any]:
+    """A block's row, with `drops` filled in as one of itself unless it has that or `one_of`."""
+    row = PROPERTIES[name]
+    return row if "one_of" in row else {"drops": [{"item": name, "min": 1, "max": 1}], **row}
 
 
 def table(value: Callable[[str, int], Any], dtype: Any = np.int16) -> np.ndarray:
@@ -73,25 +84,26 @@ def _against(side: int, depth: float, low: float = 0, high: float = 16, inset: f
 
 def _outline(name: str, variant: int) -> tuple[float, ...]:
     """A state's box, in sixteenths of a block."""
-    if name.endswith("_door"):
-        return _against(1 if bool(variant & DOOR_OPEN) != bool(variant & DOOR_TURNED) else 3, 3)
-    if name == "ladder":
-        return _against(variant, 3)
-    if name == "wall_torch":
-        return _against(variant, 2, 3, 13, 7)
-    if name == "oak_trapdoor":
-        return _against(3, 3) if variant else (0, 0, 0, 16, 3, 16)
-    if name in ("water", "lava"):
-        return (0, 0, 0, 16, 16 * (8 - variant % FALLING) / 9, 16)
-    if name in CROPS:
-        return (0, 0, 0, 16, 2 + 2 * variant, 16)
-    special = {"torch": (7, 0, 7, 9, 10, 9), "chest": (1, 0, 1, 15, 14, 15), "cactus": (1, 0, 1, 15, 16, 15)}
-    heights = {"snow": 2, "farmland": 15, "white_bed": 9, "oak_slab": 8, "cobblestone_slab": 8}
-    if name in special:
-        return special[name]
-    if PROPERTIES[name]["solid"] or name == "cobweb":
-        return (0, 0, 0, 16, heights.get(name, 16), 16)
-    return (2, 0, 2, 14, 16 if name == "sugar_cane" else 13, 14)
+    row = PROPERTIES[name]
+    if "box" in row:
+        return tuple(row["box"])
+    match row["shape"]:
+        case "door":
+            return _against(1 if bool(variant & DOOR_OPEN) != bool(variant & DOOR_TURNED) else 3, 3)
+        case "ladder":
+            return _against(variant, 3)
+        case "wall_torch":
+            return _against(variant, 2, 3, 13, 7)
+        case "trapdoor":
+            return _against(3, 3) if variant else (0, 0, 0, 16, 3, 16)
+        case "fluid":
+            return (0, 0, 0, 16, 16 * (8 - variant % FALLING) / 9, 16)
+        case "crop":
+            return (0, 0, 0, 16, 2 + 2 * variant, 16)
+        case "plant" | "none":
+            return (2, 0, 2, 14, 13, 14)
+        case _:
+            return (0, 0, 0, 16, 16, 16)
 
 
 def _collides(name: str, variant: int) -> bool:
@@ -113,7 +125,9 @@ CUBE = SOLID & np.all(np.equal(COLLISION, (0, 0, 0, 1, 1, 1)), axis=1)
 OPAQUE = CUBE & table(lambda name, _: not PROPERTIES[name]["transparent"], np.bool_)
 FLUID = any_of("water", "lava")
 REPLACEABLE = any_of("air", "water", "lava", "grass", "fern", "dead_bush", "snow", "fire")
-LOG, LEAVES, DOOR = any_of("log"), any_of("leaves"), any_of("door")
+LOG = any_of("log")
+LEAVES = any_of("leaves")
+DOOR = any_of("door")
 SOIL = any_of("grass_block", "dirt", "coarse_dirt", "podzol")
 FALLS = any_of("any_sand", "gravel")
 EMITS = table(_light)

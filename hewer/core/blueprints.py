@@ -6,10 +6,18 @@ import numpy as np
 
 from hewer.core import blocks
 from hewer.core.geometry import Cell
+from hewer.core.rules import WOODS
 
 MASONRY = (
-    *("cobblestone", "dirt", "andesite", "diorite", "granite", "stone", "sandstone", "stone_bricks"),
-    *(f"{wood}_planks" for wood in blocks.WOODS),
+    "cobblestone",
+    "dirt",
+    "andesite",
+    "diorite",
+    "granite",
+    "stone",
+    "sandstone",
+    "stone_bricks",
+    *(f"{wood}_planks" for wood in WOODS),
 )
 """What walls may be made of, in order of preference."""
 
@@ -45,6 +53,7 @@ SATISFIES: dict[str, np.ndarray] = {
 
 
 def site(name: str, centre: Cell) -> dict[Cell, str]:
+    """The part of a blueprint that each cell of the world should hold, for a builder who stands at `centre`."""
     return {(centre[0] + x, centre[1] + y, centre[2] + z): part for (x, y, z), part in BLUEPRINTS[name].items()}
 
 

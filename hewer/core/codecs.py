@@ -27,10 +27,13 @@ _BITS = 1 << np.arange(len(BUTTONS))
 
 
 def camera_bin(degrees: float) -> int:
+    """The index of the nearest of `CAMERA_DEGREES`."""
     return bisect(_EDGES, degrees)
 
 
 class Codec(Protocol):
+    """An action format."""
+
     name: str
     has_commands: bool
 
@@ -87,7 +90,8 @@ class Flat:
         if action.buttons not in self._rows:
             self._rows[action.buttons] = np.append(action.buttons & _BITS > 0, (5, 5, 0, 0, 0))
         row = self._rows[action.buttons].copy()
-        row[20], row[21] = camera_bin(action.pitch), camera_bin(action.yaw)
+        row[20] = camera_bin(action.pitch)
+        row[21] = camera_bin(action.yaw)
         if action.verb:
             row[22:] = action[3:]
         return row
@@ -210,10 +214,12 @@ CODECS: dict[str, Codec] = {codec.name: codec for codec in (Flat(), Vpt(), Miner
 
 
 def codec_named(name: str) -> Codec:
+    """The codec of `flat`, `vpt` or `minerl`. Raises `HewerError` for another name."""
     return CODECS[choose("action format", name, CODECS)]
 
 
 def codec_of(space: spaces.Space, commands: Sequence[Sequence[int]] = (COMMAND,)) -> Codec:
+    """The codec whose action space this is. Raises `HewerError` if there is none."""
     for codec in CODECS.values():
         if any(codec.space(command) == space for command in commands):
             return codec

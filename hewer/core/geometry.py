@@ -18,6 +18,7 @@ def look_vector(yaw: float, pitch: float) -> Vec:
 
 @inline
 def reciprocal(d: Vec) -> Vec:
+    """One over each part of a direction, with MISS in place of infinity."""
     return (1 / d[0] if d[0] else MISS), (1 / d[1] if d[1] else MISS), (1 / d[2] if d[2] else MISS)
 
 
@@ -56,4 +57,5 @@ def next_cell(cell: Cell, crossings: Vec, inverse: Vec) -> tuple[Cell, Vec, floa
 
 @inline
 def cell_of(point: Vec) -> Cell:
+    """The cell that holds a point."""
     return math.floor(point[0]), math.floor(point[1]), math.floor(point[2])

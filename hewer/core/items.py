@@ -19,6 +19,7 @@ INPUT, FUEL_SLOT, OUTPUT = 0, 1, 2
 
 
 def table(value: Callable[[str], Any], dtype: Any = np.int32) -> np.ndarray:
+    """An array of `value(name)`, with a row for each item's number."""
     return np.array([value(name) for name in ITEMS], dtype)
 
 
@@ -59,7 +60,9 @@ def _digging() -> tuple[np.ndarray, np.ndarray]:
     suits = (TOOL[:, None] == blocks.TOOL) & (TOOL[:, None] > 0)
     speed = np.where(suits, table(lambda name: _tier(name, "speed", 1))[:, None], 1.0)
     harvests = (blocks.MIN_TIER < 0) | (suits & (TIER[:, None] >= blocks.MIN_TIER))
-    swords, shears, web = np.equal(TOOL, TOOL_CLASSES.index("sword")), ITEM["shears"], blocks.BLOCK["cobweb"]
+    swords = np.equal(TOOL, TOOL_CLASSES.index("sword"))
+    shears = ITEM["shears"]
+    web = blocks.BLOCK["cobweb"]
     speed[np.ix_(swords, blocks.any_of("leaves", "pumpkin", "melon"))] = 1.5
     speed[swords, web] = speed[shears, web] = speed[shears, blocks.LEAVES] = 15
     speed[shears, blocks.BLOCK["white_wool"]] = 5

@@ -4,13 +4,35 @@ from hewer.core.rules import GROUPS, ITEMS, item_or_group
 
 _NAMES = frozenset([*ITEMS[1:], *GROUPS])
 _SYNONYMS = {
-    **{"wood": "log", "wood_log": "log", "wooden_log": "log", "timber": "log", "plank": "planks"},
-    **{"wood_plank": "planks", "wooden_plank": "planks", "cobble": "cobblestone", "wool": "white_wool"},
-    **{"table": "crafting_table", "workbench": "crafting_table", "bed": "white_bed", "boat": "oak_boat"},
-    **{"seed": "wheat_seeds", "steak": "cooked_beef", "raw_iron": "iron_ore", "iron_bar": "iron_ingot"},
-    **{"raw_beef": "beef", "raw_porkchop": "porkchop", "raw_mutton": "mutton", "raw_chicken": "chicken"},
-    **{"pork_chop": "porkchop", "sugarcane": "sugar_cane", "lapis": "lapis_lazuli", "trapdoor": "oak_trapdoor"},
-    **{"wooden_door": "door", "wooden_fence": "fence", "oak_wood": "oak_log", "birch_wood": "birch_log"},
+    "wood": "log",
+    "wood_log": "log",
+    "wooden_log": "log",
+    "timber": "log",
+    "plank": "planks",
+    "wood_plank": "planks",
+    "wooden_plank": "planks",
+    "cobble": "cobblestone",
+    "wool": "white_wool",
+    "table": "crafting_table",
+    "workbench": "crafting_table",
+    "bed": "white_bed",
+    "boat": "oak_boat",
+    "seed": "wheat_seeds",
+    "steak": "cooked_beef",
+    "raw_iron": "iron_ore",
+    "iron_bar": "iron_ingot",
+    "raw_beef": "beef",
+    "raw_porkchop": "porkchop",
+    "raw_mutton": "mutton",
+    "raw_chicken": "chicken",
+    "pork_chop": "porkchop",
+    "sugarcane": "sugar_cane",
+    "lapis": "lapis_lazuli",
+    "trapdoor": "oak_trapdoor",
+    "wooden_door": "door",
+    "wooden_fence": "fence",
+    "oak_wood": "oak_log",
+    "birch_wood": "birch_log",
     **{f"{item}_block": item for item in ("dirt", "sand", "gravel", "cobblestone", "stone", "glass", "sandstone")},
 }
 _PARTS = {"pick": "pickaxe", "spade": "shovel", "wood": "wooden", "gold": "golden"}
@@ -33,4 +55,5 @@ def nearest_item(text: object) -> str:
 
 
 def spoken(name: str) -> str:
+    """A name as it is said, with spaces."""
     return name.replace("_", " ")

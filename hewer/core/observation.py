@@ -15,7 +15,8 @@ from hewer.core.rules import BIOME_IDS, BORDER, DAY, ITEM_IDS, ITEMS
 Observation = Mapping[str, np.ndarray]
 
 MODES = ("pixels", "visible", "state", "both")
-SIDEWAYS, VERTICAL = 16, 8
+SIDEWAYS = 16
+VERTICAL = 8
 GRID = (2 * VERTICAL + 1, 2 * SIDEWAYS + 1, 2 * SIDEWAYS + 1)
 """The shape of `blocks`, as (y, z, x), centred on the block that holds the player's feet."""
 GRID_SIZE = GRID[0] * GRID[1] * GRID[2]
@@ -58,6 +59,7 @@ PRIVILEGED = ("blocks", "crosshair", "entities")
 
 
 def slices(parts: tuple[tuple[str, int, int, int], ...]) -> dict[str, slice]:
+    """Where each key lies in the buffer that some parts share."""
     ends = accumulate(part[1] for part in parts)
     return {key: slice(end - length, end) for (key, length, _, _), end in zip(parts, ends, strict=True)}
 
@@ -71,6 +73,7 @@ def frame_size(size: Any) -> tuple[int, int]:
 
 
 def observation_space(mode: str, size: tuple[int, int]) -> spaces.Dict:
+    """The space of one of `MODES`, with images of `size`, which is (height, width)."""
     mode = choose("observation mode", mode, MODES)
     boxes: dict[str, spaces.Space] = {"pos": spaces.Box(-2 * BORDER, 2 * BORDER, (3,), np.float64)}
     boxes |= {key: spaces.Box(low, high, (length,), np.int16) for key, length, low, high in SHORTS}
@@ -100,6 +103,7 @@ def upgraded_hud(stored: Observation) -> dict[str, np.ndarray]:
 
 
 def mode_of(space: spaces.Space) -> str:
+    """The observation mode of a space. Raises `HewerError` if it is not one of Hewer's."""
     if not isinstance(space, spaces.Dict) or not {"pos", "item_ids", "vitals"} <= set(space.spaces):
         raise HewerError(f"not one of Hewer's observation spaces: {space!s:.80}")
     if "ids" in space.spaces:
@@ -115,6 +119,7 @@ def block_grid(obs: Observation) -> np.ndarray:
 
 
 def inventory_of(items: list[int], counts: list[int]) -> dict[str, int]:
+    """The total of each item, by name, from the item number and count of each slot."""
     totals: dict[str, int] = {}
     for item, count in zip(items, counts, strict=True):
         if count:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hewer.core.added_blocks import blocks_from_environment
 from hewer.core.errors import choose
 
 VERSION = 1
@@ -18,8 +19,6 @@ ITEM_IDS, ENTITY_IDS, BIOME_IDS = 1024, 64, 64
 """The numbers that spaces and stored arrays have room for, so that new content resizes nothing."""
 
 WOODS = ("oak", "spruce", "birch", "jungle", "acacia", "dark_oak")
-ITEMS: tuple[str, ...] = ("air", *DATA["items"])
-ITEM = {name: index for index, name in enumerate(ITEMS)}
 TOOL_CLASSES = ("none", "pickaxe", "axe", "shovel", "hoe", "sword", "shears")
 ARMOUR_SLOTS = ("helmet", "chestplate", "leggings", "boots")
 
@@ -35,11 +34,22 @@ GROUPS: dict[str, tuple[str, ...]] = {
 }
 """Names that stand for any one of several items."""
 _GROUP_OF_TAG = {tag: name for name, group in GROUPS.items() for tag, of in DATA["tags"].items() if tuple(of) == group}
+
+ADDED_BLOCKS = blocks_from_environment(DATA, GROUPS)
+"""The rows of a user's own blocks, by name."""
+DATA["blocks"] |= ADDED_BLOCKS
+# A block that the table of states does not list is new, and its row is all that there is of it. It gets an item.
+_LISTED = {name for name, _ in DATA["block_states"]}
+DATA["items"] |= {name: {"stack": 64} for name in DATA["blocks"] if name not in _LISTED and name not in DATA["items"]}
+
+ITEMS: tuple[str, ...] = ("air", *DATA["items"])
+"""Each item's name, by its number."""
+ITEM = {name: index for index, name in enumerate(ITEMS)}
 _ITEM_NAMES = dict.fromkeys([*ITEMS[1:], *GROUPS])
 
 
 def item_name(name: object) -> str:
-    """The one item that `name` spells."""
+    """The one item that `name` spells. Raises `HewerError`, with the nearest name, if there is none."""
     return choose("item", name, DATA["items"])
 
 
@@ -49,6 +59,7 @@ def item_or_group(name: object) -> str:
 
 
 def members(name: str) -> tuple[str, ...]:
+    """The items of a group, or just the one item."""
     return GROUPS.get(_GROUP_OF_TAG.get(name, name), (name,))
 
 
@@ -58,12 +69,15 @@ def count(inventory: Mapping[str, int], name: str) -> int:
 
 
 def tool_class(item: str) -> str:
+    """The kind of tool that an item is, from `TOOL_CLASSES`."""
     kind = item.rpartition("_")[2]
     return kind if kind in TOOL_CLASSES else "none"
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """One craft: `count` of `result`, from the items or groups in `needs`. `table` is whether it needs one."""
+
     result: str
     count: int
     needs: Mapping[str, int]
@@ -84,21 +98,46 @@ FOOD: dict[str, int] = {name: item["food"] for name, item in DATA["items"].items
 
 # Observations carry these indices, so new kinds go at the end.
 ENTITIES = (
-    *("none", "player", "item", "arrow", "falling_block"),
-    *("zombie", "skeleton", "creeper", "spider", "cow", "pig", "sheep", "chicken"),
+    "none",
+    "player",
+    "item",
+    "arrow",
+    "falling_block",
+    "zombie",
+    "skeleton",
+    "creeper",
+    "spider",
+    "cow",
+    "pig",
+    "sheep",
+    "chicken",
 )
 ENTITY = {name: index for index, name in enumerate(ENTITIES)}
 HOSTILES = ("zombie", "skeleton", "creeper", "spider")
 ANIMALS = ("cow", "pig", "sheep", "chicken")
 SIZES: dict[str, tuple[float, float]] = {
-    **{"none": (0, 0), "player": (0.6, 1.8), "item": (0.25, 0.25), "arrow": (0.2, 0.2), "falling_block": (0.98, 0.98)},
+    "none": (0, 0),
+    "player": (0.6, 1.8),
+    "item": (0.25, 0.25),
+    "arrow": (0.2, 0.2),
+    "falling_block": (0.98, 0.98),
     **{name: (mob["width"], mob["height"]) for name, mob in DATA["mobs"].items()},
 }
 """Width and height of each kind of entity."""
 
 BIOMES = (
-    *("plains", "forest", "birch_forest", "taiga", "snowy_taiga", "desert", "mountains"),
-    *("beach", "river", "ocean", "frozen_river", "frozen_ocean"),
+    "plains",
+    "forest",
+    "birch_forest",
+    "taiga",
+    "snowy_taiga",
+    "desert",
+    "mountains",
+    "beach",
+    "river",
+    "ocean",
+    "frozen_river",
+    "frozen_ocean",
 )
 
 HEIGHT = 128

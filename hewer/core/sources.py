@@ -1,25 +1,33 @@
 """Where each item comes from in survival, worked out from the rules."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from hewer.core import items
-from hewer.core.blocks import BLOCK, PROPERTIES
+from hewer.core.blocks import BLOCK, PROPERTIES, drop_rule
 from hewer.core.rules import DATA, GROUPS, HOSTILES, ITEM, RECIPES, SMELT_TICKS, SMELTING, members
 
 # The blocks that generated terrain holds, each with a rough number of ticks to find one and dig it.
 NATURAL: dict[str, float] = {
     **dict.fromkeys(("dirt", "grass_block", "grass", "oak_leaves", "birch_leaves"), 30),
     **dict.fromkeys(("stone", "sand"), 50),
-    **{"oak_log": 100, "birch_log": 120, "spruce_log": 140, "spruce_leaves": 60},
+    "oak_log": 100,
+    "birch_log": 120,
+    "spruce_log": 140,
+    "spruce_leaves": 60,
     **dict.fromkeys(("gravel", "granite", "diorite", "andesite", "sandstone", "dandelion", "poppy", "fern"), 150),
     **dict.fromkeys(("snow", "ice", "clay", "cactus", "dead_bush", "sugar_cane"), 400),
     **dict.fromkeys(("pumpkin", "melon", "brown_mushroom", "red_mushroom"), 800),
-    **{"coal_ore": 200, "iron_ore": 300, "gold_ore": 1000, "redstone_ore": 1000, "lapis_ore": 1500},
-    **{"diamond_ore": 2000, "emerald_ore": 5000},
+    "coal_ore": 200,
+    "iron_ore": 300,
+    "gold_ore": 1000,
+    "redstone_ore": 1000,
+    "lapis_ore": 1500,
+    "diamond_ore": 2000,
+    "emerald_ore": 5000,
 }
 SEEDS = {"wheat": "wheat_seeds", "carrots": "carrot", "potatoes": "potato"}
 _SOWN = 6
@@ -43,11 +51,13 @@ class Source:
 
 def least_tool(block: str) -> str | None:
     """The humblest tool without which a block drops nothing."""
-    tier, kind = PROPERTIES[block]["min_tier"], PROPERTIES[block]["tool"]
+    tier = PROPERTIES[block]["min_tier"]
+    kind = PROPERTIES[block]["tool"]
     return None if tier is None else PICKAXES[tier].replace("pickaxe", kind)
 
 
 def can_harvest(inventory: Mapping[str, int], block: str) -> bool:
+    """Whether a block would drop anything for a player with this inventory."""
     return any(items.HARVESTS[ITEM[item], BLOCK[block]] for item in (*inventory, "air"))
 
 
@@ -57,7 +67,7 @@ def _yields(drops: list[dict[str, Any]]) -> Iterator[tuple[str, float]]:
 
 def _from_blocks() -> Iterator[Source]:
     for block, ticks in NATURAL.items():
-        rule = DATA["block_drops"].get(block, {"drops": [{"item": block, "min": 1, "max": 1}]})
+        rule = drop_rule(block)
         tool = least_tool(block)
         for item, gives in _yields(rule.get("one_of") or rule["drops"]):
             yield Source(item, "mine", block, gives, ticks, tools=(tool,) if tool else ())
@@ -65,7 +75,7 @@ def _from_blocks() -> Iterator[Source]:
             yield Source(item, "mine", block, gives, ticks, tools=("shears",))
     yield Source("obsidian", "mine", "obsidian", 1, 1500, tools=("diamond_pickaxe", "water_bucket"))
     for crop, seed in SEEDS.items():
-        for item, gives in _yields(DATA["block_drops"][crop]["when_ripe"]):
+        for item, gives in _yields(PROPERTIES[crop]["when_ripe"]):
             if item != seed:
                 yield Source(
                     item, "farm", crop, gives, 30_000, {seed: _SOWN if seed == "wheat_seeds" else 1}, ("wooden_hoe",)
@@ -95,6 +105,14 @@ def _all() -> Iterator[Source]:
 SOURCES = tuple(_all())
 
 
+def _added_up(values: Iterable[float]) -> float:
+    """From Python 3.12 on, `sum` rounds floats differently, which could break a tie the other way."""
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
 @cache
 def _cheapest() -> dict[str, tuple[float, Source]]:
     best: dict[str, tuple[float, Source]] = {}
@@ -107,10 +125,11 @@ def _cheapest() -> dict[str, tuple[float, Source]]:
         improved = False
         for source in SOURCES:
             # A tool serves many times, so only a share of its cost counts.
-            total = source.ticks + sum(n * cost(name) for name, n in source.consumes.items())
-            total = (total + sum(map(cost, source.tools)) / 8) / source.gives
+            total = source.ticks + _added_up(n * cost(name) for name, n in source.consumes.items())
+            total = (total + _added_up(map(cost, source.tools)) / 8) / source.gives
             if total < cost(source.item) - 1e-6:
-                best[source.item], improved = (total, source), True
+                best[source.item] = (total, source)
+                improved = True
     return best
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.settings import refuse_unknown
@@ -161,7 +160,9 @@ class Episode:
         if target := self.mission.target:
             x, y, z = obs["pos"].tolist()
             compass = obs["compass"]
-            compass[0], compass[1], compass[2] = target[0] - x, target[1] - y, target[2] - z
+            compass[0] = target[0] - x
+            compass[1] = target[1] - y
+            compass[2] = target[2] - z
         return obs
 
     @property
@@ -192,8 +193,7 @@ class Episode:
 
     def snapshot(self) -> bytes:
         """The world and the episode, for `restore`."""
-        meta = {"rules": rules.VERSION, **self.state_dict()}
-        return files.pack("snapshot", snapshot.VERSION, meta, self.worlds.save(self.index))
+        return snapshot.pack("snapshot", self.state_dict(), self.worlds.save(self.index))
 
     def matches(self, data: bytes) -> bool:
         """Whether the world is as a snapshot has it, in all that the snapshot's version kept."""

@@ -17,6 +17,7 @@ from hewer.envs.episode import Episode
 from hewer.envs.tasks import Sandbox, Task, make_task
 from hewer.envs.tasks.factory import stored_task
 from hewer.storage import files
+from hewer.world.snapshot import added_blocks, check_added_blocks
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 
@@ -120,6 +121,7 @@ class Replay:
         meta["hewer"] = hewer.__version__
         meta["mission"] = self.mission.to_dict()
         meta["task"] = self.task_id or self.mission.task
+        meta |= added_blocks()
         arrays = {f"snapshot_{tick}": np.frombuffer(data, np.uint8) for tick, data in self.snapshots.items()}
         return files.pack("replay", VERSION, meta, _packed(self.actions) | arrays)
 
@@ -134,6 +136,7 @@ class Replay:
         if path.stat().st_size > files.MAX_UNPACKED:
             raise HewerError(f"{path} is over 1 GiB, which no replay is")
         meta, arrays = files.unpack("replay", VERSION, path.read_bytes())
+        check_added_blocks("replay", meta)
         try:
             return cls._from_parts(meta, arrays)
         except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:

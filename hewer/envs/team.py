@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from hewer.core import rules
 from hewer.core.action import NOOP
 from hewer.core.codecs import as_action, codec_named
 from hewer.core.errors import HewerError, choose, unknown, whole
@@ -20,7 +19,6 @@ from hewer.envs.episode import DECLARED, Episode, draw_seed, given_options, limi
 from hewer.envs.tasks import TaskSpec, make_task
 from hewer.envs.tasks.base import MAX_TICKS
 from hewer.runtime.extras import needing_extra
-from hewer.storage import files
 from hewer.world import snapshot
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Sensor
@@ -311,10 +309,10 @@ class TeamEnv(ParallelEnv):
         """
         if self._games:
             raise HewerError("a server keeps its own world; only the simulator can take a snapshot")
-        meta = {"rules": rules.VERSION, "home": self.home, "tick": self.tick, "declared": sorted(self._declared)}
+        meta: dict[str, Any] = {"home": self.home, "tick": self.tick, "declared": sorted(self._declared)}
         if self.episodes:
             meta["episodes"] = [episode.state_dict() for episode in self.episodes.values()]
-        return files.pack("team snapshot", snapshot.VERSION, meta, self.worlds.save(0))
+        return snapshot.pack("team snapshot", meta, self.worlds.save(0))
 
     def render(self) -> Any:
         """The first player's view, or None if there is no `render_mode`."""

@@ -48,34 +48,41 @@ def _put(worlds: WorldArray, x: int, y: int, z: int, block: int) -> None:
 
 
 class Mirror:
+    """What a backend writes the real game into. `body` and `person` are the player's records, as in `state`."""
+
     def __init__(self) -> None:
         self.worlds = Worlds()
-        self.land, self.record = self.worlds.lands[0], self.worlds.data[0]
-        self.body, self.person = self.record["bodies"][0], self.record["people"][0]
+        self.land = self.worlds.lands[0]
+        self.record = self.worlds.data[0]
+        self.body = self.record["bodies"][0]
+        self.person = self.record["people"][0]
         self.clear()
         _put.prepare()  # type: ignore[attr-defined]
 
     def clear(self) -> None:
+        """Forget the whole world."""
         self.worlds.reset(0, 0, Setup(scene=NO_BOXES, pos=(0.5, 64, 0.5)), animals=False)
         self._stale = False
 
     def set_chunk(self, key: Key, blocks: np.ndarray | None) -> None:
         """`blocks` is laid out as a chunk's cells are. None forgets the chunk."""
-        land = self.land
-        if key in land.slots:
-            self.record["chunks"][land.slots.pop(key)]["loaded"], self._stale = False, True
-        land.edits.pop(key, None)
+        store = self.land
+        if key in store.slots:
+            self.record["chunks"][store.slots.pop(key)]["loaded"] = False
+            self._stale = True
+        store.edits.pop(key, None)
         if blocks is not None:
             filled = np.flatnonzero(blocks)
-            land.edits[key] = Edits((filled << 8 | blocks[filled]).astype(np.int32), 0)
+            store.edits[key] = Edits((filled << 8 | blocks[filled]).astype(np.int32), 0)
 
     def set_blocks(self, changes: Iterable[tuple[Cell, int]]) -> None:
-        land = self.land
+        """Give cells their block states. A cell in a chunk that was never set is ignored, unless it is near."""
+        store = self.land
         for (x, y, z), block in changes:
-            if (key := (x >> 4, z >> 4)) in land.slots:
+            if (key := (x >> 4, z >> 4)) in store.slots:
                 _put(self.worlds.data, x, y, z, block)
-            elif key in land.edits and 0 <= y < HEIGHT:
-                chunk = land.chunk(key)
+            elif key in store.edits and 0 <= y < HEIGHT:
+                chunk = store.chunk(key)
                 chunk[y << 8 | (z & 15) << 4 | x & 15] = block
                 self.set_chunk(key, chunk)
 
@@ -83,22 +90,28 @@ class Mirror:
         """Also brings in any chunks that have been set, or that the player has come near."""
         before = self.body["x"] // 4, self.body["z"] // 4
         self.body["x"], self.body["y"], self.body["z"] = pos
-        self.body["yaw"], self.body["pitch"] = (yaw + 180) % 360 - 180, min(max(pitch, -90), 90)
+        self.body["yaw"] = (yaw + 180) % 360 - 180
+        self.body["pitch"] = min(max(pitch, -90), 90)
         if self._stale or before != (pos[0] // 4, pos[2] // 4):
             self.land.follow_players()
             self.record["timers_used"], self._stale = 0, False  # nothing flows or grows here
 
     def set_biome(self, biome: int) -> None:
+        """Set the biome of the chunk that the player is in, as an index of `rules.BIOMES`."""
         key = int(self.body["x"] // 16), int(self.body["z"] // 16)
         self.record["chunks"][self.land.slots[key]]["biomes"] = biome
 
     def set_slots(self, stacks: Sequence[Stack]) -> None:
+        """Set the player's slots, from the first of the hotbar on. The rest are emptied."""
         self.person["slots"] = list(stacks) + [(0, 0, 0)] * (len(self.person["slots"]) - len(stacks))
 
     def set_container(self, kind: str | None, stacks: Sequence[Stack] = (), burn: int = 0, cooked: int = 0) -> None:
+        """Set the `chest` or `furnace` that the player is using, or None."""
         self.person["container"] = self.record["containers_used"] = bool(kind)
         box: Any = self.record["containers"][0]
-        box["kind"], box["burn"], box["cooked"] = state.CHEST if kind == "chest" else state.FURNACE, burn, cooked
+        box["kind"] = state.CHEST if kind == "chest" else state.FURNACE
+        box["burn"] = burn
+        box["cooked"] = cooked
         box["slots"] = [*stacks, *[(0, 0, 0)] * len(box["slots"])][: len(box["slots"])]
 
     def forget_events(self) -> None:
@@ -107,14 +120,17 @@ class Mirror:
             self.person[field] = 0
 
     def note_kill(self, kind: str, id_: int) -> None:
+        """The player has killed an entity of this kind and id."""
         self.person["kills"][ENTITY[kind]] += 1
         self.person["last_kill"] = self.person["last_kill"][0] + 1, ENTITY[kind], id_
 
     def note_dig(self, cell: Sequence[int], block: int) -> None:
+        """The player has dug this block state out of a cell."""
         self.person["removed"] = *cell, block
         self.person["last_dig"] = self.person["last_dig"][0] + 1, block, *cell
 
     def note_placing(self, cell: Sequence[int], block: int) -> None:
+        """The player has put this block state into a cell."""
         self.person["placed"] = *cell, block
         self.person["last_place"] = self.person["last_place"][0] + 1, block, *cell
 
@@ -123,11 +139,15 @@ class Mirror:
         self.person["last_use"] = self.person["last_use"][0] + 1, target, item
 
     def set_others(self, others: Sequence[Other]) -> None:
+        """Replace every entity but the player."""
         bodies = self.record["bodies"][1 : len(others) + 1]
         for body, other in zip(bodies, others, strict=False):
-            body["kind"], body["id"], body["health"] = ENTITY[other.kind], other.id, other.health
+            body["kind"] = ENTITY[other.kind]
+            body["id"] = other.id
+            body["health"] = other.health
             body["x"], body["y"], body["z"] = other.pos
-            body["yaw"], body["charging"] = (other.yaw + 180) % 360 - 180, other.charging
+            body["yaw"] = (other.yaw + 180) % 360 - 180
+            body["charging"] = other.charging
             body["width"], body["height"] = SIZES[other.kind]
             body["stack"] = other.item, other.amount, 0
         self.record["bodies_used"] = 1 + len(bodies)

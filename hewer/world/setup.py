@@ -66,7 +66,8 @@ def _stacks(inventory: Any) -> list[tuple[int, int]]:
     stacks = []
     for name, wanted in inventory.items():
         item = ITEM[item_name(name)]
-        count, most = whole(f"the count of {name}", wanted, 0, 64 * items.SLOTS), int(items.STACK[item])
+        count = whole(f"the count of {name}", wanted, 0, 64 * items.SLOTS)
+        most = int(items.STACK[item])
         stacks += [(item, min(most, count - done)) for done in range(0, count, most)]
     if len(stacks) > items.SLOTS:
         raise HewerError(f"that inventory needs {len(stacks)} slots and a player has {items.SLOTS}")
@@ -75,7 +76,8 @@ def _stacks(inventory: Any) -> list[tuple[int, int]]:
 
 def _entity(entry: Any) -> tuple[int, Vec, int, int]:
     _keys("an entity", entry, ("type", "pos"), ("item", "count"))
-    kind, pos = choose("entity", entry["type"], (*HOSTILES, *ANIMALS, "item")), _point("an entity's pos", entry["pos"])
+    kind = choose("entity", entry["type"], (*HOSTILES, *ANIMALS, "item"))
+    pos = _point("an entity's pos", entry["pos"])
     if kind != "item":
         return ENTITY[kind], pos, 0, 0
     _keys("a dropped item", entry, ("type", "pos", "item"), ("count",))
@@ -85,6 +87,8 @@ def _entity(entry: Any) -> tuple[int, Vec, int, int]:
 
 @dataclass(frozen=True)
 class Setup:
+    """The reset options, checked, with names turned into numbers."""
+
     scene: np.ndarray | None = None
     """Rows of (x0, y0, z0, x1, y1, z1, state) that replace the terrain."""
     pos: Vec | None = None
@@ -98,7 +102,11 @@ class Setup:
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> "Setup":
-        """From the options of `reset`."""
+        """Read the options of `reset`.
+
+        Raises:
+            HewerError: If an option is unknown, or its value will not do.
+        """
         readers: dict[str, Any] = {
             "scene": _boxes,
             "pos": lambda value: _point("pos", value),

@@ -13,11 +13,17 @@ from hewer.world.chunks.chunk_store import ChunkStore, Edits
 
 VERSION = 2
 _ADDED_IN_VERSION_2 = (
-    *("limits", "people.declared", "people.kills"),
-    *("people.last_kill", "people.last_dig", "people.last_place", "people.last_use"),
+    "limits",
+    "people.declared",
+    "people.kills",
+    "people.last_kill",
+    "people.last_dig",
+    "people.last_place",
+    "people.last_use",
 )
 _USED = {"people": "players", "bodies": "bodies_used", "containers": "containers_used", "timers": "timers_used"}
-_ITEMS, _COORDINATE = (0, len(rules.ITEMS) - 1), (-2 * rules.BORDER, 2 * rules.BORDER)
+_ITEMS = (0, len(rules.ITEMS) - 1)
+_COORDINATE = (-2 * rules.BORDER, 2 * rules.BORDER)
 # Kernels do not check their indices, so whatever they index with is checked here.
 _LIMITS = {
     **dict.fromkeys(("people.slots.item", "containers.slots.item", "bodies.stack.item"), _ITEMS),
@@ -49,23 +55,28 @@ def _leaves(name: str, array: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
 def _fields(row: np.ndarray, slots: int) -> Iterator[tuple[str, np.ndarray]]:
     """Views of the lasting fields of a one-world array, each cut to the part in use. Counts come before their lists."""
     for name in state.LASTING:
-        used = slots if name == "chunks" else row[_USED[name]][0] if name in _USED else None
-        yield from _leaves(name, row[name] if used is None else row[name][0, :used])
+        if name == "chunks":
+            yield from _leaves(name, row[name][0, :slots])
+        elif name in _USED:
+            yield from _leaves(name, row[name][0, : row[_USED[name]][0]])
+        else:
+            yield from _leaves(name, row[name])
 
 
-def save(row: np.ndarray, land: ChunkStore) -> dict[str, np.ndarray]:
-    slots = land.pool.shape[1]
+def save(row: np.ndarray, store: ChunkStore) -> dict[str, np.ndarray]:
+    """Copies of all that lasts in a world, by name. `row` is a one-world array, and `store` holds its chunks."""
+    slots = store.pool.shape[1]
     arrays = {name: view.copy() for name, view in _fields(row, slots)}
     # Slots that are not in use still hold the last chunk that was.
     loaded = arrays["chunks.loaded"]
     arrays |= {name: (a.T * loaded).T.copy() for name, a in arrays.items() if name.startswith("chunks.")}
-    keys = sorted(land.edits)
-    ledger = [(*key, land.edits[key].culled, len(land.edits[key].cells)) for key in keys]
+    keys = sorted(store.edits)
+    ledger = [(*key, store.edits[key].culled, len(store.edits[key].cells)) for key in keys]
     return arrays | {
-        "pool": land.pool[:, loaded],
-        "boxes": land.boxes.copy(),
+        "pool": store.pool[:, loaded],
+        "boxes": store.boxes.copy(),
         "edited_chunks": np.array(ledger, np.int64).reshape(-1, 4),
-        "edits": np.concatenate([np.zeros(0, np.int32), *(land.edits[key].cells for key in keys)]),
+        "edits": np.concatenate([np.zeros(0, np.int32), *(store.edits[key].cells for key in keys)]),
     }
 
 
@@ -76,9 +87,40 @@ def _from_version_1(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {**arrays, **{name: view for name, view in _fields(blank, 0) if name in _ADDED_IN_VERSION_2}}
 
 
+def added_blocks() -> dict[str, dict[str, list[int]]]:
+    """For a stored file's header: the state and item number of each block that the user has added, if there are any."""
+    numbers = {name: [blocks.BLOCK[name], rules.ITEM[name]] for name in rules.ADDED_BLOCKS}
+    return {"blocks": numbers} if numbers else {}
+
+
+def check_added_blocks(kind: str, meta: Mapping[str, Any]) -> None:
+    """Refuse a file whose added blocks are missing here or have other numbers, since they would be misread."""
+    stored = meta.get("blocks", {})
+    if not isinstance(stored, dict):
+        raise HewerError(f"this {kind} is damaged (its added blocks are not a mapping)")
+    for name, numbers in stored.items():
+        if name not in rules.ADDED_BLOCKS:
+            raise HewerError(f"this {kind} has the added block {name!r:.60}; set HEWER_BLOCKS to the file that adds it")
+        if numbers != [blocks.BLOCK[name], rules.ITEM[name]]:
+            raise HewerError(
+                f"the added block {name!r} had other numbers when this {kind} was made; "
+                "use the same Hewer, and the same order of rows in HEWER_BLOCKS"
+            )
+
+
+def pack(kind: str, meta: Mapping[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
+    """A snapshot's bytes, from its header and the arrays that `save` gave."""
+    return files.pack(kind, VERSION, {"rules": rules.VERSION, **added_blocks(), **meta}, arrays)
+
+
 def unpack(kind: str, data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header of a snapshot of any version, and its arrays as `load` takes them."""
+    """The header of a snapshot of any version, and its arrays as `load` takes them.
+
+    Raises:
+        HewerError: If it is damaged, is from a newer Hewer, or has blocks that have not been added here.
+    """
     meta, arrays = files.unpack(kind, VERSION, data)
+    check_added_blocks(kind, meta)
     return meta, _from_version_1(arrays) if meta["version"] == 1 else arrays
 
 
@@ -87,9 +129,14 @@ def _check(name: str, array: np.ndarray, low: float, high: float) -> None:
         raise ValueError(f"{name} is out of range")
 
 
-def load(row: np.ndarray, land: ChunkStore, arrays: Mapping[str, Any]) -> None:
-    """Nothing changes unless the whole of `arrays` is good."""
-    slots, fresh = land.pool.shape[1], np.zeros(1, state.WORLD)
+def load(row: np.ndarray, store: ChunkStore, arrays: Mapping[str, Any]) -> None:
+    """Make a world as `save` found it. Nothing changes unless the whole of `arrays` is good.
+
+    Raises:
+        HewerError: If an array is missing, or holds what no world could.
+    """
+    slots = store.pool.shape[1]
+    fresh = np.zeros(1, state.WORLD)
     try:
         players = int(arrays["players"][0])
         if players * state.WINDOW**2 != slots:
@@ -108,7 +155,8 @@ def load(row: np.ndarray, land: ChunkStore, arrays: Mapping[str, Any]) -> None:
         _check("a block", np.stack((people["last_dig"], people["last_place"]))[..., 1], 0, len(blocks.STATES) - 1)
         loaded = fresh["chunks"]["loaded"][0, :slots]
         pool = arrays["pool"].astype(np.uint8).reshape(2, loaded.sum(), state.CHUNK)
-        boxes, cells = arrays["boxes"].astype(np.int64).reshape(-1, 7), arrays["edits"].astype(np.int32)
+        boxes = arrays["boxes"].astype(np.int64).reshape(-1, 7)
+        cells = arrays["edits"].astype(np.int32)
         _check("a box", boxes[:, [1, 4]], 0, rules.HEIGHT - 1)
         _check("a box", boxes[:, 6], 0, len(blocks.STATES) - 1)
         _check("an edit", cells, 0, (state.CHUNK << 8) - 1)
@@ -120,6 +168,7 @@ def load(row: np.ndarray, land: ChunkStore, arrays: Mapping[str, Any]) -> None:
     except (KeyError, ValueError, IndexError, TypeError) as error:
         raise HewerError(f"this snapshot cannot be restored here: {error}") from None
     row[...] = fresh
-    land.pool[:, loaded] = pool
-    land.boxes, land.edits = boxes, edits
-    land.attach()
+    store.pool[:, loaded] = pool
+    store.boxes = boxes
+    store.edits = edits
+    store.attach()

@@ -28,7 +28,8 @@ BAND = 2048
 """Eight layers of a chunk."""
 MAX_SLOTS = WINDOW * WINDOW * MAX_PLAYERS
 ROUTE = 12
-QUEUE, SPARE = 1 << 15, 1 << 14
+QUEUE = 1 << 15
+SPARE = 1 << 14
 
 LIMITS = ("entities", "containers", "timers", "changes", "light")
 NO_ENTITY, NO_CONTAINER, NO_TIMER, NO_CHANGE, NO_LIGHT = (1 << n for n in range(len(LIMITS)))
@@ -41,8 +42,20 @@ middle of its window."""
 PLAYER, ITEM, ARROW, FALLING_BLOCK, ZOMBIE, SKELETON, CREEPER, SPIDER, COW, PIG, SHEEP, CHICKEN = range(1, len(ENTITY))
 
 CAUSES = (
-    *("none", "fall", "drowning", "lava", "fire", "starving", "suffocation", "cactus", "void"),
-    *("player", "zombie", "skeleton", "creeper", "spider"),
+    "none",
+    "fall",
+    "drowning",
+    "lava",
+    "fire",
+    "starving",
+    "suffocation",
+    "cactus",
+    "void",
+    "player",
+    "zombie",
+    "skeleton",
+    "creeper",
+    "spider",
 )
 FALL, DROWNING, BY_LAVA, BY_FIRE, STARVING, SUFFOCATION, BY_CACTUS, VOID = range(1, 9)
 BY_PLAYER, BY_ZOMBIE, BY_SKELETON, BY_CREEPER, BY_SPIDER = range(9, 14)
@@ -96,7 +109,8 @@ CONTAINER = _record(
     burn__cooked="i4",
     slots=(STACK, (CHEST_SLOTS,)),
 )
-CHEST, FURNACE = 1, 2
+CHEST = 1
+FURNACE = 2
 
 TIMER = _record(due="i8", x__y__z="i4")
 

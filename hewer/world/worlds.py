@@ -26,7 +26,12 @@ _OUTLIVES_DEATH = ("damage_taken", "centre_x", "centre_z", "kills", "last_kill",
 
 
 class Worlds:
-    """`count` worlds of `players` each. Threads may step, reset and observe separate worlds at once."""
+    """A batch of worlds. Threads may step, reset and observe separate worlds at once.
+
+    Args:
+        count: How many worlds.
+        players: How many players each has.
+    """
 
     def __init__(self, count: int = 1, players: int = 1) -> None:
         self.count = whole("the number of worlds", count, 1, MAX_WORLDS)
@@ -35,6 +40,7 @@ class Worlds:
         # One array, because NumPy asks for huge pages only for a large one, and a tick reads all over the pool.
         pools = np.zeros((self.count, 2, WINDOW * WINDOW * self.players, CHUNK), np.uint8)
         self.lands = [ChunkStore(self.data, i, pool) for i, pool in enumerate(pools)]
+        """Each world's blocks."""
         self.actions = np.zeros((self.count * self.players, 6))
         """What `step` carries out: a row like `Action` for each player of each world."""
         self.live = np.zeros(self.count, np.int64)
@@ -63,7 +69,16 @@ class Worlds:
         animals: bool = True,
         wooded: bool = False,
     ) -> None:
-        """Make a new world. `mobs` lets monsters spawn; `wooded` starts the players in a forest."""
+        """Make a new world.
+
+        Args:
+            i: Which world of the batch.
+            seed: What its terrain and its chances follow from.
+            setup: How the players start.
+            mobs: Whether monsters spawn.
+            animals: Whether the terrain has herds.
+            wooded: Whether the players start in a forest.
+        """
         seed %= 2**63
         if setup.pos is not None:
             self._begin(i, seed, setup, mobs, animals, setup.pos)
@@ -76,7 +91,8 @@ class Worlds:
                     break
         for kind, pos, item, count in setup.entities:
             add_entity(self.data, i, kind, *pos, item, count)
-        self.live[i], self.reports[i] = 1, 0
+        self.live[i] = 1
+        self.reports[i] = 0
 
     def _settle(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, x: int, z: int) -> bool:
         """Begin near a column, and stand each player on safe ground if there is enough."""
@@ -91,22 +107,33 @@ class Worlds:
 
     def _begin(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, pos: Vec) -> None:
         self.data[i : i + 1].view(np.uint8)[:] = 0
-        world, land = self.data[i], self.lands[i]
-        world["seed"], world["random"], world["time"], world["players"] = seed, seed, setup.time, self.players
-        world["mobs"], world["animals"], world["scene"] = mobs, animals, setup.scene is not None
+        world = self.data[i]
+        store = self.lands[i]
+        world["seed"] = seed
+        world["random"] = seed
+        world["time"] = setup.time
+        world["players"] = self.players
+        world["mobs"] = mobs
+        world["animals"] = animals
+        world["scene"] = setup.scene is not None
         for p in range(self.players):
             add_entity(self.data, i, PLAYER, *pos, 0, 0)
-            body, person = world["bodies"][p], world["people"][p]
-            body["yaw"], body["pitch"], body["health"] = setup.yaw, setup.pitch, setup.health
-            person["food"], person["saturation"] = setup.food, 5 if setup.food == 20 else 0
+            body = world["bodies"][p]
+            person = world["people"][p]
+            body["yaw"] = setup.yaw
+            body["pitch"] = setup.pitch
+            body["health"] = setup.health
+            person["food"] = setup.food
+            person["saturation"] = 5 if setup.food == 20 else 0
             for name, value in _FRESH.items():
                 person[name] = value
             person["centre_x"], person["centre_z"] = math.floor(pos[0]) >> 4, math.floor(pos[2]) >> 4
             for slot, (item, count) in enumerate(setup.inventory):
                 person["slots"][slot] = (item, count, 0)
-        land.boxes, land.edits = NO_BOXES if setup.scene is None else setup.scene, {}
-        land.attach()
-        land.follow_players()
+        store.boxes = NO_BOXES if setup.scene is None else setup.scene
+        store.edits = {}
+        store.attach()
+        store.follow_players()
 
     def _put(self, i: int, p: int, pos: Vec) -> None:
         body = self.data[i]["bodies"][p]
@@ -115,7 +142,8 @@ class Worlds:
     def respawn(self, i: int, p: int, home: Vec) -> None:
         """As in the game: all that a dead player had is dropped where it fell, and it wakes on the ground at home."""
         world = self.data[i]
-        body, person = world["bodies"][p], world["people"][p]
+        body = world["bodies"][p]
+        person = world["people"][p]
         for item, n, wear in person["slots"][person["slots"]["n"] > 0].tolist():
             add_entity(self.data, i, ITEM, body["x"], max(body["y"], 1) + 0.5, body["z"], item, n)
             world["bodies"]["stack"]["wear"][world["bodies"]["id"] == world["next_id"]] = wear
@@ -133,11 +161,15 @@ class Worlds:
             self._put(i, p, (x + 0.5, y, z + 0.5))
 
     def truth(self, i: int = 0, player: int = 0) -> Truth:
+        """A live view of one player of world `i`."""
         return Truth(self.lands[i], player)
 
     def save(self, i: int) -> dict[str, np.ndarray]:
+        """World `i` as named arrays, for `load`."""
         return snapshot.save(self.data[i : i + 1], self.lands[i])
 
     def load(self, i: int, arrays: Mapping[str, np.ndarray]) -> None:
+        """Make world `i` as `save` found one. Raises `HewerError`, and changes nothing, if the arrays are damaged."""
         snapshot.load(self.data[i : i + 1], self.lands[i], arrays)
-        self.live[i], self.reports[i] = 1, 0
+        self.live[i] = 1
+        self.reports[i] = 0

@@ -56,7 +56,8 @@ def _shares_a_word(before: Wish, wish: Wish) -> bool:
     """As in "5 logs and dirt", "cooked beef and chicken" or "stone and iron pickaxes"."""
     if wish.article:
         return False
-    first, last = before.name.split()[0], wish.name.split()[-1]
+    first = before.name.split()[0]
+    last = wish.name.split()[-1]
     return before.n > 1 or any(item_meant(name) for name in (f"{first} {wish.name}", f"{before.name} {last}"))
 
 
@@ -95,7 +96,8 @@ class _Reader:
             raise _Unread(self._start)
 
     def _clause(self) -> None:
-        words, self._start = self.words, self.words.at
+        words = self.words
+        self._start = self.words.at
         if words.take(_BRINGING_HOME):
             # The judge follows only the last stage's items home.
             self._require(sum(bool(stage["items"]) for stage in self.stages) == 1)
@@ -123,7 +125,8 @@ class _Reader:
         return None
 
     def _errand(self) -> None:
-        words, before = self.words, self.wishes[-1] if self.wishes else None
+        words = self.words
+        before = self.wishes[-1] if self.wishes else None
         own_verb = self._verb()
         verb = own_verb or (before.verb if before else "get")
         home = verb == "bring" and words.take("home|back")
@@ -147,7 +150,8 @@ class _Reader:
         """As in "at least 2 stacks of oak logs"."""
         words = self.words
         words.take("at least")
-        start, count = words.at, words.take_count()
+        start = words.at
+        count = words.take_count()
         if not count:
             words.take("some")
         article = words.since(start)

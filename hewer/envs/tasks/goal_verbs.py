@@ -78,7 +78,8 @@ def _is_an_animal(wish: Wish) -> bool:
 
 def means_holding(wish: Wish) -> bool:
     """False wherever the words could as well ask for something else: to reach, place, eat, dig or use up the thing."""
-    verb, item = wish.verb, wish.item
+    verb = wish.verb
+    item = wish.item
     if wish.name in _OTHER_THINGS or _is_an_animal(wish):
         return False
     if verb == "smelt":

@@ -28,7 +28,8 @@ class ChunkStore:
     """One world's blocks."""
 
     def __init__(self, worlds: np.ndarray, index: int, pool: np.ndarray) -> None:
-        self._worlds, self._index = worlds, index
+        self._worlds = worlds
+        self._index = index
         self.pool = pool
         """The cells of each slot, then their light."""
         self.boxes = NO_BOXES
@@ -57,8 +58,10 @@ class ChunkStore:
 
     def attach(self) -> None:
         """Take up the chunks that the world's record lists, after it has been cleared or restored."""
-        self.record["pool"], self.record["pool_size"] = self.pool.ctypes.data, self.pool[0].size
-        self.record["stirred"], self._listed = True, (-1, {})
+        self.record["pool"] = self.pool.ctypes.data
+        self.record["pool_size"] = self.pool[0].size
+        self.record["stirred"] = True
+        self._listed = (-1, {})
         for key in self.edits:
             self._mark(key)
         index_chunks(self._worlds, self._index)
@@ -87,7 +90,9 @@ class ChunkStore:
         wanted = {(cx + dx, cz + dz) for cx, cz in centres for dx, dz in _SQUARE}
         for key in self.slots.keys() - wanted:
             self._shelve(key)
-        ledger, parts, end = [], [NO_PAPERS[2]], 0
+        ledger = []
+        parts = [NO_PAPERS[2]]
+        end = 0
         for key in wanted:
             if edits := self.edits.pop(key, None):
                 ledger.append((*key, edits.culled, end, end := end + len(edits.cells)))
@@ -96,7 +101,8 @@ class ChunkStore:
         follow(self._worlds, self._index, report, papers, True)
 
     def _shelve(self, key: Key) -> None:
-        info, now = self._chunks[self.slots[key]], self.pool[0, self.slots[key]]
+        info = self._chunks[self.slots[key]]
+        now = self.pool[0, self.slots[key]]
         if info["edited"] or info["culled"]:
             changed = np.flatnonzero(now != self.pristine(key))
             self.edits[key] = Edits((changed << 8 | now[changed]).astype(np.int32), int(info["culled"]))

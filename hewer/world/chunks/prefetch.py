@@ -9,7 +9,9 @@ from hewer.world.state import BODY, CHUNK_INFO, PERSON, WINDOW, WORLD, World, Wo
 
 _OFFSETS = {name: field[1] for name, field in (WORLD.fields or {}).items()}
 _PEOPLE, _BODIES, _CHUNKS, _POOL = (_OFFSETS[name] for name in ("people", "bodies", "chunks", "pool"))
-_PERSON, _BODY, _CHUNK = PERSON.itemsize, BODY.itemsize, CHUNK_INFO.itemsize
+_PERSON = PERSON.itemsize
+_BODY = BODY.itemsize
+_CHUNK = CHUNK_INFO.itemsize
 
 
 @inline

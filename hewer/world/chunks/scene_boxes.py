@@ -19,7 +19,8 @@ def states_at(boxes: np.ndarray, cells: np.ndarray) -> np.ndarray:
     firsts = np.searchsorted(columns, _column(boxes[:, 0], boxes[:, 2]))
     ends = np.searchsorted(columns, _column(boxes[:, 3], boxes[:, 5]), "right")
     for n in np.flatnonzero(firsts < ends):
-        box, near = boxes[n], slice(firsts[n], ends[n])
+        box = boxes[n]
+        near = slice(firsts[n], ends[n])
         inside = ((cells[near] >= box[:3]) & (cells[near] <= box[3:6])).all(1)
         states[order[near][inside]] = box[6]
     return states

@@ -12,7 +12,8 @@ from hewer.world.mechanics.support import NEEDS, supported
 from hewer.world.mechanics.timers import pop_timer, schedule, schedule_once
 from hewer.world.state import FALLING_BLOCK, MAX_ENTITIES, MAX_TIMERS, NO_ENTITY, World
 
-_FIRE, _SNOW = BLOCK["fire"], BLOCK["snow"]
+_FIRE = BLOCK["fire"]
+_SNOW = BLOCK["snow"]
 _AROUND = ((0, 0, 0), (0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
 _TIMERS_A_TICK = 64
 _FALL_DELAY = 2

@@ -10,8 +10,11 @@ from hewer.world.mechanics.entities import drop_item
 from hewer.world.mechanics.inventory import add, shrink
 from hewer.world.state import CHEST, FURNACE, MAX_CONTAINERS, NO_CONTAINER, Container, World
 
-CHEST_BLOCK, FURNACE_BLOCK, _LIT = BLOCK["chest"], BLOCK["furnace"], STATE["furnace", 1]
-_LAVA_BUCKET, _BUCKET = ITEM["lava_bucket"], ITEM["bucket"]
+CHEST_BLOCK = BLOCK["chest"]
+FURNACE_BLOCK = BLOCK["furnace"]
+_LIT = STATE["furnace", 1]
+_LAVA_BUCKET = ITEM["lava_bucket"]
+_BUCKET = ITEM["bucket"]
 
 
 @kernel

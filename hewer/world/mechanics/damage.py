@@ -14,7 +14,9 @@ from hewer.world.mechanics.entities import eyes
 from hewer.world.mechanics.inventory import armour_points, hand, wear_down
 from hewer.world.state import PLAYER, ZOMBIE, Body, Person, World
 
-_SHIELD, _CACTUS, _FIRE = ITEM["shield"], BLOCK["cactus"], BLOCK["fire"]
+_SHIELD = ITEM["shield"]
+_CACTUS = BLOCK["cactus"]
+_FIRE = BLOCK["fire"]
 _ZOMBIE_ARMOUR = DATA["mobs"]["zombie"]["armor"]
 SHIELD_DELAY = 5
 

@@ -14,8 +14,22 @@ SIZE = np.array([SIZES[name] for name in ENTITIES], np.float64)
 HEALTH = np.array([20 if name == "player" else DATA["mobs"].get(name, {}).get("health", 0) for name in ENTITIES])
 PICKUP_DELAY = 10
 _COMMON = {
-    *("air", "dirt", "cobblestone", "granite", "diorite", "andesite", "gravel", "snowball", "wheat_seeds", "stick"),
-    *("dandelion", "poppy", "rotten_flesh", *members("any_sand"), *members("sapling"), *members("leaves")),
+    "air",
+    "dirt",
+    "cobblestone",
+    "granite",
+    "diorite",
+    "andesite",
+    "gravel",
+    "snowball",
+    "wheat_seeds",
+    "stick",
+    "dandelion",
+    "poppy",
+    "rotten_flesh",
+    *members("any_sand"),
+    *members("sapling"),
+    *members("leaves"),
 }
 
 

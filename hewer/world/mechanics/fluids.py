@@ -7,7 +7,9 @@ from hewer.world.mechanics.loot import break_block
 from hewer.world.mechanics.placement import crowded
 from hewer.world.state import World
 
-_OBSIDIAN, _COBBLESTONE, _CANE = BLOCK["obsidian"], BLOCK["cobblestone"], BLOCK["sugar_cane"]
+_OBSIDIAN = BLOCK["obsidian"]
+_COBBLESTONE = BLOCK["cobblestone"]
+_CANE = BLOCK["sugar_cane"]
 _FAR = 99
 
 

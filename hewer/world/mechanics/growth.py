@@ -22,9 +22,11 @@ from hewer.world.terrain import trees
 
 POKE = 4096 / 3
 """The mean wait, in ticks, between the game's random ticks of one block."""
-CROP, SAPLING = blocks.any_of(*blocks.CROPS), blocks.any_of("sapling")
+CROP = blocks.any_of(*blocks.CROPS)
+SAPLING = blocks.any_of("sapling")
 _WOOD = blocks.table(lambda name, _: WOODS.index(name.removesuffix("_sapling")) if name.endswith("_sapling") else 0)
-_DIRT, _FIRE = BLOCK["dirt"], BLOCK["fire"]
+_DIRT = BLOCK["dirt"]
+_FIRE = BLOCK["fire"]
 _SUPPORT = 6
 _CUBE = np.indices((2 * _SUPPORT + 1,) * 3).reshape(3, -1).T - _SUPPORT
 _WITHIN_SUPPORT = _CUBE[np.abs(_CUBE).sum(axis=1) <= _SUPPORT].copy()

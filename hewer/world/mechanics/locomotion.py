@@ -10,7 +10,8 @@ from hewer.world.mechanics.physics import move, obstructed
 from hewer.world.state import CHICKEN, FALL, SPIDER, Body, World
 
 GRAVITY = 0.08
-_LADDER, _COBWEB = BLOCK["ladder"], BLOCK["cobweb"]
+_LADDER = BLOCK["ladder"]
+_COBWEB = BLOCK["cobweb"]
 
 
 @inline

@@ -15,7 +15,9 @@ from hewer.world.rng import chance, roll
 from hewer.world.state import BY_PLAYER, Body, World
 
 _ROWS = 5
-_SHEARS, _WOOL, _BED = ITEM["shears"], ITEM["white_wool"], blocks.BLOCK["white_bed"]
+_SHEARS = ITEM["shears"]
+_WOOL = ITEM["white_wool"]
+_BED = blocks.BLOCK["white_bed"]
 _ICE = blocks.BLOCK["ice"]
 
 
@@ -37,7 +39,7 @@ def _rows(drops: list[dict[str, Any]], exclusive: bool = False) -> list[tuple[fl
 
 
 def _block_rows(name: str, variant: int, shears: bool) -> list[tuple[float, ...]]:
-    rule = DATA["block_drops"].get(name) or {"drops": [{"item": name, "min": 1, "max": 1}]}
+    rule = blocks.drop_rule(name)
     if "one_of" in rule:
         return _rows(rule["one_of"], exclusive=True)
     key = "with_shears" if shears else "drops"

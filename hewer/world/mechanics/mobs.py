@@ -26,8 +26,10 @@ _MOBS = [DATA["mobs"].get(name, {}) for name in ENTITIES]
 _SPEED = np.array([mob.get("speed", 0.0) for mob in _MOBS])
 _BITE = np.array([(mob.get("damage") or {}).get("normal", 0.0) for mob in _MOBS])
 _NOTICES = np.array([mob.get("follow_range", 0.0) for mob in _MOBS])
-_FUSE, _BLAST = DATA["mobs"]["creeper"]["fuse_ticks"], float(DATA["mobs"]["creeper"]["explosion_power"])
-_RELOAD, _DRAW = DATA["mobs"]["skeleton"]["shot_interval_ticks"]["normal"], 20
+_FUSE = DATA["mobs"]["creeper"]["fuse_ticks"]
+_BLAST = float(DATA["mobs"]["creeper"]["explosion_power"])
+_RELOAD = DATA["mobs"]["skeleton"]["shot_interval_ticks"]["normal"]
+_DRAW = 20
 _BOW_RANGE = 16
 _ROAM = 32
 """Mobs wander only this near to a player, as in the game."""

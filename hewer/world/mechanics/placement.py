@@ -12,7 +12,10 @@ from hewer.world.mechanics.physics import bounds, overlaps
 from hewer.world.mechanics.support import supported
 from hewer.world.state import World
 
-_TORCH, _WALL_TORCH, _LADDER, _BED = BLOCK["torch"], BLOCK["wall_torch"], BLOCK["ladder"], BLOCK["white_bed"]
+_TORCH = BLOCK["torch"]
+_WALL_TORCH = BLOCK["wall_torch"]
+_LADDER = BLOCK["ladder"]
+_BED = BLOCK["white_bed"]
 
 
 @kernel

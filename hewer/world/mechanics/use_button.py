@@ -22,16 +22,21 @@ from hewer.world.rng import chance, roll
 from hewer.world.state import COW, SHEEP, SPIDER, ZOMBIE, Body, Person, World
 
 EAT_TICKS = 32
-_BUCKET, _WATER_BUCKET, _LAVA_BUCKET = ITEM["bucket"], ITEM["water_bucket"], ITEM["lava_bucket"]
+_BUCKET = ITEM["bucket"]
+_WATER_BUCKET = ITEM["water_bucket"]
+_LAVA_BUCKET = ITEM["lava_bucket"]
 _MILK, _SHEARS, _WOOL, _BOW, _ARROW = (ITEM[n] for n in ("milk_bucket", "shears", "white_wool", "bow", "arrow"))
-_BONE_MEAL, _FLINT_AND_STEEL = ITEM["bone_meal"], ITEM["flint_and_steel"]
+_BONE_MEAL = ITEM["bone_meal"]
+_FLINT_AND_STEEL = ITEM["flint_and_steel"]
 _VESSEL = items.table(lambda name: ITEM[{"milk_bucket": "bucket", "mushroom_stew": "bowl"}.get(name, "air")])
 _ALWAYS_EDIBLE = items.table(lambda name: name in ("golden_apple", "milk_bucket"), bool)
 _FLESH, _CHICKEN, _SPIDER_EYE, _BAD_POTATO = (
     ITEM[n] for n in ("rotten_flesh", "chicken", "spider_eye", "poisonous_potato")
 )
-_GOLDEN_APPLE, _HOE = ITEM["golden_apple"], rules.TOOL_CLASSES.index("hoe")
-_BED, _FIRE = BLOCK["white_bed"], BLOCK["fire"]
+_GOLDEN_APPLE = ITEM["golden_apple"]
+_HOE = rules.TOOL_CLASSES.index("hoe")
+_BED = BLOCK["white_bed"]
+_FIRE = BLOCK["fire"]
 _SWINGS = blocks.any_of("door", "oak_fence_gate", "oak_trapdoor")
 _TILLABLE = blocks.any_of("grass_block", "dirt")
 

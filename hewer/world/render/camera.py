@@ -12,9 +12,9 @@ from typing import Annotated, Any, TypeAlias
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from hewer._jit.compiler import Bytes, inline, kernel
+from hewer._jit.intrinsics import select
 from hewer.core.blocks import AIR, OUTLINE
 from hewer.core.geometry import Cell, Vec, look_vector
 from hewer.core.observation import FOV, GRID, SIDEWAYS, VERTICAL
@@ -23,9 +23,12 @@ from hewer.world.chunks.grid import slot_of
 from hewer.world.mechanics.entities import eyes
 from hewer.world.state import CHUNK, VIEW, World
 
-EAST, SOUTH, UP = 1, 1 << 7, 1 << 14
+EAST = 1
+SOUTH = 1 << 7
+UP = 1 << 14
 CELL_BITS = (1 << 24) - 1
-_LAYER, _ROW = GRID[1] * GRID[2], GRID[2]
+_LAYER = GRID[1] * GRID[2]
+_ROW = GRID[2]
 KEY_SHIFT = 39
 TICKS = 2.0**17
 FAR = 63.0
@@ -177,27 +180,13 @@ def strip_ray(fan: Fan, at: int) -> Ray:
     return (d[0, n], d[1, n], d[2, n]), (d[3, n], d[4, n], d[5, n]), keys, strides, k[6, n]
 
 
-@intrinsic
-def _select(context: Any, condition: Any, yes: Any, no: Any) -> Any:
-    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
-        chosen = builder.select(*args)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    return numba.int64(numba.boolean, numba.int64, numba.int64), build
-
-
-_pick: Any = _select
-"""`yes if condition else no`, kept as a conditional move. LLVM would make it a branch, which a ray mispredicts."""
-
-
 @inline
 def cross(keys: Keys, strides: Keys) -> tuple[int, Keys]:
     """The next crossing's key, and the keys after it."""
     (x, y, z), (dx, dy, dz) = keys, strides
-    level = _pick(x < z, x, z)
-    key = _pick(level < y, level, y)
-    return key, (_pick(key == x, x + dx, x), _pick(level < y, y, y + dy), _pick(key == z, z + dz, z))
+    level = select(x < z, x, z)
+    key = select(level < y, level, y)
+    return key, (select(key == x, x + dx, x), select(level < y, y, y + dy), select(key == z, z + dz, z))
 
 
 @inline

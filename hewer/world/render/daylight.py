@@ -24,7 +24,8 @@ SKY = np.dtype(
 )
 Sky: TypeAlias = Annotated[Any, numba.from_dtype(SKY)]
 
-_CLOUD_HEIGHT, _CLOUD_SIDE = 140, 12
+_CLOUD_HEIGHT = 140
+_CLOUD_SIDE = 12
 _LEVEL = np.arange(16) / 15
 _SHINE = _LEVEL / (2.6 - 1.6 * _LEVEL)
 _FLOOR = 0.21

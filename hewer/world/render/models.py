@@ -117,7 +117,8 @@ _MODELS: dict[str, list[Part]] = {
     "flat_item": [_centred("own", 7, (0.5, 7.5), (0, 0))],
 }
 _ORDER = (*ENTITIES, "shorn_sheep", "flat_item")
-SHORN_SHEEP, FLAT_ITEM = len(ENTITIES), len(ENTITIES) + 1
+SHORN_SHEEP = len(ENTITIES)
+FLAT_ITEM = len(ENTITIES) + 1
 _PARTS = [part for name in _ORDER for part in _MODELS[name]]
 
 SKIN_NAMES = tuple(dict.fromkeys(part.skin for part in _PARTS if part.skin != "own"))

@@ -5,7 +5,7 @@ import numpy as np
 from hewer._jit.compiler import Bytes, Words, inline, kernel
 from hewer._jit.simd import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, where, with_lane
 from hewer.core import blocks
-from hewer.core.blocks import BASE, CUBE, FLUID, OUTLINE, PROPERTIES, SIDES, WATER
+from hewer.core.blocks import BASE, FLUID, OUTLINE, PROPERTIES, SIDES, WATER
 from hewer.core.geometry import MISS, Vec
 from hewer.world.render import camera as one_ray
 from hewer.world.render.camera import EAST, SOUTH, UP, Camera, enter_box
@@ -14,23 +14,21 @@ from hewer.world.render.tiles import SIDE
 from hewer.world.render.tracing import eye_from, state_at
 
 EMPTY, WALL, PANE, BOX, RAILS, CROSS = range(6)
-SHAPE, GLOWS, FLOWS, WATERY, _NARROW = 7, 8, 16, 32, 64
+SHAPE = 7
+GLOWS = 8
+FLOWS = 16
+WATERY = 32
+_NARROW = 64
+_DRAWN_AS = {"none": EMPTY, "cube": WALL, "pane": PANE, "fence": RAILS, "plant": CROSS, "crop": CROSS}
+"""Every other shape is drawn as its outline, a BOX."""
 
 
 def _shape(name: str, variant: int) -> int:
-    if name == "air":
-        return EMPTY
-    if name in ("glass", "ice"):
-        return PANE
-    if CUBE[blocks.STATE[name, variant]]:
-        return WALL
-    if "fence" in name:
-        return RAILS
-    boxed = PROPERTIES[name]["solid"] or name in ("water", "lava", "snow", "ladder", "torch", "wall_torch")
-    return BOX if boxed else CROSS
+    return _DRAWN_AS.get(PROPERTIES[name]["shape"], BOX)
 
 
-_SHAPES, _LIGHTS = blocks.table(_shape), blocks.any_of("lava", "fire", "torch", "wall_torch")
+_SHAPES = blocks.table(_shape)
+_LIGHTS = blocks.any_of("lava", "fire", "torch", "wall_torch")
 TRAITS = (_SHAPES + GLOWS * _LIGHTS + FLOWS * FLUID + WATERY * (BASE == WATER)).astype(np.int32)
 """By state: its shape under `SHAPE`, and the flags above that."""
 TRAITS[(_SHAPES == BOX) & (OUTLINE[:, [0, 2, 3, 5]] != (0, 0, 1, 1)).any(1)] |= _NARROW

@@ -14,7 +14,10 @@ ICONS = 4 * 256
 """Then one tile for each item."""
 SPRITES = ICONS + 256
 SPRITE_NAMES = (
-    *("white", "slot", "chosen", "arm"),
+    "white",
+    "slot",
+    "chosen",
+    "arm",
     *(f"{gauge}_{share}" for gauge in ("heart", "food", "bubble", "armour") for share in range(3)),
     *(f"digit_{n}" for n in range(10)),
     *(f"crack_{stage}" for stage in range(10)),

@@ -13,13 +13,17 @@ from hewer.world.render.camera import EAST, FAR, SOUTH, TICKS, UP, Camera
 from hewer.world.render.scene import RISES, Scene
 from hewer.world.state import VIEW
 
-_STILL, _ALONG_X, _ALONG_Z, _ALONG_Y = 4, 1, 2, 3
+_STILL = 4
+_ALONG_X = 1
+_ALONG_Z = 2
+_ALONG_Y = 3
 Rays = tuple[Reals, Reals, Wholes, Wholes]
 """Unit directions, their reciprocals, what each axis's key grows by at a crossing, and the step that it makes."""
 Stops = tuple[Whole, Whole, Wholes]
 """The key at which each ray has stopped, its place, and the keys of its next crossings."""
 
-cell_at, in_world = widened(one_ray.cell_at), widened(one_ray.in_world)
+cell_at = widened(one_ray.cell_at)
+in_world = widened(one_ray.in_world)
 
 
 @inline

@@ -23,7 +23,8 @@ class Sensor:
     """Observes a batch of worlds in one mode. It keeps no state, and never changes a world."""
 
     def __init__(self, worlds: Worlds, mode: str, size: tuple[int, int] = (64, 64)) -> None:
-        self.worlds, self.size = worlds, frame_size(size)
+        self.worlds = worlds
+        self.size = frame_size(size)
         self.space = observation_space(mode, self.size)
         self.mode = observation.mode_of(self.space)
         self._privileged = self.mode in ("state", "both")
@@ -41,8 +42,11 @@ class Sensor:
         players = self.worlds.players
         if not (0 <= i < self.worlds.count and 0 <= player < players):
             raise IndexError(f"there is no player {player} of world {i}")
-        pos, shorts, singles = np.empty(3), np.empty(SHORTS, np.int16), np.empty(SINGLES, np.float32)
-        events, grid = np.empty(EVENTS, np.int32), np.empty(self._grid, np.int16)
+        pos = np.empty(3)
+        shorts = np.empty(SHORTS, np.int16)
+        singles = np.empty(SINGLES, np.float32)
+        events = np.empty(EVENTS, np.int32)
+        grid = np.empty(self._grid, np.int16)
         row = i * players + player
         obs: dict[str, np.ndarray] = {"pos": pos}
         for key, part in self._shorts:
@@ -61,8 +65,10 @@ class Sensor:
     def allocate(self) -> Batch:
         """New arrays for `fill`. Row `i * players + p` is player p of world i."""
         rows = self.worlds.count * self.worlds.players
-        pos, grid = np.empty((rows, 3)), np.empty((rows, self._grid), np.int16)
-        shorts, singles = np.empty((rows, SHORTS), np.int16), np.empty((rows, SINGLES), np.float32)
+        pos = np.empty((rows, 3))
+        grid = np.empty((rows, self._grid), np.int16)
+        shorts = np.empty((rows, SHORTS), np.int16)
+        singles = np.empty((rows, SINGLES), np.float32)
         events = np.empty((rows, EVENTS), np.int32)
         batch = Batch(pos=pos)
         batch.update({key: shorts[:, part] for key, part in self._shorts})
@@ -79,7 +85,8 @@ class Sensor:
 
     def fill(self, batch: Batch, first: int = 0, last: int | None = None) -> None:
         """Observe worlds `first` to `last` (excluded) into a batch. Threads may fill separate ranges at once."""
-        players, last = self.worlds.players, self.worlds.count if last is None else last
+        players = self.worlds.players
+        last = self.worlds.count if last is None else last
         if not 0 <= first <= last <= min(self.worlds.count, len(batch["pos"]) // players):
             raise IndexError(f"there are no worlds {first} to {last}")
         self._write((players, first * players, last * players, 0), batch.buffers, batch)
@@ -91,7 +98,8 @@ class Sensor:
         """Until the last batch is drawn."""
 
     def _write(self, span: tuple[int, int, int, int], buffers: Buffers, obs: dict[str, np.ndarray]) -> None:
-        data, (pos, shorts, singles, events, grid) = self.worlds.data, buffers
+        data = self.worlds.data
+        (pos, shorts, singles, events, grid) = buffers
         sense(data, span, pos, shorts, singles, events, grid, self._privileged)
         if self.mode == "visible":
             scratch = np.empty(1, visible.SCRATCH)

@@ -11,9 +11,17 @@ from hewer.world.terrain import climate, structures, trees
 from hewer.world.terrain.climate import SEA, biome_at, cave_mouth, height_at
 from hewer.world.terrain.underground import carve_caves, lay_ores
 
-_GRASS_BLOCK, _DIRT, _SAND, _SANDSTONE = BLOCK["grass_block"], BLOCK["dirt"], BLOCK["sand"], BLOCK["sandstone"]
-_GRAVEL, _CLAY, _ICE, _SNOW, _BEDROCK = BLOCK["gravel"], BLOCK["clay"], BLOCK["ice"], BLOCK["snow"], BLOCK["bedrock"]
-_CANE, _STALKS = BLOCK["sugar_cane"], any_of("cactus", "sugar_cane")
+_GRASS_BLOCK = BLOCK["grass_block"]
+_DIRT = BLOCK["dirt"]
+_SAND = BLOCK["sand"]
+_SANDSTONE = BLOCK["sandstone"]
+_GRAVEL = BLOCK["gravel"]
+_CLAY = BLOCK["clay"]
+_ICE = BLOCK["ice"]
+_SNOW = BLOCK["snow"]
+_BEDROCK = BLOCK["bedrock"]
+_CANE = BLOCK["sugar_cane"]
+_STALKS = any_of("cactus", "sugar_cane")
 
 _TREE_COVER = {
     "plains": 0.012,

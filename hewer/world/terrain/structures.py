@@ -7,8 +7,11 @@ from hewer.world.state import World
 from hewer.world.terrain.climate import SEA, cave_mouth, height_at
 from hewer.world.terrain.trees import LEAVES, LOGS
 
-_PLANKS, _COBBLE, _GLASS = BLOCK["oak_planks"], BLOCK["cobblestone"], BLOCK["glass"]
-_TORCH, _FENCE = BLOCK["torch"], BLOCK["oak_fence"]
+_PLANKS = BLOCK["oak_planks"]
+_COBBLE = BLOCK["cobblestone"]
+_GLASS = BLOCK["glass"]
+_TORCH = BLOCK["torch"]
+_FENCE = BLOCK["oak_fence"]
 _CABIN, _PERGOLA, _POSTS, _WOODPILE = range(4)
 
 

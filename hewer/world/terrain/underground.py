@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hewer._jit.compiler import Bytes, inline, kernel
+from hewer._jit.intrinsics import trailing_zeros
 from hewer.core.blocks import AIR, BLOCK, LAVA, STONE
 from hewer.world.rng import hash_at, scramble, unit
 from hewer.world.state import World
@@ -36,7 +36,8 @@ _VEINS = np.array(
 )
 _BALL = np.array(sorted(np.ndindex(5, 5, 5), key=lambda at: math.dist(at, (2.3, 2.2, 2.4)))) - 2
 """Offsets from a vein's centre, nearest first."""
-_EMERALD, _LAPIS = BLOCK["emerald_ore"], BLOCK["lapis_ore"]
+_EMERALD = BLOCK["emerald_ore"]
+_LAPIS = BLOCK["lapis_ore"]
 
 
 @kernel

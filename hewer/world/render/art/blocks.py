@@ -1,11 +1,12 @@
-"""The four faces of every block state."""
+"""The four faces of every block state, painted by the pattern that the block's row names."""
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from hewer.core.blocks import CROPS, DOOR_TOP, RIPE
+from hewer.core.blocks import DOOR_TOP, PROPERTIES, RIPE
 from hewer.world.render.art.brush import RIM, Tile, X, Y, area, blank, disc, grain, layers, noise, over, shaded, stroke
 
 Faces = tuple[Tile, Tile, Tile, Tile]
@@ -20,20 +21,11 @@ WOODS = {
     "acacia": (0x69625A, 0xB05E34, 0x6E9428),
     "dark_oak": (0x3A2C18, 0x472E16, 0x357A1C),
 }
-MINERALS = {
-    **{"coal": 0x262626, "iron": 0xDDB08E, "gold": 0xFADC42, "diamond": 0x5CE8E0},
-    **{"redstone": 0xDC1010, "lapis": 0x2048C0, "emerald": 0x20D060},
-}
-# Colour, contrast, and the width and height of the grain.
-_PLAIN = {
-    **{"stone": (0x808080, 0.13, 4, 1), "bedrock": (0x545454, 0.65, 3, 1), "granite": (0x9A6A58, 0.18, 1, 1)},
-    **{"diorite": (0xC0C0C2, 0.22, 2, 1), "andesite": (0x88898A, 0.16, 2, 2), "obsidian": (0x1A1229, 0.6, 2, 2)},
-    **{"dirt": (0x866043, 0.22, 1, 1), "coarse_dirt": (0x77553B, 0.36, 1, 1), "sand": (0xDDD2A2, 0.06, 1, 1)},
-    **{"red_sand": (0xBE6621, 0.08, 1, 1), "gravel": (0x857E7C, 0.28, 2, 2), "clay": (0xA0A6B4, 0.05, 2, 1)},
-    **{"terracotta": (0x985E44, 0.04, 2, 2), "snow": (0xF4FAFC, 0.025, 2, 1), "snow_block": (0xF4FAFC, 0.025, 2, 1)},
-    **{"packed_ice": (0x8EB4F6, 0.06, 1, 4), "white_wool": (0xE8EAEA, 0.06, 2, 1)},
-}
-_GRASS, _STEM, _FLAME, _EMBER, _IRON, _SOOT = 0x6FAA45, 0x4E8C2C, 0xFFE66A, 0xFF8A18, 0xC8C8CC, 0x1C1C1C
+_STEM = 0x4E8C2C
+_FLAME = 0xFFE66A
+_EMBER = 0xFF8A18
+_IRON = 0xC8C8CC
+_SOOT = 0x1C1C1C
 
 
 def _all(tile: Tile) -> Faces:
@@ -44,15 +36,36 @@ def _column(end: Tile, side: Tile) -> Faces:
     return end, end, side, side
 
 
+def _arguments(name: str) -> dict[str, Any]:
+    """The arguments that a block's row gives its pattern, with each colour as a number."""
+    given = PROPERTIES[name]["texture"]
+    colours = {key: int(given[key].removeprefix("#"), 16) for key in ("colour", "accent") if key in given}
+    return {key: value for key, value in given.items() if key != "pattern"} | colours
+
+
+def colour_of(name: str) -> int:
+    """The main colour of a block whose row gives one."""
+    return _arguments(name)["colour"]
+
+
 @cache
 def _plain(name: str) -> Tile:
-    return grain(*_PLAIN[name])
+    return grain(**_arguments(name))
 
 
 @cache
-def planks(wood: str) -> Tile:
+def _boards(colour: int) -> Tile:
     joints = np.array([11, 3, 13, 6])[Y // 4] == X
-    return shaded(grain(WOODS[wood][1], 0.08, 5), np.where(Y % 4 == 3, 0.68, np.where(joints, 0.78, 1)))
+    return shaded(grain(colour, 0.08, 5), np.where(Y % 4 == 3, 0.68, np.where(joints, 0.78, 1)))
+
+
+def _planks(wood: str) -> Tile:
+    return _boards(WOODS[wood][1])
+
+
+def _sapling(wood: str) -> Tile:
+    crown = disc(7.5, 6, 5.5, 5) & (noise(f"{wood}_sapling") > 0.3)
+    return layers((area(7, 7, 9, 16), WOODS[wood][0]), (crown, WOODS[wood][2]))
 
 
 def _log(wood: str) -> Faces:
@@ -82,23 +95,24 @@ def _cobbles(colour: int) -> Tile:
     return shaded(grain(colour, 0.1), np.where(apart[..., 1] - apart[..., 0] < 0.75, 0.62, 1.25 - 0.1 * apart[..., 0]))
 
 
-def _ore(mineral: str) -> Tile:
+def _ore(colour: int) -> Tile:
     lumps = ((4, 3, 2), (11, 2.5, 1.6), (8, 7.5, 2.6), (2.5, 9, 1.2), (12.5, 11, 1.8), (6, 12.5, 2))
     veins = np.any([disc(x, y, wide, 1.1) for x, y, wide in lumps], axis=0)
-    return over(shaded(_plain("stone"), 1 - 0.25 * np.roll(veins, 1, 0)), veins, grain(MINERALS[mineral], 0.2))
+    return over(shaded(_plain("stone"), 1 - 0.25 * np.roll(veins, 1, 0)), veins, grain(colour, 0.2))
 
 
 def _bevelled(colour: int) -> Tile:
     return shaded(grain(colour, 0.04, 8), np.where(RIM < 7, 1, np.where(X + Y < 15, 1.1, 0.72)))
 
 
-def _topped(top: Tile) -> Faces:
+def _topped(colour: int, contrast: float = 0.14) -> Faces:
+    top = grain(colour, contrast)
     side = over(_plain("dirt"), 2 + 2.6 * noise("turf", 1, 16) > Y, top)
     return top, _plain("dirt"), side, side
 
 
 def _table() -> Faces:
-    wood = planks("oak")
+    wood = _planks("oak")
     grid = shaded(grain(0xB07840, 0.06), np.where((X % 4 == 2) | (Y % 4 == 2), 0.55, 1))
     top = over(over(wood, RIM < 6, grid), RIM == 7, 0x3A2814)
     frame = over(over(wood, (abs(X - 7.5) > 6) | (abs(X - 7.5) < 1), 0x45301A), Y < 3, 0x8A5428)
@@ -132,8 +146,8 @@ def _torch(top: int) -> Faces:
 
 def _bed(head: bool) -> Faces:
     top = over(grain(0xDADDE0, 0.03, 4), (RIM == 7) | ((RIM == 5) & head), 0xB4B8C0)
-    side = over(over(grain(0xDADDE0, 0.03), Y > 10, planks("oak")), area(3, 13, 13, 16), 0x2A2014)
-    return over(top, (RIM < 5) & head, 0xFAFAFA), planks("oak"), side, side
+    side = over(over(grain(0xDADDE0, 0.03), Y > 10, _planks("oak")), area(3, 13, 13, 16), 0x2A2014)
+    return over(top, (RIM < 5) & head, 0xFAFAFA), _planks("oak"), side, side
 
 
 def _blades(colour: int, height: float, seed: str, spacing: int = 2) -> Tile:
@@ -150,19 +164,19 @@ def _crop(name: str, age: int) -> Tile:
     return over(tops, (Y > 13) & (X % 5 > 1) & (age == RIPE), 0xF08A1C if name == "carrots" else 0xC8A458)
 
 
-def _flower(petals: int, heart: int) -> Tile:
+def _flower(colour: int, accent: int) -> Tile:
     stem = stroke(7.5, 15, 7.5, 8, width=0.5) | stroke(5, 12, 7, 14, 10, 11, width=0.5)
-    return layers((stem, _STEM), (disc(7.5, 6.5, 2.7, 2.2), petals), (area(7, 6, 9, 7), heart))
+    return layers((stem, _STEM), (disc(7.5, 6.5, 2.7, 2.2), colour), (area(7, 6, 9, 7), accent))
 
 
-def _mushroom(cap: int, spots: int) -> Tile:
+def _mushroom(colour: int, accent: int) -> Tile:
     dome = disc(7.5, 11, 4.2, 3.6) & (Y < 12)
-    return over(layers((area(7, 11, 9, 16), 0xD8CCB0), (dome, cap)), dome & (noise("spots") > 0.8), spots)
+    return over(layers((area(7, 11, 9, 16), 0xD8CCB0), (dome, colour)), dome & (noise("spots") > 0.8), accent)
 
 
-def _ribbed(colour: int, stripe: int, every: int) -> Faces:
+def _ribbed(colour: int, accent: int, every: int) -> Faces:
     skin = grain(colour, 0.08, 1, 4)
-    return _column(over(skin, RIM % every == 0, stripe), over(skin, X % every == 0, stripe))
+    return _column(over(skin, RIM % every == 0, accent), over(skin, X % every == 0, accent))
 
 
 def _cactus() -> Faces:
@@ -184,44 +198,54 @@ def _glass() -> Tile:
     return over(blank(), (RIM == 7) | stroke(3, 5, 5, 3, width=0.5) | stroke(11, 13, 13, 11, width=0.5), 0xCCE8EE)
 
 
-def _bricks() -> Tile:
-    return shaded(grain(0x7E7E7E, 0.08, 3), np.where((Y % 8 == 7) | ((X + Y // 8 * 8) % 16 == 15), 0.6, 1))
+def _bricks(colour: int) -> Tile:
+    return shaded(grain(colour, 0.08, 3), np.where((Y % 8 == 7) | ((X + Y // 8 * 8) % 16 == 15), 0.6, 1))
 
 
-_TILES: dict[str, Callable[[], Tile]] = {
+# The patterns whose faces are all alike. Each takes the arguments in a block's row.
+_TILES: dict[str, Callable[..., Tile]] = {
+    "grain": grain,
+    "cobbles": _cobbles,
+    "bricks": _bricks,
+    "planks": _boards,
+    "bevelled": _bevelled,
+    "ore": _ore,
+    "leaves": _leaves,
+    "sapling": _sapling,
+    "flower": _flower,
+    "mushroom": _mushroom,
     "air": blank,
     "water": lambda: grain(0x3468DC, 0.13, 5, 1, 160),
     "lava": lambda: over(grain(0xE05A10, 0.16, 2, 2), noise("lava", 3, 2) > 0.7, grain(0xF8B030, 0.14)),
     "ice": lambda: over(grain(0x98BAFC, 0.04, opacity=200), (X + Y) % 11 + 4 * noise("ice") < 1.8, 0xC8DCFF),
-    "cobblestone": lambda: _cobbles(0x808080),
-    "cobblestone_slab": lambda: _cobbles(0x808080),
     "mossy_cobblestone": lambda: over(_cobbles(0x808080), noise("moss", 3, 2) > 0.55, _cobbles(0x5E7A40)),
-    "smooth_stone": lambda: _bevelled(0xA0A0A0),
-    "stone_bricks": _bricks,
-    "iron_block": lambda: _bevelled(0xDCDCDC),
     "glass": _glass,
     "ladder": lambda: layers(
         (np.isin(X, (2, 3, 12, 13)), 0x7E6034), (((Y + 3) % 4 < 2) & (abs(X - 7.5) < 7), 0xA07C44)
     ),
-    "oak_trapdoor": lambda: over(planks("oak"), (abs(abs(X - 7.5) - 3) < 1.5) & (abs(abs(Y - 7.5) - 3) < 1.5), blank()),
+    "oak_trapdoor": lambda: over(
+        _planks("oak"), (abs(abs(X - 7.5) - 3) < 1.5) & (abs(abs(Y - 7.5) - 3) < 1.5), blank()
+    ),
     "grass": lambda: _blades(0x68A840, 14, "grass"),
     "fern": lambda: layers(
         (stroke(2, 8, 7, 15, 8, 3) | stroke(13, 7, 8, 15) | ((Y % 3 == 0) & disc(8, 9, 5, 6)), _STEM)
     ),
     "dead_bush": lambda: layers((stroke(3, 5, 7, 12, 7, 15, 8, 3) | stroke(8, 11, 13, 6, 12, 3, width=0.5), 0x8E6228)),
-    "dandelion": lambda: _flower(0xFFE02C, 0xF0A818),
-    "poppy": lambda: _flower(0xE02420, 0x401414),
     "sugar_cane": lambda: over(
         blank(), X % 5 // 2 == 1, shaded(grain(0x92C45E), 1 - 0.25 * ((Y + X // 5 * 2) % 5 == 0))
     ),
-    "brown_mushroom": lambda: _mushroom(0xA07858, 0xB48C68),
-    "red_mushroom": lambda: _mushroom(0xD82824, 0xF4F0E8),
     "cobweb": _web,
     "fire": _fire,
 }
-_FACES: dict[str, Callable[[int], Faces]] = {
-    "grass_block": lambda _: _topped(grain(_GRASS, 0.14)),
-    "podzol": lambda _: _topped(grain(0x5E401A, 0.28)),
+# The patterns whose faces differ, or that follow the variant. Each takes that, and then the row's arguments.
+_FACES: dict[str, Callable[..., Faces]] = {
+    "topped": lambda _, **arguments: _topped(**arguments),
+    "ribbed": lambda _, **arguments: _ribbed(**arguments),
+    "log": lambda _, wood: _log(wood),
+    "door": lambda variant, wood: _column(_planks(wood), _door(wood, bool(variant & DOOR_TOP))),
+    "wheat": lambda age: _all(_crop("wheat", age)),
+    "carrots": lambda age: _all(_crop("carrots", age)),
+    "potatoes": lambda age: _all(_crop("potatoes", age)),
     "farmland": lambda _: (shaded(grain(0x5A3A1E, 0.14), 1 - 0.3 * (Y % 4 == 0)), *_all(_plain("dirt"))[1:]),
     "sandstone": lambda _: _column(grain(0xDACE9E, 0.03), shaded(grain(0xD8CA96, 0.07, 6, 2), 1 - 0.14 * (Y % 5 == 3))),
     "crafting_table": lambda _: _table(),
@@ -232,30 +256,12 @@ _FACES: dict[str, Callable[[int], Faces]] = {
     "white_bed": lambda variant: _bed(variant > 0),
     "hay_block": lambda _: _column(grain(0xB89A20, 0.2), over(grain(0xC0A020, 0.16, 1, 6), Y % 8 // 2 == 2, 0x8A4420)),
     "cactus": lambda _: _cactus(),
-    "pumpkin": lambda _: _ribbed(0xDC8418, 0xA85C0C, 4),
-    "melon": lambda _: _ribbed(0x8CAC24, 0x4C7C18, 3),
 }
 
 
 def faces(name: str, variant: int) -> Faces:
-    stem, _, kind = name.removesuffix("_gate").rpartition("_")
-    if name in _FACES:
-        return _FACES[name](variant)
-    if name in _TILES:
-        return _all(_TILES[name]())
-    if name in _PLAIN:
-        return _all(_plain(name))
-    if name in CROPS:
-        return _all(_crop(name, variant))
-    if stem in MINERALS:
-        return _all(_ore(stem) if kind == "ore" else _bevelled(MINERALS[stem]))
-    if kind == "log":
-        return _log(stem)
-    if kind == "leaves":
-        return _all(_leaves(stem))
-    if kind == "door":
-        return _column(planks(stem), _door(stem, bool(variant & DOOR_TOP)))
-    if kind == "sapling":
-        crown = disc(7.5, 6, 5.5, 5) & (noise(name) > 0.3)
-        return _all(layers((area(7, 7, 9, 16), WOODS[stem][0]), (crown, WOODS[stem][2])))
-    return _all(planks(stem))
+    """The top, bottom, side and front of a block state."""
+    pattern = PROPERTIES[name]["texture"]["pattern"]
+    if pattern in _FACES:
+        return _FACES[pattern](variant, **_arguments(name))
+    return _all(_TILES[pattern](**_arguments(name)))

@@ -75,6 +75,7 @@ def layers(*parts: tuple[np.ndarray, int]) -> Tile:
     tile = blank()
     for where, colour in parts:
         padded = np.pad(where, 1)
-        lit, dim = ~(padded[:-2, 1:-1] & padded[1:-1, :-2]), ~(padded[2:, 1:-1] & padded[1:-1, 2:])
+        lit = ~(padded[:-2, 1:-1] & padded[1:-1, :-2])
+        dim = ~(padded[2:, 1:-1] & padded[1:-1, 2:])
         tile = over(tile, where, shaded(grain(colour, 0.05), 1 + 0.14 * lit - 0.3 * dim))
     return tile

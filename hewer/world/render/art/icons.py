@@ -5,14 +5,22 @@ from collections.abc import Callable
 import numpy as np
 
 from hewer.core.blocks import BLOCK
-from hewer.world.render.art.blocks import MINERALS, WOODS, faces
+from hewer.world.render.art.blocks import WOODS, colour_of, faces
 from hewer.world.render.art.brush import Tile, X, Y, area, blank, disc, layers, noise, over, stroke
 
 _MATERIALS = {
-    **{"wooden": 0xA8834A, "stone": 0x8C8C8C, "iron": 0xDEDEE0, "golden": 0xF6D63C, "gold": 0xF6D63C},
-    **{"diamond": 0x48E4D4, "leather": 0xA2603A},
+    "wooden": 0xA8834A,
+    "stone": 0x8C8C8C,
+    "iron": 0xDEDEE0,
+    "golden": 0xF6D63C,
+    "gold": 0xF6D63C,
+    "diamond": 0x48E4D4,
+    "leather": 0xA2603A,
 }
-_WOOD, _STEEL, _WHITE, _GREEN = 0x80602E, 0xC8C8CC, 0xF0F0EA, 0x4CA02C
+_WOOD = 0x80602E
+_STEEL = 0xC8C8CC
+_WHITE = 0xF0F0EA
+_GREEN = 0x4CA02C
 _HANDLE = stroke(2, 14, 11, 5)
 _HEADS = {
     "pickaxe": stroke(5, 2.5, 9, 2.5, 12, 4, 13.5, 7, 13.5, 11, width=1.1),
@@ -28,17 +36,28 @@ _ARMOUR = {
 }
 # Raw, then cooked.
 _MEATS = {
-    **{"beef": (0xD23C34, 0x74422A), "porkchop": (0xF49490, 0xC89C62), "mutton": (0xC84A44, 0x8E5434)},
-    **{"chicken": (0xF0C4B0, 0xC8803E), "rabbit": (0xE8B0A0, 0xB86E3C)},
-    **{"cod": (0xC0A478, 0xDCC89C), "salmon": (0xB04440, 0xD07840)},
+    "beef": (0xD23C34, 0x74422A),
+    "porkchop": (0xF49490, 0xC89C62),
+    "mutton": (0xC84A44, 0x8E5434),
+    "chicken": (0xF0C4B0, 0xC8803E),
+    "rabbit": (0xE8B0A0, 0xB86E3C),
+    "cod": (0xC0A478, 0xDCC89C),
+    "salmon": (0xB04440, 0xD07840),
 }
 _HEAPS = {"redstone": 0xD01410, "sugar": 0xF8F8FC, "gunpowder": 0x686868, "bone_meal": 0xDCDCEC}
 # Colour, width and height.
 _LUMPS = {
-    **{"coal": (0x2A2A2E, 5.5, 5), "charcoal": (0x3C3226, 5.5, 4.5), "clay_ball": (0xA2A8B8, 5, 4.5)},
-    **{"snowball": (0xF4FAFF, 5.5, 5.5), "egg": (0xE2CEA0, 4.2, 5.6), "lapis_lazuli": (0x2850C8, 5.5, 4)},
-    **{"iron_nugget": (0xD4D4DC, 2.8, 3.4), "gold_nugget": (0xF6D63C, 2.8, 3.4), "potato": (0xD4A852, 5.5, 4.2)},
-    **{"baked_potato": (0xDC9430, 6, 4.4), "poisonous_potato": (0xB4BC48, 5.5, 4.2)},
+    "coal": (0x2A2A2E, 5.5, 5),
+    "charcoal": (0x3C3226, 5.5, 4.5),
+    "clay_ball": (0xA2A8B8, 5, 4.5),
+    "snowball": (0xF4FAFF, 5.5, 5.5),
+    "egg": (0xE2CEA0, 4.2, 5.6),
+    "lapis_lazuli": (0x2850C8, 5.5, 4),
+    "iron_nugget": (0xD4D4DC, 2.8, 3.4),
+    "gold_nugget": (0xF6D63C, 2.8, 3.4),
+    "potato": (0xD4A852, 5.5, 4.2),
+    "baked_potato": (0xDC9430, 6, 4.4),
+    "poisonous_potato": (0xB4BC48, 5.5, 4.2),
 }
 _INGOT = stroke(4, 9.5, 11.5, 6.5, width=2.8)
 
@@ -85,8 +104,8 @@ _OTHERS: dict[str, Callable[[], Tile]] = {
     "iron_ingot": lambda: layers((_INGOT, _MATERIALS["iron"])),
     "gold_ingot": lambda: layers((_INGOT, _MATERIALS["gold"])),
     "brick": lambda: layers((_INGOT, 0xB05438)),
-    "diamond": lambda: layers(((abs(X - 7.5) + abs(Y - 6) < 8) & area(2, 3, 14, 15), MINERALS["diamond"])),
-    "emerald": lambda: layers(((abs(X - 7.5) + abs(Y - 7.5) < 8) & area(3, 2, 13, 14), MINERALS["emerald"])),
+    "diamond": lambda: layers(((abs(X - 7.5) + abs(Y - 6) < 8) & area(2, 3, 14, 15), colour_of("diamond_ore"))),
+    "emerald": lambda: layers(((abs(X - 7.5) + abs(Y - 7.5) < 8) & area(3, 2, 13, 14), colour_of("emerald_ore"))),
     "flint": lambda: layers(((abs(X - 8) < Y / 2.2) & disc(7, 7, 7), 0x404046)),
     "wheat_seeds": lambda: over(blank(), disc(7.5, 8, 6, 5) & (noise("seeds", 1, 2) > 0.7), _GREEN),
     "wheat": lambda: layers((stroke(2, 14, 9, 7, width=1.2), 0xB8A038), (stroke(8, 8, 12, 4, width=2.8), 0xDCB850)),
@@ -133,7 +152,8 @@ def icon(name: str) -> Tile:
     if kind in _MEATS:
         return _meat(kind, _MEATS[kind][stem == "cooked"])
     if kind == "sword":
-        blade, guard = stroke(6, 10, 13.5, 2.5, width=1.3), stroke(3, 8, 8, 13)
+        blade = stroke(6, 10, 13.5, 2.5, width=1.3)
+        guard = stroke(3, 8, 8, 13)
         return layers((stroke(2, 14, 5, 11), _WOOD), (blade, _MATERIALS[stem]), (guard, 0x4A3C28))
     if kind in _HEADS:
         return layers((_HANDLE, _WOOD), (_HEADS[kind], _MATERIALS[stem]))

@@ -3,8 +3,13 @@
 from hewer.world.render.art.blocks import Faces
 from hewer.world.render.art.brush import Tile, X, Y, grain, noise, over, sketch
 
-SKIN, SHIRT = 0xD09C78, 0xC8562C
-_ROT, _BONE, _BLACK, _WHITE, _PINK = 0x4E8238, 0xD2D2CC, 0x121212, 0xF4F4F0, 0xF0A4A2
+SKIN = 0xD09C78
+SHIRT = 0xC8562C
+_ROT = 0x4E8238
+_BONE = 0xD2D2CC
+_BLACK = 0x121212
+_WHITE = 0xF4F4F0
+_PINK = 0xF0A4A2
 
 
 def _part(hide: Tile, front: str = ".", top: Tile | None = None, **palette: int) -> Faces:
@@ -16,9 +21,14 @@ def _shod(hide: Tile, colour: int) -> Faces:
 
 
 def skins() -> dict[str, Faces]:
-    hair, fleece, dark = grain(0x46301A), grain(0xECECE8, 0.06, 2, 2), grain(0x3A322C, 0.25, 2, 2)
+    hair = grain(0x46301A)
+    fleece = grain(0xECECE8, 0.06, 2, 2)
+    dark = grain(0x3A322C, 0.25, 2, 2)
     mottled = over(grain(0x50BC46, 0.3, 2, 2), noise("creeper", 2, 2) > 0.88, 0xB4DCAC)
-    hide, pink, bone, rot = grain(0x4C3826), grain(_PINK, 0.04, 2, 2), grain(_BONE, 0.06), grain(_ROT, 0.14, 2, 2)
+    hide = grain(0x4C3826)
+    pink = grain(_PINK, 0.04, 2, 2)
+    bone = grain(_BONE, 0.06)
+    rot = grain(_ROT, 0.14, 2, 2)
     ribs = over(bone, (Y % 4 > 1) & (abs(X - 7.5) > 1) & (Y < 14), 0x383838)
     return {
         "player_head": _part(
