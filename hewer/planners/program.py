@@ -12,14 +12,18 @@ from hewer.programs.sandbox import Execution
 
 
 class ProgramPlanner(Planner):
-    """Give it an `execution` after each reset. Upkeep comes between a program's options, or breaks into a long one."""
+    """Give it an `execution` after each reset. Upkeep comes between a program's options, or breaks into a long one.
+
+    Args:
+        upkeep: Whether rules see to meals and night shelter. Results name that as an assist.
+    """
 
     name = "program"
     may_block = False
 
     def __init__(self, upkeep: bool = True) -> None:
         self._keeps_up = upkeep
-        self.assists = [ASSIST] * upkeep
+        self.assists = [ASSIST] if upkeep else []
 
     def reset(self, mission: Mission) -> None:
         self._mission = mission
@@ -29,22 +33,25 @@ class ProgramPlanner(Planner):
         """What is left of the program's latest option."""
         self._start: Percept | None = None
         self._spent = 0
-        self._aside = False
-        self._put_by = False
+        """Ticks that the program's latest option has taken, over all its stretches."""
+        self._in_upkeep = False
+        """Whether the running option is upkeep."""
+        self._suspended = False
+        """Whether the program's option was interrupted for upkeep, and is to go on afterwards."""
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         execution = self.execution
         start = self._start
         if execution is None:
             return None
-        if last and self._aside and self._upkeep:
+        if last and self._in_upkeep and self._upkeep:
             self._upkeep.ended(last, now)
         elif last and start and self._work:
             self._spent += now.tick - start.tick
             rest = self._work.remainder(start, now)
             # The controller stops when a pickaxe breaks, in case the planner knows better. A program has not asked.
             worn = last.reason.endswith("wore out") and not rest.failed_precondition(now, self._mission)
-            if worn or (self._put_by and last.status == "interrupted"):
+            if worn or (self._suspended and last.status == "interrupted"):
                 self._work = rest
             else:
                 self._work = execution.step(now, replace(last, ticks=self._spent))
@@ -53,19 +60,19 @@ class ProgramPlanner(Planner):
             self._work = execution.step(now)
         need = self._upkeep.need(now, self._work) if self._upkeep and self._work else None
         self._start = now
-        self._aside = need is not None
-        self._put_by = False
+        self._in_upkeep = need is not None
+        self._suspended = False
         return need or self._work
 
     def interrupt_reason(self, now: Percept, running: Option) -> str | None:
-        if self._aside or self.execution is None or self._start is None:
+        if self._in_upkeep or self.execution is None or self._start is None:
             return None
         if late := self.execution.overdue(self._spent + now.tick - self._start.tick):
             return late
         if self._upkeep and isinstance(running, Collect | Explore) and (need := self._upkeep.need(now, running)):
-            self._put_by = True
+            self._suspended = True
             return f"it is time to {need.name}"
         return None
 
     def log_fields(self) -> dict[str, Any]:
-        return {"by": "upkeep" if self._aside else "program"} if self._work else {}
+        return {"by": "upkeep" if self._in_upkeep else "program"} if self._work else {}

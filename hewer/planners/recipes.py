@@ -20,11 +20,18 @@ def _option(step: Step, n: int) -> Option:
     how, item, what = step
     if how == "use":
         return Use(what, "bucket")
-    return Smelt(what, n) if how == "smelt" else Craft(item, n) if how == "craft" else Collect(item, n)
+    if how == "smelt":
+        return Smelt(what, n)
+    return Craft(item, n) if how == "craft" else Collect(item, n)
 
 
 class Plan:
-    """A dry run over a copy of the inventory, which notes each step as it comes to need it."""
+    """A dry run over a copy of the inventory, which notes each step as it comes to need it.
+
+    Args:
+        inventory: What is held.
+        stations: The crafting table and furnace, if they stand at hand.
+    """
 
     def __init__(self, inventory: Mapping[str, int], stations: Collection[str] = ()) -> None:
         self._stock = Counter(inventory)
@@ -57,7 +64,11 @@ class Plan:
         return sum(self._stock[item] for item in {name, *members(name)})
 
     def need(self, name: str, n: int, depth: int = 0) -> None:
-        """Set n of an item or group aside, planning to get what is short."""
+        """Set n of an item or group aside, planning to get what is short.
+
+        Raises:
+            GiveUp: If there is no way to get it.
+        """
         if (short := n - self._free(name)) > 0:
             self._make(name, short, depth)
         for item in dict.fromkeys((*members(name), name)):
@@ -66,25 +77,25 @@ class Plan:
             n -= taken
 
     def need_tool(self, tool: str, depth: int = 0) -> None:
+        """Plan to get a tool or a station, unless one as good is held or planned already."""
         if tool in ("crafting_table", "furnace"):
             self.stations.add(tool)
         wanted = ITEM[tool]
         for held in map(ITEM.__getitem__, self._tools):
-            if held == wanted or (
-                items.TOOL[held] == items.TOOL[wanted] > 0 and items.TIER[held] >= items.TIER[wanted]
-            ):
+            same_kind = items.TOOL[held] == items.TOOL[wanted] > 0
+            if held == wanted or (same_kind and items.TIER[held] >= items.TIER[wanted]):
                 return
         self.need(tool, 1, depth)
         self._stock[tool] += 1
         self._tools.add(tool)
 
     def _source(self, name: str, n: int) -> Source:
+        """The way in which to get n of an item or group."""
         if name == "planks":
             return Source(name, "craft", name, 4, 1, {"log": 1})
         if name in ("door", "fence"):
-            name = (
-                f"{max(WOODS, key=lambda wood: 4 * self._stock[f'{wood}_log'] + self._stock[f'{wood}_planks'])}_{name}"
-            )
+            wood = max(WOODS, key=lambda wood: 4 * self._stock[f"{wood}_log"] + self._stock[f"{wood}_planks"])
+            name = f"{wood}_{name}"
         # Unpacking a block that is held beats any walk to a mine.
         for source in sources.sources_of(name, "craft"):
             if all(self._free(need) * source.gives >= n * count for need, count in source.consumes.items()):
@@ -95,6 +106,7 @@ class Plan:
         return best
 
     def _make(self, name: str, n: int, depth: int) -> None:
+        """Add the step that gets n of something, after the steps for its tools, ingredients and fuel."""
         if depth > _MAX_DEPTH:
             raise GiveUp(f"found no way to make {name}")
         source = self._source(name, n)
@@ -104,11 +116,8 @@ class Plan:
         for tool in source.tools:
             self.need_tool(tool, depth + 1)
         for ingredient, count in source.consumes.items():
-            self.need(
-                "log" if source.how == "smelt" and ingredient in GROUPS["log"] else ingredient,
-                count * batches,
-                depth + 1,
-            )
+            any_log = source.how == "smelt" and ingredient in GROUPS["log"]
+            self.need("log" if any_log else ingredient, count * batches, depth + 1)
         if source.how == "smelt":
             self._need_fuel(batches * SMELT_TICKS, depth + 1)
         made = n if gathered else batches * int(source.gives)

@@ -23,7 +23,16 @@ _SPARE_LOGS = {"stone_pickaxe": 1, "iron_pickaxe": 4}
 """Wood for the tools that will wear out underground, by the pickaxe that the deepest ore calls for."""
 
 
+def _item_of(option: Option) -> str:
+    return option.to_dict().get("item", "")
+
+
 class RulePlanner(Planner):
+    """Works back from the mission's items through recipes, smelting, drops and tools. It uses no model.
+
+    It plans afresh from the inventory after each option. With monsters on, it also arms itself, eats and shelters.
+    """
+
     name = "rules"
     may_block = False
     required_options = ("collect", "craft")
@@ -36,8 +45,13 @@ class RulePlanner(Planner):
         """Where the table and furnace that this planner has had placed are standing."""
         self._held: dict[str, int] = {}
         self._setbacks: Counter[str] = Counter()
-        self._shelter_after = self._hunt_after = self._trips = 0
+        """Failures of each kind of option since anything was gained."""
+        self._shelter_after = 0
+        self._hunt_after = 0
+        """The ticks before which sheltering and hunting, having failed, are not tried again."""
+        self._trips = 0
         self._below = False
+        """Whether the latest work was underground."""
         self._hunts_monsters = any(map(needs_monsters, mission.items))
         self._deepest: str | None = None
         """The pickaxe that the deepest ore of the latest plan calls for."""
@@ -52,9 +66,10 @@ class RulePlanner(Planner):
 
     def planned_options(self, now: Percept) -> list[Option]:
         try:
-            return [*self._plan(now, []).steps, *[Shelter()] * self.mission.survive]
+            steps = self._plan(now, []).steps
         except GiveUp:
             return []
+        return [*steps, Shelter()] if self.mission.survive else steps
 
     def log_fields(self) -> dict[str, Any]:
         """What a model would have been told, so that a model can learn from these decisions."""
@@ -69,16 +84,19 @@ class RulePlanner(Planner):
         step = self._next_step(now)
         if step is not None and self._should_hide(now, step):
             step = Shelter()
-        if isinstance(step, (Collect, ReturnHome, GoTo, Explore)) and getattr(step, "item", None) not in _STATIONS:
+        if isinstance(step, (Collect, ReturnHome, GoTo, Explore)) and _item_of(step) not in _STATIONS:
             self._below = bool(pickaxe_for(step))
         return step
 
     def interrupt_reason(self, now: Percept, running: Option) -> str | None:
         if isinstance(running, (Shelter, Eat, Craft, Smelt)):
             return None
-        return "night is falling" if self._should_hide(now, running) else "hungry" if hungry(now) else None
+        if self._should_hide(now, running):
+            return "night is falling"
+        return "hungry" if hungry(now) else None
 
     def _learn(self, now: Percept, last: Outcome) -> None:
+        """Note where stations were left, and count failures. Too many of one kind raise `GiveUp`."""
         for station in _STATIONS:
             if now.count(station) < self._held.get(station, 0):
                 self._left[station] = now.pos
@@ -89,7 +107,7 @@ class RulePlanner(Planner):
         if last.status in ("succeeded", "interrupted"):
             return
         name = last.option.name
-        item = getattr(last.option, "item", "")
+        item = _item_of(last.option)
         self._setbacks[name] += 1
         if name == "shelter":
             self._shelter_after = now.tick + 400
@@ -113,12 +131,13 @@ class RulePlanner(Planner):
         return mission.survive or (spare > 4000 and not isinstance(step, (ReturnHome, GoTo)))
 
     def _stations(self, now: Percept) -> list[str]:
-        return [
-            name
-            for name, states in _STATIONS.items()
-            if (name in self._left and math.dist(self._left[name], now.pos) < 8)
-            or (name not in self._left and not self._setbacks and now.shows(states, 4))
-        ]
+        """The crafting table and furnace that are at hand, and so need not be made."""
+        return [name for name in _STATIONS if self._is_at_hand(name, now)]
+
+    def _is_at_hand(self, station: str, now: Percept) -> bool:
+        if station in self._left:
+            return math.dist(self._left[station], now.pos) < 8
+        return not self._setbacks and now.shows(_STATIONS[station], 4) > 0
 
     def _plan(self, now: Percept, stations: list[str]) -> Plan:
         """The mission's items, after a sword if monsters are about and a pickaxe to tunnel with."""
@@ -138,12 +157,13 @@ class RulePlanner(Planner):
         return plan
 
     def _next_step(self, now: Percept) -> Option | None:
+        """The first step of the plan; after the plan, the trip to the target or the business of surviving."""
         mission = self.mission
         steps = self._plan(now, self._stations(now)).steps
         if steps:
             step = steps[0]
             if self._setbacks[step.name] >= 2 and self._setbacks[step.name] % 2 == 0:
-                self._setbacks[step.name] += 1
+                self._setbacks[step.name] += 1  # after every second failure, try from somewhere else
                 return Explore(12)
             if isinstance(step, Collect):
                 return self._before_setting_out(now, step)
@@ -166,15 +186,13 @@ class RulePlanner(Planner):
 
     def _before_setting_out(self, now: Percept, step: Collect) -> Option:
         """Take the table along if it will be wanted, and lay in wood and food for a long stay underground."""
-        wanted = self._plan(now, ["crafting_table", "furnace"]).stations | (
-            {"crafting_table"} if self._deepest else set()
-        )
-        allowed = (
-            flat_distance(now.pos, self.mission.home) > self.mission.protect_radius + 8
-            or not self.mission.protect_radius
-        )
+        wanted = self._plan(now, ["crafting_table", "furnace"]).stations
+        if self._deepest:
+            wanted.add("crafting_table")
+        protected = self.mission.protect_radius
+        may_dig = not protected or flat_distance(now.pos, self.mission.home) > protected + 8
         for station in sorted(wanted):
-            if allowed and station in self._left and station in self._stations(now):
+            if may_dig and station in self._left and station in self._stations(now):
                 return Collect(station)
         if step.item == "log" and self._deepest:
             return replace(step, n=step.n + _SPARE_LOGS[self._deepest])

@@ -18,7 +18,13 @@ _STATUS: dict[str, Status] = {"succeeded": "succeeded", "idle": "succeeded", "ti
 
 
 class Skills:
-    """`source` is a `Library`, which learns from each attempt, or the name of one, which is copied for each episode."""
+    """Offers a library's skills to a planner, and runs the one that it chooses.
+
+    Args:
+        source: A `Library`, which learns from each attempt, or the name of one, which is copied for each episode.
+        refuse: Why a skill may not use an option, if it may not.
+        player: The name under which attempts are recorded.
+    """
 
     def __init__(self, source: Any, refuse: Callable[[Option], str | None], player: str = "") -> None:
         self._original = None if isinstance(source, Library) else library_io.load(str(source))
@@ -34,6 +40,7 @@ class Skills:
         sandbox.prepare()
 
     def reset(self, mission: Mission) -> None:
+        """Begin an episode."""
         self.stop("the episode ended")
         if self._original is not None:
             self.library.take_in(self._original)
@@ -62,6 +69,7 @@ class Skills:
         return [offer for offer in found if str(offer) not in withdrawn]
 
     def text(self) -> str:
+        """The skills on offer, as lines of a prompt."""
         lines = [f"\n- {skill.program.signature}: {skill.description} ({skill.record})" for skill in self._offered()]
         how = '\nSkills, with how often each has worked; choose one as {"option": "skill", "skill": NAME, "n": 1}:'
         return how + "".join(lines) if lines else ""
@@ -78,7 +86,10 @@ class Skills:
         return self.step(now, None)
 
     def step(self, now: Percept, last: Outcome | None) -> Option | Outcome:
-        """An option that the planner itself interrupts, as for nightfall, ends the skill and is not held against it."""
+        """The running skill's next option, or else how it ended.
+
+        An option that the planner itself interrupts, as for nightfall, ends the skill and is not held against it.
+        """
         choice = self.running
         self._stepped = now.tick
         assert choice is not None
@@ -92,9 +103,11 @@ class Skills:
         return Outcome(choice, _STATUS.get(ending.result, "failed"), ending.reason, self._began, now.tick - self._began)
 
     def overdue(self, now: Percept) -> str | None:
+        """Why the running skill must stop, if it has used up its ticks."""
         return self.execution.overdue(now.tick - self._stepped) if self.running else None
 
     def stop(self, reason: str) -> None:
+        """End the running skill, if there is one, and record its attempts."""
         if self.running:
             self.running = None
             self.execution.close(reason)

@@ -31,15 +31,24 @@ def hungry(now: Percept) -> bool:
 
 
 def bedtime(now: Percept, mission: Mission) -> bool:
+    """Whether it is late enough, in a world with monsters, to take shelter."""
     return mission.mobs and is_night(now.time) and now.time >= BEDTIME
 
 
 def hunt(now: Percept, n: int) -> Collect:
+    """The option that gets n meat: from the nearest animal worth hunting, or else from a cow."""
     near = [mob.kind for mob in now.entities if mob.kind in MEAT and mob.kind != "chicken"]
     return Collect(MEAT[near[0] if near else "cow"], n)
 
 
 class Upkeep:
+    """Decides when a meal, a hunt or a shelter must come before the work.
+
+    Args:
+        mission: The episode's mission.
+        cannot: Why the controller cannot do an option, if it cannot.
+    """
+
     def __init__(self, mission: Mission, cannot: Callable[[Option], str | None]) -> None:
         self._mission = mission
         self._cannot = cannot
@@ -62,5 +71,6 @@ class Upkeep:
         return next((option for option in due if not self._cannot(option)), None)
 
     def ended(self, outcome: Outcome, now: Percept) -> None:
+        """Note how one of its options ended. One that did not succeed is not tried again for a minute."""
         if outcome.status != "succeeded":
             self._not_before[outcome.option.name] = now.tick + _PAUSE

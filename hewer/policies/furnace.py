@@ -9,6 +9,7 @@ from hewer.core.percept import Percept
 from hewer.core.rules import FUEL, SMELT_TICKS, members
 
 Command = tuple[int, str, int]
+"""A verb, an item and an amount."""
 
 
 def most_held(now: Percept, name: str) -> str:
@@ -25,7 +26,11 @@ def _stoke(now: Percept, ticks: int, spare: str) -> Command:
 
 
 def tend(now: Percept, option: Smelt, goal: int) -> Command | None:
-    """What to do next to come to hold `goal` of the result; None is to wait."""
+    """What to do next to come to hold `goal` of the result; None is to wait.
+
+    Raises:
+        OptionFailed: If the input or the fuel has run out.
+    """
     (raw, waiting), (_, fuel), (done, ready), *_ = now.container[1]
     burning, cooked = now.obs["container"][1:3].tolist()
     missing = goal - now.count(option.result) - waiting

@@ -3,8 +3,14 @@
 from hewer.core import action as keys
 
 _COMPASS = (
-    *(keys.FORWARD, keys.FORWARD | keys.RIGHT, keys.RIGHT, keys.BACK | keys.RIGHT),
-    *(keys.BACK, keys.BACK | keys.LEFT, keys.LEFT, keys.FORWARD | keys.LEFT),
+    keys.FORWARD,
+    keys.FORWARD | keys.RIGHT,
+    keys.RIGHT,
+    keys.BACK | keys.RIGHT,
+    keys.BACK,
+    keys.BACK | keys.LEFT,
+    keys.LEFT,
+    keys.FORWARD | keys.LEFT,
 )
 
 

@@ -45,7 +45,14 @@ class Placed(Claim):
 
 
 class Place(PositionedOption):
-    """Put a block down: in the cell named, or anywhere in reach."""
+    """Put a block down: in the cell named, or anywhere in reach.
+
+    Args:
+        item: The item to put down, or a group such as `planks`.
+        x: The east-west coordinate of the cell. Give all of x, y and z, or none.
+        y: Its height.
+        z: Its north-south coordinate.
+    """
 
     name = "place"
     needs_command = True
@@ -126,7 +133,12 @@ class Used(Claim):
 
 
 class Use(Option):
-    """Use a block or an animal, bare-handed or with an item: open a door, sleep, fill a bucket, till, sow, shear."""
+    """Use a block or an animal, bare-handed or with an item: open a door, sleep, fill a bucket, till, sow, shear.
+
+    Args:
+        target: The kind of block or animal.
+        item: The item to hold.
+    """
 
     name = "use"
     needs_command = True
@@ -181,7 +193,11 @@ class Killed(Claim):
 
 
 class Attack(Option):
-    """Kill one mob of a kind that is near; `monster` and `animal` stand for any."""
+    """Kill one mob of a kind that is near; `monster` and `animal` stand for any.
+
+    Args:
+        target: The kind of mob.
+    """
 
     name = "attack"
     interruptible = False
@@ -236,7 +252,11 @@ class WalledIn(Claim):
 
 
 class Shelter(Option):
-    """Get walled in on every side and overhead, and stay so for some ticks, or else until it is day."""
+    """Get walled in on every side and overhead, and stay so for some ticks, or else until it is day.
+
+    Args:
+        ticks: How long to stay walled in.
+    """
 
     name = "shelter"
     interruptible = False
@@ -288,7 +308,14 @@ class Built(Claim):
 
 
 class Build(PositionedOption):
-    """Put up a building around a cell, or around the player."""
+    """Put up a building around a cell, or around the player.
+
+    Args:
+        blueprint: What to build.
+        x: The east-west coordinate of the middle of its room. Give all of x, y and z, or none.
+        y: Its height.
+        z: Its north-south coordinate.
+    """
 
     name = "build"
     needs_command = True

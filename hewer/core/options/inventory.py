@@ -85,7 +85,12 @@ def _equipped_for(way: Source, now: Percept) -> bool:
 
 
 class Collect(InventoryOption):
-    """Get n more of an item by digging, hunting, farming or picking it up."""
+    """Get n more of an item by digging, hunting, farming or picking it up.
+
+    Args:
+        item: An item, or a group such as `log`.
+        n: How many to gain.
+    """
 
     name = "collect"
     needs_command = False
@@ -141,7 +146,12 @@ def _most_crafted(now: Percept, item: str) -> int:
 
 
 class Craft(InventoryOption):
-    """Make n more of an item, at a crafting table if it needs one: a near one, or one from the inventory."""
+    """Make n more of an item, at a crafting table if it needs one: a near one, or one from the inventory.
+
+    Args:
+        item: What to make: an item, or a group such as `planks`.
+        n: How many to gain, which is not the number of batches.
+    """
 
     name = "craft"
     interruptible = False
@@ -176,7 +186,12 @@ def _smeltable(value: Any) -> str:
 
 
 class Smelt(InventoryOption):
-    """Smelt n of an item in a furnace: a near one, or one from the inventory."""
+    """Smelt n of an item in a furnace: a near one, or one from the inventory.
+
+    Args:
+        item: What goes into the furnace.
+        n: How many go in.
+    """
 
     name = "smelt"
     interruptible = False
@@ -234,7 +249,12 @@ class _ResumedSmelt(Smelt):
 
 
 class Give(InventoryOption):
-    """Hand n of an item to the nearest player."""
+    """Hand n of an item to the nearest player.
+
+    Args:
+        item: An item, or a group such as `log`.
+        n: How many to hand over.
+    """
 
     name = "give"
     sign = -1
@@ -263,7 +283,15 @@ class AtChest(PositionedOption, InventoryOption):
 
 
 class Deposit(AtChest):
-    """Put n of an item in a chest: the one named, a near one, or one from the inventory."""
+    """Put n of an item in a chest: the one named, a near one, or one from the inventory.
+
+    Args:
+        item: An item, or a group such as `log`.
+        n: How many to put in.
+        x: The east-west coordinate of the chest. Give all of x, y and z, or none.
+        y: Its height.
+        z: Its north-south coordinate.
+    """
 
     name = "deposit"
     sign = -1
@@ -276,7 +304,15 @@ class Deposit(AtChest):
 
 
 class Withdraw(AtChest):
-    """Take n of an item from the chest named, or from those nearby."""
+    """Take n of an item from the chest named, or from those nearby.
+
+    Args:
+        item: An item, or a group such as `log`.
+        n: How many to take.
+        x: The east-west coordinate of the chest. Give all of x, y and z, or none.
+        y: Its height.
+        z: Its north-south coordinate.
+    """
 
     name = "withdraw"
 
@@ -313,7 +349,11 @@ class Fed(Claim):
 
 
 class Eat(Option):
-    """Eat one piece of food: the item named, or the best that is held."""
+    """Eat one piece of food: the item named, or the best that is held.
+
+    Args:
+        item: The food.
+    """
 
     name = "eat"
     interruptible = False

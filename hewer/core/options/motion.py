@@ -19,7 +19,14 @@ def _ticks_for_trip(blocks: float) -> int:
 
 
 class GoTo(Option):
-    """Come within some blocks of a point; with y null, at any height."""
+    """Come within some blocks of a point; with y null, at any height.
+
+    Args:
+        x: The point's east-west coordinate.
+        y: Its height. It may be left out.
+        z: Its north-south coordinate.
+        within: How near to come, in blocks.
+    """
 
     name = "go_to"
     phrase_arguments = ("x", "y", "z")
@@ -70,7 +77,12 @@ class ReturnHome(Option):
 
 
 class Explore(Option):
-    """Get some blocks away from here, setting out along a yaw if one is given."""
+    """Get some blocks away from here, setting out along a yaw if one is given.
+
+    Args:
+        distance: How far to get from here, in blocks, leaving out height.
+        heading: The yaw to set out along, in degrees.
+    """
 
     name = "explore"
     phrase_arguments = ("distance",)
@@ -92,7 +104,11 @@ class Explore(Option):
 
 
 class Flee(Option):
-    """Run until some blocks from here, with no monster seen within that distance."""
+    """Run until some blocks from here, with no monster seen within that distance.
+
+    Args:
+        distance: How far to run, in blocks.
+    """
 
     name = "flee"
     interruptible = False

@@ -11,7 +11,7 @@ from hewer.planners.recipes import Plan
 
 
 def next_subgoal(now: Percept, mission: Mission, stations: Collection[str]) -> str | None:
-    """None for a mission that names neither items nor a place."""
+    """The phrase of the step that the recipes call for next; None if the mission names neither items nor a place."""
     plan = Plan(now.inventory, stations)
     for item, n in mission.items.items():
         plan.need(item, n)

@@ -28,7 +28,8 @@ def _flattened(answer: Mapping[str, Any]) -> dict[str, Any] | None:
         return None
     request = {"option": given.pop(named)}
     for nest in _NESTS:
-        given |= given.pop(nest) if isinstance(given.get(nest), dict) else {}
+        if isinstance(given.get(nest), dict):
+            given |= given.pop(nest)
     for key, value in given.items():
         if key == "item":
             value = item_meant(value) or value
@@ -40,6 +41,7 @@ def _flattened(answer: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def _from_phrase(text: str, menu: Sequence[Offer]) -> Option:
+    """The offer that a phrase such as `collect log 3` takes up."""
     words = text.split()
     numbers = [int(word) for word in words if re.fullmatch(r"-?[0-9]{1,12}", word)]
     for offer in menu:
@@ -49,7 +51,11 @@ def _from_phrase(text: str, menu: Sequence[Offer]) -> Option:
 
 
 def read_answer(reply: str, menu: Sequence[Offer]) -> Option | None:
-    """The option asked for, or None for `done`. Of several in one reply, the last counts."""
+    """The option asked for, or None for `done`. Of several in one reply, the last counts.
+
+    Raises:
+        HewerError: If there is none, or it will not do. The message is worded for the model.
+    """
     text = answer_in(reply)
     requests = [request for found in objects_in(text) if (request := _flattened(found))]
     if not requests:
@@ -59,5 +65,5 @@ def read_answer(reply: str, menu: Sequence[Offer]) -> Option | None:
     for offer in menu:
         # Models also give a skill's name as the option's.
         if offer.option == UseSkill.name and offer.words["skill"] in (named, request.get("skill")):
-            return offer.taken(*[request.get("n", 1)] * len(offer.numbers))
+            return offer.taken(request.get("n", 1)) if offer.numbers else offer.taken()
     return None if named.lower() == DONE else make_option(request)

@@ -21,8 +21,11 @@ _NOTABLE = {name: blocks.any_of(name) for name in (*NATURAL, "water", "lava", *S
 _STAGES = ("bare hands", "wood", "stone", "iron", "diamond")
 _RECENT = 6
 _AT_HAND = 8
+"""Blocks within which a station that was put down counts as near."""
 _PATIENCE = 2
+"""Vain tries after which a choice is withdrawn."""
 _RUT = 3
+"""Successes in a row after which a `collect` is withdrawn."""
 
 
 def tech_stage(now: Percept) -> str:
@@ -31,7 +34,7 @@ def tech_stage(now: Percept) -> str:
 
 
 class StateText:
-    """One episode's memory. Call `update` before each decision."""
+    """One episode's memory, and the text that a model is told. Call `update` before each decision."""
 
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
@@ -39,11 +42,14 @@ class StateText:
         self.stored: Counter[str] = Counter()
         """What has been put in chests."""
         self._left: dict[str, Vec] = {}
+        """Where each station was put down."""
         self._held: dict[str, int] = {}
         self._vain: Counter[str] = Counter()
+        """How often each choice has come to nothing since anything last worked."""
         self._why: dict[str, str] = {}
 
     def update(self, now: Percept, last: Outcome | None) -> None:
+        """Take in the latest observation, and how the last option ended."""
         for station in STATIONS:
             if now.count(station) < self._held.get(station, 0):
                 self._left[station] = now.pos
@@ -58,7 +64,7 @@ class StateText:
         option = last.option
         if last.status == "succeeded" and option.name in ("deposit", "withdraw"):
             request = option.to_dict()
-            self.stored[request["item"]] += request["n"] * (1 if option.name == "deposit" else -1)
+            self.stored[request["item"]] += request["n"] if option.name == "deposit" else -request["n"]
         # An option that succeeds on the spot has changed nothing either.
         vain = last.status in ("failed", "timed_out") or (last.status == "succeeded" and not last.ticks)
         if last.status == "succeeded" and last.ticks:
@@ -93,7 +99,8 @@ class StateText:
         away = math.dist(now.pos, self.mission.home)
         near = [*self.stations(now), *dict.fromkeys(mob.kind for mob in now.hostiles if mob.distance < 12)]
         state = ["at home" if away <= mission.within else "away"]
-        state += ["night" if is_night(now.time) else "monsters by night"] if mission.mobs else []
+        if mission.mobs:
+            state.append("night" if is_night(now.time) else "monsters by night")
         state += [f"{name} {value:.0f}" for name, value in (("health", now.health), ("food", now.food)) if value < 18]
         setbacks = [outcome for outcome in list(self.recent)[-2:] if outcome.status != "succeeded"]
         last = "; ".join(map(_told, setbacks))
@@ -110,6 +117,7 @@ class StateText:
         return "\n".join([f"Goal: {mission.text}", *(f"{name}: {text}" for name, text in lines.items() if text)])
 
     def full(self, now: Percept, hint: str | None = None) -> str:
+        """The state at length, for a model on a server."""
         mission = self.mission
         left = f"; {mission.max_ticks - now.tick} ticks left" if mission.max_ticks else ""
         entities = Counter(entity.item if entity.kind == "item" else entity.kind for entity in now.entities)

@@ -34,6 +34,8 @@ Routine: TypeAlias = Generator[Action, None, T]
 
 _TURNS: list[float] = CAMERA_DEGREES.tolist()
 _MIDPOINTS = [(a + b) / 2 for a, b in pairwise(_TURNS)]
+_UNDER_THE_FEET = ((0.3, 0), (-0.3, 0), (0, 0.3), (0, -0.3), (0.3, 0.3), (0.3, -0.3), (-0.3, 0.3), (-0.3, -0.3))
+"""The sides and corners of the player's box, from its middle."""
 _MEMORY = 300
 """Ticks for which a monster that has gone from sight is remembered."""
 
@@ -43,18 +45,32 @@ class Stuck(OptionFailed):
 
 
 def wrap(degrees: float) -> float:
+    """An angle, brought into the range from -180 to 180."""
     return (degrees + 180) % 360 - 180
 
 
 def bearing(dx: float, dz: float) -> float:
+    """The yaw of a horizontal direction."""
     return math.degrees(math.atan2(-dx, dz))
 
 
 def centre(cell: Cell) -> Vec:
+    """The point in the middle of a cell."""
     return cell[0] + 0.5, cell[1] + 0.5, cell[2] + 0.5
 
 
 class Body:
+    """The player, as a routine knows it.
+
+    Attributes:
+        now: The latest observation.
+        mission: The episode's mission.
+        map: The blocks that have been seen.
+        state: What the routine is doing, for status reports. A routine may set it.
+        random: A generator seeded by the mission, for any random choice.
+        delay: The ticks from an observation to the effect of acting on it.
+    """
+
     now: Percept
 
     def __init__(self, delay: int, node_budget: int) -> None:
@@ -65,6 +81,7 @@ class Body:
         self.path = np.zeros((MAX_NODES, 3), np.int64)
 
     def reset(self, mission: Mission) -> None:
+        """Forget the last episode."""
         self.mission = mission
         self.map.reset(mission)
         self.trail = Trail()
@@ -78,6 +95,7 @@ class Body:
         self.trees: set[Cell] = set()
         """The feet of trunks known to be natural, so that a half-cut or trimmed tree is still taken for one."""
         self.monsters: dict[int, tuple[VisibleEntity, int]] = {}
+        """Monsters by id, each with the tick on which it was last seen."""
         self.scouted: deque[Vec] = deque(maxlen=16)
         """Far-off signs that have been followed up already."""
         self.stations: dict[str, Cell] = {}
@@ -87,8 +105,11 @@ class Body:
         self.keep: str | None = None
         """An item that the current option wants, and which must not be built with."""
         self.state = "idle"
-        self.searched = self.gave_up = 0
+        self.searched = 0
+        self.gave_up = 0
+        """How many path searches have been made, and how many were cut short."""
         self.searched_on = -1
+        """The tick on which the latest search ended."""
         self.shoved: float | None = None
         """The yaw from which the latest blow came."""
         self._hurt = False
@@ -96,6 +117,7 @@ class Body:
         self._sent: deque[Action] = deque([NOOP] * (self.delay + 2), maxlen=self.delay + 2)
 
     def observe(self, now: Percept) -> None:
+        """Take in one tick's observation."""
         self.now = now
         self.map.observe(now)
         # With a delay, steer by where the actions still on their way will have left the player.
@@ -103,7 +125,7 @@ class Body:
         self.z = now.z + now.moved[2] * self.delay
         self.yaw = now.yaw
         self.pitch = now.pitch
-        for sent in list(self._sent)[2:] if self.delay else ():
+        for sent in list(self._sent)[2:]:
             self.yaw = self.yaw + sent.yaw
             self.pitch = min(max(self.pitch + sent.pitch, -90), 90)
         if now.on_ground or now.in_water:
@@ -123,11 +145,13 @@ class Body:
         self._hurt = now.lost > 0
 
     def sent(self, action: Action) -> None:
+        """Note the action that this tick has sent."""
         self.last = action
         self._sent.append(action)
 
     @property
     def eye(self) -> Vec:
+        """Where the camera will be once the actions on their way have taken effect."""
         crouched = self._sent[0].buttons & keys.SNEAK
         return self.x, self.now.y + (1.27 if crouched else EYE), self.z
 
@@ -141,16 +165,7 @@ class Body:
             return (x, y - 1, z) if BASE[at(x, y - 1, z)] == WATER and BASE[at(x, y, z)] != WATER else now.cell
         y = math.floor(now.y + 0.55)
         if not FLOOR[at(x, y - 1, z)]:
-            for dx, dz in (
-                (0.3, 0),
-                (-0.3, 0),
-                (0, 0.3),
-                (0, -0.3),
-                (0.3, 0.3),
-                (0.3, -0.3),
-                (-0.3, 0.3),
-                (-0.3, -0.3),
-            ):
+            for dx, dz in _UNDER_THE_FEET:
                 i, k = math.floor(now.x + dx), math.floor(now.z + dz)
                 if FLOOR[at(i, y - 1, k)]:
                     return i, y, k
@@ -158,6 +173,7 @@ class Body:
 
     @property
     def supported(self) -> bool:
+        """Whether the player is on the ground, in water or on a ladder."""
         return bool(self.now.on_ground or self.now.in_water or LADDER[self.map.at(*self.now.cell)])
 
     @property
@@ -187,6 +203,7 @@ class Body:
         return Action(buttons, _TURNS[bisect(_MIDPOINTS, down)], _TURNS[bisect(_MIDPOINTS, right)])
 
     def face(self, point: Vec, buttons: int = 0) -> Action:
+        """An action that turns one step toward a point."""
         x, y, z = self.eye
         dx, dz = point[0] - x, point[2] - z
         flat = math.hypot(dx, dz)
@@ -214,10 +231,12 @@ class Body:
             yield Action(buttons)
 
     def command(self, verb: int, item: str, amount: int = 0, buttons: int = 0) -> Routine[None]:
+        """Give an inventory command, and wait until it shows."""
         yield Action(buttons, verb=verb, item=ITEM[item], amount=min(amount, keys.MAX_COUNT))
         yield from self.settle(buttons)
 
     def hold(self, item: str, buttons: int = 0) -> Routine[None]:
+        """Take an item in hand."""
         if self.now.held != item:
             yield from self.command(keys.EQUIP, item, buttons=buttons)
 

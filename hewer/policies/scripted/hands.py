@@ -37,6 +37,7 @@ def point_at(body: Body, point: Vec, on_it: Callable[[CrosshairTarget], bool], b
 
 
 def _take_tool(body: Body, tool: str | None) -> Routine[None]:
+    """Take a tool in hand; with none, put away any tool, so as not to wear it."""
     if tool:
         yield from body.hold(tool)
     elif items.TOOL[ITEM[body.now.held]]:
@@ -46,6 +47,7 @@ def _take_tool(body: Body, tool: str | None) -> Routine[None]:
 
 
 def _swing(body: Body, cell: Cell, point: Vec, tool: str | None) -> Routine[None]:
+    """Hold the attack button until the block under the crosshair breaks."""
     state = body.now.aim.state
     tool = tool or best_tool(body.now, state)
     if blocks.HARDNESS[state] > 0 or tool:
@@ -101,7 +103,17 @@ def _wait_or_give_way(body: Body, cell: Cell) -> Routine[None]:
 
 
 def dig(body: Body, cell: Cell, tool: str | None = None, depth: int = 0) -> Routine[None]:
-    """Break one block, and first any leaves, plants or earth that hide it."""
+    """Break one block, and first any leaves, plants or earth that hide it.
+
+    Args:
+        body: The player, who must be in reach of it.
+        cell: The block's cell.
+        tool: The tool to use, if not the best that is held.
+        depth: How many blocks this one is being dug out of the way of.
+
+    Raises:
+        Stuck: With the reason, if it cannot or may not be dug.
+    """
     voxel_map = body.map
     misses = 0
     reason = "the crosshair cannot be brought onto it"
@@ -157,6 +169,7 @@ def _floored(body: Body, cell: Cell) -> bool:
 
 
 def scaffold(body: Body) -> str:
+    """The item to bridge and pillar with, or "" if none can be spared."""
     return next((item for item in SCAFFOLD if item != body.keep and body.now.count(item)), "")
 
 
@@ -175,7 +188,18 @@ def click_points(body: Body, cell: Cell, eye: Vec, on_floor: bool, sneaking: boo
 
 
 def place(body: Body, cell: Cell, item: str, buttons: int = 0, on_floor: bool = False) -> Routine[None]:
-    """Put a held item in a cell, jumping for a view of a face if there is no other way."""
+    """Put a held item in a cell, jumping for a view of a face if there is no other way.
+
+    Args:
+        body: The player, who must be in reach of the cell.
+        cell: Where the block is to go. What is there is dug first.
+        item: The item.
+        buttons: Buttons to hold throughout, such as SNEAK.
+        on_floor: Whether it must go on top of the block below.
+
+    Raises:
+        Stuck: With the reason, if it cannot be done.
+    """
     voxel_map = body.map
     wanted = placed_states(item)
     sneaking = bool(buttons & keys.SNEAK)
@@ -216,7 +240,8 @@ def click_in_midair(body: Body, ready: Callable[[], bool]) -> Routine[None]:
     """Jump, and click once when `ready`, or with a delay at the top of the jump; then land."""
     yield Action(keys.JUMP)
     for tick in range(1, 10):
-        if tick == 5 if body.delay else ready():
+        is_time = tick == 5 if body.delay else ready()
+        if is_time:
             yield Action(keys.USE)
             break
         yield NOOP
@@ -244,7 +269,11 @@ def use_block(body: Body, cell: Cell) -> Routine[None]:
 
 
 def place_nearby(body: Body, item: str) -> Routine[Cell]:
-    """Put a block on any free floor in reach, digging out a niche if there is none."""
+    """Put a block on any free floor in reach, digging out a niche if there is none.
+
+    Returns:
+        The cell that it went in.
+    """
     x, y, z = body.cell
     yield from body.stand_at(x + 0.5, z + 0.5)
     around = [(dx, dz) for dx in range(-2, 3) for dz in range(-2, 3) if dx or dz]

@@ -32,10 +32,14 @@ def _is_plain(body: Body, a: Cell, b: Cell) -> bool:
     """Whether a step is only a matter of walking."""
     at = body.map.at
     firm = FLOOR[at(b[0], b[1] - 1, b[2])] or FLUID[at(*b)]
-    return bool(firm and a[::2] != b[::2] and all(OPEN[at(*cell)] for cell in passage(a, b)[b[1] > a[1] :]))
+    cells = passage(a, b)
+    if b[1] > a[1]:
+        del cells[0]  # the room overhead
+    return bool(firm and a[::2] != b[::2] and all(OPEN[at(*cell)] for cell in cells))
 
 
 def _open_door(body: Body, a: Cell, b: Cell, door: Cell) -> Routine[None]:
+    """Use a door if it bars the step from a to b."""
     pose = VARIANT[body.map.at(*door)]
     bars_x = bool(pose & DOOR_OPEN) != bool(pose & DOOR_TURNED)
     if bars_x == (a[0] != b[0]):
@@ -93,6 +97,7 @@ def _prepare(body: Body, a: Cell, b: Cell) -> Routine[bool]:
 
 
 def _pillar(body: Body, cell: Cell) -> Routine[None]:
+    """Jump, and put a block underfoot."""
     body.state = "pillaring"
     x, y, z = cell
     yield from body.stand_at(x + 0.5, z + 0.5)
@@ -160,18 +165,17 @@ def _stride(body: Body, path: list[Cell], n: int, run: int, gaze: Cell) -> Actio
         dx, dz = dx - ux * max(along - 1, 0), dz - uz * max(along - 1, 0)
     far = math.hypot(gaze[0] + 0.5 - body.x, gaze[2] + 0.5 - body.z)
     yaw = bearing(gaze[0] + 0.5 - body.x, gaze[2] + 0.5 - body.z) if far > 0.9 else body.yaw
-    turn = body.turn(
-        yaw, min(max(17 + 12 * (a[1] - gaze[1]), 0), 45) if far > 1.5 or not body.map.policy["tunnel"] else body.pitch
-    )
+    pitch = body.pitch
+    if far > 1.5 or not body.map.policy["tunnel"]:
+        pitch = min(max(17 + 12 * (a[1] - gaze[1]), 0), 45)
+    turn = body.turn(yaw, pitch)
     buttons = body.keys_toward(dx, dz, turn.yaw) if math.hypot(dx, dz) > 0.12 else 0
     if buttons & keys.FORWARD and far > 2.5 and not body.delay:
         buttons |= keys.SPRINT
     close = math.hypot(b[0] + 0.5 - body.x, b[2] + 0.5 - body.z) < 1.45
-    if (
-        b[1] > now.y + (-0.2 if b == (a[0], a[1] + 1, a[2]) else 0.55)
-        and close
-        and (not body.last.buttons & keys.JUMP or not now.on_ground)
-    ):
+    straight_up = b == (a[0], a[1] + 1, a[2])
+    must_rise = b[1] > now.y + (-0.2 if straight_up else 0.55)
+    if must_rise and close and (not body.last.buttons & keys.JUMP or not now.on_ground):
         buttons |= keys.JUMP
     return turn._replace(buttons=buttons)
 

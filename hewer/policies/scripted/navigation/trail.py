@@ -8,6 +8,8 @@ _SPACING = 3
 
 
 class Trail:
+    """The cells that the player has passed, one for each patch of 3 by 3 by 3, from the start onward."""
+
     def __init__(self) -> None:
         self.cells: list[Cell] = []
         self._index: dict[Cell, int] = {}
@@ -17,6 +19,7 @@ class Trail:
         return cell[0] // _SPACING, cell[1] // _SPACING, cell[2] // _SPACING
 
     def extend(self, cell: Cell) -> None:
+        """Add a cell. Coming back to a patch erases the loop that was walked since."""
         patch = self._patch(cell)
         if patch not in self._index:
             self._index[patch] = len(self.cells)

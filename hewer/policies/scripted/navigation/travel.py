@@ -13,6 +13,7 @@ from hewer.policies.scripted.navigation.move_costs import MAX_DANGERS
 from hewer.policies.scripted.navigation.path_follower import follow, passage, peer
 
 _BERTH = {"skeleton": 18.0, "creeper": 7.0, "zombie": 4.0, "spider": 4.0}
+"""How many blocks a path keeps from each kind of monster."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Destination:
 
 
 def at_cell(cell: Cell) -> Vec:
+    """The point at which a player stands in the middle of a cell."""
     return cell[0] + 0.5, cell[1], cell[2] + 0.5
 
 
@@ -47,7 +49,8 @@ def set_up_search(body: Body, goal: Destination) -> None:
     state = body.searches[0]
     body.map.price(body.now.inventory, body.keep)
     dangers = [(*mob.pos, _BERTH[mob.kind]) for mob, _ in body.monsters.values() if goal.wary]
-    dangers += [(*seen.pos, 2.5) for seen in avoid_players.others(body)] if goal.tunnel else []
+    if goal.tunnel:
+        dangers += [(*seen.pos, 2.5) for seen in avoid_players.others(body)]
     del dangers[MAX_DANGERS:]
     policy["tunnel"] = goal.tunnel
     policy["dangers_used"] = len(dangers)
@@ -77,13 +80,26 @@ def _search(body: Body, goal: Destination) -> Routine[tuple[int, list[Cell]]]:
         body.state = "searching"
         yield NOOP
     body.searched_on = body.now.tick
-    body.gave_up += result == astar.PARTIAL
+    if result == astar.PARTIAL:
+        body.gave_up += 1
     length = astar.trace(body.searches, body.path)
     return result, [(x, y, z) for x, y, z in body.path[:length][::-1].tolist()]
 
 
 def travel(body: Body, goal: Destination, until: Callable[[], bool] | None = None) -> Routine[bool]:
-    """Returns True at the goal, or False if `until`, asked after each step, said to stop. Raises Stuck otherwise."""
+    """Go to a destination.
+
+    Args:
+        body: The player.
+        goal: Where to go.
+        until: Asked after each step whether to stop.
+
+    Returns:
+        True at the goal, or False if `until` said to stop.
+
+    Raises:
+        Stuck: If the goal is unreachable.
+    """
     nearest = math.inf
     since = body.now.tick
     stopped = False
@@ -125,6 +141,7 @@ def travel(body: Body, goal: Destination, until: Callable[[], bool] | None = Non
 
 
 def _peer(body: Body, a: Cell, b: Cell) -> Routine[None]:
+    """Get sight of what a step depends on, and ban the step if that fails."""
     for cell in (*passage(a, b), (b[0], b[1] - 1, b[2])):
         if body.map.at(*cell) == UNKNOWN:
             if not (yield from peer(body, a, b, cell)):

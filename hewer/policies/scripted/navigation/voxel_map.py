@@ -38,6 +38,8 @@ _THROUGH_A_WALL = 6
 
 
 class VoxelMap:
+    """The blocks that have been seen, with marks on the cells that have given trouble."""
+
     def __init__(self) -> None:
         self.maps = np.zeros(1, voxel_store.MAP)
         self.rules = np.zeros(1, move_costs.RULES)
@@ -53,6 +55,7 @@ class VoxelMap:
         """The blueprints that this player has built, by their middles. Paths leave them by the door."""
 
     def reset(self, mission: Mission) -> None:
+        """Forget the last episode."""
         self.maps["owners"] = voxel_store.NOBODY
         self.home = mission.home
         self.protected = mission.protect_radius + _MARGIN if mission.protect_radius else 0.0
@@ -63,12 +66,14 @@ class VoxelMap:
         self.clear_marks(mission.home)
 
     def observe(self, now: Percept) -> None:
+        """Remember the blocks that an observation shows."""
         voxel_store.remember(self.maps, now.obs["blocks"].astype(np.uint8), *now.cell, now.masked)
         # Marks repeat every 64 blocks, so they must not be carried far.
         if abs(now.x - self._marked_near[0]) > 40 or abs(now.z - self._marked_near[2]) > 40:
             self.clear_marks(now.pos)
 
     def at(self, x: int, y: int, z: int) -> int:
+        """The block state last seen in a cell, or UNKNOWN."""
         return voxel_store.state_at(self.maps, x, y, z)
 
     def box(self, corner: Cell, side: int, layers: int) -> np.ndarray:
@@ -78,13 +83,27 @@ class VoxelMap:
         return out.reshape(layers, side, side)
 
     def nearest(self, wanted: np.ndarray, to: Cell, radius: int = 20, climb: int = 10) -> list[Cell]:
+        """Up to 64 cells that hold a wanted state and are not banned, nearest first.
+
+        Args:
+            wanted: A table of states, as `blocks.any_of` gives.
+            to: The cell to search around.
+            radius: How far to search to each side.
+            climb: How far to search up and down.
+        """
         count = voxel_store.nearest(self.maps, wanted, *to, radius, climb, self._found)
         return [(x, y, z) for x, y, z, _ in self._found[:count].tolist()]
 
     def aim(self, eye: Vec, cell: Cell, face: int = -1, attempt: int = 0) -> tuple[int, Vec, Cell]:
+        """How to aim at a cell from an eye.
+
+        Returns:
+            The number of blocks in the way (or OUT_OF_REACH), the point to aim at, and the first such block.
+        """
         return aim.best_aim(self.maps, eye, cell, face, attempt)
 
     def footing(self, cell: Cell) -> int:
+        """Whether a step into a cell is safe: 0 if not, 1 if it is, and 2 if it takes a jump."""
         return move_costs.footing(self.maps, *cell)
 
     def ban(self, cell: Cell) -> None:
@@ -92,12 +111,15 @@ class VoxelMap:
         self._banned[_mark(cell)] = True
 
     def unban(self, cell: Cell) -> None:
+        """Lift a cell's ban."""
         self._banned[_mark(cell)] = False
 
     def avoid(self, cell: Cell) -> None:
+        """Make paths through a cell cost more."""
         self._avoided[_mark(cell)] = min(self._avoided[_mark(cell)] + 1, 20)
 
     def clear_marks(self, near: Vec) -> None:
+        """Lift all bans and extra costs, but for those on the walls of its own buildings near a point."""
         self._banned[:] = False
         self._avoided[:] = 0
         self._marked_near = near
@@ -108,6 +130,7 @@ class VoxelMap:
                         self._avoided[_mark(cell)] = _THROUGH_A_WALL
 
     def is_protected(self, point: Vec | Cell, margin: float = 0.0) -> bool:
+        """Whether a point is within the protected radius of home, widened by a margin."""
         return self.protected > 0 and flat_distance(point, self.home) < self.protected + margin
 
     def near_building(self, cell: Cell, below: int = 2, above: int = 2) -> bool:
@@ -139,6 +162,7 @@ class VoxelMap:
         return None
 
     def may_dig(self, cell: Cell) -> bool:
+        """Whether nothing forbids digging a cell."""
         return self.forbids(cell) is None
 
     def price(self, inventory: Mapping[str, int], keep: str | None) -> None:

@@ -13,6 +13,8 @@ from hewer.policies.scripted.navigation.voxel_map import VoxelMap
 
 
 class Ground(NamedTuple):
+    """The states that a block can stand on, and what to call them in a reason."""
+
     states: np.ndarray
     words: str
 

@@ -20,6 +20,11 @@ _ROUNDS = 4
 
 
 def masonry(body: Body, *or_else: str) -> str:
+    """An item held to build walls of: one of the blueprints' own, or else one of `or_else`.
+
+    Raises:
+        Stuck: If none is held.
+    """
     item = next((item for item in (*blueprints.MASONRY, *or_else) if body.now.count(item)), None)
     if item is None:
         raise Stuck("no blocks to build with")
@@ -42,6 +47,7 @@ class _Site:
         return not blueprints.SATISFIES[self.plan[cell]][self.body.map.at(*cell)]
 
     def _out(self, cell: Cell) -> float:
+        """How far a cell is from the middle, leaving out height."""
         return math.dist(cell[::2], self.middle[::2])
 
     def _stand_in(self, cell: Cell) -> Routine[None]:
@@ -49,6 +55,7 @@ class _Site:
         yield from self.body.stand_at(*at_cell(cell)[::2], 0.12)
 
     def _tried(self, work: Routine[None]) -> Routine[bool]:
+        """Do some work, and keep the reason if it gets stuck. Returns whether it was done."""
         try:
             yield from work
         except Stuck as stuck:
@@ -128,6 +135,7 @@ class _Site:
                 yield from hands.point_at(body, point, lambda _: cell not in self.unshown)
 
     def _raise(self, cell: Cell) -> Routine[None]:
+        """Make one cell above the floor match the blueprint."""
         body = self.body
         part = self.plan[cell]
         x, y, z = cell
@@ -164,6 +172,7 @@ class _Site:
 
 @ScriptedController.routine(Build)
 def build(body: Body, option: Build) -> Routine[None]:
+    """Work on the site, noting which of its parts the camera has shown."""
     site = _Site(body, option.blueprint, option.cell or body.cell)
     for action in site.work():
         yield action

@@ -30,6 +30,7 @@ def _move_all(body: Body, verb: int, name: str, n: int) -> Routine[int]:
 
 
 def _at_chests(body: Body, verb: int, option: Deposit | Withdraw) -> Routine[None]:
+    """Move the items at the chest named, or else at each chest nearby in turn."""
     name = option.item
     n = option.n
     if option.cell:
@@ -52,18 +53,21 @@ def _at_chests(body: Body, verb: int, option: Deposit | Withdraw) -> Routine[Non
 
 @ScriptedController.routine(Deposit)
 def deposit(body: Body, option: Deposit) -> Routine[None]:
+    """Put the items in chests. It gets to its end only if they did not all go in."""
     yield from _at_chests(body, keys.DEPOSIT, option)
     raise OptionFailed("the chests nearby are full")
 
 
 @ScriptedController.routine(Withdraw)
 def withdraw(body: Body, option: Withdraw) -> Routine[None]:
+    """Take the items from chests. It gets to its end only if too few were there."""
     yield from _at_chests(body, keys.WITHDRAW, option)
     raise OptionFailed(f"the chests nearby hold too little {option.item}, or the inventory is full")
 
 
 @ScriptedController.routine(Give)
 def give(body: Body, option: Give) -> Routine[None]:
+    """Walk up to the nearest player, and hand the items over."""
     yield from walk_up_to(body, "player", 3)
     yield from _move_all(body, keys.GIVE, option.item, option.n)
     raise OptionFailed("the other player has no room")

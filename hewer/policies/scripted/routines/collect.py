@@ -28,13 +28,24 @@ from hewer.policies.scripted.routines.tunnels import prospect
 # The level to tunnel at for each block of the deep. Lava fills caves up to 10, so 11 is the lowest safe floor;
 # seas reach down to 40.
 _LEVELS = {
-    **{"diamond_ore": 11, "redstone_ore": 11, "obsidian": 11, "gold_ore": 12, "lapis_ore": 15, "emerald_ore": 15},
-    **dict.fromkeys(("iron_ore", "granite", "diorite", "andesite", "gravel"), 38),
-    **dict.fromkeys(("stone", "coal_ore"), 128),
+    "diamond_ore": 11,
+    "redstone_ore": 11,
+    "obsidian": 11,
+    "gold_ore": 12,
+    "lapis_ore": 15,
+    "emerald_ore": 15,
+    "iron_ore": 38,
+    "granite": 38,
+    "diorite": 38,
+    "andesite": 38,
+    "gravel": 38,
+    "stone": 128,
+    "coal_ore": 128,
 }
 
 
 def _find_blocks(body: Body, wanted: np.ndarray) -> list[Cell]:
+    """Up to eight wanted blocks that may be dug. Those that may not are banned as they are met."""
     voxel_map = body.map
     found = []
     others = avoid_players.others(body)
@@ -75,7 +86,12 @@ def _mine(body: Body, cells: list[Cell], deep: bool, tool: str | None) -> Routin
             voxel_map.ban(cell)
         return
     x, y, z = body.cell
-    cell = min(cells, key=lambda c: abs(c[0] - x) + abs(c[2] - z) + abs(c[1] - y - 0.6) / 4 + 3 * (c == (x, y - 1, z)))
+
+    def awkwardness(cell: Cell) -> float:
+        underfoot = 3 if cell == (x, y - 1, z) else 0
+        return abs(cell[0] - x) + abs(cell[2] - z) + abs(cell[1] - y - 0.6) / 4 + underfoot
+
+    cell = min(cells, key=awkwardness)
     body.state = "mining"
     try:
         yield from hands.dig(body, cell, tool)
@@ -101,6 +117,7 @@ def _make_room(body: Body) -> Routine[None]:
 def _dig_for(
     body: Body, option: Collect, sources: list[str], drops: DropTracker, enough: Callable[[], bool]
 ) -> Routine[None]:
+    """Find and dig some kinds of block, over and over, until the option ends."""
     wanted = blocks.any_of(*sources)
     trees = bool(LOG[wanted].all())
     level = _LEVELS.get(sources[0])
@@ -156,7 +173,7 @@ def _spare_best_pickaxe(body: Body, ore: str) -> None:
 
 def _take_back(body: Body, item: str, drops: DropTracker) -> Routine[None]:
     """Pick up blocks that this player placed, such as its crafting table."""
-    wanted = blocks.any_of(item, *["wall_torch"] * (item == "torch"))
+    wanted = blocks.any_of("torch", "wall_torch") if item == "torch" else blocks.any_of(item)
     while cells := [cell for cell in body.map.nearest(wanted, body.cell) if body.map.may_dig(cell)]:
         if body.map.aim(body.eye, cells[0])[0]:
             yield from travel(body, Destination(astar.BESIDE, [at_cell(cells[0])], 2))
@@ -170,6 +187,7 @@ def _take_back(body: Body, item: str, drops: DropTracker) -> Routine[None]:
 
 @ScriptedController.routine(Collect)
 def collect(body: Body, option: Collect) -> Routine[None]:
+    """Pick up what is lying near, and then dig, hunt or farm the item's quickest source."""
     body.keep = option.item
     drops = DropTracker(body, members(option.item))
     goal = body.now.count(option.item) + option.n

@@ -26,6 +26,8 @@ _GRACE = 10
 
 
 def best_weapon(body: Body) -> str | None:
+    """The item held that does the most damage in a given time; None if a bare hand does."""
+
     def rate(item: str) -> float:
         return items.DAMAGE[ITEM[item]] / max(items.COOLDOWN[ITEM[item]], _GRACE)
 
@@ -44,7 +46,7 @@ def _quarry(body: Body, kinds: Collection[str], spared: Collection[int] = ()) ->
     if not mobs and any(kind in ANIMALS for kind in kinds):
         mobs = [mob for mob in now.entities if mob.kind in kinds]
     mobs = [mob for mob in mobs if mob.id not in spared]
-    return min(mobs, key=lambda mob: math.dist(mob.pos, now.pos) - 2 * (mob.kind == "creeper"), default=None)
+    return min(mobs, key=lambda mob: math.dist(mob.pos, now.pos) - (2 if mob.kind == "creeper" else 0), default=None)
 
 
 def _step(body: Body, yaw: float, turning: float) -> int:
@@ -57,6 +59,7 @@ def _step(body: Body, yaw: float, turning: float) -> int:
 
 
 def _footwork(body: Body, mob: VisibleEntity, turning: float) -> int:
+    """The movement keys that keep the right distance from a mob of its kind."""
     toward = bearing(mob.pos[0] - body.x, mob.pos[2] - body.z)
     gap = flat_distance(mob.pos, body.now.pos)
     if mob.kind == "creeper":
@@ -89,8 +92,8 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
     """Fight until the mob, or whichever of its kinds comes nearer, is gone. Returns where it last was."""
     if weapon := best_weapon(body):
         yield from body.hold(weapon)
-    struck = progress = body.now.tick
-    struck -= _GRACE
+    struck = body.now.tick - _GRACE
+    progress = body.now.tick
     nearest = mob.distance
     unseen = 0
     while True:
@@ -103,7 +106,10 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
         seen = next((other for other in now.entities if other.id == mob.id), None)
         mob = seen or mob
         turn = body.face(_middle(mob))
-        unseen = 0 if seen else unseen + (abs(turn.yaw) + abs(turn.pitch) < 8 or not now.masked)
+        if seen:
+            unseen = 0
+        elif abs(turn.yaw) + abs(turn.pitch) < 8 or not now.masked:  # it is not merely out of the camera's view
+            unseen += 1
         if unseen > 2:
             body.monsters.pop(mob.id, None)
             return mob.pos
@@ -129,7 +135,8 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
                 raise Stuck(f"unreachable: cannot get at the {mob.kind}")
             nearest = math.inf
             progress = body.now.tick
-            yield from body.hold(weapon) if weapon and body.now.count(weapon) else ()
+            if weapon and body.now.count(weapon):
+                yield from body.hold(weapon)
             yield body.face(_middle(mob))
         else:
             yield turn._replace(buttons=_footwork(body, mob, turn.yaw))
@@ -137,6 +144,7 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
 
 @ScriptedController.routine(Attack)
 def attack(body: Body, option: Attack) -> Routine[None]:
+    """Look for a mob of the kind, and fight it."""
     reason = f"no {option.target} in sight"
     for _ in range(4):
         # Under `visible` a blow from behind comes from something that has not been seen yet.
@@ -156,6 +164,7 @@ def attack(body: Body, option: Attack) -> Routine[None]:
 
 
 def hunt(body: Body, kinds: list[str], drops: DropTracker) -> Routine[None]:
+    """Find and kill mobs of some kinds, and pick up their drops, until the option ends."""
     spared: set[int] = set()
     signs = np.isin(np.arange(256), [FIRST_ENTITY + ENTITY[kind] for kind in kinds])
     sighted: list[VisibleEntity] = []

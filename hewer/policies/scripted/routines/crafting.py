@@ -12,6 +12,7 @@ from hewer.policies.scripted.routines.stations import go_to_station, open_contai
 
 @ScriptedController.routine(Craft)
 def craft(body: Body, option: Craft) -> Routine[None]:
+    """Craft a batch at a time, at a table if the recipe needs one."""
     while recipe := craftable(body.now, option.item):
         if recipe.table:
             yield from go_to_station(body, "crafting_table")
@@ -25,6 +26,7 @@ def craft(body: Body, option: Craft) -> Routine[None]:
 
 @ScriptedController.routine(Smelt)
 def smelt(body: Body, option: Smelt) -> Routine[None]:
+    """Open a furnace, and keep it loaded until enough has come out."""
     goal = body.now.count(option.result) + option.n
     yield from open_container(body, (yield from go_to_station(body, "furnace", same=option.resumed)))
     while True:

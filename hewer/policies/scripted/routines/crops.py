@@ -43,6 +43,11 @@ def _sow(body: Body, soil: Cell, seed: str, hoe: str) -> Routine[None]:
 
 
 def farm(body: Body, crop: str, drops: DropTracker) -> Routine[None]:
+    """Reap, feed, sow or wait, whichever is next for a crop, until the option ends.
+
+    Raises:
+        OptionFailed: If none grows near, and there is no seed or no hoe.
+    """
     voxel_map = body.map
     seed = SEEDS[crop]
     growing = blocks.any_of(crop)

@@ -35,10 +35,12 @@ class DropTracker:
         return max(abs(x - now.x), abs(z - now.z)) < 1.35 and -0.7 < y - now.y < 2.25
 
     def lying(self) -> int:
+        """How many of the wanted items are known to be on the ground."""
         self.note()
         return sum(drop.amount for drop in self._known.values())
 
     def pick_up(self) -> Routine[None]:
+        """Go for each known drop, nearest first, trying each up to four times."""
         body = self.body
         while self.note():
             drop = min(self._known.values(), key=lambda drop: drop.distance)

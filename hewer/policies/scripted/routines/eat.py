@@ -11,6 +11,7 @@ from hewer.policies.scripted.controller import ScriptedController
 
 @ScriptedController.routine(Eat)
 def eat(body: Body, option: Eat) -> Routine[None]:
+    """Take the food in hand, look at nothing that answers clicks, and hold the use button."""
     yield from body.hold(option.item or best_food(body.now) or "air")
     # With a chest or a field under the crosshair, the click would go to that.
     for _ in range(12):

@@ -23,13 +23,16 @@ Until = Callable[[], bool] | None
 _EARTH = OPAQUE & ~LOG
 _SEA = 63
 _LEG = 28
+"""Blocks in one leg of exploring."""
 _TETHER = 140
+"""Blocks beyond the protected ground at which a player who must come home stops going outward."""
 _WALKED_FOR_ONE_DUG = 8
 _HILL = 8
 """How thick a roof is taken to be, where the player did not dig in from above."""
 
 
 def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
+    """The point some distance from another along a yaw, at the same height."""
     return (
         origin[0] - distance * math.sin(math.radians(yaw)),
         origin[1],
@@ -38,6 +41,7 @@ def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
 
 
 def go_underground(body: Body) -> None:
+    """Note the level of the surface, to climb back to."""
     if body.surface is None:
         body.surface = body.cell[1]
 
@@ -82,6 +86,7 @@ def climb_out(body: Body) -> Routine[None]:
 
 
 def in_open_air(body: Body) -> bool:
+    """Whether the player is above sea level, with no roof and few walls around."""
     x, y, z = body.cell
     around = body.map.box((x - 2, y + 1, z - 2), 5, 8)
     return y >= _SEA - 1 and not _roofed(body) and _EARTH[around].sum() < 6 and (around == AIR).sum() > 30
@@ -113,11 +118,14 @@ def wander(body: Body, until: Until = None) -> Routine[None]:
 
 
 def get_ashore(body: Body) -> Routine[None]:
+    """Walk until out of the water."""
     while body.now.in_water:
         yield from wander(body, lambda: bool(body.now.on_ground and not body.now.in_water))
 
 
-def leave_protected_ground(body: Body, unless: Callable[[], bool] = bool) -> Routine[None]:
+def leave_protected_ground(body: Body, unless: Callable[[], bool] = lambda: False) -> Routine[None]:
+    """Walk until digging is allowed, or until `unless` says that there is no need."""
+
     def out() -> bool:
         return not body.map.is_protected(body.now.pos, 3) or unless()
 
@@ -162,7 +170,8 @@ def scout(body: Body, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[
         if body.now.tick % 5 == 0:
             if found():
                 return
-            signs += filter(None, [glimpse(body, wanted)])
+            if sign := glimpse(body, wanted):
+                signs.append(sign)
     signs = [sign for sign in signs if all(flat_distance(sign, seen) > 14 for seen in body.scouted)]
     if signs:
         sign = min(signs, key=lambda point: flat_distance(point, body.now.pos))
@@ -200,11 +209,13 @@ def _close_in(body: Body, point: Vec, flat: bool, within: float) -> Routine[None
 
 @ScriptedController.routine(GoTo)
 def go_to(body: Body, option: GoTo) -> Routine[None]:
+    """Travel to the option's point."""
     yield from _close_in(body, (option.x, option.y or 0.0, option.z), option.y is None, option.within)
 
 
 @ScriptedController.routine(Explore)
 def explore(body: Body, option: Explore) -> Routine[None]:
+    """Walk leg after leg."""
     if option.heading is not None:
         body.heading = option.heading
     while True:

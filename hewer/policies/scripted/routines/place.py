@@ -25,6 +25,7 @@ from hewer.policies.scripted.routines.block_support import ground_for, takes_roo
 _ARM = 3.5
 """Blocks from which a cell is tried without walking up to it."""
 _WAIT_FOR_ROOM = 100
+"""Ticks to wait for a mob or a player to leave the cell."""
 _FEW = 8
 """So few of an item are not spent on the way to where it is wanted."""
 
@@ -58,6 +59,7 @@ def _objection(body: Body, cell: Cell, item: str) -> str | None:
 
 
 def _cuts_into(cell: Cell, pos: Vec, kind: str) -> bool:
+    """Whether an entity of a kind, standing at a point, overlaps a cell."""
     width, height = SIZES[kind]
     across = max(abs(pos[0] - cell[0] - 0.5), abs(pos[2] - cell[2] - 0.5))
     return across < 0.5 + width / 2 and cell[1] - height < pos[1] < cell[1] + 1
@@ -160,6 +162,7 @@ def _plant(body: Body, item: str) -> Routine[None]:
 
 @ScriptedController.routine(Place)
 def place(body: Body, option: Place) -> Routine[None]:
+    """Put the block in the cell named, on the ground that it needs, or on any floor in reach."""
     item = most_held(body.now, option.item)
     if body.now.count(item) < _FEW:
         body.keep = item

@@ -48,7 +48,10 @@ def _wall_in(body: Body) -> Routine[None]:
 
 @ScriptedController.routine(Shelter)
 def shelter(body: Body, _: Shelter) -> Routine[None]:
-    """Where digging is forbidden it moves on first, since walls built there could not be taken down again."""
+    """Burrow, close the gaps, and wait.
+
+    Where digging is forbidden it moves on first, since walls built there could not be taken down again.
+    """
     reason = ""
     for _attempt in range(5):
         try:

@@ -36,7 +36,14 @@ def _go_back_to(body: Body, block: str) -> Routine[Cell | None]:
 
 
 def go_to_station(body: Body, block: str, same: bool = False) -> Routine[Cell]:
-    """Stand by a crafting table, furnace or chest; with `same`, by the one last used if it can."""
+    """Stand by a crafting table, furnace or chest; with `same`, by the one last used if it can.
+
+    Returns:
+        Its cell.
+
+    Raises:
+        OptionFailed: If none is near, and none is held.
+    """
     cell = (yield from _go_back_to(body, block)) if same else None
     cell = cell or (yield from _find_station(body, block)) or (yield from _go_back_to(body, block))
     if cell is None:
@@ -67,7 +74,7 @@ def _find_station(body: Body, block: str) -> Routine[Cell | None]:
 
 
 def open_container(body: Body, cell: Cell) -> Routine[None]:
-    """If another player may be standing in the way, try from the other sides too."""
+    """Open a chest or a furnace. If another player may be standing in the way, try from the other sides too."""
     for dx, dz in (*blocks.SIDES, (0, 0)):
         try:
             yield from approach(body, cell)

@@ -45,7 +45,12 @@ def burrow(body: Body) -> Routine[None]:
             if cost < NEVER and not FLUID[voxel_map.at(*step)]:
                 onward = (dx, dz) == way or (way == (0, 0) and body.keys_toward(dx, dz) == keys.FORWARD)
                 inward = voxel_map.is_protected((x + 4 * dx, y, z + 4 * dz), 1)
-                choices.append((cost / 4 + 15 * gaps(body, step, unseen=False) - 40 * onward + 200 * inward, step))
+                score = cost / 4 + 15 * gaps(body, step, unseen=False)
+                if onward:
+                    score -= 40
+                if inward:
+                    score += 200
+                choices.append((score, step))
         if not choices:
             break
         step = min(choices)[1]

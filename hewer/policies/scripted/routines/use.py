@@ -20,6 +20,7 @@ from hewer.policies.scripted.routines.tunnels import prospect
 
 
 def _scoop(body: Body, cell: Cell) -> Routine[None]:
+    """Fill a bucket from a cell of water or lava."""
     x, y, z = cell
     if body.map.is_protected(at_cell(cell)):
         raise Stuck("that is protected")
@@ -49,12 +50,14 @@ def _use_block(body: Body, cell: Cell, item: str | None) -> Routine[None]:
         yield from place.put(body, (cell[0], cell[1] + 1, cell[2]), item, on_floor=True)
     else:
         yield from approach(body, cell)
-        yield from body.hold(item) if item else ()
+        if item:
+            yield from body.hold(item)
         yield from hands.use_block(body, cell)
 
 
 @ScriptedController.routine(Use)
 def use(body: Body, option: Use) -> Routine[None]:
+    """Try one target after another, going to look for one if none is known."""
     item = most_held(body.now, option.item) if option.item else None
     wanted = blocks.any_of(option.target) & ~(FLUID & (VARIANT > 0))
     reason = ""
@@ -66,7 +69,8 @@ def use(body: Body, option: Use) -> Routine[None]:
         yield from journeys.leave_protected_ground(body)
     for _ in range(40):
         if option.target in ANIMALS:
-            yield from body.hold(item) if item else ()
+            if item:
+                yield from body.hold(item)
             yield from walk_up_to(body, option.target, 2.5)
             yield Action(keys.USE)
             yield NOOP
