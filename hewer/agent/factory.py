@@ -119,5 +119,8 @@ def _check_fit(planner: Planner, controller: Controller, mode: str, codec: Codec
         raise HewerError(f"{called} needs obs to be one of {modes}, and this env gives {mode}")
     if controller.needs_commands and not codec.has_commands:
         raise HewerError(f"{called} gives inventory commands, for which actions={codec.name!r} has no room")
+    if isinstance(planner.required_options, str):
+        names = planner.required_options
+        raise HewerError(f"{planner.name}.required_options must be a list of names, not one string; write ({names!r},)")
     if missing := set(planner.required_options) - set(controller.options):
         raise HewerError(f"the planner needs {', '.join(sorted(missing))}, which {called} cannot do")

@@ -15,6 +15,7 @@ import hewer
 from hewer.core.errors import HewerError
 from hewer.policies.visual import VPTActor, VPTPolicy, load_released
 from hewer.policies.visual.released import VPTController, resized
+from hewer.testing.controllers import check_controller
 
 REFERENCE = json.loads((Path(__file__).parents[2] / "reference/vpt_forward.json").read_text())
 META, CONFIG, STEPS = REFERENCE["meta"], REFERENCE["config"], REFERENCE["steps"]
@@ -132,6 +133,11 @@ def test_a_released_policy_acts_in_any_format_and_at_any_size(released, actions)
     for player in (agent, actor) * 3:
         obs = env.step(player.act(obs))[0]
     assert not agent.done and env.unwrapped.truth.pos != info["mission"].home
+
+
+@pytest.mark.slow
+def test_the_vpt_controller_passes_its_checker(released):
+    assert check_controller({"kind": "vpt", "weights": released[0]}, size=(36, 64), ticks=1) is None
 
 
 @pytest.mark.parametrize("size", [(64, 64), (128, 128), (360, 480)])
