@@ -1,5 +1,6 @@
 """What to try next: the tasks in hand, those done, and those put off. Its whole state is plain JSON."""
 
+import math
 import random
 import re
 from collections.abc import Callable, Sequence
@@ -8,7 +9,7 @@ from typing import Any
 
 from hewer.core import rules
 from hewer.lifelong import facts
-from hewer.lifelong.mind import Mind, Prospects, Situation, Task
+from hewer.lifelong.mind import LearningTask, Mind, Prospects, Situation
 from hewer.llm.client import NoAnswer
 from hewer.programs.embedding import Embed
 from hewer.programs.library import Library
@@ -23,6 +24,8 @@ _RECENT_BLOCKS = 24
 
 @dataclass
 class Progress:
+    """How far an exploration has come. It is saved after each iteration."""
+
     iteration: int = 0
     held: list[str] = field(default_factory=list)
     """Every item that the HUD has shown, in order."""
@@ -37,14 +40,27 @@ class Progress:
 
 
 class Curriculum:
-    """`read` makes a `Task` of words. With no `library`, a need is met only by holding the item."""
+    """Keeps the agenda of tasks.
+
+    Args:
+        progress: The state, which is changed in place.
+        mind: What proposes tasks and splits them.
+        read: Reads a task from its words.
+        library: The skills. With none, a need is met only by holding the item.
+        embed: Turns sentences into vectors, by which two wordings of one task are told.
+    """
 
     def __init__(
-        self, progress: Progress, mind: Mind, read: Callable[[str], Task], library: Library | None, embed: Embed
+        self, progress: Progress, mind: Mind, read: Callable[[str], LearningTask], library: Library | None, embed: Embed
     ) -> None:
-        self.progress, self._mind, self._read, self._library, self._embed = progress, mind, read, library, embed
+        self.progress = progress
+        self._mind = mind
+        self._read = read
+        self._library = library
+        self._embed = embed
 
     def saw(self, blocks: Sequence[str]) -> None:
+        """Remember the kinds of block that are near now."""
         self.progress.seen = list(dict.fromkeys([*blocks, *self.progress.seen]))[: len(blocks) + _RECENT_BLOCKS]
 
     def _same(self, a: str, b: str) -> bool:
@@ -59,6 +75,7 @@ class Curriculum:
         return [entry["text"] for entry in self.progress.failed if entry["until"] > self.progress.iteration]
 
     def objection(self, text: str, now: Situation) -> str | None:
+        """Why a task should not be taken up, or None."""
         if any(self._same(text, other) for other in self._put_off()):
             return "has failed, and is put off; propose something else"
         items = self._read(text).items
@@ -67,35 +84,46 @@ class Curriculum:
         return None
 
     def prospects(self, now: Situation) -> Prospects:
-        past, put_off = self.progress, self._put_off()
+        """What the mind is told when it is to propose a task."""
+        progress = self.progress
+        put_off = self._put_off()
         barred = {item for text in put_off for name in self._read(text).items for item in rules.members(name)}
-        recipes, finds = facts.recipes_open(past.held), facts.finds([*now.blocks, *now.entities], past.held)
-        lists = ([item for item in found if item not in barred] for found in (recipes, finds))
-        fresh = [item for item in facts.ITEMS if item not in past.held and item not in barred]
-        return Prospects(now, past.held, past.completed, put_off, *lists, open_items=fresh)  # type: ignore[misc]
+        finds = facts.finds([*now.blocks, *now.entities], progress.held)
+        return Prospects(
+            situation=now,
+            held=progress.held,
+            completed=progress.completed,
+            failed=put_off,
+            recipes=[item for item in facts.recipes_open(progress.held) if item not in barred],
+            finds=[item for item in finds if item not in barred],
+            open_items=[item for item in facts.ITEMS if item not in progress.held and item not in barred],
+        )
 
     def begin(self, text: str, by: str, depth: int = 0) -> None:
+        """Put a task on top of the agenda. `by` is who set it, for the log."""
         self.progress.agenda.append({"text": text, "by": by, "depth": depth, "splits": 0, "round": 0, "feedback": None})
 
     def propose(self, now: Situation) -> None:
+        """Take up the task that the mind proposes."""
         self.begin(self._mind.propose(self.prospects(now), lambda text: self.objection(text, now)), "curriculum")
 
     def draw(self, seed: int, now: Situation) -> None:
-        """In place of a curriculum: any new item at all."""
+        """Take up any new item at random, as the ablation with no curriculum does."""
         if not (fresh := self.prospects(now).open_items):
             raise NoAnswer("every item has been held or put off")
         self.begin(f"get {random.Random(f'{seed} {self.progress.iteration}').choice(fresh)}", "chance")
 
-    def lacking(self, task: Task, now: Situation) -> dict[str, int]:
+    def lacking(self, task: LearningTask, now: Situation) -> dict[str, int]:
         """What a task needs that is not held and that no skill gets, with how many to be holding."""
         return {item: n for item, n in self._unskilled(task, now).items() if rules.count(now.inventory, item) < n}
 
-    def _unskilled(self, task: Task, now: Situation) -> dict[str, int]:
+    def _unskilled(self, task: LearningTask, now: Situation) -> dict[str, int]:
         """What a task needs that no skill gets, in the order in which to get it."""
         needs = {}
         for fact, n in ((found, n) for item, n in task.items.items() if (found := facts.fact(item))):
+            lots = math.ceil(max(n - rules.count(now.inventory, fact.item), 1) / fact.lot)
             for need in fact.needs:
-                wanted = need.each * -(-max(n - rules.count(now.inventory, fact.item), 1) // fact.lot) or 1
+                wanted = need.each * lots or 1
                 if self._library is None or not self._library.giving(need.item):
                     needs[need.item] = wanted
         return needs
@@ -148,18 +176,19 @@ class Curriculum:
         return self.objection(entry["text"], now) is not None
 
     def succeeded(self) -> None:
-        past = self.progress
-        text = past.agenda.pop()["text"]
-        past.completed = [other for other in past.completed if other != text] + [text]
-        past.failed = [entry for entry in past.failed if not self._same(entry["text"], text)]
+        """Mark the task in hand as done."""
+        progress = self.progress
+        text = progress.agenda.pop()["text"]
+        progress.completed = [other for other in progress.completed if other != text] + [text]
+        progress.failed = [entry for entry in progress.failed if not self._same(entry["text"], text)]
 
     def failed(self) -> None:
-        """The tasks that it was a part of fail with it."""
-        past = self.progress
-        for entry in [other for other in past.agenda[:-1] if other["splits"]] + past.agenda[-1:]:
-            known = next((other for other in past.failed if self._same(other["text"], entry["text"])), None)
+        """Put off the task in hand, and the tasks that it was a part of."""
+        progress = self.progress
+        for entry in [other for other in progress.agenda[:-1] if other["splits"]] + progress.agenda[-1:]:
+            known = next((other for other in progress.failed if self._same(other["text"], entry["text"])), None)
             if known is None:
-                past.failed.append(known := {"text": entry["text"], "times": 0})
-            known["until"] = past.iteration + FIRST_PAUSE * 2 ** known["times"]
+                progress.failed.append(known := {"text": entry["text"], "times": 0})
+            known["until"] = progress.iteration + FIRST_PAUSE * 2 ** known["times"]
             known["times"] += 1
-        past.agenda.clear()
+        progress.agenda.clear()

@@ -15,6 +15,8 @@ _DEEP = ("diamond", "gold_ore", "redstone", "emerald")
 
 
 class Need(NamedTuple):
+    """An ingredient, a tool or a station."""
+
     item: str
     each: int = 0
     """How many a lot uses up; 0 for a thing that is only wanted at hand."""
@@ -24,12 +26,15 @@ class Need(NamedTuple):
 
 
 class Fact(NamedTuple):
+    """How one item is got."""
+
     item: str
     how: str
     """collect, craft, smelt or use."""
     what: str
     """The block, mob or input."""
     lot: int
+    """How many are got at a time."""
     needs: tuple[Need, ...]
     """In an order in which getting one does not use up another."""
 
@@ -52,13 +57,18 @@ def _depth(item: str) -> int:
 
 @cache
 def fact(item: str) -> Fact | None:
+    """The best way to get an item, or None if there is no way."""
     source = _source(item)
     if source is None:
         return None
-    gathered, charring = source.how in ("mine", "hunt", "farm"), item == "charcoal"
+    gathered = source.how in ("mine", "hunt", "farm")
+    charring = item == "charcoal"
     needs = [Need("log" if charring else _PLAIN.get(name, name), n) for name, n in source.consumes.items()]
-    needs += [Need(tool) for tool in source.tools] + [Need("coal")] * (source.how == "smelt")
-    needs += [Need("stone_pickaxe")] * (item in _DEEP)  # to tunnel with
+    needs += [Need(tool) for tool in source.tools]
+    if source.how == "smelt":
+        needs.append(Need("coal"))
+    if item in _DEEP:
+        needs.append(Need("stone_pickaxe"))  # to tunnel with
     lot = _LOGS_A_TRIP if item == "log" else 1 if gathered else int(source.gives)
     what = "log" if charring else item if item in GROUPS or source.how == "craft" else source.what
     needs.sort(key=lambda need: -_depth(need.item))
@@ -84,7 +94,7 @@ def recipes_open(held: Collection[str]) -> list[str]:
 
 
 def finds(seen: Iterable[str], held: Collection[str]) -> list[str]:
-    """What has never been held, and some blocks and mobs give to tools that have."""
+    """The new items that some blocks and mobs would give, with the tools that have been held."""
     there = set(seen)
     ways = (way for way in SOURCES if way.how in ("mine", "hunt") and way.what in there and way.gives >= 0.05)
     given = (way.item for way in ways if all(_known(tool, held) for tool in way.tools))

@@ -1,6 +1,6 @@
 """The loop: take a task, write a program, run it, judge it, keep it or try again, and mend what is broken."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +10,7 @@ from hewer.core.errors import HewerError, SetupError
 from hewer.core.percept import Percept
 from hewer.lifelong import chores, facts
 from hewer.lifelong.curriculum import Curriculum, Progress
-from hewer.lifelong.mind import Assignment, Feedback, Mind, Situation, Task, Verdict
+from hewer.lifelong.mind import Feedback, LearningTask, Mind, ProgramRequest, Situation, Verdict
 from hewer.llm.client import NoAnswer
 from hewer.llm.reasoning import without_thinking
 from hewer.programs import embedding
@@ -23,7 +23,9 @@ from hewer.programs.source import Program, program_in
 _CHORE_PAUSE = 5
 
 
-class Played(NamedTuple):
+class ProgramResult(NamedTuple):
+    """What came of running a program."""
+
     attempts: list[Attempt]
     ending: Attempt
     printed: str
@@ -33,136 +35,196 @@ class Played(NamedTuple):
     """The world's verdict on the task, if it can give one."""
 
 
-class Life(Protocol):
-    """The player in its world. It is all that the learner can touch."""
+class Executor(Protocol):
+    """Runs programs in the world. It is all that the learner can touch."""
 
     now: Percept
     can_rehearse: bool
 
-    def read(self, text: str) -> Task: ...
+    def read(self, text: str) -> LearningTask:
+        """A task from its words, with the items that the world can check."""
 
-    def play(self, program: Program, task: Task, skills: Lookup) -> Played: ...
+    def play(self, program: Program, task: LearningTask, skills: Lookup) -> ProgramResult:
+        """Run a program to its end."""
 
-    def rehearse(self, program: Program, task: Task, skills: Lookup) -> Played:
+    def rehearse(self, program: Program, task: LearningTask, skills: Lookup) -> ProgramResult:
         """Play in a copy of the world as it was before the latest `play`."""
 
 
 @dataclass(frozen=True)
-class Method:
-    rounds: int = 4
-    library: bool = True
-    curriculum: bool = True
-    critic: bool = True
-    tasks: tuple[str, ...] = ()
-    seed: int = 0
+class LearnerSettings:
+    """The keys of an exploration's config that the learner reads."""
+
+    rounds: int
+    library: bool
+    curriculum: bool
+    critic: bool
+    tasks: tuple[str, ...]
+    seed: int
 
 
 class Learner:
-    def __init__(self, life: Life, mind: Mind, library: Library, method: Method, progress: Progress) -> None:
-        self._life, self._mind, self._library, self._method, self.progress = life, mind, library, method, progress
-        known = library if method.library else None
-        self._curriculum = Curriculum(progress, mind, life.read, known, embedding.embed)
-        self._skills: Lookup = library.callee if method.library else lambda _: None
-        self._hold(life.now.inventory)
+    """Learns skills, one iteration at a time.
 
-    def _hold(self, shown: Any) -> None:
+    Args:
+        executor: What runs its programs.
+        mind: What proposes, writes and judges.
+        library: Where its skills are kept.
+        settings: Its number of rounds, its ablations and any tasks of the user's.
+        progress: How far it has come, which is changed in place.
+    """
+
+    def __init__(
+        self, executor: Executor, mind: Mind, library: Library, settings: LearnerSettings, progress: Progress
+    ) -> None:
+        self._executor = executor
+        self._mind = mind
+        self._library = library
+        self._settings = settings
+        self.progress = progress
+        known = library if settings.library else None
+        self._curriculum = Curriculum(progress, mind, executor.read, known, embedding.embed)
+        self._skills: Lookup = library.callee if settings.library else lambda _: None
+        self._note_held(executor.now.inventory)
+
+    def _note_held(self, shown: Iterable[str]) -> None:
         self.progress.held = list(dict.fromkeys([*self.progress.held, *shown]))
 
     def _situation(self) -> Situation:
-        now = self._life.now
-        near, worn = blocks_shown(now), now.obs["item_ids"][items.SLOTS :].tolist()
+        now = self._executor.now
+        near = blocks_shown(now)
+        worn = now.obs["item_ids"][items.SLOTS :].tolist()
         self._curriculum.saw(near)
         mobs = [seen.kind for seen in sorted(now.entities, key=lambda seen: seen.distance) if seen.kind != "item"]
         equipment = [item for item in (now.held, *(rules.ITEMS[n] for n in worn)) if item != "air"]
-        vitals = (now.biome, now.time, now.health, now.food, now.cell, equipment, now.inventory)
-        return Situation(*vitals, near, self.progress.seen[len(near) :], list(dict.fromkeys(mobs)))
+        return Situation(
+            biome=now.biome,
+            time=now.time,
+            health=now.health,
+            food=now.food,
+            position=now.cell,
+            equipment=equipment,
+            inventory=now.inventory,
+            blocks=near,
+            earlier_blocks=self.progress.seen[len(near) :],
+            entities=list(dict.fromkeys(mobs)),
+        )
 
     def _settle_task(self, now: Situation) -> bool:
         """Have a task in hand that is not to be split further. Returns False when the user's own have run out."""
-        past, method, curriculum = self.progress, self._method, self._curriculum
+        progress = self.progress
+        settings = self._settings
+        curriculum = self._curriculum
         while True:
-            if past.agenda:
+            if progress.agenda:
                 if curriculum.needless(now):
-                    past.agenda.pop()
-                elif not (method.curriculum and curriculum.split(now)):
+                    progress.agenda.pop()
+                elif not (settings.curriculum and curriculum.split(now)):
                     return True
-            elif method.tasks:
-                if past.given == len(method.tasks):
+            elif settings.tasks:
+                if progress.given == len(settings.tasks):
                     return False
-                curriculum.begin(method.tasks[past.given], "user")
-                past.given += 1
-            elif method.curriculum:
+                curriculum.begin(settings.tasks[progress.given], "user")
+                progress.given += 1
+            elif settings.curriculum:
                 curriculum.propose(now)
             else:
-                curriculum.draw(method.seed, now)
+                curriculum.draw(settings.seed, now)
 
     def iterate(self, last_chore: int) -> dict[str, Any] | None:
-        """One round of one task, as a row for the log; None if there are no more tasks."""
-        past, now = self.progress, self._situation()
-        if past.iteration - last_chore >= _CHORE_PAUSE and (chore := chores.chore(self._life.now)):
-            played = self._life.play(chore, Task(chores.TASK), self._skills)
-            self._hold(played.held)
+        """Play one round of one task.
+
+        Args:
+            last_chore: The iteration in which spare items were last put away.
+
+        Returns:
+            A row for the log, or None if there are no more tasks.
+
+        Raises:
+            NoAnswer: If the mind can propose no task.
+        """
+        progress = self.progress
+        now = self._situation()
+        if progress.iteration - last_chore >= _CHORE_PAUSE and (chore := chores.chore(self._executor.now)):
+            played = self._executor.play(chore, LearningTask(chores.TASK), self._skills)
+            self._note_held(played.held)
             row = {"task": chores.TASK, "by": "chore", "round": 1, "code": chore.code, "error": played.ending.reason}
             row |= {"success": not played.ending.reason, "world": None, "critic": None, "changes": []}
         elif self._settle_task(now):
-            row = self._attempt(past.agenda[-1], now)
+            row = self._attempt(progress.agenda[-1], now)
         else:
             return None
-        past.iteration += 1
-        return {"iteration": past.iteration, **row, "skills": len(self._library), "calls": self._mind.account()}
+        progress.iteration += 1
+        return {
+            "iteration": progress.iteration,
+            **row,
+            "skills": len(self._library),
+            "calls": [],
+            **self._mind.log_fields(),
+        }
 
-    def _assignment(self, task: Task, now: Situation, last: Feedback | None) -> Assignment:
+    def _program_request(self, task: LearningTask, now: Situation, last: Feedback | None) -> ProgramRequest:
         own = [found for item in task.items if (found := facts.fact(item))]
         needed = list(dict.fromkeys(need.item for fact in own for need in fact.needs))
         skills: list[Skill] = []
-        if self._method.library:
+        if self._settings.library:
             skills = self._library.search(" ".join([task.text, *([last.error, last.critique] if last else [])]))
             skills += filter(None, map(self._library.giving, needed))
-        return Assignment(task, now, [*own, *filter(None, map(facts.fact, needed))], ranked(skills), last)
+        return ProgramRequest(task, now, [*own, *filter(None, map(facts.fact, needed))], ranked(skills), last)
 
     def _attempt(self, entry: dict[str, Any], before: Situation) -> dict[str, Any]:
-        task, method, changes = self._life.read(entry["text"]), self._method, []
+        task = self._executor.read(entry["text"])
+        settings = self._settings
         entry["round"] += 1
-        assignment = self._assignment(task, before, entry["feedback"] and Feedback(**entry["feedback"]))
-        reply, program, played = "", None, None
+        request = self._program_request(task, before, entry["feedback"] and Feedback(**entry["feedback"]))
+        reply = ""
+        program = None
+        played = None
         try:
-            program = program_in(reply := self._mind.write(assignment))
+            reply = self._mind.write(request)
+            program = program_in(reply)
             if program.needs_arguments:
                 raise HewerError(f"give every parameter of {program.name} a default, so that it can be called")
-            played = self._life.play(program, task, self._skills)
+            played = self._executor.play(program, task, self._skills)
         except (HewerError, NoAnswer) as error:
             if isinstance(error, HewerError) and type(error) is not HewerError:
                 raise
             feedback = Feedback(without_thinking(reply)[-2000:], str(error))
-        verdict, success = None, False
+        verdict = None
+        success = False
+        changes: list[str] = []
         if program and played:
-            self._hold(played.held)
+            self._note_held(played.held)
             after = self._situation()
             gained = {item: n - before.inventory.get(item, 0) for item, n in after.inventory.items()}
             gained = {item: n for item, n in gained.items() if n > 0}
             feedback = Feedback(program.code, played.ending.reason, played.printed, gained)
-            if method.critic:
+            if settings.critic:
                 with suppress(NoAnswer):
                     verdict = self._mind.judge(task, after, feedback)
                 feedback = replace(feedback, critique=verdict.critique if verdict else "")
             success = self._decide(played, verdict)
-            changes = self._learn(program, task, played, success, after) if method.library else []
+            changes = self._learn(program, task, played, success, after) if settings.library else []
         row = {"task": task.text, "by": entry["by"], "round": entry["round"], **asdict(feedback), "success": success}
         row |= {"world": played and played.done, "critic": verdict and verdict.success, "changes": changes}
         entry["feedback"] = asdict(feedback)
         if success:
             self._curriculum.succeeded()
-        elif entry["round"] >= method.rounds:
+        elif entry["round"] >= settings.rounds:
             self._curriculum.failed()
         return row
 
-    def _decide(self, played: Played, verdict: Verdict | None) -> bool:
-        if not self._method.critic:
+    def _decide(self, played: ProgramResult, verdict: Verdict | None) -> bool:
+        if not self._settings.critic:
             return not played.ending.reason
         return bool(verdict and verdict.success) if played.done is None else played.done
 
-    def _learn(self, program: Program, task: Task, played: Played, success: bool, now: Situation) -> list[str]:
-        library, attempts, changes = self._library, played.attempts, []
+    def _learn(
+        self, program: Program, task: LearningTask, played: ProgramResult, success: bool, now: Situation
+    ) -> list[str]:
+        library = self._library
+        attempts = played.attempts
+        changes = []
         # A program that had nothing to do, or that reached the goal and then went wrong, has not been verified.
         sound = played.ending.result == "succeeded" or (played.ending.result in ("failed", "unmet") and played.done)
         if success and sound:
@@ -173,23 +235,25 @@ class Learner:
             changes.append(f"kept {skill.name}, version {skill.version}")
         changes += library.record(attempts)
         for skill, error in broken(library, attempts):
-            changes.append(self._repair(skill, error, now, lambda skills: self._life.rehearse(program, task, skills)))
+            changes.append(
+                self._repair(skill, error, now, lambda skills: self._executor.rehearse(program, task, skills))
+            )
         return changes
 
-    def _repair(self, skill: Skill, error: str, now: Situation, rehearse: Callable[[Lookup], Played]) -> str:
-        task = self._life.read(f"get {skill.gives}") if skill.gives else Task(skill.description)
-        assignment = replace(self._assignment(task, now, Feedback(skill.code, error)), repair=True)
+    def _repair(self, skill: Skill, error: str, now: Situation, rehearse: Callable[[Lookup], ProgramResult]) -> str:
+        task = self._executor.read(f"get {skill.gives}") if skill.gives else LearningTask(skill.description)
+        request = replace(self._program_request(task, now, Feedback(skill.code, error)), repair=True)
         try:
-            fix = fix_of(skill, self._mind.write(assignment))
+            fix = fix_of(skill, self._mind.write(request))
         except SetupError:
             raise
         except (HewerError, NoAnswer) as cause:
             return f"no fix for {skill.name}: {cause}"
         state = "trial"
-        if self._life.can_rehearse:
+        if self._executor.can_rehearse:
             played = rehearse(lambda name: Callee(fix) if name == skill.name else self._skills(name))
             results = {attempt.result for attempt in played.attempts[:-1] if attempt.name == skill.name}
             passed = "succeeded" in results and results <= {"succeeded", "idle"} and played.done is not False
             state = "verified" if passed else "rejected"
         self._library.add(fix, skill.description, skill.gives, self._mind.name, state)
-        return f"a fix of {skill.name} is " + {"trial": "on trial"}.get(state, f"{state} from the snapshot")
+        return f"a fix of {skill.name} is " + ("on trial" if state == "trial" else f"{state} from the snapshot")

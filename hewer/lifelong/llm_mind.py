@@ -10,7 +10,7 @@ from hewer.core.provenance import Provenance
 from hewer.core.settings import settings_from
 from hewer.lifelong import prompts
 from hewer.lifelong.facts import Fact
-from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
+from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, ProgramRequest, Prospects, Situation, Verdict
 from hewer.llm.config import LLMConfig
 from hewer.llm.formats import answer_in, object_schema, objects_in
 from hewer.llm.model import Phrase, Reply, Request
@@ -32,7 +32,7 @@ def _field(reply: Reply, key: str) -> tuple[Any, dict[str, Any]]:
     return (found[-1][key], found[-1]) if found else (text, {})
 
 
-def _a_task(value: Any) -> str:
+def _checked_task(value: Any) -> str:
     if not isinstance(value, str) or not 0 < len(value := " ".join(value.split())) <= 200 or "{" in value:
         raise HewerError("a task is one short line of words")
     return value
@@ -51,21 +51,23 @@ class ModelMind(Mind):
         self.model = self._client.model
         self._client.reset()
         self._records: list[dict[str, Any]] = []
-        self._before: Mapping[str, float] = {}
         self.name = f"llm ({self.model.name})"
-        self.assists = ["game facts in prompts"] + ["proposals held to new items"] * self.model.takes_phrases
+        self.assists = ["game facts in prompts"]
+        if self.model.takes_phrases:
+            self.assists.append("proposals held to new items")
 
     def _ask(
         self,
         role: str,
-        tell: Callable[[bool], str],
+        user_prompt: Callable[[bool], str],
         read: Callable[[Reply], T],
         phrases: Sequence[Phrase] = (),
         like: str = "",
     ) -> T:
         def compose(full: bool) -> Request:
-            system, small = prompts.instructions(role, full), self.model.takes_phrases
-            messages = [{"role": "system", "content": system}, {"role": "user", "content": tell(full)}]
+            system = prompts.instructions(role, full)
+            small = self.model.takes_phrases
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": user_prompt(full)}]
             most = _BRIEF_TOKENS[role] if small and not full else self._client.max_tokens
             schema = None if small else _SCHEMAS.get(role)
             return Request(messages, schema, phrases if small else (), max_tokens=most, like=like)
@@ -75,9 +77,9 @@ class ModelMind(Mind):
         self._client.record["role"] = role
         return self._client.ask(compose, read)
 
-    def propose(self, prospects: Prospects, objection: Any) -> str:
+    def propose(self, prospects: Prospects, objection: Objection) -> str:
         def read(reply: Reply) -> str:
-            text = _a_task(_field(reply, "task")[0])
+            text = _checked_task(_field(reply, "task")[0])
             if reason := objection(text):
                 raise HewerError(f"{text!r} {reason}")
             return text
@@ -85,21 +87,21 @@ class ModelMind(Mind):
         phrases = [Phrase(f"get {item}") for item in prospects.open_items]
         return self._ask("propose", partial(prompts.proposing, prospects), read, phrases)
 
-    def split(self, task: Task, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
+    def split(self, task: LearningTask, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
         def read(reply: Reply) -> list[str]:
             tasks = _field(reply, "tasks")[0]
             tasks = tasks.splitlines() if isinstance(tasks, str) else tasks
             if not isinstance(tasks, list):
                 raise HewerError("tasks must be a list")
-            return [_a_task(text) for text in tasks if text != ""]
+            return [_checked_task(text) for text in tasks if text != ""]
 
         return self._ask("split", partial(prompts.splitting, task, facts, lacking), read)
 
-    def write(self, assignment: Assignment) -> str:
-        like = "".join(skill.code for skill in assignment.skills[::-1])
-        return self._ask("write", partial(prompts.writing, assignment), lambda reply: reply.text, like=like)
+    def write(self, request: ProgramRequest) -> str:
+        like = "".join(skill.code for skill in request.skills[::-1])
+        return self._ask("write", partial(prompts.writing, request), lambda reply: reply.text, like=like)
 
-    def judge(self, task: Task, situation: Situation, feedback: Feedback) -> Verdict:
+    def judge(self, task: LearningTask, situation: Situation, feedback: Feedback) -> Verdict:
         def read(reply: Reply) -> Verdict:
             success, whole_answer = _field(reply, "success")
             if isinstance(success, bool):
@@ -110,23 +112,19 @@ class ModelMind(Mind):
 
         return self._ask("judge", partial(prompts.judging, task, situation, feedback), read)
 
-    def account(self) -> list[dict[str, Any]]:
+    def log_fields(self) -> dict[str, Any]:
         records, self._records = self._records, []
         # The instructions are the same in every call, and a long run would store them thousands of times.
-        return [record | {"prompt": record["prompt"][1:]} for record in records]
+        return {"calls": [record | {"prompt": record["prompt"][1:]} for record in records]}
 
     def metrics(self) -> dict[str, float]:
-        budgeted = ("model_calls", "tokens_in", "tokens_out", "cost")
-        own = self._client.metrics()
-        return {key: round(n + self._before.get(key, 0) * (key not in budgeted), 6) for key, n in own.items()}
+        return self._client.metrics()
 
     def provenance(self) -> Provenance:
-        told = [
+        fixed = [
             prompts.instructions(role, full) for full in (self._client.begins_full, False) for role in _BRIEF_TOKENS
         ]
-        return self._client.provenance([*told, str(_SCHEMAS)])
+        return self._client.provenance([*fixed, str(_SCHEMAS)])
 
     def resume(self, metrics: Mapping[str, float]) -> None:
-        budget, self._before = self._client.budget, metrics
-        spent = (int(metrics.get(key, 0)) for key in ("model_calls", "tokens_in", "tokens_out"))
-        budget.calls, budget.tokens_in, budget.tokens_out = spent
+        self._client.resume(metrics)

@@ -1,32 +1,39 @@
-"""What the learner asks of whatever does its thinking, and what it tells it."""
+"""The mind, which proposes tasks, writes programs and judges them, and the records that the learner gives it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from hewer.core.provenance import Provenance
 from hewer.core.registry import Registry
+from hewer.core.roles import Part
 from hewer.lifelong.facts import Fact
 from hewer.programs.library import Skill
 
+Objection = Callable[[str], str | None]
+"""Says why a task would be refused, if it would."""
 
-class Task(NamedTuple):
+
+class LearningTask(NamedTuple):
+    """A task in words, such as "get 3 iron_ore"."""
+
     text: str
     items: Mapping[str, int] = {}
     """What must be held at its end, if that is all that it asks. The world can check such a task."""
 
     @property
     def item(self) -> str | None:
+        """Its item, if it asks for exactly one."""
         return next(iter(self.items)) if len(self.items) == 1 else None
 
     @property
     def n(self) -> int | None:
+        """How many of that item it asks for."""
         return self.items[self.item] if self.item else None
 
 
 @dataclass(frozen=True)
 class Situation:
-    """It is made from observations alone."""
+    """The player's state, made from observations alone."""
 
     biome: str = "forest"
     time: int = 0
@@ -42,7 +49,7 @@ class Situation:
 
 @dataclass(frozen=True)
 class Prospects:
-    """For choosing a task."""
+    """What a mind is told when it is to propose a task."""
 
     situation: Situation
     held: Sequence[str]
@@ -57,7 +64,7 @@ class Prospects:
 
 @dataclass(frozen=True)
 class Feedback:
-    """What came of a round."""
+    """What came of one attempt at a task."""
 
     code: str
     error: str = ""
@@ -67,10 +74,10 @@ class Feedback:
 
 
 @dataclass(frozen=True)
-class Assignment:
-    """For writing a program."""
+class ProgramRequest:
+    """What a mind is told when it is to write a program."""
 
-    task: Task
+    task: LearningTask
     situation: Situation
     facts: Sequence[Fact]
     skills: Sequence[Skill]
@@ -81,46 +88,49 @@ class Assignment:
 
 
 class Verdict(NamedTuple):
+    """The critic's judgement of an attempt, with advice for the next."""
+
     success: bool
     critique: str = ""
 
 
-class Mind:
-    """Subclass this to bring your own. A method may raise `hewer.llm.client.NoAnswer`."""
+class Mind(Part):
+    """Does the learner's thinking. Subclass it to bring your own.
 
-    name = "custom"
-    assists: Sequence[str] = ()
+    Any of its four main methods may raise `hewer.llm.client.NoAnswer`.
+    """
 
-    def propose(self, prospects: Prospects, objection: Any) -> str:
-        """The next task, in words. `objection(text)` says why one would be refused, if it would."""
+    def propose(self, prospects: Prospects, objection: Objection) -> str:
+        """The next task, in words. It should be one to which there is no `objection`."""
         raise NotImplementedError
 
-    def split(self, task: Task, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
-        """The tasks to do before a hard one."""
+    def split(self, task: LearningTask, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
+        """The tasks to do before a hard one.
+
+        Args:
+            task: The hard task.
+            facts: How the items that it names are got.
+            lacking: What it needs that is not held and that no skill gets, with how many to be holding.
+        """
         raise NotImplementedError
 
-    def write(self, assignment: Assignment) -> str:
-        """A reply that holds a function."""
+    def write(self, request: ProgramRequest) -> str:
+        """Text that holds a Python function for the task, perhaps in a fenced block."""
         raise NotImplementedError
 
-    def judge(self, task: Task, situation: Situation, feedback: Feedback) -> Verdict:
+    def judge(self, task: LearningTask, situation: Situation, feedback: Feedback) -> Verdict:
+        """Whether an attempt did its task, given the situation after it."""
         raise NotImplementedError
 
-    def account(self) -> list[dict[str, Any]]:
-        """Its dealings with a model since this was last asked."""
-        return []
-
-    def metrics(self) -> dict[str, float]:
-        return {}
-
-    def provenance(self) -> Provenance:
-        """Any weights, prompts and servers, for the run's fingerprint."""
-        return Provenance()
+    def log_fields(self) -> dict[str, Any]:
+        """What to add to an iteration's line in the log. `calls` is its calls to a model since it was last asked."""
+        return {"calls": []}
 
     def resume(self, metrics: Mapping[str, float]) -> None:
-        """Take up the counts of an earlier sitting."""
+        """Go on counting from the metrics that were saved with the run."""
 
 
+Task, Assignment = LearningTask, ProgramRequest  # until hewer.train.llm.lifelong_data has moved
 MINDS: Registry[Mind] = Registry("mind", "hewer.lifelong.mind:Mind")
 MINDS.register("hewer.lifelong.llm_mind:ModelMind", name="llm")
 MINDS.register("hewer.lifelong.rules:RuleMind", name="rules")

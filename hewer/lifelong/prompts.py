@@ -6,7 +6,7 @@ from typing import Any
 from hewer.core import rules
 from hewer.core.options import described
 from hewer.lifelong.facts import Fact
-from hewer.lifelong.mind import Assignment, Feedback, Prospects, Situation, Task
+from hewer.lifelong.mind import Feedback, LearningTask, ProgramRequest, Prospects, Situation
 from hewer.programs.queries import queries_text
 
 BRIEF = "You explore Minecraft."
@@ -30,6 +30,7 @@ _ROLES = {
 
 
 def instructions(role: str, full: bool) -> str:
+    """The system prompt for a role: propose, split, write or judge."""
     if not full:
         return BRIEF
     functions = [f"- {call}: {doc}" for call, doc in (*described(), *queries_text())] if role == "write" else []
@@ -66,12 +67,13 @@ def shown(items: Sequence[str], turn: int) -> list[str]:
 
 
 def proposing(prospects: Prospects, full: bool) -> str:
+    """The question that asks for the next task."""
     turn = len(prospects.completed) + len(prospects.failed)
     if not full:
         best = next((item for item in prospects.held[::-1] if item.endswith("_pickaxe")), "none")
         lists = {"Recipes": shown(prospects.recipes, turn), "Finds": shown(prospects.finds, turn)}
         return _lines("Next task?", {"Biome": prospects.situation.biome, "Pickaxe": best, **lists})
-    past = {
+    progress = {
         "Ever held": prospects.held,
         "Completed": prospects.completed[-60:],
         "Failed, and put off": prospects.failed,
@@ -83,7 +85,8 @@ def proposing(prospects: Prospects, full: bool) -> str:
     return _lines("Next task?", _state(prospects.situation) | past | hints)
 
 
-def splitting(task: Task, facts: Sequence[Fact], lacking: Mapping[str, int], full: bool) -> str:
+def splitting(task: LearningTask, facts: Sequence[Fact], lacking: Mapping[str, int], full: bool) -> str:
+    """The question that asks for a hard task's parts."""
     known = {"Facts": "\n" + "\n".join(map(str, facts))} if full and facts else {}
     return _lines("Split it.", {"Task": task.text, **known, "Lacks": _counted(lacking)})
 
@@ -95,27 +98,28 @@ def _fenced(code: str) -> str:
     return f"\n```python\n{code.rstrip()}\n```"
 
 
-def writing(assignment: Assignment, full: bool) -> str:
-    last, skills = assignment.feedback, assignment.skills
-    lines: dict[str, Any] = {"Task": assignment.task.text}
+def writing(request: ProgramRequest, full: bool) -> str:
+    """The question that asks for a program, or for a fix of one."""
+    last = request.feedback
+    skills = request.skills
+    lines: dict[str, Any] = {"Task": request.task.text}
     if not full:
-        needed = {need.item for fact in assignment.facts[:1] for need in fact.needs}
-        lines |= {"Fact": assignment.facts[:1], "Skills": [skill.name for skill in skills if skill.gives in needed]}
+        needed = {need.item for fact in request.facts[:1] for need in fact.needs}
+        lines |= {"Fact": request.facts[:1], "Skills": [skill.name for skill in skills if skill.gives in needed]}
         # A small model copies its old code, error and all, so it is shown only what went wrong.
         return _lines("Write it.", lines | ({"Error": last.error[-90:], "Advice": last.critique[:60]} if last else {}))
     listed = (f"\n- {skill.program.signature}: {skill.description} ({skill.record})" for skill in skills)
-    lines |= _state(assignment.situation) | {"Facts": "".join(f"\n- {fact}" for fact in assignment.facts)}
+    lines |= _state(request.situation) | {"Facts": "".join(f"\n- {fact}" for fact in request.facts)}
     lines |= {"Skills, with how often each has worked": "".join(listed)}
     if last:
         lines |= {"Last code": _fenced(last.code), "Error": last.error or "none", "Printed": last.printed}
         lines |= {"Gained": _counted(last.gained), "Critique": last.critique}
-    head = (
-        "This skill threw an error. Correct it, keeping its name and parameters." if assignment.repair else "Write it."
-    )
+    head = "This skill threw an error. Correct it, keeping its name and parameters." if request.repair else "Write it."
     return _lines(head, lines)
 
 
-def judging(task: Task, now: Situation, feedback: Feedback, full: bool) -> str:
+def judging(task: LearningTask, now: Situation, feedback: Feedback, full: bool) -> str:
+    """The question that asks whether an attempt succeeded."""
     told = {"Gained": _counted(feedback.gained), "Error": feedback.error, "Printed": feedback.printed}
     if full:
         return _lines("Is it done?", {"Task": task.text} | _state(now) | told)

@@ -1,32 +1,49 @@
 """Tasks and programs made by rule from the game's facts. It is no model: it shows what the machinery can reach."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from hewer.core import rules
 from hewer.core.sources import needs_monsters, ticks_to_get
 from hewer.lifelong import facts
 from hewer.lifelong.facts import STATIONS, Fact
-from hewer.lifelong.mind import Assignment, Feedback, Mind, Prospects, Situation, Task, Verdict
+from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, ProgramRequest, Prospects, Situation, Verdict
 from hewer.llm.client import NoAnswer
 
 _FIRST = (
-    *("crafting_table", "stick", "wooden_pickaxe", "cobblestone", "stone_pickaxe", "stone_sword", "furnace", "coal"),
-    *("iron_ore", "iron_ingot", "iron_pickaxe", "iron_sword", "diamond", "diamond_shovel"),
+    "crafting_table",
+    "stick",
+    "wooden_pickaxe",
+    "cobblestone",
+    "stone_pickaxe",
+    "stone_sword",
+    "furnace",
+    "coal",
+    "iron_ore",
+    "iron_ingot",
+    "iron_pickaxe",
+    "iron_sword",
+    "diamond",
+    "diamond_shovel",
 )
 """What opens up the most, or keeps the player alive."""
 _UNDERFOOT = ("cobblestone", "coal", "iron_ore", "gold_ore", "redstone", "lapis_lazuli", "diamond")
 _LONGEST_SMELT = 8
+_LONG_SEARCH = 12_000
 
 
-def _reluctance(item: str, prospects: Prospects) -> float:
+def _estimated_cost(item: str, prospects: Prospects) -> float:
     """Roughly the ticks that it will take. What has not been seen may be a long search away."""
     shown = item in prospects.recipes or item in prospects.finds
     if not (shown or facts.within_reach(item, prospects.held)):
         return 1e9 + ticks_to_get(item)
     if item in _FIRST:
         return _FIRST.index(item) - len(_FIRST)
-    return ticks_to_get(item) + (0 if shown or item in _UNDERFOOT else 12_000) + 12_000 * needs_monsters(item)
+    ticks = ticks_to_get(item)
+    if not (shown or item in _UNDERFOOT):
+        ticks += _LONG_SEARCH
+    if needs_monsters(item):
+        ticks += _LONG_SEARCH
+    return ticks
 
 
 def _times(each: int) -> str:
@@ -34,11 +51,17 @@ def _times(each: int) -> str:
 
 
 def program_for(fact: Fact, skills: Mapping[str, str]) -> str:
-    """`skills` names the skill that gets each item. What has none must be held already."""
-    item, lot = fact.item, f", {fact.lot}" * (fact.lot > 1)
+    """The code of a skill that gets an item.
+
+    Args:
+        fact: How the item is got.
+        skills: The name of the skill that gets each item. What has none must be held already.
+    """
+    item = fact.item
+    lot = f", {fact.lot}" if fact.lot > 1 else ""
     body = [f"{skills[n.item]}({_times(n.each) if n.each else ''})" for n in fact.needs if n.item in skills]
-    deeds = {"smelt": f'smelt("{fact.what}", min(k, {_LONGEST_SMELT}))', "use": f'use("{fact.what}", "bucket")'}
-    body.append(deeds.get(fact.how, f'{fact.how}("{item}", {_times(fact.lot)})'))
+    calls = {"smelt": f'smelt("{fact.what}", min(k, {_LONGEST_SMELT}))', "use": f'use("{fact.what}", "bucket")'}
+    body.append(calls.get(fact.how, f'{fact.how}("{item}", {_times(fact.lot)})'))
     for station in (need.item for need in fact.needs if need.item in STATIONS):
         body.append(f'collect("{station}")')
     lines = "".join(f"        {line}\n" for line in body)
@@ -46,6 +69,7 @@ def program_for(fact: Fact, skills: Mapping[str, str]) -> str:
 
 
 def advice(error: str) -> str:
+    """A few words on what to do about an error."""
     for sign, words in (
         ("Error", "correct that line"),
         ("cannot start", "get what it needs first"),
@@ -57,22 +81,24 @@ def advice(error: str) -> str:
 
 
 class RuleMind(Mind):
+    """Proposes the cheapest new item, and writes its program from a template."""
+
     name = "rules, no language model"
 
-    def propose(self, prospects: Prospects, objection: Any) -> str:
+    def propose(self, prospects: Prospects, objection: Objection) -> str:
         if not prospects.open_items:
             raise NoAnswer("every item has been held or put off")
-        return f"get {min(prospects.open_items, key=lambda item: _reluctance(item, prospects))}"
+        return f"get {min(prospects.open_items, key=lambda item: _estimated_cost(item, prospects))}"
 
-    def split(self, task: Task, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
+    def split(self, task: LearningTask, facts: Sequence[Fact], lacking: Mapping[str, int]) -> list[str]:
         return [f"get {n} {item}" for item, n in lacking.items()]
 
-    def write(self, assignment: Assignment) -> str:
-        fact = facts.fact(assignment.task.item) if assignment.task.item else None
+    def write(self, request: ProgramRequest) -> str:
+        fact = facts.fact(request.task.item) if request.task.item else None
         if fact is None:
             raise NoAnswer("the rules write programs only for getting one item")
-        return program_for(fact, {skill.gives: skill.name for skill in assignment.skills[::-1] if skill.gives})
+        return program_for(fact, {skill.gives: skill.name for skill in request.skills[::-1] if skill.gives})
 
-    def judge(self, task: Task, situation: Situation, feedback: Feedback) -> Verdict:
+    def judge(self, task: LearningTask, situation: Situation, feedback: Feedback) -> Verdict:
         held = bool(task.items) and all(rules.count(situation.inventory, item) >= n for item, n in task.items.items())
         return Verdict(held, "" if held else advice(feedback.error))

@@ -1,7 +1,7 @@
 """Calls a model within a budget, retries bad replies, and keeps a record of each decision."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -66,7 +66,10 @@ class LLMClient:
     def _forget(self) -> None:
         self.counts: Counter[str] = Counter()
         self.waiter = Waiter(self.model.patience)
-        self._seconds = self._on_gpu = 0.0
+        self._seconds = 0.0
+        self._on_gpu = 0.0
+        self._before: dict[str, float] = {}
+        """The metrics of a resumed run's earlier part, but for those that the budget has taken up."""
         self._grown = 0
         """The limit that replies have come to need."""
         self.full = self.begins_full
@@ -79,9 +82,18 @@ class LLMClient:
         return (self.retries + 2) * (self.model.timeout * stretch + _SLACK)
 
     def reset(self) -> None:
+        """Load or connect to the model, and start the budget and the metrics afresh."""
         self.model.prepare()
         self.budget.reset()
         self._forget()
+
+    def resume(self, metrics: Mapping[str, float]) -> None:
+        """Go on counting, and spending the budget, from what `metrics` returned in an earlier process."""
+        self._before = dict(metrics)
+        self._before.pop("cost", None)  # it follows from the tokens
+        self.budget.calls = int(self._before.pop("model_calls", 0))
+        self.budget.tokens_in = int(self._before.pop("tokens_in", 0))
+        self.budget.tokens_out = int(self._before.pop("tokens_out", 0))
 
     def begin(self) -> None:
         """Open the record of a new decision."""
@@ -91,6 +103,14 @@ class LLMClient:
         self, compose: Callable[[bool], Request], read: Callable[[Reply], T], candidates: list[str] | None = None
     ) -> T:
         """Ask, or have candidates scored, until `read` accepts a reply. What it objects to goes back to the model.
+
+        Args:
+            compose: Makes the request. It is told whether the prompt is to be in full.
+            read: Makes the answer of a reply, or raises `HewerError` with words for the model.
+            candidates: The answers to score, in place of having one written.
+
+        Returns:
+            What `read` returned.
 
         Raises:
             NoAnswer: If the tries are used up.
@@ -111,7 +131,9 @@ class LLMClient:
                 self.counts["model_faults"] += 1
                 if not (self.full or correction):
                     raise Unanswerable(f"the context is too small for even the brief prompt: {error}") from None
-                self.full, self.record["prompt"], correction = False, [], []
+                self.full = False
+                self.record["prompt"] = []
+                correction = []
                 continue
             if self._grow(request, reply):
                 entry["error"] = f"the reply needs more than {request.max_tokens} tokens"
@@ -157,7 +179,10 @@ class LLMClient:
         if model.on_gpu and not reply.cached:
             self._on_gpu += reply.seconds
         entry["text"] = reply.text[-_LOGGED:]
-        entry |= {key: value for key, value in (("thinking", reply.thinking[-_LOGGED:]), ("sent", reply.sent)) if value}
+        if reply.thinking:
+            entry["thinking"] = reply.thinking[-_LOGGED:]
+        if reply.sent:
+            entry["sent"] = reply.sent
         self.record["tokens_in"] += reply.tokens_in
         self.record["tokens_out"] += reply.tokens_out
         self.record["latency"] += reply.seconds
@@ -182,14 +207,15 @@ class LLMClient:
         return True
 
     def provenance(self, prompts: Iterable[str]) -> Provenance:
-        """The model's, with the fixed text that it is given."""
+        """The model's provenance, with the fixed prompts that it is given."""
         own = self.model.provenance()
         paid = own.paid or (self.budget.priced and not self.model.free)
         return own._replace(prompts=(*own.prompts, *dict.fromkeys(prompts)), paid=paid)
 
     def metrics(self) -> dict[str, float]:
+        """The calls, tokens, time, cost and faults since the last reset."""
         budget = self.budget
-        return {
+        own = {
             "model_calls": budget.calls,
             "tokens_in": budget.tokens_in,
             "tokens_out": budget.tokens_out,
@@ -201,6 +227,7 @@ class LLMClient:
             "outage_seconds": round(self.waiter.seconds, 3),
             "cached_calls": self.counts["cached_calls"],
         }
+        return {key: round(value + self._before.get(key, 0), 6) for key, value in own.items()}
 
 
 class UsesModel:

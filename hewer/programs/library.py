@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import HewerError, unknown
+from hewer.core.versions import check_version
 from hewer.programs import embedding
 from hewer.programs.sandbox import Attempt, Callee
 from hewer.programs.source import Program, read_program
@@ -23,7 +24,7 @@ _MARK = 0x48455752
 RATED = ("succeeded", "failed", "timed_out", "error")
 """The results that count for or against a skill."""
 RETIRE_AFTER = 6
-"""Failures running."""
+"""How many failures in a row retire a skill."""
 _SLOW_AFTER = 2
 _LEAST_PATIENCE = 600
 _SCHEMA = f"""
@@ -46,6 +47,8 @@ _parsed = lru_cache(maxsize=1024)(read_program)
 
 @dataclass(frozen=True)
 class Skill:
+    """One version of a stored program, with its record."""
+
     name: str
     version: int
     code: str
@@ -75,14 +78,26 @@ class Skill:
 
 
 def ranked(skills: Iterable[Skill]) -> list[Skill]:
+    """Some skills, each once, with the best success rate first."""
     return sorted({skill.name: skill for skill in skills}.values(), key=lambda skill: -skill.rate)
 
 
 class Library:
-    """With no path it lives in memory. Changes made within `with library.db:` are kept or lost together."""
+    """Stores skills, and finds them by name or by meaning.
+
+    Changes made within `with library.db:` are kept or lost together.
+
+    Args:
+        path: Its SQLite file. By default it lives in memory.
+        embed: Turns descriptions into vectors. By default it is `hewer.programs.embedding.embed`.
+
+    Raises:
+        HewerError: If the file is not a library, or is from a newer Hewer.
+    """
 
     def __init__(self, path: str | Path = ":memory:", embed: embedding.Embed | None = None) -> None:
-        self.path, self._embed = path, embed or embedding.embed
+        self.path = path
+        self._embed = embed or embedding.embed
         self._lock = threading.RLock()
         try:
             self.db = apsw.Connection(str(path))
@@ -93,13 +108,13 @@ class Library:
             if not self._rows("select 1 from sqlite_master"):
                 with self.db:
                     self.db.execute(_SCHEMA)
-            mark, version = self.db.pragma("application_id"), self.db.pragma("user_version")
+            mark = self.db.pragma("application_id")
+            version = self.db.pragma("user_version")
         except apsw.Error as error:
             raise HewerError(f"{path} cannot be opened as a skill library ({error})") from None
         if mark != _MARK:
             raise HewerError(f"{path} is a database, but not a skill library")
-        if version > VERSION:
-            raise HewerError(f"{path} was written by a newer Hewer; upgrade Hewer")
+        check_version(path, version, VERSION)
 
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self._lock:
@@ -115,22 +130,24 @@ class Library:
         return self._rows("select count(*) from skills where retired is null")[0][0]
 
     def skills(self) -> list[Skill]:
-        """Each at its present version, the retired too."""
+        """Every skill at its present version, the retired ones too."""
         return self._select("v.version = s.version order by s.id")
 
     def tried(self, most: int = 12) -> list[Skill]:
-        """Those that have been called lately."""
+        """The skills that have been called lately."""
         lately = "select name from attempts order by rowid desc limit 200"
         return ranked(self._select(f"v.version = s.version and name in ({lately})"))[:most]
 
     def versions(self, name: str) -> list[Skill]:
+        """Every version of a skill, oldest first."""
         return self._select("name = ? order by v.version", name)
 
     def get(self, name: str) -> Skill | None:
+        """The present version of a skill, or None."""
         return next(iter(self._select("name = ? and v.version = s.version", name)), None)
 
     def named(self, name: str) -> Skill:
-        """As a person types it."""
+        """The skill whose name a person has typed. Raises `HewerError`, with the nearest name, if there is none."""
         if skill := self.get(name) or self.get(re.sub(r"[\s-]+", "_", name.strip().lower())):
             return skill
         raise unknown("skill", name, (row[0] for row in self._rows("select name from skills")))
@@ -143,10 +160,11 @@ class Library:
         return Callee(found[0].program, found[0].version, found[0].patience) if found else None
 
     def giving(self, item: str) -> Skill | None:
+        """The best skill that is verified to get an item, or None."""
         return next(iter(ranked(self._select("gives = ? and v.version = s.version and retired is null", item))), None)
 
     def search(self, text: str, most: int = 5) -> list[Skill]:
-        """The nearest in meaning first."""
+        """The skills that are nearest in meaning to some words, the nearest first."""
         if not self._rows("select 1 from skills limit 1"):
             return []
         query = "select rowid from vectors where embedding match ? and k = ? order by distance"
@@ -156,8 +174,20 @@ class Library:
     def add(
         self, program: Program, description: str, gives: str | None = None, author: str = "", state: str = "verified"
     ) -> Skill:
-        """A new skill, or a new version of one. One on `trial` or `rejected` does not take the present one's place."""
-        name, present = program.name, self.get(program.name)
+        """Store a new skill, or a new version of one.
+
+        Args:
+            program: Its code.
+            description: What it does. Searches go by this.
+            gives: The item that it was verified to get.
+            author: Who wrote it.
+            state: One that is on `trial` or `rejected` does not take the present version's place.
+
+        Returns:
+            The version that holds this code.
+        """
+        name = program.name
+        present = self.get(name)
         if present and present.code == program.code and not present.retired:
             return present
         version = self._rows("select coalesce(max(version), 0) + 1 from versions where name = ?", name)[0][0]
@@ -173,7 +203,8 @@ class Library:
         ((row,),) = self._rows(
             """insert into skills(name, version) values (?1, ?2) on conflict(name)
             do update set version = ?2, retired = null, patience = null returning id""",
-            *(name, version),
+            name,
+            version,
         )
         description = self.named(name).description
         self._rows("delete from vectors where rowid = ?", row)
@@ -181,7 +212,7 @@ class Library:
         self._rows("insert into vectors(rowid, embedding) values (?, ?)", row, vector)
 
     def retire(self, name: str, reason: str) -> None:
-        """It is no longer found or called. A new version brings it back."""
+        """Stop a skill from being found or called. A new version brings it back."""
         with self._lock, self.db:
             for (row,) in self._rows("update skills set retired = ? where name = ? returning id", reason, name):
                 self._rows("delete from vectors where rowid = ?", row)
@@ -196,7 +227,7 @@ class Library:
         return [change for change in changes if change]
 
     def attempts(self, name: str, most: int = 20) -> list[Attempt]:
-        """The latest, oldest first."""
+        """A skill's latest calls, oldest first."""
         query = "select name, version, result, ticks, reason from attempts where name = ? order by rowid desc limit ?"
         return [Attempt(*row) for row in self._rows(query, name, most)[::-1]]
 

@@ -38,7 +38,8 @@ def export(library: Library, folder: Path) -> int:
     """
     if folder.exists() and not (folder / INDEX).exists() and any(folder.iterdir()):
         raise HewerError(f"{folder} holds other files; export to a new folder")
-    texts, index = {}, {}
+    texts = {}
+    index = {}
     for skill in library.skills():
         for version in library.versions(skill.name):
             in_use = version.version == skill.version and not skill.retired
@@ -64,7 +65,8 @@ def _text(path: Path) -> str:
 
 
 def _functions(code: str) -> list[Program]:
-    lines, tree = code.split("\n"), syntax_tree(code)
+    lines = code.split("\n")
+    tree = syntax_tree(code)
     for node in tree.body:
         if not isinstance(node, ast.FunctionDef | ast.Expr):
             raise HewerError(f"line {node.lineno}: each function here is a skill, so nothing may stand outside one")
@@ -74,7 +76,8 @@ def _functions(code: str) -> list[Program]:
 
 def _read_files(library: Library, source: Path) -> None:
     """A folder has a skill in each file, and a lone file has one in each function."""
-    path, whole_files = source / INDEX, source.is_dir()
+    path = source / INDEX
+    whole_files = source.is_dir()
     try:
         index: Any = json.loads(_text(path)) if whole_files and path.exists() else {"version": VERSION, "skills": {}}
         check_version("it", index["version"], VERSION)
@@ -94,7 +97,7 @@ def _read_files(library: Library, source: Path) -> None:
 
 
 def add_starters(library: Library, names: Collection[str]) -> None:
-    """Those of some starter skills that a library has never had."""
+    """Add the starter skills with these names, unless the library has had them before."""
     for program in _functions(_text(STARTER)):
         if program.name in names and not library.get(program.name):
             library.add(program, program.doc, author="starter")
@@ -108,8 +111,16 @@ def stored_at(source: str | Path) -> Path | None:
 
 
 def load(source: str | Path) -> Library:
-    """A copy in memory of `starter`, a run's library, an exported folder, or a file of functions."""
-    library, path = Library(), STARTER if str(source).strip().lower() == "starter" else Path(source).expanduser()
+    """Copy a library into memory.
+
+    Args:
+        source: `starter`, a run's folder, an exported folder, or a file of functions.
+
+    Raises:
+        HewerError: If there is no such library, or it cannot be read.
+    """
+    library = Library()
+    path = STARTER if str(source).strip().lower() == "starter" else Path(source).expanduser()
     if stored := stored_at(path):
         library.take_in(original := Library(stored))
         original.close()

@@ -28,8 +28,11 @@ def blocks_shown(now: Percept) -> list[str]:
 
 
 class Queries:
+    """Each public method is a function that programs can call. Its docstring goes into the model's prompt."""
+
     def __init__(self, now: Percept, mission: Mission) -> None:
-        self._now, self._mission = now, mission
+        self._now = now
+        self._mission = mission
 
     def count(self, item: str) -> int:
         """How many are held."""
@@ -78,7 +81,8 @@ class Queries:
 
     def find_block(self, block: str) -> Cell | None:
         """The nearest cell that is seen to hold a block, or None."""
-        now, wanted = self._now, blocks.any_of(choose("block", block, (*blocks.BLOCK, "log", "leaves", "door")))
+        now = self._now
+        wanted = blocks.any_of(choose("block", block, (*blocks.BLOCK, "log", "leaves", "door")))
         if "blocks" not in now.obs:
             return None
         found = np.argwhere(wanted[now.obs["blocks"]].reshape(GRID)) - (VERTICAL, SIDEWAYS, SIDEWAYS)

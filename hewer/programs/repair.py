@@ -24,6 +24,11 @@ def broken(library: Library, attempts: Sequence[Attempt]) -> Iterator[tuple[Skil
 
 
 def fix_of(skill: Skill, reply: str) -> Program:
+    """The program in a reply, as a fix of a skill.
+
+    Raises:
+        HewerError: If it holds no program, changes the skill's signature, or changes nothing.
+    """
     fix = program_in(reply)
     if fix.signature != skill.program.signature:
         raise HewerError(f"the fix is {fix.signature}, and other skills call {skill.program.signature}")

@@ -8,7 +8,6 @@ import atexit
 import dataclasses
 import time
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from hewer.core.mission import Mission
 from hewer.core.names import item_meant
 from hewer.core.options import OPTIONS, Option, Outcome, make_option
 from hewer.core.percept import Percept
+from hewer.programs.limits import Limits
 from hewer.programs.queries import QUERIES, Queries, Unmet
 from hewer.programs.source import Program
 from hewer.runtime.extras import needing_extra
@@ -24,18 +24,6 @@ from hewer.runtime.extras import needing_extra
 _PRINTED = 1000
 _LONGEST_ERROR = 400
 Steps = Generator[Option, Outcome, Any]
-
-
-@dataclass(frozen=True)
-class Limits:
-    ticks: int = 24_000
-    seconds: float = 3.0
-    """Of computing: by each function in all, and by the whole program between two options."""
-    memory: int = 32 << 20
-    depth: int = 40
-    """Of skills that call skills. Within one of them, calls may go 100 deep."""
-    calls: int = 5000
-    """Of options, queries and skills, by each function."""
 
 
 class Callee(NamedTuple):
@@ -48,6 +36,8 @@ class Callee(NamedTuple):
 
 
 class Attempt(NamedTuple):
+    """One call of a program or a skill, and how it ended."""
+
     name: str
     version: int
     result: str
@@ -61,7 +51,10 @@ class _Fault(Exception):
 
     def __init__(self, result: str, text: str, kind: type[Exception] = RuntimeError, final: bool = False) -> None:
         super().__init__(text)
-        self.result, self.text, self.kind, self.final = result, text, kind, final
+        self.result = result
+        self.text = text
+        self.kind = kind
+        self.final = final
 
 
 @cache
@@ -74,6 +67,7 @@ def _monty() -> tuple[Any, Any]:
 
 
 def prepare() -> None:
+    """Start the sandbox now, so that no decision has to wait for it."""
     _monty()
 
 
@@ -88,9 +82,15 @@ def _option(name: str, args: tuple[Any, ...], named: Mapping[str, Any]) -> Optio
 
 
 class Execution:
-    """Call `step` with each outcome until it gives None, and then read `ending`.
+    """One run of a program. Call `step` with each outcome until it gives None, and then read `ending`.
 
-    `skills` finds a skill by name, and `refuse` says why an option may not be used.
+    Args:
+        callee: The program.
+        arguments: What its function is called with.
+        mission: What its queries and preconditions are told.
+        skills: Finds a skill by name.
+        refuse: Says why an option may not be used, if it may not.
+        limits: What it may use up.
     """
 
     def __init__(
@@ -102,12 +102,17 @@ class Execution:
         refuse: Callable[[Option], str | None] = lambda _: None,
         limits: Limits = Limits(),
     ) -> None:
-        self._mission, self._skills, self._refuse, self._limits = mission, skills, refuse, limits
+        self._mission = mission
+        self._skills = skills
+        self._refuse = refuse
+        self._limits = limits
         self.attempts: list[Attempt] = []
         """Every call of the program or of a skill that has ended, the innermost first."""
         self.ending: Attempt | None = None
         self.printed = ""
-        self.ticks = self.options = 0
+        self.ticks = 0
+        self.options = 0
+        self._why_closed = ""
         self._deadlines: list[tuple[float, str]] = []
         self._steps = self._call(callee, (), dict(arguments))
 
@@ -118,7 +123,17 @@ class Execution:
         return next((why for tick, why in self._deadlines if self.ticks + running_for >= tick), None)
 
     def step(self, now: Percept, last: Outcome | None = None) -> Option | None:
-        self._now, self._since = now, time.monotonic()
+        """Run the program on to its next option.
+
+        Args:
+            now: The latest observation, which its queries read.
+            last: How its previous option ended, or None at the start.
+
+        Returns:
+            The option, or None if the program has ended.
+        """
+        self._now = now
+        self._since = time.monotonic()
         self.ticks += max(last.ticks, 1) if last else 0
         try:
             return self._steps.send(last) if last else next(self._steps)
@@ -134,7 +149,10 @@ class Execution:
             self.ending = self.attempts[-1] if self.attempts else Attempt("", 0, "interrupted", 0, reason)
 
     def _call(self, callee: Callee, args: tuple[Any, ...], named: dict[str, Any]) -> Steps:
-        name, began, options, nested = callee.program.name, self.ticks, self.options, bool(self._deadlines)
+        name = callee.program.name
+        began = self.ticks
+        options = self.options
+        nested = bool(self._deadlines)
         patience = callee.patience or float("inf")
         self._deadlines.append((began + patience, f"{name} gave up after {patience} ticks"))
 
@@ -149,7 +167,7 @@ class Execution:
             note(fault.result, fault.text)
             raise _Fault("passed_on", f"in {name}, {fault.text}", final=fault.final) from None
         except GeneratorExit:
-            note("interrupted", getattr(self, "_why_closed", ""))
+            note("interrupted", self._why_closed)
             raise
         finally:
             self._deadlines.pop()
@@ -157,10 +175,17 @@ class Execution:
         return value
 
     def _interpret(self, program: Program, args: tuple[Any, ...], named: dict[str, Any], nested: bool) -> Steps:
-        (monty, pool), limits, raised = _monty(), self._limits, None
-        bounds = {"max_feed_duration_secs": limits.seconds, "max_memory": limits.memory, "max_recursion_depth": 100}
-        bounds |= {"max_suspensions": limits.calls, "max_total_sleep_secs": 0}
-        text, inputs = f"{program.code}{program.name}(*_args, **_named)", {"_args": args, "_named": named}
+        monty, pool = _monty()
+        bounds = {
+            "max_feed_duration_secs": self._limits.seconds,
+            "max_memory": self._limits.memory,
+            "max_recursion_depth": 100,
+            "max_suspensions": self._limits.calls,
+            "max_total_sleep_secs": 0,
+        }
+        text = f"{program.code}{program.name}(*_args, **_named)"
+        inputs = {"_args": args, "_named": named}
+        raised = None
         try:
             with pool.checkout(limits=bounds) as session:
                 paused = session.feed_start(text, inputs=inputs, print_callback=self._print)
@@ -174,13 +199,15 @@ class Execution:
                         if fault.final:
                             line = text.encode()[: paused.position.start].count(b"\n") + 1
                             raise _Fault(fault.result, f"line {line}: {fault.text}", final=True) from None
-                        raised, answer = fault, {"exception": fault.kind(fault.text)}
+                        raised = fault
+                        answer = {"exception": fault.kind(fault.text)}
                     paused = paused.resume(answer)
                 return paused.output
         except monty.MontyError as error:
             own_lines = range(program.code.count("\n") + 1)
             lines = [frame.line for frame in getattr(error, "traceback", list)() if frame.line in own_lines]
-            where, cause = f"line {lines[-1]}: " if lines else "", error.exception()
+            where = f"line {lines[-1]}: " if lines else ""
+            cause = error.exception()
             if raised and str(cause) == raised.text:
                 raise _Fault(raised.result, where + (str(error) if raised.result == "error" else raised.text)) from None
             misuse = nested and not lines and isinstance(cause, TypeError)
@@ -190,7 +217,9 @@ class Execution:
         self.printed = (self.printed + text)[-_PRINTED:]
 
     def _answer(self, call: Any) -> Steps:
-        name, args, named = str(call.function_name), call.args, call.kwargs
+        name = str(call.function_name)
+        args = call.args
+        named = call.kwargs
         if time.monotonic() - self._since > self._limits.seconds:
             raise _Fault("error", f"it computed for {self._limits.seconds:g} s without using an option", final=True)
         if call.is_os_function:

@@ -18,6 +18,8 @@ _BARRED = frozenset({"eval", "exec", "compile", "__import__"})
 
 @dataclass(frozen=True)
 class Program:
+    """Checked code, with what is known of the function to call."""
+
     code: str
     name: str
     parameters: tuple[str, ...] = ()
@@ -31,6 +33,7 @@ class Program:
 
 
 def syntax_tree(code: str) -> ast.Module:
+    """Parse code. A syntax error is raised as a `HewerError` that names its line."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
@@ -41,7 +44,11 @@ def syntax_tree(code: str) -> ast.Module:
 
 
 def read_program(code: str) -> Program:
-    """Calls at the top level, which models like to add, are dropped. Lines keep their numbers."""
+    """Check some code. Calls at the top level, which models like to add, are dropped, and lines keep their numbers.
+
+    Raises:
+        HewerError: If it is too long, does not parse, imports anything, or defines no usable function.
+    """
     if len(code) > MAX_CODE:
         raise HewerError(f"the code is over {MAX_CODE:,} characters; split it into skills")
     lines = re.split(r"\r\n?|\n", code)
@@ -61,7 +68,8 @@ def read_program(code: str) -> Program:
         if not (isinstance(node, ast.FunctionDef | ast.Assign | ast.AnnAssign) or shares_a_line):
             for number in range(node.lineno - 1, node.end_lineno or node.lineno):
                 lines[number] = ""
-    entry, given = functions[-1], functions[-1].args
+    entry = functions[-1]
+    given = entry.args
     if entry.name in OPTIONS or entry.name in QUERIES or not _NAME.fullmatch(entry.name):
         raise HewerError(f"line {entry.lineno}: give the function a plain name of its own, not {entry.name:.60}")
     names = tuple(argument.arg for argument in (*given.posonlyargs, *given.args, *given.kwonlyargs))

@@ -29,23 +29,33 @@ class Post:
 
 
 class Blackboard:
-    """With `bulletin` off, a bot learns nothing of the others but what the stash and its own eyes show."""
+    """The state that the bots share.
+
+    Args:
+        home: The base.
+        bulletin: If False, a bot learns nothing of the others but what the stash and its own eyes show.
+        stored: What `stored` returned, to resume from.
+    """
 
     def __init__(self, home: Vec, bulletin: bool = True, stored: dict[str, Any] | None = None) -> None:
         stored = stored or {}
-        self.home, self.bulletin, self.tick = home, bulletin, 0
+        self.home = home
+        self.bulletin = bulletin
+        self.tick = 0
         self.posts: dict[str, Post] = {}
         self.stash = Stash(stored.get("stash"))
         self.places: dict[str, Cell] = {name: tuple(cell) for name, cell in stored.get("places", {}).items()}
         """The table, the furnace, the house and the field."""
-        self.tally: dict[str, int] = stored.get("tally", {})
+        self.progress: dict[str, int] = stored.get("tally", {})
         """How far the projects have got."""
         self.chat: deque[dict[str, Any]] = deque(stored.get("chat", ()), maxlen=_REMEMBERED)
 
     def stored(self) -> dict[str, Any]:
-        return {"stash": self.stash.stored(), "places": self.places, "tally": self.tally, "chat": [*self.chat]}
+        """Its state as plain JSON. Posts are left out, since each bot writes its own again."""
+        return {"stash": self.stash.stored(), "places": self.places, "tally": self.progress, "chat": [*self.chat]}
 
     def others(self, name: str) -> dict[str, Post]:
+        """The posts that a bot can read, by their authors' names."""
         return {other: post for other, post in self.posts.items() if other != name and self.bulletin}
 
     def say(self, who: str, text: str, viewer: bool = False) -> str | None:

@@ -27,79 +27,97 @@ _SIGHT = 30
 
 @dataclass
 class Bot:
-    brain: TeamPlanner
+    """One bot, with its latest observation."""
+
+    planner: TeamPlanner
     agent: Agent
     mission: Mission
     now: Percept | None = None
 
 
 class Crew:
-    """`mission` is what each bot is told. `settings` are more arguments of `make_agent`."""
+    """The team's bots. On each tick, call `look` and then `move`.
+
+    Args:
+        roles: One for each bot.
+        env_spaces: A bot's observation space and action space.
+        blackboard: What the bots share.
+        library: Their skills.
+        missions: Each bot's mission, by its name.
+        llm_queue: The queue of their model, or None if they decide by rule.
+        fallback: Whether the rules decide after several unusable replies.
+        **settings: More arguments of `make_agent`.
+    """
 
     def __init__(
         self,
         roles: Sequence[Role],
         env_spaces: tuple[spaces.Space, spaces.Space],
-        board: Blackboard,
+        blackboard: Blackboard,
         library: Library,
         missions: Mapping[str, Mission],
-        desk: LLMQueue | None = None,
+        llm_queue: LLMQueue | None = None,
         fallback: bool = False,
         **settings: Any,
     ) -> None:
-        self.board, self.library, self.desk = board, library, desk
+        self.blackboard = blackboard
+        self.library = library
+        self.llm_queue = llm_queue
         self.counts: Counter[str] = Counter()
         self.bots: dict[str, Bot] = {}
         self._turn = 0
         traded = frozenset(name for role in roles for name in role.supplies)
         for role in roles:
-            brain = TeamPlanner(role, board, library, traded, desk, fallback)
-            self.bots[role.name] = bot = Bot(brain, make_agent(*env_spaces, brain, **settings), missions[role.name])
+            planner = TeamPlanner(role, blackboard, library, traded, llm_queue, fallback)
+            bot = Bot(planner, make_agent(*env_spaces, planner, **settings), missions[role.name])
+            self.bots[role.name] = bot
             bot.agent.reset(bot.mission)
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(bot.agent.controller, "state_dict", dict)() for name, bot in self.bots.items()}
+        return {name: bot.agent.controller.state_dict() for name, bot in self.bots.items()}
 
-    def load_state_dict(self, notes: Mapping[str, Any]) -> None:
+    def load_state_dict(self, states: Mapping[str, Any]) -> None:
         for name, bot in self.bots.items():
-            getattr(bot.agent.controller, "load_state_dict", dict)(notes.get(name, {}))
+            bot.agent.controller.load_state_dict(states.get(name, {}))
 
     def metrics(self) -> Counter[str]:
         totals = self.counts.copy()
         for bot in self.bots.values():
-            totals.update(getattr(bot.agent.controller, "metrics", dict)())
+            totals.update(bot.agent.controller.metrics())
         return totals
 
     def restart(self, name: str, reason: str) -> None:
-        """After a death, or a fault that has stopped a bot's agent."""
+        """Start a bot afresh, after a death or a fault that has stopped its agent."""
         bot = self.bots[name]
-        bot.brain.abandon(reason)
-        self.counts.update(getattr(bot.agent.controller, "metrics", dict)())
-        self.board.stash.left(name)
+        bot.planner.abandon(reason)
+        self.counts.update(bot.agent.controller.metrics())
+        self.blackboard.stash.left(name)
         bot.agent.reset(bot.mission)
 
     def look(self, observations: Mapping[str, Observation], tick: int) -> None:
-        self.board.tick = tick
+        """Give each bot its observation, and update the stash's ledger from what they see."""
+        self.blackboard.tick = tick
         for name, obs in observations.items():
             bot = self.bots[name]
             if bot.agent.done:
                 self.counts["faults"] += 1
                 self.restart(name, f"fault: {bot.agent.stop_reason}")
             bot.now = now = bot.agent.look(obs)
-            bot.brain.sense(now)
-            if flat_distance(now.pos, self.board.home) < BASE_RADIUS + _SIGHT:
-                self.board.stash.observe(name, now)
+            bot.planner.sense(now)
+            if flat_distance(now.pos, self.blackboard.home) < BASE_RADIUS + _SIGHT:
+                self.blackboard.stash.observe(name, now)
 
     def move(self) -> dict[str, Any]:
-        if self.desk:
-            self.desk.serve(self.board.tick)
+        """Each bot's action for this tick, by its name."""
+        if self.llm_queue:
+            self.llm_queue.serve(self.blackboard.tick)
         actions = {}
         for name, bot in self.bots.items():
             agent = bot.agent
             actions[name] = action = agent.move()
             aim = bot.now.aim if bot.now and agent.caption.startswith(("deposit", "withdraw")) else None
             if aim and aim.cell and CHEST[aim.state] and as_action(agent.codec, action).buttons & keys.USE:
-                self.board.stash.clicked(name, aim.cell)
+                self.blackboard.stash.clicked(name, aim.cell)
             if agent.decisions:
                 self.counts["reflexes"] += sum(row["source"] == "safety" for row in agent.decisions)
                 agent.decisions.clear()
@@ -107,15 +125,17 @@ class Crew:
         return actions
 
     def hear(self, viewer: str, text: str) -> None:
-        """A viewer's message. The bot that it names answers, or else each in turn."""
-        if (shown := self.board.say(viewer, text, viewer=True)) is None:
+        """Take a viewer's message. The bot that it names answers, or else the bots take turns."""
+        if (shown := self.blackboard.say(viewer, text, viewer=True)) is None:
             self.counts["messages_refused"] += 1
             return
-        words, names, viewer = re.findall(r"\w+", shown.lower()), [*self.bots], self.board.chat[-1]["who"]
+        words = re.findall(r"\w+", shown.lower())
+        names = list(self.bots)
+        viewer = self.blackboard.chat[-1]["who"]  # as the filter let it through
         self._turn += 1
         name = next((name for name in names if name.lower() in words), names[self._turn % len(names)])
-        brain = self.bots[name].brain
-        if brain.thinker:
-            brain.thinker.chat(viewer, shown)
+        planner = self.bots[name].planner
+        if planner.llm_requests:
+            planner.llm_requests.chat(viewer, shown)
         else:
-            self.board.say(name, f"Hello, {viewer}! My goal just now: {brain.post.goal}")
+            self.blackboard.say(name, f"Hello, {viewer}! My goal just now: {planner.post.goal}")

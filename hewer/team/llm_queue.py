@@ -5,15 +5,28 @@ from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from hewer.llm.client import LLMClient, NoAnswer
 from hewer.llm.model import Reply, Request, Unanswerable
 from hewer.llm.notices import notice
 
-KINDS = {"damage": (0, 40), "hostile": (1, 60), "chat": (4, 600), "strategic": (5, None), "critic": (6, 400)}
-KINDS |= {"repair": (7, None)}
-"""Each kind's priority, the lowest first, and the ticks after which a request or its answer is stale."""
+
+class Urgency(NamedTuple):
+    priority: int
+    """The lowest is served first."""
+    stale_after: int | None
+    """The ticks after which a request or its answer is dropped, if it ever is."""
+
+
+KINDS = {
+    "damage": Urgency(0, 40),
+    "hostile": Urgency(1, 60),
+    "chat": Urgency(4, 600),
+    "strategic": Urgency(5, None),
+    "critic": Urgency(6, 400),
+    "repair": Urgency(7, None),
+}
 AGEING = 100
 """Ticks of waiting that are worth one step of priority, so that nobody starves."""
 _DISPENSABLE = ("chat", "critic", "repair")
@@ -23,6 +36,8 @@ _LONG_OUTAGE = 5.0
 
 @dataclass
 class Ticket:
+    """A bot's place in the queue."""
+
     bot: str
     kind: str
     compose: Callable[[], Request | None]
@@ -33,7 +48,12 @@ class Ticket:
 
 
 class LLMQueue:
-    """Call `serve` once a tick. Only the model's call leaves the control thread, and only if `threaded`."""
+    """Serves the bots' requests one at a time, the most urgent first. Call `serve` once a tick.
+
+    Args:
+        client: The team's model.
+        threaded: Whether the model is called on a thread of its own, so that the world need not wait for it.
+    """
 
     def __init__(self, client: LLMClient, threaded: bool) -> None:
         self.client = client
@@ -45,13 +65,15 @@ class LLMQueue:
         self._lost_before = 0.0
 
     def post(self, ticket: Ticket) -> None:
-        """It takes the place, and the turn, of any that the same bot has waiting of its kind."""
+        """Queue a request. It replaces any of the same kind that this bot has waiting."""
         if earlier := self._waiting.get((ticket.bot, ticket.kind)):
             self.counts["dropped"] += 1
-            ticket.tick = earlier.tick if KINDS[ticket.kind][1] is None else ticket.tick
+            if KINDS[ticket.kind].stale_after is None:
+                ticket.tick = earlier.tick  # it keeps the turn that the other had earned
         self._waiting[ticket.bot, ticket.kind] = ticket
 
     def pending(self, bot: str, kind: str) -> bool:
+        """Whether a bot has a request of this kind waiting or under way."""
         return (bot, kind) in self._waiting or bool(self._serving and self._key(self._serving[0]) == (bot, kind))
 
     @staticmethod
@@ -59,7 +81,7 @@ class LLMQueue:
         return ticket.bot, ticket.kind
 
     def _stale(self, ticket: Ticket, tick: int) -> bool:
-        life = KINDS[ticket.kind][1]
+        life = KINDS[ticket.kind].stale_after
         stale = life is not None and tick - ticket.tick > life
         self.counts["dropped"] += stale
         return stale
@@ -71,7 +93,8 @@ class LLMQueue:
             request = replace(request, max_tokens=limit)
         brief = replace(request, messages=request.briefly or request.messages)
         client.begin()
-        full, self._lost_before = client.full, client.waiter.seconds
+        full = client.full
+        self._lost_before = client.waiter.seconds
         try:
             return client.ask(lambda in_full: request if in_full else brief, lambda reply: reply)
         except NoAnswer:
@@ -85,8 +108,9 @@ class LLMQueue:
             return None
 
     def serve(self, tick: int) -> None:
+        """Start the next call if the model is free, and deliver an answer if one is ready."""
         while self._waiting and not self._serving:
-            ticket = min(self._waiting.values(), key=lambda one: KINDS[one.kind][0] - (tick - one.tick) / AGEING)
+            ticket = min(self._waiting.values(), key=lambda one: KINDS[one.kind].priority - (tick - one.tick) / AGEING)
             del self._waiting[self._key(ticket)]
             if not self._stale(ticket, tick) and (request := ticket.compose()):
                 answer: Future[Reply | None] = Future()
@@ -96,8 +120,10 @@ class LLMQueue:
                     answer.set_result(self._call(request, ticket.kind))
                 self._serving = ticket, answer
         if self._serving and self._serving[1].done():
-            (ticket, answer), self._serving = self._serving, None
-            reply, record = answer.result(), dict(self.client.record)
+            ticket, answer = self._serving
+            self._serving = None
+            reply = answer.result()
+            record = dict(self.client.record)
             if any("text" in entry for entry in record["replies"]):
                 self.counts[ticket.kind] += 1
                 self._latencies.append(record["latency"])
@@ -107,11 +133,16 @@ class LLMQueue:
                 ticket.deliver(reply, record)
 
     def status(self) -> dict[str, Any]:
-        median = round(statistics.median(self._latencies or [0]), 2)
-        health = {"failing": self.failing, "faults": self.client.waiter.faults}
-        health |= {"refused": self.client.counts["refused_prompts"]}
-        status = {"name": self.client.model.name, "latency": median, "queue": len(self._waiting)}
-        return status | health | self.counts
+        """What the dashboard shows of the model."""
+        return {
+            "name": self.client.model.name,
+            "latency": round(statistics.median(self._latencies or [0]), 2),
+            "queue": len(self._waiting),
+            "failing": self.failing,
+            "faults": self.client.waiter.faults,
+            "refused": self.client.counts["refused_prompts"],
+            **self.counts,
+        }
 
     @property
     def failing(self) -> str:

@@ -16,6 +16,7 @@ KINDS = {"meat": RAW, "cooked_meat": tuple(f"cooked_{raw}" for raw in RAW)}
 
 
 def kinds(name: str) -> tuple[str, ...]:
+    """The items that a name such as `meat` or `log` stands for."""
     return KINDS.get(name) or members(name)
 
 
@@ -25,12 +26,15 @@ def held(now: Percept, name: str) -> int:
 
 @dataclass(frozen=True)
 class Role:
+    """One bot's job."""
+
     name: str
     role: str
     character: str = ""
     leash: float = 200
+    """How many blocks from home it may go."""
     options: tuple[str, ...] = ()
-    """Beyond the common ones."""
+    """The options that it may use beyond the common ones."""
     kit: tuple[str, ...] = ()
     """The tools that it wants, in order."""
     supplies: Mapping[str, int] = field(default_factory=dict)
@@ -44,4 +48,5 @@ class Role:
         return tuple(dict.fromkeys((*self.options, *COMMON)))
 
     def refusal(self, option: Option) -> str | None:
+        """Why this role may not use an option, or None if it may."""
         return None if option.name in self.allowed else f"the {self.role} may not {option.name}"

@@ -25,7 +25,7 @@ def _ground(now: Percept, x: int, z: int, level: int) -> Cell | None:
 
 
 def chest_site(now: Percept, home: Vec, taken: Collection[Cell]) -> Cell | None:
-    """In a row if the ground allows, and each with room to walk round."""
+    """A cell for the next chest: in a row if the ground allows, and with room to walk round it."""
     hx, hy, hz = map(math.floor, home)
     first = next(iter(taken), (hx - 4, hy, hz + 3))
     scored = []
@@ -40,15 +40,15 @@ def chest_site(now: Percept, home: Vec, taken: Collection[Cell]) -> Cell | None:
     return min(scored)[1] if scored else None
 
 
-def aside(now: Percept, board: Blackboard, turn: int) -> Vec | None:
+def aside(now: Percept, blackboard: Blackboard, turn: int) -> Vec | None:
     """Somewhere to stand that is in nobody's way, unless this is such a place.
 
     Each bot has another `turn`, or two who stand together would move together for ever.
     """
-    busy = [*board.stash.cells.values(), *(seen.pos for seen in now.entities if seen.kind == "player")]
+    busy = [*blackboard.stash.cells.values(), *(seen.pos for seen in now.entities if seen.kind == "player")]
     if all(math.dist(now.pos, point) > 2.5 for point in busy):
         return None
-    hx, hy, hz = map(math.floor, board.home)
+    hx, hy, hz = map(math.floor, blackboard.home)
     ground = (_ground(now, hx + dx, hz + dz, hy) for dx in range(-5, 6) for dz in range(-5, 6))
     free = [(x + 0.5, y, z + 0.5) for x, y, z in filter(None, ground)]
     clear = (spot for spot in free if all(math.dist(spot, point) > 3.6 for point in busy))
@@ -83,8 +83,13 @@ def house_site(now: Percept, home: Vec) -> Cell | None:
                 work = 0
                 for at, part in blueprints.site("house", cell).items():
                     state = now.block(*at)
-                    work += 30 * bool(FLUID[state]) + (
-                        3 * (not OPAQUE[state]) if part == "floor" else int(SOLID[state])
-                    )
-                scored.append((work + 6 * (_ground(now, x, z - 3, cell[1]) != (x, cell[1], z - 3)), cell))
+                    if FLUID[state]:
+                        work += 30
+                    if part == "floor" and not OPAQUE[state]:
+                        work += 3
+                    elif part != "floor" and SOLID[state]:
+                        work += 1
+                if _ground(now, x, z - 3, cell[1]) != (x, cell[1], z - 3):
+                    work += 6  # the ground outside the door is not level with it
+                scored.append((work, cell))
     return min(scored)[1] if scored else None

@@ -26,6 +26,12 @@ def category_of(item: str) -> str:
 
 
 class Stash:
+    """A ledger of the team's chests, one for each category.
+
+    Args:
+        stored: What `stored` returned, to resume from.
+    """
+
     def __init__(self, stored: list[Any] | None = None) -> None:
         self.cells: dict[str, Cell] = {category: tuple(cell) for category, cell, _ in stored or ()}
         self._slots: dict[Cell, list[tuple[str, int]]] = {
@@ -39,13 +45,16 @@ class Stash:
 
     @property
     def missing(self) -> list[str]:
+        """The categories that have no chest yet."""
         return [category for category in CATEGORIES if category not in self.cells]
 
     def add_chest(self, cell: Cell) -> None:
         if cell not in self._slots and self.missing:
-            self.cells[self.missing[0]], self._slots[cell] = cell, []
+            self.cells[self.missing[0]] = cell
+            self._slots[cell] = []
 
     def contents(self, cell: Cell | None = None) -> dict[str, int]:
+        """What one chest holds, or all of them together."""
         totals: Counter[str] = Counter()
         for slots in self._slots.values() if cell is None else [self._slots.get(cell, [])]:
             for item, n in slots:
@@ -76,6 +85,7 @@ class Stash:
         self._claims.pop(bot, None)
 
     def room_for(self, item: str, n: int) -> Cell | None:
+        """The chest in which some items belong and fit, if there is one."""
         stacks = -(-n // int(items.STACK[ITEM[item]]))
         chests = (self.cells[name] for name in (category_of(item), "overflow") if name in self.cells)
         return next((cell for cell in chests if len(self._slots[cell]) + stacks <= items.CHEST_SLOTS), None)
@@ -85,6 +95,7 @@ class Stash:
         self._in_use[bot] = cell
 
     def observe(self, bot: str, now: Percept) -> None:
+        """Copy down the chest that a bot has open, and forget any that it sees has gone."""
         if bot in self._in_use:
             kind, slots = now.container
             if kind == "chest" and self._in_use[bot] in self._slots:
@@ -96,5 +107,6 @@ class Stash:
                 del self.cells[category], self._slots[cell]
 
     def left(self, bot: str) -> None:
+        """Note that a bot has finished with the stash."""
         self._in_use.pop(bot, None)
         self.release(bot)

@@ -13,7 +13,7 @@ from hewer.planners.llm.phrases import UseSkill
 from hewer.team import sites
 from hewer.team.blackboard import BASE_RADIUS, Blackboard
 from hewer.team.roles import Role, held, kinds
-from hewer.team.supply import Lacks, Supply, equipped, ration, trip
+from hewer.team.supply import NeedsTeammate, Supply, equipped, ration, trip
 
 _KEPT = {"log": 2, "cobblestone": 8, "coal": 1, "meat": 2, "cooked_meat": 3, "bread": 2, "dirt": 16}
 """What a bot holds back for itself."""
@@ -22,12 +22,15 @@ _INSPECT_EVERY = 3000
 """Ticks. Part of the house may be out of sight from where the builder rests."""
 _LIGHTS = 8
 _TORCHES = blocks.any_of("torch", "wall_torch")
-_WITHIN_HAIL = 24
+_HAND_OVER_RANGE = 24
 _CROWDED = 30
 
 
 class Subgoal(NamedTuple):
+    """What a bot is working toward just now."""
+
     key: str
+    """The name under which it is put off if it fails."""
     text: str
     step: Option | None
     """What the rules would do about it. A model is not told this."""
@@ -39,33 +42,49 @@ class Subgoal(NamedTuple):
 REST = Subgoal("rest", "Rest.", None, idle=True)
 
 
-class Goals:
-    """Make one for each decision. After `best`, `needs` holds what teammates must provide."""
+class SubgoalChooser:
+    """Works out a bot's next sub-goal. Make one for each decision.
 
-    def __init__(self, role: Role, board: Blackboard, now: Percept, traded: frozenset[str]) -> None:
-        self._role, self._board, self._now = role, board, now
-        self._supply, self._others = Supply(role, board, now, traded), board.others(role.name)
-        self._at_base = trip(now, board.home) < 2 * BASE_RADIUS + 8
+    After `best` has been called, `needs` holds what teammates must provide.
+    """
+
+    def __init__(self, role: Role, blackboard: Blackboard, now: Percept, traded: frozenset[str]) -> None:
+        self._role = role
+        self._blackboard = blackboard
+        self._now = now
+        self._supply = Supply(role, blackboard, now, traded)
+        self._others = blackboard.others(role.name)
+        self._at_base = trip(now, blackboard.home) < 2 * BASE_RADIUS + 8
         self.needs: dict[str, int] = {}
 
     def best(self, put_off: Container[str]) -> Subgoal:
+        """The first sub-goal, in order of duty, whose key is not put off."""
         duties: tuple[Callable[[], Iterator[Subgoal]], ...] = (
-            *(self._hand_over, self._kit, self._rations, self._house, self._deliver),
-            *(self._produce, self._tidy, self._lights, self._share, self._pastime),
+            self._hand_over,
+            self._kit,
+            self._rations,
+            self._house,
+            self._deliver,
+            self._produce,
+            self._tidy,
+            self._lights,
+            self._share,
+            self._idle,
         )
         return next((goal for duty in duties for goal in duty() if goal.key not in put_off), REST)
 
     def toward(self, item: str, n: int, stash: bool = True) -> Option | None:
+        """The next step toward holding n of an item. What only a teammate can provide is added to `needs`."""
         try:
             return self._supply.step(item, n, stash)
-        except Lacks as lack:
+        except NeedsTeammate as lack:
             self.needs[lack.item] = self.needs.get(lack.item, 0) + lack.n
             return None
 
     def demand(self, name: str) -> int:
         """What the stash is short of, with all that others have asked for, less what others are bringing."""
         asked = sum(post.needs.get(name, 0) - post.bringing.get(name, 0) for post in self._others.values())
-        return self._role.supplies[name] + asked - self._board.stash.count(name)
+        return self._role.supplies[name] + asked - self._blackboard.stash.count(name)
 
     def _spare(self, name: str) -> tuple[str, int]:
         item = max(kinds(name), key=self._now.count)
@@ -74,7 +93,9 @@ class Goals:
     def _hand_over(self) -> Iterator[Subgoal]:
         for other, post in self._others.items():
             answered = any(other in one.bringing for one in self._others.values())
-            for name, wanted in post.needs.items() if trip(self._now, post.pos) < _WITHIN_HAIL and not answered else ():
+            for name, wanted in (
+                post.needs.items() if trip(self._now, post.pos) < _HAND_OVER_RANGE and not answered else ()
+            ):
                 item, n = self._spare(name)
                 # Part of what a tool takes would only lie in another pocket.
                 if name in self._role.supplies and n >= wanted > 0:
@@ -89,45 +110,53 @@ class Goals:
 
     def _rations(self) -> Iterator[Subgoal]:
         short = self._at_base and sum(n for item, n in self._now.inventory.items() if item in FOOD) < 2
-        if short and (meal := ration(self._board, "cooked_meat", "bread")):
+        if short and (meal := ration(self._blackboard, "cooked_meat", "bread")):
             yield Subgoal("rations", f"Take {meal.n} {spoken(meal.item)} from the stash.", meal)
 
     def _house(self) -> Iterator[Subgoal]:
-        board, site = self._board, self._board.places.get("house")
+        blackboard = self._blackboard
+        site = blackboard.places.get("house")
         if "house" not in self._role.projects:
             return
         wrong, unseen = sites.faults(self._now, site) if site else (0, 1)
-        board.tally["house"] = 0 if wrong else 1 if not unseen else board.tally.get("house", 0)
+        blackboard.progress["house"] = 0 if wrong else 1 if not unseen else blackboard.progress.get("house", 0)
         if site and (not unseen or flat_distance(self._now.pos, site) < 10):
-            board.tally["inspected"] = board.tick
-            board.tally["floor"] = len(blueprints.holes("house", site, self._now.block))
-        elif site and board.tally["house"] and board.tick - board.tally.get("inspected", 0) > _INSPECT_EVERY:
+            blackboard.progress["inspected"] = blackboard.tick
+            blackboard.progress["floor"] = len(blueprints.holes("house", site, self._now.block))
+        elif (
+            site
+            and blackboard.progress["house"]
+            and blackboard.tick - blackboard.progress.get("inspected", 0) > _INSPECT_EVERY
+        ):
             yield Subgoal("inspection", "Look over the house.", GoTo(site[0], None, site[2], 8))
-        for item, usual in () if board.tally["house"] else _HOUSE.items():
+        for item, usual in () if blackboard.progress["house"] else _HOUSE.items():
             # On a slope, part of the floor has to be built too.
-            floor = board.tally.get("floor", 0) if site and item == "cobblestone" else 0
+            floor = blackboard.progress.get("floor", 0) if site and item == "cobblestone" else 0
             n = usual + floor
             # It tops up only when it has too few to go on, or a mended wall would cost a trip to the quarry.
-            least = min(n, wrong + floor + 4) if wrong and not unseen else n - 8 * (n > 8)
+            least = n - 8 if n > 8 else n
+            if wrong and not unseen:
+                least = min(n, wrong + floor + 4)
             if held(self._now, item) < least:
                 if step := self.toward(item, n):
                     yield Subgoal("house", f"Obtain {n} {spoken(item)}.", step)
                 return
-        if not board.tally["house"]:
+        if not blackboard.progress["house"]:
             yield Subgoal("house", "Build the house.", Build("house") if site else UseSkill("build_house"))
 
     def _put(self, item: str, n: int) -> Iterator[Subgoal]:
-        if n > 0 and self._board.stash.room_for(item, n):
+        if n > 0 and self._blackboard.stash.room_for(item, n):
             yield Subgoal(f"put {item}", f"Put {n} {spoken(item)} in the stash.", Deposit(item, n), {item: n})
 
     def _deliver(self) -> Iterator[Subgoal]:
         for name, level in self._role.supplies.items():
-            (item, n), wanted = self._spare(name), self.demand(name)
+            item, n = self._spare(name)
+            wanted = self.demand(name)
             if wanted > 0 and (self._at_base or n >= min(wanted, max(level // 2, 1))):
                 yield from (goal._replace(bringing={name: n}) for goal in self._put(item, min(n, wanted + level)))
 
     def _produce(self) -> Iterator[Subgoal]:
-        for name, level in self._role.supplies.items() if self._board.stash.cells else ():
+        for name, level in self._role.supplies.items() if self._blackboard.stash.cells else ():
             wanted = self.demand(name)
             if wanted > 0 and (2 * wanted >= level or any(name in post.needs for post in self._others.values())):
                 wanted = min(wanted, max(level, 8))  # those who wait get a first lot sooner
@@ -139,7 +168,8 @@ class Goals:
     def _tidy(self) -> Iterator[Subgoal]:
         """Rubble and odds and ends go in the stash before they fill the inventory."""
         now = self._now
-        if (now.obs["item_ids"][: items.SLOTS] > 0).sum() >= _CROWDED - 10 * self._at_base:
+        crowded = _CROWDED - 10 if self._at_base else _CROWDED
+        if (now.obs["item_ids"][: items.SLOTS] > 0).sum() >= crowded:
             useful = {*FOOD, *members("log"), "crafting_table", "furnace", "wheat_seeds", "wheat", "iron_ingot", "coal"}
             useful |= {"stick", *members("planks")}
             for item, n in sorted(now.inventory.items(), key=lambda stack: -stack[1]):
@@ -147,10 +177,11 @@ class Goals:
                     yield from self._put(item, n - _KEPT.get(item, 0))
 
     def _lights(self) -> Iterator[Subgoal]:
-        now, board = self._now, self._board
-        if "lights" in self._role.projects and board.tally.get("lights", 0) < _LIGHTS:
+        now = self._now
+        blackboard = self._blackboard
+        if "lights" in self._role.projects and blackboard.progress.get("lights", 0) < _LIGHTS:
             if now.count("torch"):
-                dark = self._at_base and not now.shows(_TORCHES, 4) and flat_distance(now.pos, board.home) > 5
+                dark = self._at_base and not now.shows(_TORCHES, 4) and flat_distance(now.pos, blackboard.home) > 5
                 yield Subgoal("lights", "Place 1 torch.", Place("torch")) if dark else self._round(BASE_RADIUS)
             elif step := self.toward("torch", 4):
                 yield Subgoal("lights", "Obtain 4 torch.", step)
@@ -162,15 +193,15 @@ class Goals:
 
     def _round(self, reach: float) -> Subgoal:
         """Out from home and back, each time another way."""
-        if math.dist(self._now.pos, self._board.home) > reach / 2:
+        if math.dist(self._now.pos, self._blackboard.home) > reach / 2:
             return Subgoal("round", "Return home.", ReturnHome(), idle=True)
         return Subgoal("round", f"Explore {reach:.0f} blocks.", Explore(reach), idle=True)
 
-    def _pastime(self) -> Iterator[Subgoal]:
+    def _idle(self) -> Iterator[Subgoal]:
         projects = self._role.projects
         if "scout" in projects:
             yield self._round(self._role.leash // 3)
         if "patrol" in projects:
             yield self._round(2 * BASE_RADIUS)
-        if math.dist(self._now.pos, self._board.home) > BASE_RADIUS:
+        if math.dist(self._now.pos, self._blackboard.home) > BASE_RADIUS:
             yield Subgoal("home", "Return home.", ReturnHome(), idle=True)

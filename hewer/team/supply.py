@@ -21,11 +21,12 @@ _LONGEST_UNTENDED = 14_000
 _LEAST = {"log": 3, "cobblestone": 8, "iron_ore": 6}
 
 
-class Lacks(Exception):
-    """It is for a teammate to provide this."""
+class NeedsTeammate(Exception):
+    """Raised for an item that the bot's own role does not get."""
 
     def __init__(self, item: str, n: int) -> None:
-        self.item, self.n = item, n
+        self.item = item
+        self.n = n
 
 
 def equipped(now: Percept, tool: str) -> bool:
@@ -38,43 +39,57 @@ def equipped(now: Percept, tool: str) -> bool:
 
 
 def trip(now: Percept, to: tuple[float, float, float]) -> float:
-    """Blocks, counting a climb for more."""
+    """The distance to a point, with a climb counted for more."""
     return math.dist(now.pos, to) + 2 * abs(now.y - to[1])
 
 
-def ration(board: Blackboard, *foods: str) -> Withdraw | None:
+def ration(blackboard: Blackboard, *foods: str) -> Withdraw | None:
     """A meal of the first of these that the stash can spare."""
-    return next((Withdraw(item, min(n, 3)) for food in foods for _, item, n in board.stash.free(food)), None)
+    return next((Withdraw(item, min(n, 3)) for food in foods for _, item, n in blackboard.stash.free(food)), None)
 
 
-def stations(now: Percept, board: Blackboard) -> list[str]:
+def stations(now: Percept, blackboard: Blackboard) -> list[str]:
     """Those that are at hand, or a short walk away at the base."""
-    near = {name for name, cell in board.places.items() if trip(now, cell) < _NEAR_BASE}
+    near = {name for name, cell in blackboard.places.items() if trip(now, cell) < _NEAR_BASE}
     return [name for name in facts.STATIONS if name in near or now.shows(STATIONS[name], 4)]
 
 
 class Supply:
-    def __init__(self, role: Role, board: Blackboard, now: Percept, traded: frozenset[str]) -> None:
-        """`traded` is what some role supplies."""
-        self._role, self._board, self._now, self._traded = role, board, now, traded
-        self._stations = stations(now, board)
+    """Finds the next step toward holding an item. `traded` is the goods that some role supplies."""
+
+    def __init__(self, role: Role, blackboard: Blackboard, now: Percept, traded: frozenset[str]) -> None:
+        self._role = role
+        self._blackboard = blackboard
+        self._now = now
+        self._traded = traded
+        self._stations = stations(now, blackboard)
 
     def step(self, name: str, n: int, stash: bool = True) -> Option | None:
-        """Toward holding n; None if they are held. Raises `Lacks`."""
-        now, role = self._now, self._role
+        """The next option toward holding n of an item, or None if they are held.
+
+        Args:
+            name: An item, or a kind such as `meat`.
+            n: How many to be holding.
+            stash: Whether they may be taken from the stash.
+
+        Raises:
+            NeedsTeammate: If the item, or something that it is made of, must come from another bot.
+        """
+        now = self._now
+        role = self._role
         if (short := n - held(now, name)) <= 0:
             return None
         others = (
             name in self._traded and name not in role.supplies and name != "log" and ticks_to_get(name) > _ANYONE_CAN
         )
-        for _, item, most in self._board.stash.free(name)[:1] if stash else ():
-            if others or trip(now, self._board.home) < _NEAR_BASE:
+        for _, item, most in self._blackboard.stash.free(name)[:1] if stash else ():
+            if others or trip(now, self._blackboard.home) < _NEAR_BASE:
                 return Withdraw(item, min(short, most))
         if others:
-            raise Lacks(name, short)
+            raise NeedsTeammate(name, short)
         option = self._make(name, short)
         if role.refusal(option) and not isinstance(option, UseSkill):
-            raise Lacks(name, short)
+            raise NeedsTeammate(name, short)
         return option
 
     def _make(self, name: str, short: int) -> Option:
@@ -84,7 +99,7 @@ class Supply:
         if name == "cooked_meat":
             name = f"cooked_{max(RAW, key=self._at_hand)}"
             if not self._at_hand(name.removeprefix("cooked_")):
-                raise Lacks("meat", short)
+                raise NeedsTeammate("meat", short)
         if name == "door":
             planks, wood = max((4 * now.count(f"{wood}_log") + now.count(f"{wood}_planks"), wood) for wood in WOODS)
             if planks < 6:
@@ -94,7 +109,7 @@ class Supply:
             return UseSkill("farm_wheat", short)
         fact = facts.fact(name)
         if fact is None:
-            raise Lacks(name, short)
+            raise NeedsTeammate(name, short)
         lots = short if fact.how == "collect" else math.ceil(short / fact.lot)
         if fact.how == "smelt":
             lots = min(lots, 8, self._at_hand(fact.what) or lots)
@@ -118,9 +133,9 @@ class Supply:
 
     def _field_is_due(self) -> bool:
         """Then it comes before a search for more seed, which in dry country may never end."""
-        board = self._board
-        neglected = board.tick - board.tally.get("tended", 0) > _LONGEST_UNTENDED
-        return "field" in board.places and (neglected or board.tally.get("ripeness", 0) >= blocks.RIPE - 2)
+        blackboard = self._blackboard
+        neglected = blackboard.tick - blackboard.progress.get("tended", 0) > _LONGEST_UNTENDED
+        return "field" in blackboard.places and (neglected or blackboard.progress.get("ripeness", 0) >= blocks.RIPE - 2)
 
     def _at_hand(self, item: str) -> int:
-        return self._now.count(item) + sum(n for *_, n in self._board.stash.free(item))
+        return self._now.count(item) + sum(n for *_, n in self._blackboard.stash.free(item))

@@ -36,8 +36,8 @@ class Listed(Mind):
     def split(self, *_):
         return []
 
-    def write(self, assignment):
-        self.assignments.append(assignment)
+    def write(self, request):
+        self.assignments.append(request)
         return self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
 
     def judge(self, *_):
@@ -113,7 +113,7 @@ def test_errors_and_critiques_go_back_and_the_world_overrules_the_critic(tmp_pat
     mind = Listed("I cannot.", "def chop():\n    print('hi')\n    1 / 0", "def chop():\n    collect('dirt')", CHOP)
     summary, rows = play(tmp_path, mind, ["Mine two logs"])
     assert [row["success"] for row in rows] == [False, False, False, True] and summary["tasks"] == {"Mine two logs": 4}
-    told = [assignment.feedback for assignment in mind.assignments]
+    told = [request.feedback for request in mind.assignments]
     assert told[0] is None and "SyntaxError" in told[1].error and "line 3: ZeroDivisionError" in told[2].error
     assert (told[2].printed, told[2].critique, told[3].gained) == ("hi\n", "<b>well done</b>", {"dirt": 1})
     assert summary["critic"] == {"compared": 3, "agreed": 1, "wrongly_passed": 2}
@@ -158,15 +158,15 @@ def test_a_full_inventory_is_put_in_a_chest(tmp_path):
 
 
 def test_a_failed_task_is_put_off_however_it_is_spelled():
-    past = Progress()
-    curriculum, now = Curriculum(past, RuleMind(), read_task, None, embedding.embed), Situation()
+    progress = Progress()
+    curriculum, now = Curriculum(progress, RuleMind(), read_task, None, embedding.embed), Situation()
     for text in ("Mine 3 iron ore", "Kill a zombie"):
         curriculum.begin(text, "curriculum")
         curriculum.failed()
     for text in ("get iron_ore", "Obtain five Iron Ores.", "kill 1 zombie", "Slay one zombie!"):
         assert "put off" in curriculum.objection(text, now)
     assert not curriculum.objection("Kill a pig", now) and "iron_ore" not in curriculum.prospects(now).open_items
-    past.iteration = FIRST_PAUSE
+    progress.iteration = FIRST_PAUSE
     assert not curriculum.objection("get iron_ore", now)
 
 

@@ -7,8 +7,8 @@ import pytest
 from hewer.core.errors import SetupError
 from hewer.lifelong import prompts
 from hewer.lifelong.curriculum import Curriculum, Progress
-from hewer.lifelong.learner import Learner, Method
-from hewer.lifelong.mind import Assignment, Feedback, Situation, Task
+from hewer.lifelong.learner import Learner, LearnerSettings
+from hewer.lifelong.mind import Feedback, LearningTask, ProgramRequest, Situation
 from hewer.lifelong.rules import RuleMind
 from hewer.programs.library import Library
 from hewer.programs.source import read_program
@@ -16,7 +16,7 @@ from hewer.programs.source import read_program
 
 def read(text):
     _, n, item = text.split()
-    return Task(text, {item: int(n)})
+    return LearningTask(text, {item: int(n)})
 
 
 def test_what_is_held_is_not_said_to_be_lacking_but_is_still_practised():
@@ -25,12 +25,12 @@ def test_what_is_held_is_not_said_to_be_lacking_but_is_still_practised():
             self.told = lacking
             return super().split(task, facts, lacking)
 
-    mind, past = Noting(), Progress()
-    curriculum = Curriculum(past, mind, read, Library(), None)
+    mind, progress = Noting(), Progress()
+    curriculum = Curriculum(progress, mind, read, Library(), None)
     curriculum.begin("get 1 stone_pickaxe", "user")
     assert curriculum.split(Situation(inventory={"stick": 2, "crafting_table": 1}))
     assert mind.told == {"cobblestone": 3}
-    assert [(entry["text"], entry["by"]) for entry in past.agenda[:0:-1]] == [
+    assert [(entry["text"], entry["by"]) for entry in progress.agenda[:0:-1]] == [
         ("get 3 cobblestone", "split"),
         ("get 3 stick", "practice"),
         ("get 2 crafting_table", "practice"),
@@ -39,17 +39,21 @@ def test_what_is_held_is_not_said_to_be_lacking_but_is_still_practised():
 
 @pytest.mark.parametrize("code", ["def f(:\n", "def f(:", "Here:\n```python\ndef f(:\n```\nEnjoy.", "```py\ndef f(:"])
 def test_the_last_code_is_in_one_fence(code):
-    told = prompts.writing(Assignment(Task("dig"), Situation(), [], [], Feedback(code, "SyntaxError")), True)
+    told = prompts.writing(
+        ProgramRequest(LearningTask("dig"), Situation(), [], [], Feedback(code, "SyntaxError")), True
+    )
     assert told.count("```") == 2 and "```python\ndef f(:\n```\n" in told
 
 
 def test_a_server_that_is_down_is_not_a_repair_that_failed():
     class Down(RuleMind):
-        def write(self, assignment):
+        def write(self, request):
             raise SetupError("down")
 
     library = Library()
     skill = library.add(read_program("def chop():\n    collect('log', 1)\n"), "Chop.", None, "a test")
-    life = SimpleNamespace(read=read, now=SimpleNamespace(inventory={}))
+    executor = SimpleNamespace(read=read, now=SimpleNamespace(inventory={}))
     with pytest.raises(SetupError, match="down"):
-        Learner(life, Down(), library, Method(), Progress())._repair(skill, "NameError", Situation(), None)
+        Learner(executor, Down(), library, LearnerSettings(4, True, True, True, (), 0), Progress())._repair(
+            skill, "NameError", Situation(), None
+        )

@@ -5,7 +5,8 @@ import pytest
 import hewer
 from hewer.core.options import Craft
 from hewer.planners.program import ProgramPlanner
-from hewer.programs.sandbox import Callee, Execution, Limits
+from hewer.programs.limits import Limits
+from hewer.programs.sandbox import Callee, Execution
 from hewer.programs.source import program_in, read_program
 from tests.stage import Play, at, meadow, tree
 

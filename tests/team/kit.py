@@ -32,11 +32,11 @@ def until(run, done, ticks=3000):
         if done():
             return
         run.step()
-    raise AssertionError([bot.brain.log[-3:] for bot in run.crew.bots.values()])
+    raise AssertionError([bot.planner.log[-3:] for bot in run.crew.bots.values()])
 
 
 def log(run, name):
-    return run.crew.bots[name].brain.log
+    return run.crew.bots[name].planner.log
 
 
 def action(option, thought="", **arguments):

@@ -21,13 +21,13 @@ WALK = action("explore", "off I go", distance=10)
 
 def order(run, name, option):
     """Stands in for an answer of the bot's own model."""
-    run.crew.bots[name].brain._answer = Choice(option, "rules", Subgoal("test", "", option))
+    run.crew.bots[name].planner._answer = Choice(option, "rules", Subgoal("test", "", option))
 
 
 def test_the_stash_is_founded_and_stocked_by_category_up_to_the_demand(tmp_path):
     cutter = {"role": "cutter", "options": ["collect"], "supplies": {"log": 4}}
     with team(tmp_path, {"Ann": BUILDER, "Bob": cutter}, CHESTS) as run:
-        stash = run.crew.board.stash
+        stash = run.crew.blackboard.stash
         until(run, lambda: not stash.missing and stash.count("log") >= 4)
         until(run, lambda: run.env.tick > 3000)
         assert {row["by"] for row in log(run, "Ann") if "chest" in row["option"]} == {"override: stash"}
@@ -40,7 +40,7 @@ def test_the_stash_is_founded_and_stocked_by_category_up_to_the_demand(tmp_path)
 def test_two_bots_who_want_one_stack_leave_the_ledger_true(tmp_path):
     keeper = BUILDER | {"supplies": {"coal": 6}}
     with team(tmp_path, {"Ann": keeper, "Bob": IDLE, "Cy": IDLE}, {"inventory": {"chest": 5, "coal": 7}}) as run:
-        stash = run.crew.board.stash
+        stash = run.crew.blackboard.stash
         until(run, lambda: stash.count("coal") == 6 and not stash.missing)
         for name in ("Bob", "Cy"):
             order(run, name, Withdraw("coal", 5))
@@ -59,7 +59,7 @@ def test_a_bot_asks_in_chat_and_another_hands_over(tmp_path, bulletin):
         until(run, lambda: run.env.tick == 600)
         assert ("iron_pickaxe" in run.env.truth("Bob").inventory) == bulletin
         assert run.audit.summary()["handovers"] == bulletin
-        said = [(line["who"], line["text"]) for line in run.crew.board.chat]
+        said = [(line["who"], line["text"]) for line in run.crew.blackboard.chat]
     assert not bulletin or (said[0] == ("Bob", "Can anyone spare 1 iron ingot?") and said[1][0] == "Ann")
 
 
@@ -69,14 +69,14 @@ def test_no_bot_is_handed_part_of_what_a_tool_takes(tmp_path):
     start = {"inventory": {"iron_ingot": 1, "stick": 2, "crafting_table": 1}}
     with team(tmp_path, {"Ann": smith, "Bob": guard}, start) as run:
         until(run, lambda: run.env.tick == 400)
-        assert run.crew.board.posts["Bob"].needs == {"iron_ingot": 2} and not run.audit.summary()["handovers"]
+        assert run.crew.blackboard.posts["Bob"].needs == {"iron_ingot": 2} and not run.audit.summary()["handovers"]
 
 
 def test_a_starving_bot_eats_from_the_stash_and_does_not_hunt(tmp_path):
     keeper = BUILDER | {"supplies": {"cooked_meat": 3}}
     start = {"inventory": {"chest": 5, "cooked_beef": 6}}
     with team(tmp_path, {"Ann": keeper, "Bob": {"role": "guard", "options": ["collect"]}}, start) as run:
-        until(run, lambda: run.crew.board.stash.count("cooked_beef") == 3)
+        until(run, lambda: run.crew.blackboard.stash.count("cooked_beef") == 3)
         bob = run.env.worlds.data[0]["people"][1]
         bob["slots"], bob["food"] = 0, 8
         until(run, lambda: run.env.truth("Bob").food > 8, 600)
@@ -86,9 +86,13 @@ def test_a_starving_bot_eats_from_the_stash_and_does_not_hunt(tmp_path):
 def test_the_builder_goes_to_look_at_a_house_that_is_out_of_sight(tmp_path):
     roles = {"Ann": {"role": "builder", "projects": ["house"]}}
     with team(tmp_path, roles, {"scene": meadow(40)}) as run:
-        board = run.crew.board
-        board.places["house"], board.tally["house"], board.tally["inspected"] = (28, 64, 0), 1, -2900
-        until(run, lambda: board.tally["house"] == 0, 600)
+        blackboard = run.crew.blackboard
+        blackboard.places["house"], blackboard.progress["house"], blackboard.progress["inspected"] = (
+            (28, 64, 0),
+            1,
+            -2900,
+        )
+        until(run, lambda: blackboard.progress["house"] == 0, 600)
         until(run, lambda: log(run, "Ann"), 200)
         assert log(run, "Ann")[0]["by"] == "override: inspection"
 
@@ -126,10 +130,10 @@ def test_two_in_one_shaft_get_apart_and_both_dig(tmp_path):
 def test_a_farmer_without_seed_goes_back_to_a_neglected_field(tmp_path):
     farmer = {"role": "farmer", "options": ["collect"], "projects": ["farm"]}
     with team(tmp_path, {"Ann": farmer}, {"inventory": {"iron_hoe": 1}}) as run:
-        board, bot = run.crew.board, run.crew.bots["Ann"]
-        board.places["field"], supply = (30, 64, 0), Supply(bot.brain.role, board, bot.now, frozenset())
+        blackboard, bot = run.crew.blackboard, run.crew.bots["Ann"]
+        blackboard.places["field"], supply = (30, 64, 0), Supply(bot.planner.role, blackboard, bot.now, frozenset())
         assert supply.step("wheat", 3).item == "wheat_seeds"
-        board.tick += 15_000
+        blackboard.tick += 15_000
         assert supply.step("wheat", 3).skill == "farm_wheat"
 
 
@@ -169,7 +173,7 @@ def test_a_monster_wakes_a_busy_brain(tmp_path):
     start = {"entities": [{"type": "zombie", "pos": [9, 64, 9]}], "time": 12_000, "inventory": {"iron_sword": 1}}
     with FakeServer(reply) as server, team(tmp_path, {"Ann": guard}, start, brain=brain(server)) as run:
         until(run, lambda: any(row["option"] == "attack(zombie)" for row in log(run, "Ann")), 1000)
-        assert run.crew.desk.counts["hostile"] and log(run, "Ann")[-1]["by"] == "model"
+        assert run.crew.llm_queue.counts["hostile"] and log(run, "Ann")[-1]["by"] == "model"
 
 
 def test_the_leash_and_the_water_skip_the_model(tmp_path):

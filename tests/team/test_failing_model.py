@@ -23,7 +23,7 @@ def test_an_outage_makes_no_decision(tmp_path):
         until(run, lambda: log(run, "Ann"))
         assert [(row["by"], row["status"]) for row in log(run, "Ann")] == [("model", "succeeded")]
         assert run.status()["model"]["faults"] == 2 and not run.status()["model"]["failing"]
-        assert run.crew.bots["Ann"].brain.provenance().servers == (f"{server.url} fake",)
+        assert run.crew.bots["Ann"].planner.provenance().servers == (f"{server.url} fake",)
 
 
 def test_one_that_lasts_stops_the_team(tmp_path):
@@ -38,14 +38,14 @@ def test_in_real_time_an_outage_shows_and_ends_with_the_run():
     def down(_):
         raise ModelError("down")
 
-    desk = LLMQueue(LLMClient(ScriptedModel(down), Budget(), 1, True), threaded=True)
-    desk.post(Ticket("Ann", "strategic", lambda: Request([{"role": "user", "content": "?"}]), pytest.fail, 0))
-    while not desk.status()["failing"]:
-        desk.serve(0)
+    llm_queue = LLMQueue(LLMClient(ScriptedModel(down), Budget(), 1, True), threaded=True)
+    llm_queue.post(Ticket("Ann", "strategic", lambda: Request([{"role": "user", "content": "?"}]), pytest.fail, 0))
+    while not llm_queue.status()["failing"]:
+        llm_queue.serve(0)
         time.sleep(0.01)
-    desk.close()
+    llm_queue.close()
     with pytest.raises(SetupError, match="the run ended"):
-        desk._serving[1].result(30)
+        llm_queue._serving[1].result(30)
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ class Queue:
     def __init__(self, threaded=False, reply=lambda _: "ok"):
         client = LLMClient(ScriptedModel(reply), Budget({"calls": None}, None), 1, True)
         client.reset()
-        self.desk, self.served = LLMQueue(client, threaded), []
+        self.llm_queue, self.served = LLMQueue(client, threaded), []
 
     def post(self, bot, kind, tick=0):
-        self.desk.post(Ticket(bot, kind, lambda: REQUEST, lambda *_: self.served.append((bot, kind)), tick))
+        self.llm_queue.post(Ticket(bot, kind, lambda: REQUEST, lambda *_: self.served.append((bot, kind)), tick))
 
 
 def test_the_urgent_go_first():
@@ -24,7 +24,7 @@ def test_the_urgent_go_first():
     for kind in ("critic", "strategic", "chat", "hostile", "damage"):
         queue.post("a", kind)
     for tick in range(5):
-        queue.desk.serve(tick)
+        queue.llm_queue.serve(tick)
     assert [kind for _, kind in queue.served] == ["damage", "hostile", "chat", "strategic", "critic"]
 
 
@@ -33,8 +33,8 @@ def test_stale_and_superseded_requests_are_dropped():
     for bot, kind in (("a", "damage"), ("b", "strategic"), ("b", "strategic")):
         queue.post(bot, kind)
     for tick in range(500, 505):
-        queue.desk.serve(tick)
-    assert queue.served == [("b", "strategic")] and queue.desk.status()["dropped"] == 2
+        queue.llm_queue.serve(tick)
+    assert queue.served == [("b", "strategic")] and queue.llm_queue.status()["dropped"] == 2
 
 
 def test_a_bot_under_endless_attack_starves_nobody():
@@ -42,17 +42,17 @@ def test_a_bot_under_endless_attack_starves_nobody():
     queue.post("quiet", "strategic")
     for tick in range(0, 700, 10):
         queue.post("loud", "damage", tick)
-        queue.desk.serve(tick)
+        queue.llm_queue.serve(tick)
     assert ("quiet", "strategic") in queue.served
 
 
 def test_in_real_time_a_slow_model_holds_up_no_tick():
     queue, started = Queue(True, lambda _: time.sleep(0.5) or "ok"), time.monotonic()
     queue.post("a", "strategic")
-    queue.desk.serve(0)
-    assert time.monotonic() - started < 0.25 and queue.desk.pending("a", "strategic")
+    queue.llm_queue.serve(0)
+    assert time.monotonic() - started < 0.25 and queue.llm_queue.pending("a", "strategic")
     while not queue.served and time.monotonic() - started < 10:
-        queue.desk.serve(1)
+        queue.llm_queue.serve(1)
         time.sleep(0.01)
-    queue.desk.close()
+    queue.llm_queue.close()
     assert queue.served == [("a", "strategic")]

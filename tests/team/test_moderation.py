@@ -33,6 +33,6 @@ def test_a_line_is_short_single_and_never_a_server_command():
 
 
 def test_it_stands_before_what_bots_say_too():
-    board = Blackboard((0, 64, 0))
-    assert board.say("Wren", "go kill yourself") is None and board.say("Wren", "hello") == "hello"
-    assert [line["text"] for line in board.chat] == ["hello"]
+    blackboard = Blackboard((0, 64, 0))
+    assert blackboard.say("Wren", "go kill yourself") is None and blackboard.say("Wren", "hello") == "hello"
+    assert [line["text"] for line in blackboard.chat] == ["hello"]

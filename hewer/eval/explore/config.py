@@ -7,32 +7,25 @@ from pydantic import Field, field_validator
 
 from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
-from hewer.config.sections import Count, Section, Versioned
+from hewer.config.sections import Count, Versioned
 from hewer.config.yaml_text import read_yaml
 from hewer.core.errors import HewerError
 from hewer.eval.config import EnvConfig
 from hewer.eval.loading import check_keys
+from hewer.programs.limits import Limits
 
 PRESETS = presets_in("explore")
 
 
-class SandboxConfig(Section):
-    """The arguments of `hewer.programs.sandbox.Limits`."""
-
-    ticks: Count = Field(default=24_000, ge=20, le=10**7)
-    seconds: float = Field(default=3, gt=0, le=50)
-    memory: Count = Field(default=32 << 20, ge=1 << 20, le=1 << 32)
-    depth: Count = Field(default=40, ge=1, le=48)
-    calls: Count = Field(default=5000, ge=1, le=10**6)
-
-
 class Exploration(Versioned):
+    """The config of `hewer explore`."""
+
     name: str = Field(default="explore", min_length=1, max_length=100, coerce_numbers_to_str=True)
     env: EnvConfig = EnvConfig(id="hewer/Survive-v0")
     seed: Count = Field(default=0, ge=0, lt=2**63)
     iterations: Count = Field(default=80, ge=1, le=100_000)
     mind: Any = "llm"
-    """`llm` or `rules`, a mapping of `kind` and a model's settings, or your own `Mind`."""
+    """`llm`, `rules` or `module:Class`, a mapping of `kind` and a model's settings, or your own `Mind`."""
     controller: Any = "scripted"
     safety: dict[str, Any] | None = None
     upkeep: bool = True
@@ -44,7 +37,7 @@ class Exploration(Versioned):
     library: bool = True
     curriculum: bool = True
     critic: bool = True
-    limits: SandboxConfig = SandboxConfig()
+    limits: Limits = Limits()
     replays: bool = True
 
     @field_validator("env", mode="before")
@@ -70,6 +63,15 @@ class Exploration(Versioned):
 
 
 def load_exploration(source: str, sets: Iterable[str] = ()) -> Exploration:
+    """Read an exploration's config.
+
+    Args:
+        source: A preset's name, or a YAML file.
+        sets: Overrides such as `iterations=20`.
+
+    Raises:
+        HewerError: If it cannot be read, or a value will not do.
+    """
     path = locate(source, PRESETS)
     sets = list(sets)
     data = apply_sets(read_yaml(path), sets)

@@ -5,32 +5,37 @@ import io
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import matplotlib
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from hewer.core.rules import tool_class
 from hewer.eval.explore.config import Exploration
-from hewer.eval.study.plots import STYLE
+from hewer.eval.reports.templates import render
 from hewer.programs.library import Library, ranked
+from hewer.runtime.extras import needing_extra
 from hewer.storage import files
+from hewer.storage.jsonl import Row
+
+with needing_extra("lifelong"):
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    from hewer.eval.study.plots import STYLE
 
 VERSION = 1
 TIERS = ("wooden", "stone", "iron", "diamond")
 _LISTED = 1000
-Row = dict[str, Any]
 
 
 def summarise(config: Exploration, rows: Iterable[Row], labels: Row) -> Row:
-    """Items, deaths and ground covered are the world's own account."""
+    """What goes in `summary.json`. Items, deaths and ground covered come from the world's true state."""
     first: dict[str, int] = {}
     counts: Counter[str] = Counter()
-    chunks, tasks, last = set(), {}, {"iteration": 0, "skills": 0}
-    for last in rows:
-        row: Row = last
+    chunks = set()
+    tasks = {}
+    last: Row = {"iteration": 0, "skills": 0}
+    for row in rows:
+        last = row
         first |= {item: row["iteration"] for item in row["items"] if item not in first}
         chunks |= {(x >> 4, z >> 4) for x, z in row["track"]}
         compared = row["world"] is not None and row["critic"] is not None
@@ -38,14 +43,19 @@ def summarise(config: Exploration, rows: Iterable[Row], labels: Row) -> Row:
         counts.update(agreed=compared and row["world"] == row["critic"], successes=row["success"])
         counts.update(wrongly_passed=compared and row["critic"] and not row["world"])
         if row["by"] == "user":
-            tasks[row["task"]] = (
-                row["iteration"] if (row["success"] if row["world"] is None else row["world"]) else None
-            )
+            done = row["success"] if row["world"] is None else row["world"]
+            tasks[row["task"]] = row["iteration"] if done else None
     tools = [item for item in first if tool_class(item) not in ("none", "shears")]
     milestones = {tier: next((first[item] for item in tools if item.startswith(tier)), None) for tier in TIERS}
     return {
-        **{"version": VERSION, "seed": config.seed, "iterations": last["iteration"], "unique_items": list(first)},
-        **{"first_held": first, "milestones": milestones, "chunks_visited": len(chunks), "skills": last["skills"]},
+        "version": VERSION,
+        "seed": config.seed,
+        "iterations": last["iteration"],
+        "unique_items": list(first),
+        "first_held": first,
+        "milestones": milestones,
+        "chunks_visited": len(chunks),
+        "skills": last["skills"],
         **{key: counts[key] for key in ("ticks", "successes", "deaths", "chores")},
         "critic": {key: counts[key] for key in ("compared", "agreed", "wrongly_passed")},
         "tasks": {task: tasks.get(task) for task in config.tasks},
@@ -78,13 +88,15 @@ def _picture(summary: Row, tracks: list[tuple[int, list[list[int]]]]) -> str:
 
 
 def write_report(folder: Path, summary: Row, rows: Iterable[Row], library: Library) -> None:
-    tracks, listed = [], list[Any]()
+    """Write an exploration's `report.html` from its summary, its log and its skills."""
+    tracks = []
+    listed = []
     for row in rows:
-        tracks += [(row["iteration"], row["track"])] * bool(row["track"])
-        listed += [row | {"options": [], "calls": []}] * (row["iteration"] <= _LISTED)
-    pages = Environment(loader=PackageLoader("hewer.eval.explore", "."), autoescape=True, undefined=StrictUndefined)
+        if row["track"]:
+            tracks.append((row["iteration"], row["track"]))
+        if row["iteration"] <= _LISTED:
+            listed.append(row | {"options": [], "calls": []})
     skills = ranked(library.skills())[:_LISTED]
-    page = pages.get_template("report.html").render(
-        s=summary, rows=listed, skills=skills, plot=_picture(summary, tracks)
-    )
+    plot = _picture(summary, tracks)
+    page = render("hewer.eval.explore", "report.html", s=summary, rows=listed, skills=skills, plot=plot)
     files.write_text(folder / "report.html", page)

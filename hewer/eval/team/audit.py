@@ -1,4 +1,4 @@
-"""The world's own account of a team. No bot sees it."""
+"""Measures a team from the world's true state. No bot sees any of it."""
 
 from collections import Counter
 from typing import Any
@@ -22,7 +22,8 @@ class Audit:
     """It reads inventories and chests from the world, and puts a change down to the option that was running."""
 
     def __init__(self, env: TeamEnv, crew: Crew, stored: dict[str, Any]) -> None:
-        self._env, self._crew = env, crew
+        self._env = env
+        self._crew = crew
         self._truths = {name: env.truth(name) for name in crew.bots}
         self._held = {name: truth.inventory for name, truth in self._truths.items()}
         self._shown: dict[str, Any] = {}
@@ -41,11 +42,14 @@ class Audit:
         self._doing[name] = ""
 
     def after_look(self) -> None:
+        """Note what has changed in the inventories, and check the ledger against the chests."""
         tick = self._env.tick
         for name, bot in self._crew.bots.items():
             if bot.now and bot.now.inventory is not self._shown.get(name):
                 self._shown[name] = bot.now.inventory
-                before, self._held[name] = self._held[name], (after := self._truths[name].inventory)
+                before = self._held[name]
+                after = self._truths[name].inventory
+                self._held[name] = after
                 for item in before.keys() | after.keys():
                     if change := after.get(item, 0) - before.get(item, 0):
                         self._note(name, item, change, self._doing.get(name, "").partition("(")[0])
@@ -55,17 +59,19 @@ class Audit:
                     if _has_tool(after, tier):
                         self._firsts.setdefault(f"first {tier} tool", tick)
         if tick % _CHECK_EVERY == 0 and not self._env.live:
-            stash = self._crew.board.stash
+            stash = self._crew.blackboard.stash
             self.counts["ledger_checks"] += 1
             self.counts["ledger_errors"] += any(self._chest(c) != stash.contents(c) for c in stash.cells.values())
         if tick % 200 == 0 and "house" not in self._firsts and self.house_stands():
             self._firsts["house"] = tick
 
     def after_move(self) -> None:
+        """Note which option each bot is running."""
         self._doing = {name: bot.agent.caption for name, bot in self._crew.bots.items()}
 
     def _note(self, name: str, item: str, change: int, doing: str) -> None:
-        own, tick = self._by_bot[name], self._env.tick
+        own = self._by_bot[name]
+        tick = self._env.tick
         named = f"({item}," in self._doing.get(name, "")
         if named and (doing, change > 0) in (("deposit", False), ("withdraw", True), ("give", False)):
             what, sign, when = self._moved.get(name, ("", 0, 0))
@@ -82,13 +88,16 @@ class Audit:
         return next(iter(self._truths.values())).contents_at(*cell)
 
     def house_stands(self) -> bool:
-        site = self._crew.board.places.get("house")
+        site = self._crew.blackboard.places.get("house")
         if site is None:
             return False
         return any(verdict({"built": "house", "cell": site}, truth) for truth in self._truths.values())
 
     def summary(self) -> dict[str, Any]:
-        counts, stash, bots = self.counts, self._crew.board.stash, self._by_bot
+        """The world's part of the team's summary."""
+        counts = self.counts
+        stash = self._crew.blackboard.stash
+        bots = self._by_bot
         # On a server, a chest's contents can be known only by opening it.
         chests = [stash.contents(cell) if self._env.live else self._chest(cell) for cell in stash.cells.values()]
         inventories = {name: truth.inventory for name, truth in self._truths.items()}

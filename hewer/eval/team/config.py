@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from hewer.config.overrides import apply_sets
-from hewer.config.presets import locate
+from hewer.config.presets import locate, presets_in
 from hewer.config.sections import Count, Section, Size, Versioned
 from hewer.config.yaml_text import read_yaml
 from hewer.core.errors import HewerError, choose, whole
@@ -18,12 +17,12 @@ from hewer.core.rules import item_name
 from hewer.eval.loading import check_keys
 from hewer.team.roles import KINDS, PROJECTS, Role
 
-_FOLDER = Path(__file__).parents[2] / "presets/team"
-PRESETS = {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
+PRESETS = presets_in("team")
 
 
 def shipped_roles() -> dict[str, Any]:
-    return read_yaml(_FOLDER / "roles.yml")["roles"]
+    """The five roles that a team has unless its config gives others."""
+    return read_yaml(PRESETS["rules"].with_name("roles.yml"))["roles"]
 
 
 class RoleSection(Section):
@@ -31,13 +30,13 @@ class RoleSection(Section):
 
     role: str = Field(min_length=1, max_length=30)
     character: str = Field(default="", max_length=2000)
-    leash: float = Field(default=200, ge=24, le=100_000)
+    leash: float = Field(default=Role.leash, ge=24, le=100_000)
     options: tuple[str, ...] = ()
     kit: tuple[str, ...] = ()
     supplies: dict[str, Count] = Field(default_factory=dict)
     projects: tuple[str, ...] = ()
     voice: str = Role.voice
-    pitch: float = Field(default=1, ge=0.5, le=2)
+    pitch: float = Field(default=Role.pitch, ge=0.5, le=2)
 
     @field_validator("options", "kit", "projects")
     @classmethod
@@ -68,6 +67,8 @@ class World(Section):
 
 
 class Team(Versioned):
+    """The config of `hewer team`."""
+
     name: str = Field(default="team", min_length=1, max_length=100, coerce_numbers_to_str=True)
     env: World = World()
     seed: Count = Field(default=0, ge=0, lt=2**63)
@@ -96,11 +97,21 @@ class Team(Versioned):
         whole("the number of roles", len(roles), 1, 8)
         return roles
 
-    def cast(self) -> list[Role]:
+    def bot_roles(self) -> list[Role]:
+        """A `Role` for each bot, in order."""
         return [Role(name, **section.model_dump()) for name, section in self.roles.items()]
 
 
 def load_team(source: str, sets: Iterable[str] = ()) -> Team:
+    """Read a team's config.
+
+    Args:
+        source: A preset's name, or a YAML file.
+        sets: Overrides such as `ticks=2400`.
+
+    Raises:
+        HewerError: If it cannot be read, or a value will not do.
+    """
     path = locate(source, PRESETS)
     sets = list(sets)
     data = apply_sets({"roles": shipped_roles(), **read_yaml(path)}, sets)

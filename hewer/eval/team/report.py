@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from hewer.config.yaml_text import dump_yaml
 from hewer.eval.reports.summary import outage_rows
+from hewer.eval.reports.templates import render
 from hewer.storage import files
 from hewer.storage.run_dir import RunDir
 
@@ -16,6 +15,7 @@ def _counted(counts: Mapping[str, int]) -> str:
 
 
 def summary_rows(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The lines of a summary that people read, by their labels."""
     rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
     rows["assists"] = "; ".join(summary["assists"])
     rows["decisions by"] = _counted(summary["decisions"])
@@ -35,8 +35,10 @@ def summary_rows(summary: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write_report(folder: RunDir, summary: Mapping[str, Any]) -> None:
-    pages = Environment(loader=PackageLoader("hewer.eval.team", "."), autoescape=True, undefined=StrictUndefined)
-    page = pages.get_template("report.html").render(
+    """Write the team's `report.html` from its summary."""
+    page = render(
+        "hewer.eval.team",
+        "report.html",
         name=folder.manifest.config.get("name", "team"),
         rows=summary_rows(summary),
         inventories={name: _counted(items) for name, items in summary["inventories"].items()},

@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -21,50 +20,59 @@ from hewer.llm.budget import OverBudget
 from hewer.runtime.interrupts import deferred_interrupt
 from hewer.storage import files
 from hewer.storage.jsonl import Row, write_rows
+from hewer.team.blackboard import BASE_RADIUS, Blackboard
 from hewer.team.brain import Brain, make_brain
 
 if TYPE_CHECKING:
     from hewer.eval.sqlite_state import Journal
 
 SAVE_EVERY = 2400
-_BUDGETED = ("model_calls", "tokens_in", "tokens_out")
 
 
 class TeamRun:
+    """A team in its world, taken up from whatever its journal holds.
+
+    Args:
+        config: The team's config.
+        env: A `TeamEnv`, which is reset here.
+        journal: Where the world, the library and the log are saved.
+        realtime: Whether to keep to 20 ticks a second, and not wait for the model.
+        brain: What `config.brain` names.
+    """
+
     def __init__(self, config: Team, env: Any, journal: "Journal", realtime: bool, brain: Brain) -> None:
         from hewer.eval.team.audit import Audit
         from hewer.programs import library_io
-        from hewer.team.blackboard import BASE_RADIUS, Blackboard
         from hewer.team.crew import Crew
         from hewer.team.llm_queue import LLMQueue
         from hewer.team.planner import HAND_WRITTEN
 
-        self.config, self.env, self._journal = config, env, journal
+        self.config = config
+        self.env = env
+        self._journal = journal
+        self._brain = brain
         state, snapshot = journal.state()
         self.observations = env.reset(config.seed, {"snapshot": snapshot})[0]
-        env.tick, env.home = state.get("tick", 0), tuple(state.get("home", env.home))
+        env.tick = state.get("tick", 0)
+        env.home = tuple(state.get("home", env.home))
         library_io.add_starters(journal.library, HAND_WRITTEN)
         journal.hold()
-        client, fallback = brain.client, brain.fallback
-        self._spent: Counter[str] = Counter(state.get("model", {}))
-        if client:
-            budget = client.budget
-            budget.calls, budget.tokens_in, budget.tokens_out = (self._spent.pop(key, 0) for key in _BUDGETED)
-        board, roles = Blackboard(env.home, config.bulletin, state.get("board")), config.cast()
-        missions = {
-            role.name: Mission(
-                *("Team", "", env.home, random.Random(f"{config.seed} {role.name} {env.tick}").getrandbits(31)),
-                **{"target": env.home, "within": 3, "protect_radius": BASE_RADIUS, "mobs": env.mobs},  # type: ignore[arg-type]
-                lacks=env.lacks(role.name),
-            )
-            for role in roles
-        }
-        spaces = (env.observation_space(roles[0].name), env.action_space(roles[0].name))
-        desk, settings = (
-            client and LLMQueue(client, realtime),
-            {"controller": config.controller, "safety": config.safety},
+        self._model_before: Row = state.get("model", {})
+        if brain.client:
+            brain.client.resume(self._model_before)
+        blackboard = Blackboard(env.home, config.bulletin, state.get("board"))
+        roles = config.bot_roles()
+        self.crew = Crew(
+            roles,
+            (env.observation_space(roles[0].name), env.action_space(roles[0].name)),
+            blackboard,
+            journal.library,
+            {role.name: self._mission(role.name) for role in roles},
+            LLMQueue(brain.client, realtime) if brain.client else None,
+            brain.fallback,
+            controller=config.controller,
+            safety=config.safety,
         )
-        self.crew = Crew(roles, spaces, board, journal.library, missions, desk, fallback, **settings)
         self.crew.load_state_dict(state.get("notes", {}))
         self.crew.counts.update(state.get("counts", {}))
         self.audit = Audit(env, self.crew, state.get("audit", {}))
@@ -77,13 +85,29 @@ class TeamRun:
         """True from a tick of the world until the ledger has caught up with it, when nothing may be saved."""
         self.fault: str | None = None
         """What a real game says has gone wrong with it."""
-        seats, voices = {name: env.seat(name) for name in self.crew.bots}, {r.name: (r.voice, r.pitch) for r in roles}
+        seats = {name: env.seat(name) for name in self.crew.bots}
+        voices = {role.name: (role.voice, role.pitch) for role in roles}
         self.show = Show(seats, self.status, self.crew.hear, voices, self.clock.rested)
         self._look()
 
+    def _mission(self, name: str) -> Mission:
+        env = self.env
+        return Mission(
+            task="Team",
+            text="",
+            home=env.home,
+            seed=random.Random(f"{self.config.seed} {name} {env.tick}").getrandbits(31),
+            target=env.home,
+            within=3,
+            protect_radius=BASE_RADIUS,
+            mobs=env.mobs,
+            lacks=env.lacks(name),
+        )
+
     def step(self) -> str | None:
-        """One tick. Returns why the run must stop, if it must."""
-        crew, env = self.crew, self.env
+        """Play one tick, and return why the run must stop, if it must."""
+        crew = self.crew
+        env = self.env
         actions = crew.move()
         self.audit.after_move()
         late = self.clock.late
@@ -95,13 +119,15 @@ class TeamRun:
         lost = None
         for name, info in infos.items():
             self.limits_met = info.get("limits_met", self.limits_met)
+            if "setup_fault" in info:
+                self.fault = self.fault or info["setup_fault"]
+                lost = f"{name}: {info.get('stop_reason', info['setup_fault'])}"
             if "died" in info:
                 self.audit.died(name, info["died"])
                 crew.restart(name, f"death: {info['died']}")
-                crew.board.say(name, f"I died ({info['died']}), and lost all I had.")
+                crew.blackboard.say(name, f"I died ({info['died']}), and lost all I had.")
             elif "stop_reason" in info:
                 lost = f"{name}: {info['stop_reason']}"
-                self.fault = self.fault or info.get("setup_fault")
         self._look()
         self.stepping = False
         return lost
@@ -112,63 +138,86 @@ class TeamRun:
         self.audit.after_look()
 
     def _model(self) -> Row:
-        desk = self.crew.desk
-        spent = Counter(desk.client.metrics()) if desk else Counter()
-        spent.update(self._spent)
-        return {key: round(value, 4) for key, value in spent.items()}
+        """The model's metrics over the whole run, even if it has gone on by rule since."""
+        client = self._brain.client
+        return {key: round(value, 4) for key, value in (client.metrics() if client else self._model_before).items()}
 
     def save(self) -> None:
-        crew, env = self.crew, self.env
+        """Save the world, the bots and the new lines of the log in one transaction."""
+        crew = self.crew
+        env = self.env
         rows, self._cut_short = self._cut_short, []
         for bot in crew.bots.values():
-            rows += bot.brain.log
-            bot.brain.log.clear()
+            rows += bot.planner.log
+            bot.planner.log.clear()
         rows = [{"version": 1, "seed": self.config.seed, **row} for row in rows]
         crew.counts.update(f"by {row['by']}" for row in rows)
         self.memory = [*self.memory, psutil.Process().memory_info().rss >> 20][-1000:]
-        state = {"tick": env.tick, "home": env.home, "board": crew.board.stored(), "notes": crew.state_dict()}
-        state |= {"counts": crew.metrics(), "audit": self.audit.stored(), "model": self._model(), "memory": self.memory}
-        state["resumed_at"] = self.resumed_at
-        # If this is the last save, these choices end here, and the next sitting logs them so.
-        state["under_way"] = [row for bot in crew.bots.values() if (row := bot.brain.under_way("the run was stopped"))]
+        # If this is the last save, these choices end here, and a resumed run logs them so.
+        under_way = [bot.planner.under_way("the run was stopped") for bot in crew.bots.values()]
+        state = {
+            "tick": env.tick,
+            "home": env.home,
+            "board": crew.blackboard.stored(),
+            "notes": crew.state_dict(),
+            "counts": crew.metrics(),
+            "audit": self.audit.stored(),
+            "model": self._model(),
+            "memory": self.memory,
+            "resumed_at": self.resumed_at,
+            "under_way": [row for row in under_way if row],
+        }
         self._journal.save(state, None if env.live else env.snapshot(), sorted(rows, key=lambda row: row["tick"]))
 
     def labels(self) -> Row:
-        desk, labels = self.crew.desk, next(iter(self.crew.bots.values())).agent.describe()
-        planner = f"llm ({desk.client.model.name})" if desk else "rules, no language model"
+        """What the team's results are labelled with."""
+        labels = next(iter(self.crew.bots.values())).agent.describe()
         assists = [
             "next goal by rule",
             "overrides by rule: water, meals, night, leash, founding the stash, standing aside, inspecting the house",
         ]
-        labels |= {"planner": planner, "assists": assists + labels["assists"], "clock": self.clock.kind}
+        labels |= {"planner": self._brain.name, "assists": assists + labels["assists"], "clock": self.clock.kind}
         return labels | {"backend": self.env.backend, "world": self.env.about, "bulletin": self.config.bulletin}
 
     def status(self) -> Row:
-        crew, board, bots = self.crew, self.crew.board, []
+        """What the dashboard shows."""
+        crew = self.crew
+        blackboard = crew.blackboard
+        bots = []
         for name, bot in crew.bots.items():
-            post = bot.brain.post
+            post = bot.planner.post
             told = {"role": post.role, "thought": post.thought, "goal": post.goal, "needs": post.needs}
             doing = post.doing if bot.agent.idle else bot.agent.caption
             bots.append(card(name, *self.show.seats[name], option=doing) | told)
         tried = crew.library.tried()
         return {
-            **{"tick": self.env.tick, "home": board.home, "bots": bots, "chat": [*board.chat], "labels": self.labels()},
-            "stash": {category: board.stash.contents(cell) for category, cell in board.stash.cells.items()},
+            "tick": self.env.tick,
+            "home": blackboard.home,
+            "bots": bots,
+            "chat": list(blackboard.chat),
+            "labels": self.labels(),
+            "stash": {category: blackboard.stash.contents(cell) for category, cell in blackboard.stash.cells.items()},
             "skills": [
                 {"name": s.name, "successes": s.successes, "tries": s.tries, "retired": s.retired} for s in tried
             ],
-            "model": crew.desk.status() if crew.desk else None,
+            "model": crew.llm_queue.status() if crew.llm_queue else None,
             "transfers": self.audit.counts["stash_transfers"],
             "late": [crew.counts["late_ticks"], crew.counts["paced_ticks"]],
         }
 
     def summary(self, stop: str) -> Row:
+        """What goes in `summary.json`. `stop` is why the run ended."""
         counts = self.crew.metrics()
         decisions = {key.removeprefix("by "): n for key, n in sorted(counts.items()) if key.startswith("by ")}
         metrics = {key: n for key, n in counts.items() if not key.startswith("by ")}
         return {
-            **{"version": 1, "seed": self.config.seed, "stop_reason": stop, **self.audit.summary()},
-            **{"decisions": decisions, "metrics": {"faults": 0, **metrics, **self._model()}, "memory_mb": self.memory},
+            "version": 1,
+            "seed": self.config.seed,
+            "stop_reason": stop,
+            **self.audit.summary(),
+            "decisions": decisions,
+            "metrics": {"faults": 0, **metrics, **self._model()},
+            "memory_mb": self.memory,
             **self.labels(),
             "resumed_at": [tick for tick in dict.fromkeys(self.resumed_at) if tick < self.env.tick],
             "limits_met": self.limits_met,
@@ -190,7 +239,7 @@ def run_team(
         out: The team's folder.
         progress: Hears a stage's name, its steps done and its steps in all.
         watcher: Is shown the run, which is then held to real time.
-        tell: Hears if the agent has changed since the last sitting.
+        tell: Hears if the agent has changed since the folder was last saved.
 
     Returns:
         What it writes to `summary.json`.
@@ -201,7 +250,8 @@ def run_team(
     from hewer.envs.team import TeamEnv
     from hewer.eval import sqlite_state as journals
 
-    brain, env = make_brain(config.brain), TeamEnv([*config.roles], **config.env.model_dump())
+    brain = make_brain(config.brain)
+    env = TeamEnv([*config.roles], **config.env.model_dump())
     with journals.opened(out, "team", journals.stored_config(config)) as journal, closing(env):
         run = TeamRun(config, env, journal, bool(watcher) or env.live or config.clock == "realtime", brain)
         agents = [bot.agent for bot in run.crew.bots.values()]
@@ -220,7 +270,8 @@ def run_team(
 
 
 def _play(run: TeamRun, progress: Progress, watcher: Watcher | None, interrupted: Callable[[], bool]) -> str:
-    env, stop = run.env, None
+    env = run.env
+    stop = None
     try:
         while not stop and env.tick < run.config.ticks:
             if env.tick % 200 == 0:
@@ -239,8 +290,8 @@ def _play(run: TeamRun, progress: Progress, watcher: Watcher | None, interrupted
             run.save()
         raise
     finally:
-        if run.crew.desk:
-            run.crew.desk.close()
+        if run.crew.llm_queue:
+            run.crew.llm_queue.close()
     run.save()
     progress("ticks", env.tick, run.config.ticks)
     return stop or "ticks"
