@@ -1,13 +1,13 @@
 """Runs the teams in docs/results.md and prints a line for each. Run it as `python -m benchmarks.team`; it resumes."""
 
 import argparse
+import shutil
 import threading
 from pathlib import Path
 from typing import Any
 
 from hewer.eval.team import load_team, run_team
 from hewer.ui.dashboard import mission_control
-from tests.browser import chromium
 
 ROWS = {
     "long": ("rules", ["ticks=252000"]),
@@ -20,9 +20,17 @@ ROWS = {
 
 def watched(config: Any, out: Path) -> dict[str, Any]:
     """In real time, with the dashboard open in Chromium on the same machine."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        raise SystemExit("the watched row needs Chromium on the PATH")
     summary: dict[str, Any] = {}
-    with mission_control(port=0) as (control, address), chromium(1280, 720) as page:
+    with mission_control(port=0) as (control, address), sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.goto(address)
+        # Playwright keeps an event loop on this thread, so the team runs on another.
         run = threading.Thread(target=lambda: summary.update(run_team(config, out, watcher=control)))
         run.start()
         run.join()
@@ -37,7 +45,9 @@ def main() -> None:
     given = parser.parse_args()
     for row in given.rows:
         for seed in range(*map(int, given.seeds.split(":"))):
-            config, out = load_team(ROWS[row][0], [*ROWS[row][1], f"seed={seed}"]), given.out / f"{row}-{seed}"
+            preset, sets = ROWS[row]
+            config = load_team(preset, [*sets, f"seed={seed}"])
+            out = given.out / f"{row}-{seed}"
             summary = watched(config, out) if row == "watched" else run_team(config, out)
             memory = summary.pop("memory_mb")
             told = {key: value for key, value in summary.items() if key not in ("inventories", "safety", "assists")}

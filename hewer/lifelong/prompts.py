@@ -73,7 +73,7 @@ def proposing(prospects: Prospects, full: bool) -> str:
         best = next((item for item in prospects.held[::-1] if item.endswith("_pickaxe")), "none")
         lists = {"Recipes": shown(prospects.recipes, turn), "Finds": shown(prospects.finds, turn)}
         return _lines("Next task?", {"Biome": prospects.situation.biome, "Pickaxe": best, **lists})
-    progress = {
+    history = {
         "Ever held": prospects.held,
         "Completed": prospects.completed[-60:],
         "Failed, and put off": prospects.failed,
@@ -82,7 +82,7 @@ def proposing(prospects: Prospects, full: bool) -> str:
         "New recipes whose parts are known": prospects.recipes,
         "New items that what is seen gives": prospects.finds,
     }
-    return _lines("Next task?", _state(prospects.situation) | past | hints)
+    return _lines("Next task?", _state(prospects.situation) | history | hints)
 
 
 def splitting(task: LearningTask, facts: Sequence[Fact], lacking: Mapping[str, int], full: bool) -> str:

@@ -42,7 +42,7 @@ def _section(what: str, given: Any, defaults: dict[str, float]) -> dict[str, flo
 
 
 class Spending:
-    """Against a run's limits. `spent` holds the `calls`, `tokens` and `cost` so far."""
+    """What a run has spent against its limits. `spent` holds the `calls`, `tokens` and `cost` so far."""
 
     def __init__(self, limits: dict[str, float]) -> None:
         self.limits = limits
@@ -110,7 +110,9 @@ class Budget:
         self.reset()
 
     def reset(self) -> None:
-        self.calls = self.tokens_in = self.tokens_out = 0
+        self.calls = 0
+        self.tokens_in = 0
+        self.tokens_out = 0
 
     @property
     def priced(self) -> bool:
@@ -126,7 +128,8 @@ class Budget:
 
     def _room(self, left: Mapping[str, float], prompt: float) -> tuple[float, str]:
         """The longest reply that is within what is left, and the limit that decides it."""
-        money, a_token = left["cost"] - self._amounts(prompt, 0)["cost"], self._amounts(0, 1)["cost"]
+        money = left["cost"] - self._amounts(prompt, 0)["cost"]
+        a_token = self._amounts(0, 1)["cost"]
         return min(
             (math.inf if left["calls"] >= 1 else 0, "calls"),
             (left["tokens"] - prompt, "tokens"),
@@ -134,9 +137,16 @@ class Budget:
         )
 
     def spend(self, request: Request, call: Callable[[Request], Reply], free: bool = False) -> Reply:
-        """Make a call, with its reply held to what is left. One that raises is not counted.
+        """Make a call, with its reply held to what is left. A call that raises is not counted.
 
-        `free` says that the model is known to cost nothing, so that a run's limit on cost needs no price.
+        Args:
+            request: What is to be asked.
+            call: Asks it.
+            free: Whether the model is known to cost nothing, so that a run's limit on cost needs no price.
+
+        Raises:
+            OverBudget: If this budget has no room for it.
+            RunOverBudget: If the whole run's has none.
         """
         prompt = sum(len(message["content"]) for message in request.messages) / _CHARACTERS_A_TOKEN
         prompt += _IMAGE_TOKENS if request.image else 0
@@ -144,18 +154,19 @@ class Budget:
         room, kind = self._room({kind: self.limits[kind] - spent[kind] for kind in _KINDS}, prompt)
         if room < _SHORTEST_REPLY:
             raise OverBudget(f"the budget of {self.limits[kind]:g} {kind.replace('cost', 'in cost')} is spent")
-        own, wary = int(min(request.max_tokens, room)), prompt * self._undercount
+        own = int(min(request.max_tokens, room))
+        cautious_prompt = prompt * self._undercount
         with _lock:
             runs = list(_runs)
             if not (free or self.priced) and any(run.limits["cost"] < math.inf for run in runs):
                 raise SetupError(
                     "to hold a run to a cost, give its model a price, as in price: {input: 0.5, output: 2}"
                 )
-            room, kind = min((self._room(run.left(), wary) for run in runs), default=(math.inf, ""))
+            room, kind = min((self._room(run.left(), cautious_prompt) for run in runs), default=(math.inf, ""))
             if room < _SHORTEST_REPLY:
                 raise _run_is_over(kind)
             most = int(min(own, room))
-            promise = self._amounts(wary, most)
+            promise = self._amounts(cautious_prompt, most)
             for run in runs:
                 _add(run.promised, promise)
         reply = None

@@ -36,21 +36,34 @@ def _entry(path: Path) -> tuple[Reply | None, dict[str, Any]]:
 
 
 class RecordedModel(Model):
-    """Under `record`, a request that the folder lacks goes to the model. Under `replay` it is an error.
+    """Wraps a model, and keeps its replies.
 
     A file is named for the request and the model's address, then for its weights, then for the times it was asked.
+
+    Args:
+        model: The model.
+        folder: Where the replies are kept.
+        mode: Under `record`, a request that the folder lacks goes to the model. Under `replay` it is an error.
     """
 
     def __init__(self, model: Model, folder: str | Path, mode: str = "record") -> None:
-        self.model, self.folder = model, Path(str(folder)).expanduser()
+        self.model = model
+        self.folder = Path(str(folder)).expanduser()
         self.replaying = choose("cache_mode", mode, ("record", "replay")) == "replay"
-        self.name, self.most_candidates, self.timeout = model.name, model.most_candidates, model.timeout
-        self.takes_images, self.takes_phrases = model.takes_images, model.takes_phrases
-        self.patience, self.stretches, self.free = model.patience, model.stretches, model.free or self.replaying
+        self.name = model.name
+        self.most_candidates = model.most_candidates
+        self.timeout = model.timeout
+        self.takes_images = model.takes_images
+        self.takes_phrases = model.takes_phrases
+        self.patience = model.patience
+        self.stretches = model.stretches
+        self.adapter_folder = model.adapter_folder
+        self.free = model.free or self.replaying
         self._asked: Counter[str] = Counter()
         self._weights: str | None = None
         if self.folder.is_file() or (self.replaying and not self.folder.is_dir()):
-            raise SetupError(f"the cache must be a folder{' of recorded replies' * self.replaying}; {folder} is not")
+            wanted = "a folder of recorded replies" if self.replaying else "a folder"
+            raise SetupError(f"the cache must be {wanted}; {folder} is not")
 
     def identity(self) -> dict[str, Any]:
         return self.model.identity()
@@ -132,7 +145,8 @@ class RecordedModel(Model):
 
     def _of_version_1(self, key: str, request: Request) -> Reply:
         """The recorded run was charged for its outages, and its limits never grew. A replay must follow it in both."""
-        lost, faults = 0.0, 0
+        lost = 0.0
+        faults = 0
         while (path := self.folder / f"{key}-{self._asked[key]}.json").exists():
             self._count(key)
             reply, fault = _entry(path)

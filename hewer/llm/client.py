@@ -169,7 +169,7 @@ class LLMClient:
         def call(allowed: Request) -> Reply:
             self.record["prompt"] = self.record["prompt"] or list(allowed.messages)
             self.record["replies"].append(entry)
-            return self.waiter.outlast(
+            return self.waiter.call_until_reply(
                 lambda: model.ask(allowed) if candidates is None else model.score(allowed, candidates)
             )
 

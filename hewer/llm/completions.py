@@ -67,9 +67,10 @@ def _tokens(usage: Mapping[str, Any], prompt: int, written: int) -> tuple[int, i
 
 
 def read_completion(body: Mapping[str, Any], request: Request) -> Reply:
-    """Raises one of Python's own errors if `body` is not a completion."""
+    """The reply in a response's JSON. It raises one of Python's own errors if `body` is not a completion."""
     choice = body["choices"][0]
-    message, finish = choice["message"], str(choice.get("finish_reason")).lower()
+    message = choice["message"]
+    finish = str(choice.get("finish_reason")).lower()
     content = message.get("content") or ""
     if isinstance(content, dict) and "type" not in content:
         content = json.dumps(content)

@@ -13,7 +13,13 @@ from hewer.runtime.extras import needing_extra
 _MOST_BYTES = 32 << 20
 _QUOTED = 200
 _PLAIN_HEADERS = (
-    *("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"),
+    "host",
+    "accept",
+    "accept-encoding",
+    "connection",
+    "content-type",
+    "content-length",
+    "user-agent",
     "x-stainless-raw-response",  # the openai package's note to itself, which it reads back from the request
 )
 
@@ -29,12 +35,18 @@ class Response(NamedTuple):
 
 
 class Connection:
-    """`variable` holds the key for this server, if it gets one."""
+    """Sends requests to one server.
+
+    Args:
+        base_url: The server's address.
+        variable: The environment variable that holds its key, if it gets one.
+    """
 
     def __init__(self, base_url: str, variable: str | None) -> None:
         with needing_extra("llm"):
             import openai
-        self._url, self._origin = base_url, keys.origin_of(base_url)
+        self._url = base_url
+        self._origin = keys.origin_of(base_url)
         self._key = keys.key_in(variable, base_url) if variable else ""
         http = openai.DefaultHttpxClient(event_hooks={"request": [self._screen]})
         self._client: Any = openai.OpenAI(base_url=base_url, api_key="none", max_retries=0, http_client=http)
@@ -60,7 +72,8 @@ class Connection:
     def _exchange(self, send: Callable[..., Any], timeout: float, **arguments: Any) -> Response:
         import openai
 
-        deadline, body = time.monotonic() + timeout, bytearray()
+        deadline = time.monotonic() + timeout
+        body = bytearray()
         late = ModelError(f"{self._url} gave no answer within its timeout of {timeout:g} s")
         try:
             with send(timeout=openai.Timeout(timeout, connect=min(timeout, 10)), **arguments) as response:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hewer.llm.model import Request
-from hewer.llm.server_errors import Complaint
+from hewer.llm.server_errors import ServerError
 
 FORMATS = ("strict schema", "strict schema, no bounds", "schema", "schema, no bounds", "json", "text")
 """From the one that holds a model most closely. Hewer checks every answer itself, whichever it is."""
@@ -34,6 +34,8 @@ def _limit_in(settings: Mapping[str, Any]) -> int:
 
 @dataclass(frozen=True)
 class Dialect:
+    """How requests are put to one server. It starts as the strictest form, and gives way as parts are refused."""
+
     form: int = 0
     """An index into `FORMATS`."""
     limit_name: int = 0
@@ -44,6 +46,7 @@ class Dialect:
     most_logprobs: int = 20
 
     def messages(self, request: Request, images: bool) -> list[dict[str, Any]]:
+        """A request's messages, with its image if the model takes `images`."""
         messages: list[dict[str, Any]] = [dict(message) for message in request.messages]
         if not self.system_role and messages[0]["role"] == "system" and messages[1:]:
             instructions = messages.pop(0)["content"]
@@ -75,47 +78,54 @@ class Dialect:
             settings["top_logprobs"] = min(settings["top_logprobs"], self.most_logprobs)
         return {key: value for key, value in settings.items() if value is not None and key not in self.dropped}
 
-    def account(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def log_fields(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """What was sent, for the log. A schema is named and not repeated."""
-        told = dict(settings)
-        if "response_format" in told:
-            told["response_format"] = FORMATS[self.form]
-        return told if self.system_role else told | {"system_role": False}
+        sent = dict(settings)
+        if "response_format" in sent:
+            sent["response_format"] = FORMATS[self.form]
+        return sent if self.system_role else sent | {"system_role": False}
 
-    def concessions(self) -> list[str]:
+    def changes_made(self) -> list[str]:
+        """How it differs from the first form, in words for the user."""
         made = [f"no {name}" for name in sorted(self.dropped)]
-        made += [f"the response_format '{FORMATS[self.form]}'"] if self.form else []
-        made += [_LIMIT_NAMES[self.limit_name] or "no limit on the reply"] if self.limit_name else []
-        made += [] if self.system_role else ["the instructions in the user's message"]
-        made += ["a lower limit on the reply"] if self.most_tokens else []
-        return made + ([f"{self.most_logprobs} top_logprobs"] if self.most_logprobs < Dialect.most_logprobs else [])
+        if self.form:
+            made.append(f"the response_format '{FORMATS[self.form]}'")
+        if self.limit_name:
+            made.append(_LIMIT_NAMES[self.limit_name] or "no limit on the reply")
+        if not self.system_role:
+            made.append("the instructions in the user's message")
+        if self.most_tokens:
+            made.append("a lower limit on the reply")
+        if self.most_logprobs < Dialect.most_logprobs:
+            made.append(f"{self.most_logprobs} top_logprobs")
+        return made
 
     def _without(self, name: str) -> "Dialect":
         return replace(self, dropped=self.dropped | {name})
 
-    def shorter(self, complaint: Complaint, settings: Mapping[str, Any]) -> "Dialect | None":
-        """With half the limit on the reply, or with the room that the complaint's own numbers suggest."""
+    def shorter(self, refusal: ServerError, settings: Mapping[str, Any]) -> "Dialect | None":
+        """With half the limit on the reply, or with the room that the refusal's own numbers suggest."""
         limit = _limit_in(settings)
-        numbers = {int(text) for text in re.findall(r"\d{2,7}", complaint.message.replace(",", ""))[:12]}
+        numbers = {int(text) for text in re.findall(r"\d{2,7}", refusal.message.replace(",", ""))[:12]}
         rooms = numbers | {whole - part for whole in numbers for part in numbers}
         most = max(room for room in (limit // 2, *rooms) if room <= 0.95 * limit)
         shorter = replace(self, most_tokens=most)
         return shorter if most >= _LEAST_LIMIT and shorter != self else None
 
-    def _other_limit(self, complaint: Complaint, settings: Mapping[str, Any]) -> "Dialect | None":
+    def _other_limit(self, refusal: ServerError, settings: Mapping[str, Any]) -> "Dialect | None":
         renamed = replace(self, limit_name=min(self.limit_name + 1, len(_LIMIT_NAMES) - 1))
-        if complaint.says("unsupported param|not supported with|instead|unknown|unrecognized|extra input"):
+        if refusal.says("unsupported param|not supported with|instead|unknown|unrecognized|extra input"):
             return renamed
         if 0 < _limit_in(settings) < _SHORTEST_ALLOWED:
             return replace(self, least_tokens=_SHORTEST_ALLOWED)
-        return self.shorter(complaint, settings) if complaint.says(_SIZE) else renamed
+        return self.shorter(refusal, settings) if refusal.says(_SIZE) else renamed
 
-    def answering(self, complaint: Complaint, settings: Mapping[str, Any]) -> "Dialect | None":
-        """With the part that a complaint names first put another way; None if it names no part that can be."""
-        if complaint.too_long:
-            reply_counts = complaint.oversized or complaint.says(f"{_LIMIT}|completion|output")
-            return self.shorter(complaint, settings) if reply_counts else None
-        ways: dict[str, Dialect | None] = {_LIMIT: self._other_limit(complaint, settings)}
+    def adapted_to(self, refusal: ServerError, settings: Mapping[str, Any]) -> "Dialect | None":
+        """With the part that a refusal names first put another way; None if it names no part that can be."""
+        if refusal.too_long:
+            reply_counts = refusal.oversized or refusal.says(f"{_LIMIT}|completion|output")
+            return self.shorter(refusal, settings) if reply_counts else None
+        ways: dict[str, Dialect | None] = {_LIMIT: self._other_limit(refusal, settings)}
         ways[_SYSTEM] = replace(self, system_role=False)
         if "response_format" in settings:
             ways[_FORMAT] = replace(self, form=min(self.form + 1, len(FORMATS) - 1))
@@ -126,18 +136,18 @@ class Dialect:
         named = [
             (found.start(), way)
             for pattern, way in ways.items()
-            if way and way != self and (found := re.search(pattern, complaint.message, re.IGNORECASE))
+            if way and way != self and (found := re.search(pattern, refusal.message, re.IGNORECASE))
         ]
         return min(named, key=lambda pair: pair[0])[1] if named else None
 
     def guesses(self, settings: Mapping[str, Any]) -> Iterator["Dialect"]:
         """For a server that does not say what it refuses: one change at a time, and then one on top of another."""
         forms = range(self.form + 1, len(FORMATS)) if "response_format" in settings else ()
-        for heaping in (False, True):
+        for cumulative in (False, True):
             base = self
             changes: list[Any] = [name for name in ("seed", "temperature") if name in settings]
             changes += [*({"form": form} for form in forms), {"system_role": False}, {"limit_name": 1}]
             for change in changes:
                 guess = base._without(change) if isinstance(change, str) else replace(base, **change)
-                base = guess if heaping else base
+                base = guess if cumulative else base
                 yield guess

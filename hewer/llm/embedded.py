@@ -18,6 +18,7 @@ from hewer.llm import weights
 from hewer.llm.constrained_decoding import Prefix, Tokens, shared_length
 from hewer.llm.model import Model, Phrase, PromptTooLong, Reply, Request
 from hewer.runtime import stopwatch
+from hewer.runtime.device import best_device
 
 Threads = Annotated[int, between(1, 1024)]
 _BEAM = 4
@@ -35,15 +36,15 @@ class _Network:
     def __init__(self, name: str, adapter: str | None, threads: int | None) -> None:
         network, self.vocabulary = weights.load(name)
         import peft
-        import torch
 
         if adapter:
             try:
                 network = peft.PeftModel.from_pretrained(network, adapter).merge_and_unload()
             except Exception as error:
                 raise SetupError(f"the adapter in {adapter} is damaged, or not for {name} ({error!s:.120})") from None
-        self.network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
-        self.threads, self.lock = threads, threading.Lock()
+        self.network = network.to(best_device()).eval()
+        self.threads = threads
+        self.lock = threading.Lock()
         self.context: int = network.config.get_text_config().max_position_embeddings
         self.read_anew = 0
         """How many of the latest prompt's tokens were not in the cache."""
@@ -69,8 +70,11 @@ class _Network:
         """
         from transformers import DynamicCache
 
-        known, self._opening, self._rows = self._opening, [], {}
-        self.read_anew, self._length = len(prompt), len(prompt)
+        known = self._opening
+        self._opening = []
+        self._rows = {}
+        self.read_anew = len(prompt)
+        self._length = len(prompt)
         if opening and known == prompt[:opening]:
             self._cache.crop(opening - self._cache.get_seq_length())
             self.read_anew -= opening
@@ -203,14 +207,15 @@ class EmbeddedModel(Model):
             tuning = f"shipped {tuning}"
         self.name = f"{model}, embedded, {tuning}"
         self._arguments = (model, folder and str(folder), (*weights.folder_digests(model), *self._tuning), threads)
-        self.takes_images, self._folder = weights.sees(model), folder
+        self.takes_images = weights.sees(model)
+        self.adapter_folder = folder
 
     def prepare(self) -> None:
-        self.on_gpu = _shared(*self._arguments).network.device.type == "cuda"
+        self.on_gpu = _shared(*self._arguments).network.device.type != "cpu"
 
     def provenance(self) -> Provenance:
         self.prepare()
-        seeds = weights.training_seeds(self._folder) if self._folder else ()
+        seeds = weights.training_seeds(self.adapter_folder) if self.adapter_folder else ()
         return Provenance((*weights.digests(self._arguments[0]), *self._tuning), seeds=seeds)
 
     def address(self) -> str:
@@ -242,7 +247,8 @@ class EmbeddedModel(Model):
             else:
                 like = network.vocabulary.written(f"{request.messages[-1]['content']}\n{request.like}"[-4000:])
                 best = network.write(first, min(request.max_tokens, network.context - length - _GUESSED), like)
-        seconds, cut_off = max(stopwatch.now() - started, 0.0), best[-1] != network.vocabulary.speller.end
+        seconds = max(stopwatch.now() - started, 0.0)
+        cut_off = best[-1] != network.vocabulary.speller.end
         text = network.vocabulary.text(best) if request.phrases else network.vocabulary.free_text(best)
         return Reply(text, length, len(best), seconds, cut_off=cut_off)
 

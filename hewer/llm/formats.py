@@ -17,17 +17,19 @@ _MAX_OBJECTS = 200
 
 
 def png(frame: np.ndarray) -> bytes:
+    """An RGB image as a PNG file."""
     out = io.BytesIO()
     Image.fromarray(frame).save(out, "PNG")
     return out.getvalue()
 
 
 def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    """The JSON schema of an object with exactly these properties."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def answer_in(reply: str) -> str:
-    """Without any thinking."""
+    """A reply without its thinking. Raises `HewerError` if nothing is left, or the reply is far too long."""
     if len(reply) > MAX_REPLY:
         raise HewerError("the reply is far too long")
     text = without_thinking(reply)
@@ -37,7 +39,9 @@ def answer_in(reply: str) -> str:
 
 
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
-    decoder, at = json.JSONDecoder(strict=False, parse_int=lambda text: (int if len(text) < 16 else float)(text)), 0
+    """Each JSON object among some prose, in order."""
+    decoder = json.JSONDecoder(strict=False, parse_int=lambda text: (int if len(text) < 16 else float)(text))
+    at = 0
     for _ in range(_MAX_OBJECTS):
         if (at := text.find("{", at)) < 0:
             return

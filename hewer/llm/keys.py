@@ -19,6 +19,7 @@ _PORTS = {"http": 80, "https": 443}
 
 
 def checked_url(url: Any) -> str:
+    """A `base_url` in one spelling. Raises `HewerError` if it is not an address, or holds a login or a query."""
     try:
         parts = urlsplit(str(url).strip())
         fit = parts.scheme in _PORTS and parts.hostname and parts.port != 0

@@ -1,7 +1,8 @@
-"""What it takes to be a model, and what goes to and from one."""
+"""The base class of language models, and the requests and replies that go to and from one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hewer.core.errors import SetupError
@@ -22,6 +23,8 @@ class Phrase(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
+    """One question for a model."""
+
     messages: Sequence[Message]
     schema: Mapping[str, Any] | None = None
     """A JSON schema for the answer."""
@@ -41,6 +44,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model answered, and what that took."""
+
     text: str = ""
     tokens_in: int = 0
     tokens_out: int = 0
@@ -60,7 +65,7 @@ class Reply:
 
 
 class ModelError(Exception):
-    """A call failed, and another might not. `wait` is how long a busy server asks to be left alone."""
+    """A call failed, and another might not. `wait` is the seconds for which a busy server asks to be left alone."""
 
     def __init__(self, message: str, wait: float = 0.0) -> None:
         super().__init__(message)
@@ -76,7 +81,7 @@ class Unanswerable(SetupError):
 
 
 class Model:
-    """Subclass this to bring your own. Raise `ModelError` for a passing fault and `SetupError` for a lasting one."""
+    """A language model. To bring your own, subclass this and define `ask`."""
 
     name = "custom model"
     takes_images = False
@@ -96,6 +101,8 @@ class Model:
     """Whether its calls are known to cost no money."""
     on_gpu = False
     """Whether its calls take this machine's GPU."""
+    adapter_folder: Path | None = None
+    """The folder of its LoRA adapter, if it has one. The prompt that it was tuned on is kept there."""
 
     def provenance(self) -> Provenance:
         """Its weights and training worlds, if they can be known."""
@@ -121,7 +128,15 @@ class Model:
         """Called before each episode: load or connect now, so that no decision has to wait for it."""
 
     def ask(self, request: Request) -> Reply:
+        """Answer a request.
+
+        Raises:
+            ModelError: For a fault that may pass. It is waited out, and the request is made again.
+            PromptTooLong: If the prompt does not fit. A briefer one is then tried.
+            SetupError: For a fault that will not pass. It stops the run.
+        """
         raise NotImplementedError
 
     def score(self, request: Request, candidates: Sequence[str]) -> Reply:
+        """A reply whose `scores` are the log-probabilities of some answers. Only the saycan planner needs this."""
         raise SetupError(f"{self.name} cannot score candidates, which the saycan planner needs; use the llm planner")

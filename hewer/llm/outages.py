@@ -10,11 +10,11 @@ from hewer.runtime import stopwatch
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 15.0
-_NAP = 0.25
+_POLL_SECONDS = 0.25
 
 
 class Waiter:
-    """`patience` is the seconds that one outage may last."""
+    """Makes a failed call again, after a growing pause, for up to `patience` seconds."""
 
     def __init__(self, patience: float) -> None:
         self.patience = patience
@@ -26,9 +26,10 @@ class Waiter:
         self.cancelled = False
         """Set from another thread, to end a wait."""
 
-    def outlast(self, call: Callable[[], Reply]) -> Reply:
+    def call_until_reply(self, call: Callable[[], Reply]) -> Reply:
         """Call until there is a reply. Raises `SetupError` once patience has run out."""
-        waited, pause = 0.0, _FIRST_PAUSE
+        waited = 0.0
+        pause = _FIRST_PAUSE
         while True:
             started = stopwatch.now()
             try:
@@ -64,7 +65,7 @@ class Waiter:
             while seconds > 0:
                 if self.cancelled:
                     raise SetupError(f"{self.failing}; the run ended before it passed")
-                nap = min(seconds, _NAP)
+                nap = min(seconds, _POLL_SECONDS)
                 time.sleep(nap)
                 self.seconds += nap
                 seconds -= nap

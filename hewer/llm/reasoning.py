@@ -27,11 +27,12 @@ _RESPELT = [
 
 
 def without_thinking(text: str) -> str:
-    """Some templates open the thinking themselves, and a reply that is cut short never closes it."""
+    """The text outside any thinking. Some templates open the thinking themselves, and a cut reply never closes it."""
     for pattern, respelt in _RESPELT:
         text = pattern.sub(respelt, text)
     kept: list[str] = []
-    inside, at = "", 0
+    inside = ""
+    at = 0
     for tag in _TAG.finditer(text):
         kind = tag["kind"].lower().replace("thought", "think")
         if inside and not (tag["closing"] and kind == inside):

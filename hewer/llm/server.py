@@ -21,26 +21,26 @@ from hewer.llm.dialects import Dialect
 from hewer.llm.model import Message, Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.notices import notice_once
 from hewer.llm.reasoning import opens_thinking
-from hewer.llm.server_errors import Complaint, complaint_in
+from hewer.llm.server_errors import ServerError, read_error
 from hewer.runtime import stopwatch
 
 _UNRANKED = 5.0
 """How far below the least likely letter listed a letter is put, if the server does not list it."""
 _MOST_FORMS = 60
-_MOST_ODDITIES = 3
+_MOST_MALFORMED = 3
 """Responses running that are no completion, after which an address that has never given one is taken to be wrong."""
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
-_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 @dataclass
-class _Acquaintance:
+class _KnownServer:
     alive: bool = False
     """Whether a model has been found there, so that the address is known to be right."""
     dialects: dict[str, Dialect] = field(default_factory=dict)
 
 
-_known: defaultdict[str, _Acquaintance] = defaultdict(_Acquaintance)
+_known: defaultdict[str, _KnownServer] = defaultdict(_KnownServer)
 """By address. Every episode has a new model, so what has been learned of a server is kept for the process."""
 
 
@@ -89,8 +89,8 @@ class ServerModel(Model):
         self.patience = patience
         self._connection: Connection | None = None
         self._server = _known[self.base_url]
-        self._oddities = 0
-        self._cramped = False
+        self._malformed_in_a_row = 0
+        self._was_too_long = False
         """Whether the latest prompt was too long."""
         self._most_tokens: int | None = None
         self._ollama = False
@@ -119,8 +119,8 @@ class ServerModel(Model):
         except Unreachable:
             return None
         if response.status == 503:
-            raise self._fault(complaint_in(*response))
-        with suppress(*_MISSHAPEN):
+            raise self._fault(read_error(*response))
+        with suppress(*_MALFORMED):
             listed = json.loads(response.text)["data"]
             (entry,) = [one for one in listed if one["id"] in (self.model, f"{self.model}:latest")] or listed
             # Ollama gives the time at which a model was made, and others the time of the request.
@@ -155,7 +155,7 @@ class ServerModel(Model):
             first = choice["logprobs"]["content"][0]["top_logprobs"]
             listed = [(str(entry["token"]).strip(' .*("'), float(entry["logprob"])) for entry in first]
             least = min(logprob for _, logprob in listed) - _UNRANKED
-        except _MISSHAPEN:
+        except _MALFORMED:
             raise self._no_scores() from None
         if reply.thinking or opens_thinking(max(listed, key=lambda pair: pair[1])[0]):
             raise self._no_scores(", but for its thinking")
@@ -174,40 +174,45 @@ class ServerModel(Model):
         """Send a request, in other forms while the server refuses some part of it."""
         request = request if self.json_schema else replace(request, schema=None)
         wanted = more | {"temperature": self.temperature} | self.extra
-        dialects, known = self._server.dialects, json.dumps(self.identity(), default=str)
+        dialects = self._server.dialects
+        known = json.dumps(self.identity(), default=str)
         dialect: Dialect | None = replace(dialects.get(known, Dialect()), most_tokens=self._most_tokens)
-        cramped, self._cramped = self._cramped, False
+        was_too_long = self._was_too_long
+        self._was_too_long = False
         guesses: Iterator[Dialect] | None = None
         tried: set[Dialect] = set()
         while dialect and len(tried) < _MOST_FORMS:
             tried.add(dialect)
-            settings, started = dialect.settings(request, wanted), stopwatch.now()
+            settings = dialect.settings(request, wanted)
+            started = stopwatch.now()
             answer = self._send(request, dialect, settings)
             seconds = max(stopwatch.now() - started, 0.0)
-            if not isinstance(answer, Complaint):
+            if not isinstance(answer, ServerError):
                 dialects[known] = dialect
                 return self._accepted(answer[0], request, dialect, settings, seconds), answer[1]
             stopwatch.forgive(seconds)
             if answer.status == 401 or answer.unpaid or answer.flagged or not answer.about_the_request:
                 raise self._fault(answer)
-            other = dialect.answering(answer, settings)
-            if other is None and answer.too_long and cramped:
+            other = dialect.adapted_to(answer, settings)
+            if other is None and answer.too_long and was_too_long:
                 other = dialect.shorter(answer, settings)  # a briefer prompt has not helped
             if guesses is None or other:
-                complaint, guesses = answer, None
+                refusal = answer
+                guesses = None
             if other is None and answer.status in (400, 422) and not (answer.too_long or self._advice(answer)):
                 guesses = guesses or dialect.guesses(settings)
                 other = next((guess for guess in guesses if guess not in tried), None)
-            complaint = answer if answer.too_long else complaint
+            refusal = answer if answer.too_long else refusal
             dialect = other
-        if complaint.too_long:
-            self._cramped, self._most_tokens = True, None
-            raise PromptTooLong(self._said(complaint))
-        if more and complaint.says("logprobs|log.prob"):
-            raise self._no_scores(f" ({self._connected().quoted(complaint.message)})")
-        raise self._fault(complaint)
+        if refusal.too_long:
+            self._was_too_long = True
+            self._most_tokens = None
+            raise PromptTooLong(self._describe(refusal))
+        if more and refusal.says("logprobs|log.prob"):
+            raise self._no_scores(f" ({self._connected().quoted(refusal.message)})")
+        raise self._fault(refusal)
 
-    def _send(self, request: Request, dialect: Dialect, settings: dict[str, Any]) -> tuple[Reply, Any] | Complaint:
+    def _send(self, request: Request, dialect: Dialect, settings: dict[str, Any]) -> tuple[Reply, Any] | ServerError:
         messages = dialect.messages(request, self.takes_images)
         try:
             response = self._connected().complete(self.model, messages, settings, self.timeout * request.stretch)
@@ -216,39 +221,40 @@ class ServerModel(Model):
                 raise
             raise SetupError(f"{error}; is the server running there?") from None
         if response.status != 200:
-            complaint = complaint_in(*response)
-            if complaint.passing:
+            refusal = read_error(*response)
+            if refusal.passing:
                 self._server.alive = True
-            return complaint
+            return refusal
         try:
             body = json.loads(response.text)
             if isinstance(body, list) or body.get("error") or body.get("object") == "error":
-                return self._in_place_of_a_reply(complaint_in(*response))
+                return self._in_place_of_a_reply(read_error(*response))
             choice = body["choices"][0]
             finish = str(choice.get("finish_reason")).lower()
             if choice.get("error") or finish in _BROKEN_OFF:
                 self._server.alive = True
-                return self._in_place_of_a_reply(complaint_in(200, choice.get("error") or "the reply was broken off"))
+                return self._in_place_of_a_reply(read_error(200, choice.get("error") or "the reply was broken off"))
             if finish == "content_filter":
-                return Complaint(200, "its content filter withheld the reply")
+                return ServerError(200, "its content filter withheld the reply")
             reply = read_completion(body, request)
-        except _MISSHAPEN:
-            raise self._oddity(response) from None
+        except _MALFORMED:
+            raise self._malformed_error(response) from None
         self._server.alive = True
-        self._oddities, self._ollama = 0, body.get("system_fingerprint") == "fp_ollama"
+        self._malformed_in_a_row = 0
+        self._ollama = body.get("system_fingerprint") == "fp_ollama"
         return reply, choice
 
-    def _in_place_of_a_reply(self, complaint: Complaint) -> Complaint:
+    def _in_place_of_a_reply(self, refusal: ServerError) -> ServerError:
         """An error with no status is taken to be passing, if the address is known to be right."""
-        refusal = complaint.too_long or complaint.flagged or complaint.says("support|invalid|unknown|not found")
-        if complaint.status == 200 and self._server.alive and not refusal:
-            return complaint._replace(labels=f"{complaint.labels} server error")
-        return complaint
+        lasting = refusal.too_long or refusal.flagged or refusal.says("support|invalid|unknown|not found")
+        if refusal.status == 200 and self._server.alive and not lasting:
+            return refusal._replace(labels=f"{refusal.labels} server error")
+        return refusal
 
-    def _oddity(self, response: Response) -> Exception:
+    def _malformed_error(self, response: Response) -> Exception:
         message = f"{self.base_url} answered with no chat completion: {self._connected().quoted(response.text)}"
-        self._oddities += 1
-        doubtful = response.text.lstrip()[:1] in ("{", "") and self._oddities < _MOST_ODDITIES
+        self._malformed_in_a_row += 1
+        doubtful = response.text.lstrip()[:1] in ("{", "") and self._malformed_in_a_row < _MOST_MALFORMED
         if doubtful or self._server.alive:
             return ModelError(message)
         return SetupError(f"{message}; check base_url{self._path_hint()}")
@@ -256,8 +262,8 @@ class ServerModel(Model):
     def _accepted(
         self, reply: Reply, request: Request, dialect: Dialect, settings: dict[str, Any], seconds: float
     ) -> Reply:
-        if concessions := dialect.concessions():
-            notice_once(f"{self.base_url} refused a request for {self.model}, and is sent {', '.join(concessions)}")
+        if changes_made := dialect.changes_made():
+            notice_once(f"{self.base_url} refused a request for {self.model}, and is sent {', '.join(changes_made)}")
         if self._was_cut(request, reply.tokens_in, dialect):
             raise PromptTooLong(f"the server read only {reply.tokens_in} tokens of the prompt")
         # The next prompt may be shorter, and leave more room.
@@ -265,7 +271,7 @@ class ServerModel(Model):
         room = dialect.most_tokens if (dialect.most_tokens or math.inf) < request.max_tokens else None
         scrubbed = self._connected().scrubbed  # again, since JSON can spell a key with escapes
         texts = {name: scrubbed(getattr(reply, name)) for name in ("text", "thinking", "declined")}
-        return replace(reply, seconds=seconds, sent=dialect.account(settings), room=room, **texts)  # type: ignore[arg-type]
+        return replace(reply, seconds=seconds, sent=dialect.log_fields(settings), room=room, **texts)  # type: ignore[arg-type]
 
     def _was_cut(self, request: Request, tokens: int, dialect: Dialect) -> bool:
         """Ollama cuts a long prompt to its context without a word. The count that it then gives is the only sign."""
@@ -287,36 +293,36 @@ class ServerModel(Model):
         padded = replace(request, messages=[*earlier, {**last, "content": last["content"] + " and so on" * 4}])
         with stopwatch.excused():
             answer = self._send(padded, dialect, {"max_tokens": 1})
-        if isinstance(answer, Complaint):
+        if isinstance(answer, ServerError):
             raise self._fault(answer)
         return answer[0].tokens_in <= tokens
 
     def _path_hint(self) -> str:
         return "" if "v1" in self.base_url else " (add /v1?)"
 
-    def _said(self, complaint: Complaint) -> str:
-        return f"{self.base_url} answered {complaint.status}: {self._connected().quoted(complaint.message)}"
+    def _describe(self, refusal: ServerError) -> str:
+        return f"{self.base_url} answered {refusal.status}: {self._connected().quoted(refusal.message)}"
 
-    def _advice(self, complaint: Complaint) -> str:
+    def _advice(self, refusal: ServerError) -> str:
         """For what no other form of request can mend."""
-        if complaint.unpaid:
+        if refusal.unpaid:
             return "; the account has no quota left"
-        if complaint.flagged:
+        if refusal.flagged:
             return "; the server's filter refuses this prompt"
-        if complaint.status in (401, 403) or complaint.says("api.?key"):
+        if refusal.status in (401, 403) or refusal.says("api.?key"):
             if self._key_variable:
                 return f"; check the key in {self._key_variable}"
             return "; no key was sent, so name the variable that holds one with api_key_env"
-        if self.takes_images and complaint.says("image|multimodal|vision"):
+        if self.takes_images and refusal.says("image|multimodal|vision"):
             return "; use a model that takes images, or set images: false"
-        if complaint.status in (200, 404, 405) or complaint.says(
+        if refusal.status in (200, 404, 405) or refusal.says(
             "model.{0,80}(not found|not exist)|(invalid|unknown) model"
         ):
             return f"; check model, and base_url{self._path_hint()}"
         return ""
 
-    def _fault(self, complaint: Complaint) -> Exception:
-        if complaint.passing and not (complaint.unpaid or complaint.flagged):
-            return ModelError(self._said(complaint), complaint.wait)
-        of_this_prompt = complaint.flagged or (complaint.status in (400, 403, 422, 451) and not complaint.unpaid)
-        return (Unanswerable if of_this_prompt else SetupError)(self._said(complaint) + self._advice(complaint))
+    def _fault(self, refusal: ServerError) -> Exception:
+        if refusal.passing and not (refusal.unpaid or refusal.flagged):
+            return ModelError(self._describe(refusal), refusal.wait)
+        of_this_prompt = refusal.flagged or (refusal.status in (400, 403, 422, 451) and not refusal.unpaid)
+        return (Unanswerable if of_this_prompt else SetupError)(self._describe(refusal) + self._advice(refusal))

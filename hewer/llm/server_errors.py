@@ -29,7 +29,9 @@ _UNSUPPORTED = (
 )
 
 
-class Complaint(NamedTuple):
+class ServerError(NamedTuple):
+    """What a server said in place of a reply."""
+
     status: int
     """200 for an error that came in place of a reply, and has no status of its own."""
     message: str
@@ -95,8 +97,14 @@ def _words(error: Any) -> str:
     return ": ".join(filter(None, (place if place not in message else "", message, _words(passed_on))))
 
 
-def complaint_in(status: int, body: Any, retry_after: str = "") -> Complaint:
-    """`body` is a response's text, or the error within it."""
+def read_error(status: int, body: Any, retry_after: str = "") -> ServerError:
+    """Read a server's error.
+
+    Args:
+        status: The HTTP status.
+        body: The response's text, or the error within it.
+        retry_after: The `Retry-After` header.
+    """
     given = body
     with suppress(ValueError, TypeError, RecursionError):
         body = json.loads(body)
@@ -108,4 +116,4 @@ def complaint_in(status: int, body: Any, retry_after: str = "") -> Complaint:
     message = str(given)
     with suppress(RecursionError):
         message = _words(body) or message
-    return Complaint(status, " ".join(message[:4000].split()), " ".join(codes), max(_seconds(retry_after), 0.0))
+    return ServerError(status, " ".join(message[:4000].split()), " ".join(codes), max(_seconds(retry_after), 0.0))

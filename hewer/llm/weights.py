@@ -54,7 +54,9 @@ def digests(name: str) -> tuple[str, ...]:
 
 
 def training_seeds(adapter: Path) -> tuple[tuple[int, int], ...]:
-    card, found = json.loads((adapter / CARD).read_bytes()) if (adapter / CARD).exists() else None, []
+    """The ranges of seeds whose worlds an adapter, and those that it started from, were trained on."""
+    card = json.loads((adapter / CARD).read_bytes()) if (adapter / CARD).exists() else None
+    found = []
     while card:
         found.append(tuple(card["seeds"]))
         card = card.get("earlier")
@@ -81,7 +83,7 @@ def load(name: str) -> tuple[Any, "Vocabulary"]:
         ) from None
     if not tokenizer.chat_template:
         raise SetupError(f"{name} is not a chat model: it has no chat template")
-    return network, Vocabulary(tokenizer, " " * sees(name))
+    return network, Vocabulary(tokenizer, " " if sees(name) else "")
 
 
 def adapter_folder(adapter: str, model: str) -> Path:
@@ -102,15 +104,21 @@ def adapter_folder(adapter: str, model: str) -> Path:
 
 
 class Vocabulary:
+    """Turns messages and answers into a model's tokens, and back.
+
+    Args:
+        tokenizer: The model's tokenizer.
+        lead: What the chat template leaves for an answer to begin with.
+    """
+
     def __init__(self, tokenizer: Any, lead: str = "") -> None:
-        """`lead` is what the chat template leaves for an answer to begin with."""
         self._tokenizer = tokenizer
         self._markers = re.compile("|".join(map(re.escape, tokenizer.get_added_vocab())) or "$^")
         probe = [{"role": "user", "content": "?"}]
         opening = tokenizer.apply_chat_template(probe, tokenize=False, add_generation_prompt=True)
         self._thinks_first = opens_thinking(opening.rpartition("?")[2])
         self.speller = TokenConstraint(
-            lambda text: self._encode(lead * text[:1].isalpha() + text), tokenizer.eos_token_id
+            lambda text: self._encode(lead + text if text[:1].isalpha() else text), tokenizer.eos_token_id
         )
 
     def _encode(self, text: str) -> list[int]:

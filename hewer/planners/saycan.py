@@ -9,7 +9,7 @@ from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
-from hewer.core.settings import between, checked, settings_of
+from hewer.core.settings import between, checked
 from hewer.planners.candidates import Offer
 from hewer.planners.llm.phrases import DONE, phrase_of
 from hewer.planners.llm.planner import LLMPlanner
@@ -29,7 +29,6 @@ class SayCanPlanner(LLMPlanner):
     name = "saycan"
     _forms = ("json", "letter")
     _default_calls = 1000  # each decision takes several calls on a server
-    more_settings = tuple(settings_of(LLMPlanner))
 
     @checked
     def __init__(self, affordances: dict[str, Annotated[float, between(0, 1)]] | None = None, **settings: Any) -> None:

@@ -21,6 +21,7 @@ from hewer.programs.queries import QUERIES, Queries, Unmet
 from hewer.programs.source import Program
 from hewer.runtime.extras import needing_extra
 
+_DEFAULT_LIMITS = Limits()
 _PRINTED = 1000
 _LONGEST_ERROR = 400
 Steps = Generator[Option, Outcome, Any]
@@ -100,7 +101,7 @@ class Execution:
         mission: Mission,
         skills: Callable[[str], Callee | None] = lambda _: None,
         refuse: Callable[[Option], str | None] = lambda _: None,
-        limits: Limits = Limits(),
+        limits: Limits = _DEFAULT_LIMITS,
     ) -> None:
         self._mission = mission
         self._skills = skills

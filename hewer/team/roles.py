@@ -41,7 +41,7 @@ class Role:
     """What it produces for the team, and how many it keeps the stash stocked with."""
     projects: tuple[str, ...] = ()
     voice: str = "en_US-ljspeech-medium"
-    pitch: float = 1.0
+    pitch: float = 1
 
     @property
     def allowed(self) -> tuple[str, ...]:

@@ -1,3 +1,4 @@
+import threading
 import time
 
 from hewer.llm.budget import Budget
@@ -47,11 +48,13 @@ def test_a_bot_under_endless_attack_starves_nobody():
 
 
 def test_in_real_time_a_slow_model_holds_up_no_tick():
-    queue, started = Queue(True, lambda _: time.sleep(0.5) or "ok"), time.monotonic()
+    may_answer = threading.Event()
+    queue = Queue(True, lambda _: "ok" if may_answer.wait(120) else "")
     queue.post("a", "strategic")
     queue.llm_queue.serve(0)
-    assert time.monotonic() - started < 0.25 and queue.llm_queue.pending("a", "strategic")
-    while not queue.served and time.monotonic() - started < 10:
+    assert queue.llm_queue.pending("a", "strategic") and not queue.served
+    may_answer.set()
+    while queue.llm_queue.pending("a", "strategic"):
         queue.llm_queue.serve(1)
         time.sleep(0.01)
     queue.llm_queue.close()

@@ -28,8 +28,8 @@ def test_every_personal_detail_is_masked_and_not_only_the_first():
 
 def test_a_line_is_short_single_and_never_a_server_command():
     assert screen("/op me\nplease\x1b[2J") == "op me please[2J"
-    started = time.monotonic()
-    assert len(screen("a " * 1_000_000)) <= LONGEST and time.monotonic() - started < 1
+    started = time.thread_time()
+    assert len(screen("a " * 1_000_000)) <= LONGEST and time.thread_time() - started < 1
 
 
 def test_it_stands_before_what_bots_say_too():

@@ -10,7 +10,7 @@ from hewer.config.presets import locate, presets_in
 from hewer.config.sections import Count, Versioned
 from hewer.config.yaml_text import read_yaml
 from hewer.core.errors import HewerError
-from hewer.eval.config import EnvConfig
+from hewer.eval.env_config import EnvConfig
 from hewer.eval.loading import check_keys
 from hewer.programs.limits import Limits
 
@@ -48,7 +48,7 @@ class Exploration(Versioned):
     @field_validator("env")
     @classmethod
     def _open_ended(cls, env: EnvConfig) -> EnvConfig:
-        if env.id not in ("hewer/Survive-v0", "hewer/Sandbox-v0") or getattr(env, "max_ticks", None):
+        if env.id not in ("hewer/Survive-v0", "hewer/Sandbox-v0") or env.extras.get("max_ticks"):
             raise HewerError(
                 "an exploration has no goal or time limit; its env is Survive or Sandbox, with no max_ticks"
             )

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-import gymnasium as gym
-
 import hewer
 from hewer.agent.clock import Clock
 from hewer.core import rules
@@ -68,7 +66,7 @@ class ProgramExecutor:
 
     def __init__(self, config: Exploration) -> None:
         self._config = config
-        env = gym.make(config.env.id, **config.env.arguments() | {"max_ticks": None})
+        env = config.env.make(max_ticks=None)
         self.base = base_of(env)
         self.can_rehearse = self.base.backend == "sim"
         self._recorder = Record(env, snapshot_every=2**31) if self.can_rehearse and config.replays else None

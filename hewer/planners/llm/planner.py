@@ -16,10 +16,11 @@ from hewer.core.provenance import Provenance
 from hewer.core.registry import OPTIONS
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ITEM, is_night, members
-from hewer.core.settings import checked, one_of, settings_from, settings_of
+from hewer.core.settings import checked, one_of, settings_from
 from hewer.llm.budget import DEFAULT_CALLS, OverBudget
 from hewer.llm.client import NoAnswer, UsesModel
 from hewer.llm.config import LLMConfig
+from hewer.llm.formats import png
 from hewer.llm.model import Reply, Request
 from hewer.planners.candidates import Offer, offers
 from hewer.planners.llm import prompts
@@ -48,7 +49,6 @@ class LLMPlanner(Planner, UsesModel):
     _forms: tuple[str, ...] = ("json",)
     """How a model that takes no phrases is asked to answer."""
     _default_calls = DEFAULT_CALLS
-    more_settings = tuple(settings_of(LLMConfig))
 
     @checked
     def __init__(
@@ -60,7 +60,8 @@ class LLMPlanner(Planner, UsesModel):
         **model: Annotated[Any, settings_from(LLMConfig)],
     ) -> None:
         self.hint = hint
-        self.options = self.offer = tuple(OPTIONS if offer is None else offer)
+        self.offer = tuple(OPTIONS if offer is None else offer)
+        self.required_options = self.offer
         self._fallback = _FALLBACKS[fallback]() if fallback else None
         self.client = LLMConfig(**model).make_client("one option", default_calls=self._default_calls)
         self.model = self.client.model
@@ -83,7 +84,7 @@ class LLMPlanner(Planner, UsesModel):
 
     def reset(self, mission: Mission) -> None:
         self.client.reset()
-        self.briefing = StateText(mission)
+        self.state_text = StateText(mission)
         self._events: set[str] = set()
         self._latencies: list[float] = []
         self._fallbacks = 0
@@ -97,7 +98,7 @@ class LLMPlanner(Planner, UsesModel):
         skills = self._skills
         if skills and skills.running:
             self.client.record["by"] = f"skill: {skills.running.skill}"
-            self.briefing.update(now, None)
+            self.state_text.update(now, None)
             if isinstance(step := skills.step(now, last), Option):
                 return step
             last = step
@@ -109,14 +110,14 @@ class LLMPlanner(Planner, UsesModel):
         return choice if skills else self._decide(now, last)
 
     def _decide(self, now: Percept, last: Outcome | None) -> Option | None:
-        briefing = self.briefing
-        briefing.update(now, last)
-        self._events = self._stirring(now)
-        self._hint = next_subgoal(now, briefing.mission, briefing.stations(now)) if self.hint else None
-        self.client.record |= {"by": "model", "situation": briefing.brief(now, self._hint)}
+        state_text = self.state_text
+        state_text.update(now, last)
+        self._events = self._current_events(now)
+        self._hint = next_subgoal(now, state_text.mission, state_text.stations(now)) if self.hint else None
+        self.client.record |= {"by": "model", "situation": state_text.brief(now, self._hint)}
         try:
-            menu = offers(now, briefing, self.offer, self.cannot)
-            return self._choose(now, menu + (self._skills.offers(briefing.withdrawn) if self._skills else []))
+            menu = offers(now, state_text, self.offer, self.cannot)
+            return self._choose(now, menu + (self._skills.offers(state_text.withdrawn) if self._skills else []))
         except OverBudget as limit:
             raise GiveUp(str(limit)) from None
         except NoAnswer as cause:
@@ -138,7 +139,8 @@ class LLMPlanner(Planner, UsesModel):
         def compose(full: bool) -> Request:
             form = "phrase" if self.model.takes_phrases else "json"
             chosen = f"\nYou have chosen to {menu[0]}. Give it with its numbers." if settled and form == "json" else ""
-            return self._request(now, full, form, chosen or ("\n" + prompts.menu_text(menu)) * full, menu, not settled)
+            listing = f"\n{prompts.menu_text(menu)}" if full else ""
+            return self._request(now, full, form, chosen or listing, menu, not settled)
 
         def read(reply: Reply) -> Option | None:
             if reply.cut_off:
@@ -146,7 +148,7 @@ class LLMPlanner(Planner, UsesModel):
             option = read_answer(reply.text, menu)
             if settled and phrase_of(option, numbers=False) != str(menu[0]):
                 raise HewerError(f"the option must be {menu[0]}")
-            if option is not None and (objection := self._unfit(option, now)):
+            if option is not None and (objection := self._objection(option, now)):
                 raise HewerError(f"{option} {objection}")
             return option
 
@@ -155,36 +157,37 @@ class LLMPlanner(Planner, UsesModel):
     def _request(
         self, now: Percept, full: bool, form: str, more: str = "", menu: Sequence[Offer] = (), done: bool = True
     ) -> Request:
-        account = (self.briefing.full if full else self.briefing.brief)(now, self._hint)
-        account += self._skills.text() if self._skills and full else ""
+        state = (self.state_text.full if full else self.state_text.brief)(now, self._hint)
+        if self._skills and full:
+            state += self._skills.text()
         return Request(
             [
                 {"role": "system", "content": prompts.instructions(full, form, self.offer)},
-                {"role": "user", "content": account + more},
+                {"role": "user", "content": state + more},
             ],
             schema=prompts.schema(menu, done) if form == "json" else None,
             phrases=prompts.phrases(menu, done) if form == "phrase" else (),
-            image=prompts.png(now.obs["pov"]) if self.model.takes_images and "pov" in now.obs else None,
+            image=png(now.obs["pov"]) if self.model.takes_images and "pov" in now.obs else None,
             max_tokens=self.client.max_tokens,
-            seed=self.briefing.mission.seed,
+            seed=self.state_text.mission.seed,
         )
 
-    def _unfit(self, option: Option, now: Percept) -> str | None:
-        """A model that is not held to the menu may ask for anything else that can start."""
+    def _objection(self, option: Option, now: Percept) -> str | None:
+        """Why a choice cannot be taken. A model that is not held to the menu may ask for anything that can start."""
         if option.name not in self.offer and not isinstance(option, UseSkill):
             return "is not on offer"
-        if reason := self.briefing.withdrawn.get(choice_of(option)):
+        if reason := self.state_text.withdrawn.get(choice_of(option)):
             return f"{reason}; choose something else"
         if isinstance(option, InventoryOption) and option.n > items.SLOTS * items.STACK[ITEM[members(option.item)[0]]]:
             return "asks for more than can be carried"
         if isinstance(option, UseSkill):
             return None
-        obstacle = self.cannot(option) or option.failed_precondition(now, self.briefing.mission)
+        obstacle = self.cannot(option) or option.failed_precondition(now, self.state_text.mission)
         return obstacle and f"cannot start: {obstacle}"
 
-    def _stirring(self, now: Percept) -> set[str]:
+    def _current_events(self, now: Percept) -> set[str]:
         events = {
-            "night is falling": self.briefing.mission.mobs and is_night(now.time - 60) and is_night(now.time),
+            "night is falling": self.state_text.mission.mobs and is_night(now.time - 60) and is_night(now.time),
             "hungry": now.food <= (14 if best_food(now) else 6),
             "badly hurt": now.health <= 8,
         }
@@ -196,7 +199,8 @@ class LLMPlanner(Planner, UsesModel):
             return late
         if not running.interruptible:
             return None
-        before, self._events = self._events, self._stirring(now)
+        before = self._events
+        self._events = self._current_events(now)
         return min(self._events - before, default=None)
 
     def log_fields(self) -> dict[str, Any]:
@@ -205,8 +209,8 @@ class LLMPlanner(Planner, UsesModel):
     def provenance(self) -> Provenance:
         forms = ("phrase",) if self.model.takes_phrases else self._forms
         lengths = (self.client.begins_full, False)  # a full prompt may have to give way to the brief one
-        told = [prompts.instructions(full, form, self.offer) for full in lengths for form in forms]
-        return self.client.provenance([*told, *(self._skills.contents() if self._skills else ())])
+        fixed = [prompts.instructions(full, form, self.offer) for full in lengths for form in forms]
+        return self.client.provenance([*fixed, *(self._skills.contents() if self._skills else ())])
 
     def metrics(self) -> dict[str, float]:
         median = round(statistics.median(self._latencies or [0]), 3)

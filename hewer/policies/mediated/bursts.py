@@ -12,9 +12,16 @@ from hewer.llm.formats import answer_in, object_schema, objects_in
 from hewer.llm.model import Phrase
 
 MOVES = {
-    **{"walk": keys.FORWARD, "hop": keys.FORWARD | keys.JUMP, "run": keys.FORWARD | keys.SPRINT | keys.JUMP},
-    **{"back": keys.BACK, "left": keys.LEFT, "right": keys.RIGHT, "attack": keys.ATTACK, "use": keys.USE},
-    **{"build": keys.USE | keys.JUMP | keys.SNEAK, "wait": 0},
+    "walk": keys.FORWARD,
+    "hop": keys.FORWARD | keys.JUMP,
+    "run": keys.FORWARD | keys.SPRINT | keys.JUMP,
+    "back": keys.BACK,
+    "left": keys.LEFT,
+    "right": keys.RIGHT,
+    "attack": keys.ATTACK,
+    "use": keys.USE,
+    "build": keys.USE | keys.JUMP | keys.SNEAK,
+    "wait": 0,
 }
 """A word for each set of keys, for a model that answers in phrases."""
 KEYS = {name: 1 << bit for bit, name in enumerate(BUTTONS[:9])}
@@ -27,6 +34,8 @@ SCHEMA = object_schema(
 
 
 class Burst(NamedTuple):
+    """The keys to hold, the degrees to turn right and down first, and the ticks to hold them for."""
+
     buttons: int
     right: float
     down: float
@@ -34,16 +43,19 @@ class Burst(NamedTuple):
 
     @property
     def word(self) -> str:
+        """What a prompt calls its keys."""
         named = (word for word, buttons in MOVES.items() if buttons == self.buttons)
         return next(named, " and ".join(name for name, key in KEYS.items() if key & self.buttons))
 
     def actions(self, free_camera: bool) -> Iterator[Action]:
-        """Where the camera moves by bins, the turn takes as many ticks as it does for any other controller."""
-        down, right = self.down, self.right
+        """An action for each tick. Where the camera moves by bins, a turn takes as long as for any other controller."""
+        down = self.down
+        right = self.right
         while max(abs(down), abs(right)) > 0.4:
             step = [left if free_camera else float(CAMERA_DEGREES[camera_bin(left)]) for left in (down, right)]
             yield Action(0, *step)  # type: ignore[arg-type]
-            down, right = down - step[0], right - step[1]
+            down -= step[0]
+            right -= step[1]
         yield from [Action(self.buttons)] * self.ticks
 
 

@@ -10,7 +10,7 @@ from hewer.core.mission import Mission
 from hewer.core.options import Option, OptionFailed
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
-from hewer.core.settings import Supplied, settings_from, settings_of
+from hewer.core.settings import Supplied, settings_from
 from hewer.llm import formats
 from hewer.llm.budget import OverBudget
 from hewer.llm.client import NoAnswer, UsesModel
@@ -56,7 +56,6 @@ class MediatedController(SkillController, UsesModel):
     """
 
     name = "mediated"
-    more_settings = tuple(settings_of(LLMConfig))
 
     def __init__(
         self,
@@ -89,30 +88,36 @@ class MediatedController(SkillController, UsesModel):
         self._burst: Iterator[Action] = iter(())
         self._last: _Answer | None = None
         self._log: list[dict[str, Any]] = []
-        self._options, self.looked = 0, -1
+        self._options_started = 0
+        self.looked = -1
 
     def start(self, option: Option) -> None:
-        self._burst, self._options = iter(()), self._options + 1
+        self._burst = iter(())
+        self._options_started += 1
         super().start(option)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
         if action := next(self._burst, None):
             return action
         if not self._clock.thinking:
-            option = self._options
+            option = self._options_started
             self._clock.ask(lambda: self._think(now, cue, option), now.tick)
         if not (due := self._clock.answer(now.tick)):
             return NOOP
         answer: _Answer = due[0]
         if answer.burst is None:
             raise OptionFailed(answer.failure)
-        if answer.option == self._options:
-            self._last, self.looked, self.latency = answer, answer.asked.tick, answer.seconds
+        if answer.option == self._options_started:
+            self._last = answer
+            self.looked = answer.asked.tick
+            self.latency = answer.seconds
             self._burst = answer.burst.actions(self._free_camera)
         return next(self._burst, NOOP)
 
     def _think(self, now: Percept, cue: Cue, option: int) -> _Answer:
-        model, last, client = self.model, self._last, self.client
+        model = self.model
+        last = self._last
+        client = self.client
 
         def compose(full: bool) -> Request:
             did, moved = (last.burst.word, math.dist(last.asked.pos, now.pos)) if last and last.burst else (None, 0)
@@ -129,14 +134,16 @@ class MediatedController(SkillController, UsesModel):
             )
 
         client.begin()
+        burst = None
+        failure = ""
         try:
-            burst, failure = client.ask(compose, lambda reply: bursts.read_burst(reply.text)), ""
+            burst = client.ask(compose, lambda reply: bursts.read_burst(reply.text))
         except (NoAnswer, OverBudget) as cause:
-            burst, failure = None, str(cause)
+            failure = str(cause)
         record = client.record
         if record["prompt"]:
-            told = {"tick": now.tick, "situation": record["prompt"][1]["content"], "replies": record["replies"]}
-            self._log.append(told | {"latency": round(record["latency"], 4)})
+            entry = {"tick": now.tick, "situation": record["prompt"][1]["content"], "replies": record["replies"]}
+            self._log.append(entry | {"latency": round(record["latency"], 4)})
         return _Answer(burst, failure, record["latency"], now, option)
 
     def log_fields(self) -> dict[str, Any]:
@@ -147,5 +154,5 @@ class MediatedController(SkillController, UsesModel):
         return self.client.metrics()
 
     def provenance(self) -> Provenance:
-        told = [prompts.instructions(full, self.model.takes_phrases) for full in (self.client.begins_full, False)]
-        return self.client.provenance([*told, str(bursts.SCHEMA)])
+        fixed = [prompts.instructions(full, self.model.takes_phrases) for full in (self.client.begins_full, False)]
+        return self.client.provenance([*fixed, str(bursts.SCHEMA)])
