@@ -9,7 +9,7 @@ from typing import Any
 
 from hewer.core import rules
 from hewer.lifelong import facts
-from hewer.lifelong.mind import LearningTask, Mind, Prospects, Situation
+from hewer.lifelong.mind import LearningTask, Mind, PlayerState, Prospects
 from hewer.llm.client import NoAnswer
 from hewer.programs.embedding import Embed
 from hewer.programs.library import Library
@@ -74,7 +74,7 @@ class Curriculum:
     def _put_off(self) -> list[str]:
         return [entry["text"] for entry in self.progress.failed if entry["until"] > self.progress.iteration]
 
-    def objection(self, text: str, now: Situation) -> str | None:
+    def objection(self, text: str, now: PlayerState) -> str | None:
         """Why a task should not be taken up, or None."""
         if any(self._same(text, other) for other in self._put_off()):
             return "has failed, and is put off; propose something else"
@@ -83,7 +83,7 @@ class Curriculum:
             return "is done already; propose something new"
         return None
 
-    def prospects(self, now: Situation) -> Prospects:
+    def prospects(self, now: PlayerState) -> Prospects:
         """What the mind is told when it is to propose a task."""
         progress = self.progress
         put_off = self._put_off()
@@ -103,21 +103,21 @@ class Curriculum:
         """Put a task on top of the agenda. `by` is who set it, for the log."""
         self.progress.agenda.append({"text": text, "by": by, "depth": depth, "splits": 0, "round": 0, "feedback": None})
 
-    def propose(self, now: Situation) -> None:
+    def propose(self, now: PlayerState) -> None:
         """Take up the task that the mind proposes."""
         self.begin(self._mind.propose(self.prospects(now), lambda text: self.objection(text, now)), "curriculum")
 
-    def draw(self, seed: int, now: Situation) -> None:
+    def draw(self, seed: int, now: PlayerState) -> None:
         """Take up any new item at random, as the ablation with no curriculum does."""
         if not (fresh := self.prospects(now).open_items):
             raise NoAnswer("every item has been held or put off")
         self.begin(f"get {random.Random(f'{seed} {self.progress.iteration}').choice(fresh)}", "chance")
 
-    def lacking(self, task: LearningTask, now: Situation) -> dict[str, int]:
+    def lacking(self, task: LearningTask, now: PlayerState) -> dict[str, int]:
         """What a task needs that is not held and that no skill gets, with how many to be holding."""
         return {item: n for item, n in self._unskilled(task, now).items() if rules.count(now.inventory, item) < n}
 
-    def _unskilled(self, task: LearningTask, now: Situation) -> dict[str, int]:
+    def _unskilled(self, task: LearningTask, now: PlayerState) -> dict[str, int]:
         """What a task needs that no skill gets, in the order in which to get it."""
         needs = {}
         for fact, n in ((found, n) for item, n in task.items.items() if (found := facts.fact(item))):
@@ -128,7 +128,7 @@ class Curriculum:
                     needs[need.item] = wanted
         return needs
 
-    def _with_practice(self, parts: list[str], order: list[str], held: list[str], now: Situation) -> dict[str, str]:
+    def _with_practice(self, parts: list[str], order: list[str], held: list[str], now: PlayerState) -> dict[str, str]:
         """Each sub-task and who set it. A skill is verified by really getting one, so what is `held` is got again."""
         steps = [(part, "split") for part in parts]
         named = [self._read(part).item for part in parts]
@@ -140,7 +140,7 @@ class Curriculum:
                 named.insert(at, item)
         return dict(steps)
 
-    def split(self, now: Situation) -> bool:
+    def split(self, now: PlayerState) -> bool:
         """Put sub-tasks before the task in hand, if it lacks something or has failed twice. Returns whether it did."""
         entry = self.progress.agenda[-1]
         task = self._read(entry["text"])
@@ -163,7 +163,7 @@ class Curriculum:
             self.begin(part, steps[part], entry["depth"] + 1)
         return bool(parts)
 
-    def needless(self, now: Situation) -> bool:
+    def needless(self, now: PlayerState) -> bool:
         """Whether an earlier sub-task has already seen to the one in hand."""
         entry = self.progress.agenda[-1]
         item = self._read(entry["text"]).item

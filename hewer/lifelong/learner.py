@@ -10,7 +10,7 @@ from hewer.core.errors import HewerError, SetupError
 from hewer.core.percept import Percept
 from hewer.lifelong import chores, facts
 from hewer.lifelong.curriculum import Curriculum, Progress
-from hewer.lifelong.mind import Feedback, LearningTask, Mind, ProgramRequest, Situation, Verdict
+from hewer.lifelong.mind import Feedback, LearningTask, Mind, PlayerState, ProgramRequest, Verdict
 from hewer.llm.client import NoAnswer
 from hewer.llm.reasoning import without_thinking
 from hewer.programs import embedding
@@ -90,14 +90,14 @@ class Learner:
     def _note_held(self, shown: Iterable[str]) -> None:
         self.progress.held = list(dict.fromkeys([*self.progress.held, *shown]))
 
-    def _situation(self) -> Situation:
+    def _situation(self) -> PlayerState:
         now = self._executor.now
         near = blocks_shown(now)
         worn = now.obs["item_ids"][items.SLOTS :].tolist()
         self._curriculum.saw(near)
         mobs = [seen.kind for seen in sorted(now.entities, key=lambda seen: seen.distance) if seen.kind != "item"]
         equipment = [item for item in (now.held, *(rules.ITEMS[n] for n in worn)) if item != "air"]
-        return Situation(
+        return PlayerState(
             biome=now.biome,
             time=now.time,
             health=now.health,
@@ -110,7 +110,7 @@ class Learner:
             entities=list(dict.fromkeys(mobs)),
         )
 
-    def _settle_task(self, now: Situation) -> bool:
+    def _settle_task(self, now: PlayerState) -> bool:
         """Have a task in hand that is not to be split further. Returns False when the user's own have run out."""
         progress = self.progress
         settings = self._settings
@@ -163,7 +163,7 @@ class Learner:
             **self._mind.log_fields(),
         }
 
-    def _program_request(self, task: LearningTask, now: Situation, last: Feedback | None) -> ProgramRequest:
+    def _program_request(self, task: LearningTask, now: PlayerState, last: Feedback | None) -> ProgramRequest:
         own = [found for item in task.items if (found := facts.fact(item))]
         needed = list(dict.fromkeys(need.item for fact in own for need in fact.needs))
         skills: list[Skill] = []
@@ -172,7 +172,7 @@ class Learner:
             skills += filter(None, map(self._library.giving, needed))
         return ProgramRequest(task, now, [*own, *filter(None, map(facts.fact, needed))], ranked(skills), last)
 
-    def _attempt(self, entry: dict[str, Any], before: Situation) -> dict[str, Any]:
+    def _attempt(self, entry: dict[str, Any], before: PlayerState) -> dict[str, Any]:
         task = self._executor.read(entry["text"])
         settings = self._settings
         entry["round"] += 1
@@ -220,7 +220,7 @@ class Learner:
         return bool(verdict and verdict.success) if played.done is None else played.done
 
     def _learn(
-        self, program: Program, task: LearningTask, played: ProgramResult, success: bool, now: Situation
+        self, program: Program, task: LearningTask, played: ProgramResult, success: bool, now: PlayerState
     ) -> list[str]:
         library = self._library
         attempts = played.attempts
@@ -240,7 +240,7 @@ class Learner:
             )
         return changes
 
-    def _repair(self, skill: Skill, error: str, now: Situation, rehearse: Callable[[Lookup], ProgramResult]) -> str:
+    def _repair(self, skill: Skill, error: str, now: PlayerState, rehearse: Callable[[Lookup], ProgramResult]) -> str:
         task = self._executor.read(f"get {skill.gives}") if skill.gives else LearningTask(skill.description)
         request = replace(self._program_request(task, now, Feedback(skill.code, error)), repair=True)
         try:

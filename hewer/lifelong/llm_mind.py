@@ -10,7 +10,7 @@ from hewer.core.provenance import Provenance
 from hewer.core.settings import settings_from
 from hewer.lifelong import prompts
 from hewer.lifelong.facts import Fact
-from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, ProgramRequest, Prospects, Situation, Verdict
+from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, PlayerState, ProgramRequest, Prospects, Verdict
 from hewer.llm.config import LLMConfig
 from hewer.llm.formats import answer_in, object_schema, objects_in
 from hewer.llm.model import Phrase, Reply, Request
@@ -101,7 +101,7 @@ class ModelMind(Mind):
         like = "".join(skill.code for skill in request.skills[::-1])
         return self._ask("write", partial(prompts.writing, request), lambda reply: reply.text, like=like)
 
-    def judge(self, task: LearningTask, situation: Situation, feedback: Feedback) -> Verdict:
+    def judge(self, task: LearningTask, situation: PlayerState, feedback: Feedback) -> Verdict:
         def read(reply: Reply) -> Verdict:
             success, whole_answer = _field(reply, "success")
             if isinstance(success, bool):

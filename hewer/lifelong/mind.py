@@ -32,7 +32,7 @@ class LearningTask(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Situation:
+class PlayerState:
     """The player's state, made from observations alone."""
 
     biome: str = "forest"
@@ -51,7 +51,7 @@ class Situation:
 class Prospects:
     """What a mind is told when it is to propose a task."""
 
-    situation: Situation
+    situation: PlayerState
     held: Sequence[str]
     """Every item that has been held."""
     completed: Sequence[str]
@@ -78,7 +78,7 @@ class ProgramRequest:
     """What a mind is told when it is to write a program."""
 
     task: LearningTask
-    situation: Situation
+    situation: PlayerState
     facts: Sequence[Fact]
     skills: Sequence[Skill]
     """The best record first."""
@@ -118,7 +118,7 @@ class Mind(Part):
         """Text that holds a Python function for the task, perhaps in a fenced block."""
         raise NotImplementedError
 
-    def judge(self, task: LearningTask, situation: Situation, feedback: Feedback) -> Verdict:
+    def judge(self, task: LearningTask, situation: PlayerState, feedback: Feedback) -> Verdict:
         """Whether an attempt did its task, given the situation after it."""
         raise NotImplementedError
 
@@ -130,7 +130,7 @@ class Mind(Part):
         """Go on counting from the metrics that were saved with the run."""
 
 
-Task, Assignment = LearningTask, ProgramRequest  # until hewer.train.llm.lifelong_data has moved
+Task, Assignment, Situation = LearningTask, ProgramRequest, PlayerState  # until hewer.train.llm.lifelong_data has moved
 MINDS: Registry[Mind] = Registry("mind", "hewer.lifelong.mind:Mind")
 MINDS.register("hewer.lifelong.llm_mind:ModelMind", name="llm")
 MINDS.register("hewer.lifelong.rules:RuleMind", name="rules")

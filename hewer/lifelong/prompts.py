@@ -6,7 +6,7 @@ from typing import Any
 from hewer.core import rules
 from hewer.core.options import described
 from hewer.lifelong.facts import Fact
-from hewer.lifelong.mind import Feedback, LearningTask, ProgramRequest, Prospects, Situation
+from hewer.lifelong.mind import Feedback, LearningTask, PlayerState, ProgramRequest, Prospects
 from hewer.programs.queries import queries_text
 
 BRIEF = "You explore Minecraft."
@@ -46,7 +46,7 @@ def _counted(items: Mapping[str, int]) -> list[str]:
     return [f"{n} {item}" for item, n in items.items()]
 
 
-def _state(now: Situation) -> dict[str, Any]:
+def _state(now: PlayerState) -> dict[str, Any]:
     return {
         "Biome": now.biome,
         "Time": f"{'night' if rules.is_night(now.time) else 'day'}, {now.time} of 24000",
@@ -118,7 +118,7 @@ def writing(request: ProgramRequest, full: bool) -> str:
     return _lines(head, lines)
 
 
-def judging(task: LearningTask, now: Situation, feedback: Feedback, full: bool) -> str:
+def judging(task: LearningTask, now: PlayerState, feedback: Feedback, full: bool) -> str:
     """The question that asks whether an attempt succeeded."""
     told = {"Gained": _counted(feedback.gained), "Error": feedback.error, "Printed": feedback.printed}
     if full:

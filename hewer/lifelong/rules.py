@@ -6,7 +6,7 @@ from hewer.core import rules
 from hewer.core.sources import needs_monsters, ticks_to_get
 from hewer.lifelong import facts
 from hewer.lifelong.facts import STATIONS, Fact
-from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, ProgramRequest, Prospects, Situation, Verdict
+from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, PlayerState, ProgramRequest, Prospects, Verdict
 from hewer.llm.client import NoAnswer
 
 _FIRST = (
@@ -99,6 +99,6 @@ class RuleMind(Mind):
             raise NoAnswer("the rules write programs only for getting one item")
         return program_for(fact, {skill.gives: skill.name for skill in request.skills[::-1] if skill.gives})
 
-    def judge(self, task: LearningTask, situation: Situation, feedback: Feedback) -> Verdict:
+    def judge(self, task: LearningTask, situation: PlayerState, feedback: Feedback) -> Verdict:
         held = bool(task.items) and all(rules.count(situation.inventory, item) >= n for item, n in task.items.items())
         return Verdict(held, "" if held else advice(feedback.error))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hewer.llm.model import Request
-from hewer.llm.server_errors import ServerError
+from hewer.llm.server_errors import ErrorResponse
 
 FORMATS = ("strict schema", "strict schema, no bounds", "schema", "schema, no bounds", "json", "text")
 """From the one that holds a model most closely. Hewer checks every answer itself, whichever it is."""
@@ -103,7 +103,7 @@ class Dialect:
     def _without(self, name: str) -> "Dialect":
         return replace(self, dropped=self.dropped | {name})
 
-    def shorter(self, refusal: ServerError, settings: Mapping[str, Any]) -> "Dialect | None":
+    def shorter(self, refusal: ErrorResponse, settings: Mapping[str, Any]) -> "Dialect | None":
         """With half the limit on the reply, or with the room that the refusal's own numbers suggest."""
         limit = _limit_in(settings)
         numbers = {int(text) for text in re.findall(r"\d{2,7}", refusal.message.replace(",", ""))[:12]}
@@ -112,7 +112,7 @@ class Dialect:
         shorter = replace(self, most_tokens=most)
         return shorter if most >= _LEAST_LIMIT and shorter != self else None
 
-    def _other_limit(self, refusal: ServerError, settings: Mapping[str, Any]) -> "Dialect | None":
+    def _other_limit(self, refusal: ErrorResponse, settings: Mapping[str, Any]) -> "Dialect | None":
         renamed = replace(self, limit_name=min(self.limit_name + 1, len(_LIMIT_NAMES) - 1))
         if refusal.says("unsupported param|not supported with|instead|unknown|unrecognized|extra input"):
             return renamed
@@ -120,7 +120,7 @@ class Dialect:
             return replace(self, least_tokens=_SHORTEST_ALLOWED)
         return self.shorter(refusal, settings) if refusal.says(_SIZE) else renamed
 
-    def adapted_to(self, refusal: ServerError, settings: Mapping[str, Any]) -> "Dialect | None":
+    def adapted_to(self, refusal: ErrorResponse, settings: Mapping[str, Any]) -> "Dialect | None":
         """With the part that a refusal names first put another way; None if it names no part that can be."""
         if refusal.too_long:
             reply_counts = refusal.oversized or refusal.says(f"{_LIMIT}|completion|output")

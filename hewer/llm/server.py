@@ -21,7 +21,7 @@ from hewer.llm.dialects import Dialect
 from hewer.llm.model import Message, Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.notices import notice_once
 from hewer.llm.reasoning import opens_thinking
-from hewer.llm.server_errors import ServerError, read_error
+from hewer.llm.server_errors import ErrorResponse, read_error
 from hewer.runtime import stopwatch
 
 _UNRANKED = 5.0
@@ -187,7 +187,7 @@ class ServerModel(Model):
             started = stopwatch.now()
             answer = self._send(request, dialect, settings)
             seconds = max(stopwatch.now() - started, 0.0)
-            if not isinstance(answer, ServerError):
+            if not isinstance(answer, ErrorResponse):
                 dialects[known] = dialect
                 return self._accepted(answer[0], request, dialect, settings, seconds), answer[1]
             stopwatch.forgive(seconds)
@@ -212,7 +212,7 @@ class ServerModel(Model):
             raise self._no_scores(f" ({self._connected().quoted(refusal.message)})")
         raise self._fault(refusal)
 
-    def _send(self, request: Request, dialect: Dialect, settings: dict[str, Any]) -> tuple[Reply, Any] | ServerError:
+    def _send(self, request: Request, dialect: Dialect, settings: dict[str, Any]) -> tuple[Reply, Any] | ErrorResponse:
         messages = dialect.messages(request, self.takes_images)
         try:
             response = self._connected().complete(self.model, messages, settings, self.timeout * request.stretch)
@@ -235,7 +235,7 @@ class ServerModel(Model):
                 self._server.alive = True
                 return self._in_place_of_a_reply(read_error(200, choice.get("error") or "the reply was broken off"))
             if finish == "content_filter":
-                return ServerError(200, "its content filter withheld the reply")
+                return ErrorResponse(200, "its content filter withheld the reply")
             reply = read_completion(body, request)
         except _MALFORMED:
             raise self._malformed_error(response) from None
@@ -244,7 +244,7 @@ class ServerModel(Model):
         self._ollama = body.get("system_fingerprint") == "fp_ollama"
         return reply, choice
 
-    def _in_place_of_a_reply(self, refusal: ServerError) -> ServerError:
+    def _in_place_of_a_reply(self, refusal: ErrorResponse) -> ErrorResponse:
         """An error with no status is taken to be passing, if the address is known to be right."""
         lasting = refusal.too_long or refusal.flagged or refusal.says("support|invalid|unknown|not found")
         if refusal.status == 200 and self._server.alive and not lasting:
@@ -293,17 +293,17 @@ class ServerModel(Model):
         padded = replace(request, messages=[*earlier, {**last, "content": last["content"] + " and so on" * 4}])
         with stopwatch.excused():
             answer = self._send(padded, dialect, {"max_tokens": 1})
-        if isinstance(answer, ServerError):
+        if isinstance(answer, ErrorResponse):
             raise self._fault(answer)
         return answer[0].tokens_in <= tokens
 
     def _path_hint(self) -> str:
         return "" if "v1" in self.base_url else " (add /v1?)"
 
-    def _describe(self, refusal: ServerError) -> str:
+    def _describe(self, refusal: ErrorResponse) -> str:
         return f"{self.base_url} answered {refusal.status}: {self._connected().quoted(refusal.message)}"
 
-    def _advice(self, refusal: ServerError) -> str:
+    def _advice(self, refusal: ErrorResponse) -> str:
         """For what no other form of request can mend."""
         if refusal.unpaid:
             return "; the account has no quota left"
@@ -321,7 +321,7 @@ class ServerModel(Model):
             return f"; check model, and base_url{self._path_hint()}"
         return ""
 
-    def _fault(self, refusal: ServerError) -> Exception:
+    def _fault(self, refusal: ErrorResponse) -> Exception:
         if refusal.passing and not (refusal.unpaid or refusal.flagged):
             return ModelError(self._describe(refusal), refusal.wait)
         of_this_prompt = refusal.flagged or (refusal.status in (400, 403, 422, 451) and not refusal.unpaid)

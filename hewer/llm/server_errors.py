@@ -29,7 +29,7 @@ _UNSUPPORTED = (
 )
 
 
-class ServerError(NamedTuple):
+class ErrorResponse(NamedTuple):
     """What a server said in place of a reply."""
 
     status: int
@@ -97,7 +97,7 @@ def _words(error: Any) -> str:
     return ": ".join(filter(None, (place if place not in message else "", message, _words(passed_on))))
 
 
-def read_error(status: int, body: Any, retry_after: str = "") -> ServerError:
+def read_error(status: int, body: Any, retry_after: str = "") -> ErrorResponse:
     """Read a server's error.
 
     Args:
@@ -116,4 +116,4 @@ def read_error(status: int, body: Any, retry_after: str = "") -> ServerError:
     message = str(given)
     with suppress(RecursionError):
         message = _words(body) or message
-    return ServerError(status, " ".join(message[:4000].split()), " ".join(codes), max(_seconds(retry_after), 0.0))
+    return ErrorResponse(status, " ".join(message[:4000].split()), " ".join(codes), max(_seconds(retry_after), 0.0))

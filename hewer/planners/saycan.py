@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import Option, Outcome
+from hewer.core.options import Offer, Option, Outcome
 from hewer.core.percept import Percept
 from hewer.core.settings import between, checked
-from hewer.planners.candidates import Offer
 from hewer.planners.llm.phrases import DONE, phrase_of
 from hewer.planners.llm.planner import LLMPlanner
 

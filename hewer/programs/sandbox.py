@@ -5,7 +5,6 @@ and every call can be recorded.
 """
 
 import atexit
-import dataclasses
 import time
 from collections.abc import Callable, Generator, Mapping
 from functools import cache
@@ -73,7 +72,7 @@ def prepare() -> None:
 
 
 def _option(name: str, args: tuple[Any, ...], named: Mapping[str, Any]) -> Option:
-    fields = [field.name for field in dataclasses.fields(OPTIONS[name])]
+    fields = list(OPTIONS[name].arguments())
     if len(args) > len(fields):
         raise HewerError(f"{name} takes at most {len(fields)} arguments ({', '.join(fields)})")
     request = {**dict(zip(fields, args, strict=False)), **named, "option": name}

@@ -6,13 +6,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hewer.core.errors import HewerError
-from hewer.core.options import Option, Outcome
+from hewer.core.options import Offer, Option, Outcome
 from hewer.core.percept import Percept
 from hewer.lifelong import prompts as lifelong_prompts
-from hewer.lifelong.mind import Feedback, LearningTask, ProgramRequest, Situation
+from hewer.lifelong.mind import Feedback, LearningTask, PlayerState, ProgramRequest
 from hewer.llm.formats import answer_in, field_in
 from hewer.llm.model import Reply, Request
-from hewer.planners.candidates import Offer
 from hewer.planners.llm.parser import read_answer
 from hewer.planners.skill_options import Skills
 from hewer.programs.library import Skill
@@ -139,7 +138,7 @@ class LLMRequests:
     def repair(self, skill: Skill, error: str) -> None:
         """A shared world cannot be played again, so a fix goes on trial, and its next use decides."""
         task = LearningTask(skill.description)
-        wanted = ProgramRequest(task, Situation(), [], [], Feedback(skill.code, error), repair=True)
+        wanted = ProgramRequest(task, PlayerState(), [], [], Feedback(skill.code, error), repair=True)
         request = Request(
             [
                 {"role": "system", "content": lifelong_prompts.instructions("write", True)},

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
-from hewer.core.options import OPTIONS, Outcome
+from hewer.core.options import STANDARD_OPTIONS, Offer, Outcome
 from hewer.core.percept import Percept
 from hewer.lifelong import prompts as lifelong_prompts
 from hewer.llm.formats import object_schema
 from hewer.llm.model import Message, Request
-from hewer.planners.candidates import Offer, offers
+from hewer.planners.candidates import offers
 from hewer.planners.llm import prompts
 from hewer.planners.llm.state_text import StateText
 from hewer.team.blackboard import Blackboard
@@ -34,7 +34,7 @@ def fixed_prompts(takes_phrases: bool) -> list[str]:
     """All that a team's model is told, but for the roles and the state."""
     if takes_phrases:
         return [prompts.instructions(False, "phrase", ()), _CHATTING]
-    choosing = [prompts.instructions(full, "json", OPTIONS) for full in (True, False)]
+    choosing = [prompts.instructions(full, "json", STANDARD_OPTIONS) for full in (True, False)]
     return [_CHOOSING, *choosing, _CRITICISING, _CHATTING, lifelong_prompts.instructions("write", True)]
 
 

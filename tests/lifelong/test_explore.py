@@ -11,7 +11,7 @@ from hewer.eval.explore import Exploration, explore, load_exploration
 from hewer.eval.explore.executor import read_task
 from hewer.lifelong import facts
 from hewer.lifelong.curriculum import FIRST_PAUSE, Curriculum, Progress
-from hewer.lifelong.mind import Mind, Situation, Verdict
+from hewer.lifelong.mind import Mind, PlayerState, Verdict
 from hewer.lifelong.rules import RuleMind
 from hewer.programs import embedding, library_io
 from hewer.storage.jsonl import read_rows
@@ -31,13 +31,13 @@ class Listed(Mind):
     name = "set replies"
 
     def __init__(self, *replies):
-        self.replies, self.assignments = list(replies), []
+        self.replies, self.requests = list(replies), []
 
     def split(self, *_):
         return []
 
     def write(self, request):
-        self.assignments.append(request)
+        self.requests.append(request)
         return self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
 
     def judge(self, *_):
@@ -113,7 +113,7 @@ def test_errors_and_critiques_go_back_and_the_world_overrules_the_critic(tmp_pat
     mind = Listed("I cannot.", "def chop():\n    print('hi')\n    1 / 0", "def chop():\n    collect('dirt')", CHOP)
     summary, rows = play(tmp_path, mind, ["Mine two logs"])
     assert [row["success"] for row in rows] == [False, False, False, True] and summary["tasks"] == {"Mine two logs": 4}
-    told = [request.feedback for request in mind.assignments]
+    told = [request.feedback for request in mind.requests]
     assert told[0] is None and "SyntaxError" in told[1].error and "line 3: ZeroDivisionError" in told[2].error
     assert (told[2].printed, told[2].critique, told[3].gained) == ("hi\n", "<b>well done</b>", {"dirt": 1})
     assert summary["critic"] == {"compared": 3, "agreed": 1, "wrongly_passed": 2}
@@ -138,7 +138,7 @@ def test_a_fix_replaces_a_skill_only_after_passing_from_the_snapshot(tmp_path, f
     library = library_io.load(tmp_path / "run")
     assert [one.state for one in library.versions("chop")] == ["imported", state]
     assert library.get("chop").version == (2 if state == "verified" else 1)
-    assert mind.assignments[1].repair and "line 2: NameError" in mind.assignments[1].feedback.error
+    assert mind.requests[1].repair and "line 2: NameError" in mind.requests[1].feedback.error
     assert row["inventory"] == {} and not row["success"]  # the rehearsal was in a copy of the world
 
 
@@ -159,7 +159,7 @@ def test_a_full_inventory_is_put_in_a_chest(tmp_path):
 
 def test_a_failed_task_is_put_off_however_it_is_spelled():
     progress = Progress()
-    curriculum, now = Curriculum(progress, RuleMind(), read_task, None, embedding.embed), Situation()
+    curriculum, now = Curriculum(progress, RuleMind(), read_task, None, embedding.embed), PlayerState()
     for text in ("Mine 3 iron ore", "Kill a zombie"):
         curriculum.begin(text, "curriculum")
         curriculum.failed()

@@ -12,7 +12,7 @@ from hewer.eval.runner import run_episode
 from hewer.llm import embedded, weights
 from hewer.llm.embedded import EmbeddedModel
 from hewer.llm.model import Phrase, PromptTooLong, Request
-from hewer.planners.llm.phrases import INSTRUCTION
+from hewer.planners.llm.adapter_prompt import FIRST_PROMPT
 from tests.llm.fake_server import scene
 
 PHRASES = [Phrase("collect log", ((1, 9),)), Phrase("craft planks", ((1, 8),)), Phrase("explore", ((8, 20),))]
@@ -20,7 +20,9 @@ PHRASES = [Phrase("collect log", ((1, 9),)), Phrase("craft planks", ((1, 8),)), 
 
 def request(goal, has="nothing"):
     situation = f"Goal: {goal}\nStage: bare hands\nHas: {has}\nNow: at home"
-    return Request([{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": situation}], None, PHRASES)
+    return Request(
+        [{"role": "system", "content": FIRST_PROMPT.system}, {"role": "user", "content": situation}], None, PHRASES
+    )
 
 
 def network_of(model):

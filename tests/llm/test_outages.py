@@ -9,7 +9,7 @@ import pytest
 from hewer.core.errors import SetupError
 from hewer.llm import outages
 from hewer.llm.model import ModelError, Reply
-from hewer.llm.server_errors import complaint_in
+from hewer.llm.server_errors import read_error
 from hewer.runtime import stopwatch
 from tests.llm.fake_server import CUT, DONE, DROP, HANG, PLANKS, TRICKLE, FakeServer, message, refusal, scene
 
@@ -65,10 +65,10 @@ def test_an_outage_is_waited_out_for_ten_minutes(monkeypatch):
             raise ModelError("down")
         return Reply("up")
 
-    assert outages.Waiter(600).outlast(lambda: down_for(590)).text == "up"
+    assert outages.Waiter(600).call_until_reply(lambda: down_for(590)).text == "up"
     slept.clear()
     with pytest.raises(SetupError, match="down; it has not passed in 600 s"):
-        outages.Waiter(600).outlast(lambda: down_for(610))
+        outages.Waiter(600).call_until_reply(lambda: down_for(610))
 
 
 def test_a_server_is_left_alone_as_long_as_it_asks_and_that_is_not_charged():
@@ -82,7 +82,7 @@ def test_a_server_is_left_alone_as_long_as_it_asks_and_that_is_not_charged():
     (decision,) = agent.decisions
     assert times[1] - times[0] >= 2 and decision["latency"] < 2 and decision["waited"] < 40
     assert stopwatch.lost() - lost >= 2 and agent.metrics()["outage_seconds"] >= 2
-    assert complaint_in(429, "", formatdate(time.time() + 100, usegmt=True)).wait == pytest.approx(100, abs=10)
+    assert read_error(429, "", formatdate(time.time() + 100, usegmt=True)).wait == pytest.approx(100, abs=10)
 
 
 def test_a_server_that_is_started_again_between_episodes_is_waited_for():

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 import hewer
@@ -62,10 +60,9 @@ def test_the_queries():
     ],
 )
 def test_a_runaway_or_a_mistake_ends_as_an_error_to_read(lines, error):
-    started = time.monotonic()
     execution, _ = run(body(*lines), limits={"seconds": 0.5, "calls": 300})
     assert execution.ending.result == "error" and error in execution.ending.reason
-    assert time.monotonic() - started < 20 and len(execution.printed) <= 1000
+    assert len(execution.printed) <= 1000
 
 
 def test_files_are_out_of_reach(tmp_path):

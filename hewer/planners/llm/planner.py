@@ -4,16 +4,13 @@ import statistics
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
-
 from hewer.core import items
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options import Option, Outcome
+from hewer.core.options import STANDARD_OPTIONS, Offer, Option, OptionNames, Outcome
 from hewer.core.options.inventory import InventoryOption, best_food
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
-from hewer.core.registry import OPTIONS
 from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ITEM, is_night, members
 from hewer.core.settings import checked, one_of, settings_from
@@ -22,8 +19,9 @@ from hewer.llm.client import NoAnswer, UsesModel
 from hewer.llm.config import LLMConfig
 from hewer.llm.formats import png
 from hewer.llm.model import Reply, Request
-from hewer.planners.candidates import Offer, offers
+from hewer.planners.candidates import offers
 from hewer.planners.llm import prompts
+from hewer.planners.llm.adapter_prompt import AdapterPrompt
 from hewer.planners.llm.hint import next_subgoal
 from hewer.planners.llm.parser import read_answer
 from hewer.planners.llm.phrases import UseSkill, choice_of, phrase_of
@@ -41,6 +39,7 @@ class LLMPlanner(Planner, UsesModel):
         hint: Whether the prompt names the next sub-goal. The results list this as an assist.
         fallback: The planner, `rules` or `random`, that decides when the model gives no usable answer.
         offer: The options that the model may choose. By default they are all those that the controller can do.
+            A model with an adapter is offered only those that it was tuned on.
         skills: A skill library whose programs the model may choose as well.
         **model: The settings of `hewer.llm.config.LLMConfig`.
     """
@@ -55,16 +54,18 @@ class LLMPlanner(Planner, UsesModel):
         self,
         hint: bool = False,
         fallback: Annotated[str, one_of("fallback", _FALLBACKS)] | None = None,
-        offer: list[Annotated[str, AfterValidator(OPTIONS.registered_name)]] | None = None,
+        offer: OptionNames = STANDARD_OPTIONS,
         skills: Any = None,
         **model: Annotated[Any, settings_from(LLMConfig)],
     ) -> None:
         self.hint = hint
-        self.offer = tuple(OPTIONS if offer is None else offer)
-        self.required_options = self.offer
         self._fallback = _FALLBACKS[fallback]() if fallback else None
         self.client = LLMConfig(**model).make_client("one option", default_calls=self._default_calls)
         self.model = self.client.model
+        folder = self.model.adapter_folder
+        self._tuned = AdapterPrompt.read(folder) if folder else None
+        self.offer = tuple(name for name in offer if self._tuned is None or name in self._tuned.options)
+        self.required_options = self.offer
         self.max_call_seconds: float = self.client.max_call_seconds
         self.name = f"{self.name} ({self.model.name})"
         self.assists = []
@@ -162,7 +163,7 @@ class LLMPlanner(Planner, UsesModel):
             state += self._skills.text()
         return Request(
             [
-                {"role": "system", "content": prompts.instructions(full, form, self.offer)},
+                {"role": "system", "content": prompts.instructions(full, form, self.offer, self._tuned)},
                 {"role": "user", "content": state + more},
             ],
             schema=prompts.schema(menu, done) if form == "json" else None,
@@ -209,7 +210,7 @@ class LLMPlanner(Planner, UsesModel):
     def provenance(self) -> Provenance:
         forms = ("phrase",) if self.model.takes_phrases else self._forms
         lengths = (self.client.begins_full, False)  # a full prompt may have to give way to the brief one
-        fixed = [prompts.instructions(full, form, self.offer) for full in lengths for form in forms]
+        fixed = [prompts.instructions(full, form, self.offer, self._tuned) for full in lengths for form in forms]
         return self.client.provenance([*fixed, *(self._skills.contents() if self._skills else ())])
 
     def metrics(self) -> dict[str, float]:
