@@ -263,3 +263,14 @@ def test_a_team_passes_on_a_fault_of_the_setup(monkeypatch):
     assert team.step({})[4] == {"player_0": {}}
     _, _, _, truncated, infos = team.step({})
     assert truncated["player_0"] and infos["player_0"]["setup_fault"] == "the belt broke"
+
+
+@pytest.mark.slow
+def test_the_rule_planner_wins_the_example(monkeypatch):
+    from hewer.eval.runner import run_episode
+    from hewer.testing.tasks import check_task
+
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    check_task("my_task:FetchLogs")
+    result = run_episode(make("my_task:FetchLogs"), hewer.make_agent("rules", "scripted"), seed=1_000_000)
+    assert result.success and result.ticks < 600
