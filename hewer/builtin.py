@@ -9,7 +9,7 @@ from hewer.core.errors import HewerError
 from hewer.core.registry import BACKENDS, CONTROLLERS, OPTIONS, PLANNERS, REGISTRIES, STAGES, TASKS
 
 
-def _register_env(name: str, task: str | None) -> None:
+def _register_env(name: str, task: str) -> None:
     gymnasium.register(
         f"hewer/{name}-v0",
         entry_point="hewer.envs.factory:make_env",
@@ -31,7 +31,7 @@ def _register_plugins() -> None:
                 warnings.warn(f"ignoring the entry point {plugin.value}: {error}", stacklevel=1)
 
 
-_register_env("Task", None)  # for any task, given as `task=`
+_register_env("Task", "Sandbox")  # for any task, given as `task=`
 TASKS.on_register.append(lambda name: _register_env(name, name))
 TASKS.register("hewer.envs.tasks.obtain:Treechop", name="Treechop")
 TASKS.register("hewer.envs.tasks.navigate:Navigate", name="Navigate")

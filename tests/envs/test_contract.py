@@ -83,6 +83,7 @@ for env, first in ((restored, 150), (fresh, 0)):
 """
 
 
+@pytest.mark.slow
 def test_a_seed_and_a_snapshot_mean_the_same_in_another_process(pytestconfig):
     env = make("Harvest", mobs=True)
     env.reset(seed=0)
@@ -148,7 +149,7 @@ def test_step_needs_a_reset():
         ("Harvest", {"max_tick": 3}, "did you mean 'max_ticks'"),
         ("Harvest", {"backend": "minrl"}, "did you mean 'minerl'"),
         ("Harvest", {"logs": 0}, "logs must be a whole number"),
-        ("Harvest", {"mobs": "no"}, "true or false"),
+        ("Harvest", {"mobs": "maybe"}, "true or false"),
         ("Harvest", {"size": (0, 4)}, "height"),
         ("Harvest", {"start": {"inventry": {}}}, "did you mean 'inventory'"),
         ("Obtain", {"item": "dimond"}, "did you mean 'diamond'"),

@@ -181,7 +181,9 @@ def test_each_player_of_a_team_has_its_own_judge():
     other = TeamEnv(["ann", "bob"], task=Stroll)
     other.reset(options={"snapshot": team.snapshot()})
     assert other.agents == ["bob"]
-    assert [other.step({"bob": WALK})[4]["bob"]["success"] for _ in range(WALKED)] == ON_ARRIVAL
+    while other.agents:
+        infos = other.step({"bob": WALK})[4]
+    assert infos["bob"]["success"] and other.truth("bob").pos[2] < 3, "the snapshot's own settings hold"
 
 
 def recorded(task, snapshot_every=None):
@@ -272,5 +274,8 @@ def test_the_rule_planner_wins_the_example(monkeypatch):
 
     monkeypatch.syspath_prepend(ROOT / "examples")
     check_task("my_task:FetchLogs")
-    result = run_episode(make("my_task:FetchLogs"), hewer.make_agent("rules", "scripted"), seed=1_000_000)
+    env = make("my_task:FetchLogs")
+    result = run_episode(env, hewer.make_agent(env.observation_space, env.action_space), seed=1_000_000)
+    TASKS.unregister("FetchLogs")
+    del gym.registry["hewer/FetchLogs-v0"], sys.modules["my_task"]
     assert result.success and result.ticks < 600

@@ -38,6 +38,7 @@ print(blocks.NAMES[items.PLACES[-1]])
 """
 
 
+@pytest.mark.slow
 def test_a_new_block_and_item_move_no_number_and_change_no_space():
     before, after = (
         subprocess.check_output([sys.executable, "-c", NUMBERS, how], text=True).splitlines()
@@ -171,6 +172,7 @@ def train(env):
 @pytest.mark.parametrize(
     ("env_id", "mode"), [*zip([f"hewer/{name}-v0" for name in hewer.TASK_NAMES], MODES * 2, strict=True)]
 )
+@pytest.mark.slow
 def test_the_stock_policy_of_stable_baselines3_trains(env_id, mode):
     train(gym.make(env_id, obs=mode, size=36))
     train(HewerVecEnv(env_id, 2, obs=mode, size=36, max_episode_steps=3))
