@@ -21,7 +21,7 @@ def main() -> None:
 
     given = {"env": {"id": "hewer/Treechop-v0", "obs": "pixels"}, "rounds": 1, "check_worlds": 0}
     with patch.object(HewerVecEnv, "step_wait", timed), tempfile.TemporaryDirectory() as out:
-        ppo.train(ppo.PPOStage.parse(given), Path(out), lambda *_: None)
+        ppo.PPOStage.parse(given).train(Path(out), lambda *_: None)
         whole = time.perf_counter() - spent[0][0]
     print(f"{sum(took for _, took in spent) / whole:.1%} of {whole:.0f} s, over {len(spent)} steps of the batch")
 

@@ -14,29 +14,36 @@ from torch.utils.tensorboard import SummaryWriter
 
 from hewer.core.errors import HewerError
 from hewer.core.versions import check_version
+from hewer.runtime.device import best_device
 from hewer.storage import files
+from hewer.storage.run_dir import CHECKPOINT
 
 VERSION = 1
 
 
-def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def mixed_precision() -> torch.autocast:
-    """bfloat16 on a GPU that has it. It has float32's range, so the loss needs no scaling."""
-    return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_available() and torch.cuda.is_bf16_supported())
+    """bfloat16 on a CUDA device that has it. It has float32's range, so the loss needs no scaling."""
+    enabled = best_device().type == "cuda" and torch.cuda.is_bf16_supported()
+    return torch.autocast("cuda", torch.bfloat16, enabled)
 
 
-def schedule(step: float, steps: float) -> float:
-    """The share of the peak learning rate: a short rise, a plateau, and a straight fall to nothing."""
+def learning_rate_share(step: float, steps: float) -> float:
+    """The share of the peak learning rate at a step: a short rise, a plateau, and a straight fall to nothing."""
     return min((step + 1) / (0.03 * steps), 1, (steps - step) / (0.6 * steps))
 
 
 class Checkpointer:
-    """Resumes `network` and `optimizer` from `out` if it can. `recipe` is all that decides the result.
+    """Keeps a network's trained weights, its optimizer's state and its curves, and loads any that `out` has.
 
-    `upgraded` brings the tensors of an earlier release's checkpoint to today's shapes.
+    Args:
+        out: The training folder.
+        recipe: All that decides the result, as plain JSON. A checkpoint with another recipe is refused.
+        network: Its parameters that need a gradient are kept.
+        optimizer: Adam or AdamW.
+        upgraded: Brings the tensors of an earlier release's checkpoint to today's shapes.
+
+    Raises:
+        HewerError: If the checkpoint is damaged, or has another recipe.
     """
 
     def __init__(
@@ -47,42 +54,51 @@ class Checkpointer:
         optimizer: torch.optim.Optimizer,
         upgraded: Callable[[Any], dict[str, torch.Tensor]] = dict,
     ) -> None:
-        self._file, self._curves, self._optimizer = out / "checkpoint.safetensors", out / "curves.jsonl", optimizer
+        self._file = out / CHECKPOINT
+        self._curves = out / "curves.jsonl"
+        self._optimizer = optimizer
         self._identity = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
         self._tuned = {name: value for name, value in network.named_parameters() if value.requires_grad}
-        self.step, self._before = 0, (0.0, 0.0)
+        self._wall_before = 0.0
+        self._cpu_before = 0.0
+        self.step = 0
+        """The latest step that was logged, or that the checkpoint had reached."""
         self.rows: list[dict[str, float]] = []
         """The curves. The checkpoint holds them too, so `curves.jsonl` can always be written again."""
         if self._file.exists():
             self._resume(upgraded)
         files.write_text(self._curves, "".join(json.dumps(row) + "\n" for row in self.rows))
-        self._board = SummaryWriter(out / "tensorboard", purge_step=self.step + 1)
-        self._started = time.monotonic(), time.process_time()
+        self._tensorboard = SummaryWriter(out / "tensorboard", purge_step=self.step + 1)
+        self._wall_start = time.monotonic()
+        self._cpu_start = time.process_time()
 
     @property
-    def spent(self) -> dict[str, float]:
-        """Over all sittings."""
-        now = time.monotonic(), time.process_time()
-        totals = (round(before + b - a, 1) for before, a, b in zip(self._before, self._started, now, strict=True))
-        return dict(zip(("wall_seconds", "cpu_seconds"), totals, strict=True))
+    def elapsed(self) -> dict[str, float]:
+        """The time that training has taken, with that of the runs which this one resumes."""
+        return {
+            "wall_seconds": round(self._wall_before + time.monotonic() - self._wall_start, 1),
+            "cpu_seconds": round(self._cpu_before + time.process_time() - self._cpu_start, 1),
+        }
 
-    def note(self, step: int, **figures: float) -> None:
+    def log(self, step: int, **figures: float) -> None:
+        """Add a point to the curves, and count the steps up to `step` as done."""
         self.step = step
         self.rows.append({"step": step, **figures})
         with self._curves.open("a", encoding="utf-8") as file:
             print(json.dumps(self.rows[-1]), file=file)
         for name, value in figures.items():
-            self._board.add_scalar(name, value, step)
+            self._tensorboard.add_scalar(name, value, step)
 
     def save(self) -> None:
+        """Write the checkpoint, atomically."""
         state = {f"value/{name}": value.detach() for name, value in self._tuned.items()}
         for name, value in self._tuned.items():
             state |= {f"{key}/{name}": part for key, part in self._optimizer.state.get(value, {}).items()}
-        about = {"version": VERSION, "identity": self._identity, "step": self.step, "spent": [*self.spent.values()]}
+        about = {"version": VERSION, "identity": self._identity, "step": self.step, "spent": [*self.elapsed.values()]}
         with files.atomic(self._file) as partial:
             tensors = {key: part.contiguous() for key, part in state.items()}
             partial.write_bytes(save(tensors, {"hewer": json.dumps(about | {"rows": self.rows})}))
-        self._board.flush()
+        self._tensorboard.flush()
 
     def _logged_rows(self) -> list[dict[str, float]]:
         """Migration: the first release kept the curves only in their own file."""
@@ -105,7 +121,8 @@ class Checkpointer:
         check_version(self._file, about["version"], VERSION)
         if about["identity"] != self._identity:
             raise HewerError(f"{self._file.parent} holds training with other settings or data; give another --out")
-        self.step, self._before = about["step"], tuple(about["spent"])
+        self.step = about["step"]
+        self._wall_before, self._cpu_before = about["spent"]
         self.rows = about["rows"] if "rows" in about else self._logged_rows()
         for name, value in self._tuned.items():
             value.data.copy_(state[f"value/{name}"])

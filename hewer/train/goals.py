@@ -67,17 +67,45 @@ _RARER = {item: kind for kind in _RARER_KINDS for item in kind[0].split()}
 _ANY_VERB = "get|obtain|acquire|fetch|get me|go and get|bring me|get hold of|grab|procure|produce|supply|secure"
 FRAMES = (
     *["{verb} {thing}"] * 6,
-    *("please {verb} {thing}", "{verb} {thing}, please", "can you {verb} {thing}", "your task is to {verb} {thing}"),
-    *("I need {thing}", "we want {thing}", "I'd like {thing}", "you should have {thing}", "{thing}", "{thing}, now"),
-    *("try to {verb} {thing}", "time to {verb} {thing}", "{verb} {thing} for me", "{verb} {thing} for the village"),
-    *("end up with {thing}", "we are out of supplies, so {verb} {thing}", "today's job: {thing}", "let's have {thing}"),
-    *("{thing} would be nice", "the chief has asked for {thing}", "make sure that you hold {thing}"),
-    *("{verb} {thing} as fast as you can", "hey, how about {thing}", "my house needs {thing}"),
+    "please {verb} {thing}",
+    "{verb} {thing}, please",
+    "can you {verb} {thing}",
+    "your task is to {verb} {thing}",
+    "I need {thing}",
+    "we want {thing}",
+    "I'd like {thing}",
+    "you should have {thing}",
+    "{thing}",
+    "{thing}, now",
+    "try to {verb} {thing}",
+    "time to {verb} {thing}",
+    "{verb} {thing} for me",
+    "{verb} {thing} for the village",
+    "end up with {thing}",
+    "we are out of supplies, so {verb} {thing}",
+    "today's job: {thing}",
+    "let's have {thing}",
+    "{thing} would be nice",
+    "the chief has asked for {thing}",
+    "make sure that you hold {thing}",
+    "{verb} {thing} as fast as you can",
+    "hey, how about {thing}",
+    "my house needs {thing}",
 )
 _HOMEWARD = (
-    *(", then come home", ", then return home", " and come back", " and bring it home", ", then go home"),
-    *(" and head home", ". Then return to base", " and come back home", ", then get back here", " and take it home"),
-    *(" and return", ". After that, walk home", " and meet me at home"),
+    ", then come home",
+    ", then return home",
+    " and come back",
+    " and bring it home",
+    ", then go home",
+    " and head home",
+    ". Then return to base",
+    " and come back home",
+    ", then get back here",
+    " and take it home",
+    " and return",
+    ". After that, walk home",
+    " and meet me at home",
 )
 _MASS = "dirt sand cobblestone coal iron_ore granite sugar_cane beef chicken wool leather glass charcoal stone gold_ore"
 _NICKNAMES = {"log": "wood", "cobblestone": "cobble", "white_wool": "wool", "white_bed": "bed", "oak_boat": "boat"}
@@ -111,9 +139,11 @@ def _worded(items: dict[str, int], home: bool, rng: random.Random) -> str:
 
 def draw_task(rng: random.Random) -> tuple[str, dict[str, Any]]:
     """A task's name and settings."""
-    chance, mobs = rng.random(), rng.random() < 0.15
+    chance = rng.random()
+    mobs = rng.random() < 0.15
     if chance < 0.05:
-        logs, radius = rng.choice((32, 32, 32, 16, 24, 8)), rng.choice((128, 128, 64, 32))
+        logs = rng.choice((32, 32, 32, 16, 24, 8))
+        radius = rng.choice((128, 128, 64, 32))
         return "Harvest", {"logs": logs, "protect_radius": radius, "mobs": mobs}
     if chance < 0.08:
         return "Navigate", {}
@@ -124,7 +154,8 @@ def draw_task(rng: random.Random) -> tuple[str, dict[str, Any]]:
     item, n = _wish(rng)
     if chance < 0.25:
         return "Obtain", {"item": item, "count": n, "mobs": mobs}
-    items, home = {item: n} | dict([_wish(rng)] if rng.random() < 0.08 else []), rng.random() < 0.3
+    items = {item: n} | dict([_wish(rng)] if rng.random() < 0.08 else [])
+    home = rng.random() < 0.3
     return "Goal", {"goal": _worded(items, home, rng), "items": items, "return_home": home, "mobs": mobs and not home}
 
 
@@ -133,5 +164,6 @@ def draw_varied_task(rng: random.Random) -> tuple[str, dict[str, Any]]:
     chance = rng.random()
     if chance < 0.12:
         return draw_task(rng)
-    items, home = dict([_wish(rng, _RARER if chance < 0.6 else ITEMS)]), rng.random() < 0.35
+    items = dict([_wish(rng, _RARER if chance < 0.6 else ITEMS)])
+    home = rng.random() < 0.35
     return "Goal", {"goal": _worded(items, home, rng), "items": items, "return_home": home, "max_ticks": 7000}

@@ -26,7 +26,7 @@ _VERSION_1_LOGITS = (_KEYS_AND_CAMERA, *VERSION_1_COMMAND)
 _NEVER_CHOSEN = -100.0
 
 
-class Senses(BaseFeaturesExtractor):
+class ObservationEncoder(BaseFeaturesExtractor):
     """Block numbers and coordinates mean nothing to a network as they are, so this gives traits and logarithms."""
 
     def __init__(self, space: gym.spaces.Dict) -> None:
@@ -36,7 +36,8 @@ class Senses(BaseFeaturesExtractor):
         traits = torch.tensor(np.stack((blocks.SOLID, blocks.LOG, blocks.LEAVES, blocks.FLUID), 1), dtype=torch.float32)
         numbers = sum(gym.spaces.flatdim(space[key]) for key in _NUMBERS if key in space.spaces)
         super().__init__(space, 128 * (len(sights) + ("blocks" in space.spaces)) + numbers + 4)
-        self.sights, self.around = nn.ModuleDict(sights), nn.Linear(7 * 9 * 9 * 4, 128)
+        self.sights = nn.ModuleDict(sights)
+        self.around = nn.Linear(7 * 9 * 9 * 4, 128)
         self.register_buffer("traits", traits, persistent=False)
 
     def forward(self, obs: dict[str, Tensor]) -> Tensor:
@@ -50,7 +51,7 @@ class Senses(BaseFeaturesExtractor):
         return torch.cat([*parts, obs["look"].deg2rad().sin(), obs["look"].deg2rad().cos()], 1)
 
 
-POLICY_SETTINGS = {"features_extractor_class": Senses}
+POLICY_SETTINGS = {"features_extractor_class": ObservationEncoder}
 
 
 def upgraded(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -68,12 +69,22 @@ def upgraded(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 
 def load_plain(path: str | Path) -> Any:
-    """What `hewer train ppo` wrote without `start_from`. `policy.predict(obs)[0]` is an action for the env."""
+    """Load what `hewer train ppo` wrote without `start_from`.
+
+    Args:
+        path: The training folder, or its `plain.safetensors`.
+
+    Returns:
+        A Stable-Baselines3 policy. `policy.predict(obs)[0]` is an action for the env.
+
+    Raises:
+        HewerError: If the file is missing or damaged.
+    """
     tensors, card = read_network(path, "plain")
     space = observation_space(card["env"]["obs"], tuple(card["env"]["size"]))
     for key in space.keys() & {"pov", "depth"}:
         space[key] = VecTransposeImage.transpose_space(space[key])  # type: ignore[arg-type]
     actions = codec_named(card["env"]["actions"]).space()
-    policy = MultiInputActorCriticPolicy(space, actions, lambda _: 0.0, features_extractor_class=Senses)
+    policy = MultiInputActorCriticPolicy(space, actions, lambda _: 0.0, features_extractor_class=ObservationEncoder)
     policy.load_state_dict(upgraded(tensors))
     return policy

@@ -94,7 +94,7 @@ def test_minari_round_trip_loses_nothing_that_cloning_needs(demos, tmp_path, mon
     assert hewer("data", "import", "hewer/chop-v0", "--out", tmp_path / "clips") == 0
     sets = [Dataset([folder]) for folder in (source, tmp_path / "clips")]
     before, after = (dataset.open(dataset.files[0], size=(32, 32)) for dataset in sets)
-    assert (before.mission, before.track, before.seed) == (after.mission, after.track, after.seed) and after.track
+    assert (before.mission, before.option_starts, before.seed) == (after.mission, after.option_starts, after.seed) and after.option_starts
     for (obs, action), (again, same) in zip(before.ticks, after.ticks, strict=True):
         assert same == pytest.approx(action) and all(np.array_equal(obs[key], again[key]) for key in obs)
 

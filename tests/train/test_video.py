@@ -81,3 +81,13 @@ def test_a_contractors_menu_is_closed_by_escape_and_its_mouse_is_scaled(tmp_path
     actions = [action for _, action in vpt_recordings.read(path, np.zeros((2, 36, 64, 3), np.uint8))]
     assert [action.buttons for action in actions] == [keys.INVENTORY, 0]
     assert [action.yaw for action in actions] == pytest.approx([3 * scale, 3])
+
+
+def test_a_clip_of_true_actions_is_not_taken_for_a_labelled_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(pseudo_labels, "load_model", lambda _: InverseModel(16))
+    write_lossless(tmp_path / "a.mkv", np.zeros((3, 16, 16, 3), np.uint8))
+    write_clip(tmp_path / "a.mkv.clip", tmp_path / "a.mkv", np.ones((3, 6)), {"labels": "true"})
+    before = (tmp_path / "a.mkv.clip").read_bytes()
+    with pytest.raises(HewerError, match="another model"):
+        pseudo_labels.label_videos(tmp_path, [tmp_path / "a.mkv"], tmp_path, lambda *_: None)
+    assert (tmp_path / "a.mkv.clip").read_bytes() == before

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 
 from hewer.core.action import Action, checked
@@ -17,27 +16,32 @@ from hewer.core.observation import upgraded_hud
 from hewer.core.provenance import digest_of
 from hewer.envs.backends.frames import fitted
 from hewer.envs.replay import SUFFIX, Playback, Replay
+from hewer.runtime.extras import needing_extra
 from hewer.storage import files
 from hewer.storage.jsonl import read_rows
 from hewer.storage.run_dir import SUPERSEDED
 from hewer.train.data import vpt_recordings
 from hewer.world.sensors.sensor import Sensor
 
-CLIP, CLIP_VERSION = ".clip", 2
+with needing_extra("train"):
+    import av
+
+CLIP = ".clip"
+CLIP_VERSION = 2
 Obs = dict[str, np.ndarray]
-Track = dict[int, dict[str, Any]]
+OptionStarts = dict[int, dict[str, Any]]
 """The option that began on each tick, as `make_option` takes it."""
 _FPS = 20
 
 
 @dataclass
-class Demo:
+class Demonstration:
     """One episode. Each of `ticks` is what the player was shown, in each mode asked for, and what it then did."""
 
     ticks: Iterator[tuple[Obs, Action]]
     mission: Mission | None = None
     """None where there is video and no HUD."""
-    track: Track = field(default_factory=dict)
+    option_starts: OptionStarts = field(default_factory=dict)
     seed: int | None = None
     labels: str = "true"
 
@@ -46,7 +50,8 @@ def video_frames(path: Path) -> Iterator[np.ndarray]:
     """RGB, at the game's 20 frames a second whatever the file's own rate."""
     try:
         with av.open(str(path)) as video:
-            stream, given = video.streams.video[0], 0
+            stream = video.streams.video[0]
+            given = 0
             rate = float(stream.average_rate or _FPS)
             for n, frame in enumerate(video.decode(stream), 1):
                 while given < round(n * _FPS / rate):
@@ -64,8 +69,19 @@ def _pov(frame: np.ndarray, size: tuple[int, int]) -> Obs:
     return {"pov": fitted(frame, size)}
 
 
-def _from_replay(path: Path, track: Track, modes: Sequence[str], size: tuple[int, int]) -> Demo:
+def _refuse_drift(path: Path, replay: Replay) -> None:
+    """A drift shows only at the end, so the replay is first played without drawing, before any tick is given out."""
+    playback = Playback(replay)
+    for _ in playback:
+        pass
+    if warning := playback.warning():
+        raise HewerError(f"{path} cannot be learned from: {warning}; record it again, or leave it out")
+
+
+def _from_replay(path: Path, option_starts: OptionStarts, modes: Sequence[str], size: tuple[int, int]) -> Demonstration:
     replay = Replay.load(path)
+    if not replay.snapshots:
+        _refuse_drift(path, replay)
 
     def ticks() -> Iterator[tuple[Obs, Action]]:
         playback = Playback(replay)
@@ -76,23 +92,33 @@ def _from_replay(path: Path, track: Track, modes: Sequence[str], size: tuple[int
                 obs["compass"][:] = replay.mission.target - obs["pos"]
             yield obs, _action(row)
 
-    return Demo(ticks(), replay.mission, track, replay.seed)
+    return Demonstration(ticks(), replay.mission, option_starts, replay.seed)
 
 
 def write_clip(path: Path, video: Path, actions: np.ndarray, about: dict[str, Any], hud: Obs | None = None) -> None:
-    """A video's actions, a row like `Action` for each frame. A video beside the clip is named by its name alone."""
+    """Write a clip, which gives a video its actions.
+
+    Args:
+        path: The clip's file.
+        video: The video. One that is beside the clip is stored by its name alone, so that the two can be moved.
+        actions: A row like `Action` for each frame.
+        about: The header: `labels`, and any of `mission`, `track` and `seed`.
+        hud: For each key of the HUD, a row for each frame.
+    """
     where = video.name if video.parent.resolve() == path.parent.resolve() else str(video.resolve())
     about = {**about, "video": where, "video_digest": digest_of(video)}
     with files.atomic(path) as partial:
         partial.write_bytes(files.pack("clip", CLIP_VERSION, about, {**(hud or {}), "actions": actions}))
 
 
-def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
+def _from_clip(path: Path, size: tuple[int, int]) -> Demonstration:
     about, hud = files.unpack("clip", CLIP_VERSION, path.read_bytes())
     try:
-        actions, video = hud.pop("actions").reshape(-1, 6).tolist(), path.parent / about["video"]
+        actions = hud.pop("actions").reshape(-1, 6).tolist()
+        video = path.parent / about["video"]
         mission = Mission.from_dict(about["mission"]) if about.get("mission") else None
-        track, labels = {int(tick): dict(request) for tick, request in about.get("track", {}).items()}, about["labels"]
+        option_starts = {int(tick): dict(request) for tick, request in about.get("track", {}).items()}
+        labels = about["labels"]
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise HewerError(f"{path} is a damaged clip ({error!r})") from None
 
@@ -108,7 +134,7 @@ def _from_clip(path: Path, size: tuple[int, int]) -> Demo:
             action = checked(_action(row))
             yield {key: rows[n] for key, rows in hud.items()} | _pov(frame, size), action
 
-    return Demo(ticks(), mission, track, about.get("seed"), labels)
+    return Demonstration(ticks(), mission, option_starts, about.get("seed"), labels)
 
 
 def _holds_play(path: Path) -> bool:
@@ -148,34 +174,45 @@ class Dataset:
                 advice = "; `hewer data label` makes clips of plain video" if folder.exists() else ""
                 raise HewerError(f"{folder} holds no replay, clip, or .mp4 with a .jsonl{advice}")
             self.files += found
-        self._tracks: tuple[Path, dict[int, Track]] | None = None
+        self._cached_starts: tuple[Path, dict[int, OptionStarts]] | None = None
 
     def identity(self) -> list[tuple[str, int]]:
+        """The name and size of each file, for a checkpoint's recipe."""
         return [(path.name, path.stat().st_size) for path in self.files]
 
-    def open(self, path: Path, modes: Sequence[str] = ("pixels",), size: tuple[int, int] = (64, 64)) -> Demo:
+    def open(self, path: Path, modes: Sequence[str] = ("pixels",), size: tuple[int, int] = (64, 64)) -> Demonstration:
+        """Begin to read an episode.
+
+        Args:
+            path: One of `files`.
+            modes: The observation modes to draw. Video has only `pixels`.
+            size: The height and width of the frames.
+
+        Raises:
+            HewerError: If the file is damaged, cannot be shown so, or no longer plays out as it was recorded.
+        """
         if path.suffix == SUFFIX:
-            return _from_replay(path, self._track(path), modes, size)
+            return _from_replay(path, self._option_starts(path), modes, size)
         if "pixels" not in modes:
             raise HewerError(f"{path} is video, so it cannot be shown as {modes[0]}; only a replay can")
         if path.suffix == CLIP:
             return _from_clip(path, size)
         steps = vpt_recordings.read(path.with_suffix(".jsonl"), video_frames(path))
-        return Demo((_pov(frame, size), action) for frame, action in steps)
+        return Demonstration((_pov(frame, size), action) for frame, action in steps)
 
-    def _track(self, replay: Path) -> Track:
+    def _option_starts(self, replay: Path) -> OptionStarts:
         log = replay.parent.parent / "decisions.jsonl"
         if replay.parent.name != "replays" or not replay.stem.removeprefix("seed-").isdecimal():
             return {}
-        if self._tracks is None or self._tracks[0] != log:
-            self._tracks = log, defaultdict(dict)
+        if self._cached_starts is None or self._cached_starts[0] != log:
+            self._cached_starts = log, defaultdict(dict)
             for row in read_rows(log):
                 if row["ticks"]:
-                    self._tracks[1][row["seed"]][row["start_tick"]] = row["request"]
-        return self._tracks[1][int(replay.stem.removeprefix("seed-"))]
+                    self._cached_starts[1][row["seed"]][row["start_tick"]] = row["request"]
+        return self._cached_starts[1][int(replay.stem.removeprefix("seed-"))]
 
 
-def about(demo: Demo) -> str:
-    """What a demo holds besides its ticks, as JSON."""
+def header_json(demo: Demonstration) -> str:
+    """What a demonstration holds besides its ticks, as JSON."""
     mission = demo.mission and demo.mission.to_dict()
-    return json.dumps({"mission": mission, "track": demo.track, "seed": demo.seed, "labels": demo.labels})
+    return json.dumps({"mission": mission, "track": demo.option_starts, "seed": demo.seed, "labels": demo.labels})

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
 from pathlib import Path
 
@@ -14,10 +14,11 @@ from hewer.core.codecs import CAMERA_DEGREES
 from hewer.core.errors import HewerError
 from hewer.core.provenance import digest_of
 from hewer.envs.backends.frames import fitted
+from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import read_network
 from hewer.policies.visual.idm import MARGIN, SIDE, InverseModel
+from hewer.runtime.device import best_device
 from hewer.storage import files
-from hewer.train.checkpoint import device
 from hewer.train.data.dataset import CLIP, CLIP_VERSION, Obs, video_frames, write_clip
 
 _BLOCK = 64
@@ -25,18 +26,20 @@ _VIDEOS = (".mp4", ".mkv", ".webm", ".mov", ".avi")
 
 
 def load_model(path: str | Path) -> InverseModel:
+    """The inverse dynamics model in a file or a training folder."""
     tensors, card = read_network(path, "idm")
     try:
         model = InverseModel(card["width"])
         model.load_state_dict(tensors)
     except (KeyError, TypeError, RuntimeError):
         raise HewerError(f"{path} is a damaged idm: its weights do not fit its shape") from None
-    return model.to(device()).eval()
+    return model.to(best_device()).eval()
 
 
 def infer(model: InverseModel, frames: Iterable[np.ndarray]) -> Iterator[Action]:
     """An action for each frame but the last. Blocks overlap, so the labels do not depend on where they are cut."""
-    frames, done = iter(frames), 0
+    frames = iter(frames)
+    done = 0
     held: deque[np.ndarray] = deque(maxlen=_BLOCK + 2 * MARGIN + 1)
     while True:
         fresh = [fitted(frame, (SIDE, SIDE)) for frame in islice(frames, _BLOCK)]
@@ -66,34 +69,56 @@ def _digest(model: InverseModel) -> str:
     return hashlib.sha256(weights).hexdigest()[:12]
 
 
-def label_videos(model_path: Path, sources: Sequence[Path], out: Path, progress: Callable[..., None]) -> list[Path]:
-    """Writes a clip for each video, or for each in a folder. One that is already in `out` is left as it is.
+def _videos_in(source: Path) -> list[Path]:
+    if source.is_dir():
+        return sorted(path for path in source.rglob("*") if path.suffix.lower() in _VIDEOS and path.is_file())
+    if not source.is_file():
+        raise HewerError(f"there is no video {source}")
+    return [source]
+
+
+def _check_existing(clip: Path, video: Path, model_digest: str) -> None:
+    """Refuse to pass a clip off as the one that this model would make of this video."""
+    about = files.unpack("clip", CLIP_VERSION, clip.read_bytes())[0]
+    # The first release kept no digests, so its clips can be told only by the video that they name.
+    same_video = (clip.parent / about.get("video", "")).resolve() == video.resolve()
+    if "video_digest" in about:
+        same_video = about["video_digest"] == digest_of(video)
+    if not same_video:
+        raise HewerError(f"{clip} was made with another video; give another --out, or delete that clip")
+    if about.get("model_digest") != model_digest:
+        raise HewerError(f"{clip} may have been made with another model; give another --out, or delete that clip")
+
+
+def label_videos(model_path: Path, sources: Sequence[Path], out: Path, progress: Progress) -> list[Path]:
+    """Write a clip of inferred actions for each video. A clip that is already in `out` is never written again.
+
+    Args:
+        model_path: What `hewer train idm` wrote.
+        sources: Videos, or folders of them.
+        out: The folder for the clips.
+        progress: Called as `progress(what, done, total)`.
+
+    Returns:
+        The clips.
 
     Raises:
-        HewerError: A clip in `out` was made from another video of that name, or by another model.
+        HewerError: If a clip in `out` was made from another video of that name, or by another model.
     """
-    videos = [
-        video
-        for source in sources
-        for video in (
-            sorted(p for p in source.rglob("*") if p.suffix.lower() in _VIDEOS) if source.is_dir() else [source]
-        )
-    ]
-    clips = [out / f"{video.name}{CLIP}" for video in videos]
-    if not videos or len(set(clips)) < len(clips):
-        raise HewerError("two of the videos have the same name" if videos else f"there is no video in {sources[0]}")
+    videos = [video for source in sources for video in _videos_in(source)]
+    if not videos:
+        raise HewerError(f"there is no video in {sources[0]}")
+    if len({video.name.casefold() for video in videos}) < len(videos):
+        raise HewerError("two of the videos have the same name")
+    clips = {video: out / f"{video.name}{CLIP}" for video in videos}
     model = load_model(model_path)
-    labeller = _digest(model)
-    for n, (video, clip) in enumerate(zip(videos, clips, strict=True)):
+    model_digest = _digest(model)
+    for video, clip in clips.items():
+        if clip.exists():
+            _check_existing(clip, video, model_digest)
+    for n, (video, clip) in enumerate(clips.items()):
         progress("videos", n, len(videos))
-        if not video.is_file():
-            raise HewerError(f"there is no video {video}")
         if not clip.exists():
             actions = np.fromiter(infer(model, video_frames(video)), np.dtype((np.float64, 6)))
-            write_clip(clip, video, actions, {"labels": "inferred", "model_digest": labeller})
-            continue
-        about = files.unpack("clip", CLIP_VERSION, clip.read_bytes())[0]
-        for part, digest in (("video", digest_of(video)), ("model", labeller)):
-            if about.get(f"{part}_digest", digest) != digest:
-                raise HewerError(f"{clip} was made with another {part}; give another --out, or delete that clip")
-    return clips
+            write_clip(clip, video, actions, {"labels": "inferred", "model_digest": model_digest})
+    return list(clips.values())

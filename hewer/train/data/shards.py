@@ -14,7 +14,8 @@ class Shards:
     """Files of fixed-size records in a folder. Only their lengths are kept in memory."""
 
     def __init__(self, folder: Path, record: np.dtype) -> None:
-        self.folder, self.record = folder, record
+        self.folder = folder
+        self.record = record
 
     def path(self, n: int) -> Path:
         return self.folder / f"{n:06}.bin"

@@ -12,10 +12,16 @@ from hewer.core.codecs import camera_bin
 from hewer.core.errors import HewerError
 
 _KEYS = {
-    **{"w": keys.FORWARD, "s": keys.BACK, "a": keys.LEFT, "d": keys.RIGHT, "space": keys.JUMP, "q": keys.DROP},
-    **{"left.shift": keys.SNEAK, "left.control": keys.SPRINT, "e": keys.INVENTORY},
-    **{str(slot + 1): keys.HOTBAR_1 << slot for slot in range(9)},
-}
+    "w": keys.FORWARD,
+    "s": keys.BACK,
+    "a": keys.LEFT,
+    "d": keys.RIGHT,
+    "space": keys.JUMP,
+    "q": keys.DROP,
+    "left.shift": keys.SNEAK,
+    "left.control": keys.SPRINT,
+    "e": keys.INVENTORY,
+} | {str(slot + 1): keys.HOTBAR_1 << slot for slot in range(9)}
 _DEGREES_A_COUNT = 360 / 2400
 _MENU_SCALES = {"5.7": 0.5, "5.8": 0.5, "6.7": 2.0, "6.8": 2.0, "6.9": 2.0}
 """By the recorder's version, what its mouse counts must be multiplied by while a menu is open."""
@@ -38,18 +44,23 @@ def read(path: Path, frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray,
 
     The name of the file's folder is the recorder's version, as in the published index.
     """
-    stuck, slot = False, 0
+    stuck = False
+    slot = 0
     menu_scale = _MENU_SCALES.get(path.absolute().parent.name, 1.0)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
         for n, ((number, line), frame) in enumerate(zip(lines, frames, strict=False)):
             try:
                 row = json.loads(line)
-                mouse, held = row["mouse"], row["keyboard"]["keys"]
+                mouse = row["mouse"]
+                held = row["keyboard"]["keys"]
                 # A recording that begins with a click shows the button as held until it is next pressed.
                 stuck = mouse["newButtons"] == [0] if n == 0 else stuck and 0 not in mouse["newButtons"]
                 buttons = sum({_KEYS.get(key.removeprefix("key.keyboard."), 0) for key in held})
-                buttons |= keys.ATTACK * (0 in mouse["buttons"] and not stuck) | keys.USE * (1 in mouse["buttons"])
+                if 0 in mouse["buttons"] and not stuck:
+                    buttons |= keys.ATTACK
+                if 1 in mouse["buttons"]:
+                    buttons |= keys.USE
                 if row.get("hotbar", slot) != slot:  # the wheel changes slot with no key
                     slot = row["hotbar"]
                     buttons |= keys.HOTBAR_1 << slot

@@ -26,12 +26,14 @@ def tutor(request: Request) -> str:
 
 
 def burst_lessons(episodes: int, progress: Callable[[str, int, int], None]) -> Iterator[Example]:
+    """Every request and the script's answer, from so many episodes of Treechop."""
     env = gym.make("hewer/Treechop-v0", obs="state", logs=6, max_ticks=900)
     for n in range(episodes):
         progress("lessons", n, episodes)
         model = ScriptedModel(tutor)
         model.takes_phrases = True
-        controller, clock = {"kind": "mediated", "model": model, "prompt": "brief"}, {"seconds": 0.5}
+        controller = {"kind": "mediated", "model": model, "prompt": "brief"}
+        clock = {"seconds": 0.5}
         agent = hewer.make_agent(env.observation_space, env.action_space, "rules", controller, clock=clock)
         run_episode(env, agent, FIRST_SEED + n)
         yield from (Example(one.messages[1]["content"], tutor(one), "script", FIRST_SEED + n) for one in model.requests)

@@ -16,6 +16,8 @@ _TEACHERS = {"rules": "rules", "fallback: rules": "rules", "model": "model"}
 
 
 class Example(NamedTuple):
+    """A prompt and the answer to learn. The names of the fields are stored in `examples.jsonl`."""
+
     situation: str
     answer: str
     by: str
@@ -24,7 +26,14 @@ class Example(NamedTuple):
 
 
 def read_examples(run: Path) -> Iterator[Example]:
-    """Decisions that succeeded: a team's, or those that the world confirmed in episodes that the judge passed."""
+    """The decisions that succeeded: a team's, or those that the world confirmed in episodes that the judge passed.
+
+    Args:
+        run: A run's folder.
+
+    Raises:
+        HewerError: If it is not one, or its log has lost some lines.
+    """
     folder = EpisodeFolder(run)
     if not folder.episodes_file.is_file() and folder.decisions_file.is_file():
         for row in read_rows(folder.decisions_file):

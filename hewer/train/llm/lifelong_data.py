@@ -15,8 +15,22 @@ from hewer.train.llm.decision_dataset import Example
 
 FIRST_SEED = 2_100_000
 HELD_OUT_ITEMS = (
-    *("wooden_hoe", "stone_axe", "bowl", "ladder", "oak_boat", "oak_trapdoor", "birch_fence", "cobblestone_slab"),
-    *("glass", "granite", "poppy", "mutton", "stone_bricks", "iron_shovel", "shield", "iron_boots"),
+    "wooden_hoe",
+    "stone_axe",
+    "bowl",
+    "ladder",
+    "oak_boat",
+    "oak_trapdoor",
+    "birch_fence",
+    "cobblestone_slab",
+    "glass",
+    "granite",
+    "poppy",
+    "mutton",
+    "stone_bricks",
+    "iron_shovel",
+    "shield",
+    "iron_boots",
 )
 """No lesson names one of these, in its prompt or its answer."""
 _NAMES_ONE = re.compile("|".join(HELD_OUT_ITEMS))
@@ -45,7 +59,10 @@ _ERRORS = (
 
 def _invented(rng: random.Random) -> str:
     """A name that is in no table, so that copying is the only way to get it right."""
-    return "_".join([rng.choice(_ADJECTIVES.split())] * (rng.random() < 0.7) + [rng.choice(_NOUNS.split())])
+    adjective = rng.choice(_ADJECTIVES.split())
+    has_adjective = rng.random() < 0.7
+    noun = rng.choice(_NOUNS.split())
+    return f"{adjective}_{noun}" if has_adjective else noun
 
 
 def _fact(rng: random.Random) -> Fact:
@@ -65,7 +82,8 @@ def _task(item: str, rng: random.Random) -> Task:
 
 
 def _writing(rng: random.Random) -> tuple[str, str]:
-    fact, bare = _fact(rng), rng.random() < 0.15
+    fact = _fact(rng)
+    bare = rng.random() < 0.15
     known = [need.item for need in fact.needs if not bare and rng.random() < 0.95]
     skills = [Skill(f"get_{item}", 1, "", "", item, "", "", None, None, 0, 0) for item in rng.sample(known, len(known))]
     error = rng.choice(_ERRORS).format(item=fact.item)
@@ -83,13 +101,15 @@ def _splitting(rng: random.Random) -> tuple[str, str]:
 
 
 def _judging(rng: random.Random) -> tuple[str, str]:
-    task, done = _task(_fact(rng).item, rng), rng.random() < 0.55
+    task = _task(_fact(rng).item, rng)
+    done = rng.random() < 0.55
     ((item, n),) = task.items.items()
     held = {_fact(rng).item: rng.randint(1, 20) for _ in range(rng.choice((0, 1, 2)))}
     held[rng.choice(members(item)[:3])] = n + rng.choice((0, 0, 1, 3)) if done else rng.choice((0, rng.randrange(n)))
     held = {name: count for name, count in held.items() if count}
     error = rng.choice(_ERRORS).format(item=item) if rng.random() < (0.15 if done else 0.7) else ""
-    now, feedback = Situation(inventory=held), Feedback("", error, gained=held)
+    now = Situation(inventory=held)
+    feedback = Feedback("", error, gained=held)
     verdict = RuleMind().judge(task, now, feedback)
     return prompts.judging(task, now, feedback, False), "yes" if verdict.success else f"no: {verdict.critique}"
 
@@ -117,6 +137,7 @@ def _proposals(rng: random.Random) -> Iterator[tuple[str, str]]:
 
 
 def role_lessons(careers: int, progress: Callable[[str, int, int], None]) -> Iterator[Example]:
+    """Examples for all four roles, from so many imagined explorations."""
     for n in range(careers):
         progress("lessons", n, careers)
         rng = random.Random(FIRST_SEED + n)

@@ -19,8 +19,9 @@ from hewer.eval.episodes import Progress
 from hewer.llm import weights
 from hewer.planners.llm.phrases import INSTRUCTION
 from hewer.policies.mediated.prompts import BRIEF
+from hewer.runtime.device import best_device
 from hewer.storage import files
-from hewer.train.checkpoint import Checkpointer, device, schedule
+from hewer.train.checkpoint import Checkpointer, learning_rate_share
 from hewer.train.llm.controller_data import burst_lessons
 from hewer.train.llm.decision_dataset import Example, balanced, read_examples
 from hewer.train.llm.packed_batch import answer_losses, use_packing
@@ -29,6 +30,7 @@ from hewer.train.stages import CheckpointedStage, files_under
 
 _SAVE_SECONDS = 60
 _MAX_CHECKED = 200
+_PLANNER_KINDS = ("exact", "generous", "varied")
 
 
 class LoraStage(CheckpointedStage):
@@ -62,50 +64,55 @@ class LoraStage(CheckpointedStage):
             yield Path(run).expanduser() / "decisions.jsonl"
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
-        """Writes the adapter to `out/adapter`, going on from a checkpoint in `out` if there is one."""
         if not self.runs and not self.lessons:
             raise HewerError("there is nothing to learn from; give runs, as in --set runs=[runs/harvest], or lessons")
+        if self.runs and self.lesson_kind not in _PLANNER_KINDS:
+            raise HewerError(f"runs hold a planner's decisions, which cannot be learnt with {self.lesson_kind} lessons")
         found = [example for run in self.runs for example in read_examples(Path(run).expanduser())]
         network, vocabulary = weights.load(self.model)
-        if self.lesson_kind in ("bursts", "explorer"):
-            if self.runs:
-                raise HewerError(
-                    f"runs hold a planner's decisions, which cannot be learnt with {self.lesson_kind} lessons"
-                )
-            found = list(_other_lessons(self.lesson_kind, self.lessons, progress))
-        elif self.lessons:
-            write_lessons(out / "lessons", self.lessons, self.lesson_kind, self.workers, progress)
-            found += read_lessons(out / "lessons", self.lessons, self.lesson_kind)
+        found += self._generated_examples(out, progress)
         if not found:
-            raise HewerError(
-                "these runs hold no successful decision, by the rule planner or a model, in an episode won"
-            )
-        # Whole episodes are kept back for the check, since the decisions of one are much alike.
+            raise HewerError("these runs hold no successful decision, by the rules or a model, in an episode won")
+
+        # Whole episodes are held out, since the decisions of one are much alike.
         seeds = sorted({example.seed for example in found})
-        kept_back = set(seeds[19::20])
-        checked = balanced((e for e in found if e.seed in kept_back), _MAX_CHECKED, self.seed)
-        examples = balanced((e for e in found if e.seed not in kept_back), self.examples, self.seed)
+        held_out_seeds = set(seeds[19::20])
+        held_out = balanced((one for one in found if one.seed in held_out_seeds), _MAX_CHECKED, self.seed)
+        examples = balanced((one for one in found if one.seed not in held_out_seeds), self.examples, self.seed)
         text = "".join(json.dumps(example._asdict()) + "\n" for example in examples)
-        recipe = self.model_dump(exclude={"workers", "runs", *["bfloat16"] * (not self.bfloat16)})
+        recipe = _without_unset_bfloat16(self.model_dump(exclude={"workers", "runs"}))
         tuner = _Tuner(network, vocabulary, self)
-        ledger = Checkpointer(out, [recipe, text], tuner.network, tuner.optimizer)
+        checkpointer = Checkpointer(out, [recipe, text], tuner.network, tuner.optimizer)
         files.write_text(out / "examples.jsonl", text)
-        tuner.fit(examples, ledger, progress)
-        card = {
-            "version": weights.CARD_VERSION,
-            **recipe,
+        tuner.fit(examples, checkpointer, progress)
+
+        figures = {
             "decisions_by": dict(Counter(example.by for example in examples)),
             "seeds": [seeds[0], seeds[-1] + 1],
-            "steps": ledger.step,
-            "training_seconds": round(ledger.spent["wall_seconds"]),
-            **tuner.check(checked),
+            "steps": checkpointer.step,
+            "training_seconds": round(checkpointer.elapsed["wall_seconds"]),
+            **tuner.check(held_out),
         }
-        earlier = self.start_from and weights.adapter_folder(self.start_from, self.model) / weights.CARD
-        tuner.export(
-            out / "adapter",
-            card | ({"earlier": json.loads(earlier.read_bytes())} if earlier and earlier.exists() else {}),
-        )
-        return {key: card[key] for key in list(card)[len(recipe) + 1 :]} | {"adapter": out / "adapter"}
+        card = {"version": weights.CARD_VERSION, **recipe, **figures}
+        if self.start_from:
+            earlier = weights.adapter_folder(self.start_from, self.model) / weights.CARD
+            if earlier.exists():
+                card["earlier"] = json.loads(earlier.read_bytes())
+        tuner.export(out / "adapter", card)
+        return {**figures, "adapter": out / "adapter"}
+
+    def _generated_examples(self, out: Path, progress: Progress) -> list[Example]:
+        if self.lesson_kind not in _PLANNER_KINDS:
+            return list(_other_lessons(self.lesson_kind, self.lessons, progress))
+        if not self.lessons:
+            return []
+        write_lessons(out / "lessons", self.lessons, self.lesson_kind, self.workers, progress)
+        return read_lessons(out / "lessons", self.lessons, self.lesson_kind)
+
+
+def _without_unset_bfloat16(recipe: dict[str, Any]) -> dict[str, Any]:
+    """Migration: a checkpoint holds the hash of its recipe, and the first ones were made before this setting was."""
+    return {key: value for key, value in recipe.items() if key != "bfloat16" or value}
 
 
 def _other_lessons(kind: str, count: int, progress: Progress) -> Iterator[Example]:
@@ -125,20 +132,23 @@ def _instruction(kind: str) -> str:
 
 
 class _Tuner:
-    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: LoraStage) -> None:
+    """A language model with a LoRA adapter, and the optimizer that trains the adapter."""
 
-        self.settings, self.vocabulary = settings, vocabulary
+    def __init__(self, network: Any, vocabulary: weights.Vocabulary, settings: LoraStage) -> None:
+        self.settings = settings
+        self.vocabulary = vocabulary
         torch.manual_seed(settings.seed)
         use_packing(network)
-        for weight in network.parameters() if settings.bfloat16 else ():
-            weight.data = weight.data.bfloat16()
+        if settings.bfloat16:
+            for weight in network.parameters():
+                weight.data = weight.data.bfloat16()
         if settings.start_from:
             folder = weights.adapter_folder(settings.start_from, settings.model)
             self.network = peft.PeftModel.from_pretrained(network, folder, is_trainable=True)
         else:
             shape = peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules="all-linear")
             self.network = peft.get_peft_model(network, shape)
-        self.network.to(device())
+        self.network.to(best_device())
         self.tuned = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
         # LoRA learns faster when its second matrix, which starts at zero, has the larger rate.
         groups = [
@@ -149,53 +159,53 @@ class _Tuner:
 
     def _losses(self, batch: list[Example]) -> tuple[Any, list[bool]]:
         """The loss, and for each example whether its words, leaving aside any number, would have been chosen."""
-
         kind = self.settings.lesson_kind
         system = {"role": "system", "content": _instruction(kind)}
         prompts = [self.vocabulary.prompt([system, {"role": "user", "content": e.situation}]) for e in batch]
         spell = self.vocabulary.written if kind == "explorer" else self.vocabulary.speller.spell
         answers = [spell(e.answer) for e in batch]
-        with torch.autocast(device().type, torch.bfloat16, self.settings.bfloat16):
+        with torch.autocast(best_device().type, torch.bfloat16, self.settings.bfloat16):
             losses, chosen = answer_losses(self.network, list(zip(prompts, answers, strict=True)))
         in_words = [len(spell(e.answer.rstrip(" -0123456789"))) - 1 for e in batch]
         # A count that is a little out costs one more decision; the wrong option can cost the episode.
-        late = 1.0 if kind in ("bursts", "explorer") else 0.4
+        count_weight = 0.4 if kind in _PLANNER_KINDS else 1.0
         shares = [
-            1.0 if n <= words else late for a, words in zip(answers, in_words, strict=True) for n in range(len(a))
+            1.0 if n <= words else count_weight
+            for a, words in zip(answers, in_words, strict=True)
+            for n in range(len(a))
         ]
         parts = chosen.split([len(answer) for answer in answers])
         right = [bool(part[:words].all()) for part, words in zip(parts, in_words, strict=True)]
         return losses @ torch.tensor(shares, device=losses.device) / len(batch), right
 
-    def fit(self, examples: list[Example], ledger: Checkpointer, progress: Progress) -> None:
-        size, saved = self.settings.batch, time.monotonic()
+    def fit(self, examples: list[Example], checkpointer: Checkpointer, progress: Progress) -> None:
+        size = self.settings.batch
+        saved = time.monotonic()
         per_epoch = math.ceil(len(examples) / size)
         steps = per_epoch * self.settings.epochs
-        for step in range(ledger.step, steps):
+        for step in range(checkpointer.step, steps):
             progress("steps", step, steps)
             for group in self.optimizer.param_groups:
-                group["lr"] = self.settings.learning_rate * schedule(step, steps) * group["share"]
+                group["lr"] = self.settings.learning_rate * learning_rate_share(step, steps) * group["share"]
             first = step % per_epoch * size
             loss, right = self._losses(examples[first : first + size])
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.tuned.values(), 1.0)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            ledger.note(step + 1, loss=loss.item(), agrees=sum(right) / len(right))
+            checkpointer.log(step + 1, loss=loss.item(), agrees=sum(right) / len(right))
             if time.monotonic() - saved > _SAVE_SECONDS or step + 1 == steps:
-                ledger.save()
+                checkpointer.save()
                 saved = time.monotonic()
         progress("steps", steps, steps)
 
     def check(self, examples: list[Example]) -> dict[str, Any]:
-
         with torch.no_grad():
             right = [ok for n in range(0, len(examples), 10) for ok in self._losses(examples[n : n + 10])[1]]
         return {"kept_back": len(right), "agrees_on_kept_back": sum(right)}
 
     def export(self, folder: Path, card: dict[str, Any]) -> None:
         """In PEFT's own layout, at half precision."""
-
         shape: Any = self.network.peft_config["default"]
         layers = sorted({name.rpartition(".")[2] for name in shape.target_modules})
         config = {"peft_type": "LORA", "base_model_name_or_path": self.settings.model, "target_modules": layers}

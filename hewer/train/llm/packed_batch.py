@@ -49,7 +49,9 @@ def use_packing(network: Any) -> None:
 def answer_losses(network: Any, pairs: Sequence[Pair]) -> tuple[torch.Tensor, torch.Tensor]:
     """The cross-entropy of every answer token in turn, and whether the network would have chosen it."""
     shared = shared_length(*(prompt[:-1] for prompt, _ in pairs))
-    tokens, positions, lengths = list(pairs[0][0][:shared]), list(range(shared)), [shared]
+    tokens = list(pairs[0][0][:shared])
+    positions = list(range(shared))
+    lengths = [shared]
     asked: list[int] = []
     for prompt, answer in pairs:
         own = [*prompt[shared:], *answer[:-1]]

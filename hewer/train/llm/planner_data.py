@@ -35,22 +35,28 @@ _HEAD_STARTS = (
     {"oak_planks": 9, "stick": 4, "stone_pickaxe": 1, "cobblestone": 20, "coal": 4, "furnace": 1, "iron_ore": 5},
 )
 _ODD_STARTS = {
-    **{"spruce_log": 3, "oak_planks": 7, "stick": 3, "wooden_pickaxe": 1, "wooden_sword": 1, "crafting_table": 1},
-    **{
-        "cobblestone": 40,
-        "furnace": 1,
-        "stone_sword": 1,
-        "stone_pickaxe": 1,
-        "iron_ore": 9,
-        "iron_ingot": 4,
-        "dirt": 20,
-    },
+    "spruce_log": 3,
+    "oak_planks": 7,
+    "stick": 3,
+    "wooden_pickaxe": 1,
+    "wooden_sword": 1,
+    "crafting_table": 1,
+    "cobblestone": 40,
+    "furnace": 1,
+    "stone_sword": 1,
+    "stone_pickaxe": 1,
+    "iron_ore": 9,
+    "iron_ingot": 4,
+    "dirt": 20,
 }
 _ROUND = {"log": (6, 10, 16, 32), "cobblestone": (16, 32), "iron_ore": (4, 9, 16)}
 
 
 class Teacher(RulePlanner):
-    """Its slips are labelled as such, so they are never learned; what it does next is."""
+    """The rule planner, with deliberate mistakes. They are logged as slips and never learned; what it does next is."""
+
+    name = "rules"
+    may_block = False
 
     def __init__(self, generous: bool = False) -> None:
         self.generous = generous
@@ -65,20 +71,24 @@ class Teacher(RulePlanner):
         step = super().decide(now, last)
         step = self._rounded_up(step, now) if self.generous else step
         hint = next_subgoal(now, self.mission, self.briefing.stations(now)) if self._hinted else None
-        self._situation, self._by = self.briefing.brief(now, hint), "rules"
+        self._situation = self.briefing.brief(now, hint)
+        self._by = "rules"
         # Stopping short of the goal itself is the slip that matters most: it shows that some is not enough.
         final = getattr(step, "item", None) in self.mission.items and getattr(step, "n", 1) > 1
         if step is not None and self._random.random() < (0.4 if final else _SLIPS):
             slip = self._slip(step, now, final)
             if slip != step and slip.failed_precondition(now, self.mission) is None:
-                step, self._by = slip, "slip"
+                step = slip
+                self._by = "slip"
         return step
 
     def _rounded_up(self, step: Option | None, now: Percept) -> Option | None:
         """A small model cannot do the exact sums, and a count one short costs it a trip. Round ones it can learn."""
         if not isinstance(step, Collect | Craft | Smelt) or step.item in ("crafting_table", "furnace"):
             return step
-        wanted = self.mission.items.get(step.item, 0) - 5 * (self.mission.task == "Harvest")
+        wanted = self.mission.items.get(step.item, 0)
+        if self.mission.task == "Harvest":
+            wanted -= 5  # the logs that the player starts with
         if isinstance(step, Collect):
             spare = next((n for n in _ROUND.get(step.item, ()) if n >= step.n), step.n + 1)
             return replace(step, n=max(wanted, step.n) if wanted > 0 else spare)
@@ -105,7 +115,9 @@ class Teacher(RulePlanner):
 
 
 def lesson(seed: int, kind: str = "exact") -> Result:
-    rng, generous = random.Random(seed), kind != "exact"
+    """Play one episode of the teacher, on a task that is drawn from the seed."""
+    rng = random.Random(seed)
+    generous = kind != "exact"
     task, settings = (draw_varied_task if kind == "varied" else draw_task)(rng)
     options = None
     if task in ("Goal", "Obtain") and rng.random() < (0.5 if kind == "generous" else 0.2):
@@ -138,7 +150,8 @@ def write_lessons(out: Path, episodes: int, kind: str, workers: int, progress: C
 
 def read_lessons(out: Path, episodes: int, kind: str) -> list[Example]:
     """The rule planner may hunt a held-out item for its own supper, and that decision is no lesson."""
-    held_out, rng = tuple(map(spoken, HELD_OUT_ITEMS)), random.Random(0)
+    held_out = tuple(map(spoken, HELD_OUT_ITEMS))
+    rng = random.Random(0)
     examples = [example for example in read_examples(out) if 0 <= example.seed - FIRST_SEED[kind] < episodes]
     if kind == "varied":
         # Every goal begins with the same tools. It is the last few decisions that depend on its words.

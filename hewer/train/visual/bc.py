@@ -1,7 +1,7 @@
 """`hewer train bc`: behaviour cloning from a dataset, on its own labels or on inferred ones."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,10 @@ from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual.small import Shape
 from hewer.storage import files
 from hewer.train.data import pseudo_labels
-from hewer.train.data.dataset import Dataset, Demo, Obs, dataset_files
+from hewer.train.data.dataset import Dataset, Demonstration, Obs, dataset_files
 from hewer.train.stages import files_under
-from hewer.train.visual.imitation import Chunker, ImitationStage, Imitator
-from hewer.train.visual.rollouts import check
+from hewer.train.visual.imitation import ImitationStage, Imitator, RecordBuilder
+from hewer.train.visual.rollouts import evaluate_policy
 
 
 class BCStage(ImitationStage):
@@ -47,65 +47,73 @@ class BCStage(ImitationStage):
             raise HewerError("give the folders to learn from, as in --set data=[runs/demos]; `hewer record` makes one")
         dataset = Dataset(self.data)
         imitator = Imitator(self, out, dataset.identity())
-        notes = _prepare(imitator, self, dataset, progress)
-        seeds = [note["seed"] for note in notes if note["seed"] is not None]
-        stage = {"stage": "bc", "label_kinds": sorted({note["labels"] for note in notes})}
-        stage["seeds"] = [min(seeds), max(seeds) + 1] if seeds else []
-        for turn in range(imitator.ledger.step, self.rounds):
-            progress("rounds", turn, self.rounds)
-            figures = imitator.fit(turn, range(len(notes)))
-            figures |= check(imitator.policy, self.check_worlds, self.check_ticks)
-            imitator.end_round(turn, figures, stage, {tuple(skill) for note in notes for skill in note["skills"]})
+        summaries = _write_shards(imitator, self, dataset, progress)
+        seeds = [summary["seed"] for summary in summaries if summary["seed"] is not None]
+        history = {"stage": "bc", "label_kinds": sorted({summary["labels"] for summary in summaries})}
+        history["seeds"] = [min(seeds), max(seeds) + 1] if seeds else []
+        for round_index in range(imitator.checkpointer.step, self.rounds):
+            progress("rounds", round_index, self.rounds)
+            figures = imitator.fit(round_index, range(len(summaries)))
+            figures |= evaluate_policy(imitator.policy, self.check_worlds, self.check_ticks)
+            imitator.end_round(
+                round_index, figures, history, {tuple(skill) for summary in summaries for skill in summary["skills"]}
+            )
         progress("rounds", self.rounds, self.rounds)
         return imitator.result()
 
 
-def _cued(demo: Demo, default: Option) -> Iterator[tuple[Obs, Cue, np.ndarray, Action] | None]:
+def _with_cues(demo: Demonstration, default: Option) -> Iterator[tuple[Obs, Cue, np.ndarray, Action] | None]:
     """Each tick with the cue that the policy would have had. None marks a tick that is not the policy's to play."""
     if demo.mission is None:
         skill, target = SkillController.skill_for(default) or ("travel", "none")
         yield from ((obs, Cue(skill, target, (0, 0, 0), 0), np.zeros(FEATURES), action) for obs, action in demo.ticks)
         return
-    sequencer, now = SkillController(), None
+    sequencer = SkillController()
+    now = None
     sequencer.reset(demo.mission)
     for obs, action in demo.ticks:
-        now, step = Percept(obs, now), None
+        now = Percept(obs, now)
+        step = None
         with suppress(OptionFailed):
-            if now.tick in demo.track or not (now.tick or demo.track):
-                sequencer.start(make_option(demo.track[now.tick]) if demo.track else default)
+            if now.tick in demo.option_starts or not (now.tick or demo.option_starts):
+                sequencer.start(make_option(demo.option_starts[now.tick]) if demo.option_starts else default)
             step = sequencer.step(now)
             if isinstance(step, Action) and step.verb and not action.verb:
                 step = sequencer.step(now)  # this player has not given the command that the sequencer would
         yield (obs, step, features(now, step), action) if isinstance(step, Cue) and not action.verb else None
 
 
-def _records(demo: Demo, shape: Shape, default: Option, random: np.random.Generator, found: set) -> Iterator[Any]:
-    chunker = Chunker(shape, random)
-    for tick in _cued(demo, default):
+def _records(
+    demo: Demonstration, shape: Shape, default: Option, random: np.random.Generator, skills: set
+) -> Iterator[Any]:
+    builder = RecordBuilder(shape, random)
+    for tick in _with_cues(demo, default):
         if tick:
-            found.add(tick[1][:2])
-            yield from chunker.add(*tick, truth=tick[0])
+            skills.add(tick[1][:2])
+            yield from builder.add(*tick, truth=tick[0])
 
 
-def _prepare(imitator: Imitator, settings: BCStage, dataset: Dataset, progress: Callable[..., None]) -> list[Any]:
-    """Draws the frames, a shard for each episode. Returns a note on each: its seed, labels and skills."""
-    shape, default = imitator.shape, make_option(settings.option)
+def _write_shards(imitator: Imitator, settings: BCStage, dataset: Dataset, progress: Progress) -> list[Any]:
+    """Draws the frames, a shard for each episode. Returns a summary of each: its seed, labels and skills."""
+    shape = imitator.shape
+    default = make_option(settings.option)
     if reason := SkillController().cannot(default):
         raise HewerError(f"a policy cannot be taught {default}: {reason}")
     labeller = pseudo_labels.load_model(settings.labels) if settings.labels else None
     modes = ("visible",) if shape.obs == "visible" and not labeller else ("pixels", "visible")
-    notes = []
+    summaries = []
     for n, path in enumerate(dataset.files):
         progress("frames", n, len(dataset.files))
-        note = imitator.shards.path(n).with_suffix(".json")
-        if not (imitator.ledger.step and note.exists()):
+        summary = imitator.shards.path(n).with_suffix(".json")
+        if not (imitator.checkpointer.step and summary.exists()):
             demo = dataset.open(path, modes, (shape.size, shape.size))
             if demo.mission is None and shape.hud:
                 raise HewerError(f"{path} is video with no HUD; to learn from it, set network.hud=false")
             if labeller:
-                demo.ticks, demo.labels = pseudo_labels.relabelled(labeller, demo.ticks), "inferred"
-            found: set[tuple[str, str]] = set()
-            imitator.shards.write(n, _records(demo, shape, default, np.random.default_rng([settings.seed, n]), found))
-            files.write_text(note, json.dumps({"seed": demo.seed, "labels": demo.labels, "skills": sorted(found)}))
-        notes.append(json.loads(note.read_bytes()))
-    return notes
+                demo.ticks = pseudo_labels.relabelled(labeller, demo.ticks)
+                demo.labels = "inferred"
+            skills: set[tuple[str, str]] = set()
+            imitator.shards.write(n, _records(demo, shape, default, np.random.default_rng([settings.seed, n]), skills))
+            files.write_text(summary, json.dumps({"seed": demo.seed, "labels": demo.labels, "skills": sorted(skills)}))
+        summaries.append(json.loads(summary.read_bytes()))
+    return summaries

@@ -19,6 +19,8 @@ _CLUTTER = ("oak_log", "spruce_log", "birch_log", "oak_planks", "stick", "oak_sa
 
 @dataclass
 class Drill:
+    """A task, the options to carry out in it, and a time limit in ticks."""
+
     task: str
     options: list[Option]
     ticks: int
@@ -26,7 +28,7 @@ class Drill:
     """The options of `reset`."""
 
 
-Look = Callable[[], Truth]
+Preview = Callable[[], Truth]
 """Makes the drill's world as the Obtain task would, and gives the truth of its first tick."""
 
 
@@ -39,7 +41,8 @@ def _start(rng: random.Random, *kit: str | None, **counted: int) -> dict[str, An
 
 
 def _around(rng: random.Random, pos: Any, near: float, far: float) -> tuple[float, float]:
-    angle, distance = rng.uniform(0, math.tau), rng.uniform(near, far)
+    angle = rng.uniform(0, math.tau)
+    distance = rng.uniform(near, far)
     return pos[0] + distance * math.sin(angle), pos[2] + distance * math.cos(angle)
 
 
@@ -48,7 +51,7 @@ def _ground(truth: Truth, x: float, z: float) -> int:
     return next((y + 1 for y in range(top, top - 12, -1) if blocks.SOLID[truth.state_at(x, y, z)]), top - 4)
 
 
-def chop(rng: random.Random, look: Look) -> Drill:
+def chop(rng: random.Random, preview: Preview) -> Drill:
     axe = rng.choice(("iron_axe", "iron_axe", "stone_axe", None, None))
     return Drill(rng.choice(("Treechop", "Obtain")), [Collect("log", 64)], 450 if axe else 700, _start(rng, axe))
 
@@ -62,9 +65,10 @@ def _building(truth: Truth) -> tuple[int, int] | None:
     return None
 
 
-def spare(rng: random.Random, look: Look) -> Drill:
+def spare(rng: random.Random, preview: Preview) -> Drill:
     """Logs are wanted, and the nearest are part of a building."""
-    truth, start = look(), _start(rng, rng.choice(("iron_axe", None, None)))
+    truth = preview()
+    start = _start(rng, rng.choice(("iron_axe", None, None)))
     if site := _building(truth):
         x, z = _around(rng, (site[0], 0, site[1]), 7, 20)
         y = next(y for y in range(HEIGHT - 1, 0, -1) if _FOOTING[truth.state_at(x, y, z)]) + 1
@@ -74,17 +78,21 @@ def spare(rng: random.Random, look: Look) -> Drill:
     return Drill("Obtain", [Collect("log", 64)], 130, start)
 
 
-def travel(rng: random.Random, look: Look) -> Drill:
-    x, z = _around(rng, look().pos, 5, 20)
+def travel(rng: random.Random, preview: Preview) -> Drill:
+    x, z = _around(rng, preview().pos, 5, 20)
     legs: list[Option] = [Explore(rng.uniform(10, 70)), ReturnHome(), GoTo(x, None, z), Explore(200)]
     return Drill("Obtain", legs, 600, _start(rng, dirt=5) if rng.random() < 0.4 else _start(rng))
 
 
-def workshop(rng: random.Random, look: Look) -> Drill:
+def _maybe_wander(rng: random.Random, distance: int) -> list[Option]:
+    return [Explore(distance)] if rng.random() < 0.5 else []
+
+
+def workshop(rng: random.Random, preview: Preview) -> Drill:
     """A table put down and taken back, stone dug for, a furnace used, and a climb out of the shaft."""
-    table = [Craft("wooden_pickaxe"), *[Explore(3)] * (rng.random() < 0.5), Collect("crafting_table")]
+    table = [Craft("wooden_pickaxe"), *_maybe_wander(rng, 3), Collect("crafting_table")]
     stone = [Collect("cobblestone", rng.randint(3, 6)), Craft("stone_pickaxe"), Collect("crafting_table")]
-    furnace = [Place("furnace"), *[Explore(4)] * (rng.random() < 0.5), Smelt("sand", 9), Collect("furnace")]
+    furnace = [Place("furnace"), *_maybe_wander(rng, 4), Smelt("sand", 9), Collect("furnace")]
     parts = rng.choice((table + stone, table + stone, stone, furnace))
     kit = ("crafting_table", "furnace", None if parts[0] is table[0] else "wooden_pickaxe")
     start = _start(rng, *kit, oak_planks=20, stick=8, sand=9)
@@ -100,24 +108,28 @@ def _quarry(rng: random.Random, block: str) -> list[dict[str, Any]]:
     scene = [box(-40, 54, -40, 81, 9, "stone"), box(-40, 63, -40, 81, 1, rng.choice(("stone", "grass_block")))]
     for _ in range(45):
         x, z = (math.floor(at) for at in _around(rng, (0, 0, 0), 5, 22))
-        side, high = rng.randint(2, 3), rng.randint(1, 3)
+        side = rng.randint(2, 3)
+        high = rng.randint(1, 3)
         scene.append(box(x, 64, z, side, high, rng.choice(("stone", "stone", "stone", "dirt", "andesite"))))
         vein = block if rng.random() < 0.6 else rng.choice([*_ORES.values(), "sand", "gravel"])
         scene.append(box(x + rng.randint(-1, 1), rng.randint(63, 64), z + rng.randint(-1, 1), 2, 2, vein))
     return scene
 
 
-def dig(rng: random.Random, look: Look) -> Drill:
+def dig(rng: random.Random, preview: Preview) -> Drill:
     item = rng.choice(("dirt", "dirt", "sand", "sand", "cobblestone", "coal", "iron_ore", *_ORES))
-    tools = ("stone_shovel", None) if item in ("dirt", "sand") else ("iron_pickaxe", "diamond_pickaxe")
-    start = _start(rng, rng.choice((*tools, *["stone_pickaxe"] * (item in ("coal", "iron_ore", "cobblestone")))))
-    if item != "dirt" and not (item == "sand" and look().biome in ("desert", "beach", "river")):
+    tools = ["stone_shovel", None] if item in ("dirt", "sand") else ["iron_pickaxe", "diamond_pickaxe"]
+    if item in ("coal", "iron_ore", "cobblestone"):
+        tools.append("stone_pickaxe")
+    start = _start(rng, rng.choice(tools))
+    if item != "dirt" and not (item == "sand" and preview().biome in ("desert", "beach", "river")):
         start |= {"scene": _quarry(rng, _ORES.get(item, item.replace("cobble", ""))), "pos": [0.5, 64, 0.5]}
     return Drill("Obtain", [Collect(item, 8)], 250, start)
 
 
-def fight(rng: random.Random, look: Look) -> Drill:
-    truth, kind = look(), rng.choice((*ANIMALS, *HOSTILES))
+def fight(rng: random.Random, preview: Preview) -> Drill:
+    truth = preview()
+    kind = rng.choice((*ANIMALS, *HOSTILES))
     spots = [_around(rng, truth.pos, 3, 8) for _ in range(3 if kind in ANIMALS else 1)]
     start = _start(rng, rng.choice(("stone_sword", "wooden_sword", "iron_sword", None)))
     start["entities"] = [{"type": kind, "pos": [x, _ground(truth, x, z), z]} for x, z in spots]

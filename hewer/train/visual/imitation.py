@@ -18,11 +18,13 @@ from hewer.policies.skills.view import SIDE, View
 from hewer.policies.visual.checkpoint import load_policy, read_network, save_policy
 from hewer.policies.visual.heads import indices_of
 from hewer.policies.visual.small import PATCH, Inputs, Shape, SmallPolicy, cue_numbers
-from hewer.train.checkpoint import Checkpointer, device, mixed_precision, schedule
+from hewer.runtime.device import best_device
+from hewer.train.checkpoint import Checkpointer, learning_rate_share, mixed_precision
 from hewer.train.data.shards import Shards
 from hewer.train.stages import CheckpointedStage, files_under
 
-_KEPT_HOLDING, _KEPT_STEADY = 0.12, 0.4
+_KEPT_HOLDING = 0.12
+_KEPT_STEADY = 0.4
 _HOLDING = tuple(indices_of(Action(ATTACK)))
 _NEAR_BINS = np.eye(11) + 0.06 * (np.eye(11, k=1) + np.eye(11, k=-1))
 _NEAR_BINS[5] = np.eye(11)[5]  # a twitch where the teacher held still would lose a half-dug block
@@ -61,11 +63,13 @@ class ImitationStage(CheckpointedStage):
             yield from files_under(self.start_from, (".safetensors",))
 
 
-class Chunker:
+class RecordBuilder:
     """Cuts one episode's ticks into records, and drops most of those in which nothing changes."""
 
     def __init__(self, shape: Shape, random: np.random.Generator) -> None:
-        self.shape, self._random, self.record = shape, random, record_of(shape)
+        self.shape = shape
+        self._random = random
+        self.record = record_of(shape)
         self._ticks: list[tuple[Any, ...]] = []
 
     def add(
@@ -75,19 +79,24 @@ class Chunker:
         self._ticks.append((obs, cue, hud, tuple(indices_of(action)), truth, missed))
         if len(self._ticks) < self.record["action"].shape[0]:
             return
-        ticks, self._ticks = self._ticks, []
+        ticks = self._ticks
+        self._ticks = []
         actions = {tick[3] for tick in ticks}
         steady = len(actions) == 1 and not any(tick[5] for tick in ticks)
         if steady and self._random.random() > (_KEPT_HOLDING if actions == {_HOLDING} else _KEPT_STEADY):
             return
         record = np.zeros((), self.record)
         for n, (obs, cue, hud, indices, truth, _) in enumerate(ticks):
-            record["image"][n], record["cue"][n] = self.shape.image(obs), cue_numbers(cue)
-            record["hud"][n], record["action"][n], record["mapped"][n] = hud, indices, "ids" in truth
+            record["image"][n] = self.shape.image(obs)
+            record["cue"][n] = cue_numbers(cue)
+            record["hud"][n] = hud
+            record["action"][n] = indices
+            record["mapped"][n] = "ids" in truth
             if "ids" in truth:
                 side = self.shape.size // PATCH
                 step = len(truth["ids"]) // (2 * side)
-                ids, depth = truth["ids"][::step, ::step, 0], truth["depth"][step :: 2 * step, step :: 2 * step, 0]
+                ids = truth["ids"][::step, ::step, 0]
+                depth = truth["depth"][step :: 2 * step, step :: 2 * step, 0]
                 spared = View(Percept(truth)).built if cue.target == "log" and len(ids) == SIDE else np.False_
                 wanted = (IDS_OF[cue.target][ids] & ~spared).reshape(side, 2, side, 2).sum((1, 3))
                 record["maps"][n] = np.stack((wanted * 63, depth), -1).reshape(-1, 2)
@@ -95,55 +104,76 @@ class Chunker:
 
 
 def record_of(shape: Shape) -> np.dtype:
-    ticks, colours = shape.depth * (shape.window - 1) + 1, 3 if shape.obs == "pixels" else 2
-    parts = {
-        **{"image": ("u1", shape.size, shape.size, colours), "cue": ("u1", 2), "hud": ("<f2", FEATURES)},
-        **{"action": ("<i2", 2), "mapped": ("?",), "maps": ("u1", (shape.size // PATCH) ** 2, 2)},
-    }
-    return np.dtype([(name, kind, (ticks, *sizes)) for name, (kind, *sizes) in parts.items()])
+    """The layout of one record: as many consecutive ticks as the policy can look back over."""
+    ticks = shape.depth * (shape.window - 1) + 1
+    colours = 3 if shape.obs == "pixels" else 2
+    return np.dtype(
+        [
+            ("image", "u1", (ticks, shape.size, shape.size, colours)),
+            ("cue", "u1", (ticks, 2)),
+            ("hud", "<f2", (ticks, FEATURES)),
+            ("action", "<i2", (ticks, 2)),
+            ("mapped", "?", (ticks,)),
+            ("maps", "u1", (ticks, (shape.size // PATCH) ** 2, 2)),
+        ]
+    )
 
 
 class Imitator:
+    """A policy in training, with its optimizer, its shards of records and its checkpoint.
+
+    Args:
+        settings: The stage.
+        out: The training folder.
+        data: What identifies the dataset, if there is one, for the checkpoint's recipe.
+    """
+
     def __init__(self, settings: ImitationStage, out: Path, data: Any = None) -> None:
         torch.manual_seed(settings.seed)
-        self.settings, self.out = settings, out
-        self._earlier: dict[str, Any] = {}
+        self.settings = settings
+        self.out = out
+        self._starting_card: dict[str, Any] = {}
         if settings.start_from:
-            self.policy, self._earlier = load_policy(settings.start_from, settings.network.obs)
+            self.policy, self._starting_card = load_policy(settings.start_from, settings.network.obs)
         else:
             self.policy = SmallPolicy(Shape(**settings.network.model_dump()))
-        self.policy.to(device())
-        self.shape, self.shards = self.policy.shape, Shards(out / "frames", record_of(self.policy.shape))
+        self.policy.to(best_device())
+        self.shape = self.policy.shape
+        self.shards = Shards(out / "frames", record_of(self.policy.shape))
         self.optimizer = torch.optim.AdamW(self.policy.parameters(), betas=(0.9, 0.99), weight_decay=0.03, fused=True)
-        self.ledger = Checkpointer(out, [settings.model_dump(), data], self.policy, self.optimizer)
+        self.checkpointer = Checkpointer(out, [settings.model_dump(), data], self.policy, self.optimizer)
         near = np.kron(*[_NEAR_BINS / _NEAR_BINS.sum(1, keepdims=True)] * 2)
-        self._near = torch.tensor(near, dtype=torch.float32, device=device())
+        self._camera_targets = torch.tensor(near, dtype=torch.float32, device=best_device())
 
     def _losses(self, records: np.ndarray) -> dict[str, torch.Tensor]:
-        batch = {name: torch.tensor(records[name], device=device()).flatten(0, 1) for name in records.dtype.names or ()}
-        policy, (buttons, camera) = self.policy, batch["action"].long().T
-        first = torch.zeros(records["mapped"].shape, dtype=torch.bool, device=device())
+        batch = {
+            name: torch.tensor(records[name], device=best_device()).flatten(0, 1) for name in records.dtype.names or ()
+        }
+        policy = self.policy
+        (buttons, camera) = batch["action"].long().T
+        first = torch.zeros(records["mapped"].shape, dtype=torch.bool, device=best_device())
         with mixed_precision():
             seen, maps = policy.stem(Inputs(batch["image"], batch["cue"].long(), batch["hud"].float()))
             out, _ = policy.decide(seen.unflatten(0, first.shape), first, policy.initial_state(len(first)))
-        maps, (wanted, depth) = maps.float(), batch["maps"].float().unbind(-1)
-        misdrawn = 4 * binary_cross_entropy_with_logits(maps[..., 0], wanted / 252, reduction="none")
-        misdrawn += smooth_l1_loss(maps[..., 1], 3 - (depth + 1).log(), reduction="none")
+        maps = maps.float()
+        (wanted, depth) = batch["maps"].float().unbind(-1)
+        map_loss = 4 * binary_cross_entropy_with_logits(maps[..., 0], wanted / 252, reduction="none")
+        map_loss += smooth_l1_loss(maps[..., 1], 3 - (depth + 1).log(), reduction="none")
         return {
             "buttons": -out.buttons.flatten(0, 1).gather(1, buttons[:, None]).mean(),
-            "camera": -(out.camera.flatten(0, 1) * self._near[camera]).sum(1).mean(),
-            "maps": 2 * (misdrawn.mean(1) * batch["mapped"]).mean(),
+            "camera": -(out.camera.flatten(0, 1) * self._camera_targets[camera]).sum(1).mean(),
+            "maps": 2 * (map_loss.mean(1) * batch["mapped"]).mean(),
         }
 
-    def fit(self, turn: int, shards: range, weights: Any = 1.0) -> dict[str, float]:
+    def fit(self, round_index: int, shards: range, weights: Any = 1.0) -> dict[str, float]:
         """One round's gradient steps. Returns the mean losses."""
-        settings, totals = self.settings, dict.fromkeys(("buttons", "camera", "maps"), 0.0)
+        settings = self.settings
+        totals = dict.fromkeys(("buttons", "camera", "maps"), 0.0)
         records = max(settings.batch // self.shards.record["action"].shape[0], 1)
-        batches = self.shards.batches(shards, records, np.random.default_rng([settings.seed, turn]), weights)
-        for step in range(turn * settings.steps, (turn + 1) * settings.steps):
-            self.optimizer.param_groups[0]["lr"] = settings.learning_rate * schedule(
-                step, settings.rounds * settings.steps
-            )
+        batches = self.shards.batches(shards, records, np.random.default_rng([settings.seed, round_index]), weights)
+        for step in range(round_index * settings.steps, (round_index + 1) * settings.steps):
+            share = learning_rate_share(step, settings.rounds * settings.steps)
+            self.optimizer.param_groups[0]["lr"] = settings.learning_rate * share
             losses = self._losses(next(batches))
             self.optimizer.zero_grad()
             torch.stack([*losses.values()]).sum().backward()
@@ -152,14 +182,17 @@ class Imitator:
             totals = {name: total + losses[name].item() / settings.steps for name, total in totals.items()}
         return {f"loss_{name}": round(total, 4) for name, total in totals.items()}
 
-    def end_round(self, turn: int, figures: dict[str, float], stage: dict[str, Any], skills: set[Any]) -> None:
+    def end_round(self, round_index: int, figures: dict[str, float], stage: dict[str, Any], skills: set[Any]) -> None:
         """The policy is written first, so that the checkpoint never claims a round whose policy is missing."""
-        latest = read_network(self.out, "policy")[1] if turn else self._earlier
+        latest = read_network(self.out, "policy")[1] if round_index else self._starting_card
         practised = sorted({*map(tuple, latest.get("practised", ())), *skills})
-        history = [*self._earlier.get("history", ()), {**stage, **self.settings.model_dump(), **self.ledger.spent}]
+        history = [
+            *self._starting_card.get("history", ()),
+            {**stage, **self.settings.model_dump(), **self.checkpointer.elapsed},
+        ]
         save_policy(self.out / "policy.safetensors", self.policy, {"practised": practised, "history": history})
-        self.ledger.note(turn + 1, **figures, **self.ledger.spent)
-        self.ledger.save()
+        self.checkpointer.log(round_index + 1, **figures, **self.checkpointer.elapsed)
+        self.checkpointer.save()
 
     def result(self) -> dict[str, Any]:
-        return {**self.ledger.rows[-1], "policy": self.out / "policy.safetensors"}
+        return {**self.checkpointer.rows[-1], "policy": self.out / "policy.safetensors"}

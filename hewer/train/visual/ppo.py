@@ -15,10 +15,12 @@ from hewer.envs.sb3 import HewerVecEnv
 from hewer.eval.config import EnvConfig
 from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import load_policy, save_network, save_policy
+from hewer.policies.visual.small import SmallPolicy
+from hewer.runtime.device import best_device
 from hewer.train import plain
 from hewer.train.checkpoint import Checkpointer
 from hewer.train.stages import CheckpointedStage, files_under
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, check
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, evaluate_policy
 from hewer.train.visual.sb3_policy import AnchoredPolicy, SkillVecEnv
 from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
 from hewer.world import gpu
@@ -53,55 +55,78 @@ class PPOStage(CheckpointedStage):
         if self.start_from:
             yield from files_under(self.start_from, (".safetensors",))
 
-    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
-        shared: dict[str, Any] = {"n_steps": self.ticks, "batch_size": self.batch, "n_epochs": self.epochs}
-        shared |= {"learning_rate": self.learning_rate, "gamma": self.gamma, "seed": self.seed}
-        env, network = self.env, None
-        if self.start_from:
-            network, card = load_policy(self.start_from, env.obs)
-            if env.obs != network.shape.obs:
-                plainly = "or leave start_from out for plain PPO"
-                raise HewerError(f"{self.start_from} plays from {network.shape.obs}; set env.obs to that, {plainly}")
-            envs = SkillVecEnv(network, env, self.worlds)
-            model = PPO(AnchoredPolicy, envs, policy_kwargs={"network": network}, vf_coef=0.1, **shared)  # type: ignore[arg-type]
-        elif env.actions == "minerl":
+    def _shared_arguments(self) -> dict[str, Any]:
+        return {
+            "n_steps": self.ticks,
+            "batch_size": self.batch,
+            "n_epochs": self.epochs,
+            "learning_rate": self.learning_rate,
+            "gamma": self.gamma,
+            "seed": self.seed,
+            "device": best_device(),
+        }
+
+    def _fine_tuning_model(self, network: SmallPolicy) -> PPO:
+        if self.env.obs != network.shape.obs:
+            advice = "set env.obs to that, or leave start_from out for plain PPO"
+            raise HewerError(f"{self.start_from} plays from {network.shape.obs}; {advice}")
+        envs = SkillVecEnv(network, self.env, self.worlds)
+        policy: Any = AnchoredPolicy
+        return PPO(policy, envs, policy_kwargs={"network": network}, vf_coef=0.1, **self._shared_arguments())
+
+    def _plain_model(self) -> PPO:
+        if self.env.actions == "minerl":
             raise HewerError("Stable-Baselines3 cannot give a dict of actions; set env.actions to flat or vpt")
+        arguments = self._shared_arguments()
+        envs: HewerVecEnv
+        if self.env.obs in ("pixels", "both") and best_device().type == "cuda" and gpu.usable():
+            envs = TensorVecEnv(self.env.id, self.worlds, **({"device": "cuda"} | self.env.arguments()))
+            arguments["rollout_buffer_class"] = TensorRollouts
         else:
-            if env.obs in ("pixels", "both") and gpu.usable():
-                batch: HewerVecEnv = TensorVecEnv(env.id, self.worlds, **{"device": "cuda", **env.arguments()})
-                shared["rollout_buffer_class"] = TensorRollouts
-            else:
-                batch = HewerVecEnv(env.id, self.worlds, **env.arguments())
-            model = PPO("MultiInputPolicy", batch, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **shared)
-        ledger = Checkpointer(out, self.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
+            envs = HewerVecEnv(self.env.id, self.worlds, **self.env.arguments())
+        return PPO("MultiInputPolicy", envs, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **arguments)
+
+    def train(self, out: Path, progress: Progress) -> dict[str, Any]:
+        network = None
+        if self.start_from:
+            network, card = load_policy(self.start_from, self.env.obs)
+            model = self._fine_tuning_model(network)
+            path = out / "policy.safetensors"
+        else:
+            model = self._plain_model()
+            path = out / "plain.safetensors"
+        checkpointer = Checkpointer(out, self.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
         model.set_logger(Logger(None, []))
-        path = out / f"{'policy' if network else 'plain'}.safetensors"
-        for turn in range(ledger.step, self.rounds):
-            progress("rounds", turn, self.rounds)
-            model.set_random_seed(int(np.random.default_rng([self.seed, turn]).integers(FIRST_SEED, CHECK_SEED - 1024)))
-            model.ent_coef = self.kl * self.kl_fading**turn if network else model.ent_coef
+        for round_index in range(checkpointer.step, self.rounds):
+            progress("rounds", round_index, self.rounds)
+            random = np.random.default_rng([self.seed, round_index])
+            model.set_random_seed(int(random.integers(FIRST_SEED, CHECK_SEED - 1024)))
+            if network:
+                model.ent_coef = self.kl * self.kl_fading**round_index
             model.learn(self.updates * self.ticks * self.worlds)
             figures = {"reward_per_1000_ticks": 1000 * float(model.rollout_buffer.rewards.mean())}
-            figures["kl_to_cloned" if network else "entropy_loss"] = float(
-                model.logger.name_to_value["train/entropy_loss"]
-            )
-            stage = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **ledger.spent}
+            entropy_loss = float(model.logger.name_to_value["train/entropy_loss"])
+            history = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **checkpointer.elapsed}
             if network:
-                figures |= check(network, self.check_worlds, self.check_ticks)
-                save_policy(path, network, {**card, "history": [*card.get("history", ()), stage]})
+                figures["kl_to_cloned"] = entropy_loss
+                figures |= evaluate_policy(network, self.check_worlds, self.check_ticks)
+                save_policy(path, network, {**card, "history": [*card.get("history", ()), history]})
             else:
-                figures |= _check_plain(model, self)
-                save_network(path, "plain", model.policy, stage)
-            ledger.note(turn + 1, **{name: round(value, 4) for name, value in figures.items()}, **ledger.spent)
-            ledger.save()
+                figures["entropy_loss"] = entropy_loss
+                figures |= _evaluate_plain(model, self)
+                save_network(path, "plain", model.policy, history)
+            rounded = {name: round(value, 4) for name, value in figures.items()}
+            checkpointer.log(round_index + 1, **rounded, **checkpointer.elapsed)
+            checkpointer.save()
         progress("rounds", self.rounds, self.rounds)
-        return {**ledger.rows[-1], "policy": path}
+        return {**checkpointer.rows[-1], "policy": path}
 
 
-def _check_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
+def _evaluate_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
     if not settings.check_worlds:
         return {}
-    envs, total = HewerVecEnv(settings.env.id, settings.check_worlds, **settings.env.arguments()), 0.0
+    envs = HewerVecEnv(settings.env.id, settings.check_worlds, **settings.env.arguments())
+    total = 0.0
     envs.seed(CHECK_SEED)
     obs: Any = envs.reset()
     for _ in range(settings.check_ticks):

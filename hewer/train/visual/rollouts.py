@@ -21,12 +21,17 @@ from hewer.policies.visual.small import Inputs, Shape, SmallPolicy
 from hewer.policies.visual.transformer import Past, State
 from hewer.train.visual.drills import Drill
 
-FIRST_SEED, CHECK_SEED = 2_000_000, 1_000_000_000
+FIRST_SEED = 2_000_000
+CHECK_SEED = 1_000_000_000
 """Worlds to learn in are drawn from between these. Training is checked on those from the second on."""
 _UNENDING: dict[str, Any] = {"Treechop": {"logs": 2000}, "Obtain": {"item": "diamond_block"}}
 
 
-class Listed(Planner):
+class ListPlanner(Planner):
+    """Chooses some options in order, whatever comes of them."""
+
+    may_block = False
+
     def __init__(self, options: Sequence[Option]) -> None:
         self._options = iter(options)
 
@@ -34,9 +39,10 @@ class Listed(Planner):
         return next(self._options, None)
 
 
-class Relay(SkillController):
+class CueRelay(SkillController):
     """Gives the sequencer's commands, and keeps each cue for someone else to perform."""
 
+    may_block = False
     latest: Action | Cue = NOOP
 
     def act(self, now: Percept) -> Action:
@@ -44,15 +50,18 @@ class Relay(SkillController):
         return NOOP
 
     def take(self) -> Action | Cue:
-        latest, self.latest = self.latest, NOOP
+        latest = self.latest
+        self.latest = NOOP
         return latest
 
 
-class Seat:
+class RolloutWorld:
     """One world, in which drills are played one after another."""
 
     def __init__(self, shape: Shape) -> None:
-        self.shape, self.fresh, self.over = shape, True, True
+        self.shape = shape
+        self.fresh = True
+        self.over = True
         self._envs: dict[str, gym.Env] = {}
 
     def env_for(self, task: str) -> gym.Env:
@@ -61,17 +70,21 @@ class Seat:
         return self._envs[task]
 
     def begin(self, drill: Drill, seed: int) -> None:
-        self.play(self.env_for(drill.task), Listed(drill.options), seed, drill.ticks, drill.start)
+        self.play(self.env_for(drill.task), ListPlanner(drill.options), seed, drill.ticks, drill.start)
 
     def play(self, env: gym.Env, planner: Planner, seed: int, ticks: float = np.inf, start: Any = None) -> None:
-        self.env, self.relay, self._left = base_of(env), Relay(), ticks
+        self.env = base_of(env)
+        self.relay = CueRelay()
+        self._ticks_left = ticks
         spaces = self.env.observation_space, self.env.action_space
         self.agent = hewer.make_agent(*spaces, planner, self.relay, {"response": "off"})
         self.obs, info = self.env.reset(seed=seed, options=start)
         self.agent.reset(info["mission"])
-        self.fresh, self.over, self.reward = True, False, 0.0
+        self.fresh = True
+        self.over = False
+        self.reward = 0.0
 
-    def cued(self) -> tuple[Percept, Cue] | None:
+    def next_cue(self) -> tuple[Percept, Cue] | None:
         """Play on through any commands, to the next tick that is the policy's; None if the drill ends first."""
         while not self.over:
             now = self.agent.look(self.obs)
@@ -83,28 +96,32 @@ class Seat:
 
     def step(self, action: Action) -> None:
         self.obs, reward, terminated, self.truncated, _ = self.env.step(action)
-        self.reward, self._left = self.reward + reward, self._left - 1
-        self.over = terminated or self.truncated or self.agent.done or self._left <= 0
+        self.reward = self.reward + reward
+        self._ticks_left = self._ticks_left - 1
+        self.over = terminated or self.truncated or self.agent.done or self._ticks_left <= 0
 
 
 class Student:
-    """A policy's memory of each seat."""
+    """A policy that acts in many worlds at once, with its memory of each."""
 
-    def __init__(self, policy: SmallPolicy, seats: Sequence[Seat], random: np.random.Generator) -> None:
-        self.policy, self.seats, self._random = policy, seats, random
-        self._state: State = tuple(Past(*(part.clone() for part in past)) for past in policy.initial_state(len(seats)))
+    def __init__(self, policy: SmallPolicy, worlds: Sequence[RolloutWorld], random: np.random.Generator) -> None:
+        self.policy = policy
+        self.worlds = worlds
+        self._random = random
+        self._state: State = tuple(Past(*(part.clone() for part in past)) for past in policy.initial_state(len(worlds)))
 
     @torch.no_grad()
     def act(self, cued: dict[int, tuple[Percept, Cue]]) -> list[Action]:
-        rows, device = list(cued), self.policy.norm.weight.device
+        rows = list(cued)
+        device = self.policy.norm.weight.device
         inputs = inputs_of(self.policy.shape, list(cued.values()))
-        first = torch.tensor([[self.seats[row].fresh] for row in rows], device=device)
+        first = torch.tensor([[self.worlds[row].fresh] for row in rows], device=device)
         state = tuple(Past(*(part[rows] for part in past)) for past in self._state)
         out, after = self.policy(Inputs(*(part.to(device) for part in inputs)), first, state)
         for whole, part in zip(_tensors(self._state), _tensors(after), strict=True):
             whole[rows] = part
         for row in rows:
-            self.seats[row].fresh = False
+            self.worlds[row].fresh = False
         return [action_of(indices) for indices in draw(out, self._random, TEMPERATURE)]
 
 
@@ -113,20 +130,21 @@ def _tensors(state: State) -> Iterator[Any]:
 
 
 def logs_chopped(policy: SmallPolicy, seeds: Sequence[int], ticks: int) -> list[float]:
-    """In each of some Treechop worlds."""
+    """How many logs a policy chops within `ticks`, in the Treechop world of each seed."""
     totals = []
     for first in range(0, len(seeds), 32):
-        seats = [Seat(policy.shape) for _ in seeds[first : first + 32]]
-        for seat, seed in zip(seats, seeds[first:], strict=False):
-            seat.begin(Drill("Treechop", [Collect("log", 2000)], ticks), seed)
-        student = Student(policy, seats, np.random.default_rng(seeds[first]))
-        while cued := {row: tick for row, seat in enumerate(seats) if (tick := seat.cued())}:
+        worlds = [RolloutWorld(policy.shape) for _ in seeds[first : first + 32]]
+        for world, seed in zip(worlds, seeds[first:], strict=False):
+            world.begin(Drill("Treechop", [Collect("log", 2000)], ticks), seed)
+        student = Student(policy, worlds, np.random.default_rng(seeds[first]))
+        while cued := {row: tick for row, world in enumerate(worlds) if (tick := world.next_cue())}:
             for row, action in zip(cued, student.act(cued), strict=True):
-                seats[row].step(action)
-        totals += [seat.reward for seat in seats]
+                worlds[row].step(action)
+        totals += [world.reward for world in worlds]
     return totals
 
 
-def check(policy: SmallPolicy, worlds: int, ticks: int) -> dict[str, float]:
+def evaluate_policy(policy: SmallPolicy, worlds: int, ticks: int) -> dict[str, float]:
+    """The figure that ends a round: the mean logs chopped in some worlds that are never learned from."""
     logs = logs_chopped(policy, range(CHECK_SEED, CHECK_SEED + worlds), ticks)
     return {"treechop_logs": round(float(np.mean(logs)), 2)} if worlds else {}

@@ -17,7 +17,7 @@ from hewer.planners.rules import RulePlanner
 from hewer.policies.visual.controller import TEMPERATURE, inputs_of
 from hewer.policies.visual.heads import action_of
 from hewer.policies.visual.small import Inputs, SmallPolicy
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Seat
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, RolloutWorld
 
 
 class SkillVecEnv(VecEnv):
@@ -30,46 +30,53 @@ class SkillVecEnv(VecEnv):
 
     def __init__(self, policy: SmallPolicy, env: EnvConfig, worlds: int) -> None:
         shape = policy.shape
-        self.policy, self.seats = policy, [Seat(shape) for _ in range(worlds)]
+        self.policy = policy
+        self.rollouts = [RolloutWorld(shape) for _ in range(worlds)]
         arguments: dict[str, Any] = {**env.arguments(), "size": shape.size}
-        self.envs = [gym.make(env.id, **arguments) for _ in self.seats]
-        self._seen = np.zeros((worlds, shape.depth * (shape.window - 1) + 1, shape.width + 1), np.float32)
-        super().__init__(worlds, gym.spaces.Box(-np.inf, np.inf, self._seen.shape[1:]), CODECS["vpt"].space())
+        self.envs = [gym.make(env.id, **arguments) for _ in self.rollouts]
+        self._features = np.zeros((worlds, shape.depth * (shape.window - 1) + 1, shape.width + 1), np.float32)
+        super().__init__(worlds, gym.spaces.Box(-np.inf, np.inf, self._features.shape[1:]), CODECS["vpt"].space())
 
     def _begin(self, row: int) -> Any:
-        self.seats[row].play(self.envs[row], RulePlanner(), int(self._random.integers(FIRST_SEED, CHECK_SEED)))
-        if not (cued := self.seats[row].cued()):
-            raise HewerError(f"this task leaves the policy nothing to do ({self.seats[row].agent.stop_reason})")
+        self.rollouts[row].play(self.envs[row], RulePlanner(), int(self._random.integers(FIRST_SEED, CHECK_SEED)))
+        if not (cued := self.rollouts[row].next_cue()):
+            raise HewerError(f"this task leaves the policy nothing to do ({self.rollouts[row].agent.stop_reason})")
         return cued
 
     @torch.no_grad()
     def _observe(self, cued: list[Any]) -> np.ndarray:
         inputs = (part[:, 0].to(self.policy.norm.weight.device) for part in inputs_of(self.policy.shape, cued))
-        self._seen = np.roll(self._seen, -1, 1)
-        self._seen[:, -1, :-1] = self.policy.stem(Inputs(*inputs))[0].cpu().numpy()
-        self._seen[:, -1, -1] = [seat.fresh for seat in self.seats]
-        for seat in self.seats:
-            seat.fresh = False
-        return self._seen.copy()
+        self._features = np.roll(self._features, -1, 1)
+        self._features[:, -1, :-1] = self.policy.stem(Inputs(*inputs))[0].cpu().numpy()
+        self._features[:, -1, -1] = [world.fresh for world in self.rollouts]
+        for world in self.rollouts:
+            world.fresh = False
+        return self._features.copy()
 
     def reset(self) -> np.ndarray:
         self._random = np.random.default_rng(self._seeds[0])
-        self._seen[:] = 0
+        self._features[:] = 0
         return self._observe([self._begin(row) for row in range(self.num_envs)])
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> Any:
-        cued, rewards, dones = [], np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
-        infos: list[dict[str, Any]] = [{} for _ in self.seats]
-        for row, (seat, indices) in enumerate(zip(self.seats, self._actions, strict=True)):
-            before = seat.reward
-            seat.step(action_of(indices))
-            tick = seat.cued()
-            rewards[row], dones[row] = seat.reward - before, tick is None
+        cued = []
+        rewards = np.zeros(self.num_envs, np.float32)
+        dones = np.zeros(self.num_envs, bool)
+        infos: list[dict[str, Any]] = [{} for _ in self.rollouts]
+        for row, (world, indices) in enumerate(zip(self.rollouts, self._actions, strict=True)):
+            before = world.reward
+            world.step(action_of(indices))
+            tick = world.next_cue()
+            rewards[row] = world.reward - before
+            dones[row] = tick is None
             if tick is None:
-                infos[row] = {"terminal_observation": self._seen[row].copy(), "TimeLimit.truncated": seat.truncated}
+                infos[row] = {
+                    "terminal_observation": self._features[row].copy(),
+                    "TimeLimit.truncated": world.truncated,
+                }
             cued.append(tick or self._begin(row))
         return self._observe(cued), rewards, dones, infos
 
@@ -97,7 +104,7 @@ def _heads(policy: SmallPolicy, obs: Tensor) -> tuple[list[Tensor], Tensor]:
     return [(head[:, 0] / TEMPERATURE).log_softmax(-1) for head in (out.buttons, out.camera)], out.value
 
 
-def _chance(heads: list[Tensor], actions: Tensor) -> Tensor:
+def _log_probability(heads: list[Tensor], actions: Tensor) -> Tensor:
     return torch.stack([head.gather(1, actions[:, n, None].long())[:, 0] for n, head in enumerate(heads)]).sum(0)
 
 
@@ -107,20 +114,21 @@ class AnchoredPolicy(BasePolicy):
     def __init__(self, observation_space: Any, action_space: Any, rate: Any, network: SmallPolicy, **_: Any) -> None:
         super().__init__(observation_space, action_space)
         network.stem.requires_grad_(False)
-        self.network, self.cloned = network, copy.deepcopy(network).requires_grad_(False)
+        self.network = network
+        self.cloned = copy.deepcopy(network).requires_grad_(False)
         self.optimizer = torch.optim.Adam([p for p in network.parameters() if p.requires_grad], rate(1), eps=1e-5)
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         heads, value = _heads(self.network, obs)
         drawn = [head.argmax(1) if deterministic else head.exp().multinomial(1)[:, 0] for head in heads]
         actions = torch.stack(drawn, 1)
-        return actions, value, _chance(heads, actions)
+        return actions, value, _log_probability(heads, actions)
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         heads, value = _heads(self.network, obs)
         pairs = zip(_heads(self.cloned, obs)[0], heads, strict=True)
-        apart = torch.stack([(prior.exp() * (prior - head)).sum(1) for prior, head in pairs]).sum(0)
-        return value, _chance(heads, actions), -apart
+        divergence = torch.stack([(prior.exp() * (prior - head)).sum(1) for prior, head in pairs]).sum(0)
+        return value, _log_probability(heads, actions), -divergence
 
     def predict_values(self, obs: Tensor) -> Tensor:
         return _heads(self.network, obs)[1]

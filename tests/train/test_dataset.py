@@ -1,0 +1,73 @@
+"""What a dataset leaves out or refuses, and what an import leaves alone."""
+
+import shutil
+
+import gymnasium as gym
+import pytest
+
+from hewer.core.action import FORWARD, Action
+from hewer.core.errors import HewerError
+from hewer.envs.replay import Replay
+from hewer.train.data.dataset import Dataset
+from hewer.train.data.minari import export_minari, import_minari
+from hewer.wrappers import Record
+
+
+def quietly(*_):
+    pass
+
+
+@pytest.fixture
+def replay(tmp_path, monkeypatch):
+    """The file of a short walk, without snapshots, as a run keeps it."""
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    with Record(gym.make("hewer/Treechop-v0", obs="state"), tmp_path / "run") as env:
+        env.reset(seed=1_000_000)
+        for _ in range(10):
+            env.step(Action(FORWARD))
+        truth = env.unwrapped.truth
+        ending = {"pos": list(truth.pos), "inventory": dict(truth.inventory)}
+    (path,) = (tmp_path / "run").glob("*.replay")
+    stored = Replay.load(path)
+    stored.snapshots = {}
+    stored.ending = ending
+    stored.save(path)
+    return path
+
+
+def drifted(path, copy):
+    stored = Replay.load(path)
+    stored.actions[:] = 0
+    stored.save(copy)
+    return copy
+
+
+def test_the_episodes_of_an_earlier_agent_are_left_out_unless_they_are_named(replay):
+    aside = replay.parent / "superseded/1"
+    aside.mkdir(parents=True)
+    shutil.copy(replay, aside)
+    assert Dataset([replay.parent]).files == [replay]
+    assert Dataset([aside]).files == [aside / replay.name]
+
+
+def test_a_replay_that_plays_out_otherwise_gives_no_tick(replay):
+    assert len(list(Dataset([replay]).open(replay).ticks)) == 10
+    with pytest.raises(HewerError, match="not the episode that was recorded"):
+        Dataset([replay]).open(drifted(replay, replay))
+
+
+def test_an_export_that_fails_leaves_no_part_of_a_dataset(replay):
+    bad = drifted(replay, replay.with_name("bad.replay"))
+    with pytest.raises(HewerError, match="cannot be learned from"):
+        export_minari(Dataset([replay, bad]), "hewer/walk-v0", (16, 16), quietly)
+    assert export_minari(Dataset([replay]), "hewer/walk-v0", (16, 16), quietly).is_dir()
+
+
+@pytest.mark.parametrize("name", ["episode-000001.clip", "episode-000001.mkv"])
+def test_an_import_overwrites_nothing(replay, tmp_path, name):
+    export_minari(Dataset([replay, replay]), "hewer/walk-v0", (16, 16), quietly)
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips" / name).write_text("mine")
+    with pytest.raises(HewerError, match="would overwrite"):
+        import_minari("hewer/walk-v0", tmp_path / "clips", quietly)
+    assert [path.read_text() for path in (tmp_path / "clips").iterdir()] == ["mine"]
