@@ -37,21 +37,23 @@ def drift(squid: Squid) -> None:
         x = -64 * (n + 1)
         boxes = [part | {end: [part[end][0] + x, *part[end][1:]] for end in ("from", "to")} for part in parts]
         squid.ask("build", boxes)
-        floor, pos = box((x - 40, 0, -40), (x + 40, GROUND - 1, 60), "dirt"), [x + 0.5, GROUND, 0.5]
-        (ours, _), (theirs, late) = (
-            path("sim", actions, pos=pos, scene=[floor, *boxes]),
-            path(squid.backend(), actions, pos=pos),
-        )
-        apart, length = max(map(math.dist, ours, theirs)), sum(map(math.dist, ours, ours[1:]))
+        floor = box((x - 40, 0, -40), (x + 40, GROUND - 1, 60), "dirt")
+        pos = [x + 0.5, GROUND, 0.5]
+        (ours, _) = path("sim", actions, pos=pos, scene=[floor, *boxes])
+        (theirs, late) = path(squid.backend(), actions, pos=pos)
+        apart = max(map(math.dist, ours, theirs))
+        length = sum(map(math.dist, ours, ours[1:]))
         print(f"{name}: at most {apart:.4f} blocks apart over {length:.1f}, with {late} late ticks", flush=True)
 
 
 def main() -> None:
     squid = Squid()
     try:
-        started, outcomes = time.monotonic(), [harvest(squid, seed) for seed in range(10)]
+        started = time.monotonic()
+        outcomes = [harvest(squid, seed) for seed in range(10)]
         results = [result for _, result in outcomes]
-        ticks, late = sum(r.ticks for r in results), sum(r.info["late_ticks"] for r in results)
+        ticks = sum(r.ticks for r in results)
+        late = sum(r.info["late_ticks"] for r in results)
         print(f"Harvest: {sum(seen for seen, _ in outcomes)} of 10 by the server", [r.stop_reason for r in results])
         rate = ticks / sum(r.metrics["wall_seconds"] for r in results)
         print(f"{late} of {ticks} ticks late, at {rate:.2f} Hz; {time.monotonic() - started:.0f} s in all", flush=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
@@ -9,9 +10,10 @@ import numpy as np
 
 from hewer.core.action import FORWARD, JUMP, NOOP, Action
 from hewer.core.blocks import FLUID, SOLID
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, where_and_why
 from hewer.core.mission import Mission
 from hewer.core.percept import Percept
+from hewer.envs.backends.base import SIM, backend_name, make_game
 from hewer.envs.env import base_of
 
 _TICKS = 160
@@ -22,9 +24,10 @@ def _expect(holds: object, otherwise: str) -> None:
         raise HewerError(otherwise)
 
 
-class _Run:
+class _Checks:
     def __init__(self, env: gym.Env) -> None:
-        self.env, self.base = env, base_of(env)
+        self.env = env
+        self.base = base_of(env)
 
     def _take(self, obs: Any) -> None:
         _expect(obs in self.env.observation_space, "an observation is outside its space")
@@ -45,11 +48,16 @@ class _Run:
         _expect(info["mission"].home == self.now.pos == self.base.truth.pos, "home is not where the player is")
         if info.get("setup") == "as found on the server":
             return "the start is as found, since the bot is no operator"
-        _expect(self.now.inventory == {"iron_axe": 1} and self.now.held == "iron_axe", f"it holds {self.now.inventory}")
+        _expect(
+            self.now.inventory == {"iron_axe": 1} and self.now.held == "iron_axe",
+            f"it holds {self.now.inventory}; give it what `start` lists",
+        )
         return "it holds Treechop's axe"
 
     def picture(self) -> str:
         self._play(NOOP, 10)
+        if "pov" not in self.now.obs:
+            return "not served"
         _expect(np.ptp(self.now.obs["pov"]), "the frame is blank")
         return "{1}x{0}".format(*self.now.obs["pov"].shape)
 
@@ -66,16 +74,20 @@ class _Run:
         before = self.now
         self._play(Action(0, 10, 10), 3)
         self._play(NOOP, 2)
-        turned, tilted = (self.now.yaw - before.yaw + 180) % 360 - 180, self.now.pitch - before.pitch
+        turned = (self.now.yaw - before.yaw + 180) % 360 - 180
+        tilted = self.now.pitch - before.pitch
         _expect(abs(turned - 30) < 1 and abs(tilted - 30) < 1, f"30 right and down gave {turned:.1f} and {tilted:.1f}")
-        _expect((self.now.obs["pov"] != before.obs["pov"]).any(), "the frame did not change")
+        if "pov" in self.now.obs:
+            _expect((self.now.obs["pov"] != before.obs["pov"]).any(), "the frame did not change")
         return "positive is right and down"
 
     def walking(self) -> str:
         for _ in range(4):
             before = self.now
             self._play(Action(FORWARD | JUMP), 12)
-            angle, dx, dz = math.radians(before.yaw), self.now.x - before.x, self.now.z - before.z
+            angle = math.radians(before.yaw)
+            dx = self.now.x - before.x
+            dz = self.now.z - before.z
             if (ahead := dz * math.cos(angle) - dx * math.sin(angle)) > max(0.9 * math.hypot(dx, dz), 1):
                 return f"{ahead:.1f} blocks, the way that it faces"
             self._play(Action(0, 0, 10), 9)
@@ -97,13 +109,57 @@ class _Run:
 
 
 def conformance(backend: Any, obs: str = "both", actions: str = "flat") -> Iterator[tuple[str, str]]:
-    """Each check's name and what it found. Raises `HewerError` at the first that fails, with its name."""
+    """Play a short Treechop episode, and check the start, picture, blocks, camera, walking, time limit and reset.
+
+    Args:
+        backend: What `gym.make` takes as `backend`.
+        obs: The observation mode.
+        actions: The format of the actions.
+
+    Yields:
+        Each check's name and what it found.
+
+    Raises:
+        HewerError: At the first check that fails, with its name.
+    """
     with gym.make("hewer/Treechop-v0", backend=backend, obs=obs, actions=actions, max_ticks=_TICKS) as env:
-        run = _Run(env)
-        checks: tuple[Callable[[], str], ...] = (run.reset, run.picture, run.blocks, run.camera, run.walking)
-        for check in (*checks, run.time_limit, run.second_episode):
+        suite = _Checks(env)
+        checks: tuple[Callable[[], str], ...] = (suite.reset, suite.picture, suite.blocks, suite.camera, suite.walking)
+        for check in (*checks, suite.time_limit, suite.second_episode):
             name = check.__name__.replace("_", " ")
             try:
                 yield name, check()
             except HewerError as error:
                 raise HewerError(f"{name}: {error}") from None
+
+
+def _richest_mode(spec: Any) -> str:
+    if backend_name(spec) == SIM:
+        return "both"
+    with closing(make_game(spec)) as backend:
+        for mode in ("both", "pixels", "state", "visible"):
+            if mode in backend.modes:
+                return mode
+    raise HewerError("it serves no observations; list some of pixels, visible, state and both in its `modes`")
+
+
+def check_backend(spec: Any) -> None:
+    """Run the checks of `conformance`. This launches or joins the game, so that must be ready.
+
+    Args:
+        spec: A class, a name, `module:Class`, or a mapping of `kind` and settings.
+
+    Raises:
+        AssertionError: With one line that says what is wrong.
+    """
+    try:
+        for _ in conformance(spec, _richest_mode(spec)):
+            pass
+    except HewerError as error:
+        raise AssertionError(str(error)) from error
+    except NotImplementedError as error:
+        raise AssertionError(
+            "a backend must define begin(self, seed, task, start) and advance(self, action)"
+        ) from error
+    except Exception as error:
+        raise AssertionError(f"the backend raised {where_and_why(error)}") from error

@@ -7,12 +7,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from pydantic import Field
+
+from hewer.config.imports import import_modules
 from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
-from hewer.config.sections import Section
+from hewer.config.sections import Names, Section
 from hewer.config.yaml_text import read_yaml
 from hewer.core.errors import HewerError, whole
 from hewer.core.registry import STAGES
+from hewer.core.settings import Setting
 from hewer.core.versions import check_version
 from hewer.eval.episodes import Progress
 from hewer.eval.fingerprints.fingerprint import changes_since, flatten, short_hash
@@ -30,7 +34,7 @@ from hewer.storage.run_dir import CHECKPOINT, SUPERSEDED, TRAINED, RunDir
 
 VERSION = 1
 PRESETS = presets_in("train")
-_RESERVED_KEYS = ("stage", "version", "versions", "imports")
+_RESERVED_KEYS = ("stage", "version", "versions")
 """Keys of a training config that are not settings of its stage."""
 _BOOKKEEPING = (manifests.FILE, "config.yaml")
 _DATA = (".replay", ".clip", ".jsonl")
@@ -57,6 +61,8 @@ class Stage(Section):
 
     name: ClassVar[str]
     """What `hewer.register_stage` calls it. By default, the name of the class."""
+    imports: Names = Field(default=(), exclude=True)
+    """Your own modules to load first, so that the stages, tasks and options which they register can be named."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -86,6 +92,10 @@ class Stage(Section):
             for name in value if isinstance(value, list) else [value]:
                 if isinstance(name, str) and name.strip("./\\~ ") and os.path.isdir(os.path.expanduser(name)):
                     yield from files_under(name, (*WEIGHTS, *_DATA))
+
+    def user_code(self) -> Iterable[type | str]:
+        """The classes and modules whose code decides the result, if they are not Hewer's own."""
+        return [type(self), *self.imports]
 
     def has_begun(self, out: Path) -> bool:
         """Whether a folder holds work that training with other settings would spoil."""
@@ -148,13 +158,14 @@ def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Stage]:
     check_version(path, whole("version", data.pop("version", VERSION), 1, 2**31), VERSION)
     if "stage" not in data:
         raise HewerError(f"{path} needs a stage: one of {', '.join(STAGES)}, or your own as module:Class")
+    import_modules(Setting("imports", Names).check(data.get("imports") or ()))
     name = STAGES.name_in(str(data.pop("stage")))
     return name, stage_class(name).parse(data)
 
 
 def _fingerprint(stage: Stage, out: Path) -> Fingerprint:
     """Hewer's own behaviour is left out: weights that were learned stay what they are, and may be trained on."""
-    modules = modules_of([type(stage)])
+    modules = modules_of(stage.user_code())
     parts = {
         "config": stage.model_dump(mode="json", exclude={"workers"} if isinstance(stage, CheckpointedStage) else None),
         "code": {name: file_digest(path) for name, path in modules.items()},
@@ -187,6 +198,8 @@ def run_training(name: str, stage: Stage, out: str | Path, progress: Progress = 
     if not checkpointed and _holds_other_files(out) and manifests.read_manifest(out) is None:
         raise HewerError(f"{out} holds files that {name} could overwrite; give a new or empty folder as --out")
     config = {"version": VERSION, "stage": name, **stage.model_dump(mode="json")}
+    if stage.imports:
+        config["imports"] = list(stage.imports)
     with RunDir(out, "train").held() as folder:
         manifest = folder.manifest
         fingerprint = _fingerprint(stage, out)

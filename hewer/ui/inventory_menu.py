@@ -2,30 +2,40 @@
 
 from typing import NamedTuple
 
-import pygame
-
 from hewer.core import rules
 from hewer.core.items import CHEST_SLOTS
 from hewer.core.observation import Observation, inventory_of
+from hewer.runtime.extras import needing_extra
 
-CHEST, FURNACE = 1, 2
-_LINE, _MARGIN = 20, 12
+with needing_extra("play"):
+    import pygame
+
+CHEST = 1
+FURNACE = 2
+_LINE = 20
+_MARGIN = 12
 
 
 class Entry(NamedTuple):
     label: str
     command: str
     """For a left click."""
-    other: str = ""
+    right_command: str = ""
     """For a right click."""
 
 
 def _carried(name: str, count: int, container: int) -> Entry:
     verb = "deposit" if container == CHEST else "equip"
     if container == FURNACE and (name in rules.SMELTING or name in rules.FUEL):
-        smelt, fuel = f"smelt {name}", f"fuel {name}"
+        smelt = f"smelt {name}"
+        fuel = f"fuel {name}"
         return Entry(f"{count} {name}", smelt if name in rules.SMELTING else fuel, fuel)
     return Entry(f"{count} {name}", f"{verb} {name}", f"discard {name}")
+
+
+def _craftable(recipe: rules.Recipe) -> Entry:
+    where = " (table)" if recipe.table else ""
+    return Entry(f"{recipe.count} {recipe.result}{where}", f"craft {recipe.result}")
 
 
 def columns(obs: Observation) -> dict[str, list[Entry]]:
@@ -33,7 +43,7 @@ def columns(obs: Observation) -> dict[str, list[Entry]]:
     inventory = inventory_of(obs["item_ids"].tolist(), obs["counts"].tolist())
     container, _, _, *slots = obs["container"].tolist()
     recipes = {
-        recipe.result: Entry(f"{recipe.count} {recipe.result}{' (table)' * recipe.table}", f"craft {recipe.result}")
+        recipe.result: _craftable(recipe)
         for recipe in rules.RECIPES
         if all(rules.count(inventory, name) >= count for name, count in recipe.needs.items())
     }
@@ -58,7 +68,8 @@ def draw_menu(screen: pygame.Surface, font: pygame.font.Font, obs: Observation) 
         for heading, entries in columns(obs).items()
         for first in range(0, max(len(entries), 1), rows)
     ]
-    width, places = screen.get_width() // max(len(parts), 3), []
+    width = screen.get_width() // max(len(parts), 3)
+    places = []
     for column, (heading, entries) in enumerate(parts):
         left = _MARGIN + column * width
         screen.blit(font.render(heading, True, "gold"), (left, _MARGIN))

@@ -36,7 +36,8 @@ def load_voice(name: str) -> Any:
             model, config = (hf_hub_download(VOICES, stem + end) for end in ("", ".json"))
         else:
             model, config = (str(Path(name + end).expanduser()) for end in ("", ".json"))
-        settings, options = PiperConfig.from_dict(json.loads(Path(config).read_bytes())), onnxruntime.SessionOptions()
+        settings = PiperConfig.from_dict(json.loads(Path(config).read_bytes()))
+        options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # the world needs the other core
         return PiperVoice(onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]), settings)
     except Exception as error:
@@ -46,14 +47,15 @@ def load_voice(name: str) -> Any:
 def synthesize(voice: Any, text: str, pitch: float) -> tuple[bytes, float]:
     """A WAV and its seconds. Spoken slower and played faster, a voice is higher at the same pace."""
     chunks = voice.synthesize(text.replace("_", " "), SynthesisConfig(length_scale=pitch))
-    sound, rate = b"".join(chunk.audio_int16_bytes for chunk in chunks), round(voice.config.sample_rate * pitch)
+    sound = b"".join(chunk.audio_int16_bytes for chunk in chunks)
+    rate = round(voice.config.sample_rate * pitch)
     with wave.open(buffer := io.BytesIO(), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes(sound)
     return buffer.getvalue(), len(sound) / 2 / rate
 
 
-class Turns:
+class SpeechQueue:
     """Each bot has one place in the queue, which holds its latest thought."""
 
     def __init__(self) -> None:
@@ -63,7 +65,8 @@ class Turns:
     def note(self, lines: Mapping[str, Line], now: float) -> None:
         for name, line in lines.items():
             if line[0] and line != self._heard.get(name):
-                self._heard[name], self._waiting[name] = line, now
+                self._heard[name] = line
+                self._waiting[name] = now
 
     def take(self, now: float) -> tuple[str, Line] | None:
         while self._waiting:
@@ -79,7 +82,8 @@ class Speaker:
     def __init__(self, lines: Callable[[], Mapping[str, Line]]) -> None:
         self.clips: dict[int, bytes] = {}
         self.latest: dict[str, Any] = {"number": 0}
-        self._lines, self._closed = lines, threading.Event()
+        self._lines = lines
+        self._closed = threading.Event()
         self._voices: dict[str, Any] = {}
         self._thread = threading.Thread(target=self._work, name="hewer-speech", daemon=True)
         self._thread.start()
@@ -94,14 +98,19 @@ class Speaker:
         return self._voices[name]
 
     def _work(self) -> None:
-        turns, quiet = Turns(), 0.0
+        turns = SpeechQueue()
+        busy_until = 0.0
         while not self._closed.wait(0.1):
             turns.note(self._lines(), now := time.monotonic())
-            if now >= quiet and (turn := turns.take(now)) and (voice := self._voice(turn[1][1])):
-                (name, (text, _, pitch)), number = turn, self.latest["number"] + 1
+            if now < busy_until or not (turn := turns.take(now)):
+                continue
+            name, (text, voice_name, pitch) = turn
+            if voice := self._voice(voice_name):
+                number = self.latest["number"] + 1
                 self.clips[number], seconds = synthesize(voice, text, pitch)
                 self.clips.pop(number - _CLIPS_KEPT, None)
-                self.latest, quiet = {"number": number, "bot": name, "text": text}, time.monotonic() + seconds
+                self.latest = {"number": number, "bot": name, "text": text}
+                busy_until = time.monotonic() + seconds
 
     def close(self) -> None:
         self._closed.set()

@@ -18,7 +18,8 @@ from hewer.core.errors import HewerError
 SERVER = "ircs://irc.chat.twitch.tv:6697"
 EVERY = 10.0
 """Seconds that a viewer must leave between messages. A subscriber, moderator or VIP waits a third of that."""
-_QUIET, _LONGEST_WAIT = 60.0, 30.0
+_QUIET = 60.0
+_LONGEST_WAIT = 30.0
 _JOINING = 15.0
 """Seconds in which a server must let the reader into the channel."""
 _LONGEST_LINE = 16_384
@@ -84,18 +85,25 @@ class ChatReader:
             raise HewerError(f"a Twitch channel's name is up to 25 letters, digits or underscores, not {channel!r:.40}")
         if not (address := re.fullmatch(r"irc(s?)://([\w.-]+):(\d{1,5})/?", server.strip(), re.A)):
             raise HewerError(f"a chat server is ircs://HOST:PORT, or irc://HOST:PORT without TLS, not {server!r:.60}")
-        self._channel, self._hear, self._limit = name[1].lower(), hear, RateLimit()
-        self._tls, self._host, self._port = bool(address[1]), address[2], int(address[3])
+        self._channel = name[1].lower()
+        self._hear = hear
+        self._limit = RateLimit()
+        self._tls = bool(address[1])
+        self._host = address[2]
+        self._port = int(address[3])
         self._twitch = server.strip().rstrip("/") == SERVER
         self._login = _login() if self._twitch else None  # a token goes to Twitch's own server alone
         self._notice = ""
         self._socket: socket.socket | None = None
-        self._closed, self.joined = threading.Event(), threading.Event()
+        self._closed = threading.Event()
+        self.joined = threading.Event()
         self._thread = threading.Thread(target=self._work, name="hewer-chat", daemon=True)
         self._thread.start()
 
     def _lines(self, link: socket.socket) -> Iterator[str]:
-        pending, pinged, deadline = b"", False, time.monotonic() + _JOINING
+        pending = b""
+        pinged = False
+        deadline = time.monotonic() + _JOINING
         while len(pending) <= _LONGEST_LINE:
             left = _QUIET if self.joined.is_set() else deadline - time.monotonic()
             if left <= 0:
@@ -113,7 +121,8 @@ class ChatReader:
                 continue
             if not received:
                 return
-            (*lines, pending), pinged = (pending + received).split(b"\n"), False
+            (*lines, pending) = (pending + received).split(b"\n")
+            pinged = False
             yield from (line.decode(errors="replace") for line in lines)
 
     def _listen(self, link: socket.socket) -> None:
@@ -141,9 +150,11 @@ class ChatReader:
                 self._hear(message.tags.get("display-name") or message.nick, text)
 
     def _work(self) -> None:
-        wait, told = 0.0, ""
+        wait = 0.0
+        last_cause = ""
         while not self._closed.wait(wait):
-            cause, self._notice = "the server closed the connection", ""
+            cause = "the server closed the connection"
+            self._notice = ""
             try:
                 self._socket = link = socket.create_connection((self._host, self._port), _QUIET)
                 if self._tls:
@@ -158,9 +169,9 @@ class ChatReader:
                 cause += f"; it said {self._notice[:200]!r}"
                 if self._twitch and not self._login and not self.joined.is_set():
                     cause += "; to log in, set HEWER_TWITCH_USER and HEWER_TWITCH_TOKEN"
-            if (first or cause != told) and not self._closed.is_set():
+            if (first or cause != last_cause) and not self._closed.is_set():
                 log.warning("hewer: no chat from %s (%s); trying again", self._host, cause)
-            told = cause
+            last_cause = cause
             wait = 1.0 if first else min(1.5 * wait, _LONGEST_WAIT)
             self.joined.clear()
 

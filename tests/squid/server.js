@@ -29,7 +29,7 @@ const still = {} // how often each player has said that it is where it was, whic
 
 // Mends faults that the game's own server does not have. Most are races, which a busy machine loses.
 function keepInStep (player) {
-  const { _client: client, sendSelfPosition, spawnEntity, despawnEntities } = player
+  const { _client: client, _sendRespawn: sendRespawn, sendSelfPosition, spawnEntity, despawnEntities } = player
   // It would put a player back at the spawn some time after letting it in.
   player.waitPlayerLogin = async () => {}
   // It would believe a position that was sent before a teleport had arrived.
@@ -43,6 +43,11 @@ function keepInStep (player) {
   client.emit = (name, packet, ...rest) => {
     if (packet?.actionId === 'perform_respawn') packet.actionId = 0 // the form in which it listens for that
     return unconfirmed > 0 && /^position/.test(name) ? false : emit(name, packet, ...rest)
+  }
+  // A client drops its chunks when it respawns, and this server would not send them again.
+  player._sendRespawn = (...how) => {
+    sendRespawn(...how)
+    player.lostChunks = true
   }
   // When another player comes near, it would count all that is near as already shown.
   player.shown = new Set()
@@ -77,6 +82,11 @@ serv.on('newPlayer', player => {
 // After a teleport the game's own server sends chunks, and shows neighbours to each other. This one waits for a step.
 setInterval(() => {
   for (const player of serv.players) {
+    if (player.lostChunks && !player.sendingChunks) {
+      player.lostChunks = false
+      player._unloadAllChunks()
+      player.worldSendRestOfChunks()
+    }
     if (!player.sendingChunks && player.lastPositionChunkUpdated?.distanceTo(player.position) > 8) player.worldSendRestOfChunks()
     if (!player.lastPositionPlayersUpdated) continue
     player.updateAndSpawn()

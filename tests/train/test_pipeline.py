@@ -23,6 +23,8 @@ from hewer.train.visual.rollouts import logs_chopped
 from hewer.wrappers import Record
 from tests.cli.test_commands import hewer
 
+pytestmark = pytest.mark.slow
+
 TINY = "network={size: 32, channels: 8, width: 32}"
 BRIEF = ["rounds=2", "steps=3", "batch=16"]
 CHECKED = ["check_worlds=1", "check_ticks=5"]
@@ -94,7 +96,11 @@ def test_minari_round_trip_loses_nothing_that_cloning_needs(demos, tmp_path, mon
     assert hewer("data", "import", "hewer/chop-v0", "--out", tmp_path / "clips") == 0
     sets = [Dataset([folder]) for folder in (source, tmp_path / "clips")]
     before, after = (dataset.open(dataset.files[0], size=(32, 32)) for dataset in sets)
-    assert (before.mission, before.option_starts, before.seed) == (after.mission, after.option_starts, after.seed) and after.option_starts
+    assert (before.mission, before.option_starts, before.seed) == (
+        after.mission,
+        after.option_starts,
+        after.seed,
+    ) and after.option_starts
     for (obs, action), (again, same) in zip(before.ticks, after.ticks, strict=True):
         assert same == pytest.approx(action) and all(np.array_equal(obs[key], again[key]) for key in obs)
 

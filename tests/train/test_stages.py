@@ -80,6 +80,17 @@ def test_a_folder_of_the_users_files_is_refused(project):
     assert [path.name for path in (project / "out").iterdir()] == ["mean.txt"]
 
 
+def test_a_stage_that_an_import_registers_is_found_again_from_the_saved_config(project):
+    (project / "my_stage.py").write_text(SOURCE + "\nimport hewer\nhewer.register_stage(Mean)\n")
+    (project / "mean.yaml").write_text("imports: my_stage\nstage: mean\n")
+    for config in ("mean.yaml", "out/config.yaml"):
+        try:
+            assert train(config) == {"count": 2}
+        finally:
+            STAGES.unregister("Mean")
+            del sys.modules["my_stage"]
+
+
 def test_a_registered_stage_is_named_in_a_config(project):
     @hewer.register_stage
     class Halve(Stage):

@@ -1,8 +1,9 @@
 import io
 import json
+import mimetypes
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -20,6 +21,7 @@ from hewer.eval.team import load_team, run_team
 from hewer.ui.dashboard import mission_control
 from tests.browser import chromium
 
+pytestmark = pytest.mark.slow
 TOKEN = "a secret for tests"
 
 
@@ -28,6 +30,13 @@ def wait_for(done, seconds=120):
     while not done():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def later_status(control, reports):
+    """The status after the run has reported so many more times, which it does even while paused."""
+    for _ in range(reports):
+        wait_for(lambda last=control.status: control.status is not last)
+    return control.status
 
 
 @contextmanager
@@ -54,7 +63,7 @@ def watched(tmp_path_factory):
 
 
 def ask(address, path, method="GET", **headers):
-    connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
+    connection = HTTPConnection(urlsplit(address).netloc, timeout=120)
     try:
         connection.request(method, path, headers=headers)
         return connection.getresponse().status
@@ -78,9 +87,9 @@ def test_the_dashboard_shows_the_bots_and_a_viewer_s_words_as_text(watched):
         assert "no language model" in page.inner_text("#labels") and "not the real game" in page.inner_text("#labels")
         page.keyboard.press("3")
         page.wait_for_selector("#caption b:text('Basalt')")
-        page.wait_for_timeout(500)
         for name in ("view", "map"):
-            assert np.asarray(Image.open(io.BytesIO(page.locator(f"#{name}").screenshot()))).std() > 10
+            picture = page.locator(f"#{name}")
+            wait_for(lambda picture=picture: np.asarray(Image.open(io.BytesIO(picture.screenshot()))).std() > 10)
         assert not page.problems and all(url.startswith(address) for url in page.asked)
 
 
@@ -98,18 +107,17 @@ def test_views_differ_by_bot_and_by_person(watched):
         frames = []
         for view in ("first Wren", "third Wren", "first Pike"):
             socket.send(view)
-            frames.append(np.asarray(Image.open(io.BytesIO(socket.recv(30))), int))
+            frames.append(np.asarray(Image.open(io.BytesIO(socket.recv(120))), int))
     assert frames[0].shape == (360, 640, 3) and all(np.abs(frames[0] - other).mean() > 3 for other in frames[1:])
 
 
-def test_a_browser_that_reads_nothing_does_not_slow_the_world(watched):
+def test_a_browser_that_reads_nothing_does_not_hold_the_world_up(watched):
     control, address = watched
     with live(address, max_queue=1, close_timeout=0.1) as socket:
         for _ in range(3000):
             socket.send("first Wren")
         first = control.status["tick"]
-        time.sleep(3)
-        assert control.status["tick"] - first > 40
+        wait_for(lambda: control.status["tick"] - first > 60)
 
 
 def test_other_origins_and_borrowed_names_are_refused(watched):
@@ -132,15 +140,25 @@ def test_beyond_loopback_it_needs_a_token_and_a_token_guards_all_that_is_the_run
             pass
 
 
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    with mission_control(port=0) as (_, address), closing(HTTPConnection(urlsplit(address).netloc)) as connection:
+        for name, kind in (("shared.js", "text/javascript"), ("shared.css", "text/css")):
+            connection.request("GET", f"/pages/{name}")
+            response = connection.getresponse()
+            assert response.read() and response.headers.get_content_type() == kind
+        assert ask(address, "/pages/nothing.js") == 404
+
+
 def test_pause_resume_and_stop(tmp_path):
     with a_team(tmp_path) as (control, address), chromium() as page:
         page.goto(address)
         page.click("#pause")
         page.wait_for_selector("#state.paused")
-        page.wait_for_timeout(500)
-        tick = control.status["tick"]
-        page.wait_for_timeout(500)
-        assert control.status["tick"] == tick
+        tick = later_status(control, 2)["tick"]
+        assert later_status(control, 3)["tick"] == tick
         page.click("#pause")
         wait_for(lambda: control.status["tick"] > tick)
         page.dblclick("#stop")

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from hewer.core.errors import SetupError
-from hewer.ui.speech import STALE, Speaker, Turns, load_voice
+from hewer.ui.speech import STALE, Speaker, SpeechQueue, load_voice
 
 VOICE = "en_US-john-medium"
 
 
 def test_a_bot_keeps_its_place_but_only_its_latest_thought_and_stale_ones_go():
-    turns = Turns()
+    turns = SpeechQueue()
     turns.note({"a": ("one", VOICE, 1), "b": ("two", VOICE, 1)}, 0)
     turns.note({"a": ("three", VOICE, 1), "b": ("two", VOICE, 1)}, STALE)
     assert turns.take(STALE + 1) == ("a", ("three", VOICE, 1)) and turns.take(STALE + 1) is None

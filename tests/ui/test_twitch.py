@@ -79,6 +79,7 @@ def test_on_a_real_server_it_joins_limits_each_viewer_and_reconnects(tmp_path):
             assert heard.get(timeout=60) == ("kim", "back")
 
 
+@pytest.mark.slow
 def test_twitch_s_tags_and_reconnect_and_a_silent_server(monkeypatch):
     monkeypatch.setattr(twitch, "_QUIET", 0.3)
     heard = queue.Queue()
@@ -133,6 +134,7 @@ def heard_by_a_server(monkeypatch, as_twitch, reply=b""):
         (b":tmi 001 x :Hi\r\n@msg-id=x :tmi NOTICE #bots :It is suspended.\r\n", "it said 'It is suspended.'"),
     ],
 )
+@pytest.mark.slow
 def test_a_channel_that_is_never_joined_is_reported_with_the_server_s_reason(monkeypatch, caplog, reply, warning):
     monkeypatch.delenv("HEWER_TWITCH_USER", raising=False)
     monkeypatch.delenv("HEWER_TWITCH_TOKEN", raising=False)
@@ -140,6 +142,7 @@ def test_a_channel_that_is_never_joined_is_reported_with_the_server_s_reason(mon
 
 
 @pytest.mark.parametrize("as_twitch", [True, False])
+@pytest.mark.slow
 def test_a_token_goes_to_twitch_alone_and_is_never_shown(monkeypatch, caplog, as_twitch):
     monkeypatch.setenv("HEWER_TWITCH_USER", "Ann")
     monkeypatch.setenv("HEWER_TWITCH_TOKEN", "oauth:abc123")

@@ -15,12 +15,14 @@ from hewer.core.errors import SetupError
 
 BRIDGE = Path(__file__).parent / "bridge"
 _FILES = ("package.json", "package-lock.json")
-OLDEST_NODE, DECLARED_NODE = 20, 22
+OLDEST_NODE = 20
+DECLARED_NODE = 22
 """The bridge is tested on the first. Its packages ask for the second."""
 _INSTALL = f"install Node.js {DECLARED_NODE} or newer"
 
 
 def program(name: str) -> str:
+    """The path of `node` or `npm`. Raises `SetupError` if it is not installed."""
     if not (found := shutil.which(name)):
         raise SetupError(f"the mineflayer backend needs {name}; {_INSTALL}")
     return found

@@ -7,22 +7,26 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from hewer.core import action as keys
 from hewer.core import blocks, items
 from hewer.core.action import BUTTONS, Action
-from hewer.core.errors import HewerError, SetupError, number, whole
+from hewer.core.errors import HewerError, SetupError
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
 from hewer.core.rules import DAY, ITEMS, members
+from hewer.core.settings import between, checked
 from hewer.core.sources import SOURCES
 from hewer.envs.backends import game_names
 from hewer.envs.backends.base import Backend, Ended
 from hewer.envs.backends.old_names import ITEM_OF, OLD_ID, new_name, old_stack, old_word
 from hewer.envs.backends.pipe import Broken, Pipe, Silent
 from hewer.envs.tasks import Task
+from hewer.envs.tasks.harvest import Harvest
+from hewer.envs.tasks.navigate import Navigate
+from hewer.envs.tasks.obtain import Obtain
 from hewer.world.mirror import Other, Stack
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
@@ -39,9 +43,16 @@ _OLD_PRODUCTS = (*_BY_HAND, *_OLD_TOOLS, "furnace", "iron_ingot", "charcoal")
 _OLD_FOV = 130.0
 """0.4 ships its game with `fov:1.5`, which is 70 degrees and 40 for each unit."""
 _LAUNCHES = 2
+_SETTABLE = {
+    "1.0": {"inventory", "pos", "yaw", "pitch"},
+    "0.4": {"inventory", "pos", "yaw", "pitch", "time"},
+    "minestudio": {"inventory"},
+}
+"""The reset options that each flavour takes."""
 
 
-def interpreter(python: str | None) -> str:
+def interpreter(python: str | Path | None) -> str:
+    """The path of the Python that is to run MineRL. Raises `HewerError` if there is none."""
     named = os.path.expanduser(str(python or os.environ.get("HEWER_MINERL_PYTHON") or sys.executable))
     if not (found := shutil.which(named)):
         raise HewerError(f"there is no Python interpreter {named!r:.120}")
@@ -64,7 +75,8 @@ def fill_slots(slots: list[Stack], totals: Mapping[int, int]) -> None:
     left = Counter(totals)
     for n, (item, _, _) in enumerate(slots):
         count = min(left[item], int(items.STACK[item]))
-        slots[n], left[item] = (item * bool(count), count, 0), left[item] - count
+        slots[n] = (item, count, 0) if count else (0, 0, 0)
+        left[item] -= count
     for item, count in left.items():
         while count > 0 and (0, 0, 0) in slots:
             slots[slots.index((0, 0, 0))] = item, min(count, int(items.STACK[item])), 0
@@ -78,18 +90,30 @@ def _old_can_give(name: str) -> bool:
 
 
 class MineRL(Backend):
-    """`python` is the interpreter that has MineRL or MineStudio. Times are in seconds."""
+    """MineRL 1.0, MineRL 0.4 or MineStudio, whichever an interpreter has. Times are in seconds.
+
+    Args:
+        python: That interpreter. By default, the one in `HEWER_MINERL_PYTHON`, or else Hewer's own.
+        step_timeout: The time for a step after which the game counts as hung.
+        reset_timeout: The same for a reset.
+        restart_every: The episodes after which the game is started again, since it leaks memory.
+    """
 
     name = "minerl"
     why_not = "stock MineRL gives no blocks or entities, and MineStudio gives those only in a box around the player"
 
+    @checked
     def __init__(
-        self, python: str | None = None, step_timeout: float = 60, reset_timeout: float = 900, restart_every: int = 8
+        self,
+        python: str | Path | None = None,
+        step_timeout: Annotated[float, between(0.05, 86_400)] = 60,
+        reset_timeout: Annotated[float, between(0.05, 86_400)] = 900,
+        restart_every: Annotated[int, between(1, 10**9)] = 8,
     ) -> None:
         super().__init__()
-        self._step_timeout = number("step_timeout", step_timeout, 0.05, 86_400)
-        self._reset_timeout = number("reset_timeout", reset_timeout, 0.05, 86_400)
-        self._restart_every = whole("restart_every", restart_every, 1, 10**9)
+        self._step_timeout = step_timeout
+        self._reset_timeout = reset_timeout
+        self._restart_every = restart_every
         self.python = interpreter(python)
         self.flavour = probe(self.python)["flavour"]
         self.about = f"{TITLES[self.flavour]}, on hard difficulty"
@@ -102,29 +126,37 @@ class MineRL(Backend):
         self.pipe: Pipe | None = None
         self._frame: np.ndarray | None = None
         self._start: dict[str, Any] = {}
-        self._episodes, self._sensor = 0, Sensor(self.mirror.worlds, "state")
+        self._episodes = 0
+        self._sensor = Sensor(self.mirror.worlds, "state")
 
     def check(self, task: Task, given: Mapping[str, Any]) -> None:
-        title, kind, old = TITLES[self.flavour], type(task).__name__, self.flavour == "0.4"
+        title = TITLES[self.flavour]
+        old = self.flavour == "0.4"
         if self.flavour is None:
             advice = "or name another with the backend's python setting or HEWER_MINERL_PYTHON"
             raise HewerError(f"{self.python} has neither MineRL nor MineStudio; {INSTALL}, {advice}")
-        if kind == "Navigate" or (kind == "Harvest" and old):
-            lacking = "where there is ground to go to" if kind == "Navigate" else "which blocks are broken"
-            raise HewerError(f"{kind} cannot be judged on {title}, which does not say {lacking}")
-        if old and kind == "Obtain" and not _old_can_give(item := task.item):  # type: ignore[attr-defined]
-            raise HewerError(f"{title} has no action that makes {item}")
+        refusal = f"{type(task).__name__} cannot be judged on {title}, which does not say"
+        if isinstance(task, Navigate):
+            raise HewerError(f"{refusal} where there is ground to go to")
+        if old and isinstance(task, Harvest):
+            raise HewerError(f"{refusal} which blocks are broken")
+        if old and isinstance(task, Obtain) and not _old_can_give(task.item):
+            raise HewerError(f"{title} has no action that makes {task.item}")
         for slot, _ in Setup.parse(given).inventory if old else ():
             if slot and ITEMS[slot] not in OLD_ID:
                 raise HewerError(f"{title} has no {ITEMS[slot]}")
-        settable = {"inventory", *(("pos", "yaw", "pitch") if self.flavour != "minestudio" else ()), *["time"] * old}
-        for key in (given.keys() | ({"time"} if task.options()["time"] is not None else set())) - settable:
+        settable = _SETTABLE[self.flavour]
+        wanted = set(given)
+        if task.options().get("time") is not None:
+            wanted.add("time")
+        for key in sorted(wanted - settable):
             raise HewerError(f"{title} cannot set {key} at a reset; it takes {', '.join(sorted(settable))}")
         if given.keys() & {"yaw", "pitch"} and "pos" not in given:
             raise HewerError(f"{title} can set yaw and pitch only together with pos")
 
     def begin(self, seed: int, task: Task, start: Mapping[str, Any]) -> None:
-        setup, old = Setup.parse(start), self.flavour == "0.4"
+        setup = Setup.parse(start)
+        old = self.flavour == "0.4"
         named = [(ITEMS[item], n) for item, n in setup.inventory]
         stacks = [old_stack(name, n) if old else {"type": name, "quantity": n} for name, n in named]
         wanted: dict[str, Any] = {"inventory": stacks, "wooded": task.wooded, "old_items": [*ITEM_OF] if old else []}
@@ -136,7 +168,8 @@ class MineRL(Backend):
         for launches in range(1, _LAUNCHES + 1):
             try:
                 if self.pipe is None:
-                    self.pipe, self._episodes = Pipe([self.python, str(WORKER)]), 0
+                    self.pipe = Pipe([self.python, str(WORKER)])
+                    self._episodes = 0
                     self._ask(None, self._reset_timeout)
                 report = self._ask({"start": wanted, "seed": seed % 2**63}, self._reset_timeout)
                 break
@@ -145,13 +178,15 @@ class MineRL(Backend):
                 if launches == _LAUNCHES:
                     advice = "`hewer doctor --backend minerl` checks what it needs"
                     raise SetupError(f"{TITLES[self.flavour]} would not start ({cause}); {advice}") from None
-        self._start, self._episodes, self._ignored = wanted, self._episodes + 1, 0
-        self._before: Mapping[str, Any] = report
+        self._start = wanted
+        self._episodes = self._episodes + 1
+        self._ignored_commands = 0
+        self._last_report: Mapping[str, Any] = report
         self._slots = [(item, n, 0) for item, n in setup.inventory] + [(0, 0, 0)] * (items.SLOTS - len(setup.inventory))
         self._pressed = 0
         self.mirror.clear()
         self.mirror.record["time"] = setup.time
-        self._show(report, True)
+        self._copy_report(report, True)
 
     def _ask(self, request: dict[str, Any] | None, seconds: float) -> dict[str, Any]:
         assert self.pipe
@@ -170,45 +205,62 @@ class MineRL(Backend):
             self._frame = np.frombuffer(raw, np.uint8).reshape(report["shape"])
         return report
 
-    def _translated(self, action: Action) -> dict[str, Any]:
+    def _minerl_action(self, action: Action) -> dict[str, Any]:
         """Buttons go as whole numbers, since the game drops the connection at anything else."""
-        buttons, person, item = action.buttons, self.mirror.person, ITEMS[action.item]
-        hotbar, before = [stack[0] for stack in self._slots[: items.HOTBAR]], int(person["held"])
+        buttons = action.buttons
+        person = self.mirror.person
+        item = ITEMS[action.item]
+        hotbar = [stack[0] for stack in self._slots[: items.HOTBAR]]
+        before = int(person["held"])
         done = action.verb == keys.EQUIP and action.item in hotbar and action.item > 0
-        buttons |= keys.HOTBAR_1 << hotbar.index(action.item) if done else 0
+        if done:
+            buttons |= keys.HOTBAR_1 << hotbar.index(action.item)
         chosen = [n for n in range(items.HOTBAR) if buttons & keys.HOTBAR_1 << n]
         person["held"] = held = chosen[-1] if chosen and not person["menu"] else before
-        told: dict[str, Any] = {name: buttons >> bit & 1 for bit, name in enumerate(BUTTONS)}
+        request: dict[str, Any] = {name: buttons >> bit & 1 for bit, name in enumerate(BUTTONS)}
         if self.flavour == "0.4":
-            name, holding = old_word(item), ITEMS[hotbar[held]]
-            told |= {"equip": holding if holding in _OLD_TOOLS else "air"} if chosen else {}
-            told |= {"place": holding} if buttons & ~self._pressed & keys.USE and holding in _OLD_BLOCKS else {}
+            name = old_word(item)
+            holding = ITEMS[hotbar[held]]
+            if chosen:
+                request["equip"] = holding if holding in _OLD_TOOLS else "air"
+            if buttons & ~self._pressed & keys.USE and holding in _OLD_BLOCKS:
+                request["place"] = holding
             if action.verb == keys.CRAFT and name in (*_BY_HAND, *_OLD_TOOLS, "furnace"):
-                told["craft" if name in _BY_HAND else "nearbyCraft"], done = name, True
+                request["craft" if name in _BY_HAND else "nearbyCraft"] = name
+                done = True
             elif action.verb == keys.SMELT and name in _OLD_SMELTS:
-                told["nearbySmelt"], done = _OLD_SMELTS[name], True
-        self._pressed, self._ignored = buttons, self._ignored + bool(action.verb and not done)
-        return told | {"camera": [min(max(turn, -180), 180) for turn in (action.pitch, action.yaw)]}
+                request["nearbySmelt"] = _OLD_SMELTS[name]
+                done = True
+        self._pressed = buttons
+        if action.verb and not done:
+            self._ignored_commands += 1
+        return request | {"camera": [min(max(turn, -180), 180) for turn in (action.pitch, action.yaw)]}
 
     def advance(self, action: Action) -> None:
         last_frame = self._frame
-        report = self._ask({"action": self._translated(action)}, self._step_timeout)
+        report = self._ask({"action": self._minerl_action(action)}, self._step_timeout)
         self.mirror.record["tick"] += 1
         self.mirror.record["time"] += 1
         if report["done"] and report["vitals"][0] > 0:
             # Death is the one ending that the game is left with, and it has already respawned the player.
-            self.mirror.body["health"], self._frame = 0, last_frame
+            self.mirror.body["health"] = 0
+            self._frame = last_frame
         else:
-            self._show(report, False)
+            self._copy_report(report, False)
 
-    def _show(self, report: Mapping[str, Any], first: bool) -> None:
-        mirror, person, body = self.mirror, self.mirror.person, self.mirror.body
+    def _copy_report(self, report: Mapping[str, Any], first: bool) -> None:
+        mirror = self.mirror
+        person = self.mirror.person
+        body = self.mirror.body
         # No flavour says whether the player is on the ground.
         body["on_ground"] = first or report["pos"][1] == body["y"]
         mirror.move(report["pos"], *report["look"])
         health, food, air = report["vitals"]
-        body["health"], person["food"], person["air"] = min(health, 300), min(food, 20), min(air, 300)
-        body["wet"], person["menu"] = air < 300, report["menu"]
+        body["health"] = min(health, 300)
+        person["food"] = min(food, 20)
+        person["air"] = min(air, 300)
+        body["wet"] = air < 300
+        person["menu"] = report["menu"]
         if "slots" in report:
             self._slots = [game_names.stack_of(*slot or ()) for slot in report["slots"]]
         else:
@@ -217,31 +269,32 @@ class MineRL(Backend):
             fill_slots(self._slots, totals | {0: 0})
         mirror.set_slots(self._slots)
         if "voxels" in report:
-            self._show_surroundings(report)
-        self._show_deeds(report)
+            self._copy_surroundings(report)
+        self._copy_events(report)
 
-    def _risen(self, report: Mapping[str, Any], tally: str) -> list[str]:
+    def _statistics_gained(self, report: Mapping[str, Any], tally: str) -> list[str]:
         """A name for each count that one of the game's statistics has gained, in the newer game's words."""
-        gained = Counter(report[tally]) - Counter(self._before[tally])
+        gained = Counter(report[tally]) - Counter(self._last_report[tally])
         return [new_name(name) if self.flavour == "0.4" else name for name in gained.elements()]
 
-    def _show_deeds(self, report: Mapping[str, Any]) -> None:
+    def _copy_events(self, report: Mapping[str, Any]) -> None:
         """The statistics give kinds alone, so a block is taken to be where the player is, and a mob has no id."""
         cell = [math.floor(axis) for axis in report["pos"]]
-        for name in self._risen(report, "mine_block"):
+        for name in self._statistics_gained(report, "mine_block"):
             self.mirror.note_dig(cell, game_names.state_named(name) or blocks.BLOCK["grass"])
-        for name in self._risen(report, "use_item"):
+        for name in self._statistics_gained(report, "use_item"):
             item = game_names.stack_of(name, 1)[0]
             if items.PLACES[item] and not items.FOOD[item]:  # a carrot is used when it is eaten, too
                 self.mirror.note_placing(cell, int(items.PLACES[item]))
-        for name in self._risen(report, "kill_entity"):
+        for name in self._statistics_gained(report, "kill_entity"):
             if kind := game_names.mob_kind(name):
                 self.mirror.note_kill(kind, 0)
-        self._before = report
+        self._last_report = report
 
-    def _show_surroundings(self, report: Mapping[str, Any]) -> None:
+    def _copy_surroundings(self, report: Mapping[str, Any]) -> None:
         """Voxels are offsets from the player's cell, and air is left out."""
-        grid, pos = np.zeros(GRID, np.uint8), report["pos"]
+        grid = np.zeros(GRID, np.uint8)
+        pos = report["pos"]
         for name, x, y, z in report["voxels"]:
             if max(abs(x), abs(z)) <= SIDEWAYS and abs(y) <= VERTICAL:
                 grid[y + VERTICAL, z + SIDEWAYS, x + SIDEWAYS] = game_names.state_named(name)
@@ -262,7 +315,7 @@ class MineRL(Backend):
         return self._frame
 
     def info(self) -> dict[str, Any]:
-        return {"commands_ignored": self._ignored}
+        return {"commands_ignored": self._ignored_commands}
 
     def close(self) -> None:
         if self.pipe:

@@ -26,10 +26,10 @@ MAX_FRAME = 1 << 27
 Frame = tuple[dict[str, Any], bytes]
 _LENGTHS = struct.Struct("<II")
 _KEEPER = Path(__file__).parent / "programs/keeper.py"
-_GOODBYE = 3.0
-_LOOK_EVERY = 0.25
+_EXIT_SECONDS = 3.0
+_POLL_SECONDS = 0.25
 # Ctrl-C is for this process alone, which then closes the others. Each system ignores the other's setting.
-_APART: dict[str, Any] = {
+_OWN_PROCESS_GROUP: dict[str, Any] = {
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
 }
@@ -75,7 +75,7 @@ def _stop(child: subprocess.Popen, keeper: subprocess.Popen, owner: int) -> None
         return
     with suppress(OSError, subprocess.TimeoutExpired):
         child.stdin.close()  # type: ignore[union-attr]
-        child.wait(_GOODBYE)
+        child.wait(_EXIT_SECONDS)
     with suppress(OSError, subprocess.TimeoutExpired):
         keeper.communicate(b".", 30)
     child.kill()
@@ -83,11 +83,19 @@ def _stop(child: subprocess.Popen, keeper: subprocess.Popen, owner: int) -> None
 
 
 class Pipe:
-    """Nothing that the child starts outlives this, even if this process is killed: a keeper sees to it."""
+    """Starts a child. Nothing that it starts outlives this, even if this process is killed: a keeper sees to that.
+
+    Args:
+        command: The program and its arguments.
+        environment: Variables to add to this process's own.
+
+    Raises:
+        SetupError: If the program cannot be run.
+    """
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         mark = secrets.token_hex(8)
-        own: dict[str, Any] = {"stdin": subprocess.PIPE, "bufsize": 0, **_APART}
+        own: dict[str, Any] = {"stdin": subprocess.PIPE, "bufsize": 0, **_OWN_PROCESS_GROUP}
         keeper = subprocess.Popen([sys.executable, "-P", _KEEPER, mark, str(os.getpid())], **own)
         try:
             marked = {**os.environ, **(environment or {}), "HEWER_GAME": mark}
@@ -98,18 +106,18 @@ class Pipe:
         self.close = weakref.finalize(self, _stop, self.child, keeper, os.getpid())
         self._frames: queue.SimpleQueue[Frame | Exception] = queue.SimpleQueue()
         self._errors: deque[bytes] = deque(maxlen=64)
-        self._listener = threading.Thread(target=_keep_tail, args=(self.child.stderr, self._errors), daemon=True)
+        self._error_reader = threading.Thread(target=_keep_tail, args=(self.child.stderr, self._errors), daemon=True)
         self._reader = threading.Thread(target=_read_frames, args=(self.child.stdout, self._frames), daemon=True)
-        self._listener.start()
+        self._error_reader.start()
         self._reader.start()
 
     def _ended(self) -> Broken:
         """With the last line that the child wrote as an error. Node ends a crash with its own version."""
         try:
-            code = self.child.wait(_GOODBYE)
+            code = self.child.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             return Broken("it closed its end of the pipe")
-        self._listener.join(1)
+        self._error_reader.join(1)
         lines = b"".join(self._errors.copy()).decode(errors="replace").strip().splitlines()
         named = [line for line in lines if line.partition(":")[0].endswith("Error")]
         if named and lines[-1].startswith("Node.js v"):
@@ -117,9 +125,12 @@ class Pipe:
         return Broken(f"its process ended with code {code} ({lines[-1][:200] if lines else 'it said nothing'})")
 
     def send(self, message: Mapping[str, Any]) -> None:
+        """Write a frame. If the child has gone, the next `receive` says why."""
         text = json.dumps(message).encode()
-        with suppress(OSError):  # the next read says why
-            self.child.stdin.write(_LENGTHS.pack(len(text), 0) + text)  # type: ignore[union-attr]
+        with suppress(OSError):
+            unsent = memoryview(_LENGTHS.pack(len(text), 0) + text)
+            while unsent:  # an unbuffered pipe may take only a part
+                unsent = unsent[self.child.stdin.write(unsent) :]  # type: ignore[union-attr]
 
     def receive(self, seconds: float) -> Frame:
         """The next frame. Time for which this process is suspended does not count.
@@ -134,7 +145,7 @@ class Pipe:
             if gone := self.child.poll() is not None:
                 self._reader.join(1)
             try:
-                frame = self._frames.get(timeout=min(seconds, _LOOK_EVERY))
+                frame = self._frames.get(timeout=min(seconds, _POLL_SECONDS))
             except queue.Empty:
                 if gone:
                     raise self._ended() from None

@@ -50,6 +50,7 @@ def _node() -> str:
 
 
 def needs_of(name: str, settings: Mapping[str, Any]) -> dict[str, Callable[[], str]]:
+    """The checks that `hewer doctor` makes for a backend, by name. A user's own backend has none."""
     if name == "minerl":
         return {"java": _java, "display": _display, "interpreter": lambda: _interpreter(settings.get("python"))}
     return {"node": _node, "bridge": lambda: str(bridge_install.node_modules())} if name == "mineflayer" else {}

@@ -8,14 +8,16 @@ from hewer.core.percept import Percept
 from hewer.core.rules import ENTITY, ITEM
 from hewer.world.mirror import Mirror
 
-_LATE = 40
+_ANSWER_TICKS = 40
 """Ticks within which a change is taken for the server's answer."""
 _TOOLS = items.table(lambda name: name.endswith(("_hoe", "shears", "flint_and_steel", "bone_meal", "bucket")), bool)
 """Items that wear, dwindle or change when they work."""
 _SWINGS = blocks.any_of("door", "oak_fence_gate", "oak_trapdoor")
 _OPENS = blocks.any_of("chest", "furnace")
 _SCOOPED = {ITEM["water_bucket"]: blocks.WATER, ITEM["lava_bucket"]: blocks.LAVA}
-_BED, _BUCKET, _MILK = blocks.any_of("white_bed"), ITEM["bucket"], ITEM["milk_bucket"]
+_BED = blocks.any_of("white_bed")
+_BUCKET = ITEM["bucket"]
+_MILK = ITEM["milk_bucket"]
 
 
 class _Press(NamedTuple):
@@ -30,9 +32,12 @@ class _Press(NamedTuple):
     asleep: bool
 
 
-class Uses:
+class UseDetector:
+    """Watches the mirror after a press of `use`, and records the use in it if something changes."""
+
     def __init__(self, mirror: Mirror) -> None:
-        self._mirror, self._truth = mirror, mirror.worlds.truth()
+        self._mirror = mirror
+        self._truth = mirror.worlds.truth()
         self._press: _Press | None = None
 
     def _filled(self) -> dict[int, int]:
@@ -41,17 +46,19 @@ class Uses:
 
     def press(self, now: Percept) -> None:
         """Call this as `use` is sent, with what the player then sees."""
-        person, aim = self._mirror.person, now.aim
+        person = self._mirror.person
+        aim = now.aim
         kinds = [seen.type for seen in self._truth.entities if seen.id == aim.entity]
         target = blocks.FIRST_ENTITY + ENTITY[kinds[0]] if kinds else aim.state
         slot = int(person["held"])
-        stack, cell = person["slots"][slot].item(), None if aim.entity else aim.cell
+        stack = person["slots"][slot].item()
+        cell = None if aim.entity else aim.cell
         self._press = _Press(self._truth.tick, target, cell, slot, stack, self._filled(), bool(person["asleep"]))
 
     def watch(self, opened: bool) -> None:
         """Call this after each frame. `opened` is whether a container has come into use with it."""
         press = self._press
-        if press and self._truth.tick - press.tick > _LATE and not opened:
+        if press and self._truth.tick - press.tick > _ANSWER_TICKS and not opened:
             self._press = None
         elif press and (target := self._affected(press, opened)):
             self._mirror.note_use(target, press.stack[0])
@@ -59,7 +66,8 @@ class Uses:
 
     def _affected(self, press: _Press, opened: bool) -> int:
         """What the press has worked on, or 0."""
-        person, item = self._mirror.person, press.stack[0]
+        person = self._mirror.person
+        item = press.stack[0]
         if press.cell and _OPENS[press.target] and opened:
             return press.target
         if press.cell and _SWINGS[press.target] and self._truth.state_at(*press.cell) != press.target:

@@ -11,8 +11,9 @@ from stable_baselines3.common.logger import Logger
 
 from hewer.config.sections import Count
 from hewer.core.errors import HewerError
+from hewer.envs.env import base_of
 from hewer.envs.sb3 import HewerVecEnv
-from hewer.eval.config import EnvConfig
+from hewer.eval.env_config import EnvConfig
 from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import load_policy, save_network, save_policy
 from hewer.policies.visual.small import SmallPolicy
@@ -55,6 +56,10 @@ class PPOStage(CheckpointedStage):
         if self.start_from:
             yield from files_under(self.start_from, (".safetensors",))
 
+    def user_code(self) -> list[type | str]:
+        with self.env.make() as env:
+            return [*super().user_code(), type(base_of(env).episode.task)]
+
     def _shared_arguments(self) -> dict[str, Any]:
         return {
             "n_steps": self.ticks,
@@ -80,10 +85,10 @@ class PPOStage(CheckpointedStage):
         arguments = self._shared_arguments()
         envs: HewerVecEnv
         if self.env.obs in ("pixels", "both") and best_device().type == "cuda" and gpu.usable():
-            envs = TensorVecEnv(self.env.id, self.worlds, **({"device": "cuda"} | self.env.arguments()))
+            envs = TensorVecEnv(self.env.gym_id(), self.worlds, **({"device": "cuda"} | self.env.arguments()))
             arguments["rollout_buffer_class"] = TensorRollouts
         else:
-            envs = HewerVecEnv(self.env.id, self.worlds, **self.env.arguments())
+            envs = HewerVecEnv(self.env.gym_id(), self.worlds, **self.env.arguments())
         return PPO("MultiInputPolicy", envs, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **arguments)
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
@@ -125,7 +130,7 @@ class PPOStage(CheckpointedStage):
 def _evaluate_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
     if not settings.check_worlds:
         return {}
-    envs = HewerVecEnv(settings.env.id, settings.check_worlds, **settings.env.arguments())
+    envs = HewerVecEnv(settings.env.gym_id(), settings.check_worlds, **settings.env.arguments())
     total = 0.0
     envs.seed(CHECK_SEED)
     obs: Any = envs.reset()

@@ -96,8 +96,8 @@ class RolloutWorld:
 
     def step(self, action: Action) -> None:
         self.obs, reward, terminated, self.truncated, _ = self.env.step(action)
-        self.reward = self.reward + reward
-        self._ticks_left = self._ticks_left - 1
+        self.reward += reward
+        self._ticks_left -= 1
         self.over = terminated or self.truncated or self.agent.done or self._ticks_left <= 0
 
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from hewer.core.codecs import CODECS
 from hewer.core.errors import HewerError
-from hewer.eval.config import EnvConfig
+from hewer.eval.env_config import EnvConfig
 from hewer.planners.rules import RulePlanner
 from hewer.policies.visual.controller import TEMPERATURE, inputs_of
 from hewer.policies.visual.heads import action_of
@@ -32,8 +32,7 @@ class SkillVecEnv(VecEnv):
         shape = policy.shape
         self.policy = policy
         self.rollouts = [RolloutWorld(shape) for _ in range(worlds)]
-        arguments: dict[str, Any] = {**env.arguments(), "size": shape.size}
-        self.envs = [gym.make(env.id, **arguments) for _ in self.rollouts]
+        self.envs = [env.make(size=shape.size) for _ in self.rollouts]
         self._features = np.zeros((worlds, shape.depth * (shape.window - 1) + 1, shape.width + 1), np.float32)
         super().__init__(worlds, gym.spaces.Box(-np.inf, np.inf, self._features.shape[1:]), CODECS["vpt"].space())
 

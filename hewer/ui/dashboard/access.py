@@ -28,12 +28,15 @@ class Guard:
     """ASGI middleware. With no token, the Host must be loopback's, or another site could borrow the address by DNS."""
 
     def __init__(self, app: Any, token: str | None) -> None:
-        self._app, self._token = app, token
+        self._app = app
+        self._token = token
 
-    def _objection(self, request: HTTPConnection) -> str | None:
-        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    def _refusal(self, request: HTTPConnection) -> str | None:
+        host = request.headers.get("host", "")
+        origin = request.headers.get("origin")
         try:
-            name, foreign = urlsplit(f"//{host}").hostname, origin is not None and urlsplit(origin).netloc != host
+            name = urlsplit(f"//{host}").hostname
+            foreign = origin is not None and urlsplit(origin).netloc != host
         except ValueError:
             return "that is not an address"
         if foreign:
@@ -51,9 +54,9 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS.items()]
             await send(message)
 
-        if not (objection := self._objection(HTTPConnection(scope))):
+        if not (refusal := self._refusal(HTTPConnection(scope))):
             await self._app(scope, receive, send_with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            await PlainTextResponse(objection, 403)(scope, receive, send)
+            await PlainTextResponse(refusal, 403)(scope, receive, send)

@@ -17,7 +17,7 @@ _INTEREST_SECONDS = 5.0
 _INBOX = 20
 
 
-class Glimpse(NamedTuple):
+class WorldCopy(NamedTuple):
     """A bot's world between two ticks. Its blocks are not copied, so a picture may show one a tick early."""
 
     worlds: Worlds
@@ -33,51 +33,58 @@ class Control:
         self.state = "running"
         self.show: Show | None = None
         self.status: dict[str, Any] = {}
-        self.glimpses: dict[str, Glimpse] = {}
+        self.world_copies: dict[str, WorldCopy] = {}
         self._inbox: deque[tuple[str, str]] = deque(maxlen=_INBOX)
         self._wanted: dict[str, float] = {}
-        self._going = threading.Event()
-        self._going.set()
-        self._reported, self._ticks = -_STATUS_SECONDS, 0
+        self._unpaused = threading.Event()
+        self._unpaused.set()
+        self._reported = -_STATUS_SECONDS
+        self._ticks = 0
 
     def order(self, word: str) -> None:
         word = choose("order", word, ORDERS)
         if self.state != "stopping":
             self.state = {"pause": "paused", "resume": "running", "stop": "stopping"}[word]
-            (self._going.clear if word == "pause" else self._going.set)()
+            if word == "pause":
+                self._unpaused.clear()
+            else:
+                self._unpaused.set()
 
     def hear(self, viewer: str, text: str) -> None:
         self._inbox.append((viewer, text))
 
     def want(self, name: str) -> None:
-        """Ask for glimpses of a bot's world, for the next few seconds."""
+        """Ask for copies of a bot's world, for the next few seconds."""
         if self.show and name in self.show.seats:
             self._wanted[name] = time.monotonic()
 
     def thoughts(self) -> dict[str, Any]:
         """What each bot that has a voice is thinking, with that voice and its pitch."""
-        voices, bots = self.show.voices if self.show else {}, self.status.get("bots", ())
+        voices = self.show.voices if self.show else {}
+        bots = self.status.get("bots", ())
         return {bot["name"]: (bot["thought"], *voices[bot["name"]]) for bot in bots if bot["name"] in voices}
 
-    def _glimpse(self, show: Show, now: float) -> None:
+    def _copy_worlds(self, show: Show, now: float) -> None:
         copies: dict[int, np.ndarray] = {}
         for name, (worlds, player) in show.seats.items():
-            old = self.glimpses.get(name)
+            old = self.world_copies.get(name)
             if now - self._wanted.get(name, -np.inf) < _INTEREST_SECONDS and not (old and old.number == self._ticks):
                 if id(worlds) not in copies:
                     copies[id(worlds)] = worlds.data[:1].view(np.uint8).copy().view(worlds.data.dtype)
-                self.glimpses[name] = Glimpse(worlds, copies[id(worlds)], player, self._ticks)
+                self.world_copies[name] = WorldCopy(worlds, copies[id(worlds)], player, self._ticks)
 
     def tick(self, show: Show) -> bool:
-        self.show, self._ticks = show, self._ticks + 1
+        self.show = show
+        self._ticks = self._ticks + 1
         while True:
             now = time.monotonic()
             if self._inbox:
                 show.hear(*self._inbox.popleft())
-            self._glimpse(show, now)
+            self._copy_worlds(show, now)
             if now - self._reported >= _STATUS_SECONDS:
-                self.status, self._reported = show.status(), now
-            if self._going.is_set():
+                self.status = show.status()
+                self._reported = now
+            if self._unpaused.is_set():
                 return self.state != "stopping"
-            self._going.wait(0.05)
+            self._unpaused.wait(0.05)
             show.rested()

@@ -10,7 +10,7 @@ from PIL import Image
 
 from hewer.core import blocks
 from hewer.core.rules import HEIGHT, ITEM
-from hewer.ui.dashboard.control import Glimpse
+from hewer.ui.dashboard.control import WorldCopy
 from hewer.world.chunks.chunk_store import Key
 from hewer.world.render import view
 from hewer.world.render.atlas import atlas
@@ -40,8 +40,9 @@ def prepare() -> None:
     atlas()
 
 
-def jpeg_of(glimpse: Glimpse, third_person: bool) -> bytes:
-    return _encoded(view(glimpse.record, glimpse.player, VIEW_SIZE, _BEHIND * third_person), "JPEG", quality=85)
+def jpeg_of(world: WorldCopy, third_person: bool) -> bytes:
+    behind = _BEHIND if third_person else 0.0
+    return _encoded(view(world.record, world.player, VIEW_SIZE, behind), "JPEG", quality=85)
 
 
 @cache
@@ -71,7 +72,8 @@ class MapPicture:
 
     def update(self, seats: Mapping[str, tuple[Worlds, int]]) -> None:
         for worlds, player in seats.values():
-            land, (x, _, z) = worlds.lands[0], worlds.truth(0, player).pos
+            land = worlds.lands[0]
+            (x, _, z) = worlds.truth(0, player).pos
             for key, slot in land.slots.copy().items():
                 # Only a chunk near a player can have changed.
                 if key not in self._chunks or max(abs(16 * key[0] + 8 - x), abs(16 * key[1] + 8 - z)) < 16:

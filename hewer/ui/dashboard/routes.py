@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Query, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
 
 from hewer.core.rules import ITEM
 from hewer.ui.dashboard.access import Guard
@@ -27,19 +26,33 @@ _PAINTING_SHARE = 0.6
 Chunk = Annotated[int, Query(ge=-(2**31), le=2**31)]
 
 
-class _Studio:
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+"""Python would ask the Windows registry, which may call a script plain text, and a browser refuses such a module."""
+
+
+def _page(name: str) -> Response:
+    files = {path.name: path for path in PAGES.iterdir() if path.suffix in _MEDIA_TYPES}
+    if name not in files:
+        raise HTTPException(404)
+    return FileResponse(files[name], media_type=_MEDIA_TYPES[files[name].suffix])
+
+
+class _Painter:
     """Paints on one thread, and shows the same frame to all who ask for the same view."""
 
     def __init__(self, control: Control, thread: Executor) -> None:
-        self._control, self._thread, self._turn = control, thread, asyncio.Lock()
+        self._control = control
+        self._thread = thread
+        self._lock = asyncio.Lock()
         self._frames: dict[tuple[str, bool], tuple[int, bytes]] = {}
-        self._chart, self._free = MapPicture(), 0.0
+        self._map_picture = MapPicture()
+        self._free_at = 0.0
 
     async def _paint(self, work: Any, *arguments: Any) -> Any:
-        await asyncio.sleep(self._free - time.monotonic())
+        await asyncio.sleep(self._free_at - time.monotonic())
         started = time.monotonic()
         result = await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
-        self._free = started + (time.monotonic() - started) / _PAINTING_SHARE
+        self._free_at = started + (time.monotonic() - started) / _PAINTING_SHARE
         return result
 
     async def frame(self, name: str, third: bool, seen: int) -> tuple[int, bytes]:
@@ -47,40 +60,46 @@ class _Studio:
         control = self._control
         control.want(name)
         for _ in range(30):
-            if name in control.glimpses and control.glimpses[name].number > seen:
+            if name in control.world_copies and control.world_copies[name].number > seen:
                 break
             await asyncio.sleep(0.01)
-        if name not in control.glimpses:
+        if name not in control.world_copies:
             return 0, b""
-        async with self._turn:
-            glimpse = control.glimpses[name]
-            if self._frames.get((name, third), (-1,))[0] < glimpse.number:
-                self._frames[name, third] = glimpse.number, await self._paint(jpeg_of, glimpse, third)
+        async with self._lock:
+            world = control.world_copies[name]
+            if self._frames.get((name, third), (-1,))[0] < world.number:
+                self._frames[name, third] = world.number, await self._paint(jpeg_of, world, third)
         return self._frames[name, third]
 
     def _map(self, *square: int) -> bytes:
-        self._chart.update(self._control.show.seats if self._control.show else {})
-        return self._chart.png(*square)
+        self._map_picture.update(self._control.show.seats if self._control.show else {})
+        return self._map_picture.png(*square)
 
     async def map(self, *square: int) -> bytes:
-        async with self._turn:
+        async with self._lock:
             return await self._paint(self._map, *square)
 
 
 def make_app(control: Control, thread: Executor, token: str | None, speaker: "Speaker | None") -> Any:
-    app, studio, sockets = FastAPI(openapi_url=None), _Studio(control, thread), set[WebSocket]()
-    app.mount("/pages", StaticFiles(directory=PAGES))
+    """The dashboard as an ASGI app. `thread` draws its pictures, and any `token` guards it."""
+    app = FastAPI(openapi_url=None)
+    painter = _Painter(control, thread)
+    sockets = set[WebSocket]()
+
+    @app.get("/pages/{name}")
+    async def page(name: str) -> Response:
+        return _page(name)
 
     @app.get("/")
     async def dashboard() -> Response:
-        return FileResponse(PAGES / "dashboard.html")
+        return _page("dashboard.html")
 
     @app.get("/overlay/{name}")
     async def overlay(name: str) -> Response:
         names = [*control.show.seats] if control.show else [name]
         if name.lower() not in map(str.lower, names):
             raise HTTPException(404, f"the bots are {', '.join(names)}")
-        return FileResponse(PAGES / "overlay.html")
+        return _page("overlay.html")
 
     @app.get("/status")
     async def status() -> dict[str, Any]:
@@ -100,8 +119,8 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
         return Response(icon_of(item), media_type="image/png", headers={"cache-control": "max-age=86400"})
 
     @app.get("/map.png")
-    async def chart(west: Chunk, north: Chunk, side: Chunk) -> Response:
-        picture = await studio.map(west, north, side)
+    async def map_picture(west: Chunk, north: Chunk, side: Chunk) -> Response:
+        picture = await painter.map(west, north, side)
         return Response(picture, media_type="image/png", headers={"cache-control": "no-store"})
 
     @app.get("/speech/{number}.wav")
@@ -116,7 +135,8 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
         if len(sockets) >= MAX_SOCKETS:
             return await socket.close(1013)
         sockets.add(socket)
-        seen, last = -1, ""
+        seen = -1
+        last = ""
         try:
             with suppress(WebSocketDisconnect, KeyError, RuntimeError):
                 await socket.accept()
@@ -125,7 +145,7 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
                         await socket.send_json(await status())
                         await asyncio.sleep(_STATUS_SECONDS)
                     else:
-                        seen, frame = await studio.frame(asked[6:], asked[0] == "t", seen if asked == last else -1)
+                        seen, frame = await painter.frame(asked[6:], asked[0] == "t", seen if asked == last else -1)
                         await socket.send_bytes(frame)
                     last = asked
                 await socket.close(1003)

@@ -34,7 +34,22 @@ def mission_control(
     twitch: str | None = None,
     twitch_server: str = irc.SERVER,
 ) -> Iterator[tuple[Control, str]]:
-    """Yields the watcher to give to a run, and the page's address. Port 0 takes any that is free."""
+    """Serve the dashboard for as long as the block lasts.
+
+    Args:
+        host: The address to listen on. Any but loopback needs a token.
+        port: The port, or 0 for any that is free.
+        token: A secret of at least 12 characters, which every request must then carry.
+        speak: Whether to speak the bots' thoughts.
+        twitch: A channel whose chat the bots should hear.
+        twitch_server: The IRC server of that chat.
+
+    Yields:
+        The watcher to give to a run, and the page's address.
+
+    Raises:
+        HewerError: If the address cannot be listened on, or needs a token.
+    """
     with needing_extra("watch"):
         import uvicorn
 
@@ -45,7 +60,8 @@ def mission_control(
         raise HewerError(f"anyone who can reach {host} could stop the run; put a secret in HEWER_TOKEN")
     if token and len(token) < _SHORTEST_TOKEN:
         raise HewerError(f"a token has at least {_SHORTEST_TOKEN} characters")
-    control, speaker = Control(), None
+    control = Control()
+    speaker = None
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, whole("the port", port, 0, 65535)))
         prepare()
@@ -61,8 +77,9 @@ def mission_control(
         thread = threading.Thread(target=server.run, args=([listener],), name="hewer-pages", daemon=True)
         thread.start()
         place = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        query = f"?{urlencode({'token': token})}" if token else ""
         try:
-            yield control, f"http://{place}/" + f"?{urlencode({'token': token})}" * bool(token)
+            yield control, f"http://{place}/{query}"
         finally:
             server.should_exit = True
             thread.join(5)

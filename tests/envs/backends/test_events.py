@@ -8,6 +8,8 @@ from hewer.core.action import NOOP, Action
 from hewer.core.percept import Percept
 from tests.envs.backends.waiting import until
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # Node's packages are installed on first use
+
 AHEAD, NEARER = (8, 6, 10), (8, 6, 9)
 COW = ["cow", 70, [8.5, 5.5, 10.5]]
 

@@ -21,6 +21,8 @@ from tests.envs.backends.waiting import eventually, until
 from tests.squid import GROUND, Squid, box, harvest
 from tests.stage import Listed
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # Node's packages are installed on first use
+
 
 def joined(squid, x, obs="state", **start):
     env = gym.make("hewer/Sandbox-v0", obs=obs, backend=squid.backend())

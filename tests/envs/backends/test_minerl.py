@@ -21,6 +21,8 @@ from hewer.eval.runner import run_episode
 from hewer.wrappers import StateObservation
 from tests.envs.backends.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def gone(pids):
     def running():

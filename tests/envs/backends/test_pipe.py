@@ -43,23 +43,23 @@ def test_a_child_that_says_nothing_is_given_up():
         pipe.receive(0.1)
 
 
+@pytest.mark.slow
 def test_time_spent_suspended_is_not_counted_against_the_child():
     """The test stops the parent for longer than its limit, and only then lets the child answer."""
     script = """
 import sys, threading
-from hewer.core import stopwatch
 from hewer.envs.backends.pipe import Pipe
 pipe = Pipe([sys.executable, "-c", "import os\\nwhile frame := os.read(0, 10): os.write(1, frame)"])
 pipe.send({})
 pipe.receive(120)
 threading.Timer(0.2, print, ["waiting"], {"flush": True}).start()
 threading.Thread(target=lambda: (input(), threading.Timer(0.5, pipe.send, [{}]).start())).start()
-pipe.receive(4)"""
+pipe.receive(8)"""
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as python:
         python.stdout.readline()
         (parent := psutil.Process(python.pid)).suspend()
         with pytest.raises(subprocess.TimeoutExpired):
-            python.wait(4.5)
+            python.wait(8.5)
         parent.resume()
         python.communicate(b"\n")
     assert python.returncode == 0

@@ -13,6 +13,8 @@ from hewer.core.percept import Percept
 from tests.envs.backends.scripted import FOLDER
 from tests.envs.backends.waiting import eventually, until
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # Node's packages are installed on first use
+
 AHEAD = (8, 6, 10)
 
 
@@ -77,7 +79,7 @@ def microsoft(scripted, tmp_path, monkeypatch):
     scripted.ask("set", {})
     monkeypatch.setenv("SIGN_IN_FOLDER", str(tmp_path))
     monkeypatch.setenv("NODE_OPTIONS", f'--require "{(FOLDER / "microsoft.js").as_posix()}"')
-    backend = scripted.backend(auth="microsoft", username="owner@example.test", timeout=8)
+    backend = scripted.backend(auth="microsoft", username="owner@example.test", timeout=20)
     with gym.make("hewer/Sandbox-v0", obs="state", backend=backend) as env:
         yield env
 
@@ -85,7 +87,7 @@ def microsoft(scripted, tmp_path, monkeypatch):
 def test_a_first_sign_in_shows_its_code_and_outwaits_the_timeout(scripted, microsoft, tmp_path, capsys):
     def sign_in_slowly():
         eventually((tmp_path / "asked").exists)
-        time.sleep(8.5)
+        time.sleep(20.5)  # longer than the timeout, which is the point
         (tmp_path / "answered").touch()
 
     threading.Thread(target=sign_in_slowly).start()

@@ -11,6 +11,8 @@ from hewer.core.rules import ITEM
 from hewer.policies.furnace import tend
 from tests.envs.backends.waiting import until
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # Node's packages are installed on first use
+
 STATIONS = {"chest": [8, 5, 10], "furnace": [10, 5, 8], "crafting_table": [6, 5, 8]}
 DIRT = ["dirt", 64]
 

@@ -15,8 +15,9 @@ import tempfile
 from typing import Any, BinaryIO
 
 SIZE = (640, 360)
-TALLIES = ("mine_block", "use_item", "kill_entity")
-VOXELS, MOBS = [-16, 17, -8, 9, -16, 17], [-32, 33, -32, 33, -32, 33]
+STATISTICS = ("mine_block", "use_item", "kill_entity")
+VOXELS = [-16, 17, -8, 9, -16, 17]
+MOBS = [-32, 33, -32, 33, -32, 33]
 
 
 def flavour() -> str | None:
@@ -54,19 +55,19 @@ def _counts(table: Any) -> dict[str, int]:
     return {name: int(count) for name, count in table.items() if count and name != "air"}
 
 
-def _tallies(obs: Any) -> dict[str, dict[str, int]]:
+def _statistics(obs: Any) -> dict[str, dict[str, int]]:
     """The game's running statistics, by block, item or mob."""
-    return {name: _counts(obs[name]) for name in TALLIES}
+    return {name: _counts(obs[name]) for name in STATISTICS}
 
 
-class Stock:
+class MineRL10:
     """MineRL 1.0. Its specs make their handlers again at each reset, so the start can change between episodes."""
 
     def __init__(self, start: dict[str, Any]) -> None:
         self.start = start
         self.env = self.spec(importlib.import_module("minerl.herobraine.hero.handlers")).make()
 
-    def starting(self, handlers: Any) -> list[Any]:
+    def start_handlers(self, handlers: Any) -> list[Any]:
         start = self.start
         found = [handlers.SimpleInventoryAgentStart(start["inventory"])] if start["inventory"] else []
         return found + ([handlers.AgentStartPlacement(*start["pos"], *start["look"])] if start["pos"] else [])
@@ -80,7 +81,7 @@ class Stock:
             def create_agent_start(self) -> list[Any]:
                 forest = [handlers.PreferredSpawnBiome("forest")] if game.start["wooded"] else []
                 # Without DoneOnDeath, the game can respawn a dead player before any step has seen it dead.
-                return super().create_agent_start() + game.starting(handlers) + forest + [handlers.DoneOnDeath()]
+                return super().create_agent_start() + game.start_handlers(handlers) + forest + [handlers.DoneOnDeath()]
 
         return Spec(resolution=list(SIZE), fov_range=[70, 70], gamma_range=[2, 2], guiscale_range=[1, 1])
 
@@ -109,36 +110,38 @@ class Stock:
         return {**report, "done": bool(done)}, frame
 
     def report(self, obs: Any, info: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-        place, life = obs["location_stats"], obs["life_stats"]
+        place = obs["location_stats"]
+        life = obs["life_stats"]
         return {
             "pos": [float(place[axis]) for axis in ("xpos", "ypos", "zpos")],
             "look": [float(place["yaw"]), float(place["pitch"])],
             "vitals": [float(life["life"]) * bool(life["is_alive"]), int(life["food"]), int(life["air"])],
             "menu": bool(info.get("isGuiOpen", False)),
             "counts": _counts(obs["inventory"]),
-            **_tallies(obs),
+            **_statistics(obs),
         }, obs["pov"]
 
 
-class Old(Stock):
+class MineRL04(MineRL10):
     """MineRL 0.4: ObtainDiamond's actions, with every item, the place and the vitals, and no ending but death."""
 
     def spec(self, handlers: Any) -> Any:
         from minerl.herobraine.env_specs.obtain_specs import ObtainDiamond
         from minerl.herobraine.env_specs.treechop_specs import TREECHOP_WORLD_GENERATOR_OPTIONS
 
-        game, inventory = self, handlers.FlatInventoryObservation
+        game = self
+        inventory = handlers.FlatInventoryObservation
 
         class Spec(ObtainDiamond):
             def create_observables(self) -> list[Any]:
                 # Its own inventory holds 18 items, and no diamond.
                 kept = [one for one in super().create_observables() if not isinstance(one, inventory)]
                 more = [handlers.ObservationFromCurrentLocation(), handlers.ObservationFromLifeStats()]
-                more += [handlers.ObserveFromFullStats(name) for name in TALLIES]
+                more += [handlers.ObserveFromFullStats(name) for name in STATISTICS]
                 return [*kept, inventory(game.start["old_items"]), *more]
 
             def create_agent_start(self) -> list[Any]:
-                return game.starting(handlers)
+                return game.start_handlers(handlers)
 
             def create_agent_handlers(self) -> list[Any]:
                 return []
@@ -157,14 +160,15 @@ class Old(Stock):
         return Spec(dense=False, resolution=SIZE)
 
 
-class Studio(Stock):
+class MineStudio(MineRL10):
     """MineStudio, which takes its start when it is made."""
 
     def __init__(self, start: dict[str, Any]) -> None:
         from minestudio.simulator import MinecraftSim
         from minestudio.simulator.minerl.herobraine.hero.handlers import DoneOnDeath
 
-        self.start, biome = start, "forest" if start["wooded"] else None
+        self.start = start
+        biome = "forest" if start["wooded"] else None
         inventory = dict(enumerate(start["inventory"]))
         try:
             self.sim = MinecraftSim(
@@ -185,19 +189,21 @@ class Studio(Stock):
         action = self.action(wanted)
         for query, box in (("voxels", VOXELS), ("mobs", MOBS)):
             action.pop(query, None)
-            action.update({query: box} if self.start["blocks"] else {})
+            if self.start["blocks"]:
+                action[query] = box
         _, _, done, _, info = self.sim.step(action)
         return info, done, info
 
     def report(self, obs: Any, info: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-        place, slots = info["player_pos"], info["inventory"]
+        place = info["player_pos"]
+        slots = info["inventory"]
         report = {
             "pos": [float(place[axis]) for axis in "xyz"],
             "look": [float(place["yaw"]), float(place["pitch"])],
             "vitals": [float(info["health"]), int(info["food_level"]), 300],
             "menu": bool(info["is_gui_open"]),
             "slots": [[str(slots[n]["type"]), int(slots[n]["quantity"])] if n in slots else None for n in range(36)],
-            **_tallies(info),
+            **_statistics(info),
         }
         if self.start["blocks"]:
             report["voxels"] = [[str(one["type"]), *(int(one[axis]) for axis in "xyz")] for one in info["voxels"]]
@@ -214,16 +220,20 @@ def answer(out: BinaryIO, message: dict[str, Any], frame: Any = None) -> None:
 
 def main() -> None:
     # The game prints as it likes and may ask questions, so the pipe is moved out of its way.
-    source, out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    source = os.fdopen(os.dup(0), "rb")
+    out = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    kind, game = flavour(), None
+    kind = flavour()
+    game = None
     answer(out, {"flavour": kind, "python": sys.version.split()[0], "lacking": lacking(kind)})
     for lengths in iter(lambda: source.read(8), b""):
         request = json.loads(source.read(sum(struct.unpack("<II", lengths))))
         try:
             if "start" in request:
-                game = game or {"1.0": Stock, "0.4": Old, "minestudio": Studio}[kind or ""](request["start"])
+                game = game or {"1.0": MineRL10, "0.4": MineRL04, "minestudio": MineStudio}[kind or ""](
+                    request["start"]
+                )
                 game.start = request["start"]
                 answer(out, *game.reset(request["seed"]))
             elif game:
