@@ -93,9 +93,9 @@ class Stage(Section):
                 if isinstance(name, str) and name.strip("./\\~ ") and os.path.isdir(os.path.expanduser(name)):
                     yield from files_under(name, (*WEIGHTS, *_DATA))
 
-    def user_code(self) -> Iterable[type | str]:
-        """The classes and modules whose code decides the result, if they are not Hewer's own."""
-        return [type(self), *self.imports]
+    def code_classes(self) -> list[type]:
+        """The classes whose code decides the result. Those that are not Hewer's own enter the fingerprint."""
+        return [type(self)]
 
     def has_begun(self, out: Path) -> bool:
         """Whether a folder holds work that training with other settings would spoil."""
@@ -165,7 +165,7 @@ def load_training(source: str, sets: Iterable[str] = ()) -> tuple[str, Stage]:
 
 def _fingerprint(stage: Stage, out: Path) -> Fingerprint:
     """Hewer's own behaviour is left out: weights that were learned stay what they are, and may be trained on."""
-    modules = modules_of(stage.user_code())
+    modules = modules_of(stage.code_classes(), stage.imports)
     parts = {
         "config": stage.model_dump(mode="json", exclude={"workers"} if isinstance(stage, CheckpointedStage) else None),
         "code": {name: file_digest(path) for name, path in modules.items()},

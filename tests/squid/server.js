@@ -136,6 +136,9 @@ const requests = {
   summon ([name, pos]) {
     serv.spawnMob(serv.registry.entitiesByName[name].id, serv.overworld, new Vec3(...pos)).gravity = null
   },
+  teleport ([name, pos]) {
+    serv.getPlayer(name).teleport(new Vec3(...pos))
+  },
   kick (name) {
     serv.getPlayer(name)?.kick('Out you go')
   },

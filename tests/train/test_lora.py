@@ -13,7 +13,7 @@ from hewer.eval.runner import Result
 from hewer.llm import weights
 from hewer.llm.embedded import EmbeddedModel
 from hewer.llm.model import Phrase, Request
-from hewer.planners.llm.phrases import INSTRUCTION
+from hewer.planners.llm.adapter_prompt import FIRST_PROMPT
 from hewer.train import goals
 from hewer.train.llm.decision_dataset import balanced, read_examples
 from hewer.train.stages import load_training, run_training
@@ -65,6 +65,8 @@ def test_only_successes_are_kept_and_each_says_whose_it_was(tmp_path):
     assert sorted(balanced(found * 3, 10, 0)) == found
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_packing_changes_no_loss(tiny):
     import torch
 
@@ -83,6 +85,8 @@ class Killed(Exception):
     pass
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_it_learns_and_resumes_exactly(tiny, tmp_path, monkeypatch):
     rows = [decision(f"Goal: {n} {item}", item) for n in range(8) for item in ("dirt", "sand")]
     run = write_run(tmp_path / "run", (True, rows))
@@ -91,7 +95,7 @@ def test_it_learns_and_resumes_exactly(tiny, tmp_path, monkeypatch):
     assert run_training(stage, settings, tmp_path / "whole")["decisions_by"] == {"rules": 16}
     model = EmbeddedModel(tiny, adapter=tmp_path / "whole")
     for item in ("dirt", "sand"):
-        messages = [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": f"Goal: 3 {item}"}]
+        messages = [{"role": "system", "content": FIRST_PROMPT.system}, {"role": "user", "content": f"Goal: 3 {item}"}]
         phrases = [Phrase(f"collect {name}", ((1, 5),)) for name in ("log", "dirt", "sand")]
         assert model.ask(Request(messages, None, phrases)).text == f"collect {item} 1"
 
@@ -109,6 +113,8 @@ def test_it_learns_and_resumes_exactly(tiny, tmp_path, monkeypatch):
         assert (tmp_path / "parts" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_lessons_come_from_the_rule_planner_on_training_seeds(tiny, tmp_path):
     run_training(*load_training("lora", ["lessons=4", "workers=1", f"model={tiny}"]), tmp_path)
     examples = [json.loads(line) for line in (tmp_path / "examples.jsonl").read_text().splitlines()]

@@ -14,6 +14,7 @@ from hewer.core import action as keys
 from hewer.core.errors import HewerError
 from hewer.policies.visual import Shape, SmallPolicy, load_policy
 from hewer.policies.visual.idm import InverseModel
+from hewer.testing.stages import check_stage
 from hewer.train.data.dataset import Dataset
 from hewer.train.data.minari import write_lossless
 from hewer.train.data.pseudo_labels import infer
@@ -263,3 +264,8 @@ def test_bad_input_gets_one_line(arguments, message, tmp_path, capsys):
     assert hewer("train", *arguments, "--out", tmp_path) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_built_in_stage_passes_the_checker(demos):
+    data = [str(path) for path in sorted(demos.glob("replays/*"))[:2]]
+    assert check_stage({"kind": "idm", "data": data, "rounds": 2, "steps": 2, "batch": 16, "width": 8}) is None

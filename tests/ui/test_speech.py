@@ -19,6 +19,8 @@ def test_a_bot_keeps_its_place_but_only_its_latest_thought_and_stale_ones_go():
     assert turns.take(STALE + 1) == ("a", ("three", VOICE, 1)) and turns.take(STALE + 1) is None
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_each_bot_is_spoken_in_its_own_voice_one_after_the_other():
     lines, deadline = {"a": ("I need wood.", VOICE, 0.8), "b": ("So do I.", VOICE, 1.2)}, time.monotonic() + 120
     with closing(Speaker(lambda: lines)) as speaker:

@@ -15,7 +15,7 @@ from hewer.core import blocks, items
 from hewer.core.action import BUTTONS, VERBS, Action
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.percept import Percept, flat_distance
-from hewer.core.rules import DAY, ITEM, ITEMS
+from hewer.core.rules import DAY, HEIGHT, ITEM, ITEMS
 from hewer.core.settings import between, checked, one_of
 from hewer.envs.backends import game_names
 from hewer.envs.backends.base import Backend, Ended
@@ -48,6 +48,13 @@ _FULL = 20
 def _shown_id(real: int) -> int:
     """A server's ids grow without end, and an observation holds them as single floats."""
     return real % _IDS + 2
+
+
+def _out_of_sight(y: float, on_ground: bool) -> str | None:
+    """A server's world is taller than the mirror. An agent that stands outside the mirror would be shown only air."""
+    if on_ground and not 0 < y <= HEIGHT:
+        return f"the player stands at height {y:.0f}, and Hewer sees only the blocks from 0 to {HEIGHT - 1}"
+    return None
 
 
 def _number_as_text(value: Any) -> Any:
@@ -254,7 +261,7 @@ class Mineflayer(Backend):
             raise Ended(f"connection lost: {cause}") from None
         if "ended" in frame:
             raise Ended(" ".join(frame["ended"].split())[:200])
-        self.fault = frame["fault"]
+        self.fault = frame["fault"] or _out_of_sight(frame["pos"][1], on_ground=frame["flags"][0])
         self._late_ticks = self._late_ticks + frame["late"]
         self._ticks = self._ticks + frame["ticks"]
         self._copy_blocks(frame, raw)

@@ -135,7 +135,7 @@ class MineRL(Backend):
         if self.flavour is None:
             advice = "or name another with the backend's python setting or HEWER_MINERL_PYTHON"
             raise HewerError(f"{self.python} has neither MineRL nor MineStudio; {INSTALL}, {advice}")
-        refusal = f"{type(task).__name__} cannot be judged on {title}, which does not say"
+        refusal = f"{task.name} cannot be judged on {title}, which does not say"
         if isinstance(task, Navigate):
             raise HewerError(f"{refusal} where there is ground to go to")
         if old and isinstance(task, Harvest):

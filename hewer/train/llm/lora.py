@@ -17,7 +17,7 @@ from hewer.config.sections import Count
 from hewer.core.errors import HewerError
 from hewer.eval.episodes import Progress
 from hewer.llm import weights
-from hewer.planners.llm.phrases import INSTRUCTION
+from hewer.planners.llm.adapter_prompt import FIRST_PROMPT
 from hewer.policies.mediated.prompts import BRIEF
 from hewer.runtime.device import best_device
 from hewer.storage import files
@@ -128,7 +128,7 @@ def _instruction(kind: str) -> str:
         from hewer.lifelong import prompts
 
         return prompts.BRIEF
-    return BRIEF if kind == "bursts" else INSTRUCTION
+    return BRIEF if kind == "bursts" else FIRST_PROMPT.system
 
 
 class _Tuner:
@@ -215,3 +215,5 @@ class _Tuner:
             partial.write_bytes(save({name: value.half() for name, value in state.items()}))
         for name, content in ((weights.ADAPTER_FILES[0], config), (weights.CARD, card)):
             files.write_text(folder / name, json.dumps(content, indent=2) + "\n")
+        if self.settings.lesson_kind in _PLANNER_KINDS:
+            FIRST_PROMPT.write(folder)

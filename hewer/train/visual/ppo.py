@@ -56,9 +56,9 @@ class PPOStage(CheckpointedStage):
         if self.start_from:
             yield from files_under(self.start_from, (".safetensors",))
 
-    def user_code(self) -> list[type | str]:
+    def code_classes(self) -> list[type]:
         with self.env.make() as env:
-            return [*super().user_code(), type(base_of(env).episode.task)]
+            return [*super().code_classes(), type(base_of(env).episode.task)]
 
     def _shared_arguments(self) -> dict[str, Any]:
         return {
@@ -68,7 +68,8 @@ class PPOStage(CheckpointedStage):
             "learning_rate": self.learning_rate,
             "gamma": self.gamma,
             "seed": self.seed,
-            "device": best_device(),
+            # Some observations are float64, which Apple's MPS does not have.
+            "device": "cpu" if best_device().type == "mps" else best_device(),
         }
 
     def _fine_tuning_model(self, network: SmallPolicy) -> PPO:

@@ -150,6 +150,14 @@ def test_a_world_that_ran_on_through_an_outage_is_a_fault_of_the_setup(squid):
         assert "ran on for" in info["setup_fault"] and not truncated and "setup_fault" not in env.step(NOOP)[4]
 
 
+def test_ground_that_hewer_cannot_see_is_a_fault_of_the_setup(squid):
+    squid.ask("build", [box((-401, 139, 59), (-399, 139, 61), "stone")])
+    with joined(squid, -400) as env:
+        assert "setup_fault" not in env.step(NOOP)[4]
+        squid.ask("teleport", [env.name, [-399.5, 141, 60.5]])
+        assert "height 140" in until(env, NOOP, lambda step: "setup_fault" in step[4])[4]["setup_fault"]
+
+
 def test_a_kick_stops_an_evaluation_and_is_not_the_agents_failure(squid):
     with gym.make("hewer/Treechop-v0", obs="state", backend=squid.backend(username="Kicked")) as env:
         agent = hewer.make_agent(env.observation_space, env.action_space)

@@ -75,13 +75,13 @@ class Inventory {
   }
 
   // The player's 36 slots, hotbar first. While a window is open, only that window is kept up to date.
-  pockets () {
+  carried () {
     const slots = this.windows.slots(this.windows.mine)
     return [...slots.slice(27), ...slots.slice(0, 27)]
   }
 
   get inHand () {
-    return this.pockets()[this.bot.quickBarSlot]
+    return this.carried()[this.bot.quickBarSlot]
   }
 
   async craft (item) {
@@ -90,7 +90,7 @@ class Inventory {
 
   async equip (item) {
     const bot = this.bot
-    const slot = this.pockets().findIndex(held => held?.type === item.id)
+    const slot = this.carried().findIndex(held => held?.type === item.id)
     const worn = WORN[item.name.split('_').pop()]
     if (slot < 0 || (!worn && this.inHand?.type === item.id)) return
     if (slot < 9 && !worn) return bot.setQuickBarSlot(slot)
@@ -99,7 +99,7 @@ class Inventory {
   }
 
   async discard (item, most) {
-    const thrown = Math.min(count(this.pockets(), item.id), most)
+    const thrown = Math.min(count(this.carried(), item.id), most)
     if (thrown) await this.bot.toss(item.id, null, thrown)
   }
 
@@ -110,7 +110,7 @@ class Inventory {
   }
 
   async put (kind, item, most, slots = null) {
-    if (!count(this.pockets(), item.id) || !await this.open(kind)) return
+    if (!count(this.carried(), item.id) || !await this.open(kind)) return
     await this.windows.move(item, most, this.windows.mine, slots ?? this.windows.theirs)
   }
 
@@ -140,7 +140,7 @@ class Inventory {
   report () {
     const { windows, box } = this
     const own = this.bot.inventory.slots
-    const slots = [...this.pockets(), own[5], own[6], own[7], own[8], own[45]].map(slotOf)
+    const slots = [...this.carried(), own[5], own[6], own[7], own[8], own[45]].map(slotOf)
     if (!box) return { slots, container: null }
     const [burn, cooked] = [BURN, COOKED].map(number => Math.max(windows.numbers[number] ?? 0, 0))
     return { slots, container: [box.kind, windows.slots(windows.theirs).map(slotOf), Math.min(burn, 20000), Math.min(cooked, 200)] }

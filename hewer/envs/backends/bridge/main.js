@@ -128,11 +128,11 @@ class Bridge {
 
   answer () {
     const { raw, ...land } = this.land.news(this.settling ? Infinity : 2)
-    const deeds = this.hands.news()
-    for (const event of [deeds.removed, deeds.placed]) if (event) this.land.name(event[3], land.palette)
+    const events = this.hands.news()
+    for (const event of [events.removed, events.placed]) if (event) this.land.name(event[3], land.palette)
     const frame = { ...land, ...playerOf(this.bot), ...this.inventory.report(), entities: entitiesOf(this.bot) }
     if (this.death) frame.vitals[0] = 0
-    send({ ...frame, ...deeds, death: this.death, fault: this.fault, ticks: this.ticks, late: this.late }, raw)
+    send({ ...frame, ...events, death: this.death, fault: this.fault, ticks: this.ticks, late: this.late }, raw)
     this.ticks = this.late = 0
     this.fault = null
     this.asked = false
