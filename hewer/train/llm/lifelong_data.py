@@ -8,7 +8,7 @@ from dataclasses import replace
 from hewer.core.rules import ANIMALS, members
 from hewer.lifelong import facts, prompts
 from hewer.lifelong.facts import Fact, Need
-from hewer.lifelong.mind import Assignment, Feedback, Prospects, Situation, Task
+from hewer.lifelong.mind import Feedback, LearningTask, PlayerState, ProgramRequest, Prospects
 from hewer.lifelong.rules import RuleMind, advice, program_for
 from hewer.programs.library import Skill
 from hewer.train.llm.decision_dataset import Example
@@ -76,9 +76,9 @@ def _fact(rng: random.Random) -> Fact:
     return fact
 
 
-def _task(item: str, rng: random.Random) -> Task:
+def _task(item: str, rng: random.Random) -> LearningTask:
     n = rng.choice((1, 1, 1, 2, 3, 4, 5, 8, 9, 12))
-    return Task(f"get {item}" if n == 1 and rng.random() < 0.7 else f"get {n} {item}", {item: n})
+    return LearningTask(f"get {item}" if n == 1 and rng.random() < 0.7 else f"get {n} {item}", {item: n})
 
 
 def _writing(rng: random.Random) -> tuple[str, str]:
@@ -88,7 +88,7 @@ def _writing(rng: random.Random) -> tuple[str, str]:
     skills = [Skill(f"get_{item}", 1, "", "", item, "", "", None, None, 0, 0) for item in rng.sample(known, len(known))]
     error = rng.choice(_ERRORS).format(item=fact.item)
     last = Feedback("", error, critique=advice(error)) if rng.random() < 0.2 else None
-    assignment = Assignment(_task(fact.item, rng), Situation(), [fact], skills, last)
+    assignment = ProgramRequest(_task(fact.item, rng), PlayerState(), [fact], skills, last)
     return prompts.writing(assignment, False), program_for(fact, {item: f"get_{item}" for item in known}).rstrip()
 
 
@@ -108,7 +108,7 @@ def _judging(rng: random.Random) -> tuple[str, str]:
     held[rng.choice(members(item)[:3])] = n + rng.choice((0, 0, 1, 3)) if done else rng.choice((0, rng.randrange(n)))
     held = {name: count for name, count in held.items() if count}
     error = rng.choice(_ERRORS).format(item=item) if rng.random() < (0.15 if done else 0.7) else ""
-    now = Situation(inventory=held)
+    now = PlayerState(inventory=held)
     feedback = Feedback("", error, gained=held)
     verdict = RuleMind().judge(task, now, feedback)
     return prompts.judging(task, now, feedback, False), "yes" if verdict.success else f"no: {verdict.critique}"
@@ -123,7 +123,7 @@ def _proposals(rng: random.Random) -> Iterator[tuple[str, str]]:
         seen = ["stone", *(name for name in (*_BIOMES[biome], *_ANYWHERE) if rng.random() < 0.6)]
         lists = (facts.recipes_open(held), facts.finds(seen, held), facts.ITEMS)
         recipes, finds, fresh = ([i for i in some if i not in held and not _NAMES_ONE.search(i)] for some in lists)
-        prospects = Prospects(Situation(biome), held, [""] * turn, [], recipes, finds, fresh)
+        prospects = Prospects(PlayerState(biome), held, [""] * turn, [], recipes, finds, fresh)
         told = replace(prospects, recipes=prompts.shown(recipes, turn), finds=prompts.shown(finds, turn))
         listed = [*told.recipes, *told.finds]
         answer = RuleMind().propose(replace(told, open_items=listed or fresh), None)

@@ -45,15 +45,23 @@ class LoraStage(CheckpointedStage):
     lesson_kind: Literal["exact", "generous", "varied", "bursts", "explorer"] = "exact"
     """`bursts` makes an adapter for the model-mediated controller and `explorer` for the lifelong learner."""
     workers: Count = Field(default=2, ge=1, le=256)
+    """How many processes play the lessons."""
     model: str = weights.DEFAULT_MODEL
+    """The base model: a Hugging Face id, or a folder."""
     start_from: str | None = None
     """An adapter's folder, or `shipped`, to go on from."""
     examples: Count = Field(default=6000, ge=1)
+    """The most decisions to learn from."""
     epochs: Count = Field(default=1, ge=1, le=1000)
+    """Passes over them."""
     batch: Count = Field(default=10, ge=1, le=256)
+    """Decisions in a gradient step."""
     rank: Count = Field(default=8, ge=1, le=256)
+    """The rank of the adapter's matrices."""
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    """The learning rate at its peak."""
     seed: Count = Field(default=0, ge=0, le=2**32)
+    """The seed of the first weights and of every random choice."""
     bfloat16: bool = False
     """Twice as fast on a processor that has it, and far slower on one that has not."""
 

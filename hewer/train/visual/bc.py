@@ -31,6 +31,7 @@ class BCStage(ImitationStage):
     name = "bc"
 
     data: list[str] = Field(default_factory=list)
+    """The folders or files of play to learn from."""
     labels: str | None = None
     """An inverse dynamics model, whose guesses from the frames then replace the dataset's own actions."""
     option: dict[str, Any] = Field(default={"option": "collect", "item": "log"})

@@ -35,12 +35,13 @@ class DaggerStage(ImitationStage):
     name = "dagger"
 
     ticks: Count = Field(default=9_000, ge=1, le=10**8)
-    """Played in a round, over all the worlds."""
+    """Ticks played in a round, over all the worlds."""
     worlds: Count = Field(default=12, ge=1, le=1024)
-    """Played at once."""
+    """How many worlds are played at once."""
     drills: dict[str, float] = Field(default={"chop": 7, "travel": 3, "workshop": 2.5, "dig": 3, "fight": 2.5})
+    """How often each drill is played, by weight: chop, travel, workshop, dig, fight and spare."""
     teacher_share: float = Field(default=1.0, ge=0, le=1)
-    """Of the first round's ticks."""
+    """The share of the first round's ticks that the teacher plays."""
     teacher_fading: float = Field(default=0.7, ge=0, le=1)
     """The share is multiplied by this each round. With 1, this stage is plain cloning."""
 

@@ -39,14 +39,21 @@ class IDMStage(CheckpointedStage):
     name = "idm"
 
     data: list[str] = Field(default_factory=list)
+    """The folders or files of play to learn from."""
     held_out: float = Field(default=0.15, gt=0, lt=1)
     """The share of the episodes, from the last, that is kept for measuring."""
     width: Count = Field(default=192, ge=8, le=4096)
+    """The width of the network."""
     rounds: Count = Field(default=10, ge=1, le=100_000)
+    """How many rounds to train for. Each ends with an evaluation and a checkpoint."""
     steps: Count = Field(default=300, ge=1, le=10**7)
+    """Gradient steps in a round."""
     batch: Count = Field(default=128, ge=_TICKS, le=2**16)
+    """Frames in a gradient step."""
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    """The learning rate at its peak."""
     seed: Count = Field(default=0, ge=0, le=2**31)
+    """The seed of the first weights and of every random choice."""
 
     def input_files(self) -> Iterator[Path]:
         return dataset_files(self.data)

@@ -34,29 +34,42 @@ class Network(Section):
     """A config's way to write a `Shape`."""
 
     obs: str = Shape.obs
+    """What the policy sees: `pixels` or `visible`."""
     size: Count = Shape.size
+    """The side of a frame, a multiple of 16."""
     channels: Count = Shape.channels
+    """The width of the convolutions."""
     width: Count = Shape.width
+    """The width of all that follows them."""
     depth: Count = Shape.depth
+    """The number of attention blocks."""
     window: Count = Shape.window
+    """How many frames each attention block looks over."""
     hud: bool = Shape.hud
+    """Whether it reads the HUD. Set it to false to learn from video that has none."""
 
 
 class ImitationStage(CheckpointedStage):
     """The settings that cloning and DAgger share."""
 
     network: Network = Network()
+    """The shape of a new policy."""
     start_from: str | None = None
     """A policy to go on from, in place of a new `network`: a file, a training folder, or `shipped`."""
     rounds: Count = Field(default=10, ge=1, le=100_000)
+    """How many rounds to train for. Each ends with an evaluation and a checkpoint."""
     steps: Count = Field(default=200, ge=1, le=10**7)
     """Gradient steps in a round. Each round ends with an evaluation and a checkpoint."""
     batch: Count = Field(default=128, ge=1, le=2**16)
-    """In frames."""
+    """Frames in a gradient step."""
     learning_rate: float = Field(default=1.5e-3, gt=0, le=1)
+    """The learning rate at its peak."""
     check_worlds: Count = Field(default=8, ge=0, le=1000)
+    """How many worlds the policy plays in the evaluation that ends a round."""
     check_ticks: Count = Field(default=400, ge=1, le=100_000)
+    """How many ticks it plays in each of them."""
     seed: Count = Field(default=0, ge=0, le=2**31)
+    """The seed of the first weights and of every random choice."""
 
     def input_files(self) -> Iterator[Path]:
         if self.start_from:

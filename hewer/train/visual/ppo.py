@@ -33,24 +33,35 @@ class PPOStage(CheckpointedStage):
     name = "ppo"
 
     env: EnvConfig
+    """The env to learn in."""
     start_from: str | None = None
     """A cloned policy: a file, a training folder, or `shipped`. Without one, this is plain PPO."""
     kl: float = Field(default=0.2, ge=0, le=1000)
+    """The weight of the KL term, which holds the policy near the cloned one."""
     kl_fading: float = Field(default=0.98, gt=0, le=1)
     """The KL term's weight is multiplied by this each round."""
     rounds: Count = Field(default=10, ge=1, le=100_000)
+    """How many rounds to train for. Each ends with an evaluation and a checkpoint."""
     ticks: Count = Field(default=512, ge=2, le=100_000)
-    """In each world between updates."""
+    """Ticks in each world between updates."""
     updates: Count = Field(default=2, ge=1, le=10_000)
-    """In a round. Each round begins new episodes, which is what lets it resume exactly."""
+    """Updates in a round. Each round begins new episodes, which is what lets it resume exactly."""
     worlds: Count = Field(default=8, ge=1, le=1024)
+    """How many worlds are played at once."""
     batch: Count = Field(default=512, ge=2, le=2**16)
+    """Ticks in a gradient step."""
     epochs: Count = Field(default=2, ge=1, le=100)
+    """Passes over the ticks of each update."""
     learning_rate: float = Field(default=1e-4, gt=0, le=1)
+    """The learning rate."""
     gamma: float = Field(default=0.99, gt=0, le=1)
+    """The discount for each tick."""
     check_worlds: Count = Field(default=8, ge=0, le=1000)
+    """How many worlds the policy plays in the evaluation that ends a round."""
     check_ticks: Count = Field(default=400, ge=1, le=100_000)
+    """How many ticks it plays in each of them."""
     seed: Count = Field(default=0, ge=0, le=2**31)
+    """The seed of the first weights and of every random choice."""
 
     def input_files(self) -> Iterator[Path]:
         if self.start_from:
