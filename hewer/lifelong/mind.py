@@ -130,7 +130,6 @@ class Mind(Part):
         """Go on counting from the metrics that were saved with the run."""
 
 
-Task, Assignment, Situation = LearningTask, ProgramRequest, PlayerState  # until hewer.train.llm.lifelong_data has moved
 MINDS: Registry[Mind] = Registry("mind", "hewer.lifelong.mind:Mind")
 MINDS.register("hewer.lifelong.llm_mind:ModelMind", name="llm")
 MINDS.register("hewer.lifelong.rules:RuleMind", name="rules")
