@@ -65,7 +65,8 @@ def dig(body: Body, cell: Cell) -> Routine[None]:
     """Walk up to a block, and break it with the best tool held. It does not go after the drop.
 
     Raises:
-        Stuck: If the block is out of reach, is protected, holds back water or lava, or was placed by someone else.
+        Stuck: If the block is out of reach, is protected, holds back water or lava, or was placed by someone else;
+            or if the player stands on it, and has not seen a floor below.
     """
     yield from approach(body, cell)
     yield from hands.dig(body, cell)
