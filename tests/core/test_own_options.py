@@ -21,9 +21,13 @@ from hewer.planners.llm import prompts
 from hewer.planners.llm.adapter_prompt import FIRST_PROMPT, AdapterPrompt
 from hewer.planners.llm.parser import read_answer
 from hewer.planners.llm.state_text import StateText
+from hewer.planners.program import ProgramPlanner
 from hewer.policies.scripted import toolkit
 from hewer.policies.scripted.controller import ScriptedController
+from hewer.programs.sandbox import Callee, Execution
+from hewer.programs.source import read_program
 from hewer.testing.options import check_option
+from tests.llm.fake_server import FakeServer
 from tests.stage import MODES, Play, at, meadow
 
 EXAMPLE = Path(__file__).parents[2] / "examples/my_option.py"
@@ -96,6 +100,7 @@ def test_the_schema_gives_names_ranges_and_defaults():
     assert OPTIONS["go_to"].schema()["required"] == ["x", "z"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STANDARD_OPTIONS)
 def test_every_built_in_option_passes_the_checker(name):
     check_option(name)
@@ -140,6 +145,22 @@ def test_a_model_can_be_offered_it(light_up):
     assert prompts.instructions(False, "phrase", among).endswith("build blueprint, light up n spacing, done.")
     assert prompts.instructions(False, "phrase", among, FIRST_PROMPT) == FIRST_PROMPT.system
     assert read_answer('{"option": "light_up", "n": 3}', menu) == read_answer("light up 3 8", menu) == light_up(3)
+
+
+@pytest.mark.parametrize(("settings", "chosen"), [({}, False), ({"offer": ["standard", "light_up"]}, True)])
+def test_a_server_is_told_of_it_only_when_it_is_offered(light_up, settings, chosen):
+    with FakeServer('{"option": "light_up", "n": 1}', '{"option": "done"}') as server:
+        play = Play({**server.planner(), **settings}, meadow(), inventory=TORCHES).run()
+    assert ("light_up" in json.dumps(server.requests[0])) is chosen
+    assert (play.truth.inventory == {"torch": 7}) is chosen
+
+
+def test_a_program_can_call_it(light_up):
+    play = Play(ProgramPlanner(upkeep=False), meadow(), inventory=TORCHES)
+    program = Callee(read_program("def main():\n    light_up(2, spacing=9)\n"))
+    play.agent.planner.execution = Execution(program, {}, play.agent.supervisor.mission, {}.get, lambda _: None)
+    assert play.run().succeeded
+    assert play.agent.decisions[0]["option"] == "light_up(2, 9)"
 
 
 def test_the_option_env_can_be_given_it(light_up):

@@ -66,7 +66,7 @@ class Option(Frozen):
                 raise HewerError(f"{cls.__name__}.{name} must be a method, not {member!r:.40}")
 
     def __post_init__(self) -> None:
-        for name, argument in settings_of(type(self)).items():
+        for name, argument in self.arguments().items():
             called = f"{self.name}'s {name}"
             try:
                 object.__setattr__(self, name, argument.check(getattr(self, name), called))
@@ -111,7 +111,7 @@ class Option(Frozen):
 
         By default they follow from the annotations: every name that an argument may be, and each number's range.
         """
-        return _default_offers(cls)
+        return _default_offers(cast(type, cls))
 
     @classmethod
     def env_actions(cls) -> list[Self]:
@@ -127,7 +127,7 @@ class Option(Frozen):
     @classmethod
     def arguments(cls) -> Mapping[str, Setting]:
         """Its arguments by name, in order."""
-        return settings_of(cls)
+        return settings_of(cast(type, cls))
 
     @classmethod
     def from_arguments(cls, given: Mapping[str, Any]) -> Self:
@@ -181,7 +181,7 @@ class Option(Frozen):
         """`phrase_arguments`, with its default worked out."""
         if cls.phrase_arguments is not None:
             return cls.phrase_arguments
-        offers = _default_offers(cls)
+        offers = _default_offers(cast(type, cls))
         return (*offers[0].words, *offers[0].numbers) if offers else tuple(cls.arguments())
 
     def phrase(self, numbers: bool = True) -> str:

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any, ClassVar, dataclass_transform
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class Frozen:
     """A subclass's annotated attributes are its fields. It needs no `@dataclass`, and one does no harm."""
 

@@ -7,7 +7,6 @@ from typing import Any
 from hewer.core.errors import HewerError
 from hewer.core.names import item_meant
 from hewer.core.options import Offer, Option, make_option
-from hewer.llm.formats import MAX_REPLY as MAX_REPLY
 from hewer.llm.formats import answer_in, objects_in
 from hewer.planners.llm.phrases import DONE, UseSkill
 

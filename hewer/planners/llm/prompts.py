@@ -8,7 +8,6 @@ from hewer.core.names import spoken
 from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Offer
 from hewer.core.options.arguments import MAX_AMOUNT
 from hewer.llm.formats import object_schema
-from hewer.llm.formats import png as png
 from hewer.llm.model import Phrase
 from hewer.planners.llm.adapter_prompt import FIRST_PROMPT, AdapterPrompt
 from hewer.planners.llm.phrases import DONE
