@@ -1,10 +1,8 @@
 """The choices that a model has beside options, and how any choice is put in a few words."""
 
 from hewer.core.options import Amount, Offer, Option
-from hewer.planners.llm.adapter_prompt import FIRST_PROMPT
 
 DONE = "done"
-INSTRUCTION = FIRST_PROMPT.system
 _PLACE = ("x", "y", "z", "heading")
 
 
