@@ -4,6 +4,7 @@ use_directory_urls: false  # so that site/index.html works when it is opened as 
 exclude_docs: /tools/
 hooks: [docs/tools/hooks.py]
 watch: [hewer]
+extra_css: [site.css]
 
 nav:
   - Start:
@@ -78,12 +79,13 @@ plugins:
         python:
           options:
             docstring_section_style: list
-            docstring_options: {warnings: false}
+            docstring_options: {warnings: false, returns_multiple_items: false, returns_named_value: false}
             filters: ["!^_"]
             heading_level: 3
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_labels: false
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

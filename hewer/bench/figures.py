@@ -14,12 +14,13 @@ from itertools import islice
 from typing import Any
 
 import gymnasium as gym
-import numba
+import numpy as np
 
 from hewer.bench import gpu_check, peers
 from hewer.bench.workloads import PLACES, SENSORS, Stepper, batch, copying, rates, wander
 from hewer.eval.config import Config
 from hewer.eval.runner import EpisodeRunner
+from hewer.runtime.device import cpu_count
 
 FOREST = "hewer/Treechop-v0"
 MOST_WORLDS = 1024
@@ -30,6 +31,8 @@ _BATCHES = {"pixels": ("pixels 64x64", 32), "state": ("state", 128)}
 
 @dataclass(frozen=True)
 class Figure:
+    """One measurement, with its target if it has one."""
+
     name: str
     value: float
     unit: str
@@ -38,6 +41,7 @@ class Figure:
 
     @property
     def met(self) -> bool | None:
+        """Whether it meets its target, or None if it has none."""
         if self.at_least is not None:
             return bool(self.value >= self.at_least)
         return None if self.at_most is None else bool(self.value <= self.at_most)
@@ -45,11 +49,13 @@ class Figure:
 
 def _single(ticks: int = 300, **settings: Any) -> Stepper:
     """One `gym.make` env, without its resets."""
-    env, actions = gym.make(FOREST, max_ticks=ticks, **settings), wander(ticks)
+    env = gym.make(FOREST, max_ticks=ticks, **settings)
+    actions = wander(ticks)
     env.reset(seed=0)
     while True:
         env.reset()
-        steps, started = 0, time.perf_counter()
+        steps = 0
+        started = time.perf_counter()
         for action in actions:
             steps += 1
             if env.step(action)[2]:
@@ -58,22 +64,34 @@ def _single(ticks: int = 300, **settings: Any) -> Stepper:
 
 
 def _one_core(seconds: float, most: int, craftax: str | None) -> Iterator[Figure]:
-    sizes = {**dict.fromkeys(SENSORS, 8), **dict(_BATCHES.values())}
-    steppers = {f"{one}, {place}": batch(one, min(sizes[one], most), 1, place) for one in SENSORS for place in PLACES}
-    steppers |= {"pixels, 64x64": _single(), "state": _single(obs="state"), "visible, 64x64": _single(obs="visible")}
-    steppers |= {"state, copying alone": copying(min(sizes["state"], most))}
-    speed = rates(steppers | ({"Crafter, 64x64": peers.crafter_steps()} if find_spec("crafter") else {}), seconds)
+    """Each sensor's rate in each place, and how the rates compare with Crafter's and Craftax's."""
+    sizes = dict.fromkeys(SENSORS, 8) | dict(_BATCHES.values())
+    steppers = {}
+    for sensor in SENSORS:
+        for place in PLACES:
+            steppers[f"{sensor}, {place}"] = batch(sensor, min(sizes[sensor], most), 1, place)
+    steppers["pixels, 64x64"] = _single()
+    steppers["state"] = _single(obs="state")
+    steppers["visible, 64x64"] = _single(obs="visible")
+    steppers["state, copying alone"] = copying(min(sizes["state"], most))
+    if find_spec("crafter"):
+        steppers["Crafter, 64x64"] = peers.crafter_steps()
+    speed = rates(steppers, seconds)
     yield from (Figure(name, rate, "steps/s") for name, rate in speed.items())
+
     ours = {
-        mode: statistics.harmonic_mean(speed[f"{one}, {at}"] for at in PLACES) for mode, (one, _) in _BATCHES.items()
+        mode: statistics.harmonic_mean(speed[f"{sensor}, {place}"] for place in PLACES)
+        for mode, (sensor, _) in _BATCHES.items()
     }
-    for mode, target in (("pixels", 12), ("state", 100)) if "Crafter, 64x64" in speed else ():
-        yield Figure(f"{mode} / Crafter", ours[mode] / speed["Crafter, 64x64"], "x", at_least=target)
-    for kind, row in peers.craftax_rates(craftax, seconds, most).items() if craftax else ():
-        yield Figure(f"Craftax-Classic {kind}, batch of {row['batch']}", row["rate"], "steps/s")
-        yield Figure(f"Craftax-Classic {kind}, compiling", row["compile"], "s")
-        mode = "pixels" if kind == "pixels" else "state"
-        yield Figure(f"{mode} / Craftax-Classic", ours[mode] / row["rate"], "x", at_least=2 if mode == kind else None)
+    if "Crafter, 64x64" in speed:
+        for mode, target in (("pixels", 12), ("state", 100)):
+            yield Figure(f"{mode} / Crafter", ours[mode] / speed["Crafter, 64x64"], "x", at_least=target)
+    if craftax:
+        for kind, row in peers.craftax_rates(craftax, seconds, most).items():
+            yield Figure(f"Craftax-Classic {kind}, batch of {row['batch']}", row["rate"], "steps/s")
+            yield Figure(f"Craftax-Classic {kind}, compiling", row["compile"], "s")
+            mode = "pixels" if kind == "pixels" else "state"
+            yield Figure(f"{mode} / Craftax-Classic", ours[mode] / row["rate"], "x", 2 if mode == kind else None)
 
 
 def _mobs(seconds: float) -> Iterator[Figure]:
@@ -83,16 +101,20 @@ def _mobs(seconds: float) -> Iterator[Figure]:
 
 
 def _scaling(seconds: float, most: int) -> Iterator[Figure]:
-    cores = max(numba.config.NUMBA_DEFAULT_NUM_THREADS, 2)  # type: ignore[attr-defined]
+    """How the rate grows with the size of the batch, and with threads."""
+    cores = max(cpu_count(), 2)
     for mode, (sensor, judged) in _BATCHES.items():
         alone = {}
         for worlds in sorted({min(count, most) for count in (1, 10, judged, most)}):
-            counts = sorted({1, min(cores, worlds), *[2] * (worlds == min(judged, most))})
-            speed = rates({str(threads): batch(sensor, worlds, threads) for threads in counts}, seconds)
+            is_judged = worlds == min(judged, most)
+            counts = {1, min(cores, worlds)}
+            if is_judged:
+                counts.add(2)
+            speed = rates({str(threads): batch(sensor, worlds, threads) for threads in sorted(counts)}, seconds)
             for threads, rate in speed.items():
                 told = "one thread" if threads == "1" else f"{threads} threads"
                 yield Figure(f"{mode}, {worlds} worlds, {told}", rate, "steps/s")
-            if worlds == min(judged, most):
+            if is_judged:
                 yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=1.85)
             alone[worlds] = speed["1"]
         yield Figure(f"{mode}, a step's cost in {most} worlds / in 10", alone[min(10, most)] / alone[most], "x")
@@ -103,13 +125,16 @@ def _journey(seconds: float) -> Iterator[Figure]:
 
     def carried(already: int) -> Stepper:
         env: Any = gym.make("hewer/Sandbox-v0", obs="state", mobs=True).unwrapped
-        body, still = env.worlds.data[0]["bodies"][0], 0 * wander(10)[0]
+        body = env.worlds.data[0]["bodies"][0]
+        still = np.zeros_like(wander(10)[0])
         while True:
             env.reset(seed=0)
             for lap in range(already + 4):
                 started = time.perf_counter()
                 for tick in range(500):
-                    body["x"], body["y"], body["vy"] = 140 * (lap - already) + 0.28 * tick, 120, 0
+                    body["x"] = 140 * (lap - already) + 0.28 * tick
+                    body["y"] = 120
+                    body["vy"] = 0
                     env.step(still)
                 if lap >= already:
                     yield 500, time.perf_counter() - started
@@ -127,7 +152,8 @@ def _on_a_gpu(seconds: float, most: int) -> Iterator[Figure]:
 
 
 def _resets(count: int) -> Iterator[Figure]:
-    env, times = gym.make("hewer/Harvest-v0"), []
+    env = gym.make("hewer/Harvest-v0")
+    times = []
     for seed in range(count):
         started = time.perf_counter()
         env.reset(seed=seed)
@@ -158,10 +184,11 @@ def _starts(cold: bool) -> Iterator[Figure]:
             yield Figure("first compile", _start_seconds(HEWER_CACHE=empty), "s", at_most=60)
 
 
-def _agent(trial: EpisodeRunner) -> Iterator[Figure]:
-    config = trial.config
-    results = [trial.run(seed) for seed in config.seed_range]
-    ticks, wall = sum(r.ticks for r in results), sum(r.metrics.get("wall_seconds", 0) for r in results)
+def _agent(runner: EpisodeRunner) -> Iterator[Figure]:
+    config = runner.config
+    results = [runner.run(seed) for seed in config.seed_range]
+    ticks = sum(result.ticks for result in results)
+    wall = sum(result.metrics.get("wall_seconds", 0) for result in results)
     yield Figure(
         f"{config.name}, seeds {config.seeds}: success", 100 * statistics.mean(r.success for r in results), "%"
     )
@@ -179,9 +206,16 @@ def measure(
     craftax: str | None = None,
     gpu: bool = False,
 ) -> list[Figure]:
-    """Each rate is taken over `seconds`. `config` is the agent's task; the other figures do not depend on it.
+    """Measure every figure.
 
-    `worlds` is the largest batch, and `craftax` an interpreter that has it.
+    Args:
+        config: The agent's task. The other figures do not depend on it.
+        seconds: How long each rate is measured for.
+        cold: Whether to time a first compile too.
+        progress: Called with the name of each stage, how many are done, and how many there are.
+        worlds: The largest batch.
+        craftax: An interpreter that has Craftax.
+        gpu: Whether to check and time the GPU's frames too.
     """
     most = worlds or (MOST_WORLDS if seconds >= 1 else 4)
     stages = {"the GPU": _on_a_gpu(seconds, most)} if gpu else {}

@@ -17,13 +17,16 @@ def share_unlike(worlds: int, size: Any, steps: int, skip: int = 1, **options: A
     pair: list[Any] = [
         gym.make_vec("hewer/Sandbox-v0", worlds, size=size, device=device, threads=1) for device in ("cpu", "cuda")
     ]
-    frames, worst = [envs.reset(seed=1_000_000, options=options)[0]["pov"] for envs in pair], 0.0
+    frames = [envs.reset(seed=1_000_000, options=options)[0]["pov"] for envs in pair]
+    worst = 0.0
     for step in range(steps + 1):
         apart = np.abs(frames[0].astype(int) - frames[1].cpu().numpy()).max(axis=3)
         worst = max(worst, float((apart > TOLERANCE).mean()))
+        if step == steps:
+            break
         action = Action(ATTACK, 0.6, 0) if step * skip % 200 >= 100 else Action(FORWARD | JUMP | SPRINT)
         actions = np.stack([CODECS["flat"].encode(action)] * worlds)
-        for n, envs in enumerate(pair if step < steps else ()):
+        for n, envs in enumerate(pair):
             envs.codec.decode(actions, envs.worlds.actions)
             for _ in range(skip - 1):
                 envs.worlds.step()

@@ -18,12 +18,14 @@ def crafter_steps() -> Stepper:
     """Random actions at 64x64. Its resets are not timed, which favours it."""
     import crafter
 
-    env, random = crafter.Env(size=(64, 64), seed=0), np.random.default_rng(0)
+    env = crafter.Env(size=(64, 64), seed=0)
+    random = np.random.default_rng(0)
     while True:
         env.reset()
         done = False
         while not done:
-            action, started = random.integers(env.action_space.n), time.perf_counter()
+            action = random.integers(env.action_space.n)
+            started = time.perf_counter()
             done = env.step(action)[2]
             yield 1, time.perf_counter() - started
 

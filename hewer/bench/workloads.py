@@ -26,7 +26,12 @@ SENSORS: dict[str, dict[str, Any]] = {
 EPISODE = 8000
 """Treechop's time limit."""
 ROUNDS = 5
-_STARTS, _WALKS, _WARM_UP, _NIGHT = 8, 16, 200, 13_500
+_STARTS = 8
+"""How many different seas, or caves, a batch is spread over."""
+_WALKS = 16
+"""How many different sequences of actions a batch plays."""
+_WARM_UP = 200
+_NIGHT = 13_500
 
 Stepper = Iterator[tuple[int, float]]
 """Yields, for ever, a number of steps taken and the seconds they took."""
@@ -47,7 +52,8 @@ def _walks() -> np.ndarray:
 @cache
 def _starts(place: str) -> list[tuple[int, list[float]]]:
     """The first seeds that have deep sea, or a cave, at the origin; and where to stand."""
-    worlds, found = Worlds(), list[tuple[int, list[float]]]()
+    worlds = Worlds()
+    found: list[tuple[int, list[float]]] = []
     worlds.reset(0, 0, Setup(pos=(0, 64, 0)))
     for seed in itertools.count(1_000_000):
         worlds.data["seed"] = seed
@@ -63,6 +69,8 @@ def _starts(place: str) -> list[tuple[int, list[float]]]:
 
 
 class _Placed(HewerVectorEnv):
+    """A batch whose players start in one kind of place."""
+
     place = "forest"
 
     def _reset_world(self, i: int, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
@@ -75,21 +83,26 @@ class _Placed(HewerVectorEnv):
 def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "forest", **more: Any) -> Stepper:
     """A death resets its world at once. The time limit's resets are timed, and spread over their episode's steps."""
     envs = _Placed(worlds, "Treechop", threads=threads, mobs=True, time=_NIGHT, **SENSORS[sensor] | more)
-    envs.place, walks, turns, seed = place, _walks(), np.arange(worlds) % _WALKS, 1_000_000
+    envs.place = place
+    walks = _walks()
+    turns = np.arange(worlds) % _WALKS
+    seed = 1_000_000
     envs._reset_world(0, seed)  # so that loading the kernels and finding the places is not timed
     tick: Any = envs.worlds.step
     try:
         while True:
+            seed += worlds
             started = time.perf_counter()
-            envs.reset(seed=(seed := seed + worlds))
+            envs.reset(seed=seed)
             resetting = (time.perf_counter() - started) / EPISODE
             # Unobserved, so that even a short spell of a large batch meets monsters and new chunks.
             for actions in walks[:_WARM_UP]:
                 envs.codec.decode(actions[turns], envs.worlds.actions)
                 envs._share_out(tick)
             for actions in walks[_WARM_UP:]:
-                actions, started = actions[turns], time.perf_counter()
-                envs.step(actions)
+                own_actions = actions[turns]
+                started = time.perf_counter()
+                envs.step(own_actions)
                 envs.wait_for_frames()
                 yield worlds, time.perf_counter() - started + resetting
     finally:
@@ -109,12 +122,14 @@ def copying(worlds: int) -> Stepper:
 
 def rates(steppers: Mapping[str, Stepper], seconds: float) -> dict[str, float]:
     """Steps a second of each. They take turns, so that a busy spell on the machine slows them all alike."""
-    steps, spent = dict.fromkeys(steppers, 0), dict.fromkeys(steppers, 0.0)
+    steps = dict.fromkeys(steppers, 0)
+    spent = dict.fromkeys(steppers, 0.0)
     for stepper in steppers.values():
         next(stepper)
     for turn in range(1, ROUNDS + 1):
         for name, stepper in steppers.items():
             while spent[name] < seconds * turn / ROUNDS:
                 taken, took = next(stepper)
-                steps[name], spent[name] = steps[name] + taken, spent[name] + took
+                steps[name] += taken
+                spent[name] += took
     return {name: steps[name] / spent[name] for name in steppers}

@@ -18,4 +18,5 @@ def raise_if_setup_fault(error: Exception) -> None:
     full_disk = isinstance(error, OSError) and error.errno in _NO_ROOM
     full_gpu = type(error).__name__ == "OutOfMemoryError"  # PyTorch's, which need not be installed
     if full_disk or full_gpu:
-        raise SetupError(f"the machine has run out of room: {str(error).partition(chr(10))[0]:.200}") from error
+        first_line = str(error).partition("\n")[0]
+        raise SetupError(f"the machine has run out of room: {first_line:.200}") from error

@@ -1,4 +1,7 @@
-"""A GPU's copy of some worlds, the parcel that keeps it up to date, and the drawing of their frames."""
+"""A GPU's copy of some worlds, and the drawing of their frames.
+
+The copy is kept up to date by a *parcel*: a buffer in pinned memory that the CPU's threads fill, and that is then sent.
+"""
 
 import warnings
 from functools import cache
@@ -16,7 +19,8 @@ from hewer.world.state import BAND
 cuda: Any = _cuda  # its own annotations leave out much of it
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
 DEVICE = "cpu" if SIMULATED else "cuda"
-_ROWS_A_WORLD, _WHOLE_WORLDS = 12, 8
+_ROWS_A_WORLD = 12
+_WHOLE_WORLDS = 8
 """A parcel holds an ordinary step, and so many resets besides. What does not fit follows in more parcels."""
 _UNPACKING_BLOCKS = 2048
 # The simulator keeps a launch's grid in the kernel, so there two canvases cannot share one.
@@ -55,19 +59,22 @@ class Canvas:
     """
 
     def __init__(self, worlds: np.ndarray, pool: int, size: tuple[int, int]) -> None:
-        self._worlds, self._size, count = worlds, size, len(worlds)
+        self._worlds = worlds
+        self._size = size
+        count = len(worlds)
         rows = _ROWS_A_WORLD * count + _WHOLE_WORLDS * pool // BAND
         shapes = (rows,), (rows, BAND // 8)
-        self._ours = [torch.empty(shape, dtype=torch.int64, pin_memory=not SIMULATED) for shape in shapes]
-        self._theirs = [part.new_empty(part.shape, device=DEVICE) for part in self._ours]
-        self._parcel = np.zeros(1, np.int64), self._ours[0].numpy(), self._ours[1].numpy().view(np.uint8).ravel()
+        self._on_cpu = [torch.empty(shape, dtype=torch.int64, pin_memory=not SIMULATED) for shape in shapes]
+        self._on_gpu = [part.new_empty(part.shape, device=DEVICE) for part in self._on_cpu]
+        self._parcel = np.zeros(1, np.int64), self._on_cpu[0].numpy(), self._on_cpu[1].numpy().view(np.uint8).ravel()
         self._packed = np.zeros(count, np.uint8)
         self._sent = None if SIMULATED else torch.cuda.Event()
         pools = torch.zeros((count, 2, pool // 2), dtype=torch.uint8, device=DEVICE)
         scenes = torch.zeros((count + 1) * SCENE.itemsize, dtype=torch.uint8, device=DEVICE)
         words = [part.view(-1).view(torch.int64) for part in (pools, scenes)]
-        self._unpacking = [_shared(part) for part in (*words, *self._theirs)]
-        self._pools, self._scenes = _shared(pools), _shared(scenes).view(SCENE)
+        self._unpacking = [_shared(part) for part in (*words, *self._on_gpu)]
+        self._pools = _shared(pools)
+        self._scenes = _shared(scenes).view(SCENE)
         self._atlas = cuda.to_device(texels())
         self._unpack, self._shade, self._draw_huds = _launches(count, size)
         self.uploaded = 0
@@ -98,8 +105,8 @@ class Canvas:
     def _send(self) -> None:
         claimed, places, _ = self._parcel
         rows = min(int(claimed[0]), len(places))
-        for ours, theirs in zip(self._ours, self._theirs, strict=True):
-            theirs[:rows].copy_(ours[:rows], non_blocking=True)
+        for on_cpu, on_gpu in zip(self._on_cpu, self._on_gpu, strict=True):
+            on_gpu[:rows].copy_(on_cpu[:rows], non_blocking=True)
         if self._sent:
             self._sent.record()
         self._unpack(*self._unpacking, rows)

@@ -18,7 +18,8 @@ with needing_extra("cuda"):
 
     from hewer.world.gpu.canvas import DEVICE, SIMULATED, Canvas, cuda
 
-_MOST_GROUPS, _SMALLEST_GROUP = 4, 256
+_MOST_GROUPS = 4
+_SMALLEST_GROUP = 256
 
 
 class GpuSensor(Sensor):
@@ -33,7 +34,8 @@ class GpuSensor(Sensor):
             raise HewerError(f"a GPU draws colour frames, and obs={mode} has none; leave device out")
         if not SIMULATED and not usable():
             raise SetupError("device='cuda' needs an NVIDIA GPU and a CUDA build of PyTorch, and one is missing")
-        groups, pool = min(max(worlds.count // _SMALLEST_GROUP, 1), _MOST_GROUPS), worlds.lands[0].pool.size
+        groups = min(max(worlds.count // _SMALLEST_GROUP, 1), _MOST_GROUPS)
+        pool = worlds.lands[0].pool.size
         self._groups = list(pairwise(worlds.count * n // groups for n in range(groups + 1)))
         self._canvases = [Canvas(worlds.data[start:end], pool, self.size) for start, end in self._groups]
         self._counting = Lock()
@@ -59,7 +61,8 @@ class GpuSensor(Sensor):
         super().fill(batch, first, last)
         for n, (start, end) in enumerate(self._groups):
             if first < end and start < last:
-                low, high = max(first, start), min(last, end)
+                low = max(first, start)
+                high = min(last, end)
                 self._canvases[n].pack(low - start, high - start)
                 with self._counting:
                     self._unfilled[n] -= high - low

@@ -8,7 +8,10 @@ from hewer.world.render.entities import FIGURE
 from hewer.world.render.scene import SCENE, Scenes, set_scene
 from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray
 
-_SKIPPED, _SCENE, _FIGURE = CAMERA["rows"].itemsize, SCENE.itemsize, FIGURE.itemsize
+_SKIPPED = CAMERA["rows"].itemsize
+"""The bytes at the start of a scene that a GPU does not need."""
+_SCENE = SCENE.itemsize
+_FIGURE = FIGURE.itemsize
 _HEAD = _SCENE - MAX_ENTITIES * _FIGURE
 Parcel = tuple[Ints, Ints, Bytes]
 """How many rows have been claimed, where each goes or -1, and the rows, of BAND bytes.
@@ -19,6 +22,7 @@ A place counts bytes through all the worlds' pools, and then on through their sc
 
 @inline
 def _stirred(w: World) -> int:
+    """How many bands have changed since they were last packed."""
     count = 0
     for band in range(w.pool_size // BAND):
         count += w.stirred[band]
@@ -27,7 +31,8 @@ def _stirred(w: World) -> int:
 
 @kernel
 def _pack_bands(w: World, i: int, parcel: Parcel, row: int) -> None:
-    (_, places, rows), pool = parcel, bytes_at(w.pool, 2 * w.pool_size)
+    _, places, rows = parcel
+    pool = bytes_at(w.pool, 2 * w.pool_size)
     for band in range(w.pool_size // BAND):
         for half in range(2 * w.stirred[band]):
             start = half * w.pool_size + band * BAND
@@ -45,14 +50,17 @@ def pack(
 
     `scratch` is two scenes, since a scene's last row runs on into what the next one does not use.
     """
-    (claimed, places, rows), (first, last), scene = parcel, span, scratch[0]
+    claimed, places, rows = parcel
+    first, last = span
+    scene = scratch[0]
     for i in range(first, last):
         if packed[i]:
             continue
         w = worlds[i]
         call_for(worlds, i, last)
         set_scene(scene, w, 0, size[0], size[1], 0.0)
-        count, bands = (_HEAD + scene.crowd.count * _FIGURE - _SKIPPED - 1) // BAND + 1, _stirred(w)
+        count = (_HEAD + scene.crowd.count * _FIGURE - _SKIPPED - 1) // BAND + 1
+        bands = _stirred(w)
         row = claim(claimed, count + 2 * bands)
         if row + count + 2 * bands > len(places):
             for unused in range(row, len(places)):
