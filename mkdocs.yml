@@ -1,7 +1,10 @@
 site_name: Hewer
 site_description: Build and compare hierarchical Minecraft agents, on a fast simulator
 use_directory_urls: false  # so that site/index.html works when it is opened as a file
-exclude_docs: /tools/
+exclude_docs: |
+  /tools/
+  /__init__.py
+  /__pycache__/
 hooks: [docs/tools/hooks.py]
 watch: [hewer]
 extra_css: [site.css]

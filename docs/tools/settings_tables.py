@@ -128,7 +128,7 @@ def _default(value: Any) -> str:
     return f"`{textwrap.shorten(text, _LONGEST_DEFAULT, placeholder=' ...')}`"
 
 
-def settings(kind: type) -> list[Setting]:
+def settings(kind: Any) -> list[Setting]:
     """The settings that a config may give a class."""
     if issubclass(kind, BaseModel):
         return [

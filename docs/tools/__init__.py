@@ -1,0 +1,1 @@
+"""The generators of the reference pages, and the hooks that build the site."""
