@@ -10,16 +10,28 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 TESTS = Path(__file__).parent
 MARKED = {
-    "envs/backends/test_mineflayer.py": ["slow", "network"],
-    "envs/backends/test_minerl.py": ["slow"],
+    "agent/test_missions.py": ["slow"],
+    "cli/test_commands.py": ["slow"],
+    "eval/study/test_runner.py": ["slow"],
+    "eval/study/test_stats.py": ["slow"],
+    "eval/test_faults.py": ["slow"],
+    "eval/test_run_folder.py": ["slow"],
+    "lifelong/test_explore.py": ["slow"],
     "llm/test_embedded.py": ["slow", "network"],
+    "llm/test_outages.py": ["slow"],
     "llm/test_real_servers.py": ["slow", "network"],
+    "policies/test_collect.py": ["slow"],
     "policies/visual": ["slow"],
+    "programs/test_starter.py": ["slow"],
+    "team/test_failing_model.py": ["slow"],
+    "team/test_runner.py": ["slow"],
     "test_examples.py": ["slow"],
     "test_install.py": ["slow"],
     "train": ["slow"],
     "ui/test_dashboard.py": ["slow"],
     "ui/test_speech.py": ["slow", "network"],
+    "world/test_gpu.py": ["slow"],
+    "world/test_properties.py": ["slow"],
 }
 """The markers of whole files and folders. `make test-fast` does not even import these."""
 OPTIONAL = """
