@@ -13,6 +13,7 @@ import pytest
 
 from hewer.core.versions import BEHAVIOUR
 from hewer.envs.replay import Replay
+from hewer.eval.instances import Instance
 from hewer.eval.loading import load_config
 from hewer.eval.runner import EpisodeRunner
 
@@ -36,7 +37,7 @@ CASES = {
 
 def trajectory(case):
     preset, *overrides = CASES[case]
-    result, stored = EpisodeRunner(load_config(preset, overrides)).play(SEED)
+    result, stored = EpisodeRunner(load_config(preset, overrides)).play(Instance(SEED))
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "episode.replay").write_bytes(stored)
         actions = np.ascontiguousarray(Replay.load(path).actions, np.float32)

@@ -24,6 +24,8 @@ def folder_of(config: "Config") -> Path:
     from hewer.eval.fingerprints.fingerprint import canonical_agent, short_hash
 
     deciding = config.model_dump(mode="json", include={"name", "env", "delay", "noise", "clock", "seeds"})
+    if config.suite:
+        deciding["suite"] = config.suite.model_dump(mode="json")
     deciding["agent"] = canonical_agent(config.agent)
     return default_folder(config.name, short_hash(deciding)[:8])
 

@@ -18,6 +18,7 @@ from hewer.cli.record import record
 from hewer.cli.replay import replay
 from hewer.cli.report import report
 from hewer.cli.run import run
+from hewer.cli.suite import suite
 from hewer.cli.team import team
 from hewer.cli.train import train
 from hewer.core.errors import HewerError
@@ -25,6 +26,7 @@ from hewer.core.errors import HewerError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(run)
 app.command("eval")(evaluate)
+app.command()(suite)
 app.command()(compare)
 app.command()(report)
 app.command()(train)

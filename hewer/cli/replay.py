@@ -1,5 +1,6 @@
 """`hewer replay`."""
 
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -12,14 +13,23 @@ from hewer.cli.terminal import progress_bar
 from hewer.core.errors import HewerError
 
 if TYPE_CHECKING:
-    from hewer.envs.replay import Replay
     from hewer.eval.config import Video
+    from hewer.eval.instances import Instance
 
 
-def _replay_files(path: Path, seed: int | None) -> list[Path]:
+def _instance(seed: int, task: str | None) -> "Instance":
+    from hewer.envs.suite.catalogue import family_and_level
+    from hewer.eval.instances import Instance
+
+    return Instance(seed, *family_and_level(task)) if task else Instance(seed)
+
+
+def _replay_files(path: Path, seed: int | None, task: str | None) -> list[Path]:
     if not path.exists():
         raise HewerError(f"there is no replay or run folder {str(path)!r}; `hewer run` makes one")
-    pattern = "*.replay" if seed is None else f"seed-{seed}.replay"
+    pattern = "*.replay" if seed is None else f"*seed-{seed}.replay"
+    if task:
+        pattern = _instance(0, task).stem.removesuffix("seed-0") + pattern
     found = sorted([*path.glob(pattern), *path.glob(f"replays/{pattern}")]) if path.is_dir() else [path]
     if not found:
         raise HewerError(f"{path} holds no {pattern}")
@@ -29,7 +39,7 @@ def _replay_files(path: Path, seed: int | None) -> list[Path]:
 def _check_free(target: Path, source: Path, force: bool) -> None:
     """A run's own `videos` folder holds only what Hewer can film again."""
     run = source.parent.parent if source.parent.name == "replays" else source
-    own = target.resolve().parent == (run / "videos").resolve() and target.stem.startswith(("seed-", "exploration"))
+    own = target.resolve().parent == (run / "videos").resolve() and re.search(r"seed-\d|^exploration", target.stem)
     if target.exists() and not own and not force:
         raise HewerError(f"{target} is already there; give another --out, or add --force to replace it")
 
@@ -39,6 +49,7 @@ def replay(
     sets: Annotated[list[str] | None, typer.Option("--set", metavar="video.KEY=VALUE", help="A video setting.")] = None,
     out: Annotated[Path | None, typer.Option(help="An .mp4 or .gif file, or a folder.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Only this world; of a study, else its first.")] = None,
+    task: Annotated[str | None, typer.Option(metavar="FAMILY/LEVEL", help="Only this task of the suite.")] = None,
     size: Size = None,
     speed: Annotated[int | None, typer.Option(metavar="N", help="Times real time; by default, to last 30 s.")] = None,
     gif: Annotated[bool, typer.Option("--gif", help="Write GIFs into the folder, not MP4s.")] = False,
@@ -59,7 +70,7 @@ def replay(
     settings = Settings.parse(apply_sets({}, overrides(sets, **given))).video
     one_file = out is not None and out.suffix != "" and not out.is_dir()
     if (path / "protocol.json").exists():
-        _replay_study(path, condition, seed, out, "gif" if gif else "mp4", settings, force)
+        _replay_study(path, condition, seed, task, out, "gif" if gif else "mp4", settings, force)
         return
     if condition:
         raise HewerError(f"{path} is not a study's folder, so it has no conditions")
@@ -72,7 +83,7 @@ def replay(
             line = replay_exploration(path, target, settings, partial(progress, "ticks"))
         print(f"wrote {target}\n{line}")
         return
-    sources = _replay_files(path, seed)
+    sources = _replay_files(path, seed, task)
     if one_file and len(sources) > 1:
         raise HewerError(f"{path} holds {len(sources)} replays; choose one with --seed, or give a folder as --out")
     for source in sources:
@@ -86,13 +97,13 @@ def replay(
             print(f"hewer: {warning}", file=sys.stderr)
         print("wrote", target)
         if source.parent.name == "replays" and not warning:
-            _check(source.parent.with_name("episodes.jsonl"), recording, None)
+            _check(source.parent.with_name("episodes.jsonl"), source, None)
 
 
-def _check(log: Path, recording: "Replay", condition: str | None) -> None:
+def _check(log: Path, source: Path, condition: str | None) -> None:
     from hewer.eval.verification import check_row
 
-    if checked := check_row(log, recording, condition):
+    if checked := check_row(log, source, condition):
         line = f"{condition}: {checked[1]}" if condition else checked[1]
         if not checked[0]:
             raise HewerError(line)
@@ -100,7 +111,14 @@ def _check(log: Path, recording: "Replay", condition: str | None) -> None:
 
 
 def _replay_study(
-    path: Path, condition: str | None, seed: int | None, out: Path | None, suffix: str, settings: "Video", force: bool
+    path: Path,
+    condition: str | None,
+    seed: int | None,
+    task: str | None,
+    out: Path | None,
+    suffix: str,
+    settings: "Video",
+    force: bool,
 ) -> None:
     """One condition, or else those that the report shows, side by side."""
     from hewer.envs.replay import Replay
@@ -111,16 +129,17 @@ def _replay_study(
 
     folder = EpisodeFolder.existing(path)
     study = Study.parse(folder.manifest.config)
-    seed = study.seed_range.start if seed is None else seed
+    first = next(iter(study.instances))
+    instance = _instance(first.seed if seed is None else seed, task or first.task)
     names = [study.named(condition)] if condition else filmed_conditions(study)
-    replays = {name: Replay.load(file) for name in names if (file := folder.replay_file(seed, name)).exists()}
+    replays = {name: Replay.load(file) for name in names if (file := folder.replay_file(instance, name)).exists()}
     if not replays:
-        raise HewerError(f"{path} holds no replay of world {seed}: it has not been run, or its worker was lost")
-    name = f"seed-{seed}-{slug(names[0]) if condition else 'side-by-side'}.{suffix}"
+        raise HewerError(f"{path} holds no replay of {instance}: it has not been run, or its worker was lost")
+    name = f"{instance.stem}-{slug(names[0]) if condition else 'side-by-side'}.{suffix}"
     target = out if out and out.suffix and not out.is_dir() else (out or path / "videos") / name
     _check_free(target, path, force)
     with progress_bar() as progress:
-        write_side_by_side(replays, target, settings, partial(progress, f"video of world {seed}"))
+        write_side_by_side(replays, target, settings, partial(progress, f"video of {instance}"))
     print("wrote", target)
-    for name, recording in replays.items():
-        _check(folder.episodes_file, recording, name)
+    for name in replays:
+        _check(folder.episodes_file, folder.replay_file(instance, name), name)

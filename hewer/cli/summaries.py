@@ -20,12 +20,14 @@ def _some(values: list[Any], most: int) -> str:
 
 
 def print_eval(summary: "Summary", out: Path) -> None:
+    from hewer.eval.instances import Instance
+    from hewer.eval.score import breakdown
     from hewer.storage.jsonl import iter_rows
 
     episodes = summary.episodes
     rows = summary.labels
     if len(episodes) <= _LISTED:
-        rows |= {f"seed {e['seed']}": f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in episodes}
+        rows |= {str(Instance.of(e)): f"{e['stop_reason']}, after {e['ticks']:,} ticks" for e in episodes}
     if len(episodes) == 1:
         told = [
             row["option"] if row["status"] in ("succeeded", "ended") else f"{row['option']} [{row['status']}]"
@@ -34,12 +36,15 @@ def print_eval(summary: "Summary", out: Path) -> None:
         rows["options"] = _some(told, _STEPS_LISTED) or "none"
         rows["inventory"] = ", ".join(f"{n} {item}" for item, n in episodes[0]["inventory"].items()) or "empty"
     print_rows(rows | summary.rates)
-    for cause, seeds in summary.failures.items() if len(episodes) > _LISTED else ():
-        print(f"{len(seeds):6} failed: {cause} (seeds {_some(seeds, 8)})")
+    if summary.score:
+        print_table(*breakdown(episodes))
+    for cause, failed in list(summary.failures.items())[:_LISTED] if len(episodes) > _LISTED else ():
+        which = _some(failed, 3) if summary.score else f"seeds {_some(failed, 8)}"
+        print(f"{len(failed):6} failed: {cause} ({which})")
     for note in summary.notes:
         print(note)
     if thrown := next((episode for episode in episodes if "traceback" in episode), None):
-        print(f"In seed {thrown['seed']}:\n{thrown['traceback']}", end="", file=sys.stderr)
+        print(f"In {Instance.of(thrown)}:\n{thrown['traceback']}", end="", file=sys.stderr)
     print("wrote", out / "report.html", *sorted(out.glob("videos/*.mp4"))[:_LISTED])
 
 
@@ -54,6 +59,8 @@ def print_study(findings: "Findings", pilot: bool = False) -> None:
     named = ["planner", "controller", "observations", "assists"]
     print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
     print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
+    for scores in tables.suite_tables(findings):
+        print_table(scores.head, scores.rows)
     table = tables.size_table(findings) if pilot else tables.verdict_table(findings)
     print_table(table.head, table.rows)
     if thrown := next((row for row in iter_rows(findings.folder.episodes_file) if "traceback" in row), None):

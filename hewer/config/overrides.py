@@ -18,6 +18,8 @@ def apply_sets(data: dict[str, Any], sets: Iterable[str]) -> dict[str, Any]:
             inner = section.get(key)
             if key in ("planner", "controller", "clock", "backend", "mind", "brain") and isinstance(inner, str):
                 inner = {"kind": inner}
+            if key in ("suite", "noise") and isinstance(inner, bool):
+                inner = {}
             if not isinstance(inner, dict | None):
                 raise HewerError(f"--set {dotted}: {key} is a single value, with no keys under it")
             section[key] = section = dict(inner or {})

@@ -81,6 +81,7 @@ class Versioned(Section):
     """A whole config, as a run's folder keeps it."""
 
     version: Count = VERSION
+    """The version of the config's format."""
     versions: dict[str, Any] = Field(default_factory=dict)
     """What a run folder's `config.yaml` was made with. It sets nothing."""
 

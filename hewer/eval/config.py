@@ -1,13 +1,25 @@
 """What a run is made of: the env, the agent, the seeds and what to keep."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from hewer.config.imports import import_modules, register_options
 from hewer.config.sections import Count, Names, Section, Size, Versioned, seed_range
 from hewer.core.errors import HewerError
-from hewer.eval.env_config import EnvConfig
+from hewer.eval.env_config import ANY_TASK, EnvConfig
+from hewer.eval.instances import Instances, SuiteConfig
+
+OF_THE_AGENT = ("obs", "actions", "size")
+"""The keys under `env` that say how the agent meets a task, and not what the task is."""
+
+
+def _switched(section: Any) -> Any:
+    """`true` is a section with its defaults, and `false` is none."""
+    if isinstance(section, bool):
+        return {} if section else None
+    return section
 
 
 class Delay(Section):
@@ -23,10 +35,15 @@ class Noise(Section):
     """The arguments of `hewer.wrappers.NoisyState`, which checks them."""
 
     position: float = 0.05
+    """How far the player's own place drifts, in blocks."""
     look: float = 1.0
+    """How far its heading drifts, in degrees."""
     entities: float = 0.25
+    """How far entities jitter, in blocks."""
     block_dropout: float = 0.02
+    """The chance that a block is unknown on a tick."""
     entity_dropout: float = 0.2
+    """The chance that an entity is left out on a tick."""
 
 
 class AgentConfig(Section):
@@ -73,6 +90,8 @@ class EpisodesConfig(Versioned):
     """Modules of your own to import first, here and in every worker, so that what they register can be named."""
     seeds: str = "0:1"
     """The worlds, as `A:B` for the seeds from A up to but not including B."""
+    suite: SuiteConfig | None = None
+    """Play the benchmark suite in each of those worlds, in place of one task: `true`, or a part of it."""
     timeout: float = Field(default=900, gt=0, le=1_000_000)
     """Wall-clock seconds that an episode may take before it counts as failed."""
     workers: Count = Field(default=1, ge=1, le=4096)
@@ -91,9 +110,19 @@ class EpisodesConfig(Versioned):
         seeds = seed_range(text)
         return f"{seeds.start}:{seeds.stop}"
 
+    @field_validator("suite", mode="before")
+    @classmethod
+    def _all_or_none(cls, suite: Any) -> Any:
+        return _switched(suite)
+
     @property
     def seed_range(self) -> range:
         return seed_range(self.seeds)
+
+    @property
+    def instances(self) -> Instances:
+        """The episodes that each condition plays."""
+        return Instances(self.seed_range, self.suite)
 
 
 class Config(EpisodesConfig):
@@ -120,9 +149,23 @@ class Config(EpisodesConfig):
     @field_validator("noise", mode="before")
     @classmethod
     def _on_or_off(cls, noise: Any) -> Any:
-        if isinstance(noise, bool):
-            return {} if noise else None
-        return noise
+        return _switched(noise)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _env_of_the_suite(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping) or _switched(data.get("suite")) is None:
+            return data
+        env = data.get("env") or {}
+        if not isinstance(env, Mapping):
+            return data
+        for key in env:
+            # What a stored config says of these changes nothing.
+            if key not in OF_THE_AGENT and (key, env[key]) not in (("id", ANY_TASK), ("mobs", None)):
+                raise HewerError(
+                    f"the suite sets each task up itself, so env takes {', '.join(OF_THE_AGENT)}, not {key}"
+                )
+        return {**data, "env": {**env, "id": ANY_TASK}}
 
     def load_user_code(self) -> None:
         """Import the modules and register the options that it names. Parsing a config alone runs no code.

@@ -11,13 +11,14 @@ from hewer.core.errors import HewerError
 from hewer.envs.replay import SUFFIX
 from hewer.eval.config import Config
 from hewer.eval.fingerprints.fingerprint import changes_since, successor
+from hewer.eval.instances import Instance
 from hewer.eval.runner import Result
 from hewer.storage.jsonl import VERSION, Row, append_rows, iter_rows, read_rows, write_rows
 from hewer.storage.manifest import Change, Fingerprint
 from hewer.storage.run_dir import PLOTS, REPORTS, RunDir
 
-Key = tuple[str, int]
-"""A condition's name and a seed."""
+Key = tuple[str, Instance]
+"""A condition's name, and one of its episodes."""
 _LISTED = 3
 
 
@@ -37,7 +38,7 @@ def slug(name: str) -> str:
 
 
 def key_of(row: Row) -> Key:
-    return row["condition"], row["seed"]
+    return row["condition"], Instance.of(row)
 
 
 def _timed_otherwise(row: Row, timeout: float) -> bool:
@@ -52,14 +53,15 @@ class EpisodeFolder(RunDir):
         super().__init__(path, kind)
         self.episodes_file = self.path / "episodes.jsonl"
         self.decisions_file = self.path / "decisions.jsonl"
+        self.score_file = self.path / "score.json"
 
-    def replay_file(self, seed: int, condition: str = "") -> Path:
+    def replay_file(self, instance: Instance, condition: str = "") -> Path:
         """Only a study keeps a folder for each `condition`."""
         own = slug(condition) if self.kind == "compare" else ""
-        return self.path / "replays" / own / f"seed-{seed}{SUFFIX}"
+        return self.path / "replays" / own / f"{instance.stem}{SUFFIX}"
 
-    def video_file(self, seed: int) -> Path:
-        return self.path / "videos" / f"seed-{seed}.mp4"
+    def video_file(self, instance: Instance) -> Path:
+        return self.path / "videos" / f"{instance.stem}.mp4"
 
     def incomplete(self) -> set[Key]:
         """The episodes that have lost some of their decisions, as when that log has been cut."""
@@ -132,32 +134,35 @@ class EpisodeFolder(RunDir):
                 f"do so, give another --out, or see the old results with `hewer report {self.path}`"
             )
         videos = [self.path / "videos"] if self.kind == "compare" else []  # each shows several conditions
-        videos += [self.video_file(seed).with_suffix(kind) for _, seed in stale for kind in (".mp4", ".gif")]
-        replays = [self.replay_file(seed, name) for name, seed in stale]
-        reports = [self.path / name for name in (*REPORTS, *PLOTS)] if self.kind == "compare" else [self.report_file]
+        videos += [self.video_file(one).with_suffix(kind) for _, one in stale for kind in (".mp4", ".gif")]
+        replays = [self.replay_file(one, name) for name, one in stale]
+        reports = [self.report_file, self.score_file]
+        if self.kind == "compare":
+            reports = [self.path / name for name in (*REPORTS, *PLOTS)]
         copied = (self.episodes_file.name, self.decisions_file.name, "protocol.json")
         aside = self.set_aside(copied, [*reports, *videos, *replays])
         kept_in = aside.relative_to(self.path).as_posix()
         self.manifest.changes.append(Change(after=count, differences=reasons, kept_in=kept_in))
         tell(f"playing {count} again, as {why}; the old results are kept in {aside}")
 
-    def add(self, result: Result, labels: Mapping[str, Any]) -> None:
+    def add(self, instance: Instance, result: Result, labels: Mapping[str, Any]) -> None:
         """The episode's own line goes last: once it is whole, the episode is done."""
         body = asdict(result)
-        head = {"version": VERSION, "seed": body.pop("seed"), "condition": labels["condition"]}
+        head = {"version": VERSION, **instance.row_keys(), "condition": labels["condition"]}
         decisions = body.pop("decisions")
-        info = body.pop("info")
+        # A task's own keys, and a planner's, must not pass for those that name and judge the episode.
+        info = {key: value for key, value in body.pop("info").items() if key not in (*head, *body)}
         if body["traceback"] is None:
             del body["traceback"]
-        append_rows(self.decisions_file, [head | decision for decision in decisions])
+        append_rows(self.decisions_file, [head | decision | head for decision in decisions])
         append_rows(self.episodes_file, [{**head, **body, **info, **labels}])
 
     def tidy(self) -> tuple[list[Row], list[Row]]:
         """Sort both logs by seed, and drop what an unfinished episode left. Returns episodes and decisions."""
         episodes = {key_of(row): row for row in iter_rows(self.episodes_file)}
         decisions = [row for row in read_rows(self.decisions_file) if key_of(row) in episodes]
-        ordered = sorted(episodes.values(), key=lambda row: row["seed"])
-        decisions.sort(key=lambda row: row["seed"])
+        ordered = sorted(episodes.values(), key=Instance.of)
+        decisions.sort(key=Instance.of)
         write_rows(self.episodes_file, ordered)
         write_rows(self.decisions_file, decisions)
         return ordered, decisions

@@ -9,7 +9,7 @@ from typing import Any
 from hewer.core.errors import SetupError
 from hewer.core.provenance import Provenance
 from hewer.eval.config import RunBudget
-from hewer.eval.episode_folder import EpisodeFolder, PreparedCondition
+from hewer.eval.episode_folder import EpisodeFolder, Key, PreparedCondition
 from hewer.eval.fingerprints.fingerprint import add_file_access
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob, PlayedEpisode
@@ -38,11 +38,11 @@ class Allowances:
         self._limits = budget.model_dump(exclude_none=True)
         self._folder = folder
         self._workers = workers
-        self._out: dict[tuple[str, int], dict[str, float]] = {}
+        self._out: dict[Key, dict[str, float]] = {}
 
     def grant(self, job: EpisodeJob) -> dict[str, float]:
         """What an episode that is about to begin may spend."""
-        key = job.config.name, job.seed
+        key = job.config.name, job.instance
         self._out.pop(key, None)  # if its worker was lost
         free = max(self._workers - len(self._out), 1)
         share = {}
@@ -54,7 +54,7 @@ class Allowances:
         return share
 
     def settle(self, job: EpisodeJob, spent: Mapping[str, float]) -> None:
-        self._out.pop((job.config.name, job.seed), None)
+        self._out.pop((job.config.name, job.instance), None)
         total = Counter(self._folder.manifest.spent)
         total.update(spent)
         self._folder.manifest.spent = {name: round(amount, 6) for name, amount in total.items() if amount}
@@ -83,12 +83,14 @@ def record_episodes(
         except SetupError as error:
             fault = error
         if fault:
-            folder.manifest.voided.append(Void(condition=name, seed=job.seed, cause=str(fault)))
+            folder.manifest.voided.append(
+                Void(condition=name, seed=job.instance.seed, task=job.instance.task, cause=str(fault))
+            )
         if folder.manifest.model_dump_json() != before:
             folder.save()
         if fault:
             if fault is not played.fault or not played.again:
-                advice = f"seed {job.seed} is void, and the run goes on if repeated with --out {folder.path}"
+                advice = f"{job.instance} is void, and the run goes on if repeated with --out {folder.path}"
                 stop = stop or SetupError(f"{fault}; {advice}")
             if stop and fault is not played.fault:
                 raise stop  # the workers know of no fault, and would go on
@@ -96,11 +98,11 @@ def record_episodes(
         assert played.result is not None
         if played.recording:
             live = condition.labels["backend"] != "sim"
-            path = folder.video_file(job.seed) if live else folder.replay_file(job.seed, name)
+            path = folder.video_file(job.instance) if live else folder.replay_file(job.instance, name)
             with files.atomic(path) as partial:
                 partial.write_bytes(played.recording)
         own = {"fingerprint": condition.fingerprint.id, **job.labels}
-        folder.add(played.result, condition.labels | own)
+        folder.add(job.instance, played.result, condition.labels | own)
         yield
     if stop:
         raise stop

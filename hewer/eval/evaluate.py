@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from hewer.core.errors import HewerError
@@ -10,6 +11,7 @@ from hewer.eval.config import Config
 from hewer.eval.episode_folder import EpisodeFolder, PreparedCondition
 from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
 from hewer.eval.fingerprints.fingerprint import changes_since
+from hewer.eval.instances import Instance
 from hewer.eval.reports.html import write_report
 from hewer.eval.reports.summary import Summary
 from hewer.eval.reports.video import write_video
@@ -51,35 +53,39 @@ def evaluate(
     """
     runner = EpisodeRunner(config)
     conditions = {config.name: prepare_condition(runner)}
-    seeds = config.seed_range
-    filmed = seeds[: config.videos if installed("video") else 0]
+    instances = config.instances
+    filmed = list(islice(instances, config.videos if installed("video") else 0))
     with EpisodeFolder(out).held() as folder:
         _check_same_run(folder, conditions[config.name])
         done = folder.take_up(conditions, rerun, tell)
         folder.begin(config.model_dump(mode="json"))
+        if len(done) < len(instances):
+            folder.score_file.unlink(missing_ok=True)  # it is the score of a smaller run
         simulated = runner.base.backend == "sim"
         parts = conditions[config.name].fingerprint.parts
         todo = (
-            EpisodeJob(config, seed, parts, keep_more=config.replays if simulated else seed in filmed)
-            for seed in seeds
-            if (config.name, seed) not in done
+            EpisodeJob(config, instance, parts, keep_more=config.replays if simulated else instance in filmed)
+            for instance in instances
+            if (config.name, instance) not in done
         )
         here = watcher is not None or config.debug
-        allowances = Allowances(config.budget, folder, 1 if here else min(config.workers, len(seeds) - len(done)))
+        allowances = Allowances(config.budget, folder, 1 if here else min(config.workers, len(instances) - len(done)))
         if here:
             answers = run_here(todo, allowances.grant, watcher)
         else:
             answers = run_jobs(todo, config.workers, config.ray, allowances.grant)
-        progress("episodes", len(done), len(seeds))
+        progress("episodes", len(done), len(instances))
         for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
-            progress("episodes", finished, len(seeds))
+            progress("episodes", finished, len(instances))
         folder.tidy()
-        for _, seed in sorted(done) if config.replays else ():
-            _add_snapshots(folder.replay_file(seed))
-        for seed in filmed:
-            if folder.replay_file(seed).exists() and not folder.video_file(seed).exists():
-                replay = Replay.load(folder.replay_file(seed))
-                write_video(replay, folder.video_file(seed), config.video, partial(progress, f"video of seed {seed}"))
+        for _, instance in sorted(done) if config.replays else ():
+            _add_snapshots(folder.replay_file(instance))
+        for instance in filmed:
+            if folder.replay_file(instance).exists() and not folder.video_file(instance).exists():
+                replay = Replay.load(folder.replay_file(instance))
+                write_video(
+                    replay, folder.video_file(instance), config.video, partial(progress, f"video of {instance}")
+                )
         return write_report(folder)
 
 
@@ -93,11 +99,14 @@ def _check_same_run(folder: EpisodeFolder, condition: PreparedCondition) -> None
     config = condition.config
     advice = "give another --out"
     renamed = None
+    instances = config.instances
     for row in iter_rows(folder.episodes_file):
         if row["seed"] not in config.seed_range:
             raise HewerError(f"{folder.path} holds seed {row['seed']}, which is not in {config.seeds}; {advice}")
         if row["task"] != config.env.id:
             raise HewerError(f"{folder.path} holds a run with a different config, of {row['task']}; {advice}")
+        if Instance.of(row) not in instances:
+            raise HewerError(f"{folder.path} holds {Instance.of(row)}, which this run would leave out; {advice}")
         if row["condition"] != config.name:
             renamed = row["condition"]
     if renamed is None:

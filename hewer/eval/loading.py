@@ -9,10 +9,13 @@ from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
 from hewer.config.yaml_text import parse_yaml, read_yaml
 from hewer.core.errors import HewerError
-from hewer.eval.config import Config, EpisodesConfig
+from hewer.eval.config import OF_THE_AGENT, Config, EpisodesConfig
 from hewer.llm.keys import check_ties
+from hewer.runtime.device import cpu_count
 
 PRESETS = presets_in()
+_MOST_WORKERS = 8
+"""By default. More would meet a model server's rate limit."""
 _OF_ANY_TASK = ("obs", "actions", "size", "backend", "start", "max_ticks", "mobs", "time")
 
 
@@ -54,8 +57,30 @@ def load_config(source: str | Path, sets: Iterable[str] = (), goal: str | None =
         HewerError: If it cannot be read, or a key or a value will not do.
     """
     path = locate(str(source), PRESETS)
-    sets = list(sets)
-    data = apply_sets(read_yaml(path) if goal is None else _with_goal(read_yaml(path), goal), sets)
+    data = read_yaml(path)
+    return _checked(path, data if goal is None else _with_goal(data, goal), list(sets), defaults)
+
+
+def load_suite(source: str | Path = "suite", sets: Iterable[str] = ()) -> Config:
+    """The config that scores an agent on the benchmark suite, as `hewer.eval.evaluate.evaluate` takes it.
+
+    Args:
+        source: A YAML file, or a preset's name. The suite takes the place of any task that it names.
+        sets: Overrides, each as `dotted.key=value`, such as `suite.levels=1,2`.
+
+    Raises:
+        HewerError: If it cannot be read, or a key or a value will not do.
+    """
+    path = locate(str(source), PRESETS)
+    data = read_yaml(path)
+    if not data.get("suite") and isinstance(data.get("env"), dict):
+        data["env"] = {key: value for key, value in data["env"].items() if key in OF_THE_AGENT}
+    data["suite"] = data.get("suite") or True
+    return _checked(path, data, list(sets), {"seeds": "0:5", "workers": min(cpu_count(), _MOST_WORKERS)})
+
+
+def _checked(path: Path, data: dict[str, Any], sets: list[str], defaults: Mapping[str, Any]) -> Config:
+    data = apply_sets(data, sets)
     if "conditions" in data:
         raise HewerError(f"{path} is a study; run it with `hewer compare`")
     check_keys(data, sets)

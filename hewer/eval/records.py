@@ -10,11 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hewer.core.errors import HewerError
 from hewer.core.settings import explain
+from hewer.eval.instances import Instance
 from hewer.storage.jsonl import iter_rows
 from hewer.storage.manifest import Manifest
 from hewer.storage.run_dir import RunDir
 
 R = TypeVar("R", bound=BaseModel)
+_SUMMARIES = {"eval": "score.json", "explore": "summary.json", "team": "summary.json", "bench": "bench.json"}
 
 
 class DecisionRecord(BaseModel):
@@ -45,7 +47,7 @@ class DecisionRecord(BaseModel):
 
 
 class EpisodeRecord(BaseModel):
-    """One episode, as the world judged it. The task's own keys, such as `acquired`, are attributes too."""
+    """One episode, as the world judged it. The row's other keys are attributes too, such as `family` and `level`."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
 
@@ -83,7 +85,7 @@ class Run:
         manifest: What made the results, what was voided or played again, and what was spent.
         episodes: Of an `eval` or a study, in order of seed. Other kinds of run have none.
         decisions: Every option of the run, episode by episode.
-        summary: The figures of an exploration, a team, a training or a benchmark, once it has finished.
+        summary: The score of the suite, or the figures of an exploration, a team, a training or a benchmark, once it has finished.
     """
 
     path: Path
@@ -126,28 +128,27 @@ def _record(kind: type[R], row: dict[str, Any], log: Path) -> R:
 
 
 def _summary(folder: RunDir) -> dict[str, Any]:
-    for path in (folder.path / "summary.json", folder.path / "bench.json"):
-        if path.exists() and folder.kind in ("explore", "team", "bench"):
-            try:
-                return dict(json.loads(path.read_bytes()))
-            except (ValueError, TypeError):
-                raise HewerError(f"{path} is damaged; run its command again to write it afresh") from None
-    return folder.manifest.result or {}
+    if folder.kind not in _SUMMARIES or not (path := folder.path / _SUMMARIES[folder.kind]).exists():
+        return folder.manifest.result or {}
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise HewerError(f"{path} is damaged; run its command again to write it afresh") from None
 
 
 def _episodes(folder: RunDir, decisions: list[DecisionRecord]) -> list[EpisodeRecord]:
     by_episode = defaultdict(list)
     for decision in decisions:
-        by_episode[decision.condition, decision.seed].append(decision)
+        by_episode[decision.condition, Instance.of(dict(decision))].append(decision)
     log = folder.path / "episodes.jsonl"
     current = {name: fingerprint.id for name, fingerprint in folder.manifest.fingerprints.items()}
     episodes = []
     for row in iter_rows(log):
-        episode = _record(EpisodeRecord, row | {"decisions": by_episode[row.get("condition"), row["seed"]]}, log)
+        episode = _record(EpisodeRecord, row | {"decisions": by_episode[row.get("condition"), Instance.of(row)]}, log)
         if episode.fingerprint != current.get(episode.condition):
             raise HewerError(f"{log} has rows that another agent or task made; run its command again to replace them")
         episodes.append(episode)
-    return sorted(episodes, key=lambda episode: (episode.seed, episode.condition))
+    return sorted(episodes, key=lambda episode: (Instance.of(dict(episode)), episode.condition))
 
 
 def read_run(path: str | Path) -> Run:

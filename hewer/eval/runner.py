@@ -4,24 +4,30 @@ import math
 import sys
 import time
 import traceback
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 import hewer
+from hewer.agent import Agent
 from hewer.agent.clock import Clock
 from hewer.agent.protocol import as_agent
 from hewer.config.imports import user_registrations
 from hewer.core.action import NOOP
+from hewer.core.briefing import BRIEFING_ASSIST, BriefedPlanner
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.mission import Mission
 from hewer.core.registry import OPTIONS
+from hewer.core.roles import parts_of
 from hewer.envs.env import base_of
 from hewer.envs.replay import SNAPSHOT_EVERY
+from hewer.envs.suite import catalogue
+from hewer.envs.tasks import Task
 from hewer.eval.config import Config
 from hewer.eval.fingerprints.fingerprint import canonical_agent, loaded_parts, short_hash, take_fingerprint
+from hewer.eval.instances import Instance
 from hewer.eval.reports.film import Film
 from hewer.eval.reports.live_view import Shown
 from hewer.eval.reports.watcher import Watcher
@@ -58,6 +64,20 @@ class Result:
     traceback: str | None = None
 
 
+def _briefed_parts(agent: Any) -> list[BriefedPlanner]:
+    parts = parts_of(agent.planner) if isinstance(agent, Agent) else []
+    return [part for part in parts if isinstance(part, BriefedPlanner)]
+
+
+def _brief(agent: Any, task: Task) -> None:
+    for planner in _briefed_parts(agent):
+        planner.briefing = task.briefing()
+
+
+def _repeated(mission: Mission, repeat: int) -> Mission:
+    return replace(mission, seed=int(short_hash([mission.seed, repeat]), 16) % 2**31) if repeat else mission
+
+
 def run_episode(
     env: gym.Env,
     agent: Any,
@@ -66,6 +86,7 @@ def run_episode(
     *,
     recorder: Record | Film | None = None,
     timeout: float = math.inf,
+    repeat: int = 0,
 ) -> Result:
     """Play one episode in this process.
 
@@ -76,6 +97,7 @@ def run_episode(
         options: The options of `env.reset`.
         recorder: A wrapper within `env` that is to be given the agent's captions.
         timeout: The seconds that the episode may take, not counting any that the setup took.
+        repeat: Any other number gives the agent another `mission.seed`, in the same world.
 
     Returns:
         The result as the world has it. An exception in the agent, or a timeout, is a failure, unless the
@@ -101,7 +123,8 @@ def run_episode(
             result.decisions.append({**decision, "verdict": verdict(decision["claim"], truth)})
 
     try:
-        agent.reset(info["mission"])
+        _brief(agent, base_of(env).episode.task)
+        agent.reset(_repeated(info["mission"], repeat))
         lost_before = stopwatch.lost()
         while not result.stop_reason:
             if agent.done:
@@ -160,17 +183,26 @@ class EpisodeRunner:
     def __init__(self, config: Config) -> None:
         self.config = config
         config.load_user_code()
-        self.env = config.env.make()
+        self._first = next(iter(config.instances))
+        self._task: str | None = None
+        self.select(self._first.task)
         self._seen(self.env)  # which refuses noise that does not fit
         self._waits = logged_waits(config.clock)
-        self.base = base_of(self.env)
         agent = self.new_agent()
         if self.base.backend != "sim":
             return  # a real game is slow to launch, and is not launched until there is an episode to play
-        obs, info = self.env.reset(seed=config.seed_range[0])
+        obs, info = self.env.reset(seed=self._first.seed)
+        _brief(agent, self.base.episode.task)
         agent.reset(info["mission"])
         agent.look(obs)  # which refuses a mission that the controller cannot do
         self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
+
+    def select(self, task: str) -> None:
+        """Make `env` that of one of the suite's tasks, or given no name, the config's own."""
+        if task != self._task:
+            self.env = self.config.env.make(task=task) if task else self.config.env.make()
+            self.base = base_of(self.env)
+            self._task = task
 
     def _seen(self, env: gym.Env) -> gym.Env:
         """An env as the agent meets it, through any noise and delay."""
@@ -179,13 +211,13 @@ class EpisodeRunner:
         env = ActionDelay(env, delay.action) if delay.action else env
         return ObservationDelay(env, delay.observation) if delay.observation else env
 
-    def new_agent(self, seed: int | None = None) -> Any:
+    def new_agent(self, instance: Instance | None = None) -> Any:
         clock: Any = self.config.clock
         if self._waits is not None:
-            seed = self.config.seed_range[0] if seed is None else seed
-            if seed not in self._waits:
-                raise SetupError(f"the run that the clock is to be like has no decisions for seed {seed}")
-            clock = {"waits": self._waits[seed]}
+            instance = instance or self._first
+            if str(instance) not in self._waits:
+                raise SetupError(f"the run that the clock is to be like has no decisions for {instance}")
+            clock = {"waits": self._waits[str(instance)]}
         if self.base.live:
             Clock.parse(clock)
             clock = Clock("realtime", paced=False)
@@ -209,7 +241,10 @@ class EpisodeRunner:
             "backend": self.base.backend,
             "world": self.base.about,
         }
-        labels |= self.new_agent().describe()
+        agent = self.new_agent()
+        labels |= agent.describe()
+        if _briefed_parts(agent) and BRIEFING_ASSIST not in labels["assists"]:
+            labels["assists"] = [*labels["assists"], BRIEFING_ASSIST]
         if config.debug:
             labels["assists"] = [*labels["assists"], "debug: no watchdog or timeout"]
         return labels | ({"observations": f"{labels['observations']}, noisy"} if config.noise else {})
@@ -226,6 +261,8 @@ class EpisodeRunner:
         settings["env"] = {key: value for key, value in settings["env"].items() if (key, value) not in defaults.items()}
         settings["noise"] = config.noise and config.noise.model_dump()
         settings["agent"] = canonical_agent(config.agent)
+        if config.suite:
+            settings["suite"] = catalogue.NAME
         if self._waits is not None:
             settings["clock"] = f"as logged, {short_hash(self._waits)}"
         # A user's own id may bring arguments and wrappers, and a module may attach routines to a controller.
@@ -239,15 +276,19 @@ class EpisodeRunner:
         return take_fingerprint(settings, (agent.planner, agent.controller), code=code)
 
     def run(self, seed: int) -> Result:
-        return self.play(seed)[0]
+        return self.play(Instance(seed))[0]
 
     def play(
-        self, seed: int, keep_more: bool = False, watcher: Watcher | None = None, expected: dict[str, Any] | None = None
+        self,
+        instance: Instance,
+        keep_more: bool = False,
+        watcher: Watcher | None = None,
+        expected: dict[str, Any] | None = None,
     ) -> tuple[Result, bytes | None]:
         """Each episode has a new agent, so that its result does not depend on those run before it.
 
         Args:
-            seed: The world's seed.
+            instance: The world's seed, and in the suite its task.
             keep_more: Whether to keep snapshots in the replay, or on a real game to film it.
             watcher: Is shown the episode, in real time.
             expected: The parts of the run's fingerprint, which the agent's weights and prompts must still match.
@@ -255,6 +296,7 @@ class EpisodeRunner:
         Returns:
             The result, and its replay, or on a real game its MP4.
         """
+        self.select(instance.task)
         recorder: Record | Film | None = None
         if self.base.backend == "sim":
             recorder = Record(self.env, snapshot_every=SNAPSHOT_EVERY if keep_more else None)
@@ -262,7 +304,7 @@ class EpisodeRunner:
             recorder = Film(self.env)
         env = self._seen(recorder or self.env)
         try:
-            agent = self.new_agent(seed)
+            agent = self.new_agent(instance)
         except HewerError as error:
             raise SetupError(f"the agent can no longer be built: {error}") from None
         for key, value in loaded_parts((agent.planner, agent.controller)).items() if expected else ():
@@ -271,11 +313,11 @@ class EpisodeRunner:
         env = Shown(env, agent, self.describe(), watcher) if watcher else env
         try:
             timeout = math.inf if watcher or self.config.debug else self.config.timeout
-            result = run_episode(env, agent, seed, recorder=recorder, timeout=timeout)
+            result = run_episode(env, agent, instance.seed, recorder=recorder, timeout=timeout, repeat=instance.repeat)
         except HewerError as error:
             if isinstance(error, SetupError) or self.config.debug:
                 raise
-            raise SetupError(f"world {seed} could not be set up: {error}") from None
+            raise SetupError(f"the world of {instance} could not be set up: {error}") from None
         if isinstance(recorder, Record):
             recording = recorder.replay()
             recording.info = {**recording.info, "stop_reason": result.stop_reason}

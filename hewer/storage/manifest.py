@@ -52,6 +52,8 @@ class Void(BaseModel):
 
     condition: str
     seed: int
+    task: str = ""
+    """Its name in the suite."""
     cause: str
 
 

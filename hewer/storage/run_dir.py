@@ -31,7 +31,7 @@ _LIFE = ("run.sqlite", "skills.sqlite", "summary.json", "decisions.jsonl", "repo
 CHECKPOINT = "checkpoint.safetensors"
 _TRAINING = (CHECKPOINT, "curves.jsonl", "held-out.json", "examples.jsonl")
 WRITES = {
-    "eval": (*_LOGS, "report.html", "replays", "videos"),
+    "eval": (*_LOGS, "report.html", "score.json", "replays", "videos"),
     "compare": (*_LOGS, *REPORTS, *PLOTS, "protocol.json", "replays", "videos"),
     "explore": (*_LIFE, "iterations.jsonl", "replays", "videos"),
     "team": _LIFE,

@@ -193,7 +193,7 @@ def test_every_episode_keeps_its_seed_and_actions_in_a_few_kilobytes():
     path = Path("run/replays/seed-1000000.replay")
     replay = Replay.load(path)
     assert len(replay.actions) > 2000 and path.stat().st_size < 8000
-    assert check_row(Path("run/episodes.jsonl"), replay, None)[0]
+    assert check_row(Path("run/episodes.jsonl"), Path(f"run/replays/seed-{replay.seed}.replay"))[0]
 
 
 def test_snapshots_can_be_added_to_the_replays_of_a_finished_run():

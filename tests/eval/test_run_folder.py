@@ -6,6 +6,7 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.instances import Instance
 from hewer.eval.loading import load_config
 from hewer.eval.reports.html import write_report
 from hewer.eval.reports.summary import wilson
@@ -99,7 +100,7 @@ def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
 
 def test_a_worker_that_dies_costs_nothing():
     short = config("env.max_ticks=20")
-    answers = pool.run_jobs([EpisodeJob(short, seed) for seed in range(3)], 1)
+    answers = pool.run_jobs([EpisodeJob(short, Instance(seed)) for seed in range(3)], 1)
     first = next(answers)
     (worker,) = multiprocessing.active_children()
     psutil.Process(worker.pid).kill()
@@ -116,9 +117,9 @@ def test_a_worker_keeps_no_agent_of_an_episode_that_is_over():
     host = Worker()
     try:
         short = config("env.max_ticks=5")
-        host.prepare(EpisodeJob(short, 0))
+        host.prepare(EpisodeJob(short, Instance(0)))
         gc.disable()
-        assert [host.play(EpisodeJob(short, seed), {}).result.ticks for seed in range(3)] == [5] * 3
+        assert [host.play(EpisodeJob(short, Instance(seed)), {}).result.ticks for seed in range(3)] == [5] * 3
         assert not [thing for thing in gc.get_objects() if type(thing) is ScriptedController]
     finally:
         gc.enable()

@@ -103,8 +103,11 @@ def take_fingerprint(
     parts = list(parts)
     code = [*code, *(type(one) for part in parts for one in parts_of(part))]
     modules = modules_of({one for one in code if isinstance(one, type)}, [one for one in code if isinstance(one, str)])
+    game: dict[str, Any] = {"behaviour": BEHAVIOUR, "rules": rules.VERSION}
+    if rules.ADDED_BLOCKS:
+        game["blocks"] = short_hash(rules.ADDED_BLOCKS)
     contents = {
-        "hewer": {"behaviour": BEHAVIOUR, "rules": rules.VERSION},
+        "hewer": game,
         "config": json.loads(json.dumps(config)),
         "code": {name: file_digest(path) for name, path in modules.items()},
         **loaded_parts(parts),

@@ -1,11 +1,14 @@
 """A run's `report.html`: one page that loads nothing from outside its folder."""
 
+import json
 from collections import Counter, defaultdict
 
 from hewer.config.yaml_text import dump_yaml
 from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.instances import Instance
 from hewer.eval.reports.summary import Summary, wilson
 from hewer.eval.reports.templates import render
+from hewer.eval.score import breakdown
 from hewer.runtime.extras import installed, left_out
 from hewer.storage import files
 from hewer.storage.jsonl import Row, iter_rows, read_rows
@@ -17,33 +20,39 @@ _LAST_DECISIONS = 60
 
 
 def write_report(folder: EpisodeFolder) -> Summary:
-    """From the folder's manifest and logs alone."""
-    episodes = sorted(iter_rows(folder.episodes_file), key=lambda row: row["seed"])
+    """Write a run's page, and a suite's score, from the folder's manifest and logs alone."""
+    episodes = sorted(iter_rows(folder.episodes_file), key=Instance.of)
     decisions = read_rows(folder.decisions_file)
-    by_seed: dict[int, list[Row]] = defaultdict(list)
+    by_episode: dict[Instance, list[Row]] = defaultdict(list)
     options: dict[str, Counter[str]] = defaultdict(Counter)
     for decision in decisions:
-        by_seed[decision["seed"]].append(decision)
+        by_episode[Instance.of(decision)].append(decision)
         tally = options[str(decision["option"]).partition("(")[0]]
         tally[decision["status"]] += 1
         tally["ticks"] += decision["ticks"]
         tally["false"] += decision["status"] == "succeeded" and decision["verdict"] is False
-    seeds = [episode["seed"] for episode in episodes]
-    videos = {seed: f"videos/{folder.video_file(seed).name}" for seed in seeds if folder.video_file(seed).exists()}
+    instances = [Instance.of(episode) for episode in episodes]
+    videos = {one: f"videos/{folder.video_file(one).name}" for one in instances if folder.video_file(one).exists()}
     notes = folder.notes()
     if folder.manifest.config.get("videos") and not videos and not installed("video"):
         notes.append(left_out("video"))
     summary = Summary(episodes, notes)
-    detailed = sorted(episodes, key=lambda episode: episode["success"])[:_DETAILED]
+    interval = wilson(summary.successes, len(episodes))
+    if summary.score:
+        files.write_text(folder.score_file, json.dumps(summary.score, indent=1) + "\n")
+        interval = (summary.score["interval"][0] / 100, summary.score["interval"][1] / 100)
+    detailed = [Instance.of(row) for row in sorted(episodes, key=lambda episode: episode["success"])[:_DETAILED]]
     page = render(
         "hewer.eval.reports",
         "report.html",
         name=episodes[0]["condition"],
         summary=summary,
-        interval=wilson(summary.successes, len(episodes)),
+        instances=instances,
+        interval=interval,
+        breakdown=breakdown(episodes) if summary.score else None,
         options=options,
         statuses=list(dict.fromkeys([*STATUSES, *(decision["status"] for decision in decisions)])),
-        details={episode["seed"]: by_seed[episode["seed"]][-_LAST_DECISIONS:] for episode in detailed},
+        details={one: by_episode[one][-_LAST_DECISIONS:] for one in detailed},
         videos=videos,
         config=dump_yaml(folder.manifest.config),
     )

@@ -8,6 +8,7 @@ from hewer.config.sections import seed_range
 from hewer.core.errors import HewerError
 from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.episodes import Progress
+from hewer.eval.instances import Instances, SuiteConfig
 from hewer.eval.reports.html import write_report
 from hewer.eval.study import protocol as protocols
 from hewer.eval.study.config import Study
@@ -24,6 +25,11 @@ def _figures(path: Path) -> dict[str, Any]:
         raise HewerError(f"{path.parent} has no {path.name}; run its command again to finish it") from None
     except (ValueError, TypeError):
         raise HewerError(f"{path} is damaged; run its command again to write it afresh") from None
+
+
+def _instances(config: dict[str, Any]) -> Instances:
+    suite = config.get("suite")
+    return Instances(seed_range(config.get("seeds", "0:1")), SuiteConfig.parse(suite) if suite else None)
 
 
 def _exploration(folder: EpisodeFolder) -> dict[str, Any]:
@@ -68,11 +74,11 @@ def rebuild_report(path: str | Path, progress: Progress = lambda *_: None) -> tu
         if folder.kind == "eval":
             kept_aside = folder.path.resolve().parent.name == SUPERSEDED  # and so never to be finished
             played = sum(1 for _ in iter_rows(folder.episodes_file))
-            folder.check_whole(max(played, 1) if kept_aside else len(seed_range(config.get("seeds", "0:1"))))
+            folder.check_whole(max(played, 1) if kept_aside else len(_instances(config)))
             return folder.kind, write_report(folder)
         if folder.kind == "compare":
             study = Study.parse(config)
-            folder.check_whole(len(study.arms) * len(study.seed_range))
+            folder.check_whole(len(study.arms) * len(study.instances))
             protocol = protocols.Protocol(folder.path / protocols.FILE)
             if not protocol.entries:
                 raise HewerError(f"{protocol.path} is missing, so the study cannot be shown to be as it was frozen")

@@ -5,9 +5,12 @@ import re
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from hewer.envs.env import SIMULATOR
+from hewer.eval.instances import Instance
+from hewer.eval.score import score_of
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
 _UNJUDGED = "nothing, as the judge cannot read this goal; say what to check with --set 'env.items={torch: 4}'"
@@ -55,7 +58,7 @@ class Summary:
     def labels(self) -> dict[str, str]:
         first = self.episodes[0]
         return {
-            "task": first["task"],
+            "task": first["suite"] if self.score else first["task"],
             "world": first.get("world", SIMULATOR),
             **({"start": first["setup"]} if "setup" in first else {}),
             **{key: str(first[key]) for key in ("planner", "controller", "observations")},
@@ -69,29 +72,40 @@ class Summary:
         """False for a goal in which the judge found nothing to check."""
         return self.episodes[0].get("judged_as", True) is not None
 
+    @cached_property
+    def score(self) -> dict[str, Any] | None:
+        """What `score.json` holds, if these are episodes of the suite."""
+        return score_of(self.episodes) if Instance.of(self.episodes[0]).task else None
+
     @property
     def rates(self) -> dict[str, str]:
         if not self.judged:
             return {"success": "not judged"}
         keys = ["success", *(key for key in _TASK_FLAGS if any(key in episode for episode in self.episodes))]
         rates = {key: rate_text(sum(bool(e.get(key)) for e in self.episodes), len(self.episodes)) for key in keys}
+        if self.score:
+            rates["success"] = f"{self.successes} of {len(self.episodes)}"
+            rates["score"] = "{:.1f} (95% interval {:.1f} to {:.1f})".format(
+                self.score["score"], *self.score["interval"]
+            )
         if fallbacks := sum(episode["metrics"].get("fallbacks", 0) for episode in self.episodes):
             alone = sum(e["success"] and not e["metrics"].get("fallbacks") for e in self.episodes)
             rates["without fallback"] = f"{rate_text(alone, len(self.episodes))}; {fallbacks} decisions fell back"
         if limited := [episode for episode in self.episodes if episode.get("limits_met")]:
             rates["world's limits"] = (
-                f"met in {len(limited)}, such as seed {limited[0]['seed']}: {limited[0]['limits_met']}"
+                f"met in {len(limited)}, such as {Instance.of(limited[0])}: {limited[0]['limits_met']}"
             )
         totals = ("model_faults", "outage_seconds")
         return rates | outage_rows({key: sum(e["metrics"].get(key, 0) for e in self.episodes) for key in totals})
 
     @property
-    def failures(self) -> dict[str, list[int]]:
-        """The seeds that failed, by cause, commonest first."""
-        seeds: dict[str, list[int]] = {}
+    def failures(self) -> dict[str, list[int | str]]:
+        """The episodes that failed, by cause, commonest first. Each is a seed, or in the suite a task and a seed."""
+        seeds: dict[str, list[int | str]] = {}
         for episode in self.episodes:
             if self.judged and not episode["success"]:
-                seeds.setdefault(cause_of(episode), []).append(episode["seed"])
+                instance = Instance.of(episode)
+                seeds.setdefault(cause_of(episode), []).append(str(instance) if instance.task else instance.seed)
         return dict(sorted(seeds.items(), key=lambda entry: -len(entry[1])))
 
     @property

@@ -27,9 +27,14 @@ _PARTS = ("planner", "controller", "clock")
 
 
 class Comparison(Section):
+    """Two conditions to compare."""
+
     baseline: str = Field(coerce_numbers_to_str=True)
+    """The condition to compare with."""
     candidate: str = Field(coerce_numbers_to_str=True)
+    """The condition in question."""
     varies: str | None = None
+    """The factor in which they differ, if not the study's."""
 
     @property
     def name(self) -> str:
@@ -40,20 +45,28 @@ class Sweep(Section):
     """Runs each condition at each value of one key."""
 
     key: str
+    """A dotted key, such as `delay.action`."""
     values: list[float] = Field(min_length=2, max_length=MAX_CONDITIONS)
+    """Its values. The first is the baseline."""
     unit: str = ""
+    """Their unit, for labels."""
 
 
 class Rates(Section):
     """In any one currency."""
 
     development_hour: float = Field(default=0, ge=0)
+    """An hour of building an agent."""
     input_tokens: float | None = Field(default=None, ge=0)
     """A million of them. If neither price is given, each model's own `price` counts."""
     output_tokens: float | None = Field(default=None, ge=0)
+    """A million of them."""
     intervention: float = Field(default=0, ge=0)
+    """One response of the safety layer."""
     cpu_hour: float = Field(default=0, ge=0)
+    """An hour of one core."""
     gpu_hour: float = Field(default=0, ge=0)
+    """An hour of a GPU."""
     tasks: Count = Field(default=1000, ge=1, le=10**15)
     """How many tasks the total cost is for."""
 
@@ -87,11 +100,15 @@ class Study(EpisodesConfig):
     question: str = Field(default="", max_length=2000)
     """What the study asks, for the top of its report."""
     env: dict[str, Any] = Field(default_factory=dict)
-    """As in a run's config, for all conditions. So are `agent`, `delay`, `noise` and `clock`."""
+    """The env of all conditions, as in a run's config."""
     agent: dict[str, Any] = Field(default_factory=dict)
+    """Their agent."""
     delay: dict[str, Any] = Field(default_factory=dict)
+    """Their delays."""
     noise: Any = None
+    """The noise on their observations."""
     clock: Any = "paused"
+    """Their clock."""
     conditions: dict[str, dict[str, Any] | None]
     """What each condition changes in those shared keys, by its name."""
     sweep: Sweep | None = None
@@ -151,7 +168,9 @@ class Study(EpisodesConfig):
                 raise Config._unknown_key(key)
             if isinstance(data["agent"], dict) and data["agent"].get("options") != self.agent.get("options"):
                 raise HewerError("agent.options is the same for all conditions, so it goes at the top of the study")
-            config = Config.parse({**data, "name": name, **self.model_dump(include={"seeds", "imports", "debug"})})
+            config = Config.parse(
+                {**data, "name": name, **self.model_dump(include={"seeds", "suite", "imports", "debug"})}
+            )
             return Condition(config, hours, series, value)
         except HewerError as error:
             raise HewerError(f"condition {name!r:.60}: {error}") from None
@@ -199,6 +218,8 @@ def load_study(source: str | Path, sets: Iterable[str] = ()) -> Study:
     study = Study.parse({"name": path.stem, **data})
     assert study.pairs  # which checks the conditions too
     check_keys([arm.config.model_dump() for arm in study.arms.values()], sets)
+    if study.suite and study.suite.repeats > 1:
+        raise HewerError("a study's tests need each pair to be a new world, so give it more seeds in place of repeats")
     chosen = study.videos if isinstance(study.videos, list) else []
     if outside := [seed for seed in chosen if seed not in study.seed_range]:
         raise HewerError(f"videos names world {outside[0]}, which is not in {study.seeds}")

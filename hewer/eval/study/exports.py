@@ -11,6 +11,8 @@ from hewer.eval.study.findings import Contrast, Findings
 from hewer.eval.study.measures import MEASURES
 from hewer.storage import files
 
+_INSTANCE = ("seed", "family", "level")
+
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run text that begins like a formula."""
@@ -23,7 +25,9 @@ def _write_csv(path: Path, rows: Iterator[dict[str, Any]]) -> None:
     with files.atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         for n, row in enumerate(rows):
-            writer.writerows([list(row)] * (n == 0) + [[_inert(value) for value in row.values()]])
+            if n == 0:
+                writer.writerow(row)
+            writer.writerow(map(_inert, row.values()))
 
 
 def _episodes(findings: Findings) -> Iterator[dict[str, Any]]:
@@ -31,7 +35,7 @@ def _episodes(findings: Findings) -> Iterator[dict[str, Any]]:
         told = findings.interfaces[name] | findings.names[name]
         labels = {"backend": "sim"} | {key: told[key] for key in ("planner", "controller", "observations", "assists")}
         for row in rows:
-            own = {key: row[key] for key in ("seed", "order", "stop_reason", "start", "protocol")}
+            own = {key: row[key] for key in (*_INSTANCE, "order", "stop_reason", "start", "protocol") if key in row}
             yield {"condition": name, **own, **{key: measure.read(row) for key, measure in MEASURES.items()}, **labels}
 
 
@@ -40,8 +44,9 @@ def _pairs(findings: Findings) -> Iterator[dict[str, Any]]:
         pair = contrast.pair
         sides = (findings.rows[name] for name in (pair.baseline, pair.candidate))
         for a, b, tick in zip(*sides, contrast.diverged, strict=True):
+            instance = {key: a[key] for key in _INSTANCE if key in a}
             outcomes = {"baseline_success": a["success"], "candidate_success": b["success"], "diverged_at": tick}
-            yield {"baseline": pair.baseline, "candidate": pair.candidate, "seed": a["seed"], **outcomes}
+            yield {"baseline": pair.baseline, "candidate": pair.candidate, **instance, **outcomes}
 
 
 def _comparison(contrast: Contrast) -> dict[str, Any]:

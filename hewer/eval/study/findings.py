@@ -12,6 +12,7 @@ import numpy as np
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
 from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.instances import Instance
 from hewer.eval.reports.summary import Summary
 from hewer.eval.study import stats
 from hewer.eval.study.config import Comparison, Study
@@ -79,16 +80,17 @@ class Findings:
         self.rows: dict[str, list[Row]] = {name: [] for name in study.arms}
         """Each condition's episodes by seed, cut down to what is measured."""
         seen: dict[str, dict[str, dict[str, None]]] = {name: defaultdict(dict) for name in study.arms}
+        kept = (*_KEPT, "suite", "family", "level", "progress") if study.suite else _KEPT
         for row in iter_rows(folder.episodes_file):
-            self.rows[row["condition"]].append({key: row[key] for key in _KEPT if key in row})
+            self.rows[row["condition"]].append({key: row[key] for key in kept if key in row})
             if row.get("limits_met"):
-                self.notes.append(
-                    f"warning: {row['condition']} met a limit of world {row['seed']}: {row['limits_met']}"
-                )
+                self.notes.append(f"warning: {row['condition']} met a limit in {Instance.of(row)}: {row['limits_met']}")
             for key, value in (row["interface"] | {f"{key} name": row[key] for key in _NAMED}).items():
                 seen[row["condition"]][key][value] = None
         for rows in self.rows.values():
-            rows.sort(key=lambda row: row["seed"])
+            rows.sort(key=Instance.of)
+        self.instances = sorted(study.instances)
+        """The episodes that each condition has played, in the order of its rows."""
         self._patched = {
             name: [key for key, values in found.items() if len(values) > 1] for name, found in seen.items()
         }
@@ -110,7 +112,7 @@ class Findings:
     def cost(self, condition: str) -> Cost:
         return cost_of(self.rows[condition], self.study.arms[condition].development_hours, self.study.rates)
 
-    def failures(self, condition: str) -> dict[str, list[int]]:
+    def failures(self, condition: str) -> dict[str, list[int | str]]:
         return Summary(self.rows[condition]).failures
 
     def _unmatched(self, pair: Comparison) -> dict[str, tuple[str, str]]:
@@ -134,13 +136,13 @@ class Findings:
         made = (entry["contents"] for entry in self.protocol.entries if entry["hash"] in used)
         return len({repr([one["code"], one["weights"].get(name), one["prompts"].get(name)]) for one in made}) > 1
 
-    def replay(self, name: str, seed: int) -> Replay | None:
+    def replay(self, name: str, instance: Instance) -> Replay | None:
         """None if it is missing or damaged, which costs the report a video and not its results."""
-        path = self.folder.replay_file(seed, name)
+        path = self.folder.replay_file(instance, name)
         try:
             return Replay.load(path) if path.exists() else None
         except HewerError:
-            if (note := f"warning: the replay of {name} on world {seed} is damaged") not in self.notes:
+            if (note := f"warning: the replay of {name} on {instance} is damaged") not in self.notes:
                 self.notes.append(note)
             return None
 
@@ -181,11 +183,11 @@ class Findings:
 
     def _trace_divergence(self) -> None:
         """From one snapshot, equal keys give equal worlds, so runs part where their keys first do."""
-        for seed in self.study.seed_range:
+        for instance in self.instances:
 
             @functools.cache
-            def actions(name: str, seed: int = seed) -> Any:
-                replay = self.replay(name, seed)
+            def actions(name: str, instance: Instance = instance) -> Any:
+                replay = self.replay(name, instance)
                 return replay.actions if replay else np.zeros((0, 6))
 
             for contrast in self.contrasts:

@@ -9,6 +9,7 @@ from hewer.agent.safety import Safety
 from hewer.core.provenance import Provenance
 from hewer.core.registry import CONTROLLERS, PLANNERS, Registry
 from hewer.envs.env import base_of
+from hewer.envs.suite import catalogue
 from hewer.eval.fingerprints.user_code import MISSING, WEIGHTS
 from hewer.eval.runner import EpisodeRunner
 
@@ -67,7 +68,7 @@ def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     files = runner.fingerprint().files
     named = [digest for path, digest in files.items() if path.lower().endswith(WEIGHTS) and digest != MISSING]
     return {
-        "task": _with(config.env.id.removeprefix("hewer/"), settings),
+        "task": catalogue.NAME if config.suite else _with(config.env.id.removeprefix("hewer/"), settings),
         "planner": _part(PLANNERS, config.agent.planner)[0],
         "controller": controller,
         "observations": seen if config.noise is None else _with(f"{seen}, noisy", config.noise.model_dump()),

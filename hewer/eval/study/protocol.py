@@ -21,6 +21,8 @@ _PRESENTATION = {"workers", "ray", "videos", "video_size", "versions", "rates", 
 def contents(study: Study, fingerprints: Mapping[str, Fingerprint]) -> dict[str, Any]:
     """All that is frozen, under the four heads that each have a hash."""
     declared = study.model_dump(mode="json", exclude={*_PRESENTATION, *SHARED, "sweep", "varies"})
+    if not study.suite:
+        del declared["suite"]  # as in a study that was frozen before there was one
     declared["comparisons"] = {pair.name: pair.varies for pair in study.pairs}
     frozen: dict[str, Any] = {"config": declared | {"conditions": {}}, "code": {}, "weights": {}, "prompts": {}}
     for name, fingerprint in fingerprints.items():

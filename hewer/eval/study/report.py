@@ -10,6 +10,8 @@ from hewer.config.yaml_text import dump_yaml
 from hewer.core import rules
 from hewer.core.options import OPTIONS
 from hewer.eval.config import Video
+from hewer.eval.episode_folder import Key, key_of
+from hewer.eval.instances import Instance
 from hewer.eval.reports.templates import render
 from hewer.eval.reports.video import write_side_by_side
 from hewer.eval.study import exports, tables
@@ -25,13 +27,14 @@ _SECONDS = 15
 _SEGMENTS = 400
 
 
-def chosen_worlds(findings: Findings) -> list[int]:
+def chosen_worlds(findings: Findings) -> list[Instance]:
     """Those that the study names, or else the first in which conditions differ in success, and then the first."""
-    wanted, seeds = findings.study.videos, findings.study.seed_range
+    wanted = findings.study.videos
     if isinstance(wanted, list):
-        return wanted[:MAX_WORLDS_SHOWN]
-    agreed = [len({row["success"] for row in rows}) == 1 for rows in zip(*findings.rows.values(), strict=True)]
-    return sorted(seeds, key=lambda seed: agreed[seed - seeds.start])[: min(max(wanted, 0), MAX_WORLDS_SHOWN)]
+        return [one for seed in wanted for one in findings.instances if one.seed == seed][:MAX_WORLDS_SHOWN]
+    paired = zip(findings.instances, *findings.rows.values(), strict=True)
+    agreed = {instance: len({row["success"] for row in rows}) == 1 for instance, *rows in paired}
+    return sorted(agreed, key=agreed.__getitem__)[: min(max(wanted, 0), MAX_WORLDS_SHOWN)]
 
 
 def filmed_conditions(study: Study) -> list[str]:
@@ -43,21 +46,21 @@ def filmed_conditions(study: Study) -> list[str]:
     return [names[round(n * (len(names) - 1) / (shown - 1))] for n in range(shown)]
 
 
-def _film(findings: Findings, seed: int, progress: Callable[[str, int, int], None]) -> bytes | None:
-    path = findings.folder.video_file(seed)
-    found = {name: findings.replay(name, seed) for name in filmed_conditions(findings.study)}
+def _film(findings: Findings, instance: Instance, progress: Callable[[str, int, int], None]) -> bytes | None:
+    path = findings.folder.video_file(instance)
+    found = {name: findings.replay(name, instance) for name in filmed_conditions(findings.study)}
     # Under later rules the keys alone would show another episode, so the video that was made at the time stays.
     replays = {name: one for name, one in found.items() if one and (one.snapshots or one.rules == rules.VERSION)}
     if replays and installed("video") and (len(replays) == len(found) or not path.exists()):
         settings = Video(size=findings.study.video_size, seconds=_SECONDS)
-        write_side_by_side(replays, path, settings, partial(progress, f"video of world {seed}"))
+        write_side_by_side(replays, path, settings, partial(progress, f"video of {instance}"))
     return path.read_bytes() if path.exists() else None
 
 
-def _timelines(findings: Findings, seeds: Sequence[int]) -> dict[tuple[str, int], list[Row]]:
-    found: dict[tuple[str, int], list[Row]] = defaultdict(list)
+def _timelines(findings: Findings, shown: Sequence[Instance]) -> dict[Key, list[Row]]:
+    found: dict[Key, list[Row]] = defaultdict(list)
     for row in iter_rows(findings.folder.decisions_file):
-        if row["seed"] in seeds and row["ticks"] and len(lane := found[row["condition"], row["seed"]]) < _SEGMENTS:
+        if Instance.of(row) in shown and row["ticks"] and len(lane := found[key_of(row)]) < _SEGMENTS:
             kept = {key: row[key] for key in ("option", "status", "reason", "start_tick", "ticks")}
             lane.append(kept | {"kind": row["request"]["option"]})
     return found
@@ -85,20 +88,20 @@ def write_reports(findings: Findings, progress: Callable[[str, int, int], None] 
     """Write a study's page, its Markdown, its CSV files and its plots."""
     folder = findings.folder
     pictures = _plots(findings)
-    seeds = chosen_worlds(findings)
+    shown = chosen_worlds(findings)
     for name, picture in pictures.items():
         with files.atomic(folder.path / f"{name}.png") as part:
             part.write_bytes(picture)
     exports.write_csvs(findings)
     files.write_text(folder.path / "report.md", exports.markdown(findings, list(pictures)))
-    timelines, first = _timelines(findings, seeds), findings.study.seed_range.start
+    timelines = _timelines(findings, shown)
     worlds: list[dict[str, Any]] = []
-    for seed in seeds:
-        lanes = [(name, rows[seed - first], timelines[name, seed]) for name, rows in findings.rows.items()]
-        video = _embedded("video/mp4", _film(findings, seed, progress))
-        worlds.append(
-            {"seed": seed, "video": video, "lanes": lanes, "ticks": max(1, *(e["ticks"] for _, e, _ in lanes))}
-        )
+    for instance in shown:
+        place = findings.instances.index(instance)
+        lanes = [(name, rows[place], timelines[name, instance]) for name, rows in findings.rows.items()]
+        video = _embedded("video/mp4", _film(findings, instance, progress))
+        longest = max(1, *(row["ticks"] for _, row, _ in lanes))
+        worlds.append({"instance": instance, "video": video, "lanes": lanes, "ticks": longest})
     used = {segment["kind"] for lane in timelines.values() for segment in lane}
     page = render(
         "hewer.eval.study",

@@ -4,14 +4,13 @@ import hashlib
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-
-import gymnasium as gym
+from typing import Any
 
 from hewer.core.errors import HewerError
 from hewer.core.provenance import Provenance
-from hewer.envs.env import base_of
 from hewer.eval.episode_folder import EpisodeFolder, Key, PreparedCondition, key_of
 from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
+from hewer.eval.instances import Instance
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.study import protocol as protocols
 from hewer.eval.study.config import Study
@@ -28,8 +27,8 @@ class _Prepared:
 
     def __init__(self, study: Study, progress: Progress) -> None:
         self.conditions: dict[str, PreparedCondition] = {}
-        self.worlds: dict[str, gym.Env] = {}
-        """An env for each task, to show that its conditions start alike."""
+        self.runners: dict[str, EpisodeRunner] = {}
+        """One for each task, to show that its conditions start alike."""
         self.warnings: list[str] = []
         for n, (name, arm) in enumerate(study.arms.items()):
             progress("conditions", n, len(study.arms))
@@ -40,32 +39,39 @@ class _Prepared:
                 raise type(error)(f"condition {name!r:.60}: {error}") from None
             agent = runner.new_agent()
             interface = interface_of(runner, agent)
-            limit = runner.base.episode.mission.max_ticks
-            self.conditions[name] = prepare_condition(runner, interface=interface, time_limit=limit)
-            self.worlds.setdefault(interface["task"], runner.env)
+            self.conditions[name] = prepare_condition(runner, interface=interface)
+            self.runners.setdefault(interface["task"], runner)
             trained = Provenance.of_all((agent.planner, agent.controller)).seeds
             if overlap := sum(any(low <= seed < high for low, high in trained) for seed in study.seed_range):
                 self.warnings.append(f"{overlap} of the worlds are in the range of seeds that {name} was trained on")
 
 
-def running_order(study: Study, seed: int) -> list[str]:
-    return random.Random(f"{study.order_seed} {seed}").sample(list(study.arms), len(study.arms))
+def running_order(study: Study, instance: Instance) -> list[str]:
+    """The conditions, shuffled afresh for each world."""
+    shuffle = random.Random(f"{study.order_seed} {instance.seed} {instance.task}".strip())
+    return shuffle.sample(list(study.arms), len(study.arms))
+
+
+def _start_of(runner: EpisodeRunner, instance: Instance) -> dict[str, Any]:
+    """The keys of a row that say how its episode began."""
+    runner.select(instance.task)
+    _, info = runner.env.reset(seed=instance.seed)
+    return {"start": hashlib.sha256(runner.base.snapshot()).hexdigest()[:12], "time_limit": info["mission"].max_ticks}
 
 
 def _jobs(study: Study, prepared: _Prepared, done: set[Key], protocol: str) -> Iterator[EpisodeJob]:
     """World by world, so that a study which is stopped early still holds whole pairs."""
-    for seed in study.seed_range:
-        starts: dict[str, str] = {}
-        for order, name in enumerate(running_order(study, seed)):
-            if (name, seed) in done:
+    for instance in study.instances:
+        starts: dict[str, dict[str, Any]] = {}
+        for order, name in enumerate(running_order(study, instance)):
+            if (name, instance) in done:
                 continue
             condition = prepared.conditions[name]
             task = condition.labels["interface"]["task"]
             if task not in starts:
-                prepared.worlds[task].reset(seed=seed)
-                starts[task] = hashlib.sha256(base_of(prepared.worlds[task]).snapshot()).hexdigest()[:12]
-            labels = {"start": starts[task], "order": order, "protocol": protocol}
-            yield EpisodeJob(condition.config, seed, condition.fingerprint.parts, study.replays, labels)
+                starts[task] = _start_of(prepared.runners[task], instance)
+            labels = starts[task] | {"order": order, "protocol": protocol}
+            yield EpisodeJob(condition.config, instance, condition.fingerprint.parts, study.replays, labels)
 
 
 def _mismatches(study: Study, conditions: Mapping[str, PreparedCondition]) -> Iterator[str]:
@@ -75,10 +81,11 @@ def _mismatches(study: Study, conditions: Mapping[str, PreparedCondition]) -> It
 
 
 def _check_nothing_dropped(study: Study, folder: EpisodeFolder) -> None:
-    for name, seed in map(key_of, iter_rows(folder.episodes_file)):
-        if name not in study.arms or seed not in study.seed_range:
+    instances = study.instances
+    for name, instance in map(key_of, iter_rows(folder.episodes_file)):
+        if name not in study.arms or instance not in instances:
             raise HewerError(
-                f"{folder.path} holds {name!r} on world {seed}, which this study lacks; "
+                f"{folder.path} holds {name!r} on {instance}, which this study lacks; "
                 "a result cannot be dropped from a study, so give another --out"
             )
 
@@ -129,7 +136,7 @@ def compare(
         if freeze_only:
             tell(f"frozen as {protocol.hash}")
             return None
-        total = len(study.arms) * len(study.seed_range)
+        total = len(study.arms) * len(study.instances)
         progress("episodes", len(done), total)
         allowances = Allowances(study.budget, folder, min(1 if study.debug else study.workers, total - len(done)))
         todo = _jobs(study, prepared, done, protocol.hash)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hewer.envs.env import SIMULATOR
 from hewer.eval.reports.summary import wilson
+from hewer.eval.score import score_of
 from hewer.eval.study.findings import Contrast, Findings, mismatch_lines
 from hewer.eval.study.measures import ENDPOINTS, MEASURES
 from hewer.eval.study.stats import Estimate
@@ -30,7 +31,7 @@ def figure(value: float | None, sign: str = "") -> str:
 
 def _change(estimate: Estimate, rate: bool) -> str:
     value, low, high = (f"{round(100 * part):+}" if rate else figure(part, "+") for part in estimate)
-    return f"{value}{' points' * rate} ({low} to {high})"
+    return f"{value}{' points' if rate else ''} ({low} to {high})"
 
 
 def _p(value: float) -> str:
@@ -76,9 +77,8 @@ def _sweep_clause(findings: Findings, series: str) -> str:
 
 def verdict(findings: Findings) -> str:
     study, contrasts = findings.study, findings.contrasts
-    setting = (
-        f"On {len(study.seed_range)} paired worlds of the simulator, with a margin of {100 * study.margin:g} points"
-    )
+    worlds = "instances of the suite, in" if study.suite else "worlds of"
+    setting = f"On {len(study.instances)} paired {worlds} the simulator, with a margin of {100 * study.margin:g} points"
     if study.sweep and not study.comparisons:
         found = "; ".join(_sweep_clause(findings, series) for series in study.conditions)
     elif len(contrasts) <= _SPELT_OUT:
@@ -128,6 +128,18 @@ def measure_tables(findings: Findings) -> Iterator[Table]:
         keys = [key for key, measure in MEASURES.items() if measure.group == group]
         rows = [[name, *(_cell(findings, name, key) for key in keys)] for name in findings.rows]
         yield Table(group, note, ["condition", *(MEASURES[key].label for key in keys)], rows)
+
+
+def suite_tables(findings: Findings) -> Iterator[Table]:
+    """Each condition's score by family and by level, if the study's task is the suite."""
+    if not findings.study.suite:
+        return
+    scores = {name: score_of(rows) for name, rows in findings.rows.items()}
+    first = next(iter(scores.values()))
+    rows = [["score", *("{:.1f} ({:.1f} to {:.1f})".format(one["score"], *one["interval"]) for one in scores.values())]]
+    rows += [[name, *(f"{one['families'][name]:.0f}" for one in scores.values())] for name in first["families"]]
+    rows += [[f"level {n}", *(f"{one['levels'][n]:.0f}" for one in scores.values())] for n in first["levels"]]
+    yield Table("The suite", f"{first['suite']}, from 0 to 100, with 95% bootstrap intervals.", ["", *scores], rows)
 
 
 def verdict_table(findings: Findings) -> Table:
@@ -228,6 +240,7 @@ def all_tables(findings: Findings) -> list[Table]:
     return [
         *interface_tables(findings),
         outcome,
+        *suite_tables(findings),
         *comparison_tables(findings),
         *others,
         *cost_tables(findings),

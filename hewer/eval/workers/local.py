@@ -18,6 +18,7 @@ from hewer.core.errors import HewerError, SetupError
 from hewer.eval.config import Config
 from hewer.eval.fingerprints.file_access import FileAccess
 from hewer.eval.fingerprints.fingerprint import differences
+from hewer.eval.instances import Instance
 from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner, Result
 from hewer.llm.budget import limited_to
@@ -34,7 +35,7 @@ class EpisodeJob:
     """An episode to be played."""
 
     config: Config
-    seed: int
+    instance: Instance
     expected: dict[str, Any] | None = None
     """The parts of the run's fingerprint, which the worker's agent must match."""
     keep_more: bool = False
@@ -99,7 +100,7 @@ class Worker:
         with access.watching(), limited_to(allowance) as spending:
             try:
                 played.result, played.recording = self.runners[name].play(
-                    job.seed, job.keep_more, watcher, job.expected
+                    job.instance, job.keep_more, watcher, job.expected
                 )
             except SetupError as fault:
                 played.fault = fault

@@ -103,7 +103,7 @@ class _Pool:
             if not seat.playing:
                 advice = "a script must call this under a `__main__` guard"
                 raise HewerError(f"a worker could not start ({cause}); {advice}") from None
-            return PlayedEpisode(Result(attempt.job.seed, stop_reason=f"crash: {cause}"))
+            return PlayedEpisode(Result(attempt.job.instance.seed, stop_reason=f"crash: {cause}"))
         if isinstance(answer, HewerError):
             raise answer
         if not seat.playing:
@@ -141,7 +141,7 @@ def run_jobs(
             # Those that have not answered come first, before the time that the caller takes over a result.
             for seat in [seat for seat in pool.seats if seat.worker not in answered and pool.hung(seat)]:
                 pool.dismiss(seat)
-                yield seat.attempt.job, PlayedEpisode(Result(seat.attempt.job.seed, stop_reason="timeout"))
+                yield seat.attempt.job, PlayedEpisode(Result(seat.attempt.job.instance.seed, stop_reason="timeout"))
             for seat in [seat for seat in pool.seats if seat.worker in answered]:
                 if played := pool.collect(seat):
                     yield seat.attempt.job, played

@@ -10,6 +10,7 @@ import pytest
 
 from hewer.cli.main import main
 from hewer.core.errors import HewerError
+from hewer.eval.instances import Instance
 from hewer.eval.reports.rebuild import rebuild_report
 from hewer.eval.study import Study, compare, tables
 from hewer.eval.study.runner import running_order
@@ -57,7 +58,7 @@ def test_each_world_is_one_snapshot_played_in_a_random_order(findings):
     assert (
         len(rows) == 28 and len({(row["seed"], row["start"]) for row in rows}) == len({r["start"] for r in rows}) == 7
     )
-    assert [row["condition"] for row in rows[:4]] == running_order(findings.study, 1_000_000)
+    assert [row["condition"] for row in rows[:4]] == running_order(findings.study, Instance(1_000_000))
     assert len({row["condition"] for row in rows if row["order"] == 0}) > 1
     assert all({"planner", "controller", "observations", "assists"} <= row.keys() for row in rows)
 

@@ -1,0 +1,1 @@
+"""The benchmark suite: twelve families of generated tasks, each at four levels."""
