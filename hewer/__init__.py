@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from hewer.agent import make_agent
     from hewer.core.action import Action
     from hewer.core.mission import Mission
-    from hewer.core.options import Option, OptionFailed, Outcome
+    from hewer.core.options import Claim, Option, OptionFailed, Outcome
     from hewer.core.percept import Percept
-    from hewer.core.roles import Controller, Planner
+    from hewer.core.roles import Controller, GiveUp, Planner
     from hewer.envs.tasks import Task, state_field
     from hewer.eval.records import read_run
     from hewer.world.truth import Truth
@@ -24,7 +24,9 @@ __version__ = "0.1.0"
 __all__ = [
     "TASK_NAMES",
     "Action",
+    "Claim",
     "Controller",
+    "GiveUp",
     "HewerError",
     "Mission",
     "Option",
@@ -56,6 +58,8 @@ register_stage = registry.STAGES.register
 _MODULES = {
     "Action": "hewer.core.action",
     "Controller": "hewer.core.roles",
+    "Claim": "hewer.core.options",
+    "GiveUp": "hewer.core.roles",
     "Mission": "hewer.core.mission",
     "Option": "hewer.core.options",
     "OptionFailed": "hewer.core.options",

@@ -1,13 +1,19 @@
 """The examples, and the Python in the README and the docs, run as they are written."""
 
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import hewer
+
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parent.parent
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def python(folder, *arguments):
@@ -41,6 +47,43 @@ def test_the_readmes_code(tmp_path):
     assert "True" in python(tmp_path, "-c", _code(ROOT / "README.md"))
 
 
-@pytest.mark.parametrize("page", [p for p in sorted(ROOT.glob("docs/*.md")) if _code(p)], ids=lambda page: page.name)
+PAGES = [page for page in sorted(ROOT.glob("docs/**/*.md")) if _code(page) and page != TUTORIAL]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT / "docs").as_posix())
 def test_the_docs_code(page, tmp_path):
-    assert python(tmp_path, "-c", _code(page) + "print('the end')").endswith("the end\n")
+    for example in ROOT.glob("examples/my_*"):
+        shutil.copy(example, tmp_path)
+    (tmp_path / "page.py").write_text(_code(page) + "\nif __name__ == '__main__':\n    print('the end')", "utf-8")
+    assert python(tmp_path, "page.py").endswith("the end\n")
+
+
+def test_the_tutorial_goes_as_it_says(tmp_path):
+    printed = []
+    for kind, block in re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.MULTILINE | re.DOTALL):
+        if kind == "sh":
+            program, *arguments = shlex.split(block)
+            printed.append(python(tmp_path, *{"hewer": ["-m", "hewer.cli"], "python": []}[program], *arguments))
+        else:
+            (tmp_path / block.split()[1]).write_text(block, "utf-8")
+    first, state, visible, wrong, mended, study, replay, times = printed
+    assert "1 of 1" in first and "10 of 10" in state and "10 of 10" in visible
+    assert "0 of 1" in wrong and "pickaxe" in wrong.split("gave up")[1].splitlines()[0]
+    assert "1 of 1" in mended and "mine is not inferior to rules" in study.splitlines()[0]
+    assert "reproduces its row" in replay and "mine won 40 worlds" in times
+
+
+def test_the_four_example_parts_go_through_a_study_and_its_replays(tmp_path):
+    for example in ROOT.glob("examples/my_*"):
+        assert len(example.read_text("utf-8").splitlines()) < 60
+        shutil.copy(example, tmp_path)
+    hewer_command = ("-m", "hewer.cli")
+    few = ("--seeds", "1000000:1000003", "--workers", "2", "--set", "videos=0", "--out", "study")
+    assert "Matched" in python(tmp_path, *hewer_command, "compare", "my_study.yaml", *few)
+    run = hewer.read_run(tmp_path / "study")
+    assert {(episode.task, episode.planner) for episode in run.episodes} == {("my_task:FetchLogs", "Forager")}
+    assert all(episode.success for episode in run.conditions["scripted"])
+    assert any(episode.success and episode.metrics["ticks_by_go_to"] for episode in run.conditions["walker"])
+    assert {(one.status, one.verdict) for one in run.decisions if "light_up" in one.option} == {("succeeded", True)}
+    replayed = python(tmp_path, *hewer_command, "replay", "study", "--seed", "1000001", "--size", "96x54")
+    assert replayed.count("reproduces its row") == 2

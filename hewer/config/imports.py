@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from hewer.core.errors import HewerError, where_and_why
-from hewer.core.registry import OPTIONS, REGISTRIES, is_path
+from hewer.core.registry import REGISTRIES, is_path
 
 
 class Registration(NamedTuple):
@@ -31,12 +31,6 @@ def import_modules(names: Iterable[str]) -> None:
             raise HewerError(f"cannot import {name!r:.60}: {error}; run this in the folder that holds it") from error
         except Exception as error:
             raise HewerError(f"cannot import {name!r:.60}: {where_and_why(error)}") from error
-
-
-def register_options(names: Iterable[str]) -> None:
-    """Register each option that is named as `module:Class`, and check that the others are known."""
-    for name in names:
-        OPTIONS.register(OPTIONS.class_in(name))
 
 
 def user_registrations() -> list[Registration]:

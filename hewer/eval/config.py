@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
-from hewer.config.imports import import_modules, register_options
 from hewer.config.sections import Count, Names, Section, Size, Versioned, seed_range
 from hewer.core.errors import HewerError
 from hewer.eval.env_config import ANY_TASK, EnvConfig
@@ -166,12 +165,3 @@ class Config(EpisodesConfig):
                     f"the suite sets each task up itself, so env takes {', '.join(OF_THE_AGENT)}, not {key}"
                 )
         return {**data, "env": {**env, "id": ANY_TASK}}
-
-    def load_user_code(self) -> None:
-        """Import the modules and register the options that it names. Parsing a config alone runs no code.
-
-        Raises:
-            HewerError: If one cannot be imported.
-        """
-        import_modules(self.imports)
-        register_options(self.agent.options)

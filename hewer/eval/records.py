@@ -47,7 +47,7 @@ class DecisionRecord(BaseModel):
 
 
 class EpisodeRecord(BaseModel):
-    """One episode, as the world judged it. The row's other keys are attributes too, such as `family` and `level`."""
+    """One episode, as the world judged it. Its row's other keys are attributes too, such as `family`."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
 

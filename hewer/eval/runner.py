@@ -14,7 +14,7 @@ import hewer
 from hewer.agent import Agent
 from hewer.agent.clock import Clock
 from hewer.agent.protocol import as_agent
-from hewer.config.imports import user_registrations
+from hewer.config.imports import import_modules, user_registrations
 from hewer.core.action import NOOP
 from hewer.core.briefing import BRIEFING_ASSIST, BriefedPlanner
 from hewer.core.errors import HewerError, SetupError
@@ -182,7 +182,7 @@ class EpisodeRunner:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        config.load_user_code()
+        import_modules(config.imports)
         self._first = next(iter(config.instances))
         self._task: str | None = None
         self.select(self._first.task)
@@ -230,6 +230,7 @@ class EpisodeRunner:
             safety={"delay": delay, **(settings.safety or {})},
             clock=clock,
             debug=self.config.debug,
+            options=settings.options,
         )
 
     def describe(self) -> dict[str, Any]:
@@ -269,8 +270,7 @@ class EpisodeRunner:
         spec = gym.spec(config.env.gym_id())
         if spec.namespace != "hewer":
             settings["registered"] = {key: repr(value) for key, value in spec.kwargs.items()}
-        options = [OPTIONS.class_in(name) for name in config.agent.options]
-        options += [OPTIONS[one.name] for one in user_registrations() if one.role == OPTIONS.role]
+        options = [OPTIONS[one.name] for one in user_registrations() if one.role == OPTIONS.role]
         maker = spec.entry_point.partition(":")[0] if isinstance(spec.entry_point, str) else spec.entry_point.__module__
         code = [type(task), *options, *map(type, _layers(self.env)), *config.imports, maker]
         return take_fingerprint(settings, (agent.planner, agent.controller), code=code)
