@@ -85,7 +85,7 @@ class Run:
         manifest: What made the results, what was voided or played again, and what was spent.
         episodes: Of an `eval` or a study, in order of seed. Other kinds of run have none.
         decisions: Every option of the run, episode by episode.
-        summary: The score of the suite, or the figures of an exploration, a team, a training or a benchmark, once it has finished.
+        summary: The score of the suite, or the figures of another kind of run, once it has finished.
     """
 
     path: Path
