@@ -69,7 +69,8 @@ class PPOStage(CheckpointedStage):
 
     def code_classes(self) -> list[type]:
         with self.env.make() as env:
-            return [*super().code_classes(), type(base_of(env).episode.task)]
+            task = base_of(env).episode.task
+        return [*super().code_classes(), type(task)]
 
     def _shared_arguments(self) -> dict[str, Any]:
         return {
