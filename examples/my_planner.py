@@ -1,6 +1,7 @@
 """A planner of your own: it gathers what the mission asks for, then goes where the mission says.
 
-From this folder:  hewer run sandbox --set env.id=hewer/Treechop-v0 --set agent.planner=my_planner:Forager
+From this folder:
+    hewer run sandbox --set env.id=hewer/Treechop-v0 --set env.logs=4 --set agent.planner=my_planner:Forager
 """
 
 import math

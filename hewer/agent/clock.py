@@ -55,7 +55,7 @@ class Clock:
         if isinstance(spec, Clock):
             return spec
         if isinstance(spec, Mapping):
-            return cls(**check_settings(settings_of(cls), {"kind": "charged", **spec}, "the clock"))
+            return cls(**check_settings(settings_of(Clock), {"kind": "charged", **spec}, "the clock"))
         return cls("paused" if spec is None else spec)
 
     def __str__(self) -> str:

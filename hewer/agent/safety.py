@@ -71,7 +71,7 @@ class Safety:
         given = asdict(settings) if isinstance(settings, Safety) else settings or {}
         if not isinstance(given, Mapping):
             raise HewerError(f"safety is a mapping of settings, not {settings!r:.60}")
-        return cls(**check_settings(settings_of(cls), given, "safety"))
+        return cls(**check_settings(settings_of(Safety), given, "safety"))
 
 
 class Alarm(NamedTuple):
