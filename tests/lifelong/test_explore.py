@@ -7,6 +7,8 @@ import pytest
 
 import hewer
 from hewer.cli.main import main
+from hewer.core.errors import SetupError
+from hewer.envs.env import HewerEnv
 from hewer.eval.explore import Exploration, explore, load_exploration
 from hewer.eval.explore.executor import read_task
 from hewer.lifelong import facts
@@ -19,6 +21,8 @@ from hewer.train.llm.lifelong_data import HELD_OUT_ITEMS, role_lessons
 from tests.browser import chromium
 from tests.llm.fake_server import FakeServer
 from tests.stage import box, meadow, tree
+
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # skills are embedded by a model that is downloaded
 
 START = {"scene": [*meadow(), *tree(4, 0), *tree(-4, 3)], "pos": [0.5, 64, 0.5]}
 CHOP = "def chop(n=1):\n    collect('log', n)\n"
@@ -194,6 +198,17 @@ def test_the_embedded_model_proposes_and_writes(tmp_path):
     summary, rows = play(tmp_path, "llm", [], iterations=3)
     assert sum(row["success"] for row in rows) >= 2 and "embedded" in summary["planner"]
     assert all(row["code"].strip() == row["calls"][-2]["replies"][-1]["text"].strip() for row in rows)
+
+
+def test_a_fault_of_the_setup_stops_the_run_and_is_not_held_against_the_program(tmp_path, monkeypatch):
+    step = HewerEnv.step
+    with monkeypatch.context() as patch:
+        patch.setattr(HewerEnv, "step", lambda env, action: (*step(env, action)[:4], {"setup_fault": "game lost"}))
+        with pytest.raises(SetupError, match="game lost"):
+            play(tmp_path, Listed(CHOP), ["get a log"])
+    assert read_rows(tmp_path / "iterations.jsonl") == []
+    _, (row,) = play(tmp_path, Listed(CHOP), ["get a log"])
+    assert row["success"] and row["round"] == 1
 
 
 def test_no_lesson_names_a_held_out_item():

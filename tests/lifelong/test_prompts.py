@@ -45,6 +45,8 @@ def test_the_last_code_is_in_one_fence(code):
     assert told.count("```") == 2 and "```python\ndef f(:\n```\n" in told
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_a_server_that_is_down_is_not_a_repair_that_failed():
     class Down(RuleMind):
         def write(self, request):

@@ -57,6 +57,8 @@ def test_provenance_names_the_server_and_says_whether_it_may_charge(settings, pa
     assert not LLMPlanner(**settings, cache=str(tmp_path), cache_mode="replay").provenance().paid
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_provenance_holds_every_prompt_and_skill():
     assert len(LLMPlanner(**LOCAL).provenance().prompts) == 2
     assert len(SayCanPlanner(**LOCAL).provenance().prompts) == 4

@@ -165,7 +165,7 @@ def test_a_budget_is_never_passed(settings, calls):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"api_key": "sk-secret"}, "OPENAI_API_KEY"),
+        ({"api_key": "sk-secret"}, "name that with api_key_env"),
         ({"api_key_env": "sk-secret"}, "name of an environment variable"),
         ({"api_key_env": "secret"}, "is not set"),
         ({"base_url": "http://me:secret@127.0.0.1:1/v1"}, "no login"),

@@ -92,6 +92,8 @@ def test_from_pixels_it_is_shown_the_frame_and_told_nothing_of_blocks():
     assert [line.split(":")[0] for line in request.messages[1]["content"].split("\n")] == ["Task", "Way", "You"]
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_the_embedded_model_chops_a_tree_by_its_own_bursts():
     env = gym.make("hewer/Treechop-v0", obs="state", logs=1, max_ticks=300)
     agent = hewer.make_agent(env.observation_space, env.action_space, controller="mediated")
@@ -100,6 +102,8 @@ def test_the_embedded_model_chops_a_tree_by_its_own_bursts():
     assert agent.controller.provenance().seeds[0][0] >= 1_000_000
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_the_embedded_vision_model_sees_its_picture():
     import numpy as np
 

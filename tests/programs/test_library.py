@@ -12,6 +12,8 @@ from hewer.programs.source import read_program
 from tests.llm.fake_server import DONE, FakeServer
 from tests.stage import Play, meadow, tree
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # skills are embedded by a model that is downloaded
+
 
 def skill(name, line="pass"):
     return read_program(f"def {name}(n=1):\n    {line}\n")
@@ -93,7 +95,11 @@ def test_export_and_import_as_a_person_saves_files(library, tmp_path):
 def test_what_is_not_a_library_is_named(library, tmp_path):
     (tmp_path / "notes.txt").write_text("not a database " * 20)
     library.db.pragma("user_version", 99)
-    for source, error in ((tmp_path / "notes.txt", "cannot be opened"), ("nowhere", "no library"), (tmp_path, "newer")):
+    for source, error in (
+        (tmp_path / "notes.txt", "cannot be opened"),
+        ("nowhere", "no library"),
+        (tmp_path, "upgrade"),
+    ):
         with pytest.raises(hewer.HewerError, match=error):
             library_io.load(source)
     assert (tmp_path / "notes.txt").read_text().startswith("not a database")

@@ -7,6 +7,8 @@ from hewer.programs import library_io
 from tests.programs.test_sandbox import run
 from tests.stage import box, meadow, tree
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # skills are embedded by a model that is downloaded
+
 ORES = ("coal_ore", "iron_ore", "gold_ore", "diamond_ore", "sand", "stone")
 SCENE = [
     *meadow(),

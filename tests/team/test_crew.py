@@ -14,6 +14,8 @@ from tests.llm.fake_server import FakeServer
 from tests.stage import box, meadow
 from tests.team.kit import IDLE, action, brain, log, team, until
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # skills are embedded by a model that is downloaded
+
 BUILDER = {"role": "builder", "options": ["collect", "craft", "place"], "projects": ["stash"]}
 CHESTS = {"inventory": {"chest": 5}}
 WALK = action("explore", "off I go", distance=10)

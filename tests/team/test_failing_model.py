@@ -13,6 +13,8 @@ from hewer.team.llm_queue import LLMQueue, Ticket
 from tests.llm.fake_server import FakeServer, completion, refusal
 from tests.team.kit import action, brain, log, team, until
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # skills are embedded by a model that is downloaded
+
 SCOUT = {"Ann": {"role": "scout", "projects": ["scout"]}}
 WALK = action("explore", "off I go", distance=10)
 

@@ -15,6 +15,8 @@ from hewer.train.llm.decision_dataset import read_examples
 from tests.squid import GROUND, Squid, box
 from tests.team.kit import settings
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]  # skills are embedded by a model that is downloaded
+
 ROLES = {
     "Ann": {"role": "builder", "options": ["collect", "craft", "place", "build"], "projects": ["stash", "house"]},
     "Bob": {"role": "cutter", "options": ["collect"], "supplies": {"log": 6}},

@@ -21,24 +21,37 @@ class Exploration(Versioned):
     """The config of `hewer explore`."""
 
     name: str = Field(default="explore", min_length=1, max_length=100, coerce_numbers_to_str=True)
+    """What results call it."""
     env: EnvConfig = EnvConfig(id="hewer/Survive-v0")
+    """The world. It is Survive or Sandbox, with no time limit."""
     seed: Count = Field(default=0, ge=0, lt=2**63)
+    """The world's seed."""
     iterations: Count = Field(default=80, ge=1, le=100_000)
+    """How many attempts at tasks to make in all."""
     mind: Any = "llm"
     """`llm`, `rules` or `module:Class`, a mapping of `kind` and a model's settings, or your own `Mind`."""
     controller: Any = "scripted"
+    """The controller, as for an agent."""
     safety: dict[str, Any] | None = None
+    """The safety layer's settings, as for an agent."""
     upkeep: bool = True
+    """Whether the player eats, shelters and replaces a worn pickaxe between a program's options."""
     skills: str | None = None
     """A library to start from: `starter`, a run's folder, or an exported one. It is copied, and never changed."""
     tasks: list[str] = Field(default_factory=list, max_length=10_000)
     """To do in turn, in place of the curriculum's own."""
     rounds: Count = Field(default=4, ge=1, le=100)
+    """How many attempts one task gets."""
     library: bool = True
+    """Whether programs that work are kept as skills."""
     curriculum: bool = True
+    """Whether the mind proposes tasks and splits them. If not, each task is a random new item."""
     critic: bool = True
+    """Whether attempts are judged. If not, any program that raises no error is taken as a success."""
     limits: Limits = Limits()
+    """What one program may use up."""
     replays: bool = True
+    """Whether a replay of each iteration is kept."""
 
     @field_validator("env", mode="before")
     @classmethod

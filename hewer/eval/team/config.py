@@ -29,14 +29,23 @@ class RoleSection(Section):
     """The fields of `hewer.team.roles.Role`."""
 
     role: str = Field(min_length=1, max_length=30)
+    """What the role is called, such as `miner`."""
     character: str = Field(default="", max_length=2000)
+    """A few words on its manner, for a model's prompt."""
     leash: float = Field(default=Role.leash, ge=24, le=100_000)
+    """How many blocks from home it may go."""
     options: tuple[str, ...] = ()
+    """The options that it may use beyond the common ones."""
     kit: tuple[str, ...] = ()
+    """The tools that it gets for itself, in order."""
     supplies: dict[str, Count] = Field(default_factory=dict)
+    """The goods that it produces, and how many of each it keeps in the stash."""
     projects: tuple[str, ...] = ()
+    """Any of `stash`, `house`, `lights`, `farm`, `patrol` and `scout`."""
     voice: str = Role.voice
+    """The piper voice that speaks its thoughts."""
     pitch: float = Field(default=Role.pitch, ge=0.5, le=2)
+    """How much that voice is raised or lowered."""
 
     @field_validator("options", "kit", "projects")
     @classmethod
@@ -60,28 +69,42 @@ class World(Section):
     """The arguments of `hewer.envs.team.TeamEnv`."""
 
     obs: str = "state"
+    """The observation mode."""
     size: Size = (64, 64)
+    """The height and width of images."""
     mobs: bool = True
+    """Whether monsters spawn."""
     backend: Any = "sim"
+    """`sim`, or `mineflayer` for a server."""
     start: dict[str, Any] | None = None
+    """The options of `reset`, such as a scene."""
 
 
 class Team(Versioned):
     """The config of `hewer team`."""
 
     name: str = Field(default="team", min_length=1, max_length=100, coerce_numbers_to_str=True)
+    """What results call it."""
     env: World = World()
+    """The world."""
     seed: Count = Field(default=0, ge=0, lt=2**63)
+    """The world's seed."""
     ticks: Count = Field(default=72_000, ge=1, le=2**31)
+    """How long to run in all. A day is 24,000 ticks."""
     roles: dict[str, RoleSection] = Field(default_factory=shipped_roles, validate_default=True)
+    """One role for each bot, under the bot's name."""
     brain: Any = "rules"
     """`rules` or `llm`, or a mapping of `kind` and a model's settings."""
     controller: Any = "scripted"
+    """The controller, as for an agent."""
     safety: dict[str, Any] | None = None
+    """The safety layer's settings, as for an agent."""
     bulletin: bool = True
+    """Whether a bot can read what the others are doing, need and are bringing."""
     skills: str | None = None
     """A library to start from, with its statistics: an exploration's folder, an earlier team's, or an exported one."""
     clock: Literal["paused", "realtime"] = "paused"
+    """Whether the world waits for the model (`paused`), or runs on at 20 ticks a second (`realtime`)."""
 
     @field_validator("roles", mode="before")
     @classmethod
