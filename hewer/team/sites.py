@@ -17,7 +17,8 @@ _SHORE_REACH = 8
 def _ground(now: Percept, x: int, z: int, level: int) -> Cell | None:
     """A column's free cell on firm ground, near a level."""
     for y in sorted(range(level - 3, level + 4), key=lambda y: abs(y - level)):
-        state, above = now.block(x, y, z), now.block(x, y + 1, z)
+        state = now.block(x, y, z)
+        above = now.block(x, y + 1, z)
         floor = now.block(x, y - 1, z)
         if OPAQUE[floor] and floor != UNKNOWN and REPLACEABLE[state] and not (FLUID[state] or SOLID[above]):
             return x, y, z

@@ -31,7 +31,8 @@ class NeedsTeammate(Exception):
 
 def equipped(now: Percept, tool: str) -> bool:
     """Whether a tool, or a better one of its kind, is held."""
-    kind, tier = items.TOOL[ITEM[tool]], items.TIER[ITEM[tool]]
+    kind = items.TOOL[ITEM[tool]]
+    tier = items.TIER[ITEM[tool]]
     return any(
         item == tool or (kind and items.TOOL[ITEM[item]] == kind and items.TIER[ITEM[item]] >= tier)
         for item in now.inventory

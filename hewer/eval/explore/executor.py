@@ -125,7 +125,8 @@ class ProgramExecutor:
             raise
 
         died = stop.startswith("death")
-        execution.close(f"the player died ({stop.partition(': ')[2]})" if died else stop or self.agent.stop_reason)
+        reason = f"the player died ({stop.partition(': ')[2]})" if died else stop or self.agent.stop_reason
+        execution.close(reason or "")
         assert execution.ending is not None
         done = not died and all(rules.count(truth.inventory, item) >= n for item, n in wanted.items())
         self._record |= {"inventory": truth.inventory, "death": stop if died else None}

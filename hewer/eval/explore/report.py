@@ -90,7 +90,7 @@ def _picture(summary: Row, tracks: list[tuple[int, list[list[int]]]]) -> str:
 def write_report(folder: Path, summary: Row, rows: Iterable[Row], library: Library) -> None:
     """Write an exploration's `report.html` from its summary, its log and its skills."""
     tracks = []
-    listed = []
+    listed: list[Row] = []
     for row in rows:
         if row["track"]:
             tracks.append((row["iteration"], row["track"]))

@@ -92,7 +92,7 @@ def explore(
             fault = error
         progress("iterations", done.iteration, config.iterations)
 
-        labels = executor.agent.describe() | {"planner": mind.name, "backend": executor.base.backend}
+        labels: Row = executor.agent.describe() | {"planner": mind.name, "backend": executor.base.backend}
         labels["assists"] += [*mind.assists, "a fixed chore empties a full inventory"]
         labels |= {"world": executor.base.about, "condition": config.name, "stop_reason": stop}
         labels |= {"changes": journal.changes(), "metrics": mind.metrics()}

@@ -1,4 +1,4 @@
-"""`hewer team`: the crew in a world, with its folder and the world's own account of how it did."""
+"""`hewer team`: the crew in a world, with its folder, and its results as the world has them."""
 
 from hewer.eval.team.config import Team, load_team
 from hewer.eval.team.runner import run_team
