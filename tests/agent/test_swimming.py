@@ -27,6 +27,9 @@ class Keys(Controller):
 
 
 class NeverReady(Planner):
+    def decide(self, now, last):
+        raise AssertionError("it was asked before it was ready")
+
     def ready(self, now, last):
         return False
 
