@@ -9,6 +9,7 @@ from tests.world.playing import MIDNIGHT, NOON, Play, box, mob
 TABLE, FURNACE, CHEST = box("crafting_table", (2, 64, 0)), box("furnace", (0, 64, 2)), box("chest", (-2, 64, 0))
 
 
+@pytest.mark.slow
 def test_every_recipe_takes_its_ingredients_and_no_fewer():
     for recipe in RECIPES:
         needs = Counter()

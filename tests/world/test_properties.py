@@ -65,11 +65,13 @@ def audit(seed):
     return seen
 
 
+@pytest.mark.slow
 def test_items_come_and_go_only_by_the_rules():
     seen = sum(map(audit, range(5)), Counter())
     assert min(seen[what] for what in ("crafted", "dug", "placed")) >= 5
 
 
+@pytest.mark.slow
 def test_commands_change_the_stock_only_by_a_recipe_or_a_furnace():
     goods = {"oak_log": 200, "cobblestone": 200, "iron_ingot": 200, "coal": 64, "sand": 64, "beef": 64, "stick": 99}
     benches = box("crafting_table", (2, 64, 0)), box("furnace", (0, 64, 2)), box("chest", (-2, 64, 0))
@@ -108,6 +110,7 @@ def inside_a_block(worlds, player):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_no_player_ends_up_inside_a_block(seed):
     worlds = Worlds(1, 2)
     stock(worlds, 0, seed)
@@ -179,6 +182,7 @@ except IndexError:
 """
 
 
+@pytest.mark.slow
 def test_no_index_leaves_its_array_and_another_process_agrees():
     """The script prints nothing unless a chunk that is too short proves that the checks are on."""
     env = {
@@ -200,6 +204,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_million_random_steps_end_with_flat_memory():
     worlds, rows, sizes = Worlds(), random_actions(0, 50_000), []
     stock(worlds, 0, 0)

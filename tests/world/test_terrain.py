@@ -71,6 +71,7 @@ def test_no_fluid_hangs_in_the_air(regions):
         assert not (a[..., 1:] & b[..., :-1]).any()
 
 
+@pytest.mark.slow
 def test_trees_stand_on_the_ground_hold_their_leaves_and_vary(regions):
     cells = regions[0][:, 60:]
     logs, leaves = LOG[cells], LEAVES[cells]

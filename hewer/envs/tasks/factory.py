@@ -29,7 +29,7 @@ def make_task(spec: TaskSpec, settings: Mapping[str, Any]) -> Task:
     if not isinstance(spec, str | type):
         raise HewerError(f"task= takes a task's name, 'module:Class' or a subclass of Task, not {spec!r:.60}")
     kind = as_dataclass(TASKS.class_in(spec))
-    known = settings_of(kind)
+    known = settings_of(kind)  # type: ignore[arg-type]
     refuse_unknown(f"{kind.name} setting", settings, [*known, *_ENV_SETTINGS])
     for name, setting in known.items():
         if name in _ENV_SETTINGS:
