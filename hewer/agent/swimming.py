@@ -23,7 +23,8 @@ _PAUSE = 20
 """Ticks without a key after which a controller is taken to be waiting, as it does for a model."""
 _SPACING = 0.4
 """Blocks between the points of a way. Nearer than this, a point counts as reached."""
-_MOST_CELLS = 1500
+_MOST_CELLS = 4000
+"""Bounds a search for air. Under a wide roof it reaches a hole that is 20 steps away."""
 _DIVE = 8
 """The cost of a step down, against 1 for any other, so that the search keeps to the ceiling and not to the deep."""
 _PASSABLE = blocks.table(lambda *_: True, bool) & ~SOLID & ~blocks.any_of("lava", "fire", "cobweb")
