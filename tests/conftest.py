@@ -1,4 +1,5 @@
 import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -27,6 +28,7 @@ MARKED = {
     "team/test_runner.py": ["slow"],
     "test_examples.py": ["slow"],
     "test_install.py": ["slow"],
+    "test_stored.py": ["slow"],
     "train": ["slow"],
     "ui/test_dashboard.py": ["slow"],
     "ui/test_speech.py": ["slow", "network"],
@@ -61,19 +63,19 @@ def pytest_itemcollected(item):
         item.add_marker(marker)
 
 
-def _missing_package(error):
-    """The optional package whose absence caused an error, if one did."""
+def _missing_package(error, printed):
+    """The optional package whose absence caused an error, or stopped a command, if one did."""
+    modules = re.findall(r"hewer: this needs ([\w.]+); run pip install", printed)
     while error is not None:
         if isinstance(error, ModuleNotFoundError):
-            package = (error.name or "").partition(".")[0]
-            if package in OPTIONAL and not find_spec(package):
-                return package
+            modules.append(error.name or "")
         error = error.__cause__ or error.__context__
-    return None
+    packages = [module.partition(".")[0] for module in modules]
+    return next((package for package in packages if package in OPTIONAL and not find_spec(package)), None)
 
 
 def _settle_skip(config, report, node, call):
-    if report.failed and call.excinfo and (package := _missing_package(call.excinfo.value)):
+    if report.failed and call.excinfo and (package := _missing_package(call.excinfo.value, report.capstderr)):
         report.outcome = "skipped"
         report.longrepr = (str(node.path), 1, f"{package} is not installed")
     if report.skipped and config.getoption("--no-skips") and "gpu" not in getattr(report, "keywords", ()):
