@@ -8,6 +8,8 @@ import pytest
 from hewer.core.action import FORWARD, Action
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
+from hewer.eval.instances import Instance
+from hewer.storage.jsonl import write_rows
 from hewer.train.data.dataset import Dataset
 from hewer.train.data.minari import export_minari, import_minari
 from hewer.wrappers import Record
@@ -48,6 +50,18 @@ def test_the_episodes_of_an_earlier_agent_are_left_out_unless_they_are_named(rep
     shutil.copy(replay, aside)
     assert Dataset([replay.parent]).files == [replay]
     assert Dataset([aside]).files == [aside / replay.name]
+
+
+def test_each_task_of_a_suite_has_its_own_options_though_the_seed_is_the_same(replay, tmp_path):
+    (tmp_path / "suite/replays").mkdir(parents=True)
+    rows = []
+    for level in (1, 2):
+        instance = Instance(7, "build", level)
+        shutil.copy(replay, tmp_path / f"suite/replays/{instance.stem}.replay")
+        rows.append(instance.row_keys() | {"version": 1, "ticks": 5, "start_tick": 0, "request": {"distance": level}})
+    write_rows(tmp_path / "suite/decisions.jsonl", rows)
+    dataset = Dataset([tmp_path / "suite"])
+    assert [dataset.open(path).option_starts for path in dataset.files] == [{0: {"distance": n}} for n in (1, 2)]
 
 
 def test_a_replay_that_plays_out_otherwise_gives_no_tick(replay):

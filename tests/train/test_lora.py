@@ -9,6 +9,7 @@ import pytest
 from hewer.core.errors import HewerError
 from hewer.core.names import spoken
 from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.instances import Instance
 from hewer.eval.runner import Result
 from hewer.llm import weights
 from hewer.llm.embedded import EmbeddedModel
@@ -43,7 +44,7 @@ def decision(situation, item, by="rules", status="succeeded", verdict=True):
 def write_run(path, *episodes):
     path.mkdir()
     for seed, (success, decisions) in enumerate(episodes):
-        EpisodeFolder(path).add(Result(seed, success, decisions=decisions), {"condition": "test"})
+        EpisodeFolder(path).add(Instance(seed), Result(seed, success, decisions=decisions), {"condition": "test"})
     return path
 
 

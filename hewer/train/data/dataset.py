@@ -16,6 +16,7 @@ from hewer.core.observation import upgraded_hud
 from hewer.core.provenance import digest_of
 from hewer.envs.backends.frames import fitted
 from hewer.envs.replay import SUFFIX, Playback, Replay
+from hewer.eval.instances import Instance
 from hewer.runtime.extras import needing_extra
 from hewer.storage import files
 from hewer.storage.jsonl import read_rows
@@ -174,7 +175,7 @@ class Dataset:
                 advice = "; `hewer data label` makes clips of plain video" if folder.exists() else ""
                 raise HewerError(f"{folder} holds no replay, clip, or .mp4 with a .jsonl{advice}")
             self.files += found
-        self._cached_starts: tuple[Path, dict[int, OptionStarts]] | None = None
+        self._cached_starts: tuple[Path, dict[str, OptionStarts]] | None = None
 
     def identity(self) -> list[tuple[str, int]]:
         """The name and size of each file, for a checkpoint's recipe."""
@@ -201,15 +202,17 @@ class Dataset:
         return Demonstration((_pov(frame, size), action) for frame, action in steps)
 
     def _option_starts(self, replay: Path) -> OptionStarts:
-        log = replay.parent.parent / "decisions.jsonl"
-        if replay.parent.name != "replays" or not replay.stem.removeprefix("seed-").isdecimal():
+        """From the decision log of the run that a replay lies in. One run's log is kept in memory."""
+        if replay.parent.name != "replays":
             return {}
+        log = replay.parent.parent / "decisions.jsonl"
         if self._cached_starts is None or self._cached_starts[0] != log:
-            self._cached_starts = log, defaultdict(dict)
+            by_episode: dict[str, OptionStarts] = defaultdict(dict)
             for row in read_rows(log):
-                if row["ticks"]:
-                    self._cached_starts[1][row["seed"]][row["start_tick"]] = row["request"]
-        return self._cached_starts[1][int(replay.stem.removeprefix("seed-"))]
+                if row.get("ticks") and "request" in row and "start_tick" in row:
+                    by_episode[Instance.of(row).stem][row["start_tick"]] = row["request"]
+            self._cached_starts = log, by_episode
+        return self._cached_starts[1].get(replay.stem, {})
 
 
 def header_json(demo: Demonstration) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hewer.core.errors import HewerError
 from hewer.core.options import make_option
-from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.episode_folder import EpisodeFolder, key_of
 from hewer.planners.llm.phrases import DONE, phrase_of
 from hewer.storage.jsonl import read_rows
 
@@ -47,9 +47,9 @@ def read_examples(run: Path) -> Iterator[Example]:
         raise HewerError(f"{run} is not a run's folder: it has no {folder.episodes_file.name}")
     if folder.incomplete():
         raise HewerError(f"{folder.decisions_file} has lost some lines; run its command again to repair it")
-    won = {(row["condition"], row["seed"]) for row in read_rows(folder.episodes_file) if row["success"]}
+    won = {key_of(row) for row in read_rows(folder.episodes_file) if row["success"]}
     for row in read_rows(folder.decisions_file):
-        if (row["condition"], row["seed"]) in won and row.get("by") in _TEACHERS and row["verdict"] is not False:
+        if key_of(row) in won and row.get("by") in _TEACHERS and row["verdict"] is not False:
             if row["option"] == DONE:
                 yield Example(row["situation"], DONE, _TEACHERS[row["by"]], row["seed"])
             elif row["status"] == "succeeded" and row["ticks"]:

@@ -17,6 +17,7 @@ from hewer.core.names import spoken
 from hewer.core.options import Collect, Craft, Option, Outcome, Smelt
 from hewer.core.percept import Percept
 from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.instances import Instance
 from hewer.eval.runner import Result, run_episode
 from hewer.planners.candidates import offers
 from hewer.planners.llm.hint import next_subgoal
@@ -144,7 +145,7 @@ def write_lessons(out: Path, episodes: int, kind: str, workers: int, progress: C
     if todo:
         with multiprocessing.get_context("spawn").Pool(min(workers, len(todo))) as pool:
             for n, result in enumerate(pool.imap(partial(lesson, kind=kind), todo), episodes - len(todo) + 1):
-                folder.add(result, labels | {"observations": "state", "assists": []})
+                folder.add(Instance(result.seed), result, labels | {"observations": "state", "assists": []})
                 progress("lessons", n, episodes)
 
 
