@@ -50,8 +50,10 @@ def _drop(given: Any, items: Collection[str]) -> dict[str, Any]:
 
 
 def _row(name: str, given: Any, items: Collection[str]) -> dict[str, Any]:
-    defaults = {"hardness": 1, "tool": None, "min_tier": None, "light": 0, "texture": {}, "drops": [{"item": name}]}
-    row = _filled("a block", given, defaults)
+    itself = [{"item": name}]
+    row = _filled(
+        "a block", given, {"hardness": 1, "tool": None, "min_tier": None, "light": 0, "texture": {}, "drops": itself}
+    )
     if row["min_tier"] is not None and row["tool"] is None:
         raise HewerError("min_tier needs a tool")
     if not isinstance(row["drops"], list) or len(row["drops"]) > MAX_DROPS:
