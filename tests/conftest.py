@@ -12,7 +12,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 TESTS = Path(__file__).parent
 MARKED = {
     "agent/test_missions.py": ["slow"],
-    "cli/test_commands.py": ["slow"],
+    "cli": ["slow"],
     "eval/study/test_runner.py": ["slow"],
     "eval/study/test_stats.py": ["slow"],
     "eval/test_faults.py": ["slow"],

@@ -21,6 +21,12 @@ varies: observations
 seeds: "1000000:1000002"
 videos: 1
 """
+HIDING = """
+from importlib.machinery import PathFinder
+
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, path=None, target=None: None if name in {modules!r} else find(name, path, target)
+"""
 
 
 def run(*command, **options):
@@ -65,7 +71,8 @@ class Installed:
         assert self.run("python", "-c", "import hewer; print(hewer.__file__)").startswith(str(self.packages))
 
     def hide(self, *modules):
-        (self.packages / "hidden.pth").write_text(f"import sys; sys.modules.update(dict.fromkeys({modules!r}))")
+        (self.packages / "hidden.py").write_text(HIDING.format(modules=modules))
+        (self.packages / "hidden.pth").write_text("import hidden")
 
     def run(self, program, *arguments):
         return run(self.scripts / program, *arguments, cwd=self.folder, env=os.environ | {"PYTHONPATH": ""})
