@@ -23,6 +23,11 @@ _ROOM = (
 )
 
 
+def placed_id(n: int) -> int:
+    """The id of the n-th entry, from 0, of the `entities` reset option. Observations and events show the same id."""
+    return 1001 + n
+
+
 def _keys(what: str, entry: Any, required: Sequence[str], optional: Sequence[str] = ()) -> None:
     if not isinstance(entry, Mapping):
         raise HewerError(f"{what} is a mapping with {', '.join(required)}, not {entry!r:.60}")

@@ -21,6 +21,7 @@ _ADDED_IN_VERSION_2 = (
     "people.last_place",
     "people.last_use",
 )
+_GONE_IN_VERSION_2 = ("people.removed", "people.placed")
 _USED = {"people": "players", "bodies": "bodies_used", "containers": "containers_used", "timers": "timers_used"}
 _ITEMS = (0, len(rules.ITEMS) - 1)
 _COORDINATE = (-2 * rules.BORDER, 2 * rules.BORDER)
@@ -122,6 +123,13 @@ def unpack(kind: str, data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray
     meta, arrays = files.unpack(kind, VERSION, data)
     check_added_blocks(kind, meta)
     return meta, _from_version_1(arrays) if meta["version"] == 1 else arrays
+
+
+def matches(kind: str, data: bytes, now: Mapping[str, np.ndarray]) -> bool:
+    """Whether the arrays that `save` gave are as a snapshot has them, in all that the snapshot's version kept."""
+    stored = files.unpack(kind, VERSION, data)[1]
+    kept = stored.keys() - _GONE_IN_VERSION_2
+    return all(name in now and np.array_equal(now[name], stored[name]) for name in kept)
 
 
 def _check(name: str, array: np.ndarray, low: float, high: float) -> None:

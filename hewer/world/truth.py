@@ -12,6 +12,7 @@ from hewer.core.geometry import Cell, Vec
 from hewer.core.observation import inventory_of
 from hewer.core.rules import BIOMES, BORDER, DAY, ENTITIES, HEIGHT, ITEMS
 from hewer.world.chunks.chunk_store import ChunkStore
+from hewer.world.events import Event as Event
 from hewer.world.state import CAUSES, LIMITS
 
 _FARTHEST = 2 * BORDER
