@@ -16,6 +16,7 @@ MARKED = {
     "eval/study/test_runner.py": ["slow"],
     "eval/study/test_stats.py": ["slow"],
     "eval/test_faults.py": ["slow"],
+    "eval/test_fingerprint.py": ["slow"],
     "eval/test_run_folder.py": ["slow"],
     "lifelong/test_explore.py": ["slow"],
     "llm/test_embedded.py": ["slow", "network"],
