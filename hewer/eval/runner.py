@@ -31,7 +31,7 @@ from hewer.eval.instances import Instance
 from hewer.eval.reports.film import Film
 from hewer.eval.reports.live_view import Shown
 from hewer.eval.reports.watcher import Watcher
-from hewer.eval.verdicts import verdict
+from hewer.eval.ticks import checked_step, with_verdicts
 from hewer.eval.waits import logged_waits
 from hewer.runtime import stopwatch
 from hewer.runtime.faults import raise_if_setup_fault
@@ -119,8 +119,7 @@ def run_episode(
     world_runs_on = base_of(env).live or agent.realtime
 
     def check_claims() -> None:
-        for decision in agent.decisions[len(result.decisions) :]:
-            result.decisions.append({**decision, "verdict": verdict(decision["claim"], truth)})
+        result.decisions += with_verdicts(agent.decisions[len(result.decisions) :], truth)
 
     try:
         _brief(agent, base_of(env).episode.task)
@@ -137,9 +136,7 @@ def run_episode(
                 check_claims()
             if recorder is not None:
                 recorder.caption = agent.caption
-            obs, reward, terminated, truncated, info = env.step(action)
-            if "setup_fault" in info:
-                raise SetupError(info["setup_fault"])
+            obs, reward, terminated, truncated, info = checked_step(env, action)
             result.reward += float(reward)
             if world_runs_on and (lost := stopwatch.lost() - lost_before) > _TOLERATED:
                 raise Disturbed(f"a pause or an outage took {lost:.0f} s from an episode in real time")
