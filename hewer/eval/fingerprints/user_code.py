@@ -7,6 +7,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import resolve_name
@@ -30,14 +31,18 @@ def _library_folders() -> tuple[str, ...]:
 
 def is_library(path: str) -> bool:
     """Whether a file is Python's, Hewer's or an installed package's."""
-    return path.startswith("<") or os.path.abspath(path).startswith(_library_folders())
+    # A cluster's modules, Spack and Nix put packages in such folders outside the interpreter's own.
+    if path.startswith("<") or "site-packages" in path or "dist-packages" in path:
+        return True
+    return os.path.abspath(path).startswith(_library_folders())
 
 
 @lru_cache(maxsize=4096)
 def _digest(path: Path, size: int, changed_at: int) -> str:
     if path.suffix == ".py" and (tree := _syntax(path)):
         # Comments and layout cannot alter a result. Docstrings can, as prompts.
-        return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()[:12]
+        with suppress(RecursionError):
+            return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()[:12]
     return digest_of(path)
 
 
@@ -58,7 +63,7 @@ def portable(path: str | Path) -> str:
 def _syntax(path: Path) -> ast.Module | None:
     try:
         return ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):  # a compiled extension, or a module that would not import
+    except (SyntaxError, ValueError, RecursionError):  # a compiled extension, or a module that would not import
         return None
 
 
