@@ -30,12 +30,12 @@ def folder(tmp_path):
     with EpisodeFolder(tmp_path / "run").held() as folder:
         folder.begin({})
         for seed in (2, 0):
-            folder.add(Result(seed, decisions=[DECISION]), LABELS)
+            folder.add(Instance(seed), Result(seed, decisions=[DECISION]), LABELS)
     return folder
 
 
 def test_an_episode_cut_off_while_being_written_is_dropped(folder):
-    folder.add(Result(1, decisions=[DECISION]), LABELS)
+    folder.add(Instance(1), Result(1, decisions=[DECISION]), LABELS)
     folder.episodes_file.write_bytes(folder.episodes_file.read_bytes()[:-20])
     assert [[row["seed"] for row in rows] for rows in folder.tidy()] == [[0, 2]] * 2
 
@@ -86,10 +86,10 @@ def test_wilson_matches_published_values():
 def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
     hostile = "<script>alert(1)</script>"
     with folder.held():
-        folder.add(Result(3, True, stop_reason="success"), LABELS)
-        folder.add(Result(4, stop_reason="agent: stuck at -3, 7.5"), LABELS)
-        folder.add(Result(5, stop_reason="agent: stuck at 12, 9"), LABELS)
-        folder.add(Result(6, stop_reason=hostile, decisions=[{**DECISION, "reason": hostile}]), LABELS)
+        folder.add(Instance(3), Result(3, True, stop_reason="success"), LABELS)
+        folder.add(Instance(4), Result(4, stop_reason="agent: stuck at -3, 7.5"), LABELS)
+        folder.add(Instance(5), Result(5, stop_reason="agent: stuck at 12, 9"), LABELS)
+        folder.add(Instance(6), Result(6, stop_reason=hostile, decisions=[{**DECISION, "reason": hostile}]), LABELS)
     assert write_report(folder).failures["agent: stuck at #, #"] == [4, 5]
     page = folder.report_file.read_text()
     assert "1 of 6 (17%, 95% interval 3% to 56%)" in page

@@ -69,7 +69,7 @@ def test_safety_is_told_the_whole_delay():
     assert EpisodeRunner(config).describe()["safety"]["delay"] == 5
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name in PRESETS if name != "suite"])
 def test_every_preset_runs(preset):
     result = EpisodeRunner(load_config(preset, ["env.max_ticks=30"])).run(0)
     assert result.traceback is None

@@ -152,7 +152,7 @@ def test_a_damaged_replay_costs_only_its_video(copy):
     path.write_bytes(path.read_bytes()[:200])
     found = rebuild_report(copy)[1]
     assert found.contrasts[0].diverged == [None] + [9] * 6
-    assert "the replay of turning on world 1000000 is damaged" in (copy / "report.md").read_text()
+    assert "the replay of turning on seed 1000000 is damaged" in (copy / "report.md").read_text()
 
 
 def test_a_sweep_claims_only_what_it_has_shown(tmp_path):
