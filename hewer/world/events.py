@@ -1,30 +1,21 @@
 """What happened on a tick, as judges read it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from hewer.core.blocks import FIRST_ENTITY, NAMES
 from hewer.core.geometry import Cell
+from hewer.core.rules import ENTITIES, ITEMS
+from hewer.world import state
 
-KINDS = (
-    "mined",
-    "broke",
-    "placed",
-    "slipped",
-    "fell",
-    "crafted",
-    "smelted",
-    "ate",
-    "used",
-    "slept",
-    "picked_up",
-    "dropped",
-    "deposited",
-    "withdrew",
-    "gave",
-    "hit",
-    "killed",
-    "died",
-    "hurt",
-)
+KINDS = state.EVENT_KINDS
+_CONTAINERS = {state.CHEST: "chest", state.FURNACE: "furnace"}
+_USING: dict[int, Any] = {
+    state.DIED: state.CAUSES,
+    state.SMELTED: _CONTAINERS,
+    state.DEPOSITED: _CONTAINERS,
+    state.WITHDREW: _CONTAINERS,
+}
+"""What names an event's `using`, where that is not an item."""
 
 
 class Event(NamedTuple):
@@ -52,3 +43,33 @@ class Event(NamedTuple):
     """The block's state, which `hewer.core.state_names.STATES_NAMED` can test."""
     regained: int = 0
     """How many of the items picked up had been dropped or shot by a player, or spilt from a container."""
+
+
+def decode(row: tuple[Any, ...]) -> Event:
+    """The event that a world's record of one stands for. The row is laid out as `state.EVENT`."""
+    n, kind, player, subject, using, regained, id_, x, y, z, *second = row
+    block = 0
+    if kind >= state.CRAFTED:
+        name = ITEMS[subject]
+    elif kind == state.HURT:
+        name = state.CAUSES[subject]
+    elif subject >= FIRST_ENTITY:
+        name = ENTITIES[subject - FIRST_ENTITY]
+    else:
+        name = NAMES[subject]
+        block = subject
+    second_cell = None if second[1] == state.NO_CELL else (second[0], second[1], second[2])
+    return Event(
+        kind=KINDS[kind],
+        player=player,
+        name=name,
+        n=n if kind in (state.HIT, state.HURT) else int(n),
+        cell=None if y == state.NO_CELL else (x, y, z),
+        id=id_,
+        using=None if using < 0 else _USING.get(kind, ITEMS)[using],
+        # Of blocks, only one that falls has an id.
+        source=second_cell if id_ else None,
+        other_half=None if id_ else second_cell,
+        state=block,
+        regained=regained,
+    )

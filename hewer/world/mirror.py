@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hewer._jit.compiler import entry
+from hewer.core.blocks import DOOR, DOOR_TOP, FIRST_ENTITY, VARIANT
 from hewer.core.geometry import Cell, Vec
 from hewer.core.rules import ENTITY, HEIGHT, SIZES
 from hewer.world import state
@@ -79,6 +80,9 @@ class Mirror:
         """Give cells their block states. A cell in a chunk that was never set is ignored, unless it is near."""
         store = self.land
         for (x, y, z), block in changes:
+            if (made := self.record["changes_made"]) < state.MAX_CHANGES:
+                self.record["changes"][made, :3] = x, y, z
+                self.record["changes_made"] += 1
             if (key := (x >> 4, z >> 4)) in store.slots:
                 _put(self.worlds.data, x, y, z, block)
             elif key in store.edits and 0 <= y < HEIGHT:
@@ -114,29 +118,59 @@ class Mirror:
         box["cooked"] = cooked
         box["slots"] = [*stacks, *[(0, 0, 0)] * len(box["slots"])][: len(box["slots"])]
 
+    def begin_tick(self) -> None:
+        """Forget the events and changes of the tick before. The env calls this before `advance`."""
+        self.record["events_used"] = self.record["changes_made"] = 0
+
     def forget_events(self) -> None:
         """For a new episode in the same world."""
+        self.begin_tick()
         for field in ("last_kill", "kills", "last_dig", "last_place", "last_use"):
             self.person[field] = 0
 
+    def _note(
+        self, kind: int, subject: int, n: float = 1, using: int = -1, cell: Sequence[int] | None = None, id_: int = 0
+    ) -> None:
+        used = self.record["events_used"]
+        if used == state.MAX_EVENTS:
+            self.record["limits"] |= state.NO_EVENT
+            return
+        nowhere = (0, state.NO_CELL, 0)
+        self.record["events"][used] = (n, kind, 0, subject, using, 0, id_, *(cell or nowhere), *nowhere)
+        self.record["events_used"] += 1
+
+    @property
+    def _in_hand(self) -> int:
+        return int(self.person["slots"][self.person["held"]]["item"])
+
     def note_kill(self, kind: str, id_: int) -> None:
         """The player has killed an entity of this kind and id."""
+        self._note(state.KILLED, FIRST_ENTITY + ENTITY[kind], using=self._in_hand, id_=id_)
         self.person["kills"][ENTITY[kind]] += 1
         self.person["last_kill"] = self.person["last_kill"][0] + 1, ENTITY[kind], id_
 
     def note_dig(self, cell: Sequence[int], block: int) -> None:
         """The player has dug this block state out of a cell."""
-        self.person["removed"] = *cell, block
+        x, y, z = cell
+        # An event is at a door's bottom, whichever half was dug, so that it undoes the event that placed the door.
+        level = y - 1 if DOOR[block] and VARIANT[block] & DOOR_TOP else y
+        self._note(state.MINED, block, using=self._in_hand, cell=(x, level, z))
         self.person["last_dig"] = self.person["last_dig"][0] + 1, block, *cell
 
     def note_placing(self, cell: Sequence[int], block: int) -> None:
         """The player has put this block state into a cell."""
-        self.person["placed"] = *cell, block
+        self._note(state.PLACED, block, cell=cell)
         self.person["last_place"] = self.person["last_place"][0] + 1, block, *cell
 
-    def note_use(self, target: int, item: int) -> None:
-        """`target` is numbered as in the `ids` image."""
+    def note_use(self, target: int, item: int, cell: Sequence[int] | None = None, id_: int = 0) -> None:
+        """`target` is numbered as in the `ids` image. A block has a `cell`, and a mob an id."""
+        self._note(state.USED, target, using=item, cell=cell, id_=id_)
         self.person["last_use"] = self.person["last_use"][0] + 1, target, item
+
+    def note_damage(self, amount: float) -> None:
+        """The player has lost health, to a cause that the game does not give. The env calls this."""
+        self._note(state.HURT, 0, amount)
+        self.person["damage_taken"] += amount
 
     def set_others(self, others: Sequence[Other]) -> None:
         """Replace every entity but the player."""

@@ -14,6 +14,14 @@ from hewer.world.chunks.chunk_store import ChunkStore, Edits
 VERSION = 2
 _ADDED_IN_VERSION_2 = (
     "limits",
+    "placed_ids",
+    "drops",
+    "crafts",
+    "smelts",
+    "bodies.serial",
+    "bodies.regained",
+    "bodies.fell_from",
+    "containers.loader",
     "people.declared",
     "people.kills",
     "people.last_kill",
@@ -28,6 +36,7 @@ _COORDINATE = (-2 * rules.BORDER, 2 * rules.BORDER)
 # Kernels do not check their indices, so whatever they index with is checked here.
 _LIMITS = {
     **dict.fromkeys(("people.slots.item", "containers.slots.item", "bodies.stack.item"), _ITEMS),
+    **dict.fromkeys(("drops", "crafts", "smelts"), _ITEMS),
     **dict.fromkeys(("bodies.x", "bodies.y", "bodies.z"), _COORDINATE),
     **dict.fromkeys(("bodies.vx", "bodies.vy", "bodies.vz"), (-20, 20)),
     **dict.fromkeys(("bodies.width", "bodies.height"), (0, 2)),
@@ -41,6 +50,7 @@ _LIMITS = {
     "bodies.cause": (0, len(state.CAUSES) - 1),
     "people.held": (0, 8),
     "people.container": (0, state.MAX_CONTAINERS),
+    "containers.loader": (0, state.MAX_PLAYERS - 1),
     "chunks.top": (0, rules.HEIGHT),
     "chunks.biomes": (0, len(rules.BIOMES) - 1),
 }
@@ -85,6 +95,10 @@ def _from_version_1(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Version 1 kept no tally of kills, digs, placings, uses or limits, so those count from the snapshot on."""
     blank = np.zeros(1, state.WORLD)
     blank["players"] = len(arrays.get("people.held", ()))
+    ids = arrays.get("bodies.id", np.zeros(0)).ravel()[: state.MAX_ENTITIES]
+    blank["bodies_used"] = len(ids)
+    blank["bodies"]["serial"][0, : len(ids)] = ids
+    blank["containers_used"] = np.size(arrays.get("containers.kind", ()))
     return {**arrays, **{name: view for name, view in _fields(blank, 0) if name in _ADDED_IN_VERSION_2}}
 
 

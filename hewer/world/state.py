@@ -9,13 +9,16 @@ import numba
 import numpy as np
 
 from hewer.core.items import CHEST_SLOTS, OFFHAND
-from hewer.core.rules import ENTITY, ENTITY_IDS
+from hewer.core.rules import ENTITY, ENTITY_IDS, ITEM_IDS
 
 MAX_PLAYERS = 8
 MAX_ENTITIES = 384
 MAX_CONTAINERS = 256
 MAX_TIMERS = 4096
 MAX_CHANGES = 2048
+MAX_EVENTS = 1024
+FIRST_PLACED_ID = 1001
+"""The entities that a start places have the ids from this one on, and no other entity is given those."""
 WINDOW = 7
 """Each player keeps a square of this many chunks a side loaded."""
 VIEW = 44
@@ -31,13 +34,13 @@ ROUTE = 12
 QUEUE = 1 << 15
 SPARE = 1 << 14
 
-LIMITS = ("entities", "containers", "timers", "changes", "light")
-NO_ENTITY, NO_CONTAINER, NO_TIMER, NO_CHANGE, NO_LIGHT = (1 << n for n in range(len(LIMITS)))
+LIMITS = ("entities", "containers", "timers", "changes", "light", "events")
+NO_ENTITY, NO_CONTAINER, NO_TIMER, NO_CHANGE, NO_LIGHT, NO_EVENT = (1 << n for n in range(len(LIMITS)))
 """Bits of a world's `limits`: it had no room for one of these, and so strayed from the game's rules."""
 
 NEWS, STRAYED = 1, 2
-"""What a tick reports: a player's items or blocks changed, or it killed, declared or died; a player has left the
-middle of its window."""
+"""What a tick reports: there was an event, a block changed, or a player moved its items, declared, is dead or is past
+its tether; a player has left the middle of its window."""
 
 PLAYER, ITEM, ARROW, FALLING_BLOCK, ZOMBIE, SKELETON, CREEPER, SPIDER, COW, PIG, SHEEP, CHICKEN = range(1, len(ENTITY))
 
@@ -56,9 +59,37 @@ CAUSES = (
     "skeleton",
     "creeper",
     "spider",
+    "poison",
 )
 FALL, DROWNING, BY_LAVA, BY_FIRE, STARVING, SUFFOCATION, BY_CACTUS, VOID = range(1, 9)
-BY_PLAYER, BY_ZOMBIE, BY_SKELETON, BY_CREEPER, BY_SPIDER = range(9, 14)
+BY_PLAYER, BY_ZOMBIE, BY_SKELETON, BY_CREEPER, BY_SPIDER, POISON = range(9, 15)
+
+EVENT_KINDS = (
+    "mined",
+    "broke",
+    "placed",
+    "slipped",
+    "fell",
+    "used",
+    "slept",
+    "hit",
+    "killed",
+    "died",
+    "hurt",
+    "crafted",
+    "smelted",
+    "ate",
+    "picked_up",
+    "dropped",
+    "deposited",
+    "withdrew",
+    "gave",
+)
+MINED, BROKE, PLACED, SLIPPED, FELL, USED, SLEPT, HIT, KILLED, DIED, HURT = range(11)
+CRAFTED, SMELTED, ATE, PICKED_UP, DROPPED, DEPOSITED, WITHDREW, GAVE = range(11, len(EVENT_KINDS))
+NOBODY = -1
+NO_CELL = -(2**31)
+"""The y of a cell that an event does not have."""
 
 
 def _record(**fields: Any) -> np.dtype:
@@ -73,6 +104,9 @@ BODY = _record(
     health__fallen__last_damage="f8",
     wet="f8",  # how deep in water the feet are
     kind__id__age="i4",
+    serial="i4",  # the order of its making, which staggers what it does only on some ticks
+    regained="i4",  # how many of a drop's items have been in pockets or a container
+    fell_from="i4",  # the level that a falling block left
     invulnerable__burning__jump_wait__cause="i4",
     timer="i4",  # a drop's pickup delay, a mob's attack wait, a creeper's fuse; 1 for a critical arrow
     owner="i4",  # the entity that shot an arrow or threw a drop
@@ -95,7 +129,6 @@ PERSON = _record(
     container="i4",  # the chest or furnace in use, plus one
     centre_x__centre_z="i4",  # the chunk that the window is centred on
     digging=("i4", (3,)),
-    removed__placed=("i4", (4,)),  # this tick's block: x, y, z and its state, or state 0
     sprinting__sneaking__menu__news="?",
     declared="?",  # on this tick
     last_kill=("i4", (3,)),  # these four are rows as `hewer.core.events` reads them
@@ -107,10 +140,21 @@ PERSON = _record(
 CONTAINER = _record(
     x__y__z__kind="i4",
     burn__cooked="i4",
+    loader="i4",  # the player who last gave a furnace something to smelt
     slots=(STACK, (CHEST_SLOTS,)),
 )
 CHEST = 1
 FURNACE = 2
+
+EVENT = _record(
+    n="f8",
+    kind__player="i2",
+    subject="i2",  # an item; a cause of `hurt`; or else a block or mob, numbered as in the `ids` image
+    using="i2",  # an item, a kind of container or a cause of death; or -1
+    regained="i4",
+    id__x__y__z="i4",
+    second_x__second_y__second_z="i4",  # where a falling block began, or the other half of a door or bed
+)
 
 TIMER = _record(due="i8", x__y__z="i4")
 
@@ -126,21 +170,29 @@ CHUNK_INFO = _record(
 _LASTING: dict[str, Any] = {
     "seed__tick__time": "i8",
     "random": "u8",
-    "players__bodies_used__containers_used__timers_used__next_id__limits": "i4",
+    "players__bodies_used__containers_used__timers_used__next_id__limits__placed_ids": "i4",
     "mobs__animals__scene": "?",
     "people": (PERSON, (MAX_PLAYERS,)),
     "bodies": (BODY, (MAX_ENTITIES,)),  # player i is body i
     "containers": (CONTAINER, (MAX_CONTAINERS,)),
     "timers": (TIMER, (MAX_TIMERS,)),
     "chunks": (CHUNK_INFO, (MAX_SLOTS,)),
+    # This world's own rules. Each is the item that is had instead, or 0.
+    "drops": ("i2", (256,)),  # by the state that is broken
+    "crafts__smelts": ("i2", (ITEM_IDS,)),  # by the usual product
 }
 WORLD = _record(
+    # These are first, so that they share a cache line with the tick.
+    events_used="i4",
+    changes_made="i4",  # how many rows of `changes` the latest tick left
     **_LASTING,
     pool__pool_size="i8",  # the address and length of the chunks' cells; their light follows
     directory=("i2", (1024,)),  # a hash table from chunk position to slot, plus one
     stirred=("u1", (MAX_SLOTS * CHUNK // BAND,)),  # the bands that have changed since a copy of the pool caught up
     shelved=("u1", (1024,)),  # by bucket of the directory: whether a chunk out of the pool may have edits
     pagings="i8",  # counts the times that chunks have come or gone
+    boxed="?",  # whether its chunks are made with boxes, from a scene or laid over the terrain
+    events=(EVENT, (MAX_EVENTS + 1,)),  # the latest tick's; the last takes those for which there is no room
     nowhere=BODY,  # takes the entity for which there is no room
     changes_used="i4",
     changes=("i4", (MAX_CHANGES, 4)),
@@ -159,5 +211,6 @@ WorldArray: TypeAlias = Annotated[Any, numba.from_dtype(WORLD)[::1]]
 Body: TypeAlias = Annotated[Any, numba.from_dtype(BODY)]
 Person: TypeAlias = Annotated[Any, numba.from_dtype(PERSON)]
 Container: TypeAlias = Annotated[Any, numba.from_dtype(CONTAINER)]
+EventRecord: TypeAlias = Annotated[Any, numba.from_dtype(EVENT)]
 Stack: TypeAlias = Annotated[Any, numba.from_dtype(STACK)]
 Stacks: TypeAlias = Annotated[Any, numba.from_dtype(STACK)[::1]]

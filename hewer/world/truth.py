@@ -1,6 +1,7 @@
 """The world as it really is, for judges and tests. Agents never see this."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +10,19 @@ from hewer.core.blocks import NAMES
 from hewer.core.errors import HewerError
 from hewer.core.events import BlockChange, Kill, UseEvent
 from hewer.core.geometry import Cell, Vec
+from hewer.core.items import ARMOUR
 from hewer.core.observation import inventory_of
 from hewer.core.rules import BIOMES, BORDER, DAY, ENTITIES, HEIGHT, ITEMS
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.events import Event as Event
-from hewer.world.state import CAUSES, LIMITS
+from hewer.world.events import decode
+from hewer.world.state import CAUSES, CHEST, LIMITS, PLAYER, ZOMBIE
 
+MAX_CELLS = 2**22
+MAX_SIDE = 512
+"""How large a box may be, in all and along one side, for `blocks_in` and `light_in`."""
 _FARTHEST = 2 * BORDER
+_ENTITY_FIELDS = ["x", "y", "z", "health", "kind", "id", "stack"]
 
 
 class Entity(NamedTuple):
@@ -37,6 +44,11 @@ def _pos(body: Any) -> Vec:
     return float(body["x"]), float(body["y"]), float(body["z"])
 
 
+def _entity(row: tuple[Any, ...]) -> Entity:
+    x, y, z, health, kind, id_, (item, amount, _) = row
+    return Entity(ENTITIES[kind], id_, (x, y, z), health, ITEMS[item] if amount else None, amount)
+
+
 def _totals(slots: np.ndarray) -> dict[str, int]:
     return inventory_of(slots["item"].tolist(), slots["n"].tolist())
 
@@ -46,6 +58,36 @@ def _locate(x: float, y: float, z: float) -> tuple[tuple[int, int], int]:
         raise HewerError(f"a place is three numbers within {_FARTHEST:,} of 0, not {(x, y, z)}")
     i, j, k = math.floor(x), math.floor(y), math.floor(z)
     return (i >> 4, k >> 4), j << 8 | (k & 15) << 4 | i & 15
+
+
+def _box(a: Sequence[float], b: Sequence[float]) -> tuple[list[int], list[int]]:
+    """The least cell of a box, and the length of each side."""
+    _locate(*a)
+    _locate(*b)
+    low = [math.floor(min(pair)) for pair in zip(a, b, strict=True)]
+    sides = [math.floor(max(i, j)) - first + 1 for i, j, first in zip(a, b, low, strict=True)]
+    if math.prod(sides) > MAX_CELLS or max(sides) > MAX_SIDE:
+        raise HewerError(f"a box may have {MAX_CELLS:,} cells and {MAX_SIDE} to a side, and this one is {sides}")
+    return low, sides
+
+
+def _parts(low: list[int], sides: list[int]) -> Iterator[tuple[tuple[int, int], Any, Any]]:
+    """For each chunk that a box meets: its key, then the part that they share, as indexes of the box and the chunk."""
+    x, y, z = low
+    bottom = max(y, 0)
+    top = min(y + sides[1], HEIGHT)
+    if bottom >= top:
+        return
+    for cx in range(x >> 4, (x + sides[0] + 15) >> 4):
+        for cz in range(z >> 4, (z + sides[2] + 15) >> 4):
+            x0, x1 = max(x, 16 * cx), min(x + sides[0], 16 * cx + 16)
+            z0, z1 = max(z, 16 * cz), min(z + sides[2], 16 * cz + 16)
+            of_box = np.s_[x0 - x : x1 - x, bottom - y : top - y, z0 - z : z1 - z]
+            yield (cx, cz), of_box, np.s_[x0 - 16 * cx : x1 - 16 * cx, bottom:top, z0 - 16 * cz : z1 - 16 * cz]
+
+
+def _by_xyz(chunk: np.ndarray) -> np.ndarray:
+    return chunk.reshape(HEIGHT, 16, 16).transpose(2, 0, 1)
 
 
 class Truth:
@@ -66,6 +108,16 @@ class Truth:
         return Truth, (self._store, self._player)
 
     @property
+    def player(self) -> int:
+        """Which player this is, counted from 0 as events count them. Its entity's id is one more."""
+        return self._player
+
+    @property
+    def players(self) -> list["Truth"]:
+        """The same view of each player in the world, this one too."""
+        return [Truth(self._store, player) for player in range(self._world["players"])]
+
+    @property
     def pos(self) -> Vec:
         """The x, y and z of the player's feet. y is up."""
         return _pos(self._body)
@@ -84,6 +136,11 @@ class Truth:
     def on_ground(self) -> bool:
         """Whether the player stands on something."""
         return bool(self._body["on_ground"])
+
+    @property
+    def fallen(self) -> float:
+        """How many blocks the player has dropped since it last stood, swam or climbed."""
+        return float(self._body["fallen"])
 
     @property
     def health(self) -> float:
@@ -116,6 +173,16 @@ class Truth:
         return _totals(self._person["slots"])
 
     @property
+    def worn(self) -> list[str]:
+        """The armour that the player wears, from the head down, and a shield in its off hand."""
+        return [ITEMS[item] for item in self._person["slots"]["item"][ARMOUR:].tolist() if item]
+
+    @property
+    def held(self) -> str:
+        """The item in the player's hand, or `air`."""
+        return ITEMS[self._person["slots"]["item"][self._person["held"]]]
+
+    @property
     def tick(self) -> int:
         """The ticks played since the reset."""
         return int(self._world["tick"])
@@ -132,18 +199,33 @@ class Truth:
         return BIOMES[self._world["chunks"][self._store.slots[key]]["biomes"][index & 255]]
 
     @property
+    def events(self) -> list[Event]:
+        """All that happened on the latest tick, to any player or none. It is empty after a reset or a restore."""
+        used = self._world["events_used"]
+        return [decode(row) for row in self._world["events"][:used].tolist()] if used else []
+
+    @property
+    def changed(self) -> list[Cell]:
+        """The cells whose block changed on the latest tick, from any cause. Growth and flow have no event."""
+        made = self._world["changes_made"]
+        return list(dict.fromkeys(map(tuple, self._world["changes"][:made, :3].tolist()))) if made else []
+
+    @property
     def removed(self) -> tuple[Cell, str] | None:
         """The cell and name of the block that this player dug or scooped up on the latest tick, or None."""
-        return self._event("removed")
+        for event in self.events:
+            scooped = event.kind == "used" and event.using == "bucket" and event.name in ("water", "lava")
+            if event.player == self._player and event.cell and (event.kind == "mined" or scooped):
+                return event.cell, event.name
+        return None
 
     @property
     def placed(self) -> tuple[Cell, str] | None:
         """The cell and name of the block that this player placed on the latest tick, or None."""
-        return self._event("placed")
-
-    def _event(self, field: str) -> tuple[Cell, str] | None:
-        x, y, z, state = self._person[field].tolist()
-        return ((x, y, z), NAMES[state]) if state else None
+        for event in self.events:
+            if event.player == self._player and event.cell and event.kind == "placed":
+                return event.cell, event.name
+        return None
 
     @property
     def last_kill(self) -> Kill | None:
@@ -189,13 +271,49 @@ class Truth:
     @property
     def entities(self) -> list[Entity]:
         """Every entity but the players."""
-        found = []
-        for body in self._world["bodies"][self._world["players"] : self._world["bodies_used"]]:
-            kind = ENTITIES[body["kind"]]
-            amount = int(body["stack"]["n"])
-            item = ITEMS[body["stack"]["item"]] if amount else None
-            found.append(Entity(kind, int(body["id"]), _pos(body), float(body["health"]), item, amount))
-        return found
+        bodies = self._world["bodies"][self._world["players"] : self._world["bodies_used"]]
+        return [_entity(row) for row in bodies[_ENTITY_FIELDS].tolist()]
+
+    def entity(self, id: int) -> Entity | None:
+        """The entity or player with an id, or None if it is dead or gone."""
+        bodies = self._world["bodies"][: self._world["bodies_used"]]
+        for n in np.flatnonzero(bodies["id"] == id).tolist():
+            body = bodies[n]
+            if body["health"] > 0 or PLAYER < body["kind"] < ZOMBIE:
+                return _entity(body[_ENTITY_FIELDS].item())
+        return None
+
+    @property
+    def chests(self) -> dict[Cell, dict[str, int]]:
+        """The contents of each chest that holds anything, however far away it is."""
+        boxes = self._world["containers"][: self._world["containers_used"]]
+        filled = boxes[(boxes["kind"] == CHEST) & boxes["slots"]["n"].any(axis=1)]
+        return dict(zip(filled[["x", "y", "z"]].tolist(), map(_totals, filled["slots"]), strict=True))
+
+    def blocks_in(self, a: Sequence[float], b: Sequence[float]) -> np.ndarray:
+        """The block states in the box with two opposite corners, indexed [x, y, z] from its least corner.
+
+        Above and below the world there is air. As with `block_at`, land that is far from every player is slow.
+
+        Raises:
+            HewerError: If the box has over `MAX_CELLS` cells, or a side over `MAX_SIDE`.
+        """
+        low, sides = _box(a, b)
+        states = np.zeros(sides, np.uint8)
+        for key, of_box, of_chunk in _parts(low, sides):
+            states[of_box] = _by_xyz(self._store.chunk(key))[of_chunk]
+        return states
+
+    def light_in(self, a: Sequence[float], b: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+        """Sky light and block light in a box, laid out as by `blocks_in`. Both are -1 where `light_at` is unknown."""
+        low, sides = _box(a, b)
+        sky = np.full(sides, -1, np.int8)
+        glow = sky.copy()
+        slots = self._store.slots
+        for key, of_box, of_chunk in _parts(low, sides):
+            if key in slots:
+                sky[of_box], glow[of_box] = np.divmod(_by_xyz(self._store.pool[1, slots[key]])[of_chunk], 16)
+        return sky, glow
 
     def state_at(self, x: float, y: float, z: float) -> int:
         """The number of the block state at a place. Unlike a name, it tells an open door from a shut one."""

@@ -3,26 +3,39 @@
 import itertools
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from hewer._jit.compiler import begin_aside
+from hewer.core.blocks import CUBE
 from hewer.core.errors import whole
 from hewer.core.geometry import Vec
+from hewer.core.rules import BIOMES, ENTITIES, SIZES
 from hewer.world import snapshot
+from hewer.world.boxes import lay
 from hewer.world.chunks.chunk_store import NO_BOXES, NO_PAPERS, ChunkStore
 from hewer.world.chunks.window import follow
 from hewer.world.mechanics.initial_spawn import add_entity, safe_ground
 from hewer.world.mechanics.player import FULL_AIR
 from hewer.world.mechanics.tick import advance
-from hewer.world.setup import Setup
-from hewer.world.state import CHUNK, ITEM, MAX_PLAYERS, PLAYER, STRAYED, WINDOW, WORLD
-from hewer.world.terrain.generate import find_land
+from hewer.world.setup import PlacedEntity, Setup, placed_id
+from hewer.world.state import CHEST, CHUNK, ITEM, MAX_PLAYERS, PLAYER, STRAYED, WINDOW, WORLD
+from hewer.world.terrain.generate import ANY_BIOME, find_land
 from hewer.world.truth import Truth
 
 MAX_WORLDS = 16_384
 _FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
 _OUTLIVES_DEATH = ("damage_taken", "centre_x", "centre_z", "kills", "last_kill", "last_dig", "last_place", "last_use")
+
+
+def _spot_for(entity: PlacedEntity, truth: Truth) -> Vec:
+    """Where an entity is put. The land is uneven, so one whose height is relative rises out of any block it is in."""
+    x, y, z = entity.place.point(truth.pos)
+    levels = range(math.ceil(SIZES[ENTITIES[entity.kind]][1]))
+    while entity.place.relative[1] and any(CUBE[truth.state_at(x, y + level, z)] for level in levels):
+        y = math.floor(y) + 1
+    return x, y, z
 
 
 class Worlds:
@@ -47,13 +60,15 @@ class Worlds:
         """Which worlds `step` advances. A reset or a restore makes a world live."""
         self.alarms = np.full(self.count, 2**62)
         """The tick from which each world reports NEWS, whatever happens in it."""
+        self.tethers = np.tile([0, 0, 0, np.inf], (self.count * self.players, 1))
+        """A row (x, y, z, radius) for each player. Its world reports NEWS while it is that far from that point."""
         self.reports = np.zeros(self.count, np.int64)
         begin_aside(advance)
 
     def step(self, first: int = 0, last: int | None = None) -> int:
         """Tick a range of worlds. Returns their `reports`, or-ed together."""
         last = self.count if last is None else last
-        anything = advance(self.data, first, last, self.actions, self.live, self.alarms, self.reports)
+        anything = advance(self.data, first, last, self.actions, self.live, self.alarms, self.tethers, self.reports)
         if anything & STRAYED and follow(self.data, first, self.reports[first:last], NO_PAPERS, False):
             for i in np.flatnonzero(self.reports[first:last] & STRAYED):
                 self.lands[first + i].follow_players()
@@ -77,7 +92,7 @@ class Worlds:
             setup: How the players start.
             mobs: Whether monsters spawn.
             animals: Whether the terrain has herds.
-            wooded: Whether the players start in a forest.
+            wooded: Whether the players start in a forest, unless `setup` names a biome.
         """
         seed %= 2**63
         if setup.pos is not None:
@@ -86,13 +101,48 @@ class Worlds:
             x0, _, z0, x1, _, z1, _ = setup.scene[0].tolist() if len(setup.scene) else [0] * 7
             self._settle(i, seed, setup, mobs, animals, (x0 + x1 + 1) // 2, (z0 + z1 + 1) // 2)
         else:
-            for skip in itertools.count():
-                if self._settle(i, seed, setup, mobs, animals, *find_land(seed, 4 * skip, wooded)):
-                    break
-        for kind, pos, item, count in setup.entities:
-            add_entity(self.data, i, kind, *pos, item, count)
+            self._settle_in_terrain(i, seed, setup, mobs, animals, wooded)
+        if setup.blocks or setup.chests or setup.entities:
+            self._furnish(i, seed, setup, mobs, animals)
         self.live[i] = 1
         self.reports[i] = 0
+
+    def _settle_in_terrain(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, wooded: bool) -> None:
+        wanted = (wooded, ANY_BIOME) if setup.biome is None else (False, setup.biome)
+        for skip in itertools.count():
+            settled = self._settle(i, seed, setup, mobs, animals, *find_land(seed, 4 * skip, *wanted))
+            if settled and (setup.biome is None or self.truth(i).biome == BIOMES[setup.biome]):
+                return
+
+    def _furnish(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool) -> None:
+        """Add all that may be placed relative to the first player, now that it is known where that one starts."""
+        truth = self.truth(i)
+        home = truth.pos
+        if setup.blocks:
+            # The blocks become part of how chunks are made, so they need no edits however far off they lie.
+            boxes = lay(setup.blocks, home, self.lands[i].boxes, truth.state_at)
+            self._begin(i, seed, setup, mobs, animals, home, boxes)
+        world = self.data[i]
+        for cell, stacks in {box.first.cell(home): box.stacks for box in setup.chests}.items():
+            if stacks and truth.block_at(*cell) == "chest":
+                chest = world["containers"][world["containers_used"]]
+                chest["x"], chest["y"], chest["z"] = cell
+                chest["kind"] = CHEST
+                chest["slots"][: len(stacks)] = stacks
+                world["containers_used"] += 1
+        world["placed_ids"] = len(setup.entities)
+        for n, entity in enumerate(setup.entities):
+            body = self._add(i, entity.kind, _spot_for(entity, truth), entity.item, entity.amount)
+            body["id"] = placed_id(n)
+            if entity.health is not None:
+                body["health"] = entity.health
+
+    def _add(self, i: int, kind: int, pos: Vec, item: int, count: int) -> Any:
+        """Add an entity, and return its record."""
+        add_entity(self.data, i, kind, *pos, item, count)
+        world = self.data[i]
+        found = np.flatnonzero(world["bodies"]["serial"][: world["bodies_used"]] == world["next_id"])
+        return world["bodies"][found[-1]] if len(found) else world["nowhere"]
 
     def _settle(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, x: int, z: int) -> bool:
         """Begin near a column, and stand each player on safe ground if there is enough."""
@@ -105,7 +155,9 @@ class Worlds:
         self.lands[i].follow_players()
         return True
 
-    def _begin(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, pos: Vec) -> None:
+    def _begin(
+        self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, pos: Vec, boxes: np.ndarray | None = None
+    ) -> None:
         self.data[i : i + 1].view(np.uint8)[:] = 0
         world = self.data[i]
         store = self.lands[i]
@@ -116,6 +168,8 @@ class Worlds:
         world["mobs"] = mobs
         world["animals"] = animals
         world["scene"] = setup.scene is not None
+        for table, changes in setup.rules.items():
+            world[table][list(changes)] = list(changes.values())
         for p in range(self.players):
             add_entity(self.data, i, PLAYER, *pos, 0, 0)
             body = world["bodies"][p]
@@ -129,8 +183,12 @@ class Worlds:
                 person[name] = value
             person["centre_x"], person["centre_z"] = math.floor(pos[0]) >> 4, math.floor(pos[2]) >> 4
             for slot, (item, count) in enumerate(setup.inventory):
-                person["slots"][slot] = (item, count, 0)
-        store.boxes = NO_BOXES if setup.scene is None else setup.scene
+                person["slots"][slot] = (item, count, setup.wear.get(slot, 0))
+            for slot, item in setup.equipment.items():
+                person["slots"][slot] = (item, 1, 0)
+        if boxes is None:
+            boxes = NO_BOXES if setup.scene is None else setup.scene
+        store.boxes = boxes
         store.edits = {}
         store.attach()
         store.follow_players()
@@ -145,8 +203,9 @@ class Worlds:
         body = world["bodies"][p]
         person = world["people"][p]
         for item, n, wear in person["slots"][person["slots"]["n"] > 0].tolist():
-            add_entity(self.data, i, ITEM, body["x"], max(body["y"], 1) + 0.5, body["z"], item, n)
-            world["bodies"]["stack"]["wear"][world["bodies"]["id"] == world["next_id"]] = wear
+            drop = self._add(i, ITEM, (body["x"], max(body["y"], 1) + 0.5, body["z"]), item, n)
+            drop["stack"]["wear"] = wear
+            drop["regained"] = n
         kept = {name: person[name].copy() for name in _OUTLIVES_DEATH}
         world["people"][p : p + 1].view(np.uint8)[:] = 0
         for name, value in (kept | _FRESH | {"food": 20, "saturation": 5}).items():

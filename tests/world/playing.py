@@ -65,7 +65,7 @@ class Play:
 
     def dig(self, x, y, z, limit=400):
         self.look(x + 0.5, y + 0.5, z + 0.5)
-        return self.until(lambda: self.truth.removed and self.truth.removed[0] == (x, y, z), ATTACK, limit)
+        return self.until(lambda: self.truth.removed and self.truth.last_dig.cell == (x, y, z), ATTACK, limit)
 
     def teleport(self, x, y, z, player=0):
         body = self.record["bodies"][player]

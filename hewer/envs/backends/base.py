@@ -39,6 +39,8 @@ class Backend:
     """Why it serves no other observation mode."""
     lacks: tuple[str, ...] = ()
     """The options that cannot be done in it."""
+    events: frozenset[str] = frozenset({"hurt"})
+    """The kinds of event that it notes in the mirror. A task that needs another is refused. The env notes `hurt`."""
     live = False
     """Whether its world runs on by itself."""
     cause_of_death = "unknown"

@@ -15,7 +15,7 @@ from hewer.envs.backends.base import Ended, make_game
 from hewer.envs.backends.frames import fitted
 from hewer.envs.env import HewerEnv, Obs
 from hewer.envs.episode import DECLARED, given_options
-from hewer.envs.tasks import TaskSpec
+from hewer.envs.tasks import Task, TaskSpec
 from hewer.runtime import stopwatch
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
@@ -43,7 +43,7 @@ class GameEnv(HewerEnv):
         self._fault: str | None = None
         self._excused = 0.0
         self._state = Sensor(self.worlds, "state")
-        self.game.check(self.episode.task, self._given)
+        self._check(self.episode.task, self._given)
         for sensor in (self._sensor, self._state):
             sensor.observe()  # so that no tick of a running game waits for a kernel
 
@@ -57,6 +57,14 @@ class GameEnv(HewerEnv):
             served = " or ".join(map(repr, self.game.modes))
             raise HewerError(f"the {self.backend} backend serves obs={served}, not {mode!r}: {self.game.why_not}")
 
+    def _check(self, task: Task, given: Mapping[str, Any]) -> None:
+        """Refuse a task that the game could not set up, or that could not be judged from what the game reports."""
+        own = given_options(task.options())
+        if Setup.parse(own | given).wear:
+            raise HewerError(f"the {self.backend} backend cannot start with a worn tool; leave out uses_left")
+        # A backend may play a task without the items or the time that it starts with, and says so in `info`.
+        self.game.check(task, {key: own[key] for key in own.keys() - {"inventory", "time"}} | given)
+
     def _begin(self, seed: int, options: Mapping[str, Any] | None) -> None:
         episode = self.episode
         given = self._given | given_options(options)
@@ -65,8 +73,7 @@ class GameEnv(HewerEnv):
         task = episode.new_task()
         episode.seed = None
         start = given_options(task.options()) | given
-        Setup.parse(start)
-        self.game.check(task, given)
+        self._check(task, given)
         self.game.begin(seed, task, start)
         episode.begin(task, seed)
         episode.mission = replace(episode.mission, lacks=self.game.lacks)
@@ -93,12 +100,13 @@ class GameEnv(HewerEnv):
         health = self.truth.health
         over = episode.stop_reason
         reward = 0.0
-        person["removed"] = person["placed"] = 0
+        self.game.mirror.begin_tick()
         # The game knows nothing of declaring; that is between the player and the judge.
         declared = person["declared"] = action.verb == DECLARE
         try:
             self.game.advance(Action(*action[:3]) if declared else action)
-            self.game.mirror.person["damage_taken"] += max(health - self.truth.health, 0)
+            if self.truth.health < health:
+                self.game.mirror.note_damage(health - self.truth.health)
             reward = episode.judge()
             self._fault = None if over else self.game.fault or self._missed()
         except Ended as cause:

@@ -86,6 +86,7 @@ class Mineflayer(Backend):
     name = "mineflayer"
     about = "a Java server, through mineflayer; any picture is Hewer's reconstruction"
     modes = ("pixels", "visible", "state", "both")
+    events = frozenset({"mined", "placed", "killed", "used", "hurt"})
     live = True
 
     @checked

@@ -101,6 +101,8 @@ class MineRL(Backend):
 
     name = "minerl"
     why_not = "stock MineRL gives no blocks or entities, and MineStudio gives those only in a box around the player"
+    # It notes digs and placings for the HUD too, but cannot say where they were, which a judge of them must know.
+    events = frozenset({"killed", "hurt"})
 
     @checked
     def __init__(

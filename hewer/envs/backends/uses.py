@@ -25,6 +25,7 @@ class _Press(NamedTuple):
     target: int
     """A block's state, or a mob numbered as in the `ids` image."""
     cell: Cell | None
+    entity: int
     slot: int
     stack: tuple[int, int, int]
     filled: dict[int, int]
@@ -53,7 +54,9 @@ class UseDetector:
         slot = int(person["held"])
         stack = person["slots"][slot].item()
         cell = None if aim.entity else aim.cell
-        self._press = _Press(self._truth.tick, target, cell, slot, stack, self._filled(), bool(person["asleep"]))
+        self._press = _Press(
+            self._truth.tick, target, cell, aim.entity or 0, slot, stack, self._filled(), bool(person["asleep"])
+        )
 
     def watch(self, opened: bool) -> None:
         """Call this after each frame. `opened` is whether a container has come into use with it."""
@@ -61,7 +64,7 @@ class UseDetector:
         if press and self._truth.tick - press.tick > _ANSWER_TICKS and not opened:
             self._press = None
         elif press and (target := self._affected(press, opened)):
-            self._mirror.note_use(target, press.stack[0])
+            self._mirror.note_use(target, press.stack[0], press.cell, press.entity)
             self._press = None
 
     def _affected(self, press: _Press, opened: bool) -> int:

@@ -60,6 +60,7 @@ class ChunkStore:
         """Take up the chunks that the world's record lists, after it has been cleared or restored."""
         self.record["pool"] = self.pool.ctypes.data
         self.record["pool_size"] = self.pool[0].size
+        self.record["boxed"] = self.record["scene"] or len(self.boxes) > 0
         self.record["stirred"] = True
         self._listed = (-1, {})
         for key in self.edits:
@@ -67,7 +68,7 @@ class ChunkStore:
         index_chunks(self._worlds, self._index)
 
     def pristine(self, key: Key, built: bool = True) -> np.ndarray:
-        """A chunk as the seed makes it."""
+        """A chunk as the seed and the boxes make it."""
         chunk = np.empty(CHUNK, np.uint8)
         generate(self._worlds, self._index, chunk, np.empty(256, np.uint8), *key, self.boxes, built)
         return chunk

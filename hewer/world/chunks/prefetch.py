@@ -35,7 +35,7 @@ def call_for(worlds: WorldArray, i: int, last: int) -> None:
         w = worlds[i + 1]
         for n in range(w.bodies_used):
             body = w.bodies[n]
-            if n == 0 or body.vx != 0 or body.vz != 0 or not body.on_ground or (body.age + body.id + 1) % 10 < 2:
+            if n == 0 or body.vx != 0 or body.vz != 0 or not body.on_ground or (body.age + body.serial + 1) % 10 < 2:
                 x, y, z = math.floor(body.x), math.floor(body.y), math.floor(body.z)
                 start = (slot_of(w, x >> 4, z >> 4) << 15) + (y << 8) + ((z & 15) << 4)
                 for layer in range(-1, 3):

@@ -11,10 +11,10 @@ def _column(x: np.ndarray, z: np.ndarray) -> np.ndarray:
     return (x << 32) + z
 
 
-def states_at(boxes: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def states_at(boxes: np.ndarray, cells: np.ndarray, elsewhere: int = AIR) -> np.ndarray:
     """The state in each of some cells. They are sorted by column, so that a box looks only at those near it."""
     order = np.argsort(_column(cells[:, 0], cells[:, 2]))
-    cells, states = cells[order], np.full(len(cells), AIR)
+    cells, states = cells[order], np.full(len(cells), elsewhere)
     columns = _column(cells[:, 0], cells[:, 2])
     firsts = np.searchsorted(columns, _column(boxes[:, 0], boxes[:, 2]))
     ends = np.searchsorted(columns, _column(boxes[:, 3], boxes[:, 5]), "right")

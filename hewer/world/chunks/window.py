@@ -17,7 +17,7 @@ from hewer.world.terrain.generate import fill_chunk
 _GROWS = CROP | SAPLING
 _REACH = WINDOW // 2
 Papers = tuple[Ints2, Ints2, Ints]
-"""What only Python holds: a scene's boxes; a row (x, z, culled, first edit, end) for each edited chunk; the edits."""
+"""What only Python holds: the boxes; a row (x, z, culled, first edit, end) for each edited chunk; the edits."""
 
 
 @kernel
@@ -66,12 +66,12 @@ def _wake(w: World, slot: int, cx: int, cz: int, edits: Ints, culled: int) -> No
     light_chunk(w, slot)
     for edit in edits:
         x, y, z, state = cx * 16 + (edit >> 8 & 15), edit >> 16, cz * 16 + (edit >> 12 & 15), edit & 255
-        if not (w.scene and _GROWS[state]):
+        if not (w.boxed and _GROWS[state]):
             await_growth(w, x, y, z, state)
         if FLUID[state]:
             schedule(w, x, y, z, flow_delay(state))
-    # Only a scene has crops and saplings that nobody planted.
-    for at in range(chunk.top << 8 if w.scene else 0):
+    # Only boxes bring crops and saplings that nobody planted.
+    for at in range(chunk.top << 8 if w.boxed else 0):
         plant = cells(w)[slot << 15 | at]
         if _GROWS[plant]:
             await_growth(w, cx * 16 + (at & 15), at >> 8, cz * 16 + (at >> 4 & 15), plant)
@@ -111,7 +111,7 @@ def _needs_papers(w: World) -> bool:
             return True
         if (w.chunks[n].edited or w.chunks[n].culled) and _leaving(w, n):
             return True
-    return w.scene
+    return w.boxed
 
 
 @kernel

@@ -5,9 +5,8 @@ import math
 from hewer._jit.compiler import inline, kernel
 from hewer.core import rules
 from hewer.core.geometry import MISS, Vec
-from hewer.world.mechanics.damage import strike
+from hewer.world.mechanics.damage import strike, strike_for
 from hewer.world.mechanics.entities import drop_item, eyes, spawn
-from hewer.world.mechanics.events import note_kill
 from hewer.world.mechanics.physics import submerged
 from hewer.world.mechanics.rays import SOLID_BLOCKS, cast, cast_at_bodies
 from hewer.world.rng import chance, roll
@@ -16,6 +15,7 @@ from hewer.world.state import ARROW, BY_PLAYER, BY_SKELETON, PLAYER, Body, World
 FULL_DRAW = 3.0
 """The speed of an arrow from a fully drawn bow, which makes it a critical hit."""
 _ARROW_ITEM = rules.ITEM["arrow"]
+_BOW = rules.ITEM["bow"]
 
 
 @inline
@@ -47,16 +47,17 @@ def tick_arrow(w: World, arrow: Body) -> None:
         damage = math.ceil(2 * speed)
         if arrow.timer:
             damage += roll(w, 0, damage // 2 + 1)
-        strike(w, w.bodies[victim], damage, arrow.cause, arrow.vx, arrow.vz)
-        if arrow.cause == BY_PLAYER and w.bodies[victim].health <= 0 and 0 < arrow.owner <= w.players:
-            note_kill(w.people[arrow.owner - 1], w.bodies[victim])
+        if arrow.cause == BY_PLAYER and 0 < arrow.owner <= w.players:
+            strike_for(w, arrow.owner - 1, _BOW, w.bodies[victim], damage, arrow.vx, arrow.vz)
+        else:
+            strike(w, w.bodies[victim], damage, arrow.cause, arrow.vx, arrow.vz)
     elif wall != MISS and arrow.cause == BY_PLAYER:
         x, y, z = (
             arrow.x + direction[0] * (wall - 0.3),
             arrow.y + direction[1] * (wall - 0.3),
             arrow.z + direction[2] * (wall - 0.3),
         )
-        drop_item(w, x, y, z, _ARROW_ITEM, 1, 0)
+        drop_item(w, x, y, z, _ARROW_ITEM, 1, 0, True)
     if victim >= 0 or wall != MISS or arrow.age > 400:
         arrow.kind = 0
         return

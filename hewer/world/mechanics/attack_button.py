@@ -6,14 +6,13 @@ from hewer.core.blocks import HARDNESS
 from hewer.core.geometry import MISS, Cell, look_vector
 from hewer.core.rules import TOOL_CLASSES
 from hewer.world.chunks.grid import block
-from hewer.world.mechanics.damage import knock_back, strike
+from hewer.world.mechanics.damage import knock_back, strike_for
 from hewer.world.mechanics.entities import eyes
-from hewer.world.mechanics.events import note_dig, note_kill
 from hewer.world.mechanics.inventory import hand, wear_down
 from hewer.world.mechanics.loot import break_block
 from hewer.world.mechanics.physics import submerged
 from hewer.world.mechanics.rays import crosshair
-from hewer.world.state import BY_PLAYER, PLAYER, Body, World
+from hewer.world.state import PLAYER, Body, World
 
 DIG_PAUSE = 5
 _SWORD = TOOL_CLASSES.index("sword")
@@ -33,8 +32,7 @@ def _dig(w: World, p: int, cell: Cell) -> None:
     person.progress += rate
     if person.progress < 1 - 1e-9:
         return
-    break_block(w, x, y, z, tool.item, items.HARVESTS[tool.item, state])
-    note_dig(person, cell, state)
+    break_block(w, x, y, z, p, items.HARVESTS[tool.item, state])
     person.progress, person.dig_wait, person.news = 0.0, 0 if rate >= 1 else DIG_PAUSE, True
     person.exhaustion += 0.005
     if HARDNESS[state] > 0 and items.TOOL[tool.item] > 0:
@@ -49,10 +47,7 @@ def _hit(w: World, p: int, victim: Body) -> None:
     damage = items.DAMAGE[weapon.item] * (0.2 + 0.8 * charge * charge)
     if charge > 0.9 and body.fallen > 0 and not body.on_ground and not person.sprinting:
         damage *= 1.5
-    landed = strike(w, victim, damage, BY_PLAYER, victim.x - body.x, victim.z - body.z)
-    if victim.health <= 0:
-        note_kill(person, victim)
-    if not landed:
+    if not strike_for(w, p, weapon.item, victim, damage, victim.x - body.x, victim.z - body.z):
         return
     if charge > 0.9 and person.sprinting:
         dx, _, dz = look_vector(body.yaw, 0.0)

@@ -4,13 +4,14 @@ from hewer._jit.compiler import kernel
 from hewer.core.blocks import AIR, BASE, BLOCK, DIMS, EMITS, FALLS, FLUID, LAVA, LEAVES, LOG, REPLACEABLE, VARIANT
 from hewer.world.chunks.grid import block, index_of, set_block
 from hewer.world.mechanics.entities import spawn
+from hewer.world.mechanics.events import note_block
 from hewer.world.mechanics.fluids import flow, flow_delay, quench
 from hewer.world.mechanics.growth import CROP, SAPLING, await_growth, decay, grow, loosen_leaves
 from hewer.world.mechanics.light import relight
 from hewer.world.mechanics.loot import break_block
 from hewer.world.mechanics.support import NEEDS, supported
 from hewer.world.mechanics.timers import pop_timer, schedule, schedule_once
-from hewer.world.state import FALLING_BLOCK, MAX_ENTITIES, MAX_TIMERS, NO_ENTITY, World
+from hewer.world.state import FALLING_BLOCK, MAX_ENTITIES, MAX_TIMERS, NO_ENTITY, NOBODY, SLIPPED, World
 
 _FIRE = BLOCK["fire"]
 _SNOW = BLOCK["snow"]
@@ -27,7 +28,10 @@ def _let_fall(w: World, x: int, y: int, z: int, state: int) -> None:
         w.limits |= NO_ENTITY
         schedule_once(w, x, y, z, _FALL_DELAY)
     elif set_block(w, x, y, z, AIR):
-        spawn(w, FALLING_BLOCK, x + 0.5, float(y), z + 0.5, 0).stack.item = state
+        body = spawn(w, FALLING_BLOCK, x + 0.5, float(y), z + 0.5, 0)
+        body.stack.item = state
+        body.fell_from = y
+        note_block(w, SLIPPED, NOBODY, (x, y, z), (x, y, z), state).id = body.id
 
 
 @kernel
@@ -77,5 +81,6 @@ def settle(w: World) -> None:
                 else:
                     schedule_once(w, i, j, k, _FALL_DELAY)
             elif NEEDS[state] and not supported(w, i, j, k, state):
-                break_block(w, i, j, k, 0, state != _SNOW)
+                break_block(w, i, j, k, NOBODY, state != _SNOW)
+    w.changes_made = w.changes_used
     w.changes_used = 0

@@ -13,8 +13,9 @@ from hewer.core.rules import GROUPS, ITEM, ITEMS, REACH, RECIPES, members
 from hewer.world.chunks.grid import block
 from hewer.world.mechanics.containers import CHEST_BLOCK, FURNACE_BLOCK, open_container
 from hewer.world.mechanics.entities import alive, distance_squared, eyes, grant, throw
+from hewer.world.mechanics.events import note, note_transfer
 from hewer.world.mechanics.inventory import find, hand, pockets, shrink, swap, transfer
-from hewer.world.state import CHEST, FURNACE, Body, World
+from hewer.world.state import CHEST, CRAFTED, DEPOSITED, FURNACE, GAVE, WITHDREW, Body, World
 
 _TABLE = BLOCK["crafting_table"]
 _KINDS = (*ITEMS, *GROUPS)
@@ -64,7 +65,9 @@ def _craft(w: World, p: int, item: int) -> None:
                     taken = min(owed, slots[slot].n)
                     shrink(slots[slot], taken)
                     owed -= taken
-        grant(w, p, item, _MAKES[recipe, 1])
+        product = w.crafts[item] if w.crafts[item] else item
+        note(w, CRAFTED, p, product, float(_MAKES[recipe, 1]))
+        grant(w, p, product, _MAKES[recipe, 1])
         return
 
 
@@ -88,8 +91,10 @@ def _give(w: World, p: int, item: int, most: int) -> None:
         if other != p and alive(w.bodies[other]) and apart <= best:
             best, taker = apart, other
     if taker >= 0:
-        transfer(pockets(w.people[p]), pockets(w.people[taker]), item, most)
+        given = most - transfer(pockets(w.people[p]), pockets(w.people[taker]), item, most)
         w.people[taker].news = True
+        if given > 0:
+            note(w, GAVE, p, item, float(given)).id = w.bodies[taker].id
 
 
 @kernel
@@ -101,9 +106,11 @@ def _withdraw(w: World, p: int, item: int, most: int) -> None:
         if _use_container(w, p, kind) if kind > 0 else before > 0:
             box = w.containers[person.container - 1]
             if find(box.slots[:], item) >= 0:
+                left = most
                 if box.kind == FURNACE:  # charcoal may be both its fuel and its product
-                    most = transfer(box.slots[OUTPUT : OUTPUT + 1], pockets(person), item, most)
-                transfer(box.slots[:], pockets(person), item, most)
+                    left = transfer(box.slots[OUTPUT : OUTPUT + 1], pockets(person), item, left)
+                left = transfer(box.slots[:], pockets(person), item, left)
+                note_transfer(w, WITHDREW, p, box, item, most - left)
                 return
     if before > 0:
         person.container = before
@@ -141,8 +148,13 @@ def obey(w: World, p: int, verb: int, item: int, amount: int) -> None:
         _withdraw(w, p, item, most)
     elif verb == action.DEPOSIT:
         if _use_container(w, p, CHEST):
-            transfer(mine, w.containers[person.container - 1].slots[:], item, most)
+            box = w.containers[person.container - 1]
+            note_transfer(w, DEPOSITED, p, box, item, most - transfer(mine, box.slots[:], item, most))
     elif verb == action.SMELT or verb == action.FUEL:
         into = INPUT if verb == action.SMELT else FUEL_SLOT
         if (items.SMELTS_TO[item] if into == INPUT else items.BURNS[item]) and _use_container(w, p, FURNACE):
-            transfer(mine, w.containers[person.container - 1].slots[into : into + 1], item, most)
+            box = w.containers[person.container - 1]
+            loaded = most - transfer(mine, box.slots[into : into + 1], item, most)
+            note_transfer(w, DEPOSITED, p, box, item, loaded)
+            if loaded > 0 and into == INPUT:
+                box.loader = p

@@ -7,8 +7,9 @@ from hewer.core.items import CHEST_SLOTS, FUEL_SLOT, INPUT, OUTPUT
 from hewer.core.rules import ITEM, SMELT_TICKS
 from hewer.world.chunks.grid import block, set_block
 from hewer.world.mechanics.entities import drop_item
+from hewer.world.mechanics.events import note_transfer
 from hewer.world.mechanics.inventory import add, shrink
-from hewer.world.state import CHEST, FURNACE, MAX_CONTAINERS, NO_CONTAINER, Container, World
+from hewer.world.state import CHEST, FURNACE, MAX_CONTAINERS, NO_CONTAINER, SMELTED, Container, World
 
 CHEST_BLOCK = BLOCK["chest"]
 FURNACE_BLOCK = BLOCK["furnace"]
@@ -71,7 +72,7 @@ def spill(w: World, x: int, y: int, z: int) -> None:
     for slot in range(CHEST_SLOTS):
         stack = w.containers[n].slots[slot]
         if stack.n > 0:
-            drop_item(w, x + 0.5, y + 0.4, z + 0.5, stack.item, stack.n, stack.wear)
+            drop_item(w, x + 0.5, y + 0.4, z + 0.5, stack.item, stack.n, stack.wear, True)
             shrink(stack, stack.n)
 
 
@@ -79,6 +80,8 @@ def spill(w: World, x: int, y: int, z: int) -> None:
 def tick_furnace(w: World, box: Container) -> None:
     source, fuel, out = box.slots[INPUT], box.slots[FUEL_SLOT], box.slots[OUTPUT]
     result = items.SMELTS_TO[source.item]
+    if w.smelts[result]:
+        result = w.smelts[result]
     can_cook = result != 0 and (out.n == 0 or (out.item == result and out.n < items.STACK[result]))
     box.burn = max(box.burn - 1, 0)
     if box.burn == 0 and can_cook and items.BURNS[fuel.item] > 0:
@@ -92,6 +95,7 @@ def tick_furnace(w: World, box: Container) -> None:
         box.cooked = 0
         shrink(source, 1)
         add(box.slots[OUTPUT : OUTPUT + 1], result, 1, 0)
+        note_transfer(w, SMELTED, box.loader, box, result, 1)
     # Looked at on every tick, since the fire may have gone out while the block was not loaded.
     if block(w, box.x, box.y, box.z) == (FURNACE_BLOCK if box.burn > 0 else _LIT):
         set_block(w, box.x, box.y, box.z, _LIT if box.burn > 0 else FURNACE_BLOCK)

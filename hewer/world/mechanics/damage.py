@@ -11,8 +11,9 @@ from hewer.core.rules import DATA, ITEM
 from hewer.world import state
 from hewer.world.chunks.grid import block
 from hewer.world.mechanics.entities import eyes
+from hewer.world.mechanics.events import note, note_kill, note_mob
 from hewer.world.mechanics.inventory import armour_points, hand, wear_down
-from hewer.world.state import PLAYER, ZOMBIE, Body, Person, World
+from hewer.world.state import NOBODY, PLAYER, ZOMBIE, Body, Person, World
 
 _SHIELD = ITEM["shield"]
 _CACTUS = BLOCK["cactus"]
@@ -52,6 +53,10 @@ def hurt(w: World, body: Body, amount: float, cause: int) -> bool:
     if body.kind == PLAYER:
         w.people[body.id - 1].damage_taken += amount
         w.people[body.id - 1].asleep = 0
+        if amount > 0:
+            note(w, state.HURT, body.id - 1, cause, amount)
+    if body.health <= 0:
+        note_mob(w, state.DIED, body.id - 1 if body.kind == PLAYER else NOBODY, body, cause)
     return fresh
 
 
@@ -73,10 +78,23 @@ def strike(w: World, body: Body, amount: float, cause: int, dx: float, dz: float
         if raised and facing[0] * dx + facing[2] * dz < 0:
             if amount >= 3:
                 wear_down(person.slots[shield_slot(person)], 1 + int(amount))
+                person.news = True
             return False
     landed = hurt(w, body, amount, cause)
     if landed:
         knock_back(body, dx, dz, 0.4)
+    return landed
+
+
+@kernel
+def strike_for(w: World, p: int, weapon: int, body: Body, amount: float, dx: float, dz: float) -> bool:
+    """A player's blow or arrow, which is credited to that player if it does any harm."""
+    before = body.health
+    landed = strike(w, body, amount, state.BY_PLAYER, dx, dz)
+    if body.health < before:
+        note_mob(w, state.HIT, p, body, weapon).n = before - body.health
+        if body.health <= 0:
+            note_kill(w, p, body, weapon)
     return landed
 
 

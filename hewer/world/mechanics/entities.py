@@ -6,9 +6,21 @@ from hewer._jit.compiler import inline, kernel
 from hewer.core import items
 from hewer.core.geometry import Vec, look_vector
 from hewer.core.rules import DATA, ENTITIES, EYE, SIZES, members
+from hewer.world.mechanics.events import note
 from hewer.world.mechanics.inventory import add, pockets
 from hewer.world.rng import chance
-from hewer.world.state import ITEM, MAX_ENTITIES, NO_ENTITY, PLAYER, ROUTE, ZOMBIE, Body, World
+from hewer.world.state import (
+    DROPPED,
+    FIRST_PLACED_ID,
+    ITEM,
+    MAX_ENTITIES,
+    NO_ENTITY,
+    PLAYER,
+    ROUTE,
+    ZOMBIE,
+    Body,
+    World,
+)
 
 SIZE = np.array([SIZES[name] for name in ENTITIES], np.float64)
 HEALTH = np.array([20 if name == "player" else DATA["mobs"].get(name, {}).get("health", 0) for name in ENTITIES])
@@ -88,7 +100,9 @@ def spawn(w: World, kind: int, x: float, y: float, z: float, item: int) -> Body:
         w.bodies_used += 1
     b = w.bodies[index] if index >= 0 else w.nowhere
     w.next_id = w.next_id % 0xFFFFFF + 1
-    b.kind, b.id, b.x, b.y, b.z = kind, w.next_id, x, y, z
+    b.kind, b.serial, b.x, b.y, b.z = kind, w.next_id, x, y, z
+    b.id = w.next_id + w.placed_ids if w.next_id >= FIRST_PLACED_ID else w.next_id
+    b.regained = b.fell_from = 0
     b.width, b.height, b.health = SIZE[kind, 0], SIZE[kind, 1], HEALTH[kind]
     b.vx = b.vy = b.vz = b.yaw = b.pitch = b.fallen = b.last_damage = b.wet = 0.0
     b.age = b.invulnerable = b.burning = b.jump_wait = b.cause = b.timer = b.owner = b.prey = 0
@@ -101,25 +115,29 @@ def spawn(w: World, kind: int, x: float, y: float, z: float, item: int) -> Body:
 
 
 @kernel
-def _add_to_a_drop(w: World, x: float, y: float, z: float, item: int, n: int) -> bool:
+def _add_to_a_drop(w: World, x: float, y: float, z: float, item: int, n: int, regained: int) -> bool:
     """Put items in a drop of their kind that lies within four blocks and has room for them."""
     for index in range(w.players, w.bodies_used):
         body = w.bodies[index]
         fits = body.kind == ITEM and body.stack.item == item and body.stack.n + n <= items.STACK[item]
         if fits and max(abs(body.x - x), abs(body.y - y), abs(body.z - z)) <= 4:
             body.stack.n += n
+            body.regained += regained
             body.age = 0
             return True
     return False
 
 
 @kernel
-def drop_item(w: World, x: float, y: float, z: float, item: int, n: int, wear: int) -> Body:
-    if w.bodies_used == MAX_ENTITIES and _WORTH[item] > 0 and _add_to_a_drop(w, x, y, z, item, n):
+def drop_item(w: World, x: float, y: float, z: float, item: int, n: int, wear: int, had: bool) -> Body:
+    """`had` is whether the items come out of pockets or a container, so that picking them up gains nothing new."""
+    regained = n if had else 0
+    if w.bodies_used == MAX_ENTITIES and _WORTH[item] > 0 and _add_to_a_drop(w, x, y, z, item, n, regained):
         w.limits |= NO_ENTITY
         return w.nowhere
     body = spawn(w, ITEM, x, y, z, item)
     body.stack.n, body.stack.wear = n, wear
+    body.regained = regained
     body.vx, body.vy, body.vz = 0.2 * chance(w) - 0.1, 0.2, 0.2 * chance(w) - 0.1
     body.timer = PICKUP_DELAY
     return body
@@ -129,7 +147,8 @@ def drop_item(w: World, x: float, y: float, z: float, item: int, n: int, wear: i
 def throw(w: World, p: int, item: int, n: int, wear: int) -> None:
     x, y, z = eyes(w.bodies[p])
     dx, dy, dz = look_vector(w.bodies[p].yaw, w.bodies[p].pitch)
-    body = drop_item(w, x, y - 0.3, z, item, n, wear)
+    note(w, DROPPED, p, item, float(n))
+    body = drop_item(w, x, y - 0.3, z, item, n, wear, True)
     body.vx, body.vy, body.vz, body.timer = 0.3 * dx, 0.3 * dy + 0.1, 0.3 * dz, 40
 
 

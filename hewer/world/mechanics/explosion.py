@@ -13,7 +13,7 @@ from hewer.world.mechanics.entities import alive
 from hewer.world.mechanics.loot import break_block
 from hewer.world.mechanics.rays import in_sight
 from hewer.world.rng import chance
-from hewer.world.state import BY_CREEPER, World
+from hewer.world.state import BY_CREEPER, NOBODY, World
 
 
 def _resistance(name: str, _: int) -> float:
@@ -63,4 +63,4 @@ def explode(w: World, centre: Vec, power: float) -> None:
     for n in range(4096):
         if w.spare[n]:
             i, j, k = ox + (n & 15), oy + (n >> 8), oz + (n >> 4 & 15)
-            break_block(w, i, j, k, 0, chance(w) < 1 / power and _HARVESTABLE[block(w, i, j, k)])
+            break_block(w, i, j, k, NOBODY, chance(w) < 1 / power and _HARVESTABLE[block(w, i, j, k)])

@@ -5,7 +5,7 @@ from hewer.core.blocks import AIR, BASE, BLOCK, FALLING, FLUID, LAVA, SIDES, SOL
 from hewer.world.chunks.grid import block, set_block
 from hewer.world.mechanics.loot import break_block
 from hewer.world.mechanics.placement import crowded
-from hewer.world.state import World
+from hewer.world.state import NOBODY, World
 
 _OBSIDIAN = BLOCK["obsidian"]
 _COBBLESTONE = BLOCK["cobblestone"]
@@ -28,7 +28,7 @@ def _pour(w: World, x: int, y: int, z: int, state: int) -> None:
     there = block(w, x, y, z)
     if not FLUID[there] and _open(there):
         if there != AIR:
-            break_block(w, x, y, z, 0, BASE[state] == WATER)
+            break_block(w, x, y, z, NOBODY, BASE[state] == WATER)
         set_block(w, x, y, z, state)
 
 

@@ -17,7 +17,7 @@ from hewer.world.mechanics.loot import break_block
 from hewer.world.mechanics.placement import crowded
 from hewer.world.mechanics.timers import schedule
 from hewer.world.rng import chance, roll
-from hewer.world.state import World
+from hewer.world.state import NOBODY, World
 from hewer.world.terrain import trees
 
 POKE = 4096 / 3
@@ -124,4 +124,4 @@ def decay(w: World, x: int, y: int, z: int, state: int) -> None:
     if _held_up(w, x, y, z):
         set_block(w, x, y, z, BASE[state])
     else:
-        break_block(w, x, y, z, 0, True)
+        break_block(w, x, y, z, NOBODY, True)

@@ -11,8 +11,10 @@ from hewer.core.rules import DATA, ENTITIES, ITEM
 from hewer.world.chunks.grid import block, set_block, slot_of
 from hewer.world.mechanics.containers import spill
 from hewer.world.mechanics.entities import drop_item
+from hewer.world.mechanics.events import note_block, note_dig
+from hewer.world.mechanics.inventory import hand
 from hewer.world.rng import chance, roll
-from hewer.world.state import BY_PLAYER, Body, World
+from hewer.world.state import BROKE, BY_PLAYER, NOBODY, Body, World
 
 _ROWS = 5
 _SHEARS = ITEM["shears"]
@@ -84,7 +86,7 @@ def _scatter(w: World, table: int, x: float, y: float, z: float, by_player: bool
         for _ in range(high - low if rule[4] > 0 else 0):
             n += chance(w) < rule[4]
         if n > 0:
-            drop_item(w, x, y, z, _COOKED[item] if burnt else item, n, 0)
+            drop_item(w, x, y, z, _COOKED[item] if burnt else item, n, 0, False)
 
 
 @kernel
@@ -103,13 +105,19 @@ def other_half(w: World, x: int, y: int, z: int, state: int) -> tuple[int, int, 
 
 
 @kernel
-def break_block(w: World, x: int, y: int, z: int, tool: int, drops: bool) -> None:
+def break_block(w: World, x: int, y: int, z: int, p: int, drops: bool) -> None:
+    """`p` is the player who digs it, or NOBODY."""
+    tool = 0 if p == NOBODY else hand(w.people[p]).item
     state = block(w, x, y, z)
     below = block(w, x, y - 1, z)
     i, j, k = other_half(w, x, y, z, state)
     melts = state == _ICE and (blocks.SOLID[below] or blocks.FLUID[below])
     if not set_block(w, x, y, z, blocks.WATER if melts else AIR):
         return
+    if p != NOBODY:
+        note_dig(w, p, (x, y, z), (i, j, k), state, tool)
+    elif state != AIR:  # a blast may reach a door's second half after the first has taken it away
+        note_block(w, BROKE, NOBODY, (x, y, z), (i, j, k), state)
     if (i, j, k) != (x, y, z):
         set_block(w, i, j, k, AIR)
     elif BASE[state] == _BED and state != _BED:
@@ -117,7 +125,10 @@ def break_block(w: World, x: int, y: int, z: int, tool: int, drops: bool) -> Non
     spill(w, x, y, z)
     if drops:
         at_x, at_y, at_z = x + 0.25 + chance(w) / 2, y + 0.125 + chance(w) / 2, z + 0.25 + chance(w) / 2
-        _scatter(w, state + 256 * (tool == _SHEARS), at_x, at_y, at_z, False, False, 0)
+        if w.drops[state]:
+            drop_item(w, at_x, at_y, at_z, w.drops[state], 1, 0, False)
+        else:
+            _scatter(w, state + 256 * (tool == _SHEARS), at_x, at_y, at_z, False, False, 0)
 
 
 @kernel

@@ -13,6 +13,7 @@ from hewer.world.chunks.grid import OPEN_SKY, block, brightness, darkness, light
 from hewer.world.mechanics.arrows import shoot
 from hewer.world.mechanics.damage import strike, suffer_surroundings
 from hewer.world.mechanics.entities import alive, distance_squared, eyes
+from hewer.world.mechanics.events import note_mob
 from hewer.world.mechanics.explosion import explode
 from hewer.world.mechanics.locomotion import jump, travel
 from hewer.world.mechanics.loot import kill
@@ -108,7 +109,7 @@ def _wander(w: World, mob: Body) -> None:
 @kernel
 def _think(w: World, mob: Body) -> bool:
     """Attack, and turn toward where to go. Returns whether to walk."""
-    beat = mob.age + mob.id
+    beat = mob.age + mob.serial
     if mob.kind < COW and beat % 10 == 0:
         _choose_prey(w, mob)
     mob.charging = False
@@ -151,12 +152,14 @@ def tick_mob(w: World, mob: Body) -> None:
     if mob.kind == CREEPER:
         mob.timer = max(mob.timer + (1 if mob.charging else -1), 0)
         if mob.timer >= _FUSE:
+            if mob.health > 0:
+                note_mob(w, state.DIED, state.NOBODY, mob, state.BY_CREEPER)
             mob.kind = 0
             explode(w, (mob.x, mob.y, mob.z), _BLAST)
             return
     # A mob at rest only checks the ground under it now and then.
     resting = not walking and mob.on_ground and mob.vx == 0 and mob.vz == 0 and mob.vy <= 0 and mob.wet == 0
-    if not resting or mob.burning > 0 or mob.invulnerable > 0 or (mob.age + mob.id) % 10 == 0:
+    if not resting or mob.burning > 0 or mob.invulnerable > 0 or (mob.age + mob.serial) % 10 == 0:
         feel_fluids(w, mob)
         leap = (mob.wet > 0.4 * min(mob.height, 1.0) or mob.in_lava) or (walking and mob.bumped)
         jump(mob, leap, False)

@@ -6,7 +6,7 @@ from hewer.core.blocks import BLOCK, DOOR, DOOR_TOP, DOOR_TURNED, REPLACEABLE, S
 from hewer.core.geometry import Cell, look_vector
 from hewer.world.chunks.grid import block, index_of, set_block
 from hewer.world.mechanics.entities import alive
-from hewer.world.mechanics.events import note_placing
+from hewer.world.mechanics.events import note_covering, note_placing
 from hewer.world.mechanics.inventory import hand, shrink
 from hewer.world.mechanics.physics import bounds, overlaps
 from hewer.world.mechanics.support import supported
@@ -62,10 +62,13 @@ def place(w: World, p: int, cell: Cell, normal: Cell) -> bool:
         i, k, second = x + SIDES[facing][0], z + SIDES[facing][1], WITH_VARIANT[state, 1]
     if state == 0 or not _fits(w, x, y, z, state) or (second != 0 and not _fits(w, i, j, k, second)):
         return False
+    covered = block(w, x, y, z)
     if not set_block(w, x, y, z, state):
         return False
+    note_covering(w, (x, y, z), covered)
     if second != 0:
+        note_covering(w, (i, j, k), block(w, i, j, k))
         set_block(w, i, j, k, second)
+    note_placing(w, p, (x, y, z), (i, j, k), state, hand(person).item)
     shrink(hand(person), 1)
-    note_placing(person, (x, y, z), state)
     return True

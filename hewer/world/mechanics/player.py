@@ -10,6 +10,7 @@ from hewer.world.mechanics.attack_button import attack
 from hewer.world.mechanics.commands import obey, reach_to
 from hewer.world.mechanics.damage import hurt, suffer_surroundings
 from hewer.world.mechanics.entities import eyes, throw
+from hewer.world.mechanics.events import note
 from hewer.world.mechanics.inventory import hand, shrink
 from hewer.world.mechanics.locomotion import jump, travel
 from hewer.world.mechanics.physics import feel_fluids, obstructed, submerged
@@ -66,6 +67,7 @@ def _live(w: World, person: Person, body: Body) -> None:
         if person.poison % 25 == 0 and body.health > 1:
             body.health -= 1
             person.damage_taken += 1
+            note(w, state.HURT, body.id - 1, state.POISON, 1.0)
         person.poison -= 1
     if person.exhaustion > 4:
         person.exhaustion -= 4

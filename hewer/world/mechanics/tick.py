@@ -3,6 +3,7 @@
 import math
 
 from hewer._jit.compiler import Floats2, Ints, entry, kernel
+from hewer.core.blocks import BLOCK
 from hewer.core.rules import DAY
 from hewer.world import state
 from hewer.world.chunks.grid import slot_of
@@ -11,6 +12,7 @@ from hewer.world.mechanics.arrows import tick_arrow
 from hewer.world.mechanics.block_updates import run_timers, settle
 from hewer.world.mechanics.containers import tick_furnace
 from hewer.world.mechanics.entities import alive, sweep_dead
+from hewer.world.mechanics.events import note
 from hewer.world.mechanics.falling import LIFETIME, tick_drop, tick_falling_block
 from hewer.world.mechanics.mob_spawns import spawn_monsters
 from hewer.world.mechanics.mobs import tick_mob
@@ -18,6 +20,7 @@ from hewer.world.mechanics.player import tick_player
 from hewer.world.state import NEWS, SLACK, STRAYED, World, WorldArray
 
 _SLEEP = 100
+_BED = BLOCK["white_bed"]
 
 
 @kernel
@@ -48,9 +51,16 @@ def _tick_things(w: World) -> None:
 
 @entry
 def advance(
-    worlds: WorldArray, first: int, last: int, actions: Floats2, live: Ints, alarms: Ints, reports: Ints
+    worlds: WorldArray,
+    first: int,
+    last: int,
+    actions: Floats2,
+    live: Ints,
+    alarms: Ints,
+    tethers: Floats2,
+    reports: Ints,
 ) -> int:
-    """Tick the live worlds in a range. `actions` has a row a player. Returns all reports, or-ed."""
+    """Tick the live worlds in a range. `actions` and `tethers` have a row a player. Returns all reports, or-ed."""
     anything = 0
     for i in range(first, last):
         w = worlds[i]
@@ -61,9 +71,10 @@ def advance(
         w.tick += 1
         report = NEWS * (w.tick >= alarms[i])
         w.time += 1
+        w.events_used = 0
         for p in range(w.players):
             person = w.people[p]
-            person.removed[3], person.placed[3], person.news, person.declared = 0, 0, False, False
+            person.news = person.declared = False
         # Players take turns to go first, so that none always wins a contested block.
         for turn in range(w.players):
             p = (w.tick + turn) % w.players
@@ -79,14 +90,20 @@ def advance(
         for p in range(w.players):
             person, body = w.people[p], w.bodies[p]
             sleepers, waking = sleepers + (person.asleep > _SLEEP), waking + alive(body)
-            if person.news or not alive(body):
+            tether = tethers[i * w.players + p]
+            dx, dy, dz = body.x - tether[0], body.y - tether[1], body.z - tether[2]
+            if person.news or not alive(body) or dx * dx + dy * dy + dz * dz >= tether[3] * tether[3]:
                 report |= NEWS
             if max(abs(body.x - person.centre_x * 16 - 8), abs(body.z - person.centre_z * 16 - 8)) >= 8 + SLACK:
                 report |= STRAYED
         if sleepers > 0 and sleepers >= waking:
             w.time += DAY - w.time % DAY
             for p in range(w.players):
+                if w.people[p].asleep > _SLEEP:
+                    note(w, state.SLEPT, p, _BED, 1.0)
                 w.people[p].asleep = 0
+        if w.events_used > 0 or w.changes_made > 0:
+            report |= NEWS
         reports[i] = report
         anything |= report
     return anything

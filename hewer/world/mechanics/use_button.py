@@ -10,7 +10,7 @@ from hewer.world.mechanics.arrows import FULL_DRAW, shoot
 from hewer.world.mechanics.containers import CHEST_BLOCK, FURNACE_BLOCK, open_container
 from hewer.world.mechanics.damage import shield_slot
 from hewer.world.mechanics.entities import alive, drop_item, eyes, grant
-from hewer.world.mechanics.events import note_use
+from hewer.world.mechanics.events import note, note_block_use, note_covering, note_mob_use
 from hewer.world.mechanics.growth import CROP, SAPLING
 from hewer.world.mechanics.inventory import find, hand, pockets, shrink, swap, wear_down
 from hewer.world.mechanics.loot import other_half
@@ -19,7 +19,7 @@ from hewer.world.mechanics.rays import WITH_SOURCES, cast, crosshair
 from hewer.world.mechanics.support import FARMLAND, supported
 from hewer.world.mechanics.timers import schedule
 from hewer.world.rng import chance, roll
-from hewer.world.state import COW, SHEEP, SPIDER, ZOMBIE, Body, Person, World
+from hewer.world.state import ATE, COW, SHEEP, SPIDER, ZOMBIE, Body, Person, World
 
 EAT_TICKS = 32
 _BUCKET = ITEM["bucket"]
@@ -60,11 +60,11 @@ def _use_on_mob(w: World, p: int, mob: Body) -> bool:
         _exchange(w, p, _MILK)
     elif stack.item == _SHEARS and mob.kind == SHEEP and mob.shorn == 0:
         mob.shorn = 2400
-        drop_item(w, mob.x, mob.y + 1, mob.z, _WOOL, roll(w, 1, 3), 0)
+        drop_item(w, mob.x, mob.y + 1, mob.z, _WOOL, roll(w, 1, 3), 0, False)
         wear_down(stack, 1)
     else:
         return False
-    note_use(w.people[p], blocks.FIRST_ENTITY + mob.kind, item)
+    note_mob_use(w, p, mob, item)
     return True
 
 
@@ -73,8 +73,8 @@ def _operate(w: World, p: int, cell: Cell) -> bool:
     """Work the block itself, whatever is in the hand."""
     x, y, z = cell
     state = block(w, x, y, z)
+    i, j, k = other_half(w, x, y, z, state)
     if _SWINGS[state]:
-        i, j, k = other_half(w, x, y, z, state)
         swung = WITH_VARIANT[state, VARIANT[state] ^ 1]
         other = WITH_VARIANT[state, VARIANT[block(w, i, j, k)] ^ 1]
         worked = not crowded(w, x, y, z, swung) and not crowded(w, i, j, k, other)
@@ -96,7 +96,7 @@ def _operate(w: World, p: int, cell: Cell) -> bool:
     else:
         return False
     if worked:
-        note_use(w.people[p], state, hand(w.people[p]).item)
+        note_block_use(w, p, cell, (i, j, k), state, hand(w.people[p]).item)
     return True
 
 
@@ -120,24 +120,25 @@ def _use_on_block(w: World, p: int, cell: Cell, normal: Cell) -> bool:
         set_block(w, i, j, k, _FIRE)
         wear_down(stack, 1)
     elif (stack.item == _WATER_BUCKET or stack.item == _LAVA_BUCKET) and REPLACEABLE[block(w, i, j, k)]:
+        covered = block(w, i, j, k)
         if not set_block(w, i, j, k, WATER if stack.item == _WATER_BUCKET else LAVA):
             return True
+        note_covering(w, (i, j, k), covered)
         stack.item = _BUCKET
     else:
         return place(w, p, cell, normal)
-    note_use(w.people[p], state, item)
+    note_block_use(w, p, cell, other_half(w, x, y, z, state), state, item)
     return True
 
 
 @kernel
 def _fill_bucket(w: World, p: int) -> bool:
-    body, person = w.bodies[p], w.people[p]
+    body = w.bodies[p]
     distance, (x, y, z), _ = cast(w, eyes(body), look_vector(body.yaw, body.pitch), REACH, WITH_SOURCES)
     state = block(w, x, y, z)
     if distance == MISS or not FLUID[state] or not set_block(w, x, y, z, AIR):
         return False
-    person.removed[0], person.removed[1], person.removed[2], person.removed[3] = x, y, z, state
-    note_use(person, state, _BUCKET)
+    note_block_use(w, p, (x, y, z), (x, y, z), state, _BUCKET)
     _exchange(w, p, _WATER_BUCKET if state == WATER else _LAVA_BUCKET)
     return True
 
@@ -146,6 +147,7 @@ def _fill_bucket(w: World, p: int) -> bool:
 def _swallow(w: World, p: int) -> None:
     person = w.people[p]
     item = hand(person).item
+    note(w, ATE, p, item, 1.0)
     person.food = min(person.food + items.FOOD[item], 20)
     person.saturation = min(person.saturation + items.SATURATION[item], float(person.food))
     if (item == _FLESH and chance(w) < 0.8) or (item == _CHICKEN and chance(w) < 0.3):

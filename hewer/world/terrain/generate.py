@@ -3,8 +3,9 @@
 import numpy as np
 
 from hewer._jit.compiler import Bytes, Ints2, entry, kernel
-from hewer.core.blocks import AIR, BLOCK, LEAVES, REPLACEABLE, SIDES, STONE, WATER, any_of
+from hewer.core.blocks import AIR, BLOCK, DOOR, LEAVES, REPLACEABLE, SIDES, STONE, WATER, any_of
 from hewer.core.rules import BIOMES, HEIGHT
+from hewer.world.mechanics.support import NEEDS
 from hewer.world.rng import hash_at, unit
 from hewer.world.state import CHUNK, World, WorldArray
 from hewer.world.terrain import climate, structures, trees
@@ -22,6 +23,8 @@ _SNOW = BLOCK["snow"]
 _BEDROCK = BLOCK["bedrock"]
 _CANE = BLOCK["sugar_cane"]
 _STALKS = any_of("cactus", "sugar_cane")
+_STANDS = ((NEEDS > 0) | DOOR) & ~any_of("wall_torch", "ladder")
+ANY_BIOME = -1
 
 _TREE_COVER = {
     "plains": 0.012,
@@ -157,15 +160,29 @@ def _natural(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, built: boo
 
 
 @kernel
+def _uproot(chunk: Bytes, cx: int, cz: int, boxes: Ints2) -> None:
+    """Clear the plants and snow that stand on ground which a box is about to replace."""
+    for n in range(len(boxes)):
+        for z in range(max(boxes[n, 2] - cz * 16, 0), min(boxes[n, 5] - cz * 16 + 1, 16)):
+            for x in range(max(boxes[n, 0] - cx * 16, 0), min(boxes[n, 3] - cx * 16 + 1, 16)):
+                at = boxes[n, 4] << 8 | z << 4 | x
+                if chunk[at] != boxes[n, 6]:
+                    while at + 256 < CHUNK and _STANDS[chunk[at + 256]]:
+                        at += 256
+                        chunk[at] = AIR
+
+
+@kernel
 def fill_chunk(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool) -> None:
-    """Fill a chunk from the seed, or from a scene's boxes. Without `built`, leave out the structures."""
+    """Fill a chunk from the seed, unless it is a scene, then lay the boxes. Without `built`, make no structures."""
     for at in range(CHUNK):
         chunk[at] = AIR
-    if not w.scene:
+    if w.scene:
+        for column in range(256):
+            biomes[column] = climate.PLAINS
+    else:
         _natural(w, chunk, biomes, cx, cz, built)
-        return
-    for column in range(256):
-        biomes[column] = climate.PLAINS
+        _uproot(chunk, cx, cz, boxes)
     for n in range(len(boxes)):
         for z in range(max(boxes[n, 2] - cz * 16, 0), min(boxes[n, 5] - cz * 16 + 1, 16)):
             for x in range(max(boxes[n, 0] - cx * 16, 0), min(boxes[n, 3] - cx * 16 + 1, 16)):
@@ -180,20 +197,30 @@ def generate(
     fill_chunk(worlds[i], chunk, biomes, cx, cz, boxes, built)
 
 
+@kernel
+def _suits(seed: int, x: int, z: int, wooded: bool, biome: int) -> bool:
+    """Whether a place is dry, and well inside a forest or a biome if one is asked for. A beach is too thin for that."""
+    deep = wooded or (biome != ANY_BIOME and biome != climate.BEACH)
+    for corner in range(5 if deep else 1):
+        i, k = x + (0, 16, -16, 0, 0)[corner], z + (0, 0, 0, 16, -16)[corner]
+        height = int(climate.elevation(seed, i, k))
+        if height <= SEA or (wooded and _TREES[biome_at(seed, i, k, height)] <= 0.4):
+            return False
+        if biome != ANY_BIOME and biome_at(seed, i, k, height) != biome:
+            return False
+    return True
+
+
 @entry
-def find_land(seed: int, skip: int, wooded: bool) -> tuple[int, int]:
-    """The next place, on a spiral from the origin, that is dry (and in the thick of a forest, if asked)."""
+def find_land(seed: int, skip: int, wooded: bool, biome: int) -> tuple[int, int]:
+    """The next place that suits, on a spiral from the origin. `biome` is a dry one's number, or ANY_BIOME."""
     x = z = 0
     dx, dz = 8, 0
     at_sea = not wooded and climate.inland(seed, 0, 0) < 0
     while True:
         # From an origin at sea, an island in sight is taken before the coast.
         good = not at_sea or max(abs(x), abs(z)) > 56 or climate.inland(seed, x, z) < -0.1
-        for corner in range(5 if wooded else 1):
-            i, k = x + (0, 16, -16, 0, 0)[corner], z + (0, 0, 0, 16, -16)[corner]
-            height = int(climate.elevation(seed, i, k))
-            good = good and height > SEA and (not wooded or _TREES[biome_at(seed, i, k, height)] > 0.4)
-        if good:
+        if good and _suits(seed, x, z, wooded, biome):
             skip -= 1
             if skip < 0:
                 return x, z
