@@ -23,6 +23,8 @@ _PAUSE = 20
 """Ticks without a key after which a controller is taken to be waiting, as it does for a model."""
 _SPACING = 0.4
 """Blocks between the points of a way. Nearer than this, a point counts as reached."""
+_CLEAR = 0.2
+"""A body that is this near the middle of a column does not catch on the next one."""
 _MOST_CELLS = 4000
 """Bounds a search for air. Under a wide roof it reaches a hole that is 20 steps away."""
 _DIVE = 8
@@ -161,7 +163,7 @@ class Swimmer:
     def _swim(self, now: Percept, yaw: float) -> int:
         """By the way that is in view; or else straight up, then back the way it came, and at last by trial."""
         stalled = now.tick - self._progress - self._delay
-        while self._way and flat_distance(now.pos, self._way[0]) < _SPACING:
+        while self._way and _reached(now, self._way):
             del self._way[0]
             self._progress = now.tick
             self._rising = True
@@ -189,6 +191,12 @@ class Swimmer:
         return keys_for(self._heading - yaw) | keys.JUMP
 
 
+def _reached(now: Percept, way: list[Vec]) -> bool:
+    """Whether the way's next point is behind. Where the way turns upward, the whole body must be in its column."""
+    rises = len(way) > 1 and flat_distance(way[0], way[1]) == 0 and way[1][1] > way[0][1]
+    return flat_distance(now.pos, way[0]) < (_CLEAR if rises else _SPACING)
+
+
 def _toward(now: Percept, point: Vec, yaw: float) -> int:
     return keys_for(math.degrees(math.atan2(now.x - point[0], point[2] - now.z)) - yaw)
 
@@ -197,6 +205,10 @@ def _depth_keys(now: Percept, point: Vec) -> int:
     """Keep to the ceiling, where any air is, and dive only for a point that something overhead keeps it from."""
     before = (now.x - now.moved[0], now.y, now.z - now.moved[2])
     blocked = flat_distance(before, point) - flat_distance(now.pos, point) < 0.003
-    if blocked and now.y > point[1] - 0.1 and not now.on_ground:
+    # A body that only just fits under a roof stays crouched, and crawls along at a third of its speed.
+    x, y, z = map(math.floor, point)
+    roof = now.block(x, y + 2, z)
+    cramped = roof != UNKNOWN and SOLID[roof] and now.y > point[1] + 0.15
+    if (cramped or (blocked and now.y > point[1] - 0.1)) and not now.on_ground:
         return keys.SNEAK
     return keys.JUMP

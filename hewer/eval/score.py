@@ -58,9 +58,10 @@ def interval_of(cells: Cells) -> tuple[float, float]:
     """The 95% interval of the mean, from 0 to 1. Every cell must have as many seeds as the others."""
     random = np.random.default_rng(0)
     means = np.mean([_redrawn_means(values, random) for values in _strata(cells)], axis=0)
-    low, high = np.percentile(means, [2.5, 97.5])
+    instances = sum(map(len, cells.values()))
+    low, high = np.percentile(means, [2.5, 97.5]) + np.array([-0.5, 0.5]) / instances  # a count moves in whole steps
     # Where every seed of a task agrees, the bootstrap sees no spread. A rate of 3 in n could still have gone unseen.
-    unseen = 1 - 0.05 ** (1 / sum(map(len, cells.values())))
+    unseen = 1 - 0.05 ** (1 / instances)
     mean = fmean(_means_by(cells, 0).values())
     return max(min(float(low), mean - unseen), 0.0), min(max(float(high), mean + unseen), 1.0)
 

@@ -35,13 +35,13 @@ def test_repeats_do_not_pass_for_new_worlds():
 def test_the_interval_covers_the_truth_95_times_in_100(seeds, monkeypatch):
     monkeypatch.setattr("hewer.eval.score.DRAWS", 1000)
     random = np.random.default_rng(0)
-    rates = {(family, level): random.beta(5 - level, level) for family in FAMILIES for level in LEVELS}
-    truth = 100 * np.mean(list(rates.values()))
-    intervals = [
-        score_of(rows(lambda one: random.random() < rates[one.family, one.level], range(seeds)))["interval"]
-        for _ in range(300)
-    ]
-    assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.92
+
+    def covers():
+        rates = {(family, level): random.beta(5 - level, level) for family in FAMILIES for level in LEVELS}
+        low, high = score_of(rows(lambda one: random.random() < rates[one.family, one.level], range(seeds)))["interval"]
+        return low <= 100 * np.mean(list(rates.values())) <= high
+
+    assert np.mean([covers() for _ in range(500)]) >= 0.93
 
 
 def test_a_part_is_named_as_people_type_it():
