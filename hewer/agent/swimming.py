@@ -25,6 +25,9 @@ _SPACING = 0.4
 """Blocks between the points of a way. Nearer than this, a point counts as reached."""
 _CLEAR = 0.2
 """A body that is this near the middle of a column does not catch on the next one."""
+_CROUCHED = 0.5
+_STANDING = 0.2
+"""How far above a whole number the feet are, when the head touches a roof."""
 _MOST_CELLS = 4000
 """Bounds a search for air. Under a wide roof it reaches a hole that is 20 steps away."""
 _DIVE = 8
@@ -156,21 +159,33 @@ class Swimmer:
         self._rising = True
         self._way: list[Vec] = way_to_air(now)
         self._way_back = self._trail[::-1]
+        self._column: Vec | None = None
+        """The latest point of a way that has been reached, above which it rises."""
+        self._cramped = False
         self._heading = now.yaw + 180
         self._progress = now.tick
         """The latest tick on which the swim got anywhere."""
 
+    def _is_cramped(self, now: Percept) -> bool:
+        """A body that is crouched against a roof crawls at a third of its speed, until it has sunk enough to stand."""
+        if now.moved[1] == 0 and math.isclose(now.y % 1, _CROUCHED, abs_tol=1e-3):
+            self._cramped = True
+        elif now.y % 1 < _STANDING or now.on_ground:
+            self._cramped = False
+        return self._cramped
+
     def _swim(self, now: Percept, yaw: float) -> int:
         """By the way that is in view; or else straight up, then back the way it came, and at last by trial."""
         stalled = now.tick - self._progress - self._delay
-        while self._way and _reached(now, self._way):
-            del self._way[0]
+        while self._way and flat_distance(now.pos, self._way[0]) < _SPACING:
+            self._column = self._way.pop(0)
             self._progress = now.tick
             self._rising = True
         if self._way and stalled > 80:
             self._way = []
         if self._way:
-            return _toward(now, self._way[0], yaw) | _depth_keys(now, self._way[0])
+            depth = keys.SNEAK if self._is_cramped(now) else _depth_keys(now, self._way[0])
+            return _toward(now, self._way[0], yaw) | depth
         if self._rising:
             if now.moved[1] > 0.02:
                 self._progress = now.tick
@@ -179,6 +194,8 @@ class Swimmer:
                 self._progress = now.tick
                 self._way = way_to_air(now) or self._way_back
                 self._way_back = []
+            if self._column and flat_distance(now.pos, self._column) > _CLEAR:
+                return keys.JUMP | _toward(now, self._column, yaw)
             return keys.JUMP
         if now.tick % 10 == 0 and (way := way_to_air(now)):
             self._way = way
@@ -191,12 +208,6 @@ class Swimmer:
         return keys_for(self._heading - yaw) | keys.JUMP
 
 
-def _reached(now: Percept, way: list[Vec]) -> bool:
-    """Whether the way's next point is behind. Where the way turns upward, the whole body must be in its column."""
-    rises = len(way) > 1 and flat_distance(way[0], way[1]) == 0 and way[1][1] > way[0][1]
-    return flat_distance(now.pos, way[0]) < (_CLEAR if rises else _SPACING)
-
-
 def _toward(now: Percept, point: Vec, yaw: float) -> int:
     return keys_for(math.degrees(math.atan2(now.x - point[0], point[2] - now.z)) - yaw)
 
@@ -205,10 +216,6 @@ def _depth_keys(now: Percept, point: Vec) -> int:
     """Keep to the ceiling, where any air is, and dive only for a point that something overhead keeps it from."""
     before = (now.x - now.moved[0], now.y, now.z - now.moved[2])
     blocked = flat_distance(before, point) - flat_distance(now.pos, point) < 0.003
-    # A body that only just fits under a roof stays crouched, and crawls along at a third of its speed.
-    x, y, z = map(math.floor, point)
-    roof = now.block(x, y + 2, z)
-    cramped = roof != UNKNOWN and SOLID[roof] and now.y > point[1] + 0.15
-    if (cramped or (blocked and now.y > point[1] - 0.1)) and not now.on_ground:
+    if blocked and now.y > point[1] - 0.1 and not now.on_ground:
         return keys.SNEAK
     return keys.JUMP
