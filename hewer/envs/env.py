@@ -56,7 +56,7 @@ class HewerEnv(gym.Env[Obs, Any]):
     `limits_met` appears once the world has had no room for something.
 
     Args:
-        task: A registered name, `module:Class`, or a subclass of `Task`.
+        task: A registered name, a YAML file or its mapping, a suite task such as `build/3`, or a subclass of `Task`.
         obs: The observation mode.
         actions: The action format.
         size: The height and width of the observation's images.
@@ -138,7 +138,7 @@ class HewerEnv(gym.Env[Obs, Any]):
             self.codec.decode(action, self.worlds.actions)
         reward = 0.0
         # This is `judge_if_due`, written out because reading the tick through `truth` would slow every step.
-        if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.deadline:
+        if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.due:
             reward = episode.judge()
         if episode.stop_reason or self._limits.item():
             return episode.observe(self._sensor), reward, *episode.ending, episode.info()

@@ -1,6 +1,7 @@
 """One world and the task being played in it: all that the single, vector and team envs have in common."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
@@ -11,9 +12,9 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.settings import refuse_unknown
 from hewer.envs.tasks import Sandbox, Task
+from hewer.envs.tasks.base import NEVER
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import dump_task, load_task
-from hewer.storage import files
 from hewer.world import snapshot
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
@@ -22,7 +23,6 @@ from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 
 FIRST_TRAINING_SEED = 1_000_000
-NEVER = 2**62
 DECLARED = "declared impossible"
 _SET_BY_THE_ENV = ("task", "home", "seed", "max_ticks", "mobs")
 _GOAL_FIELDS = [part.name for part in fields(Mission) if part.name not in _SET_BY_THE_ENV]
@@ -73,14 +73,21 @@ class Episode:
         self.player = player
         self.truth = worlds.truth(index, player)
         self.task = self._template = task
-        self.default_options = {"time": task.time} | task.options() | given_options(start)
+        self._start = given_options(start)
+        self.default_options = self._options_of(task)
         """The reset options that hold unless `reset` is given others."""
         self._setup = Setup.parse(self.default_options)
         self.mission = Mission(task.name, "", (0, 0, 0))
         self.seed: int | None = None
         """The world's seed. It is None until the first reset or restore."""
         self.deadline = NEVER
+        self.due = NEVER
+        """The next tick that is judged whatever happens on it."""
         self.stop_reason: str | None = None
+        self._tethered = False
+
+    def _options_of(self, task: Task) -> dict[str, Any]:
+        return {"time": task.time} | task.options() | self._start
 
     def reset(self, seed: int, options: Mapping[str, Any] | None = None) -> None:
         """Make a new world and begin the task in it, or restore `options["snapshot"]`."""
@@ -90,15 +97,18 @@ class Episode:
                 raise HewerError("a snapshot holds the whole world, so it cannot be given with other reset options")
             self.restore(options["snapshot"])
             return
-        setup = Setup.parse(self.default_options | options) if options else self._setup
-        task = self.new_task()
+        task = self.new_task(seed)
+        if task.varies:
+            setup = Setup.parse(self._options_of(task) | options)
+        else:
+            setup = Setup.parse(self.default_options | options) if options else self._setup
         self.seed = None
         self.worlds.reset(self.index, seed, setup, mobs=task.mobs, animals=task.animals, wooded=task.wooded)
         self.begin(task, seed)
 
-    def new_task(self) -> Task:
-        """A copy of the task that has not begun."""
-        return self._template.fresh()
+    def new_task(self, seed: int | None = None) -> Task:
+        """A copy of the task that has not begun. A task that differs by seed needs the seed."""
+        return self._template.fresh() if seed is None else self._template.for_seed(seed)
 
     def begin(self, task: Task, seed: int) -> None:
         """Start judging a task, in the world as it now is."""
@@ -118,10 +128,19 @@ class Episode:
         self.seed = seed
         self.stop_reason = None
         self.deadline = self.truth.tick + task.max_ticks if task.max_ticks else NEVER
+        self._set_alarms()
+
+    def _set_alarms(self) -> None:
+        """Have the task woken when it asks to be."""
+        task = self.task
+        self.due = min(self.deadline, task.wake_at)
+        if self._tethered or task.wake_beyond < math.inf:
+            self._tethered = task.wake_beyond < math.inf
+            self.worlds.tethers[self.index * self.worlds.players + self.player] = *self.truth.pos, task.wake_beyond
 
     def judge_if_due(self, report: int) -> float:
         """Judge the latest tick if the task needs that, given what `Worlds.step` reported. Returns the reward."""
-        if report & NEWS or self.task.watching or self.truth.tick >= self.deadline:
+        if report & NEWS or self.task.watching or self.truth.tick >= self.due:
             return self.judge()
         return 0.0
 
@@ -136,18 +155,22 @@ class Episode:
         if truth.health <= 0:
             task.success = False
             self.stop_reason = f"death: {truth.hurt_by}"
+        elif task.failure:
+            task.success = False
+            self.stop_reason = task.failure
         elif task.success:
             self.stop_reason = "success"
         elif truth.declared:
             reward += self._end(task.impossible, DECLARED)
         elif truth.tick >= self.deadline:
             reward += self._end(task.succeeds_at_time_limit, "time_limit")
+        self._set_alarms()
         return reward
 
     def _end(self, won: bool, otherwise: str) -> float:
         self.task.success = won
         self.stop_reason = "success" if won else otherwise
-        return 1.0 if won else 0.0
+        return self.task.reward_for_ending() if won else 0.0
 
     def respawn(self) -> None:
         """After a death, go on with the same world and task: at home, and with nothing."""
@@ -197,9 +220,7 @@ class Episode:
 
     def matches(self, data: bytes) -> bool:
         """Whether the world is as a snapshot has it, in all that the snapshot's version kept."""
-        stored = files.unpack("snapshot", snapshot.VERSION, data)[1]
-        now = self.worlds.save(self.index)
-        return all(name in now and np.array_equal(now[name], array) for name, array in stored.items())
+        return snapshot.matches("snapshot", data, self.worlds.save(self.index))
 
     def restore(self, data: bytes) -> None:
         """Take up a snapshot's episode, with its own settings. A Sandbox takes the world of any task's snapshot.
@@ -236,3 +257,4 @@ class Episode:
         self.seed = seed
         self.deadline = deadline
         self.stop_reason = stop_reason
+        self._set_alarms()

@@ -14,7 +14,7 @@ def make_env(task: TaskSpec, *, backend: Any = SIM, **arguments: Any) -> HewerEn
     """Make a single env. `gym.make` calls this.
 
     Args:
-        task: A registered name, `module:Class`, or a subclass of `Task`.
+        task: As for `HewerEnv`.
         backend: `sim`, a backend's name or class, or a mapping of its `kind` and settings.
         **arguments: Those of `HewerEnv`, and the task's settings.
 

@@ -89,7 +89,7 @@ class Replay:
         Args:
             **arguments: Those of `gym.make`, such as `obs`.
         """
-        recorded = {"task": type(self.make_task()), "start": self.defaults, **self.settings}
+        recorded = {"task": self.make_task(), "start": self.defaults}
         return gym.make("hewer/Task-v0", **(recorded | arguments))
 
     def start(self) -> bytes:

@@ -22,15 +22,13 @@ from hewer.runtime.extras import needing_extra
 from hewer.world import snapshot
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Sensor
-from hewer.world.setup import Setup
+from hewer.world.setup import OPTIONS, Setup
 from hewer.world.state import MAX_PLAYERS
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 
 with needing_extra("team"):
     from pettingzoo import ParallelEnv
-
-_RESET_OPTIONS = ("scene", "pos", "yaw", "pitch", "inventory", "entities", "time", "health", "food", "snapshot")
 
 
 class _Turn(NamedTuple):
@@ -71,7 +69,7 @@ class TeamEnv(ParallelEnv):
         backend: `sim`, or `mineflayer` and its settings.
         start: Default reset options.
         render_mode: `"rgb_array"` makes `render` give the first player's view.
-        task: A registered name, `module:Class`, or a subclass of `Task`.
+        task: As for `HewerEnv`.
         **settings: The task's own settings.
 
     Raises:
@@ -182,7 +180,7 @@ class TeamEnv(ParallelEnv):
         """Start an episode. Returns each player's observation and info."""
         given = self._start | given_options(options)
         given.pop("options", None)  # PettingZoo's checker gives an option of its own
-        refuse_unknown("reset option", given, _RESET_OPTIONS)
+        refuse_unknown("reset option", given, (*OPTIONS, "snapshot"))
         if seed is None:
             seed = draw_seed(self._random)
         else:
@@ -208,7 +206,7 @@ class TeamEnv(ParallelEnv):
             first, *others = self.episodes.values()
             first.reset(seed, options)
             for episode in others:
-                episode.begin(episode.new_task(), seed)
+                episode.begin(episode.new_task(seed), seed)
         else:
             self.worlds.reset(0, seed, Setup.parse(options), mobs=self.mobs, wooded=True)
 

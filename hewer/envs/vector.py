@@ -17,9 +17,10 @@ from hewer.core.observation import MODES, frame_size
 from hewer.envs.backends.base import SIM, backend_name
 from hewer.envs.batch_info import BatchInfo
 from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
-from hewer.envs.episode import NEVER, Episode, draw_seed, limits_info
+from hewer.envs.episode import Episode, draw_seed, limits_info
 from hewer.envs.step_limit import NO_LIMIT, limited_task
 from hewer.envs.tasks import TaskSpec
+from hewer.envs.tasks.base import NEVER
 from hewer.runtime.device import cpu_count
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
@@ -61,7 +62,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     Args:
         num_envs: How many worlds.
-        task: A registered name, `module:Class`, or a subclass of `Task`.
+        task: As for `HewerEnv`.
         threads: How many threads step them. By default, as many cores as the batch can keep busy.
         device: With `"cuda"` the frames are drawn on a GPU, and `pov` is a torch tensor there.
         autoreset_mode: One of Gymnasium's three, or its name.
@@ -201,7 +202,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     def _take_verdict(self, i: int) -> None:
         episode = self.episodes[i]
-        self.worlds.alarms[i] = 0 if episode.task.watching else min(episode.deadline, self._cutoffs[i])
+        self.worlds.alarms[i] = 0 if episode.task.watching else min(episode.due, self._cutoffs[i])
         terminated, truncated = episode.ending
         self._ended[:, i] = terminated, truncated or episode.truth.tick >= self._cutoffs[i]
         self._task_infos.set(i, episode.task.info())

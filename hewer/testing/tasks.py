@@ -59,13 +59,17 @@ def _expect_same(expected: Sequence[Step], found: Sequence[Step], when: str, adv
 
 @dataclass
 class _Checker:
-    kind: type[Task]
-    settings: dict[str, Any]
+    task: Task
+    start: Mapping[str, Any] | None
     actions: list[Any]
     """In the flat format, which a batch takes too."""
 
+    @property
+    def kind(self) -> type[Task]:
+        return type(self.task)
+
     def env(self) -> HewerEnv:
-        return HewerEnv(self.kind, obs="state", **self.settings)
+        return HewerEnv(self.task, obs="state", start=self.start)
 
     def play(self, env: gym.Env, actions: Sequence[Any], every_tick: bool = False) -> list[Step]:
         steps: list[Step] = []
@@ -82,10 +86,9 @@ class _Checker:
         return env.reset(seed=seed)[1]["mission"], self.play(env, self.actions)
 
     def check_settings(self) -> None:
-        task = make_task(self.kind, self.settings)
-        again = make_task(self.kind, json.loads(json.dumps(stored_settings(task))))
-        for name, value in task.settings().items():
-            found = getattr(again, name)
+        again = make_task(self.kind, json.loads(json.dumps(stored_settings(self.task)))).settings()
+        for name, value in self.task.settings().items():
+            found = again[name]
             _expect(
                 found == value,
                 f"the setting {name} is {value!r:.60}, and comes back from JSON as {found!r:.60}; annotate it with "
@@ -147,7 +150,7 @@ class _Checker:
 
     def check_batch(self) -> None:
         alone = [self.episode(self.env(), _SEED + world)[1] for world in range(2)]
-        batch = HewerVectorEnv(2, self.kind, obs="state", threads=1, **self.settings)
+        batch = HewerVectorEnv(2, self.task, obs="state", threads=1, start=self.start)
         batch.reset(seed=_SEED)
         together: list[list[Step]] = [[], []]
         for action in self.actions[: max(map(len, alone))]:
@@ -191,18 +194,19 @@ def check_task(task: Any, actions: Sequence[Action] | None = None) -> None:
     check that the task can be won.
 
     Args:
-        task: A subclass of `Task`, a registered name, `module:Class`, or a mapping of `kind` and settings.
+        task: Anything that `task=` takes, such as a class or a YAML file, or a mapping of `kind` and settings.
         actions: What to play, on seed 1,000,000. By default the player walks, digs and builds for 220 ticks. Only
             the parts of the judge that these actions reach are checked.
 
     Raises:
         AssertionError: With one line that says what is wrong and how to mend it.
     """
-    settings = dict(task) if isinstance(task, Mapping) else {"kind": task}
-    spec = settings.pop("kind", None)
-    with _blamed_on(spec.__name__ if isinstance(spec, type) else str(spec)):
+    settings = dict(task) if isinstance(task, Mapping) and "kind" in task else {"kind": task}
+    spec = settings.pop("kind")
+    start = settings.pop("start", None)
+    with _blamed_on("the task" if isinstance(spec, Mapping) else getattr(spec, "__name__", str(spec))):
         flat = [CODECS["flat"].encode(action) for action in actions or _wandering(220)]
-        checker = _Checker(type(make_task(spec, settings)), settings, flat)
+        checker = _Checker(make_task(spec, settings), start, flat)
         checker.check_settings()
         checker.check_start()
         checker.check_determinism()

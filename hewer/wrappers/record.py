@@ -36,7 +36,8 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         env: A single env in the simulator.
         folder: Where each episode is saved when it ends or is abandoned. Without one, use `replay()`.
         snapshot_every: The ticks between snapshots. With None, an episode that begins from a seed is kept as that
-            seed and its actions, in a few KB.
+            seed and its actions, in a few KB. A task that is generated from its seed still gets a first snapshot,
+            which holds its definition.
     """
 
     @checked
@@ -81,7 +82,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             task_class=type(episode.task),
             options=_plain(options or {}),
             defaults=_plain(episode.default_options),
-            snapshots={0: self._base.snapshot()} if self._every or options is None else {},
+            snapshots={0: self._base.snapshot()} if self._every or options is None or episode.task.varies else {},
         )
         return self._draft
 

@@ -2,6 +2,7 @@
 
 from hewer.core.registry import TASKS
 from hewer.envs.tasks.base import Sandbox, Survive, Task, state_field
+from hewer.envs.tasks.data_task import DataTask
 from hewer.envs.tasks.factory import TaskSpec, make_task
 from hewer.envs.tasks.goal import Goal
 from hewer.envs.tasks.harvest import Harvest
@@ -10,6 +11,7 @@ from hewer.envs.tasks.obtain import Obtain, ObtainDiamond, Treechop
 
 __all__ = [
     "TASKS",
+    "DataTask",
     "Goal",
     "Harvest",
     "Navigate",

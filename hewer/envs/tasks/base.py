@@ -1,6 +1,7 @@
 """The contract of a task, and the two tasks that need nothing more."""
 
 import inspect
+import math
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, ClassVar, Self
@@ -13,6 +14,8 @@ from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
 MAX_TICKS = 2**31
+NEVER = 2**62
+"""A tick that never comes."""
 TimeLimit = Annotated[int, between(1, MAX_TICKS)] | None
 Reward = Annotated[float, between(0, 1_000_000)]
 Tolerance = Annotated[float, between(0.1, 100_000)]
@@ -72,6 +75,14 @@ class Task:
     impossible: ClassVar[bool] = False
     """Whether the `declare` command wins."""
 
+    # These have no annotation, so they are not fields, and a snapshot holds them only once a judge has set them.
+    failure = ""
+    """A judge sets this to end the episode as a failure, and it becomes the `stop_reason`. It overrules `success`."""
+    wake_at = NEVER
+    """While `watching` is false, a tick on which `judge` runs whatever has happened."""
+    wake_beyond = math.inf
+    """While `watching` is false, `judge` runs once the player is this far from where it was when last judged."""
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "name" not in vars(cls):
@@ -106,6 +117,20 @@ class Task:
     def fresh(self) -> Self:
         """A new instance with the same settings, which shares nothing with this one."""
         return type(self)(**deepcopy(self.settings()))
+
+    @property
+    def varies(self) -> bool:
+        """Whether `for_seed` gives tasks whose reset options differ from seed to seed."""
+        return False
+
+    def for_seed(self, seed: int) -> Self:
+        """The instance that plays the episode of a seed."""
+        return self.fresh()
+
+    @property
+    def events_needed(self) -> frozenset[str]:
+        """The kinds of event that the judge reads. A backend that does not report them all refuses the task."""
+        return frozenset()
 
     def options(self) -> dict[str, Any]:
         """Say how the world is set up. The env calls this once, before any reset.
@@ -152,6 +177,22 @@ class Task:
     def info(self) -> dict[str, Any]:
         """The task's part of `info`, at the reset and on every step. It must have `success`."""
         return {"success": self.success}
+
+    def reward_for_ending(self) -> float:
+        """What it pays to win by `declare`, or by lasting to the time limit."""
+        return 1.0
+
+    def briefing(self) -> dict[str, Any] | None:
+        """The definition and hidden facts that a reference planner may be given as an assist, if there are any."""
+        return None
+
+    def dump_memory(self) -> dict[str, Any] | None:
+        """Override this and `load_memory` if the judge keeps objects of its own. By default `self` is stored."""
+        return None
+
+    def load_memory(self, memory: dict[str, Any]) -> None:
+        """Take up what `dump_memory` gave."""
+        raise NotImplementedError(f"the task {self.name} needs a load_memory method")
 
     def _watch_if(self, needed: bool, owner: type["Task"]) -> None:
         """Set `watching` as the judge of `owner` needs it, unless a subclass has a judge that may need more."""

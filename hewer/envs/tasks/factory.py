@@ -1,5 +1,6 @@
 """Makes a task from what a user calls it, and finds the task of a stored file again."""
 
+import os
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -7,10 +8,15 @@ from typing import Any
 from hewer.core.errors import HewerError
 from hewer.core.registry import TASKS, is_path, path_of
 from hewer.core.settings import REQUIRED, refuse_unknown, settings_of
+from hewer.envs.suite.catalogue import looks_like_task_name
 from hewer.envs.tasks.base import Task, as_dataclass
 
-TaskSpec = str | type[Task]
-"""A registered name, `module:Class`, or the class itself."""
+TaskSpec = str | os.PathLike[str] | Mapping[str, Any] | type[Task] | Task
+"""A registered name, `module:Class` or the class itself; a YAML file's path or its mapping; a suite task's name such as
+`build/3`; or a task, whose class and settings are taken."""
+
+_UNLISTED = {"DataTask": "hewer.envs.tasks.data_task:DataTask", "SuiteTask": "hewer.envs.suite.task:SuiteTask"}
+"""These cannot be made without a `task=`, so they have no Gymnasium id. Stored files know them by these names."""
 
 _ENV_SETTINGS = ("obs", "actions", "size", "backend", "start", "render_mode", "render_size")
 """The env takes these for itself, so a task cannot have settings of these names."""
@@ -26,9 +32,7 @@ def make_task(spec: TaskSpec, settings: Mapping[str, Any]) -> Task:
     Raises:
         HewerError: If the task or a setting is unknown, or a value will not do.
     """
-    if not isinstance(spec, str | type):
-        raise HewerError(f"task= takes a task's name, 'module:Class' or a subclass of Task, not {spec!r:.60}")
-    kind = as_dataclass(TASKS.class_in(spec))
+    kind, settings = _class_and_settings(spec, settings)
     known = settings_of(kind)  # type: ignore[arg-type]
     refuse_unknown(f"{kind.name} setting", settings, [*known, *_ENV_SETTINGS])
     for name, setting in known.items():
@@ -39,9 +43,24 @@ def make_task(spec: TaskSpec, settings: Mapping[str, Any]) -> Task:
     return kind(**{name: known[name].check(value) for name, value in settings.items()})
 
 
+def _class_and_settings(spec: TaskSpec, settings: Mapping[str, Any]) -> tuple[type[Task], Mapping[str, Any]]:
+    if isinstance(spec, Task):
+        return type(spec), {**spec.settings(), **settings}
+    if looks_like_task_name(spec):
+        return TASKS.class_in(_UNLISTED["SuiteTask"]), {**settings, "task": spec}
+    is_file = isinstance(spec, str) and not is_path(spec) and any(mark in spec for mark in "./\\")
+    if is_file or isinstance(spec, Mapping | os.PathLike):
+        return TASKS.class_in(_UNLISTED["DataTask"]), {**settings, "task": spec}
+    if not isinstance(spec, str | type):
+        raise HewerError(
+            f"task= takes a task's name, a YAML file, a mapping, 'module:Class' or a subclass of Task, not {spec!r:.60}"
+        )
+    return as_dataclass(TASKS.class_in(spec)), settings
+
+
 def task_id(kind: type[Task]) -> str:
     """What a stored file calls a task: its name if it is built in, and otherwise `module:Class`."""
-    if kind.__module__.startswith("hewer.") and kind.name in TASKS:
+    if kind.__module__.startswith("hewer.") and (kind.name in TASKS or kind.name in _UNLISTED):
         return kind.name
     return path_of(kind).replace("__mp_main__:", "__main__:")
 
@@ -56,6 +75,8 @@ def stored_task(stored_id: str, name: str) -> type[Task]:
     Raises:
         HewerError: If it cannot be found, with what to do about that.
     """
+    if stored_id in _UNLISTED:
+        return TASKS.class_in(_UNLISTED[stored_id])
     module = stored_id.partition(":")[0]
     # Importing a `__main__` would run a program.
     is_program = module.rpartition(".")[2] == "__main__"

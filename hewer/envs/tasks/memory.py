@@ -10,10 +10,12 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from hewer.core.errors import HewerError
 from hewer.envs.tasks.base import Task
+from hewer.envs.tasks.definition import from_numpy
 from hewer.envs.tasks.factory import make_task
 
 KEPT = "numbers, text, lists, tuples, sets, dicts, Counters, NumPy arrays and random generators"
 _LOST = "$lost"
+_OWN = "$memory"
 
 
 def _generator(state: Any) -> np.random.Generator:
@@ -81,15 +83,9 @@ def stored_settings(task: Task) -> dict[str, Any]:
         HewerError: If one has no form in JSON.
     """
     try:
-        return to_jsonable_python(task.settings(), fallback=_from_numpy)
+        return to_jsonable_python(task.settings(), fallback=from_numpy)
     except PydanticSerializationError as error:
         raise HewerError(f"the settings of {task.name} must be plain data to be stored: {error}") from None
-
-
-def _from_numpy(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise PydanticSerializationError(f"one is a {type(value).__name__}")
 
 
 def dump_task(task: Task) -> dict[str, Any]:
@@ -98,6 +94,8 @@ def dump_task(task: Task) -> dict[str, Any]:
     A value that cannot be stored is marked as lost. The snapshot's world is still of use, so only `load_task` refuses.
     """
     settings = stored_settings(task)
+    if (memory := task.dump_memory()) is not None:
+        return {**settings, _OWN: _stored(memory)}
     as_made = vars(task.fresh())
     data = {}
     for name in [part.name for part in fields(task)]:
@@ -129,6 +127,9 @@ def load_task(kind: type[Task], data: Mapping[str, Any]) -> Task:
             raise HewerError(f"{task.name}.{name} held a {stored[_LOST]}, and a snapshot keeps only {KEPT}")
         try:
             value = _decoded(stored)
+            if name == _OWN:
+                task.load_memory(value)
+                continue
         except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
             raise HewerError(f"this snapshot is damaged ({error!r})") from None
         was_point = type(value) is list and type(vars(task).get(name)) is tuple

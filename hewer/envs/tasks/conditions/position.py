@@ -1,0 +1,210 @@
+"""Conditions on where the player is."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from hewer.core import blocks
+from hewer.core.errors import HewerError
+from hewer.core.geometry import Vec
+from hewer.core.places import HOME
+from hewer.core.rules import HEIGHT
+from hewer.core.settings import between
+from hewer.envs.tasks.base import state_field
+from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions.arguments import Biomes, Blocks, Distance, Mobs, Point, members_of, states_of
+from hewer.envs.tasks.conditions.base import BLOCK_CHANGES, Boxed, Condition, one_of_two
+from hewer.envs.tasks.conditions.moment import STEPS, Moment, cell_of
+
+_LONGEST_HOP = 1.5
+"""A jump on level ground falls less than this."""
+_HOLDS_UP = blocks.any_of("water", "ladder")
+_LOOK_AHEAD = 6
+"""How far past `within` a search for blocks goes, so that the player can move that far before the next."""
+Level = Annotated[int, between(0, HEIGHT)]
+
+
+class Region(Condition):
+    """A condition that holds while the player is in some region. Its progress is the share of the way there."""
+
+    first_gap: float = state_field(0.0)
+    steps_left: int = state_field(STEPS)
+
+    def gap(self, pos: Vec) -> float:
+        """How far a point is outside the region. Inside, it is the distance to the edge, below zero."""
+        raise NotImplementedError
+
+    def has_arrived(self, now: Moment) -> bool:
+        """Whether a player who has just come into the region is there, and not merely passing."""
+        return True
+
+    def test(self, now: Moment) -> bool:
+        gap = self.gap(now.pos)
+        now.wake_beyond(abs(gap))
+        if now.tick == self.since:
+            self.first_gap = gap
+        if self.first_gap > 0:
+            step = self.first_gap / STEPS
+            self.steps_left = min(max(math.ceil(gap / step), 1), STEPS)
+            for edge in {max(self.steps_left - 1, 1), min(self.steps_left, STEPS - 1)}:
+                now.wake_beyond(abs(gap - edge * step))
+        if gap > 0:
+            return False
+        if self.holds or self.has_arrived(now):
+            return True
+        now.wake_at(now.tick + 1)
+        return False
+
+    def share(self) -> float:
+        return (STEPS - self.steps_left) / STEPS
+
+
+def _apart(a: Vec, b: Vec, flat: bool) -> float:
+    return math.hypot(a[0] - b[0], a[2] - b[2]) if flat else math.dist(a, b)
+
+
+class At(Region):
+    """The player's feet are near a point. A player who is falling further than a jump has not arrived."""
+
+    kind = "at"
+    main = "pos"
+    exact_places = True
+    pos: Point
+    within: Distance = 2.0
+    flat: bool = False
+
+    def gap(self, pos: Vec) -> float:
+        return _apart(pos, self.pos.coordinates, self.flat) - self.within
+
+    def has_arrived(self, now: Moment) -> bool:
+        return now.truth.fallen <= _LONGEST_HOP
+
+    def reading(self) -> str:
+        height = ", at any height" if self.flat else ""
+        return f"you are within {wording.length(self.within)} of {wording.spot(self.pos)}{height}"
+
+
+class Away(Region):
+    """The player's feet are at least some distance from a point."""
+
+    kind = "away"
+    main = "beyond"
+    exact_places = True
+    pos: Point = HOME
+    beyond: Distance
+    flat: bool = False
+
+    def gap(self, pos: Vec) -> float:
+        return self.beyond - _apart(pos, self.pos.coordinates, self.flat)
+
+    def reading(self) -> str:
+        height = ", not counting height" if self.flat else ""
+        return f"you are at least {wording.length(self.beyond)} from {wording.spot(self.pos)}{height}"
+
+
+class Inside(Region, Boxed):
+    """The player's feet are in a box, even in passing. This is the one to use for a place that is out of bounds."""
+
+    kind = "inside"
+    reads_box = False
+
+    def gap(self, pos: Vec) -> float:
+        feet = pos[0], pos[1] + 0.25, pos[2]
+        outside = [max(low - at, at - (high + 1)) for at, low, high in zip(feet, *self.box, strict=True)]
+        worst = max(outside)
+        return worst if worst <= 0 else math.hypot(*(max(part, 0) for part in outside))
+
+    def reading(self) -> str:
+        return f"you are inside {self.the_box()}"
+
+
+class Height(Region):
+    """The player has a footing at a y of at least `n`, and at most `at_most`. The top of a jump does not count."""
+
+    kind = "height"
+    main = "n"
+    n: Level | None = None
+    at_most: Level | None = None
+
+    def __post_init__(self) -> None:
+        if self.n is None and self.at_most is None:
+            raise HewerError("it needs 'n', 'at_most' or both")
+        if self.at_most is not None and (self.n or 0) > self.at_most:
+            raise HewerError(f"n is {self.n} and at_most is {self.at_most}, and no height is both")
+
+    def gap(self, pos: Vec) -> float:
+        level = pos[1] + 0.25
+        too_low = -math.inf if self.n is None else self.n - level
+        too_high = -math.inf if self.at_most is None else level - (self.at_most + 1)
+        return max(too_low, too_high)
+
+    def has_arrived(self, now: Moment) -> bool:
+        return now.truth.on_ground or bool(_HOLDS_UP[now.truth.state_at(*now.pos)])
+
+    def reading(self) -> str:
+        return f"you stand at a y of {wording.bounds(self.n or 0, self.at_most) if self.at_most != 0 else 0}"
+
+
+class Biome(Condition):
+    """The player is in a biome."""
+
+    kind = "biome"
+    main = "name"
+    name: Biomes
+
+    def test(self, now: Moment) -> bool:
+        x, _, z = now.pos
+        now.wake_beyond(min(x % 1, -x % 1, z % 1, -z % 1))
+        return now.truth.biome in self.name
+
+    def reading(self) -> str:
+        return f"you are in the {wording.either(self.name)} biome"
+
+
+class Near(Condition):
+    """The player's feet are near a mob, or near the middle of a block that no player placed."""
+
+    kind = "near"
+    events_needed = BLOCK_CHANGES
+    block: Blocks | None = None
+    mob: Mobs | None = None
+    within: Annotated[float, between(1, 32)] = 4.0
+
+    def __post_init__(self) -> None:
+        one_of_two(block=self.block, mob=self.mob)
+        self._searched_from: Vec | None = None
+        self._middles = np.zeros((0, 3))
+
+    def cells_read(self) -> int:
+        return (2 * self._reach + 1) ** 3 if self.block else 0
+
+    @property
+    def _reach(self) -> int:
+        return math.ceil(self.within) + _LOOK_AHEAD + 1
+
+    def test(self, now: Moment) -> bool:
+        if self.mob:
+            return any(math.dist(mob.pos, now.pos) <= self.within for mob in now.mobs(members_of(self.mob)))
+        centre = self._searched_from
+        stale = centre is None or math.dist(centre, now.pos) >= _LOOK_AHEAD
+        if centre is None or stale or now.touched(cell_of(centre), cell_of(centre), self._reach):
+            centre = self._search(now)
+        distance = math.sqrt(np.square(self._middles - now.pos).sum(axis=1).min(initial=math.inf))
+        now.wake_beyond(min(abs(distance - self.within), _LOOK_AHEAD - math.dist(centre, now.pos)))
+        return distance <= self.within
+
+    def _search(self, now: Moment) -> Vec:
+        assert self.block
+        low = np.subtract(cell_of(now.pos), self._reach)
+        found = states_of(self.block)[now.truth.blocks_in(low.tolist(), (low + 2 * self._reach).tolist())]
+        for cell in now.ledger.standing:
+            offset = cell - low
+            if offset.min() >= 0 and offset.max() <= 2 * self._reach:
+                found[tuple(offset)] = False
+        self._middles = np.argwhere(found) + low + 0.5
+        self._searched_from = now.pos
+        return now.pos
+
+    def reading(self) -> str:
+        return f"you are within {wording.length(self.within)} of any {wording.either(self.block or self.mob or ())}"
