@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hewer._jit.compiler import begin_aside
-from hewer.core.blocks import CUBE
+from hewer.core.blocks import AIR, CUBE, SIDES
 from hewer.core.errors import whole
 from hewer.core.geometry import Vec
 from hewer.core.rules import BIOMES, ENTITIES, SIZES
@@ -36,6 +36,19 @@ def _spot_for(entity: PlacedEntity, truth: Truth) -> Vec:
     while entity.place.relative[1] and any(CUBE[truth.state_at(x, y + level, z)] for level in levels):
         y = math.floor(y) + 1
     return x, y, z
+
+
+def _spots_around(truth: Truth, most: int) -> list[Vec]:
+    """The first player's spot, then the nearest that a level walk reaches, so that no wall parts a team."""
+    spots = [truth.pos]
+    for x, y, z in spots:
+        for dx, dz in SIDES:
+            if len(spots) == most:
+                return spots
+            floor, feet, head = (truth.state_at(x + dx, y + level, z + dz) for level in (-1, 0, 1))
+            if CUBE[floor] and feet == head == AIR and (x + dx, y, z + dz) not in spots:
+                spots.append((x + dx, y, z + dz))
+    return spots
 
 
 class Worlds:
@@ -122,6 +135,9 @@ class Worlds:
             # The blocks become part of how chunks are made, so they need no edits however far off they lie.
             boxes = lay(setup.blocks, home, self.lands[i].boxes, truth.state_at)
             self._begin(i, seed, setup, mobs, animals, home, boxes)
+            if setup.pos is None:
+                for p, pos in enumerate(_spots_around(truth, self.players)):
+                    self._put(i, p, pos)
         world = self.data[i]
         for cell, stacks in {box.first.cell(home): box.stacks for box in setup.chests}.items():
             if stacks and truth.block_at(*cell) == "chest":

@@ -1,17 +1,19 @@
 """The events that a tick reports: each thing once, credited to whoever did it, and nothing else."""
 
+import math
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from hewer.core.action import ATTACK, DROP, USE
+from hewer.core.action import ATTACK, CRAFT, DROP, USE
 from hewer.core.blocks import BLOCK
 from hewer.core.state_names import STATES_NAMED
 from hewer.world import state
 from hewer.world.mirror import Mirror
 from hewer.world.setup import placed_id
 from hewer.world.truth import Event
+from tests.world import monkey
 from tests.world.playing import MIDNIGHT, NOON, Play, box, mob
 
 
@@ -236,3 +238,34 @@ def test_a_mirror_reports_what_its_game_tells_it():
     ]
     mirror.begin_tick()
     assert truth.events == []
+
+
+GAINS = {"picked_up": 1, "withdrew": 1, "dropped": -1, "deposited": -1, "gave": -1, "placed": -1}
+FILLS = {"placed": True, "fell": True, "mined": False, "slipped": False}
+
+
+def test_in_random_play_the_events_account_for_every_item_block_and_wound():
+    goods = {"oak_log": 40, "dirt": 100, "sand": 60, "chest": 6}
+    room = box("bedrock", (-5, 63, -5), (5, 72, 5)), box("air", (-4, 64, -4), (4, 71, 4))
+    play = Play(*room, floor=None, players=2, inventory=goods)
+    rows = monkey.random_actions(0, 6000, 2, list(goods), spell=24)
+    rows[rows[..., 3] == CRAFT, 3] = 0
+    pockets, wounds, filled, kinds = [Counter(goods), Counter(goods)], [0, 0], set(), set()
+
+    def check():
+        for event in play.truth.events:
+            kinds.add(event.kind)
+            pockets[event.player][event.name] += GAINS.get(event.kind, 0) * event.n
+            if event.kind == "gave":
+                pockets[event.id - 1][event.name] += event.n
+            elif event.kind == "hurt":
+                wounds[event.player] += event.n
+            elif event.kind in FILLS:
+                (filled.add if FILLS[event.kind] else filled.remove)(event.cell)
+        for player, counts, lost in zip(play.truth.players, pockets, wounds, strict=True):
+            assert player.inventory == +counts and math.isclose(player.damage_taken, lost)
+        standing = np.argwhere(play.truth.blocks_in((-4, 64, -4), (4, 71, 4))) + np.array([-4, 64, -4])
+        assert set(map(tuple, standing.tolist())) == filled
+
+    monkey.play(play.worlds, rows, check)
+    assert kinds >= {*GAINS, *FILLS, "hurt", "hit"}

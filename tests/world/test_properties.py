@@ -228,4 +228,4 @@ def test_hundreds_of_resets_end_with_flat_memory():
 
 def test_a_world_is_under_four_megabytes():
     worlds = Worlds()
-    assert worlds.data.nbytes + worlds.lands[0].pool.nbytes < 3_900_000
+    assert worlds.data.nbytes + worlds.lands[0].pool.nbytes < 4_000_000

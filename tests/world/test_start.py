@@ -13,6 +13,8 @@ from hewer.core.percept import Percept
 from hewer.core.places import corners, read_place
 from hewer.core.state_names import STATES_NAMED
 from hewer.envs.replay import Playback, Replay
+from hewer.envs.tasks import Sandbox
+from hewer.envs.team import TeamEnv
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import DRY_BIOMES, Setup, placed_id
 from hewer.world.worlds import Worlds
@@ -129,7 +131,7 @@ def test_placed_entities_have_known_ids_among_the_herds(players):
     assert (cow.type, cow.health, cow.pos) == ("cow", 3, (truth.pos[0] - 3, *truth.pos[1:]))
     assert pig.pos[1] == truth.pos[1] and len(truth.entities) > 2
     assert placed_id(0) in [seen.id for seen in Percept(Sensor(worlds, "state").observe()).entities]
-    assert [player.pos for player in truth.players] == [truth.pos] * players
+    assert sorted(math.dist(player.pos, truth.pos) for player in truth.players) == [0, 1, 1][:players]
 
 
 def test_no_later_entity_is_given_a_placed_id():
@@ -177,6 +179,18 @@ def test_a_batch_and_a_replay_start_as_a_single_env_does(tmp_path):
     assert events[0] == ("mined", "dirt") and ("picked_up", "diamond") in events
 
 
+def test_a_team_starts_together_among_the_blocks():
+    env = TeamEnv(["ann", "bob"], obs="state", start=CAMP)
+    env.reset(seed=SEED)
+    ann, bob = env.truth("ann"), env.truth("bob")
+    assert math.dist(ann.pos, bob.pos) == 1 and bob.chests == {from_home(ann, 2, 0, 0): {"apple": 70}}
+    seen = []
+    for _ in range(25):
+        env.step({"ann": Action(ATTACK)})
+        seen += [(event.kind, event.player) for event in bob.events]
+    assert seen[0] == ("mined", 0)
+
+
 def test_a_box_of_blocks_is_what_each_cell_says():
     _, truth = begun()
     low, high = (-70, 120, 13), (-47, 130, 18)
@@ -216,3 +230,17 @@ def test_a_box_of_blocks_is_what_each_cell_says():
 def test_a_bad_start_is_named(options, message):
     with pytest.raises(HewerError, match=message):
         begun(**options)
+
+
+class Stocked(Sandbox):
+    def options(self):
+        return {"blocks": CAMP["blocks"]}
+
+
+@pytest.mark.parametrize(
+    ("task", "start", "message"),
+    [(Stocked, {}, "cannot set blocks"), (Sandbox, {"inventory": {"bow": {"uses_left": 1}}}, "worn tool")],
+)
+def test_a_real_game_refuses_a_start_that_it_cannot_set(task, start, message):
+    with pytest.raises(HewerError, match=message):
+        gym.make("hewer/Task-v0", task=task, start=start, backend="mineflayer")

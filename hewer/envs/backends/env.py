@@ -57,7 +57,7 @@ class GameEnv(HewerEnv):
             served = " or ".join(map(repr, self.game.modes))
             raise HewerError(f"the {self.backend} backend serves obs={served}, not {mode!r}: {self.game.why_not}")
 
-    def _check(self, task: Task, given: Mapping[str, Any]) -> None:
+    def _check(self, task: Task, given: dict[str, Any]) -> None:
         """Refuse a task that the game could not set up, or that could not be judged from what the game reports."""
         own = given_options(task.options())
         if Setup.parse(own | given).wear:
