@@ -239,8 +239,12 @@ class Stocked(Sandbox):
 
 @pytest.mark.parametrize(
     ("task", "start", "message"),
-    [(Stocked, {}, "cannot set blocks"), (Sandbox, {"inventory": {"bow": {"uses_left": 1}}}, "worn tool")],
+    [
+        (Stocked, {}, "cannot set blocks"),
+        (Sandbox, {"inventory": {"bow": {"uses_left": 1}}}, "worn tool"),
+        ({"goal": "Eat.", "success": {"ate": {"item": "bread"}}}, {}, "does not report these events: ate"),
+    ],
 )
-def test_a_real_game_refuses_a_start_that_it_cannot_set(task, start, message):
+def test_a_real_game_refuses_what_it_cannot_set_up_or_report(task, start, message):
     with pytest.raises(HewerError, match=message):
         gym.make("hewer/Task-v0", task=task, start=start, backend="mineflayer")

@@ -59,6 +59,11 @@ class GameEnv(HewerEnv):
 
     def _check(self, task: Task, given: dict[str, Any]) -> None:
         """Refuse a task that the game could not set up, or that could not be judged from what the game reports."""
+        if missing := task.events_needed - self.game.events:
+            raise HewerError(
+                f"{task.name} cannot be judged on the {self.backend} backend, "
+                f"which does not report these events: {', '.join(sorted(missing))}"
+            )
         own = given_options(task.options())
         if Setup.parse(own | given).wear:
             raise HewerError(f"the {self.backend} backend cannot start with a worn tool; leave out uses_left")
