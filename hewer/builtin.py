@@ -63,6 +63,7 @@ PLANNERS.register("hewer.planners.rules:RulePlanner", name="rules")
 PLANNERS.register("hewer.planners.random:RandomPlanner", name="random")
 PLANNERS.register("hewer.planners.llm.planner:LLMPlanner", name="llm")
 PLANNERS.register("hewer.planners.saycan:SayCanPlanner", name="saycan")
+PLANNERS.register("hewer.planners.solver.planner:Solver", name="solver")
 
 CONTROLLERS.register("hewer.policies.scripted.controller:ScriptedController", name="scripted")
 CONTROLLERS.register("hewer.policies.skills.reactive:ReactiveController", name="reactive")

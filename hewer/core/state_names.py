@@ -1,5 +1,9 @@
 """Names for the block states that a task may want to tell apart, such as `ripe_wheat` and `open_oak_door`."""
 
+from collections.abc import Iterable
+
+import numpy as np
+
 from hewer.core.blocks import BLOCK, CROPS, DOOR_OPEN, RIPE, STATES
 from hewer.core.errors import choose
 from hewer.core.rules import GROUPS
@@ -39,6 +43,16 @@ _LAID_AS |= BLOCK
 def state_name(name: object) -> str:
     """The key of `STATES_NAMED` that `name` spells. Raises `HewerError`, with the nearest name, if there is none."""
     return choose("block", name, STATES_NAMED)
+
+
+def states_named(names: Iterable[str]) -> np.ndarray:
+    """A table that is true for each block state that some names cover. A torch on a wall is a torch too."""
+    table = np.zeros(256, np.bool_)
+    for name in names:
+        table[list(STATES_NAMED.get(name, ()))] = True
+    if table[BLOCK["torch"]]:
+        table[list(STATES_NAMED["wall_torch"])] = True
+    return table
 
 
 def state_to_lay(name: object) -> int:
