@@ -25,6 +25,9 @@ nav:
       - Load results: how-to/results.md
   - Topics:
       - Environments: envs.md
+      - Tasks as data: tasks.md
+      - Goals in words: goals.md
+      - The benchmark suite: suite.md
       - Agents: agents.md
       - Options: options.md
       - Language models: language.md

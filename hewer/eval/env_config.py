@@ -73,6 +73,12 @@ class EnvConfig(Section):
         """The keys beyond this section's own, such as `backend`, `start` and the task's settings."""
         return self.model_extra or {}
 
+    @property
+    def label(self) -> str:
+        """What results call the task: the id, with the name or the file of a task that is given as `task`."""
+        task = self.extras.get("task")
+        return f"{self.id} ({task})" if isinstance(task, str) else self.id
+
     def arguments(self) -> dict[str, Any]:
         """The keyword arguments of `gym.make`."""
         arguments = self.model_dump(exclude={"id", "mobs"} if self.mobs is None else {"id"})

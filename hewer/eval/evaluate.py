@@ -103,7 +103,7 @@ def _check_same_run(folder: EpisodeFolder, condition: PreparedCondition) -> None
     for row in iter_rows(folder.episodes_file):
         if row["seed"] not in config.seed_range:
             raise HewerError(f"{folder.path} holds seed {row['seed']}, which is not in {config.seeds}; {advice}")
-        if row["task"] != config.env.id:
+        if row["task"] != config.env.label:
             raise HewerError(f"{folder.path} holds a run with a different config, of {row['task']}; {advice}")
         if Instance.of(row) not in instances:
             raise HewerError(f"{folder.path} holds {Instance.of(row)}, which this run would leave out; {advice}")

@@ -48,7 +48,7 @@ def load_config(source: str | Path, sets: Iterable[str] = (), goal: str | None =
     """The config of a run, as `hewer.eval.evaluate.evaluate` takes it.
 
     Args:
-        source: A YAML file, or a preset's name.
+        source: A config's or a task's YAML file, or a preset's name.
         sets: Overrides, each as `dotted.key=value`.
         goal: A goal in words, to take the place of the config's task.
         **defaults: Values for top-level keys that neither the file nor `sets` gives.
@@ -58,6 +58,8 @@ def load_config(source: str | Path, sets: Iterable[str] = (), goal: str | None =
     """
     path = locate(str(source), PRESETS)
     data = read_yaml(path)
+    if "env" not in data and data.keys() & {"goal", "success"}:
+        data = {"env": {"task": str(path)}}  # a task's own file, with the default agent
     return _checked(path, data if goal is None else _with_goal(data, goal), list(sets), defaults)
 
 

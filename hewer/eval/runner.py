@@ -24,7 +24,8 @@ from hewer.core.roles import parts_of
 from hewer.envs.env import base_of
 from hewer.envs.replay import SNAPSHOT_EVERY
 from hewer.envs.suite import catalogue
-from hewer.envs.tasks import Task
+from hewer.envs.suite.task import SuiteTask
+from hewer.envs.tasks import DataTask, Task
 from hewer.eval.config import Config
 from hewer.eval.fingerprints.fingerprint import canonical_agent, loaded_parts, short_hash, take_fingerprint
 from hewer.eval.instances import Instance
@@ -235,7 +236,7 @@ class EpisodeRunner:
         config = self.config
         labels = {
             "condition": config.name,
-            "task": config.env.id,
+            "task": config.env.label,
             "backend": self.base.backend,
             "world": self.base.about,
         }
@@ -259,8 +260,10 @@ class EpisodeRunner:
         settings["env"] = {key: value for key, value in settings["env"].items() if (key, value) not in defaults.items()}
         settings["noise"] = config.noise and config.noise.model_dump()
         settings["agent"] = canonical_agent(config.agent)
-        if config.suite:
+        if isinstance(task, SuiteTask):
             settings["suite"] = catalogue.NAME
+        elif isinstance(task, DataTask):
+            settings["definition"] = short_hash(task.settings())  # the config may hold only a file's path
         if self._waits is not None:
             settings["clock"] = f"as logged, {short_hash(self._waits)}"
         # A user's own id may bring arguments and wrappers, and a module may attach routines to a controller.

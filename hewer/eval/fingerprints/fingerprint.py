@@ -131,7 +131,10 @@ def changes_since(stored: Fingerprint | None, now: Fingerprint) -> list[str]:
             "weights": "the weights have changed",
             "prompts": "the prompts have changed",
         }
-        changes.append(plain.get(head, line.removeprefix("config.")))
+        if key == "config.definition":
+            changes.append("the task's definition has changed")
+        else:
+            changes.append(plain.get(head, line.removeprefix("config.")))
     # A file that only the new config or code names is part of that change.
     paths = stored.files.keys() if changes else stored.files.keys() | now.files.keys()
     for path in sorted(paths - set(stored.outputs)):

@@ -10,6 +10,7 @@ from hewer.core.provenance import Provenance
 from hewer.core.registry import CONTROLLERS, PLANNERS, Registry
 from hewer.envs.env import base_of
 from hewer.envs.suite import catalogue
+from hewer.eval.fingerprints.fingerprint import short_hash
 from hewer.eval.fingerprints.user_code import MISSING, WEIGHTS
 from hewer.eval.runner import EpisodeRunner
 
@@ -58,6 +59,8 @@ def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     config, base = runner.config, base_of(runner.env)
     task = base.episode.task
     settings = {name: value for name, value in task.settings().items() if value is not None}
+    if isinstance(settings.get("task"), Mapping):
+        settings["task"] = f"defined as {short_hash(settings['task'])}"
     settings |= {"start": start} if (start := config.env.extras.get("start")) else {}
     controller, pacing = _part(CONTROLLERS, config.agent.controller)
     rate = agent.controller.rate
