@@ -57,15 +57,19 @@ class Summary:
     @property
     def labels(self) -> dict[str, str]:
         first = self.episodes[0]
-        return {
-            "task": first["suite"] if self.score else first["task"],
-            "world": first.get("world", SIMULATOR),
-            **({"start": first["setup"]} if "setup" in first else {}),
-            **{key: str(first[key]) for key in ("planner", "controller", "observations")},
-            "assists": ", ".join(map(str, first["assists"])) or "none",
-            "clock": first.get("clock", "paused"),
-            **({"judged as": first["judged_as"] or _UNJUDGED} if "judged_as" in first else {}),
-        }
+        labels = {"task": first["suite"] if self.score else first["task"], "world": first.get("world", SIMULATOR)}
+        if "setup" in first:
+            labels["start"] = first["setup"]
+        labels |= {key: str(first[key]) for key in ("planner", "controller", "observations")}
+        labels["assists"] = ", ".join(map(str, first["assists"])) or "none"
+        labels["clock"] = first.get("clock", "paused")
+        # A generated task is judged differently in each world.
+        if (
+            "judged_as" in first
+            and len({episode.get("judged_as", first["judged_as"]) for episode in self.episodes}) == 1
+        ):
+            labels["judged as"] = first["judged_as"] or _UNJUDGED
+        return labels
 
     @property
     def judged(self) -> bool:
