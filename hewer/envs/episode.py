@@ -1,7 +1,6 @@
 """One world and the task being played in it: all that the single, vector and team envs have in common."""
 
 import hashlib
-import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
@@ -12,7 +11,7 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.settings import refuse_unknown
 from hewer.envs.tasks import Sandbox, Task
-from hewer.envs.tasks.base import NEVER
+from hewer.envs.tasks.base import ANYWHERE, NEVER
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import dump_task, load_task
 from hewer.world import snapshot
@@ -84,7 +83,7 @@ class Episode:
         self.due = NEVER
         """The next tick that is judged whatever happens on it."""
         self.stop_reason: str | None = None
-        self._tethered = False
+        self._tether = ANYWHERE
 
     def _options_of(self, task: Task) -> dict[str, Any]:
         return {"time": task.time} | task.options() | self._start
@@ -134,9 +133,9 @@ class Episode:
         """Have the task woken when it asks to be."""
         task = self.task
         self.due = min(self.deadline, task.wake_at)
-        if self._tethered or task.wake_beyond < math.inf:
-            self._tethered = task.wake_beyond < math.inf
-            self.worlds.tethers[self.index * self.worlds.players + self.player] = *self.truth.pos, task.wake_beyond
+        if task.wake_outside != self._tether:
+            self._tether = task.wake_outside
+            self.worlds.tethers[self.index * self.worlds.players + self.player] = self._tether
 
     def judge_if_due(self, report: int) -> float:
         """Judge the latest tick if the task needs that, given what `Worlds.step` reported. Returns the reward."""

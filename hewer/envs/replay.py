@@ -89,7 +89,7 @@ class Replay:
         Args:
             **arguments: Those of `gym.make`, such as `obs`.
         """
-        recorded = {"task": self.make_task(), "start": self.defaults}
+        recorded: dict[str, Any] = {"task": self.make_task(), "start": self.defaults}
         return gym.make("hewer/Task-v0", **(recorded | arguments))
 
     def start(self) -> bytes:

@@ -173,6 +173,16 @@ class Truth:
         return _totals(self._person["slots"])
 
     @property
+    def slots_key(self) -> bytes:
+        """Stays equal for as long as the player's items stay as they are. It is much quicker than `inventory`."""
+        return self._person["slots"].tobytes()
+
+    @property
+    def is_eventful(self) -> bool:
+        """Whether there are any `events` or `changed` cells."""
+        return bool(self._world["events_used"] or self._world["changes_made"])
+
+    @property
     def worn(self) -> list[str]:
         """The armour that the player wears, from the head down, and a shield in its off hand."""
         return [ITEMS[item] for item in self._person["slots"]["item"][ARMOUR:].tolist() if item]

@@ -16,6 +16,8 @@ from hewer.world.truth import Truth
 MAX_TICKS = 2**31
 NEVER = 2**62
 """A tick that never comes."""
+Ball = tuple[float, float, float, float]
+ANYWHERE: Ball = (0.0, 0.0, 0.0, math.inf)
 TimeLimit = Annotated[int, between(1, MAX_TICKS)] | None
 Reward = Annotated[float, between(0, 1_000_000)]
 Tolerance = Annotated[float, between(0.1, 100_000)]
@@ -80,8 +82,8 @@ class Task:
     """A judge sets this to end the episode as a failure, and it becomes the `stop_reason`. It overrules `success`."""
     wake_at = NEVER
     """While `watching` is false, a tick on which `judge` runs whatever has happened."""
-    wake_beyond = math.inf
-    """While `watching` is false, `judge` runs once the player is this far from where it was when last judged."""
+    wake_outside = ANYWHERE
+    """While `watching` is false, `judge` runs whenever the player's feet are outside this ball: (x, y, z, radius)."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

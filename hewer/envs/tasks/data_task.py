@@ -1,6 +1,5 @@
 """The task that a YAML file or a mapping defines."""
 
-import math
 from collections.abc import Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.envs.tasks.base import Task, TimeLimit
 from hewer.envs.tasks.conditions.base import Scope
+from hewer.envs.tasks.conditions.moment import Moment
 from hewer.envs.tasks.conditions.timing import AtEnd
 from hewer.envs.tasks.definition import Definition
 from hewer.envs.tasks.goal_parser import read
@@ -46,7 +46,7 @@ class DataTask(Task):
     task: Any = None
 
     def __post_init__(self) -> None:
-        given = {"max_ticks": self.max_ticks, "mobs": self.mobs, "time": self.time}
+        given: dict[str, Any] = {"max_ticks": self.max_ticks, "mobs": self.mobs, "time": self.time}
         self._overrides = {name: value for name, value in given.items() if value is not None or name == "max_ticks"}
         if self.max_ticks is _Default.AS_DEFINED:
             del self._overrides["max_ticks"]
@@ -56,6 +56,7 @@ class DataTask(Task):
         self._definition: Definition | None = None
         self._facts: Mapping[str, Any] = {}
         self._judge: Judge | None = None
+        self._latest: Moment | None = None
         self._info: dict[str, Any] = {"progress": 0.0}
         if self.varies:
             return
@@ -140,9 +141,11 @@ class DataTask(Task):
 
     def judge(self, truth: Truth) -> float:
         judge = self._begun()
-        now = judge.update(truth)
+        if self._latest and not self.watching and self._latest.still_stands():
+            return 0.0
+        self._latest = now = judge.update(truth)
         self.wake_at = now.due
-        self.wake_beyond = now.tether
+        self.wake_outside = now.ball
         self._watch_if(False, DataTask)
         self._publish(judge)
         if rule := judge.broken_rule(self.definition):
@@ -200,7 +203,6 @@ class DataTask(Task):
             self._publish(judge)
             self._watch_if(False, DataTask)
             self.wake_at = 0
-            self.wake_beyond = math.inf
 
 
 def _asked_for(goal: str, truth: Truth) -> dict[str, Any]:

@@ -180,9 +180,10 @@ def _definition(data: Any) -> Definition:
     definition = Definition(**values, start=_start(*given["start"]) if "start" in given else {})
 
     reader = ConditionReader(definition.entity_ids())
-    for name, joint in (("success", "all"), ("never", "any")):
-        if name in given:
-            definition = replace(definition, **{name: _root(reader, joint, *given[name])})
+    if "success" in given:
+        definition = replace(definition, success=_root(reader, "all", *given["success"]))
+    if "never" in given:
+        definition = replace(definition, never=_root(reader, "any", *given["never"]))
     if not (definition.success or definition.impossible):
         raise Mistake("a task needs 'success', which is the condition that wins it")
     if "rewards" in given:

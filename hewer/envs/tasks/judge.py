@@ -47,6 +47,7 @@ class Judge:
     def update(self, truth: Truth) -> Moment:
         """Test the conditions. Returns the moment, which says when they next need it."""
         now = Moment(truth, self._ledger, truth.tick == self.last_tick)
+        now.wake_at(self.last_tick or 0)
         if self.definition.never:
             self.definition.never.update(now)
         for n in self._unpaid:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 from hewer.core.errors import HewerError
 from hewer.core.geometry import Cell, Vec
@@ -101,11 +101,11 @@ class Condition:
 
     def arguments(self) -> dict[str, Any]:
         """Its arguments, by the names of their fields."""
-        return {name: getattr(self, name) for name in _field_names(type(self), True)}
+        return {name: getattr(self, name) for name in _field_names(cast(Any, type(self)), True)}
 
     def memory(self) -> dict[str, Any]:
         """Its `state_field`s."""
-        return {name: getattr(self, name) for name in _field_names(type(self), False)}
+        return {name: getattr(self, name) for name in _field_names(cast(Any, type(self)), False)}
 
     def entity_names(self) -> list[str]:
         """The names that it needs the start to give to entities."""
@@ -142,7 +142,7 @@ class Condition:
 
 
 @cache
-def _field_names(kind: type[Condition], arguments: bool) -> list[str]:
+def _field_names(kind: Any, arguments: bool) -> list[str]:
     return [part.name for part in fields(kind) if part.init == arguments]
 
 

@@ -1,10 +1,9 @@
 """One tick, as conditions see it."""
 
 import math
-from functools import cached_property
 
 from hewer.core.geometry import Cell, Vec
-from hewer.envs.tasks.base import NEVER
+from hewer.envs.tasks.base import ANYWHERE, NEVER
 from hewer.envs.tasks.conditions.ledger import Ledger
 from hewer.world.truth import Entity, Truth
 
@@ -17,7 +16,7 @@ class Moment:
     """The world after a tick, read once for all the conditions.
 
     The judge sleeps until there is an event, a block changes or the player's items do. A condition that can change in
-    any other way must say when, with `wake_at` or `wake_beyond`, each time that it is tested.
+    any other way must say when, with one of the `wake` methods, each time that it is tested.
 
     Args:
         truth: The judged player and its world.
@@ -33,23 +32,33 @@ class Moment:
         self.ledger = ledger
         self.events = ledger.follow(truth, truth.events, self.changed)
         self.due = NEVER
-        self.tether = math.inf
+        self.ball = ANYWHERE
+        self.pos = truth.pos
+        self.slots_key = truth.slots_key
+        self._inventory: dict[str, int] | None = None
+        self._entities: list[Entity] | None = None
 
-    @cached_property
-    def pos(self) -> Vec:
-        return self.truth.pos
-
-    @cached_property
+    @property
     def inventory(self) -> dict[str, int]:
-        return self.truth.inventory
+        if self._inventory is None:
+            self._inventory = self.truth.inventory
+        return self._inventory
 
-    @cached_property
-    def _entities(self) -> list[Entity]:
-        return self.truth.entities
+    def still_stands(self) -> bool:
+        """On a later tick: whether every answer is sure to be the same.
+
+        The world wakes the judge for any command or use, and most of those change nothing.
+        """
+        truth = self.truth
+        if truth.is_eventful or truth.tick >= self.due or truth.slots_key != self.slots_key:
+            return False
+        return self.ball is ANYWHERE or math.dist(self.ball[:3], truth.pos) < self.ball[3]
 
     def mobs(self, kinds: frozenset[str]) -> list[Entity]:
         """The living mobs of some kinds. Mobs move, so the judge is woken on the next tick."""
         self.wake_at(self.tick + 1)
+        if self._entities is None:
+            self._entities = self.truth.entities
         return [entity for entity in self._entities if entity.type in kinds and entity.health > 0]
 
     def touched(self, low: Cell, high: Cell, margin: int = 0) -> bool:
@@ -61,9 +70,16 @@ class Moment:
         if self.tick < tick < self.due:
             self.due = tick
 
+    def wake_outside(self, centre: Vec, radius: float) -> None:
+        """Have the judge run as soon as the player leaves a ball that it is now in."""
+        if self.ball is not ANYWHERE:  # only one ball is watched, so take one that lies inside both
+            radius = min(radius - math.dist(centre, self.pos), self.ball[3] - math.dist(self.ball[:3], self.pos))
+            centre = self.pos
+        self.ball = (*centre, max(radius - _ROUNDING, 0.0))
+
     def wake_beyond(self, distance: float) -> None:
         """Have the judge run as soon as the player is this far from where it is now."""
-        self.tether = min(self.tether, max(distance - _ROUNDING, 0.0))
+        self.wake_outside(self.pos, distance)
 
     def share_waited(self, since: int, ticks: int) -> float:
         """How much of a wait has passed, in whole steps. The judge is woken for the next step."""

@@ -25,6 +25,8 @@ class Holds(Counting):
 
     def count(self, now: Moment) -> int:
         wanted = members_of(self.item)
+        if self.team:  # another player may shoot an arrow, which is no event
+            now.wake_at(now.tick + 1)
         inventories = [player.inventory for player in now.truth.players] if self.team else [now.inventory]
         return sum(n for inventory in inventories for item, n in inventory.items() if item in wanted)
 

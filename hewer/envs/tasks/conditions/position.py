@@ -1,6 +1,7 @@
 """Conditions on where the player is."""
 
 import math
+from bisect import bisect_left
 from typing import Annotated
 
 import numpy as np
@@ -21,7 +22,7 @@ _LONGEST_HOP = 1.5
 """A jump on level ground falls less than this."""
 _HOLDS_UP = blocks.any_of("water", "ladder")
 _LOOK_AHEAD = 6
-"""How far past `within` a search for blocks goes, so that the player can move that far before the next."""
+"""How far the player may move before the judge looks again, where nothing else sets a bound."""
 Level = Annotated[int, between(0, HEIGHT)]
 
 
@@ -39,16 +40,19 @@ class Region(Condition):
         """Whether a player who has just come into the region is there, and not merely passing."""
         return True
 
+    def wake_unless_between(self, now: Moment, low: float, gap: float, high: float) -> None:
+        """Have the judge run before the gap can have left a range."""
+        now.wake_beyond(min(gap - low, high - gap))
+
     def test(self, now: Moment) -> bool:
         gap = self.gap(now.pos)
-        now.wake_beyond(abs(gap))
         if now.tick == self.since:
             self.first_gap = gap
-        if self.first_gap > 0:
-            step = self.first_gap / STEPS
-            self.steps_left = min(max(math.ceil(gap / step), 1), STEPS)
-            for edge in {max(self.steps_left - 1, 1), min(self.steps_left, STEPS - 1)}:
-                now.wake_beyond(abs(gap - edge * step))
+        steps = range(1, STEPS) if self.first_gap > 0 else ()
+        edges = [-math.inf, 0.0, *(self.first_gap * step / STEPS for step in steps), math.inf]
+        above = bisect_left(edges, gap)
+        self.steps_left = max(above - 1, 1) if steps else STEPS
+        self.wake_unless_between(now, edges[above - 1], gap, edges[above])
         if gap > 0:
             return False
         if self.holds or self.has_arrived(now):
@@ -60,22 +64,43 @@ class Region(Condition):
         return (STEPS - self.steps_left) / STEPS
 
 
-def _apart(a: Vec, b: Vec, flat: bool) -> float:
-    return math.hypot(a[0] - b[0], a[2] - b[2]) if flat else math.dist(a, b)
+class AroundPoint(Region):
+    """A region that is set by the distance from a point. With `flat`, height does not count."""
+
+    exact_places = True
+    pos: Point
+    flat: bool = False
+
+    def distance(self, feet: Vec) -> float:
+        """How far some feet are from the point."""
+        x, _, z = point = self.pos.coordinates
+        return math.hypot(feet[0] - x, feet[2] - z) if self.flat else math.dist(feet, point)
+
+    def wake_unless_within(self, now: Moment, nearest: float, furthest: float) -> None:
+        """Watch a large ball between two distances, so that a player who idles near an edge seldom wakes the judge."""
+        x, y, z = self.pos.coordinates
+        point = x, now.pos[1] if self.flat else y, z
+        distance = self.distance(now.pos)
+        if nearest <= 0 or distance == 0:
+            now.wake_outside(point, furthest if nearest < 0 else 0.0)
+            return
+        radius = min((furthest - nearest) / 2, distance - nearest + _LOOK_AHEAD)
+        x, y, z = (at + (feet - at) * (nearest + radius) / distance for at, feet in zip(point, now.pos, strict=True))
+        now.wake_outside((x, y, z), radius)
 
 
-class At(Region):
+class At(AroundPoint):
     """The player's feet are near a point. A player who is falling further than a jump has not arrived."""
 
     kind = "at"
     main = "pos"
-    exact_places = True
-    pos: Point
     within: Distance = 2.0
-    flat: bool = False
 
     def gap(self, pos: Vec) -> float:
-        return _apart(pos, self.pos.coordinates, self.flat) - self.within
+        return self.distance(pos) - self.within
+
+    def wake_unless_between(self, now: Moment, low: float, gap: float, high: float) -> None:
+        self.wake_unless_within(now, self.within + low, self.within + high)
 
     def has_arrived(self, now: Moment) -> bool:
         return now.truth.fallen <= _LONGEST_HOP
@@ -85,18 +110,19 @@ class At(Region):
         return f"you are within {wording.length(self.within)} of {wording.spot(self.pos)}{height}"
 
 
-class Away(Region):
+class Away(AroundPoint):
     """The player's feet are at least some distance from a point."""
 
     kind = "away"
     main = "beyond"
-    exact_places = True
     pos: Point = HOME
     beyond: Distance
-    flat: bool = False
 
     def gap(self, pos: Vec) -> float:
-        return self.beyond - _apart(pos, self.pos.coordinates, self.flat)
+        return self.beyond - self.distance(pos)
+
+    def wake_unless_between(self, now: Moment, low: float, gap: float, high: float) -> None:
+        self.wake_unless_within(now, self.beyond - high, self.beyond - low)
 
     def reading(self) -> str:
         height = ", not counting height" if self.flat else ""
@@ -174,7 +200,7 @@ class Near(Condition):
     def __post_init__(self) -> None:
         one_of_two(block=self.block, mob=self.mob)
         self._searched_from: Vec | None = None
-        self._middles = np.zeros((0, 3))
+        self._middles: np.ndarray = np.zeros((0, 3))
 
     def cells_read(self) -> int:
         return (2 * self._reach + 1) ** 3 if self.block else 0

@@ -135,8 +135,10 @@ class ConditionReader:
             return [self.read(part, (*keys, n), depth + 1) for n, part in enumerate(value)]
         if Condition in (setting.annotation, *get_args(setting.annotation)):
             return self.read(value, keys, depth + 1)
-        with blaming(keys):
+        try:
             return setting.check(value, "it")
+        except HewerError as error:
+            raise Mistake(str(error).removeprefix("it: "), keys) from None
 
     def _check(self, condition: Condition) -> None:
         for name in condition.entity_names():

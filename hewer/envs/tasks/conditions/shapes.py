@@ -190,6 +190,8 @@ class Enclosed(Condition):
         return self.found >= self.n
 
     def _is_shut_in(self, now: Moment, cell: Cell, kind: str) -> bool:
+        if not 0 <= cell[1] < HEIGHT:
+            return False
         if (cell, kind) not in self._answers:
             terrain = Terrain(now.truth)
             if self.roofed or kind == "spider":  # which climbs any wall
