@@ -318,3 +318,37 @@ def test_the_top_of_a_jump_is_no_height():
     assert not player.won
     player.do(Action(FORWARD | JUMP), 60)
     assert player.won
+
+
+def test_stone_that_is_placed_mined_and_smelted_again_counts_once():
+    inventory = {"cobblestone": 1, "coal": 1, "iron_pickaxe": 1}
+    player = Watched({"smelted": {"item": "stone", "n": 9}}, at((2, 64, 1), "furnace"), inventory=inventory)
+    player.command("fuel coal")
+    for z in (3, 0):
+        player.command("smelt cobblestone")
+        player.do(ticks=205)
+        player.command("withdraw stone")
+        player.put("stone", 0, 64, z)
+        player.command("equip iron_pickaxe")
+        player.fetch(0, 64, z)
+        assert player.truth.inventory["cobblestone"] == 1
+    assert player.count == 1
+
+
+def test_placed_sand_counts_where_it_lands():
+    pillar = box((1, 64, 2), (1, 66, 2), "stone")
+    player = Judged({"placed": {"block": "sand", "pos": [0, 64, 2]}}, pillar, inventory={"sand": 1})
+    player.put("sand", 0, 66, 2, against=(1, 0, 0))
+    assert not player.won
+    player.do(ticks=20)
+    assert player.won
+
+
+def test_lying_down_is_not_sleeping_until_the_night_has_gone():
+    success = [{"slept": {}}, {"daytime": {"from": 0, "to": 0}}, {"biome": "plains"}]
+    player = Judged(success, inventory={"white_bed": 1}, time=14_000)
+    player.put("white_bed", 0, 64, 2)
+    player.use(0.5, 64.3, 2.5)
+    assert player.info["conditions"] == "FFFT"
+    player.do(ticks=110)
+    assert player.won
