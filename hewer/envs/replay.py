@@ -14,7 +14,7 @@ from hewer.core.action import Action, checked
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.envs.episode import Episode
-from hewer.envs.tasks import Sandbox, Task, make_task
+from hewer.envs.tasks import DataTask, Sandbox, Task, make_task
 from hewer.envs.tasks.factory import stored_task
 from hewer.storage import files
 from hewer.world.snapshot import added_blocks, check_added_blocks
@@ -71,6 +71,8 @@ class Replay:
     """The env's own reset options, which `options` override."""
     task_id: str = ""
     """A built-in task's name, or `module:Class`. Older files have only the name in the mission."""
+    generated: dict[str, Any] = field(default_factory=dict)
+    """For a task that is generated from its seed, the definition and facts that were played."""
     task_class: type[Task] | None = field(default=None, compare=False)
     """The task itself, which is not stored. Set it to play a replay whose task cannot be imported."""
 
@@ -81,7 +83,10 @@ class Replay:
             HewerError: If the task cannot be imported.
         """
         name = self.mission.task
-        return make_task(self.task_class or stored_task(self.task_id or name, name), self.settings)
+        task = make_task(self.task_class or stored_task(self.task_id or name, name), self.settings)
+        if self.generated and isinstance(task, DataTask):
+            task.pin(self.generated)
+        return task
 
     def make_env(self, **arguments: Any) -> gym.Env:
         """An env of the task that was played. `reset(options={"snapshot": replay.start()})` begins the episode.
@@ -122,6 +127,8 @@ class Replay:
         meta["mission"] = self.mission.to_dict()
         meta["task"] = self.task_id or self.mission.task
         meta |= added_blocks()
+        if self.generated:
+            meta["generated"] = self.generated
         arrays = {f"snapshot_{tick}": np.frombuffer(data, np.uint8) for tick, data in self.snapshots.items()}
         return files.pack("replay", VERSION, meta, _packed(self.actions) | arrays)
 
@@ -164,6 +171,7 @@ class Replay:
             rules=meta["rules"],
             ending=dict(meta.get("ending", {})),
             defaults=dict(meta.get("defaults", {})),
+            generated=dict(meta.get("generated", {})),
             task_id=str(meta.get("task", mission.task)),
         )
 

@@ -15,6 +15,7 @@ from hewer.core.settings import between, checked
 from hewer.envs.env import base_of
 from hewer.envs.episode import given_options
 from hewer.envs.replay import SNAPSHOT_EVERY, SUFFIX, Replay, ending_of
+from hewer.envs.tasks import DataTask
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import stored_settings
 from hewer.wrappers.timing import Step
@@ -36,8 +37,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         env: A single env in the simulator.
         folder: Where each episode is saved when it ends or is abandoned. Without one, use `replay()`.
         snapshot_every: The ticks between snapshots. With None, an episode that begins from a seed is kept as that
-            seed and its actions, in a few KB. A task that is generated from its seed still gets a first snapshot,
-            which holds its definition.
+            seed and its actions, in a few KB.
     """
 
     @checked
@@ -79,10 +79,11 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             mission=episode.mission,
             settings=stored_settings(episode.task),
             task_id=task_id(type(episode.task)),
+            generated=_plain(episode.task.generated()) if isinstance(episode.task, DataTask) else {},
             task_class=type(episode.task),
             options=_plain(options or {}),
             defaults=_plain(episode.default_options),
-            snapshots={0: self._base.snapshot()} if self._every or options is None or episode.task.varies else {},
+            snapshots={0: self._base.snapshot()} if self._every or options is None else {},
         )
         return self._draft
 

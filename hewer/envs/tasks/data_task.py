@@ -55,6 +55,7 @@ class DataTask(Task):
         super().__post_init__()
         self._definition: Definition | None = None
         self._facts: Mapping[str, Any] = {}
+        self._pinned: tuple[Mapping[str, Any], Mapping[str, Any]] | None = None
         self._judge: Judge | None = None
         self._latest: Moment | None = None
         self._info: dict[str, Any] = {"progress": 0.0}
@@ -122,9 +123,24 @@ class DataTask(Task):
     def for_seed(self, seed: int) -> Self:
         task = self.fresh()
         if self.varies:
-            data, task._facts = task.generate(seed)
-            task._take(Definition.read(data))
+            task._play(*(self._pinned or task.generate(seed)))
         return task
+
+    def _play(self, definition: Mapping[str, Any], facts: Mapping[str, Any]) -> None:
+        self._facts = facts
+        self._take(Definition.read(definition))
+
+    def generated(self) -> dict[str, Any]:
+        """The `definition` and `facts` that `generate` gave for this episode. It is empty if there are none."""
+        if not (self.varies and self._definition):
+            return {}
+        return {"definition": self._definition.to_dict(), "facts": deepcopy(dict(self._facts))}
+
+    def pin(self, generated: Mapping[str, Any]) -> None:
+        """Play what `generated` gave on every seed, as a replay does, whatever `generate` would give now."""
+        if not all(isinstance(generated.get(key), Mapping) for key in ("definition", "facts")):
+            raise HewerError("the stored definition of this task is damaged")
+        self._pinned = generated["definition"], generated["facts"]
 
     def options(self) -> dict[str, Any]:
         return {"time": self.time} | (self._definition.reset_options() if self._definition else {})
@@ -182,9 +198,7 @@ class DataTask(Task):
 
     def dump_memory(self) -> dict[str, Any]:
         judge = self._judge
-        memory: dict[str, Any] = {"success": self.success, "failure": self.failure}
-        if self.varies and self._definition:
-            memory |= {"definition": self._definition.to_dict(), "facts": deepcopy(dict(self._facts))}
+        memory: dict[str, Any] = {"success": self.success, "failure": self.failure, **self.generated()}
         if judge:
             memory |= {"home": judge.scope.home, "origin": judge.scope.origin, "last_tick": judge.last_tick}
             memory["judge"] = judge.state_dict()
@@ -194,8 +208,7 @@ class DataTask(Task):
         self.success = memory["success"]
         self.failure = memory["failure"]
         if "definition" in memory:
-            self._facts = memory["facts"]
-            self._take(Definition.read(dict(memory["definition"])))
+            self._play(dict(memory["definition"]), memory["facts"])
         if "judge" in memory:
             scope = Scope(memory["home"], memory["origin"], self.definition.entity_ids())
             self._judge = judge = Judge(self.definition, scope, memory["last_tick"])

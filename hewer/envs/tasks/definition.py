@@ -235,7 +235,7 @@ def from_numpy(value: Any) -> Any:
     """Lets Pydantic write NumPy's numbers and arrays as JSON."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    raise PydanticSerializationError(f"it holds a {type(value).__name__}")
+    raise PydanticSerializationError(f"it holds a value of the type {type(value).__name__}")
 
 
 def _start(data: Any, keys: Keys) -> dict[str, Any]:

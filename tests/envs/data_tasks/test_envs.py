@@ -149,3 +149,20 @@ def test_stable_baselines_takes_a_mapping():
     idle = np.stack([CODECS["flat"].encode(NOOP)] * 2)
     assert [info["progress"] for info in batch.step(idle)[3]] == [0.5, 0.5]
     assert batch.step(idle)[2].all()
+
+
+def test_a_replay_outlives_its_generator(tmp_path, monkeypatch):
+    env = Record(make(Wait), tmp_path, snapshot_every=None)
+    env.reset(seed=4)
+    while not env.step(NOOP)[2]:
+        pass
+    monkeypatch.setattr(Wait, "generate", lambda self, seed: (definition(NOT_YET), {}))
+    replay = Replay.load(tmp_path / "seed-4.replay")
+    replay.task_class = Wait
+    playback = Playback(replay, judged=True).play()
+    assert not replay.snapshots
+    assert (playback.episode.stop_reason, playback.truth.inventory) == ("success", {"stick": 7})
+
+
+def test_a_path_from_below_the_world_does_not_exist():
+    assert Judged({"path": {"from": ["~", "~-100", "~"], "to": "home"}}).info["conditions"] == "F"

@@ -12,7 +12,7 @@ from hewer.core.errors import HewerError, choose
 from hewer.core.names import nearest_item
 from hewer.core.places import Place, read_place
 from hewer.core.settings import between
-from hewer.core.state_names import STATES_NAMED, state_name
+from hewer.core.state_names import state_name, states_named
 from hewer.world.state import CAUSES
 
 MAX_NAMES = 128
@@ -81,8 +81,5 @@ def members_of(names: Names) -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def states_of(names: Names) -> np.ndarray:
-    """A table that is true for each block state that some names cover. A torch on a wall is a torch too."""
-    table = np.zeros(256, np.bool_)
-    for name in (*names, "wall_torch") if "torch" in names else names:
-        table[list(STATES_NAMED[name])] = True
-    return table
+    """As `states_named`, but kept, since a judge asks for the same table again and again."""
+    return states_named(names)

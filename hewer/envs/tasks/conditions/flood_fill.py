@@ -61,8 +61,9 @@ class Terrain:
 
     def box_read(self) -> tuple[Cell, Cell]:
         """A box outside which no change to a block would alter what has been found."""
-        x0, y0, z0 = (min(axis) * 16 for axis in zip(*self._sections, strict=True))
-        x1, y1, z1 = (max(axis) * 16 + 15 for axis in zip(*self._sections, strict=True))
+        axes = list(zip(*self._sections or [(0, -1, 0)], strict=True))
+        x0, y0, z0 = (min(axis) * 16 for axis in axes)
+        x1, y1, z1 = (max(axis) * 16 + 15 for axis in axes)
         return (x0, y0, z0), (x1, y1, z1)
 
 
