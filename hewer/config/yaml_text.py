@@ -41,6 +41,8 @@ def parse_yaml(text: str | bytes, where: str) -> Any:
     except MarkedYAMLError as error:
         problem = str(error.problem).partition(" with value")[0]
         hint = "; indent with spaces, not tabs" if "'\\t'" in problem else ""
+        if "\xa0" in (text if isinstance(text, str) else text.decode("utf-8", "ignore")):
+            hint += "; the text has no-break spaces, as a web page gives them, and YAML needs plain ones"
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise HewerError(f"{where}{line}: {problem}{hint}") from None
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
