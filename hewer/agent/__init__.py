@@ -6,5 +6,6 @@ from hewer.agent.factory import make_agent
 from hewer.agent.option_env import OptionEnv
 from hewer.agent.protocol import BaseAgent
 from hewer.agent.safety import Safety
+from hewer.agent.text_env import TextEnv
 
-__all__ = ["Agent", "BaseAgent", "Clock", "OptionEnv", "Safety", "make_agent"]
+__all__ = ["Agent", "BaseAgent", "Clock", "OptionEnv", "Safety", "TextEnv", "make_agent"]

@@ -146,6 +146,7 @@ class Agent(BaseAgent):
             for option in self.planner.planned_options(now):
                 if reason := self.cannot(option):
                     raise SetupError(f"this mission needs {option}, and the controller cannot do that: {reason}")
+        self.planner.on_tick(now)
         self.supervisor.judge(now)
         self._take_outcomes(now)
         return now

@@ -101,6 +101,12 @@ class Planner(Part, ABC):
             GiveUp: If it sees no way forward.
         """
 
+    def on_tick(self, now: Percept) -> None:
+        """Hear every tick's observation, during options too, and before any decision on that tick.
+
+        It is for keeping a memory. No watchdog guards it, so it must be quick.
+        """
+
     def ready(self, now: Percept, last: Outcome | None) -> bool:
         """Whether to call `decide` on this tick. Until then the player stands still, under the safety layer's watch."""
         return True
