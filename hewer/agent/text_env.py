@@ -24,6 +24,8 @@ from hewer.text.calls import MAX_TEXT, Observe
 from hewer.text.words import some
 
 MAX_OBSERVATION = 1_000_000
+MAX_CALLS = 300
+MaxCalls = Annotated[int, between(1, 100_000)]
 FINISHED = "agent: finished"
 """The `stop_reason` after a call of `done`."""
 _SNAPSHOT = "text snapshot"
@@ -107,7 +109,7 @@ class TextEnv(gym.Env[str, str]):
         *,
         options: Any = (),
         images: bool = False,
-        max_calls: Annotated[int, between(1, 100_000)] = 300,
+        max_calls: MaxCalls = MAX_CALLS,
     ) -> None:
         self.env = env
         self.max_calls = max_calls

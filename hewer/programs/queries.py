@@ -1,17 +1,22 @@
-"""What a program can ask. Every answer comes from the latest observation."""
+"""What a program can ask: the text interface's queries, and each part of the state by a function of its own."""
 
 import inspect
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from hewer.core import blocks, rules
-from hewer.core.errors import choose, whole
+from hewer.core.errors import HewerError, choose, whole
 from hewer.core.geometry import Cell, Vec
 from hewer.core.mission import Mission
 from hewer.core.names import nearest_item
-from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
 from hewer.core.percept import Percept
+from hewer.core.settings import REQUIRED
+from hewer.text import QUERIES as SHARED_QUERIES
+from hewer.text import Memory
+from hewer.text.memory import nearest_in_view
 
 
 class Unmet(Exception):
@@ -28,7 +33,10 @@ def blocks_shown(now: Percept) -> list[str]:
 
 
 class Queries:
-    """Each public method is a function that programs can call. Its docstring goes into the model's prompt."""
+    """Each public method is a function that programs can call. Its docstring goes into the model's prompt.
+
+    These read the latest observation. The shared queries also read what has been seen before.
+    """
 
     def __init__(self, now: Percept, mission: Mission) -> None:
         self._now = now
@@ -81,15 +89,8 @@ class Queries:
 
     def find_block(self, block: str) -> Cell | None:
         """The nearest cell that is seen to hold a block, or None."""
-        now = self._now
         wanted = blocks.any_of(choose("block", block, (*blocks.BLOCK, "log", "leaves", "door")))
-        if "blocks" not in now.obs:
-            return None
-        found = np.argwhere(wanted[now.obs["blocks"]].reshape(GRID)) - (VERTICAL, SIDEWAYS, SIDEWAYS)
-        if not len(found):
-            return None
-        dy, dz, dx = found[(found**2).sum(axis=1).argmin()].tolist()
-        return now.cell[0] + dx, now.cell[1] + dy, now.cell[2] + dz
+        return next(iter(nearest_in_view(self._now, wanted, 1)), None)
 
     def block_at(self, x: int, y: int, z: int) -> str | None:
         """The block in a cell, or None if it is not seen."""
@@ -105,6 +106,15 @@ class Queries:
 QUERIES = {name: method for name, method in vars(Queries).items() if not name.startswith("_")}
 
 
+def ask(name: str, args: tuple[Any, ...], named: Mapping[str, Any], memory: Memory) -> Any:
+    """The answer to one of the shared queries, as plain data."""
+    query = SHARED_QUERIES[name]
+    fields = list(query.arguments())
+    if len(args) > len(fields):
+        raise HewerError(f"{name} takes at most {len(fields)} arguments ({', '.join(fields)})")
+    return query.from_arguments({**dict(zip(fields, args, strict=False)), **named}).data(memory)
+
+
 def queries_text() -> list[tuple[str, str]]:
     """Each query's signature and what it gives."""
     rows = []
@@ -112,4 +122,8 @@ def queries_text() -> list[tuple[str, str]]:
         _, *parts = inspect.signature(method).parameters.values()
         arguments = (part.name if part.default is part.empty else f"{part.name}={part.default!r}" for part in parts)
         rows.append((f"{name}({', '.join(arguments)})", inspect.getdoc(method) or ""))
+    for name, query in SHARED_QUERIES.items():
+        settings = query.arguments().values()
+        arguments = (one.name if one.default is REQUIRED else f"{one.name}={one.default!r}" for one in settings)
+        rows.append((f"{name}({', '.join(arguments)})", inspect.getdoc(query.data) or ""))
     return rows

@@ -16,9 +16,11 @@ from hewer.core.names import item_meant
 from hewer.core.options import OPTIONS, Option, Outcome, make_option
 from hewer.core.percept import Percept
 from hewer.programs.limits import Limits
-from hewer.programs.queries import QUERIES, Queries, Unmet
+from hewer.programs.queries import QUERIES, Queries, Unmet, ask
 from hewer.programs.source import Program
 from hewer.runtime.extras import needing_extra
+from hewer.text import QUERIES as SHARED_QUERIES
+from hewer.text import Memory
 
 _DEFAULT_LIMITS = Limits()
 _PRINTED = 1000
@@ -91,6 +93,8 @@ class Execution:
         skills: Finds a skill by name.
         refuse: Says why an option may not be used, if it may not.
         limits: What it may use up.
+        memory: What its queries answer from, which the caller feeds on every tick. By default it holds only what
+            was seen between the program's options.
     """
 
     def __init__(
@@ -101,7 +105,9 @@ class Execution:
         skills: Callable[[str], Callee | None] = lambda _: None,
         refuse: Callable[[Option], str | None] = lambda _: None,
         limits: Limits = _DEFAULT_LIMITS,
+        memory: Memory | None = None,
     ) -> None:
+        self.memory = memory or Memory()
         self._mission = mission
         self._skills = skills
         self._refuse = refuse
@@ -112,6 +118,8 @@ class Execution:
         self.printed = ""
         self.ticks = 0
         self.options = 0
+        self.queries = 0
+        """How many of the shared queries it has asked."""
         self._why_closed = ""
         self._deadlines: list[tuple[float, str]] = []
         self._steps = self._call(callee, (), dict(arguments))
@@ -133,6 +141,7 @@ class Execution:
             The option, or None if the program has ended.
         """
         self._now = now
+        self.memory.observe(now)
         self._since = time.monotonic()
         self.ticks += max(last.ticks, 1) if last else 0
         try:
@@ -227,6 +236,10 @@ class Execution:
         try:
             if name in QUERIES:
                 return QUERIES[name](Queries(self._now, self._mission), *args, **named)
+            # A stored skill keeps its name, even one that a query has since been given.
+            if name in SHARED_QUERIES and not self._skills(name):
+                self.queries += 1
+                return ask(name, args, named, self.memory)
             option = _option(name, args, named) if name in OPTIONS else None
         except Unmet as need:
             raise _Fault("unmet", str(need)) from None
@@ -235,7 +248,7 @@ class Execution:
         if option:
             return (yield from self._carry_out(option))
         if not (callee := self._skills(name)):
-            raise _Fault("error", str(unknown("function", name, [*OPTIONS, *QUERIES])), NameError)
+            raise _Fault("error", str(unknown("function", name, [*OPTIONS, *QUERIES, *SHARED_QUERIES])), NameError)
         if len(self._deadlines) >= self._limits.depth:
             raise _Fault("error", f"skills call skills over {self._limits.depth} deep", RecursionError)
         return (yield from self._call(callee, args, named))

@@ -46,6 +46,12 @@ def _entity_ids(now: Percept) -> set[float]:
     return set(now.obs["entities"][1 :: len(ENTITY_FIELDS)].tolist()) if "entities" in now.obs else set()
 
 
+def nearest_in_view(now: Percept, wanted: np.ndarray, n: int) -> list[Cell]:
+    """The n nearest cells in one observation that hold a wanted state, given as a truth table over states."""
+    corner, states = view_of(now)
+    return nearest_in(corner, wanted[states], now.cell, n)
+
+
 class Memory:
     """Give it every tick's percept, during options too. It never holds what no observation has shown."""
 
@@ -138,11 +144,6 @@ class Memory:
         here, there = overlap(corner, shape, origin, states.shape)
         shown[here] = states[there] != UNKNOWN
         return shown
-
-    def nearest_in_view(self, wanted: np.ndarray, n: int) -> list[Cell]:
-        """The n nearest cells in the latest observation that hold a wanted state."""
-        corner, states = view_of(self.now)
-        return nearest_in(corner, wanted[states], self.now.cell, n)
 
     def entities(self) -> list[Sighting]:
         """The entities in view, and then those that are only remembered, each nearest first."""

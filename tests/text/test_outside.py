@@ -1,0 +1,54 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import hewer
+from hewer.core.errors import HewerError
+from hewer.envs.replay import Replay
+from hewer.eval.config import Config
+from hewer.eval.instances import Instance
+from hewer.eval.outside import LEFT, OutsideRun
+from hewer.eval.reports.rebuild import rebuild_report
+
+ENV = {"id": "Obtain", "item": "stick", "start": {"inventory": {"oak_planks": 2}}}
+
+
+def config(**more):
+    return Config.parse({"name": "sticks", "env": ENV, "seeds": "1000000:1000004", **more})
+
+
+def test_episodes_that_finish_at_once_make_an_ordinary_run(tmp_path):
+    runs = [OutsideRun(config(), tmp_path, "a fixed list") for _ in range(2)]  # as two processes would
+
+    def play(instance):
+        episode = runs[instance.seed % 2].begin(instance)
+        episode.env.step('{"option": "recipe_for", "item": "stick"}')
+        if instance.seed != 1_000_003:
+            episode.env.step('{"option": "craft", "item": "stick"}')
+        assert episode.finish(metrics={"tokens": 7}) is episode.finish()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(play, runs[0].pending()))
+    assert (tmp_path / "report.html").exists() and runs[1].summary().successes == 3
+    first, *_, last = hewer.read_run(tmp_path).episodes
+    assert (first.planner, first.controller, first.observations) == ("a fixed list", "scripted", "state")
+    assert first.text_interface == 1 and (first.metrics["queries"], first.metrics["tokens"]) == (1, 7)
+    assert [decision.verdict for decision in first.decisions] == [True]
+    assert (last.success, last.stop_reason, last.ticks) == (False, LEFT, 0)
+    assert len(Replay.load(next((tmp_path / "replays").glob("seed-1000000*"))).actions) == first.ticks
+    assert rebuild_report(tmp_path)[1].successes == 3
+
+
+def test_a_folder_is_gone_on_with_only_by_the_same_run(tmp_path):
+    run = OutsideRun(config(), tmp_path, "one")
+    twins = [run.begin(Instance(1_000_000)) for _ in range(2)]
+    twins[0].finish()
+    with pytest.raises(HewerError, match="already holds seed 1000000"):
+        twins[1].finish()
+    assert len(OutsideRun(config(), tmp_path, "one").pending()) == 3 and run.summary() is None
+    with pytest.raises(HewerError, match="name was 'one' and is now 'two'"):
+        OutsideRun(config(), tmp_path, "two")
+    with pytest.raises(HewerError, match="of another run"):
+        OutsideRun(config(seeds="1000001:1000002"), tmp_path, "one")
+    with pytest.raises(HewerError, match="leave out noise"):
+        OutsideRun(config(noise=True), tmp_path, "one")
