@@ -93,8 +93,8 @@ class Execution:
         skills: Finds a skill by name.
         refuse: Says why an option may not be used, if it may not.
         limits: What it may use up.
-        memory: What its queries answer from, which the caller feeds on every tick. By default it holds only what
-            was seen between the program's options.
+        memory: What its queries answer from, for the caller to feed on every tick. If nothing feeds it, it holds
+            only what was in view at each query.
     """
 
     def __init__(
@@ -141,7 +141,6 @@ class Execution:
             The option, or None if the program has ended.
         """
         self._now = now
-        self.memory.observe(now)
         self._since = time.monotonic()
         self.ticks += max(last.ticks, 1) if last else 0
         try:
@@ -239,6 +238,7 @@ class Execution:
             # A stored skill keeps its name, even one that a query has since been given.
             if name in SHARED_QUERIES and not self._skills(name):
                 self.queries += 1
+                self.memory.observe(self._now)
                 return ask(name, args, named, self.memory)
             option = _option(name, args, named) if name in OPTIONS else None
         except Unmet as need:

@@ -21,7 +21,7 @@ def _drops_of(block: str) -> list[str]:
 
 def _with_tool(block: str) -> str:
     tool = least_tool(block)
-    return f"{block} (needs a {tool} or better)" if tool else block
+    return f"{block} (needs {tool} or better)" if tool else block
 
 
 def _any_in(names: Iterable[str], wanted: Iterable[str]) -> bool:

@@ -97,7 +97,16 @@ def test_every_option_is_a_plain_tool_with_all_its_arguments():
         for key, schema in properties.items():
             assert schema["description"] != f"The {key}.", f"{name}'s docstring says nothing of {key}"
         for schema in _schemas(tool["parameters"]):
-            assert set(schema) <= {"type", "description", "properties", "required", "items", "enum", "minimum", "maximum"}
+            assert set(schema) <= {
+                "type",
+                "description",
+                "properties",
+                "required",
+                "items",
+                "enum",
+                "minimum",
+                "maximum",
+            }
             assert isinstance(schema["type"], str) and len(schema.get("enum", ())) <= MAX_ENUM
 
 
