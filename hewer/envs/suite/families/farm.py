@@ -1,0 +1,251 @@
+"""Till, sow, water, ripen, reap and cook. Crops are slow, so bone meal does the growing, and there is little of it."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+from hewer.core.geometry import Cell
+from hewer.core.names import spoken
+from hewer.envs.suite.arena import Arena, NoRoom, above
+from hewer.envs.suite.draw import Draw, Puzzle
+from hewer.envs.suite.families.plan_steps import Step, at_cell, take
+from hewer.envs.suite.words import amount, amounts, place
+
+TESTS = "both"
+LEVELS = (
+    "Sow, till and sow, or ripen one cell that the words name.",
+    "Reap the ripe plants of one crop in a mixed field, sow it again, and store the harvest.",
+    "Fill an order for bread and vegetables from a half-grown field, with just enough bone meal.",
+    "Start a farm on barren ground, hungry, from one plant, one bucket of water and a worn hoe.",
+)
+
+
+class Crop(NamedTuple):
+    """A crop's block, the item that sows it, the item that it yields, and the food that is made of that."""
+
+    block: str
+    seed: str
+    produce: str
+    dish: str
+
+    def aged(self, age: int) -> str:
+        """The name of its block at an age."""
+        return f"{self.block}_age_{age}"
+
+
+WHEAT = Crop("wheat", "wheat_seeds", "wheat", "bread")
+ROOTS = (Crop("carrots", "carrot", "carrot", "carrot"), Crop("potatoes", "potato", "potato", "baked_potato"))
+CROPS = (WHEAT, *ROOTS)
+_RIPE = 7
+_NEARLY_RIPE = 5
+"""One dose of bone meal always ripens a plant of this age, and never one of age 0 or 1."""
+_GROWTH = "A crop is ripe at age 7, and a dose of bone meal adds 2 to 5 to its age."
+_WATER_REACH = 4
+
+
+def generate(level: int, draw: Draw) -> Puzzle:
+    """One instance of a level."""
+    return (_chore, _harvest, _order, _homestead)[level - 1](draw)
+
+
+def _field(arena: Arena, width: int, depth: int) -> list[Cell]:
+    """Lay farmland, and return the cells that crops would stand in, row by row."""
+    x, y, z = arena.free_cell(clear=max(width, depth) // 2 + 1)
+    cells = [(x + i - width // 2, y, z + k - depth // 2) for i, k in product(range(width), range(depth))]
+    arena.fill(above(cells[0], -1), above(cells[-1], -1), "farmland")
+    return cells
+
+
+def _plant(arena: Arena, cells: list[Cell], plants: list[tuple[Crop, int]]) -> dict[Cell, tuple[Crop, int]]:
+    """Fill a field with crops of some ages, in a random order."""
+    field = dict(zip(cells, arena.draw.shuffled(plants), strict=True))
+    for cell, (crop, age) in field.items():
+        arena.put(cell, crop.aged(age))
+    return field
+
+
+def _growing(cells: list[Cell], crops: list[Crop], n: int) -> dict[str, Any]:
+    """The condition that a field has so many plants."""
+    return {"count": {"block": [crop.block for crop in crops], "from": list(cells[0]), "to": list(cells[-1]), "n": n}}
+
+
+def _stored(chest: Cell, item: str, n: int) -> dict[str, Any]:
+    return {"chest": {"item": item, "n": n, "pos": list(chest)}}
+
+
+def _reap_and_sow(cell: Cell, crop: Crop) -> list[Step]:
+    return [at_cell("dig", cell), at_cell("place", cell, item=crop.seed)]
+
+
+def _cook(crop: Crop, n: int) -> list[Step]:
+    """The steps that make n of a crop's dish."""
+    if crop == WHEAT:
+        return [{"option": "craft", "item": crop.dish, "n": n}]
+    return [] if crop.dish == crop.produce else [{"option": "smelt", "item": crop.produce, "n": n}]
+
+
+def _chore(draw: Draw) -> Puzzle:
+    chore, crop = draw.combination(("sow", "till", "ripen"), CROPS)
+    arena = Arena(draw, 9)
+    cells = _field(arena, 5, 5)
+    cell = draw.choice(cells)
+    soil = above(cell, -1)
+    kit = {other.seed: 1 for other in draw.shuffled(CROPS)} | {"iron_hoe": 1, "bone_meal": 1}
+    plan = [at_cell("place", cell, item=crop.seed)]
+    words = f"plant {spoken(crop.seed)} at {place(cell)}, on top of the farmland"
+    if chore == "till":
+        arena.fill(above(cells[0], -1), above(cells[-1], -1), "dirt")
+        plan.insert(0, at_cell("use", soil, item="iron_hoe"))
+        words = f"till the dirt at {place(soil)} with your hoe, and plant {spoken(crop.seed)} on it, at {place(cell)}"
+    elif chore == "ripen":
+        _plant(arena, cells, [(draw.choice(CROPS), draw.randint(0, _NEARLY_RIPE)) for _ in cells])
+        arena.put(cell, crop.aged(_NEARLY_RIPE))
+        plan = [at_cell("use", cell, item="bone_meal")]
+        words = f"use your bone meal to ripen the {crop.block} at {place(cell)}"
+    goal = draw.wording("Please {}.", "Go to the field and {}.", "Your chore is to {}.", "The farmer asks you to {}.")
+    success = [{"block": {"pos": list(cell), "name": crop.aged(_RIPE) if chore == "ripen" else crop.block}}]
+    if chore == "ripen":  # once in a while a plant would ripen by itself
+        success.append({"used": {"pos": list(cell), "using": "bone_meal"}})
+    definition = {"goal": goal.format(words), "max_ticks": 600, "start": arena.start(kit), "success": success}
+    return Puzzle(definition, {"plan": plan})
+
+
+def _harvest(draw: Draw) -> Puzzle:
+    crop, n = draw.combination(CROPS, (3, 4, 5))
+    others = [other for other in CROPS if other != crop]
+    arena = Arena(draw, 9)
+    cells = _field(arena, *draw.shuffled((4, 5)))
+    plants = [(crop, _RIPE)] * n + [(crop, draw.randint(1, 4)) for _ in range(5)]
+    plants += [(draw.choice(others), draw.choice((2, 4, _RIPE, _RIPE))) for _ in cells[len(plants) :]]
+    field = _plant(arena, cells, plants)
+    chest = arena.chest(arena.free_cell(), {})
+    ripe = [cell for cell in cells if field[cell] == (crop, _RIPE)]
+    goal = draw.wording(
+        "Reap the {n} ripe plants of {crop}, sow {crop} again in their places, and put {harvest} in the chest.",
+        "Put {harvest} in the chest. Get it from the {n} ripe plants of {crop}, and replant each with the same crop.",
+        "The field has {n} ripe plants of {crop}. Harvest them all, replant them, and store {harvest} in the chest.",
+        "The chest wants {harvest}. Bring in all {n} ripe plants of {crop}, and leave {crop} growing where each was.",
+    ).format(n=n, crop=crop.block, harvest=amount(n, crop.produce))
+    definition = {
+        "goal": f"{goal} You lose if you break an unripe plant that was there at the start, or any other crop.",
+        "max_ticks": 1800,
+        "start": arena.start(),
+        "success": [
+            {"mined": {"block": crop.aged(_RIPE), "n": n}},
+            {"all": [{"block": {"pos": list(cell), "name": crop.block}} for cell in ripe]},
+            _stored(chest, crop.produce, n),
+        ],
+        "never": {"mined": {"block": [f"unripe_{crop.block}", *(other.block for other in others)]}},
+    }
+    plan = [step for cell in ripe for step in _reap_and_sow(cell, crop)]
+    return Puzzle(definition, {"plan": [*plan, at_cell("deposit", chest, item=crop.produce, n=n)]})
+
+
+def _order(draw: Draw) -> Puzzle:
+    root, loaves = draw.combination(ROOTS, (2, 3))
+    arena = Arena(draw, 10)
+    cells = _field(arena, 6, 6)
+    ripe = draw.randint(1, 3)
+    # A root yields at least two, of which one goes back into the ground.
+    roots = 2
+    ready = [(WHEAT, _RIPE)] * ripe + [(WHEAT, _NEARLY_RIPE)] * (3 * loaves - ripe) + [(root, _NEARLY_RIPE)] * roots
+    decoys = [(other, _NEARLY_RIPE) for other in ROOTS if other != root] * 3
+    young = [(draw.choice((WHEAT, WHEAT, *ROOTS)), draw.randint(0, 1)) for _ in cells[len(ready + decoys) :]]
+    field = _plant(arena, cells, ready + decoys + young)
+    order = {WHEAT.dish: loaves, root.dish: roots}
+    begun = {dish: draw.randint(1, 4) for dish in order}
+    chest = arena.chest(arena.free_cell(), begun)
+    arena.put(arena.free_cell(), "crafting_table")
+    arena.put(arena.free_cell(), "furnace")
+    doses = len(ready) - ripe
+    wanted = {dish: order[dish] + begun[dish] for dish in order}
+    goal = draw.wording(
+        "The chest must hold {order}. It has some already; grow and make the rest.",
+        "An order for {order} is partly packed in the chest. Complete it from the field.",
+        "Bring the chest's stock up to {order}, with food from the field.",
+        "A buyer will look in the chest for {order}, and not all of it is there. The field must supply what is short.",
+    ).format(order=amounts(wanted))
+    definition = {
+        "goal": f"{goal} In the end every cell of the field must have a crop in it again. {_GROWTH} You have only "
+        f"{amount(doses, 'bone_meal')}, and too little time to wait for crops to grow.",
+        "max_ticks": 3600,
+        "start": arena.start({"bone_meal": doses, "coal": 1}),
+        "success": [*(_stored(chest, dish, n) for dish, n in wanted.items()), _growing(cells, list(CROPS), len(cells))],
+    }
+    plan = []
+    for cell, (crop, age) in field.items():
+        if (crop, age) in ready:
+            if age < _RIPE:
+                plan.append(at_cell("use", cell, item="bone_meal"))
+            plan += _reap_and_sow(cell, crop)
+    plan += [*_cook(WHEAT, loaves), *_cook(root, roots)]
+    plan += [at_cell("deposit", chest, item=dish, n=n) for dish, n in order.items()]
+    return Puzzle(definition, {"plan": plan})
+
+
+def _basins(arena: Arena) -> tuple[list[Cell], Cell, list[Cell]]:
+    """Scatter dry basins and patches of dirt. Returns the basins, the one that waters most patches, and those."""
+    basins = [arena.put(above(arena.free_cell(clear=3), -1), "air") for _ in range(4)]
+    # A patch may lie just out of its basin's reach, so the basin with most dirt about it need not be the best.
+    cells = [arena.free_cell(far=_WATER_REACH + 2, around=basin) for basin in basins for _ in range(4)]
+    patches = [arena.put(above(cell, -1), "dirt") for cell in cells]
+    watered = {
+        (x, y, z): [patch for patch in patches if max(abs(patch[0] - x), abs(patch[2] - z)) <= _WATER_REACH]
+        for x, y, z in basins
+    }
+    *_, second, best = sorted(basins, key=lambda basin: len(watered[basin]))
+    if not 4 <= len(watered[best]) <= 6 or len(watered[second]) == len(watered[best]):
+        raise NoRoom
+    return basins, best, watered[best]
+
+
+def _waters(basin: Cell, crop: Crop, n: int) -> dict[str, Any]:
+    """The condition that a basin is full, and has n plants within its reach."""
+    x, y, z = basin
+    reach = [(x - _WATER_REACH, y + 1, z - _WATER_REACH), (x + _WATER_REACH, y + 1, z + _WATER_REACH)]
+    return {"all": [{"block": {"pos": list(basin), "name": "water_source"}}, _growing(reach, [crop], n)]}
+
+
+def _homestead(draw: Draw) -> Puzzle:
+    crop, ground = draw.combination(ROOTS, ("stone", "sandstone", "terracotta"))
+    arena = Arena(draw, 11, ground=ground, soil=ground)
+    basins, basin, patches = _basins(arena)
+    supplies = {crop.seed: 1, "bone": 7, "water_bucket": 1, "coal": 1}
+    chest = arena.chest(arena.free_cell(), supplies)
+    arena.put(arena.free_cell(), "furnace")
+    quota = draw.randint(2, 3)
+    meals = 4 if crop.dish == "carrot" else 2
+    goal = draw.wording(
+        "Start a farm on this barren ground, with what is in the chest.",
+        "You are hungry, and nothing grows here. The chest has what it takes to start a farm.",
+        "Make this waste feed you. All that you have to farm with is your hoe and what the chest holds.",
+        "A settler left a chest here, and no farm. Finish the settler's work.",
+    )
+    goal += (
+        f" All of this must be true at once. One of the four dry basins in the ground holds your water. {len(patches)}"
+        f" plants of {crop.block} grow within {_WATER_REACH} blocks of that basin along both x and z. The chest holds"
+        f" {amount(quota, crop.dish)}. Your food level is 15 or more. Your hoe will till only {len(patches) + 1} more"
+        f" cells. {_GROWTH} You lose if you break anything but crops."
+    )
+    definition = {
+        "goal": goal,
+        "max_ticks": 5400,
+        "start": arena.start({"iron_hoe": {"n": 1, "uses_left": len(patches) + 1}}, food=11),
+        "success": [
+            {"any": [_waters(one, crop, len(patches)) for one in basins]},
+            _stored(chest, crop.dish, quota),
+            {"food": {"n": 15}},
+        ],
+        "never": {"mined": {"block": [ground, "dirt", "farmland", "chest", "furnace"]}},
+    }
+    plan = [
+        *take(chest, supplies),
+        {"option": "craft", "item": "bone_meal", "n": 3 * supplies["bone"]},
+        at_cell("use", above(basin, -1), item="water_bucket"),
+        *(at_cell("use", patch, item="iron_hoe") for patch in patches),
+        {"option": "collect", "item": crop.produce, "n": len(patches) + quota + meals - 1},
+        *(at_cell("place", above(patch), item=crop.seed) for patch in patches),
+        *_cook(crop, quota + meals),
+        at_cell("deposit", chest, item=crop.dish, n=quota),
+        *[{"option": "eat", "item": crop.dish}] * meals,
+    ]
+    return Puzzle(definition, {"plan": plan, "eats": False})
