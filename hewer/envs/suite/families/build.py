@@ -36,8 +36,7 @@ _MADE_FROM = {
 """The raw material, how much of it a batch takes, and how many blocks a batch gives."""
 _DIRECTIONS = {"east": (1, 0), "west": (-1, 0), "south": (0, 1), "north": (0, -1)}
 _COMPASS = "East is +x and south is +z."
-_MODEL_FLOOR = "iron_block"
-_PLOT_FLOOR = "coal_block"
+_FLOORS = ("iron_block", "coal_block", "diamond_block")
 _SIDE = 4
 _FLOOR = _SIDE + 2
 """A floor has a rim of one block around what stands on it."""
@@ -152,6 +151,7 @@ class _Floor:
     def __init__(self, arena: Arena, block: str, structure: Structure) -> None:
         x, y, z = arena.free_cell(clear=_FLOOR // 2 + 1)
         self._arena = arena
+        self.block = block
         self.low = (x - _FLOOR // 2, y, z - _FLOOR // 2)
         self.high = (self.low[0] + _FLOOR - 1, y + HEIGHT - 1, self.low[2] + _FLOOR - 1)
         self.blocks = self.set_on(structure)
@@ -204,9 +204,10 @@ def _rebuilding(ruin: Structure, wanted: Structure) -> tuple[Counter[str], list[
     return Counter(missing.values()) - Counter(ruin[cell] for cell in wrong), steps
 
 
-_FLOORS = (
-    f"The model stands on the floor of {spoken(_MODEL_FLOOR)}, and your plot is the floor of {spoken(_PLOT_FLOOR)}."
-)
+def _floors(model: _Floor, plot: _Floor) -> str:
+    return f"The model is on the floor of {spoken(model.block)}, and your plot is the floor of {spoken(plot.block)}."
+
+
 _JOBS = {
     "copy": "an exact copy of the model, facing the same way and in the same place on its floor",
     "mirror": "the model's mirror image, as if its whole floor were flipped so that east and west change places",
@@ -219,8 +220,9 @@ def _from_a_model(draw: Draw) -> Puzzle:
     materials = _materials(draw, material, 3)
     original = random_structure(draw, _SIDE, draw.randint(16, 18) if job == "repair" else 13, materials)
     arena = Arena(draw, 11)
-    model = _Floor(arena, _MODEL_FLOOR, original)
-    plot = _Floor(arena, _PLOT_FLOOR, _damaged(draw, original, 4, 2, 2) if job == "repair" else {})
+    floors = draw.sample(_FLOORS, 2)
+    model = _Floor(arena, floors[0], original)
+    plot = _Floor(arena, floors[1], _damaged(draw, original, 4, 2, 2) if job == "repair" else {})
     wanted = plot.set_on(structures.mirrored(original, _SIDE) if job == "mirror" else original)
     needed, steps = _rebuilding(plot.blocks, wanted)
     stock = {block: needed[block] + draw.randint(2, 4) for block in draw.shuffled(materials)}
@@ -230,7 +232,7 @@ def _from_a_model(draw: Draw) -> Puzzle:
         "{floors} Take what you need from the chest, and give the plot {job}.",
         "There are materials in the chest. {floors} Your job is to make {job}.",
         "{floors} The owner has left materials in the chest, and wants the plot to have {job}.",
-    ).format(floors=_FLOORS, job=_JOBS[job])
+    ).format(floors=_floors(model, plot), job=_JOBS[job])
     definition = {
         "goal": f"{goal} Leave nothing else on the plot. You lose if you break a block of the model. {_COMPASS}",
         "max_ticks": 3000,
@@ -264,8 +266,9 @@ def _from_a_key(draw: Draw) -> Puzzle:
     original = random_structure(draw, _SIDE, draw.randint(18, 20), list(key))
     copy = {cell: key[block] for cell, block in structures.turned(original, _SIDE, quarters).items()}
     arena = Arena(draw, 12)
-    model = _Floor(arena, _MODEL_FLOOR, original)
-    plot = _Floor(arena, _PLOT_FLOOR, _damaged(draw, copy, 12, 3, 3))
+    floors = draw.sample(_FLOORS, 2)
+    model = _Floor(arena, floors[0], original)
+    plot = _Floor(arena, floors[1], _damaged(draw, copy, 12, 3, 3))
     facing = draw.randrange(4)
     model.gild_corner(facing)
     plot.gild_corner(facing + quarters)
@@ -283,7 +286,7 @@ def _from_a_key(draw: Draw) -> Puzzle:
         "{floors} Turn the ruin on the plot into a copy of the model that differs from it in two ways.",
         "A ruin is to become a copy of a model, but for two things. {floors}",
         "{floors} Where the ruin is now, the owner wants the model over again, altered in two respects.",
-    ).format(floors=_FLOORS)
+    ).format(floors=_floors(model, plot))
     goal += (
         " First, each floor has one gold corner, and the copy is turned, never mirrored, so that it stands to its gold"
         " corner as the model does to its own. Second, the three pillars on the grass are a key: where the model has a"

@@ -125,7 +125,8 @@ def _home(draw: Draw) -> Puzzle:
     wall, wood = draw.combination(_MASONRY, _WOODS)
     log, planks, door = (f"{wood}_{thing}" for thing in ("log", "planks", "door"))
     site = Site(draw, 13, wall=_HIGH_WALL)
-    river = sites.river(site, draw.choice(("water", "lava")), near=draw.randint(4, 5), width=draw.randint(2, 4))
+    fluid = draw.choice(("water", "lava"))
+    river = sites.river(site, fluid, near=draw.randint(4, 5), width=draw.randint(2, 4))
     logs = 4  # which give 16 planks, of which doors take 6
     house = sites.ruin(site, east=-4, north=draw.randint(-9, 2), wall=wall, holes=4 * logs - 6 - len(river.crossing))
     stock = {log: logs, "torch": len(house.torches)}
@@ -142,7 +143,7 @@ def _home(draw: Draw) -> Puzzle:
         " All of this must be true at once. You are inside it, and there is no gap in its walls or its roof; a shut"
         " door is no gap. Nothing but torches has been added to its rooms. Its whole floor has torchlight of"
         f" {house.light} or more; a torch gives 14, and 1 less with each step around the walls. One could walk from"
-        f" the cell just inside its doorway to the gold block beyond the river, opening doors, but {_WALK}. The chest"
+        f" the cell just inside its doorway to the gold block beyond the {fluid}, opening doors, but {_WALK}. The chest"
         f" has just enough to make what you need. {_NO_DIGGING}"
     )
     rooms = _box(house.low, house.high)
