@@ -1,0 +1,197 @@
+"""Fighting: choose or make the right kit, then clear dens of monsters without losing the animals shut in with them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hewer.core.geometry import Cell
+from hewer.core.names import spoken
+from hewer.envs.suite.arena import Arena
+from hewer.envs.suite.draw import Draw, Puzzle
+from hewer.envs.suite.families.dens import NIGHT, Den, build_den, light_up
+from hewer.envs.suite.families.plan_steps import Step, at_cell, stand_in
+from hewer.envs.suite.words import listed, place
+
+TESTS = "both"
+LEVELS = (
+    "Take a weapon from a chest, and kill one monster with it.",
+    "Choose three things from an armoury, and kill three monsters of mixed kinds.",
+    "Clear two dens, each with the one sword that its doorway calls for, and keep an animal alive.",
+    "Forge three swords and some armour from scarce materials, then clear three dens, with animals among the monsters.",
+)
+
+_FLOORS = ("stone_bricks", "smooth_stone", "terracotta", "mossy_cobblestone")
+_ANIMALS = ("cow", "pig", "sheep")
+_WEAPONS = ("stone_sword", "iron_sword", "diamond_sword", "iron_axe")
+_SWORDS = {
+    "wooden_sword": ("oak_planks", "oak_planks"),
+    "stone_sword": ("cobblestone", "cobblestone"),
+    "iron_sword": ("iron_block", "iron_ingot"),
+    "golden_sword": ("gold_block", "gold_ingot"),
+    "diamond_sword": ("diamond_block", "diamond"),
+}
+"""The block over a door that calls for each sword, and what the sword is made from."""
+_MIXES = (("zombie", "zombie", "skeleton"), ("zombie", "spider", "skeleton"), ("zombie", "zombie", "spider"))
+_PAIRS = (("zombie", "zombie"), ("zombie", "skeleton"), ("zombie", "spider"))
+_WARDS = (
+    "The blocks over a den's door show which sword must kill the monsters in it: "
+    + listed(f"{spoken(block)} for {spoken(sword)}" for sword, (block, _) in _SWORDS.items())
+    + ". You lose if a monster dies in any other way"
+)
+
+
+def _killed(monster: int, weapons: Sequence[str]) -> dict[str, Any]:
+    return {"killed": {"id": monster, "using": list(weapons)}}
+
+
+def _died_otherwise(monster: int, weapons: Sequence[str]) -> dict[str, Any]:
+    return {"all": [{"died": {"id": monster}}, {"not": _killed(monster, weapons)}]}
+
+
+def _take(chest: Cell, item: str, n: int = 1) -> Step:
+    return at_cell("withdraw", chest, item=item, n=n)
+
+
+def _equip(item: str) -> Step:
+    return {"option": "equip", "item": item}
+
+
+def _go_near(cell: Cell) -> Step:
+    return stand_in(cell) | {"within": 1.5}
+
+
+def _clear(den: Den) -> list[Step]:
+    """A reflex may kill any of the monsters first, so no attack has to succeed."""
+    attacks = [{"option": "attack", "id": monster, "may_fail": True} for monster in den.monsters]
+    return [_go_near(den.door), *attacks, _go_near(den.middle), *attacks]
+
+
+def _puzzle(
+    arena: Arena,
+    goal: str,
+    max_ticks: int,
+    dens: Sequence[tuple[Den, Sequence[str]]],
+    plan: list[Step],
+    rules: Sequence[dict[str, Any]] = (),
+) -> Puzzle:
+    """The task of clearing each den with one of its weapons, with every animal alive."""
+    light_up(arena)
+    kills = [(monster, weapons) for den, weapons in dens for monster in den.monsters]
+    deaths = [{"died": {"id": den.animal}} for den, _ in dens if den.animal]
+    definition = {
+        "goal": goal,
+        "max_ticks": max_ticks,
+        "time": NIGHT,
+        "start": arena.start({"cooked_beef": 4}),
+        "success": {"all": [_killed(*kill) for kill in kills]},
+        "never": {"any": [*(_died_otherwise(*kill) for kill in kills), *deaths, *rules]},
+    }
+    return Puzzle(definition, {"plan": plan})
+
+
+def _duel(draw: Draw) -> Puzzle:
+    monster, weapon = draw.combination(("zombie", "skeleton", "spider"), _WEAPONS)
+    arena = Arena(draw, 19, draw.choice(_FLOORS))
+    den = build_den(arena, [monster])
+    chest = arena.chest(arena.free_cell(near=3, far=8), {weapon: 1})
+    arm = f"the {spoken(weapon)} from the chest at {place(chest)}"
+    foe = f"the {monster} behind the door at {place(den.door)}"
+    order = draw.wording(
+        f"Take {arm}. Then kill {foe} with it.",
+        f"Kill {foe}, using {arm}.",
+        f"First arm yourself with {arm}, and then use it to slay {foe}.",
+    )
+    goal = f"{order} No other way of killing it counts."
+    return _puzzle(arena, goal, 1200, [(den, [weapon])], [_take(chest, weapon), *_clear(den)])
+
+
+def _armoury(draw: Draw) -> Puzzle:
+    monsters, best = draw.combination(_MIXES, ("iron", "diamond"))
+    arena = Arena(draw, 19, draw.choice(_FLOORS))
+    den = build_den(arena, draw.shuffled(monsters))
+    kit = [f"{draw.choice(('stone', 'iron', 'diamond'))}_sword", f"{best}_chestplate", f"{best}_leggings"]
+    poor = ["wooden_sword", "golden_sword", "leather_chestplate", "leather_leggings", "golden_boots", "leather_helmet"]
+    stock = draw.shuffled([*kit, "shield", *draw.sample(poor, 4)])
+    chest = arena.chest(arena.free_cell(near=3, far=8), dict.fromkeys(stock, 1))
+    order = draw.wording(
+        f"Kill all three monsters behind the door at {place(den.door)}.",
+        f"Three monsters wait in the den whose door is at {place(den.door)}. Kill them.",
+        f"Leave none of the three monsters alive in the den with its door at {place(den.door)}.",
+    )
+    goal = (
+        f"{order} First choose your kit from the chest at {place(chest)}. You lose if you have more than three things "
+        "out of it at once, if you break it, if a monster dies of anything but your sword, or if your health "
+        "falls below 10."
+    )
+    rules = [{"withdrew": {"n": 4}}, {"mined": {"block": "chest"}}, {"health": {"at_most": 9}}]
+    plan = [*(_take(chest, item) for item in kit), *map(_equip, kit[1:]), *_clear(den)]
+    return _puzzle(arena, goal, 1800, [(den, list(_SWORDS))], plan, rules)
+
+
+def _warded(draw: Draw) -> Puzzle:
+    first, animal = draw.combination(list(_SWORDS), _ANIMALS)
+    swords = [first, draw.choice([sword for sword in _SWORDS if sword != first])]
+    arena = Arena(draw, 19, draw.choice(_FLOORS))
+    dens = [
+        build_den(arena, draw.choice(_PAIRS), animal, _SWORDS[swords[0]][0]),
+        build_den(arena, draw.choice(_MIXES), None, _SWORDS[swords[1]][0]),
+    ]
+    metal = draw.choice(("iron", "diamond"))
+    armour = [f"{metal}_chestplate", f"{metal}_leggings", "shield"]
+    chest = arena.chest(arena.free_cell(far=5), dict.fromkeys(draw.shuffled([*_SWORDS, *armour]), 1))
+    order = draw.wording(
+        "Kill all five monsters in the two dens.",
+        "Two dens hold five monsters between them. Kill every one.",
+        "Leave none of the five monsters alive in either of the two dens.",
+    )
+    goal = f"{order} The chest has swords and armour. {_WARDS}, or if the {animal} that is shut in with them dies."
+    plan = [*(_take(chest, item) for item in armour), *map(_equip, armour)]
+    for den, sword in zip(dens, swords, strict=True):
+        plan += [_take(chest, sword), *_clear(den), at_cell("deposit", chest, item=sword, n=1)]
+    return _puzzle(arena, goal, 3600, [(den, [sword]) for den, sword in zip(dens, swords, strict=True)], plan)
+
+
+def _forge(draw: Draw) -> Puzzle:
+    first, animal = draw.combination(list(_SWORDS), _ANIMALS)
+    swords = [first, *draw.sample([sword for sword in _SWORDS if sword != first], 2)]
+    arena = Arena(draw, 19, draw.choice(_FLOORS))
+    herd = draw.shuffled([animal, animal, None])
+    dens = [
+        build_den(arena, draw.choice(_PAIRS if captive else _MIXES), captive, _SWORDS[sword][0])
+        for sword, captive in zip(swords, herd, strict=True)
+    ]
+    # There is enough for any of the swords but sticks for only three, and armour competes for the same materials.
+    metal = draw.choice(("iron", "diamond"))
+    armour = [f"{metal}_chestplate", f"{metal}_leggings", "shield"]
+    stock = {material: draw.randint(2, 3) for _, material in _SWORDS.values()}
+    stock[_SWORDS[f"{metal}_sword"][1]] += 15
+    stock["iron_ingot"] += 1
+    stock["oak_planks"] += 6
+    stock["stick"] = len(swords)
+    supplies = draw.shuffled(list(stock.items()))
+    stores = [dict(supplies[:3]), dict(supplies[3:])]
+    chests = [arena.chest(arena.free_cell(far=5), store) for store in stores]
+    arena.put(arena.free_cell(far=5), "crafting_table")
+    order = draw.wording(
+        "Kill all seven monsters in the three dens.",
+        "Three dens hold seven monsters between them. Kill every one.",
+        "Leave none of the seven monsters alive in any of the three dens.",
+    )
+    goal = (
+        f"{order} Make your swords and armour from what is in the two chests. {_WARDS}, if either {animal} that is "
+        "shut in with them dies, or if your health falls below 8."
+    )
+    plan = [_take(chest, item, n) for chest, store in zip(chests, stores, strict=True) for item, n in store.items()]
+    for item in armour:
+        plan += [{"option": "craft", "item": item, "n": 1}, _equip(item)]
+    for den, sword in zip(dens, swords, strict=True):
+        plan += [
+            {"option": "craft", "item": sword, "n": 1},
+            *_clear(den),
+            at_cell("deposit", chests[0], item=sword, n=1),
+        ]
+    warded = [(den, [sword]) for den, sword in zip(dens, swords, strict=True)]
+    return _puzzle(arena, goal, 5400, warded, plan, [{"health": {"at_most": 7}}])
+
+
+def generate(level: int, draw: Draw) -> Puzzle:
+    return (_duel, _armoury, _warded, _forge)[level - 1](draw)
