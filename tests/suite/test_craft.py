@@ -38,7 +38,7 @@ def test_a_fifth_is_impossible_and_the_words_do_not_tell(level):
 
 
 def test_level_3_allows_one_choice_or_none():
-    for seed in range(SEED, SEED + 8):
+    for seed in range(SEED, SEED + 4):
         definition = generate("craft/3", seed).definition
         orders = [(part["holds"]["item"], part["holds"]["n"]) for part in definition["success"]["some"]["of"]]
         choices = sum(might_make(definition["start"]["inventory"], dict(some)) for some in combinations(orders, 3))

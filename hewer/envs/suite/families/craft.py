@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import combinations
 
 from hewer.core.names import spoken
-from hewer.core.rules import FUEL, RECIPES, SMELT_TICKS, WOODS
+from hewer.core.rules import FUEL, SMELT_TICKS, WOODS
 from hewer.envs.suite.arena import Arena, NoRoom
 from hewer.envs.suite.draw import Draw, Puzzle
 from hewer.envs.suite.families.materials import Step, digs, heap, holds, step
+from hewer.envs.suite.families.order_book import RECIPE, Goods, bill_for, choices, even_amount, hard_choice, ingredients
 from hewer.envs.suite.families.recipe_search import ORE_DIGS, STANDING_ORE, STANDING_STONE, might_make
 from hewer.envs.suite.words import amount, amounts, listed, seconds
 
@@ -17,24 +17,23 @@ TESTS = "planner"
 LEVELS = (
     "Make one thing, whose recipe is given, from what you carry.",
     "Make two things from logs, nuggets and ore, where the wood is also the fuel.",
-    "Make any three of six things, when the stock allows only one such choice.",
-    "Make any four of seven, from what two chests hold and what a worn pickaxe can still dig.",
+    "Make any three of eight orders, when the stock allows only one such choice.",
+    "Make any four of nine, from what two chests hold and what a worn pickaxe can still dig.",
 )
 
 IMPOSSIBLE_SHARE = 0.2
-_MADE_AND_LISTED = {1: (1, 1), 2: (2, 2), 3: (3, 6), 4: (4, 7)}
+_MADE_AND_LISTED = {1: (1, 1), 2: (2, 2), 3: (3, 8), 4: (4, 9)}
 _MAX_TICKS = {1: 400, 2: 2400, 3: 2400, 4: 4000}
-_TRIES = 40
+_TRIES = 300
 _MOST_ORE = 4
 
-_RECIPE = {recipe.result: recipe for recipe in RECIPES}
 _IRON_GOODS = ("shears", "bucket", "shield", "iron_sword", "iron_axe", "iron_hoe", "iron_shovel", "iron_boots")
 _OTHER_GOODS = (
     *("stone_sword", "stone_axe", "stone_hoe", "stone_shovel", "cobblestone_slab", "wooden_axe"),
     *("bow", "fishing_rod", "white_wool", "ladder", "bowl", "torch"),
 )
 _GOODS = _IRON_GOODS + _OTHER_GOODS
-_WITH_STICKS = [item for item in _GOODS if "stick" in _RECIPE[item].needs]
+_WITH_STICKS = [item for item in _GOODS if "stick" in RECIPE[item].needs]
 _DISTRACTORS = ("gold_nugget", "leather", "flint", "feather", "bone", "clay_ball", "sugar_cane", "redstone", "brick")
 _IRON_FORMS = ("iron_ore", "iron_nugget", "iron_ingot")
 _STATIONS = ["crafting_table", "furnace", "chest"]
@@ -52,22 +51,17 @@ class _Stock:
     woodwork: list[Step] = field(default_factory=list)
     ironwork: list[Step] = field(default_factory=list)
 
-    def allows(self, goods: tuple[str, ...]) -> bool:
-        """Whether one batch of each might be made. False is a proof that they cannot."""
+    def allows(self, goods: Goods) -> bool:
+        """Whether they might all be made. False is a proof that they cannot."""
         ground = {STANDING_ORE: self.standing["iron_ore"], STANDING_STONE: self.standing["stone"]}
-        return might_make({**self.items, **ground, ORE_DIGS: self.to_dig.total()}, _batches(goods))
+        return might_make({**self.items, **ground, ORE_DIGS: self.to_dig.total()}, goods)
 
 
-def _batches(goods: tuple[str, ...]) -> dict[str, int]:
-    return {item: _RECIPE[item].count for item in goods}
-
-
-def _stock_for(goods: tuple[str, ...], level: int, wood: str, iron_form: str, short: bool, draw: Draw) -> _Stock:
+def _stock_for(goods: Goods, level: int, wood: str, iron_form: str, short: bool, draw: Draw) -> _Stock:
     """Just enough for some goods, in raw forms. If it is `short`, one of something is missing."""
     stock = _Stock()
-    bill = sum((Counter(_RECIPE[item].needs) for item in goods), Counter[str]())
-    stick_batches = math.ceil(bill.pop("stick", 0) / 4)
-    bill["planks"] += 2 * stick_batches
+    bill = bill_for(goods)
+    sticks = ingredients(goods)["stick"]
     bill["coal"] = bill.pop("any_coal", 0)
     if short:
         bill[draw.choice(list(+bill))] -= 1
@@ -82,12 +76,14 @@ def _stock_for(goods: tuple[str, ...], level: int, wood: str, iron_form: str, sh
     else:
         bill["iron_ingot"] = iron - ore
     bill["iron_ore"] = ore
+    if level == 3:
+        bill["iron_ore"] += draw.randint(1, 2)  # to smelt it all would burn wood that the orders need
     stock.ironwork.append(step("smelt", "iron_ore", ore))
 
     fuel = math.ceil(ore * SMELT_TICKS / FUEL["oak_planks"])
     logs, planks = divmod(bill.pop("planks") + fuel, 4)
     bill.update({f"{wood}_log": logs, f"{wood}_planks": planks})
-    stock.woodwork = [step("craft", "planks", 4 * logs), step("craft", "stick", 4 * stick_batches)]
+    stock.woodwork = [step("craft", "planks", 4 * logs), step("craft", "stick", sticks)]
 
     if level == 4:
         stock.to_dig.update(iron_ore=bill.pop("iron_ore"), stone=draw.randint(0, min(bill["cobblestone"], 3)))
@@ -98,31 +94,8 @@ def _stock_for(goods: tuple[str, ...], level: int, wood: str, iron_form: str, sh
     return stock
 
 
-def _decoys(stock: _Stock, wanted: tuple[str, ...], n: int, draw: Draw) -> tuple[str, ...]:
-    """Up to n goods of which each could be made, but then too little would be left for the others."""
-    decoys: tuple[str, ...] = ()
-    for item in draw.shuffled([item for item in _GOODS if item not in wanted]):
-        if len(decoys) == n:
-            break
-        others = combinations(wanted + decoys, len(wanted) - 1)
-        if stock.allows((item,)) and not any(stock.allows((item, *rest)) for rest in others):
-            decoys += (item,)
-    return decoys
-
-
-def _cheapest_first_is_safe(stock: _Stock, wanted: tuple[str, ...], decoys: tuple[str, ...]) -> bool:
-    """Whether making whatever can be made, fewest ingredients first, would avoid every decoy."""
-    made: tuple[str, ...] = ()
-    for item in sorted(wanted + decoys, key=lambda item: sum(_RECIPE[item].needs.values())):
-        if item in wanted:
-            made += (item,)
-        elif stock.allows((*made, item)):
-            return False
-    return True
-
-
-def _choose(level: int, impossible: bool, draw: Draw) -> tuple[_Stock, tuple[str, ...], tuple[str, ...]]:
-    """A stock, the goods that it was measured out for, and the decoys. It tries here, to keep the share impossible."""
+def _choose(level: int, impossible: bool, draw: Draw) -> tuple[_Stock, Goods, Goods]:
+    """A stock, the orders, and those that it was measured out for. It tries again here, to keep a fifth impossible."""
     made, shown = _MADE_AND_LISTED[level]
     if level == 1:
         wood, first = draw.combination(WOODS, _WITH_STICKS)
@@ -130,19 +103,20 @@ def _choose(level: int, impossible: bool, draw: Draw) -> tuple[_Stock, tuple[str
     else:
         wood, iron_form = draw.combination(WOODS, _IRON_FORMS)
     for _ in range(_TRIES):
-        if level > 1:
-            first = draw.choice(_IRON_GOODS)
-        wanted = (first, *draw.sample([item for item in _GOODS if item != first], made - 1))
-        stock = _stock_for(wanted, level, wood, iron_form, impossible, draw)
-        if (impossible and stock.allows(wanted)) or (level == 4 and not stock.to_dig.total()):
+        items = [first] if level == 1 else draw.sample(_GOODS, shown)
+        orders = {item: even_amount(item) if made < shown else RECIPE[item].count for item in items}
+        wanted = hard_choice(orders, made, draw) if made < shown else orders
+        if not wanted or (level > 1 and not bill_for(wanted)["iron_ingot"]):
             continue
-        decoys = _decoys(stock, wanted, shown - made, draw)
-        if made + len(decoys) == shown and not (decoys and _cheapest_first_is_safe(stock, wanted, decoys)):
-            return stock, wanted, decoys
+        stock = _stock_for(wanted, level, wood, iron_form, impossible, draw)
+        if level == 4 and not stock.to_dig.total():
+            continue
+        if not any(stock.allows(choice) for choice in choices(orders, made) if impossible or choice != wanted):
+            return stock, orders, wanted
     raise NoRoom
 
 
-def _goal(level: int, goods: dict[str, int], draw: Draw) -> str:
+def _goal(level: int, goods: Goods, draw: Draw) -> str:
     made, shown = _MADE_AND_LISTED[level]
     what = amounts(goods)
     if made < shown:
@@ -152,7 +126,7 @@ def _goal(level: int, goods: dict[str, int], draw: Draw) -> str:
     ]
     if level == 1:
         (item,) = goods
-        sentences.append(f"The recipe takes {amounts(_RECIPE[item].needs).replace(spoken('any_coal'), 'coal')}.")
+        sentences.append(f"The recipe takes {amounts(RECIPE[item].needs).replace(spoken('any_coal'), 'coal')}.")
         sentences.append("A log makes 4 planks, and 2 planks make 4 sticks. You have only what you carry.")
     else:
         sentences.append("Hold them all at once." if made == shown else f"Hold all {made} at once.")
@@ -183,8 +157,7 @@ def _lay_out(arena: Arena, stock: _Stock, draw: Draw) -> list[Step]:
 
 def generate(level: int, draw: Draw) -> Puzzle:
     impossible = draw.random() < IMPOSSIBLE_SHARE
-    stock, wanted, decoys = _choose(level, impossible, draw)
-    goods = _batches(tuple(draw.shuffled(wanted + decoys)))
+    stock, goods, wanted = _choose(level, impossible, draw)
 
     arena = Arena(draw, 7)
     for station in _STATIONS[: min(level, 2)]:

@@ -171,8 +171,9 @@ def _deliveries(level: int, draw: Draw) -> Puzzle:
     book = "; ".join(_order_in_words(order, chests[order.customer], level) for order in orders)
     stock = listed(f"{spoken(item)} in {_on(chests[store])}" for item, store in stores.items())
     goal = (
-        f"{ask}: {book}. An order counts while all of it is in its chest, if it got there in time. You will find {stock}. "
-        f"You lose if you ever carry more than {load} of these goods in all. Time is short, so plan your route."
+        f"{ask}: {book}. An order counts while all of it is in its chest, if it got there in time. "
+        f"You will find {stock}. You lose if you ever carry more than {load} of these goods in all. "
+        "Time is short, so plan your route."
     )
     success = {"some": {"n": points, "of": [_filled(order) for order in orders for _ in range(order.points)]}}
     return _puzzle(goal, ticks, arena, plan, success, {"holds": {"item": goods, "n": load + 1}})

@@ -134,12 +134,13 @@ def _tool_goal(level: int, tools: list[str], draw: Draw) -> str:
     ask = draw.wording(f"Get {wanted}.", f"Make {wanted}.", f"You need {wanted}.", f"End up holding {wanted}.")
     shuffled = (
         f"The recipes for tools have been shuffled. There are five materials ({listed(MATERIALS)}) and five shapes "
-        f"({listed(SHAPES)}). Each recipe takes its usual ingredients, but may give another of these 25 tools."
+        f"({listed(SHAPES)}). Each recipe takes its usual ingredients, but may give another of these 25 tools. "
+        "No two recipes give the same tool."
     )
     limit = f"You lose if you craft more than {TRIALS[level] + TOOLS_WANTED} items in all"
     if level == 3:
         form = "The material that you use decides the tool's material, and the shape that you craft decides its shape."
-        return f"{ask} {shuffled} {form} No two recipes give the same tool. {limit}."
+        return f"{ask} {shuffled} {form} {limit}."
     form = (
         "Either the material that you use decides the tool's material and the shape that you craft decides its shape, "
         "or, in all 25 recipes, your material decides its shape and your shape decides its material."
@@ -148,7 +149,7 @@ def _tool_goal(level: int, tools: list[str], draw: Draw) -> str:
         "Drops and smeltings have changed too. Each of the five kinds of rock here always drops one of the five "
         "materials, or something that the furnace turns into one."
     )
-    return f"{ask} {shuffled} {form} No two recipes give the same tool. {quarry} {limit}, or dig more than {MOST_DUG} rocks."
+    return f"{ask} {shuffled} {form} {quarry} {limit}, or dig more than {MOST_DUG} rocks."
 
 
 def _tool_cipher(level: int, draw: Draw) -> Puzzle:
