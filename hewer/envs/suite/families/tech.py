@@ -16,7 +16,7 @@ LEVELS = (
     "Gather one material on open terrain, and make a tool of it.",
     "Start with nothing on open terrain, and make a stone tool and one thing more.",
     "Get a gem, by whatever way to an iron pickaxe this yard turns out to offer.",
-    "Get obsidian and a piece of ironware in such a yard, at night, with monsters, no wood to spare and a tight clock.",
+    "Get obsidian and a piece of ironware in such a yard, at night, with monsters, little wood and a tight clock.",
 )
 
 _NEEDS = {recipe.result: recipe.needs for recipe in RECIPES}
