@@ -165,7 +165,7 @@ def _tool_cipher(level: int, draw: Draw) -> Puzzle:
     arena = Arena(draw, 5 if level == 3 else 10)
     arena.put(arena.free_cell(2, 4), "crafting_table")
     rules = {"crafts": {"_".join(recipe): tool for recipe, tool in gives.items()}}
-    never = [{"crafted": {"n": TRIALS[level] + TOOLS_WANTED + 1}}]
+    never: list[dict[str, Any]] = [{"crafted": {"n": TRIALS[level] + TOOLS_WANTED + 1}}]
     plan: list[Step] = []
     if level == 3:
         kit = {item: draw.randint(9, 16) for item in draw.shuffled(list(MATERIALS.values()))}
