@@ -27,6 +27,7 @@ nav:
       - Environments: envs.md
       - Tasks as data: tasks.md
       - Goals in words: goals.md
+      - Goals in words: goals.md
       - The benchmark suite: suite.md
       - Agents: agents.md
       - Options: options.md

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from hewer.core.names import spoken
-from hewer.envs.tasks.goal_words import NUMBER_WORDS
+from hewer.envs.tasks.goals.numbers import NUMBER_WORDS
 
 HELD_OUT_COUNTS = (7, 11, 13, 19, 23)
 HELD_OUT: tuple[tuple[str, str, int, bool], ...] = (

@@ -27,7 +27,7 @@ def test_a_goal_is_judged_from_the_world_and_the_key_is_kept_nowhere(tmp_path, m
     (episode,) = read_rows(tmp_path / "run/episodes.jsonl")
     assert episode["success"] and episode["planner"] == "llm (fake, on a server)" and episode["clock"] == "paused"
     printed = capsys.readouterr()
-    assert "hold 2 dirt, then be at home" in printed.out and set(server.keys) == {f"Bearer {KEY}"}
+    assert "you hold at least 2 dirt, then" in printed.out and set(server.keys) == {f"Bearer {KEY}"}
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert KEY.encode() not in stored and KEY not in printed.out + printed.err
     assert "&lt;b&gt;[key]" in (tmp_path / "run/report.html").read_text()

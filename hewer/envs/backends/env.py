@@ -59,6 +59,7 @@ class GameEnv(HewerEnv):
 
     def _check(self, task: Task, given: dict[str, Any]) -> None:
         """Refuse a task that the game could not set up, or that could not be judged from what the game reports."""
+        task.fit_to(self.game.events)
         if missing := task.events_needed - self.game.events:
             raise HewerError(
                 f"{task.name} cannot be judged on the {self.backend} backend, "

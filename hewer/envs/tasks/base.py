@@ -134,6 +134,9 @@ class Task:
         """The kinds of event that the judge reads. A backend that does not report them all refuses the task."""
         return frozenset()
 
+    def fit_to(self, events: frozenset[str]) -> None:
+        """Learn which kinds of event a real game reports, before `events_needed` is read. Few tasks need to."""
+
     def options(self) -> dict[str, Any]:
         """Say how the world is set up. The env calls this once, before any reset.
 

@@ -8,20 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.envs.tasks.base import Task, TimeLimit
 from hewer.envs.tasks.conditions.base import Scope
 from hewer.envs.tasks.conditions.moment import Moment
 from hewer.envs.tasks.conditions.timing import AtEnd
 from hewer.envs.tasks.definition import Definition
-from hewer.envs.tasks.goal_parser import read
+from hewer.envs.tasks.goals import asked_for
 from hewer.envs.tasks.judge import Judge
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.events import KINDS
 from hewer.world.truth import Truth
-
-_LONGEST_GOAL_READ = 2000
 
 
 class _Default(Enum):
@@ -153,7 +150,7 @@ class DataTask(Task):
         self._publish(judge)
         self._watch_if(False, DataTask)
         self.wake_at = truth.tick + 1
-        return {"text": self.definition.goal} | _asked_for(self.definition.goal, truth)
+        return {"text": self.definition.goal} | asked_for(self.definition.goal, truth.inventory, truth.pos)
 
     def judge(self, truth: Truth) -> float:
         judge = self._begun()
@@ -216,15 +213,3 @@ class DataTask(Task):
             self._publish(judge)
             self._watch_if(False, DataTask)
             self.wake_at = 0
-
-
-def _asked_for(goal: str, truth: Truth) -> dict[str, Any]:
-    """The mission's `items` and `target`. They come from the goal's words alone, and never from the conditions."""
-    if len(goal) > _LONGEST_GOAL_READ:
-        return {}
-    stages, wishes, _ = read(goal)
-    inventory = truth.inventory
-    if not stages or any(wish.spoiled_by(rules.count(inventory, wish.item)) for wish in wishes):
-        return {}
-    target = truth.pos if any(stage["home"] for stage in stages) else None
-    return {"items": {wish.item: wish.n for wish in wishes}, "target": target}

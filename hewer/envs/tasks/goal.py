@@ -2,105 +2,116 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from hewer.core import rules
-from hewer.core.errors import HewerError, whole
-from hewer.core.geometry import Vec
-from hewer.core.names import nearest_item
-from hewer.core.sources import needs_monsters, obtainable
-from hewer.envs.tasks.base import Task, TimeLimit, state_field
-from hewer.envs.tasks.goal_parser import Reading, Stage, read
-from hewer.envs.tasks.obtain import Count, most_carried
+from hewer.core.errors import HewerError
+from hewer.envs.tasks.conditions.base import Scope
+from hewer.envs.tasks.data_task import DataTask
+from hewer.envs.tasks.definition import Definition
+from hewer.envs.tasks.goals.reading import MAX_GOAL, Reading, read_goal, stated_goal
+from hewer.envs.tasks.goals.telling import shortened, start_reading
+from hewer.envs.tasks.judge import Judge
+from hewer.envs.tasks.obtain import Count
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.truth import Truth
 
-MAX_GOAL = 2000
-_WITHIN = 2.0
-
 
 @dataclass
-class Goal(Task):
+class Goal(DataTask):
     """Do what `goal` says, for a reward of 1.
 
-    The judge checks `items` and `return_home`, or else what it can read in the words. If it cannot read them exactly,
-    the episode never succeeds, `info["judged_as"]` is None, and the mission's `unread` has the words.
+    The judge checks `items` and `return_home`, or else what it reads in the words. If it cannot read them exactly, or
+    they hold at the reset, the episode never succeeds. Then `info["judged_as"]` is None, and the mission's `unread`
+    says why.
 
     Args:
-        mobs: Whether hostile mobs spawn. By default they do only if an item cannot be had without them.
+        max_ticks: The time limit, or None for no limit. By default it is 24,000, unless the words set or need another.
+        mobs: Whether hostile mobs spawn. By default they do only if the goal needs them.
+        time: The time of day at the start, in place of any that the words give.
         goal: The words that the agent is given.
         items: The items to hold and their counts, which the judge checks in place of the words.
         return_home: Whether the player must also end at home.
     """
 
-    max_ticks: TimeLimit = 24_000
-    mobs: bool = None  # type: ignore[assignment]
+    task: Any = field(default=None, init=False)
     goal: str = "Make a stone pickaxe, then come home."
     items: Mapping[str, Count] | None = None
     return_home: bool = False
 
-    home: Vec = state_field((0.0, 0.0, 0.0))
-    passed: int = state_field(0)
-    unread: str = state_field("")
-
     def __post_init__(self) -> None:
-        if not 0 < len(self.goal.strip()) <= MAX_GOAL:
+        if not isinstance(self.goal, str) or not 0 < len(self.goal.strip()) <= MAX_GOAL:
             raise HewerError(f"a goal is 1 to {MAX_GOAL:,} characters of text, not {self.goal!r:.40}")
         self.goal = " ".join(self.goal.split())
-        if self.items:
-            stated = {"items": {nearest_item(item): n for item, n in self.items.items()}, "home": False}
-            reading = Reading([stated], [], "")
-        else:
-            reading = read(self.goal)
-        self._stages, self._wishes, self.unread = reading
-        if self.return_home and self._stages:
-            self._stages[-1]["home"] = True
-        self._wanted: dict[str, int] = {}
-        for item, n in (entry for stage in self._stages for entry in stage["items"].items()):
-            if obtainable().isdisjoint(rules.members(item)):
-                raise HewerError(f"{item} cannot be obtained in survival in this world")
-            self._wanted[item] = max(whole(f"the count of {item}", n, 1, most_carried(item)), self._wanted.get(item, 0))
-        self.mobs = any(map(needs_monsters, self._wanted)) if self.mobs is None else self.mobs
-        self._judged_as = ", then ".join(map(_told, self._stages)) or None
+        self._proofs = True
+        self.task = {"goal": self.goal, "impossible": True}  # until the words have been read
         super().__post_init__()
+        self._adopt(self._read())
+
+    def _read(self, **world: Any) -> Reading:
+        if self.items:
+            return stated_goal(self.items, self.return_home)
+        return read_goal(self.goal, return_home=self.return_home, proofs=self._proofs, **world)
+
+    def _adopt(self, reading: Reading, truth: Truth | None = None, skip: int = 0) -> Reading:
+        """Take a reading as the definition. Returns it, or an unread one if it is past the limits of a task."""
+        try:
+            definition = None if reading.unread else Definition.read(reading.definition(self.goal, skip))
+        except HewerError as error:
+            definition = None
+            reading = Reading(unread=f"{self.goal} ({str(error).rpartition(': ')[2]})")
+        definition = definition or Definition(self.goal)
+        if truth:  # the world has been made, so its settings stand
+            definition = replace(definition, mobs=self.mobs, time=self.time, max_ticks=self.max_ticks)
+        self._take(definition)
+        told = shortened(definition.reading()) + start_reading(reading.start, truth)
+        self._info["judged_as"] = None if reading.unread else told
+        return reading
+
+    def fit_to(self, events: frozenset[str]) -> None:
+        """A real game does not report crafting, so there an item that is to be made need only be held."""
+        self._proofs = events >= {"crafted", "smelted"}
+        self._adopt(self._read())
 
     def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
-        self.home = truth.pos
-        for wish in self._wishes:
-            if wish.spoiled_by(held := rules.count(truth.inventory, wish.item)):
-                self.unread = f"{wish.words}, by a player who starts with {held}"
-        if self.unread:
-            return {"text": self.goal, "within": _WITHIN, "unread": self.unread}
-        target = self.home if any(stage["home"] for stage in self._stages) else None
-        return {"text": self.goal, "items": dict(self._wanted), "target": target, "within": _WITHIN}
+        reading = self._adopt(self._read(held=truth.inventory, level=math.floor(truth.pos[1] + 0.25)), truth)
+        super().begin(truth, land, random)
+        judge = self._begun()
+        if not self.items and (judge.is_won or judge.broken_rule(self.definition)):
+            why = "it holds" if judge.is_won else "its rule is broken"
+            reading = self._adopt(Reading(unread=f"{self.goal} ({why} at the start)"), truth)
+            super().begin(truth, land, random)
+        target = truth.pos if reading.home else None
+        told = {"items": reading.items, "target": target, "survive": reading.survive, "unread": reading.unread}
+        return {"text": self.goal, **told}
 
     def judge(self, truth: Truth) -> float:
+        self._resume_stages()
+        reward = super().judge(truth)
         self._watch_if(False, Goal)
-        inventory = truth.inventory
-        if self.unread:
-            return 0.0
-        for stage in self._stages[self.passed :]:
-            if any(rules.count(inventory, item) < n for item, n in stage["items"].items()):
-                break
-            # What was fetched must still be held on coming home.
-            brought = (stage["items"] or self._stages[self.passed - 1]["items"]) if self.passed else {}
-            away = math.dist(truth.pos, self.home) > _WITHIN
-            if stage["home"] and (away or any(rules.count(inventory, item) < n for item, n in brought.items())):
-                self.watching = True
-                break
-            self.passed += 1
-        self.success = 0 < len(self._stages) == self.passed
-        return float(self.success and truth.health > 0)
+        return reward
 
-    def info(self) -> dict[str, Any]:
-        return {"success": self.success, "judged_as": None if self.unread else self._judged_as}
+    def briefing(self) -> dict[str, Any] | None:  # type: ignore[override]
+        self._resume_stages()
+        return super().briefing() if self.definition.success else None
 
+    def dump_memory(self) -> dict[str, Any]:
+        """The definition is kept, so that a snapshot is judged as it was begun, however the grammar grows."""
+        self._resume_stages()
+        memory = super().dump_memory() | {"judged_as": self._info["judged_as"]}
+        return memory | ({"definition": self.definition.to_dict(), "facts": {}} if self.definition.success else {})
 
-def _told(stage: Stage) -> str:
-    held = " and ".join(f"{n} {item}" for item, n in stage["items"].items())
-    if not held:
-        return "be at home"
-    return f"hold {held} at home" if stage["home"] else f"hold {held}"
+    def load_memory(self, memory: dict[str, Any]) -> None:
+        self._take(Definition(self.goal))
+        super().load_memory(memory)
+        self._info["judged_as"] = memory["judged_as"]
+
+    def _resume_stages(self) -> None:
+        """The first release stored only `home` and how many stages had been `passed`, and judged only what was held."""
+        if "passed" in vars(self):
+            home = tuple(vars(self).pop("home"))
+            self._proofs = False
+            self._adopt(self._read(held={}), skip=vars(self).pop("passed"))
+            self._judge = Judge(self.definition, Scope(home, home, {}), None)

@@ -13,7 +13,7 @@ from hewer.core.options import Option
 from hewer.core.percept import Percept
 from hewer.envs.env import base_of
 from hewer.envs.replay import Replay
-from hewer.envs.tasks.goal_parser import read, read_goal
+from hewer.envs.tasks.goals import items_to_hold
 from hewer.eval.explore.config import Exploration
 from hewer.eval.ticks import checked_step, with_verdicts
 from hewer.lifelong.learner import ProgramResult
@@ -35,18 +35,13 @@ def read_task(text: str) -> LearningTask:
     own = re.fullmatch(r"get (?:([1-9][0-9]{0,8}) )?(\w+)", text)
     if own and (own[2] in rules.DATA["items"] or own[2] in rules.GROUPS):
         return LearningTask(text, {own[2]: int(own[1] or 1)})
-    stages = read_goal(text)
-    return LearningTask(text, stages[0]["items"] if len(stages) == 1 and not stages[0]["home"] else {})
+    return LearningTask(text, items_to_hold(text, {}))
 
 
 def targets(task: LearningTask, inventory: dict[str, int]) -> dict[str, int]:
     """How many of each item must be held at the end. To craft or mine what is held already is to get as many more."""
-    wanted = dict(task.items)
-    for wish in read(task.text).wishes:
-        held = rules.count(inventory, wish.item)
-        if wish.adds and wish.item in wanted and held >= wish.n:
-            wanted[wish.item] += held
-    return wanted
+    anew = items_to_hold(task.text, inventory)
+    return {item: anew.get(item, n) if rules.count(inventory, item) >= n else n for item, n in task.items.items()}
 
 
 def _empty_record() -> Row:

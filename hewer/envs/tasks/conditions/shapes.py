@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
+from hewer.core.blocks import BLOCK
 from hewer.core.errors import HewerError
 from hewer.core.geometry import Cell, Vec
 from hewer.core.rules import HEIGHT, SIZES
@@ -51,8 +52,19 @@ def _who(given: Any) -> str | int:
     return entity_name(given) if isinstance(given, str) else _ID.check(given)
 
 
+def _without_terrain(states: np.ndarray, drawn: np.ndarray, low: list[int], now: Moment) -> np.ndarray:
+    """A box in which the blocks of a drawing that no player placed have become bedrock."""
+    is_terrain = drawn[states]
+    offsets = np.subtract(list(now.ledger.standing), low)
+    is_terrain[tuple(offsets[((offsets >= 0) & (offsets < states.shape)).all(axis=1)].T)] = False
+    return np.where(is_terrain, BLOCK["bedrock"], states)
+
+
 class Matches(Boxed):
-    """Blocks match a drawing: at `pos`, anywhere in a box, or else anywhere that takes in a block a player placed."""
+    """Blocks match a drawing: at `pos`, anywhere in a box, or else anywhere that takes in a block a player placed.
+
+    With `built`, players must have placed every block of it.
+    """
 
     kind = "matches"
     needs_box = False
@@ -61,6 +73,7 @@ class Matches(Boxed):
     legend: Annotated[dict[str, Names], PlainValidator(_legend)]
     pos: CellPlace | None = None
     turn: bool = False
+    built: bool | None = None
 
     fits: dict[Cell, tuple[bool, float]] = state_field({})
     """The best fit in each part of the world that is searched."""
@@ -69,6 +82,8 @@ class Matches(Boxed):
         super().__post_init__()
         if self.pos and self.to:
             raise HewerError("give 'pos', or 'from' and 'to', but not both")
+        if self.built and (self.pos or self.to):
+            raise HewerError("'built' is for a drawing that may be anywhere; use 'placed' for a known place")
         if not self.layers.marks_used:
             raise HewerError("the drawing has no blocks; to ask for an empty box, use 'count' with the block air")
         for mark in self.layers.marks_used:
@@ -115,6 +130,8 @@ class Matches(Boxed):
             high = (np.max(cells, axis=0) + margin).tolist()
             if corner not in self.fits or now.touched(low, high, _SECTION):
                 states = now.truth.blocks_in(low, high)
+                if self.built:
+                    states = _without_terrain(states, drawn, low, now)
                 placed = np.zeros(states.shape, np.bool_)
                 placed[tuple(np.subtract(cells, low).T)] = True
                 self.fits[corner] = self._fit(states, placed)
@@ -129,6 +146,8 @@ class Matches(Boxed):
         size = " by ".join(map(str, self.layers.shape))
         materials = wording.listed([wording.either(names) for names in self.legend.values()], "and")
         where = f"in {self.the_box()}" if self.to else "anywhere"
+        if self.built:
+            where += ", all of it built"
         if self.pos:
             where = f"with its least corner at {wording.spot(self.pos)}"
         return f"the {size} drawing in {materials} stands {where}{', turned any way' if self.turn else ''}"

@@ -1,0 +1,115 @@
+"""One clause: a verb, its objects, and the phrases after them."""
+
+from hewer.envs.tasks.goals import chat, nouns, verbs
+from hewer.envs.tasks.goals.limits import take_kinds, take_limit
+from hewer.envs.tasks.goals.meaning import Ask, Context
+from hewer.envs.tasks.goals.means import Means, do_with, forbid, take_means, take_source
+from hewer.envs.tasks.goals.nouns import among, items_named
+from hewer.envs.tasks.goals.start import take_start
+from hewer.envs.tasks.goals.things import for_each
+from hewer.envs.tasks.goals.verbs.table import read_verb, verbs_ahead
+from hewer.envs.tasks.goals.words import require
+
+_USE_ON = {"shears": "shear", "bucket": "milk"}
+
+
+def _means_first(goal: Context) -> Means:
+    """As in "use a shovel to dig", "with a sword, kill" and "use shears on a sheep"."""
+    words = goal.words
+    word = words.need("use|using|with")
+    means = take_means(goal)
+    if word != "use":
+        words.take(",")
+    elif not words.take("to"):
+        words.need("on")
+        require(len(means.things) == 1)
+        names = means.things[0].names
+        words.put_back("till" if among(names, nouns.KINDS["hoe"]) else _USE_ON.get(names[0], "?"))
+    require(verbs_ahead(words))
+    return means
+
+
+def _shared_object(goal: Context) -> list[Ask]:
+    """ "Craft and place a chest" is "craft a chest and place it"."""
+    words = goal.words
+    first = words.need("[a-z]+(?= and )")
+    words.need("and")
+    ahead = verbs_ahead(words)
+    require(ahead)
+    second = ahead[0][0]
+    kills = verbs.mobs.KILL.split("|")
+    if first in verbs.going.FIND.split("|") or (first in (*kills, "attack") and second in kills):
+        return read_verb(goal)
+    if first in ("mine", "chop", "dig", "break") and second in ("collect", "gather"):
+        words.need(second)
+        words.put_back(first)
+        return read_verb(goal)
+    words.need(second)
+    words.put_back(first)
+    asks = read_verb(goal)
+    words.put_back(f"and {second} them")
+    return asks
+
+
+def _bare_noun(goal: Context) -> list[Ask]:
+    """A goal that is only its items, such as "8 torches"."""
+    require(not goal.asks)
+    asks = for_each(goal, lambda thing: verbs.getting.to_get(goal, thing, "get"))
+    require(asks[0].things and (asks[0].things[0].counted or " " in asks[0].things[0].noun))
+    return asks
+
+
+def _without_tools(goal: Context, asks: list[Ask]) -> bool:
+    goal.words.need("without using|without|with no|using no")
+    tools = take_kinds(goal.words, items_named)
+    require(among(tools, nouns.TOOLS) and all(ask.work for ask in asks))
+    forbid(goal, asks, tools)
+    return True
+
+
+def _take_phrase(goal: Context, asks: list[Ask], number: int) -> bool:
+    words = goal.words
+    if words.take(chat.CLOSING) or take_start(goal) or words.attempt(lambda: _without_tools(goal, asks)):
+        return True
+    if words.attempt(lambda: take_source(goal, asks)):
+        return True
+    if words.ahead("without|within|in|before|by|while"):
+        words.take("while(?= (?:staying|taking) )")
+        if limit := take_limit(goal):
+            limit.clause = number
+            goal.limits.append(limit)
+            return True
+    if words.take("by hand|bare ?hand(?:ed)?|unarmed"):
+        do_with(goal, asks, Means([], True))
+        return True
+    if means := words.attempt(lambda: words.need("(?:, )?using|with") and take_means(goal)):
+        do_with(goal, asks, means)
+        return True
+    return False
+
+
+def _purpose(goal: Context, asks: list[Ask]) -> list[Ask]:
+    """As in "mine stone to get cobblestone". Any other purpose may or may not be part of the goal."""
+    goal.words.need("to(?= (?:get|obtain|collect|gather) )")
+    require(all(ask.work for ask in asks))
+    return read_verb(goal)
+
+
+def read_clause(goal: Context) -> list[Ask]:
+    """Read a clause. It is left to the caller to add what it asks to the goal."""
+    words = goal.words
+    number = max((ask.clause for ask in goal.asks), default=0) + 1
+    means = words.attempt(lambda: _means_first(goal))
+    words.take(chat.GO_AND)
+    asks = words.attempt(lambda: read_verb(goal)) or words.attempt(lambda: _shared_object(goal))
+    asks = asks or words.attempt(lambda: _bare_noun(goal)) or read_verb(goal)
+    if means:
+        do_with(goal, asks, means)
+    while _take_phrase(goal, asks, number):
+        pass
+    asks += words.attempt(lambda: _purpose(goal, asks)) or []
+    while _take_phrase(goal, asks, number):
+        pass
+    for ask in asks:
+        ask.clause = number
+    return asks
