@@ -58,6 +58,10 @@ READINGS = {
     ),
     "do not kill cows or pigs, get 3 logs": "you hold 3 logs. Lost if you have killed 1 cow or pig.",
     "given 3 logs, collect 3 logs": "you hold 6 logs. You start with 3 oak logs.",
+    "place a torch at 3 64 -5": "you have placed some torch at (3, 64, -5).",
+    "Kill a cow. You have an iron axe. You lose if you get hurt.": (
+        "you have killed 1 cow. Lost if you have lost 1 health. You start with 1 iron axe."
+    ),
     "Go to coordinates (10, 70, -5)": "you are within 2 blocks of (10.5, 70, -4.5).",
 }
 DOUBTFUL = """build a house

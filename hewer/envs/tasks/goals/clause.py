@@ -5,6 +5,7 @@ from hewer.envs.tasks.goals.limits import take_kinds, take_limit
 from hewer.envs.tasks.goals.meaning import Ask, Context
 from hewer.envs.tasks.goals.means import Means, do_with, forbid, take_means, take_source
 from hewer.envs.tasks.goals.nouns import among, items_named
+from hewer.envs.tasks.goals.numbers import need_place
 from hewer.envs.tasks.goals.start import take_start
 from hewer.envs.tasks.goals.things import for_each
 from hewer.envs.tasks.goals.verbs.table import read_verb, verbs_ahead
@@ -67,11 +68,21 @@ def _without_tools(goal: Context, asks: list[Ask]) -> bool:
     return True
 
 
+def _in_a_cell(goal: Context, asks: list[Ask]) -> bool:
+    """As in "place a torch at 3 64 5"."""
+    goal.words.need("at")
+    place = need_place(goal.words)
+    placed = asks[0].condition.get("placed", {})
+    require(len(asks) == 1 and "y" in place and placed.get("n") == 1 and placed.keys() <= {"block", "n"})
+    asks[0].condition = {"placed": placed | {"pos": [place[axis] for axis in "xyz"]}}
+    return True
+
+
 def _take_phrase(goal: Context, asks: list[Ask], number: int) -> bool:
     words = goal.words
     if words.take(chat.CLOSING) or take_start(goal) or words.attempt(lambda: _without_tools(goal, asks)):
         return True
-    if words.attempt(lambda: take_source(goal, asks)):
+    if words.attempt(lambda: take_source(goal, asks)) or words.attempt(lambda: _in_a_cell(goal, asks)):
         return True
     if words.ahead("without|within|in|before|by|while"):
         words.take("while(?= (?:staying|taking) )")

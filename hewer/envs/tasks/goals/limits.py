@@ -11,7 +11,7 @@ from hewer.envs.tasks.goals.verbs.living import DAWN, DUSK
 from hewer.envs.tasks.goals.verbs.table import uninflect
 from hewer.envs.tasks.goals.words import Words, require
 
-_MUST_NOT = "(?:you )?(?:(?:must|may|should) not|mustn't|can't|cannot)"
+_MUST_NOT = "(?:you )?(?:(?:must|may|should) not|mustn't|can't|cannot)|you (?:lose|fail) if you"
 DONT = rf"(?:{_MUST_NOT}|don't|never|avoid|without|no(?= \w+ing ))(?: ever)?"
 _DEEDS: tuple[tuple[str, str, str, Lookup], ...] = (
     ("break|mine|dig up|dig|destroy|chop down|chop|cut down|cut", "mined", "block", blocks_named),

@@ -1,6 +1,6 @@
-"""Numbers and lengths of time, as people write them."""
+"""Numbers, coordinates and lengths of time, as people write them."""
 
-from hewer.core.rules import DAY
+from hewer.core.rules import DAY, HEIGHT
 from hewer.envs.tasks.goals.words import Words, require
 
 _ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -64,3 +64,31 @@ def need_ticks(words: Words) -> int:
     ticks = n * _TICKS[words.need(f"(?:{'|'.join(_TICKS)})s?").removesuffix("s")]
     require(ticks <= 1000 * DAY, "that is too long")
     return max(ticks // 2, 1) if halved else ticks
+
+
+def _coordinates(words: Words) -> dict[str, int]:
+    found: dict[str, int] = {}
+    while words.ahead("(?:(?:,|and) )?[xyz]"):
+        words.take(",|and")
+        axis = words.need("[xyz]")
+        words.take("[=:]")
+        require(axis not in found)
+        found[axis] = need_integer(words)
+    if found:
+        return found
+    numbers = [need_integer(words)]
+    while len(numbers) < 3 and words.take(r",(?= -?\d+ )") + words.ahead(r"-?\d+"):
+        numbers.append(need_integer(words))
+    require(len(numbers) > 1)
+    return dict(zip("xyz" if len(numbers) == 3 else "xz", numbers, strict=True))
+
+
+def need_place(words: Words) -> dict[str, int]:
+    """As in "(10, 64, -5)" or "x=10, z=-5". It has `x` and `z`, and perhaps `y`."""
+    words.take("(?:the )?(?:coordinates?|coords|position|location|point)")
+    bracket = words.take(r"[(\[]")
+    place = _coordinates(words)
+    require(not bracket or words.take(r"[)\]]"))
+    require("x" in place and "z" in place)
+    require(0 <= place.get("y", 0) < HEIGHT, f"this world's y runs from 0 to {HEIGHT - 1}")
+    return place

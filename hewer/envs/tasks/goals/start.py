@@ -51,8 +51,8 @@ def _take_given(goal: Context) -> bool:
     words = goal.words
     if words.take(f"(?:{_STARTING} (?:with|from)|from) (?:{_NOTHING})|{_STARTING} empty handed"):
         return True
-    phrase = words.need(_GIVEN)
-    require(not (phrase.startswith("you") and goal.asks))
+    begins_a_sentence = words.ahead(r"(?<=[.!] )you")
+    require(not words.need(_GIVEN).startswith("you") or begins_a_sentence or not goal.asks)
     words.take("only|just|nothing but")
     things, any_one = take_list(goal, supplies_named, loosely=True)
     require(not any_one)

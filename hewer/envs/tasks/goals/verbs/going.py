@@ -6,12 +6,12 @@ from hewer.core.rules import HEIGHT
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, Thing, joined
 from hewer.envs.tasks.goals.nouns import among, biomes_named, blocks_named, items_named, mobs_named, overlap
-from hewer.envs.tasks.goals.numbers import BLOCKS, need_count, need_integer
+from hewer.envs.tasks.goals.numbers import BLOCKS, need_count, need_integer, need_place
 from hewer.envs.tasks.goals.things import for_each
 from hewer.envs.tasks.goals.verbs.getting import HOME, going_home, to_get
 from hewer.envs.tasks.goals.verbs.mobs import about
 from hewer.envs.tasks.goals.verbs.table import verb
-from hewer.envs.tasks.goals.words import Words, require
+from hewer.envs.tasks.goals.words import require
 
 FIND = "find|locate|look for|search for|discover|track down"
 _GO = "go|walk|run|travel|head|move|navigate|hurry|make your way|get|wander|explore"
@@ -91,32 +91,9 @@ def _find_biome(goal: Context, word: str) -> list[Ask]:
     return for_each(goal, one, biomes_named)
 
 
-def _coordinates(words: Words) -> dict[str, int]:
-    found: dict[str, int] = {}
-    while words.ahead("(?:(?:,|and) )?[xyz]"):
-        words.take(",|and")
-        axis = words.need("[xyz]")
-        words.take("[=:]")
-        require(axis not in found)
-        found[axis] = need_integer(words)
-    if found:
-        return found
-    numbers = [need_integer(words)]
-    while len(numbers) < 3 and words.take(r",(?= -?\d+ )") + words.ahead(r"-?\d+"):
-        numbers.append(need_integer(words))
-    require(len(numbers) > 1)
-    return dict(zip("xyz" if len(numbers) == 3 else "xz", numbers, strict=True))
-
-
 @verb(_REACH)
 def _go_to_coordinates(goal: Context, word: str) -> list[Ask]:
-    words = goal.words
-    words.take("(?:the )?(?:coordinates?|coords|position|location|point)")
-    bracket = words.take(r"[(\[]")
-    place = _coordinates(words)
-    require(not bracket or words.take(r"[)\]]"))
-    require("x" in place and "z" in place)
-    require(0 <= place.get("y", 0) < HEIGHT, f"this world's y runs from 0 to {HEIGHT - 1}")
+    place = need_place(goal.words)
     pos = [place["x"] + 0.5, place.get("y", 64), place["z"] + 0.5]
     return [_be({"at": {"pos": pos, "within": 2, "flat": "y" not in place}})]
 
