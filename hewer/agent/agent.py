@@ -168,7 +168,7 @@ class Agent(BaseAgent):
         if obs is not None:
             self._now = Percept(obs, self._now)
             self.supervisor.judge(self._now)
-        self.supervisor.interrupt(self._now, "the episode ended")
+        self.supervisor.close(self._now)
         self._take_outcomes(self._now)
 
     def describe(self) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from hewer.agent.safety import Alarm
-from hewer.core.options import Attack, Explore, Flee, GoTo, Option, Outcome, ReturnHome, Shelter
+from hewer.core.options import Attack, Explore, Flee, GoTo, Option, Outcome, ReturnHome, Shelter, TravellingOption, Wait
 from hewer.core.percept import Percept
-from hewer.core.rules import is_night
+from hewer.core.rules import HOSTILES, is_night
 
 _BOW_RANGE = 16
 """A skeleton shoots from 16 blocks. Further off it is only given a wide berth."""
@@ -17,6 +17,21 @@ def _outmatched(now: Percept) -> bool:
     """Whether the player is unarmed, badly hurt or outnumbered."""
     armed = any(item.endswith(("sword", "axe")) for item in now.inventory)
     return not armed or now.health <= 6 or sum(mob.in_sight and mob.distance < 10 for mob in now.hostiles) > 2
+
+
+def _is_planned_for(running: Option | None, alarm: Alarm, now: Percept) -> bool:
+    """Whether the planner's option already answers an alarm, so that breaking in would only spoil it."""
+    mob = alarm.mob
+    about_to_burst = mob is not None and mob.kind == "creeper" and mob.charging
+    if isinstance(running, Wait):
+        return not (now.lost or about_to_burst)
+    if not isinstance(running, Attack):
+        return isinstance(running, Flee)
+    if mob is None or mob.id == running.id:
+        return True
+    if running.id:  # any other fight would hit a mob that the planner has not named
+        return not about_to_burst
+    return mob.kind in running.kinds or (running.kinds[0] in HOSTILES and not about_to_burst)
 
 
 class Reflexes:
@@ -46,7 +61,7 @@ class Reflexes:
 
     def _answer(self, alarm: Alarm, now: Percept, running: Option | None) -> Option | None:
         mob = alarm.mob
-        if isinstance(running, Flee) or (isinstance(running, Attack) and (mob is None or mob.kind in running.kinds)):
+        if _is_planned_for(running, alarm, now):
             return None
         pressing = now.lost > 0 or (mob is not None and mob.distance < 3.5)
         if now.tick < self._truce.get(mob.id if mob else 0, 0) and not (mob and pressing):
@@ -61,15 +76,16 @@ class Reflexes:
                 return None
         elif mob.distance > _BOW_RANGE and not (mob.charging or now.lost):
             return None
-        flight = Flee(20 if mob and mob.kind == "skeleton" else 12)
+        spare = running.spare if isinstance(running, TravellingOption) else None
+        flight = Flee(20 if mob and mob.kind == "skeleton" else 12, spare=spare)
         if self.response == "shelter":
             return Shelter(None if is_night(now.time) else 400)
-        if self.response == "flee":
+        if self.response == "flee" or (isinstance(running, Attack) and running.id):
             return flight
         if outmatched and mob and mob.kind != "spider" and self._fled[mob.id] < (1 if can_run_on else 2):
             self._fled[mob.id] += 1
             return flight
-        return None if can_run_on else Attack()
+        return None if can_run_on else Attack(spare=spare)
 
     def ended(self, outcome: Outcome, now: Percept) -> None:
         """Learn how an answer ended, so as not to give one that has just failed again at once."""

@@ -130,6 +130,12 @@ class Supervisor:
         if self.run:
             self._end(now, "interrupted", reason)
 
+    def close(self, now: Percept) -> None:
+        """End the running option with the episode. That is a success for one that was meant to end it."""
+        if self.run and self.run.command.option.ends_episode and now.tick > self.run.start.tick:
+            self._end(now, "succeeded", "")
+        self.interrupt(now, "the episode ended")
+
     def judge(self, now: Percept) -> None:
         """End the running option if its contract is met, or its budget or lease has run out."""
         run = self.run

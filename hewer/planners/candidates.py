@@ -26,6 +26,11 @@ _FIRST = (
     "shelter",
     "use",
     "build",
+    "dig",
+    "equip",
+    "drop",
+    "wait",
+    "impossible",
 )
 """The order of a menu, on which a seeded choice depends. Other options follow, by name."""
 

@@ -142,7 +142,7 @@ def _sample(kind: type[Option], arguments: Mapping[str, Any], situation: Situati
         return kind.from_arguments(arguments)
     possible = [offer for offer in kind.offers(situation) if all(low <= high for low, high in offer.numbers.values())]
     for offer in possible or offers_from_schema(kind.name, kind.schema()):
-        return offer.least()
+        return offer.taken(*offer.examples[0]) if offer.examples else offer.least()
     raise AssertionError(
         f"no planner can be offered {kind.name}: annotate its arguments with between() or one_of(), give them "
         "defaults, or write offers(); to check it as it is, pass an instance"

@@ -6,11 +6,13 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from hewer.core.errors import HewerError
-from hewer.core.options.arguments import Amount, CellCoordinate, Coordinate, Distance, Item
-from hewer.core.options.base import Option, OptionFailed, Outcome
+from hewer.core.options.arguments import Amount, CellCoordinate, Coordinate, Distance, EntityId, Item
+from hewer.core.options.base import Option, OptionFailed, Outcome, TravellingOption
 from hewer.core.options.claims import Claim, Holds, Stands, World
+from hewer.core.options.digging import Dig
+from hewer.core.options.idle import Impossible, Wait
 from hewer.core.options.interaction import Attack, Build, Place, Shelter, Use
-from hewer.core.options.inventory import Collect, Craft, Deposit, Eat, Give, Smelt, Withdraw
+from hewer.core.options.inventory import Collect, Craft, Deposit, Drop, Eat, Equip, Give, Smelt, Withdraw
 from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
 from hewer.core.options.offers import Offer, Situation
 from hewer.core.registry import OPTIONS
@@ -47,6 +49,13 @@ __all__ = [
     "Smelt",
     "Stands",
     "Use",
+    "Dig",
+    "Drop",
+    "Equip",
+    "Impossible",
+    "Wait",
+    "EntityId",
+    "TravellingOption",
     "Withdraw",
     "World",
     "described",

@@ -4,13 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from pydantic import BeforeValidator
 from pydantic_core import CoreSchema, core_schema
 
+from hewer.core.blocks import BLOCK
+from hewer.core.errors import HewerError, choose
 from hewer.core.rules import BORDER, GROUPS, ITEMS, item_or_group
 from hewer.core.settings import between, one_of
 
 MAX_AMOUNT = 36 * 64
 """The most of one item that an inventory holds."""
+ALL = "all"
+"""As `spare`, it says that nothing may be broken or placed on the way."""
+_SPARABLE = (ALL, *BLOCK, *(name for name, group in GROUPS.items() if group[0] in BLOCK))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +39,16 @@ CellCoordinate = Annotated[int, between(-BORDER, BORDER)]
 """One of a cell's x, y and z."""
 Distance = Annotated[float, between(0.5, 10_000)]
 """A number of blocks."""
+EntityId = Annotated[int, between(1, 2**24)]
+"""The id that observations show for an entity."""
+
+
+def _spared(value: Any) -> tuple[str, ...]:
+    names = value.split(",") if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or len(names) > len(_SPARABLE):
+        raise HewerError(f"it must be a list of blocks, such as [leaves, glass], or all, not {value!r:.40}")
+    return tuple(dict.fromkeys(choose("block", name, _SPARABLE) for name in names))
+
+
+Spare = Annotated[tuple[str, ...], BeforeValidator(_spared)]
+"""Names of blocks or of groups of them, or `all`. One name need not be in a list."""

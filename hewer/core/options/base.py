@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, Literal, Self, cast, get_args
 
 from pydantic_core import to_jsonable_python
@@ -13,6 +13,7 @@ from hewer.core.errors import HewerError, unknown
 from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
+from hewer.core.options.arguments import Spare
 from hewer.core.options.claims import Claim
 from hewer.core.options.frozen import Frozen
 from hewer.core.options.offers import Offer, Situation, offers_from_schema
@@ -50,15 +51,17 @@ class Option(Frozen):
     """Whether it takes inventory commands, for which the `vpt` action format has no room."""
     interruptible: ClassVar[bool] = True
     """Whether a planner may break in to decide again. Brief options and fights are better finished."""
+    ends_episode: ClassVar[bool] = False
+    """Whether it succeeds by ending the episode, which no observation shows."""
     phrase_arguments: ClassVar[tuple[str, ...] | None] = None
     """The arguments that its phrase gives, words first. By default they are all that its offers can fill in."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        for field in fields(cls):
-            if field.name == "option" or field.name in vars(Option):
+        for argument in fields(cls):
+            if argument.name == "option" or argument.name in vars(Option):
                 raise HewerError(
-                    f"{cls.__name__} cannot have an argument called {field.name!r}: "
+                    f"{cls.__name__} cannot have an argument called {argument.name!r}: "
                     "rename it, or, to set the class's attribute, leave out the annotation"
                 )
         for name, member in vars(cls).items():
@@ -153,9 +156,9 @@ class Option(Frozen):
         """The JSON schema of its arguments."""
         arguments = cls.arguments()
         properties = {name: argument.adapter.json_schema() for name, argument in arguments.items()}
-        for field in fields(cls):
-            if field.default is not MISSING:
-                properties[field.name]["default"] = to_jsonable_python(field.default)
+        for one in fields(cls):
+            if one.default is not MISSING:
+                properties[one.name]["default"] = to_jsonable_python(one.default)
         return {
             "type": "object",
             "description": cls.summary(),
@@ -202,9 +205,17 @@ class Option(Frozen):
         return request
 
     def __str__(self) -> str:
-        _, *values = self.to_dict().values()
-        words = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
-        return f"{self.name}({', '.join(words)})"
+        _, *given = self.to_dict().items()
+        return f"{self.name}({', '.join(_in_a_call(name, value) for name, value in given)})"
+
+
+def _in_a_call(name: str, value: Any) -> str:
+    """An argument as a log shows it. Those that could not be told by their place are named."""
+    if name == "id":
+        return f"id={value}"
+    if name == "spare" and isinstance(value, list):
+        return f"spare={'+'.join(value)}"
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _is_required(argument: Setting) -> bool:
@@ -216,8 +227,15 @@ def _default_offers(kind: type[Option]) -> tuple[Offer, ...]:
     return tuple(offers_from_schema(kind.name, kind.schema()))
 
 
-class PositionedOption(Option):
-    """An option whose last three arguments, x, y and z, name a cell or are all left out."""
+class TravellingOption(Option):
+    """An option for which the player may have to make its way somewhere."""
+
+    spare: Spare | None = field(default=None, kw_only=True)
+    """Blocks, or groups of them, that must not be broken on the way. With `all`, none is broken or placed."""
+
+
+class PositionedOption(TravellingOption):
+    """An option whose arguments x, y and z name a cell or are all left out."""
 
     def _coordinates(self) -> Any:
         return tuple(getattr(self, axis) for axis in "xyz")
@@ -233,8 +251,12 @@ class PositionedOption(Option):
         return None
 
     def budget(self, start: Percept, mission: Mission) -> int:
-        blocks = sum(abs(there - here) for there, here in zip(self.cell or start.cell, start.cell, strict=True))
-        return 600 + 30 * blocks
+        return ticks_to_work_at(start, self.cell) if self.cell else 600
+
+
+def ticks_to_work_at(start: Percept, cell: Cell) -> int:
+    """A budget for getting to a cell, by a roundabout way or on scaffolding, and doing something to it."""
+    return 2400 + 60 * sum(abs(there - here) for there, here in zip(cell, start.cell, strict=True))
 
 
 @dataclass(frozen=True)

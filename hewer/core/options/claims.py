@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, Protocol
 
 from pydantic_core import to_jsonable_python
@@ -25,6 +25,14 @@ class World(Protocol):
     def food(self) -> int: ...
     @property
     def inventory(self) -> dict[str, int]: ...
+    @property
+    def held(self) -> str: ...
+    @property
+    def worn(self) -> Collection[str]: ...
+    @property
+    def tick(self) -> int: ...
+    @property
+    def declared(self) -> bool: ...
     @property
     def last_kill(self) -> Kill | None: ...
     @property

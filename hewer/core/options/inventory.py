@@ -10,7 +10,7 @@ from hewer.core.blocks import PROPERTIES
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.options.arguments import MAX_AMOUNT, Amount, CellCoordinate, Item, read_by
-from hewer.core.options.base import Option, PositionedOption, Test
+from hewer.core.options.base import Option, PositionedOption, Test, TravellingOption
 from hewer.core.options.claims import Claim, Holds, World
 from hewer.core.options.offers import Offer, Situation
 from hewer.core.percept import Percept
@@ -84,7 +84,7 @@ def _equipped_for(way: Source, now: Percept) -> bool:
     return way.how != "mine" or can_harvest(now.inventory, way.what)
 
 
-class Collect(InventoryOption):
+class Collect(InventoryOption, TravellingOption):
     """Get n more of an item by digging, hunting, farming or picking it up.
 
     Args:
@@ -145,7 +145,7 @@ def _most_crafted(now: Percept, item: str) -> int:
     )
 
 
-class Craft(InventoryOption):
+class Craft(InventoryOption, TravellingOption):
     """Make n more of an item, at a crafting table if it needs one: a near one, or one from the inventory.
 
     Args:
@@ -185,7 +185,7 @@ def _smeltable(value: Any) -> str:
     raise HewerError(f"{item} cannot be smelted" + (f"; did you mean {raw[0]!r}?" if raw else ""))
 
 
-class Smelt(InventoryOption):
+class Smelt(InventoryOption, TravellingOption):
     """Smelt n of an item in a furnace: a near one, or one from the inventory.
 
     Args:
@@ -222,7 +222,8 @@ class Smelt(InventoryOption):
     def remainder(self, start: Percept, now: Percept) -> Option:
         left = max(self.n - (self.counted(now) - self.counted(start)), 1)
         loaded = self.resumed or now.count(self.item) < start.count(self.item)
-        return _ResumedSmelt(self.item, left) if loaded else Smelt(self.item, left)
+        kind = _ResumedSmelt if loaded else Smelt
+        return kind(self.item, left, spare=self.spare)
 
     @classmethod
     def offers(cls, situation: Situation) -> Iterator[Offer]:
@@ -248,7 +249,7 @@ class _ResumedSmelt(Smelt):
         return None
 
 
-class Give(InventoryOption):
+class Give(InventoryOption, TravellingOption):
     """Hand n of an item to the nearest player.
 
     Args:
@@ -264,6 +265,75 @@ class Give(InventoryOption):
         if any(entity.kind == "player" for entity in situation.now.entities):
             for item, n in situation.now.inventory.items():
                 yield cls._up_to(item, n)
+
+
+class Drop(InventoryOption):
+    """Throw n of an item on the ground.
+
+    Args:
+        item: An item, or a group such as `log`.
+        n: How many to throw.
+    """
+
+    name = "drop"
+    interruptible = False
+    sign = -1
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        for item, n in situation.now.inventory.items():
+            yield cls._up_to(item, n)
+
+
+def is_worn(item: str) -> bool:
+    """Whether an item is armour or a shield. No group is."""
+    return item in ITEM and items.WORN_IN[ITEM[item]] >= 0
+
+
+def is_equipped(now: Percept, item: str) -> bool:
+    """Whether an item is in its place: on the body if it is worn, and otherwise in the hand."""
+    if is_worn(item):
+        return bool(now.obs["item_ids"][items.WORN_IN[ITEM[item]]] == ITEM[item])
+    return now.held in members(item)
+
+
+class Equipped(Claim):
+    """The player wears an item, or, if it is not one to wear, has it in hand."""
+
+    _mark = "equipped"
+    equipped: str
+
+    def check(self, world: World) -> bool:
+        return self.equipped in world.worn if is_worn(self.equipped) else world.held in members(self.equipped)
+
+
+class Equip(Option):
+    """Put on armour or a shield, or take any other item in hand. A weapon taken in hand is used for the next attack.
+
+    Args:
+        item: An item, or a group such as `log`.
+    """
+
+    name = "equip"
+    interruptible = False
+    needs_command = True
+    phrase_arguments = ("item",)
+    item: Item
+
+    def failed_precondition(self, now: Percept, mission: Mission) -> str | None:
+        return lacking(now, self.item, 1)
+
+    def success_test(self, start: Percept, mission: Mission) -> Test:
+        return lambda now: is_equipped(now, self.item)
+
+    def claim(self, start: Percept, mission: Mission) -> Claim:
+        return Equipped(self.item)
+
+    @classmethod
+    def offers(cls, situation: Situation) -> Iterator[Offer]:
+        for item in situation.now.inventory:
+            if not is_equipped(situation.now, item):
+                yield Offer(cls.name, {"item": item})
 
 
 class AtChest(PositionedOption, InventoryOption):

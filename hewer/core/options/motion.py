@@ -6,7 +6,7 @@ from typing import Annotated
 
 from hewer.core.mission import Mission
 from hewer.core.options.arguments import Coordinate, Distance
-from hewer.core.options.base import Option, Test
+from hewer.core.options.base import Test, TravellingOption
 from hewer.core.options.claims import Claim, Stands
 from hewer.core.options.offers import Offer, Situation
 from hewer.core.percept import Percept, flat_distance
@@ -18,7 +18,7 @@ def _ticks_for_trip(blocks: float) -> int:
     return math.ceil(1500 + 30 * blocks)
 
 
-class GoTo(Option):
+class GoTo(TravellingOption):
     """Come within some blocks of a point; with y null, at any height.
 
     Args:
@@ -56,7 +56,7 @@ class GoTo(Option):
         yield Offer(cls.name, numbers=anywhere, fixed={"within": 1}, steps=())
 
 
-class ReturnHome(Option):
+class ReturnHome(TravellingOption):
     """Go back to where the episode began."""
 
     name = "return_home"
@@ -76,7 +76,7 @@ class ReturnHome(Option):
             yield Offer(cls.name)
 
 
-class Explore(Option):
+class Explore(TravellingOption):
     """Get some blocks away from here, setting out along a yaw if one is given.
 
     Args:
@@ -103,7 +103,7 @@ class Explore(Option):
         yield Offer(cls.name, numbers={"distance": (8, 256)}, steps=(48,))
 
 
-class Flee(Option):
+class Flee(TravellingOption):
     """Run until some blocks from here, with no monster seen within that distance.
 
     Args:

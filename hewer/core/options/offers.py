@@ -49,6 +49,7 @@ class Offer:
         numbers: The least and greatest whole value of each argument that the planner fills in.
         fixed: Arguments that are settled, and that the planner is not shown.
         steps: Round values of the numbers, for a planner that can only choose from a list.
+        examples: Values for all the numbers at once, such as cells, to list after those that `steps` gives.
     """
 
     option: str
@@ -56,6 +57,7 @@ class Offer:
     numbers: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     fixed: Mapping[str, Any] = field(default_factory=dict)
     steps: tuple[int, ...] = (1, 4, 8, 32)
+    examples: tuple[tuple[int, ...], ...] = ()
 
     def __str__(self) -> str:
         return spoken(" ".join([self.option, *self.words.values()]))
@@ -70,10 +72,10 @@ class Offer:
         return self.taken(*(low for low, _ in self.numbers.values()))
 
     def samples(self) -> list["Option"]:
-        """The option at each of `steps`, or as near to it as the ranges allow."""
+        """The option at each of `steps`, or as near to it as the ranges allow, and at each of `examples`."""
         ranges = self.numbers.values()
         choices = dict.fromkeys(tuple(min(max(step, low), high) for low, high in ranges) for step in self.steps)
-        return [self.taken(*numbers) for numbers in choices]
+        return [self.taken(*numbers) for numbers in (*choices, *self.examples)]
 
 
 def offers_from_schema(name: str, schema: Mapping[str, Any]) -> Iterator[Offer]:

@@ -3,7 +3,7 @@
 from hewer.core.options import Amount, Offer, Option
 
 DONE = "done"
-_PLACE = ("x", "y", "z", "heading")
+_PLACE = ("x", "y", "z", "heading", "id")
 
 
 class UseSkill(Option):
@@ -31,4 +31,5 @@ def choice_of(option: Option) -> str:
     """What two tries have in common if they are the same choice: the words and the place, whatever the amount."""
     request = option.to_dict()
     place = [f"{key}={round(request[key])}" for key in _PLACE if isinstance(request.get(key), int | float)]
-    return " ".join([option.phrase(numbers=False), *place])
+    details = [f"{key}={request[key]}" for key in ("cells", "spare") if key in request]
+    return " ".join([option.phrase(numbers=False), *place, *details])

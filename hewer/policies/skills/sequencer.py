@@ -10,7 +10,7 @@ from hewer.core import blocks
 from hewer.core.action import NOOP, Action
 from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
-from hewer.core.options import Attack, Collect, Craft, Eat, Explore, GoTo, Option, OptionFailed, Place, Smelt
+from hewer.core.options import Attack, Collect, Craft, Eat, Explore, GoTo, Option, OptionFailed, Place, Smelt, TravellingOption
 from hewer.core.options.inventory import best_food, craftable
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Controller
@@ -54,6 +54,10 @@ class SkillController(Controller):
             return f"it collects only {', '.join(BLOCKS_OF)}"
         if isinstance(option, Place) and (option.item not in _STATIONS or option.cell):
             return f"it places only a {' or a '.join(_STATIONS)}, and not in a given cell"
+        if isinstance(option, Attack) and option.id:
+            return "it cannot tell one mob from another by its id"
+        if isinstance(option, TravellingOption) and option.spare:
+            return "it cannot spare blocks"
         return None
 
     @staticmethod
@@ -62,7 +66,7 @@ class SkillController(Controller):
         if isinstance(option, Collect | Place):
             return option.name, option.item
         if isinstance(option, Attack):
-            return "attack", option.target
+            return "attack", option.target or "monster"
         return None if isinstance(option, Craft | Smelt | Eat) else ("travel", "none")
 
     def reset(self, mission: Mission) -> None:
@@ -184,7 +188,7 @@ class SkillController(Controller):
             held = weapons.keys() & self.now.inventory
             return max(held, key=lambda item: (weapons[item]["damage"], item), default=None)
 
-        yield from self._work("attack", option.target, best_weapon)
+        yield from self._work("attack", option.target or "monster", best_weapon)
 
     def _place(self, option: Place) -> Steps:
         held = self.now.count(option.item)

@@ -22,7 +22,7 @@ from hewer.policies.scripted.navigation.move_costs import (
 from hewer.policies.scripted.navigation.voxel_store import Map, Maps, at, mark
 
 MAX_NODES = 1 << 15
-MAX_TARGETS = 16
+MAX_TARGETS = 64
 NEAR, FLAT, AWAY, BESIDE, PICK_UP, BELOW, SKY = range(7)
 """Kinds of goal: see `Goal`."""
 SEARCHING, FOUND, FRONTIER, PARTIAL, NO_PATH = range(5)

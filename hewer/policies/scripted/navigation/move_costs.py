@@ -23,11 +23,12 @@ MAX_DANGERS = 8
 
 RULES = np.dtype(
     [
-        ("dig_ticks", "f8", (256,)),  # with the best tool held
+        ("dig_ticks", "f8", (256,)),  # with the best tool held; NEVER for what is to be spared
         ("home", "f8", (2,)),
         ("protected", "f8"),  # the radius around home in which nothing is dug
         ("blocks", "i8"),  # how many can be spared for bridges and pillars
         ("tunnel", "?"),  # take unseen cells for stone, not for the edge of the map
+        ("over_lava", "?"),  # whether a bridge may be laid in lava
         ("dangers", "f8", (MAX_DANGERS, 4)),  # x, y, z and a radius to keep out of
         ("dangers_used", "i8"),
     ],
@@ -40,6 +41,9 @@ HARMFUL = blocks.any_of("lava", "fire", "cactus", "cobweb")
 LADDER = blocks.any_of("ladder")
 OPEN = blocks.table(lambda *_: True, np.bool_) & (~SOLID | LADDER) & ~HARMFUL
 """States that a body can be in."""
+GATE = blocks.any_of("oak_fence_gate")
+OPENS = DOOR | GATE
+"""States that a path may go through after a click."""
 FLOOR = SOLID & ~HARMFUL & ~LADDER & ~DOOR & (blocks.COLLISION[:, 4] >= 0.5) & (blocks.COLLISION[:, 4] <= 1)
 DIGGABLE = blocks.any_of(*NATURAL, "cobblestone", "leaves", "snow_block", "podzol", "coarse_dirt", "red_sand")
 DIGGABLE &= ~blocks.LOG & ~blocks.any_of("ice", "cactus")
@@ -80,9 +84,9 @@ def _clearing(m: Map, rules: Rules, x: int, y: int, z: int, buried: bool) -> flo
     state = at(m, x, y, z)
     if OPEN[state]:
         return 0.0
-    if DOOR[state]:
+    if OPENS[state]:
         return 10.0
-    if state == UNKNOWN and not buried:
+    if state == UNKNOWN and (not buried or rules.dig_ticks[STONE] >= NEVER):
         return UNSEEN / 8
     state = STONE if state == UNKNOWN else state
     if not DIGGABLE[state] or not _safe_to_open(m, rules, x, y, z):
@@ -180,7 +184,7 @@ def step_cost(m: Map, rules: Rules, start: Cell, end: Cell, standing: bool) -> t
         cost = _diagonal(m, x, y, z, i, k)
     else:
         low, high = (j, j + 1) if j > y else (max(j, y - 1), y + 1)
-        buried = rules.tunnel or not (OPEN[at(m, x, y, z)] or DOOR[at(m, x, y, z)])
+        buried = rules.tunnel or not (OPEN[at(m, x, y, z)] or OPENS[at(m, x, y, z)])
         for level in range(low, high + 1):
             buried |= DIGGABLE[at(m, i, level, k)] and SOLID[at(m, i, level, k)]
         digging = 0.0
@@ -197,7 +201,8 @@ def step_cost(m: Map, rules: Rules, start: Cell, end: Cell, standing: bool) -> t
             cost += 1
             digging += UNSEEN / 8 * (j < y - 1)  # look before dropping that far
         elif not (FLOOR[floor] or (j <= y and (_water(feet) or LADDER[feet]))):
-            places = j == y and standing and not swimming and blocks.REPLACEABLE[floor] and not FLUID[floor]
+            fillable = blocks.REPLACEABLE[floor] and (not FLUID[floor] or (rules.over_lava and BASE[floor] == LAVA))
+            places = j == y and standing and not swimming and fillable
             cost = cost + PLACE + 15 if places else NEVER
         if UNSEEN / 8 <= digging < NEVER and cost < NEVER:
             return UNSEEN + WALK, False
