@@ -203,11 +203,15 @@ class Agent(BaseAgent):
 
     def _tick(self, now: Percept) -> Action:
         alarms = self.monitor.alarms(now) if self.safety.enabled else []
-        if alarms and (override := self._respond(alarms, now)):
-            return override
-        if self.supervisor.run is None:
+        # Where thinking takes no time the planner speaks first, since it may have its own plan for a monster.
+        asked = self.idle and self.clock.kind == "paused" and self._reflexes.may_defer(alarms)
+        if asked:
             self._next_option(now)
-        elif now.tick % min(_CHECK_IN, self.safety.lease_ticks - 1) == 0:
+        if alarms and not self.done and (override := self._respond(alarms, now)):
+            return override
+        if self.supervisor.run is None and not asked:
+            self._next_option(now)
+        elif self.supervisor.run and not asked and now.tick % min(_CHECK_IN, self.safety.lease_ticks - 1) == 0:
             self._check_in(now)
         action = self._drive(now)
         self._take_outcomes(now)

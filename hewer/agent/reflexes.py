@@ -43,13 +43,17 @@ class Reflexes:
     """
 
     def __init__(self, response: str, can_fight: bool = True) -> None:
-        self.response = response if can_fight or response == "shelter" else "flee"
+        self.response = response if can_fight or response in ("shelter", "stop") else "flee"
         self._fled: Counter[int] = Counter()
         """How often it has run from each mob, by id."""
         self._truce: dict[int, int] = {}
         """Until when to leave alone each mob that the last answer could not deal with; 0 stands for an unseen one."""
         self._about = 0
         """The id of the mob that the latest answer was about."""
+
+    def may_defer(self, alarms: list[Alarm]) -> bool:
+        """Whether there are alarms, all of them of the kind that an option of the planner's could answer."""
+        return bool(alarms) and self.response != "stop" and alarms[0].kind not in ("invalid_movement", "menu_open")
 
     def answer(self, alarms: list[Alarm], now: Percept, running: Option | None) -> tuple[Option, Alarm] | None:
         """The option for the gravest alarm that calls for one, with that alarm; or None to carry on."""

@@ -142,7 +142,7 @@ def test_a_model_can_be_offered_it(light_up):
     menu = offers(Percept(play.obs), StateText(play.agent.supervisor.mission), among)
     assert menu[-1] == Offer("light_up", numbers={"n": (1, 8), "spacing": (7, 16)})
     assert "- light_up(n, spacing): Put down n torches" in prompts.instructions(True, "json", among)
-    assert prompts.instructions(False, "phrase", among).endswith("build blueprint, light up n spacing, done.")
+    assert prompts.instructions(False, "phrase", among).endswith("wait ticks, impossible, light up n spacing, done.")
     assert prompts.instructions(False, "phrase", among, FIRST_PROMPT) == FIRST_PROMPT.system
     assert read_answer('{"option": "light_up", "n": 3}', menu) == read_answer("light up 3 8", menu) == light_up(3)
 

@@ -8,7 +8,7 @@ import math
 import random
 from bisect import bisect
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from itertools import pairwise
 from typing import TypeAlias, TypeVar
 
@@ -16,15 +16,17 @@ import numpy as np
 
 from hewer.core import action as keys
 from hewer.core.action import NOOP, Action
-from hewer.core.blocks import BASE, SLIP, UNKNOWN, WATER
+from hewer.core.blocks import BASE, SLIP, UNKNOWN, WATER, drop_rule
 from hewer.core.codecs import CAMERA_DEGREES
 from hewer.core.geometry import Cell, Vec
 from hewer.core.mission import Mission
 from hewer.core.options import OptionFailed
 from hewer.core.percept import Percept, VisibleEntity
-from hewer.core.rules import EYE, ITEM
+from hewer.core.rules import EYE, ITEM, members
+from hewer.core.sources import can_harvest
 from hewer.policies.movement_keys import keys_for
 from hewer.policies.scripted.navigation.astar import MAX_NODES, SEARCH
+from hewer.policies.scripted.navigation.limits import MAKESHIFT, SCAFFOLD
 from hewer.policies.scripted.navigation.move_costs import FLOOR, LADDER
 from hewer.policies.scripted.navigation.trail import Trail
 from hewer.policies.scripted.navigation.voxel_map import VoxelMap
@@ -57,6 +59,11 @@ def bearing(dx: float, dz: float) -> float:
 def centre(cell: Cell) -> Vec:
     """The point in the middle of a cell."""
     return cell[0] + 0.5, cell[1] + 0.5, cell[2] + 0.5
+
+
+def _comes_back(inventory: Mapping[str, int], block: str) -> bool:
+    drops = drop_rule(block).get("drops", ())
+    return can_harvest(inventory, block) and [drop["item"] for drop in drops] == [block]
 
 
 class Body:
@@ -104,6 +111,10 @@ class Body:
         """Where the latest stretches of a mine ended."""
         self.keep: str | None = None
         """An item that the current option wants, and which must not be built with."""
+        self.materials: Mapping[str, int] = {}
+        """How many of each item the current job has yet to place."""
+        self.equipped: str | None = None
+        """The item that the planner last said to take in hand."""
         self.state = "idle"
         self.searched = 0
         self.gave_up = 0
@@ -195,6 +206,24 @@ class Body:
         if BASE[at(x, y + 1, z)] == WATER:
             return bool(FLOOR[at(x, y - 1, z)] and FLOOR[at(x, y + 2, z)])
         return now.y + 4 * now.moved[1] > y + 0.3
+
+    @property
+    def chosen(self) -> str | None:
+        """The item in hand, if it is there because the planner said so."""
+        return self.now.held if self.equipped and self.now.held in members(self.equipped) else None
+
+    def spare_blocks(self) -> dict[str, int]:
+        """How many of each item may go into bridges and pillars, in the order in which to use them."""
+        held = self.now.inventory
+        names = [item for item in SCAFFOLD if item in held and item != self.keep]
+        if self.map.careful:
+            wanted = {member for name in self.mission.items for member in members(name)}
+            names += [item for item in MAKESHIFT if item in held and item not in wanted and item != self.keep]
+        if others := {item: held[item] for item in names if item not in self.materials}:
+            return others
+        # What the job needs can be borrowed only if it comes back whole when it is dug.
+        kept = {item: 1 if _comes_back(held, item) else self.materials[item] for item in names}
+        return {item: held[item] - n for item, n in kept.items() if held[item] > n}
 
     def turn(self, yaw: float, pitch: float, buttons: int = 0) -> Action:
         """An action that turns toward a heading by the nearest of the camera's steps."""

@@ -10,16 +10,32 @@ from hewer.core import action as keys
 from hewer.core.action import NOOP, Action
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options import Option, OptionFailed
+from hewer.core.options import Attack, Build, Equip, GoTo, Option, OptionFailed, ReturnHome, TravellingOption, Use
+from hewer.core.options.base import PositionedOption
+from hewer.core.options.inventory import is_worn
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
 from hewer.core.settings import between, checked
 from hewer.policies.scripted.body import Body, Routine
 from hewer.policies.scripted.navigation import aim, astar, move_costs, voxel_store
+from hewer.policies.scripted.navigation.limits import Limits
 
 RoutineFunction = Callable[[Body, Any], Routine[None]]
 F = TypeVar("F", bound=RoutineFunction)
-_BUILT_IN = ("build", "chests", "collect", "combat", "crafting", "eat", "journeys", "place", "shelter", "use")
+_BUILT_IN = (
+    "build",
+    "chests",
+    "collect",
+    "combat",
+    "crafting",
+    "dig",
+    "eat",
+    "in_place",
+    "journeys",
+    "place",
+    "shelter",
+    "use",
+)
 """The modules of `routines` that attach one. They import this module, so it imports them on first use."""
 _KERNELS: tuple[Any, ...] = (
     voxel_store.remember,
@@ -46,6 +62,15 @@ def _attach_built_in_routines() -> None:
 def _origin(function: RoutineFunction) -> str:
     """A notebook defines a function again under the same path, and a worker imports `__main__` under another."""
     return f"{function.__module__.replace('__mp_main__', '__main__')}:{function.__qualname__}"
+
+
+def _names_its_place(option: Option) -> bool:
+    """Whether an option says where to go or what to touch, and so asks for nothing else to be changed."""
+    if isinstance(option, Build):
+        return option.cells is not None
+    if isinstance(option, Attack | Use) and option.id:
+        return True
+    return isinstance(option, GoTo | ReturnHome) or (isinstance(option, PositionedOption) and option.cell is not None)
 
 
 class _AttachedOptions:
@@ -159,6 +184,8 @@ class ScriptedController(Controller):
         return {"path_searches": self.body.searched, "path_searches_cut_short": self.body.gave_up}
 
     def start(self, option: Option) -> None:
+        if isinstance(option, Equip) and not is_worn(option.item):
+            self.body.equipped = option.item
         self._option = option
         self._routine = None
 
@@ -179,7 +206,9 @@ class ScriptedController(Controller):
             return NOOP
         if self._routine is None:
             body.keep = None
-            body.map.wading = False
+            body.materials = {}
+            spare = self._option.spare if isinstance(self._option, TravellingOption) else None
+            body.map.begin_option(Limits.sparing(spare or ()), _names_its_place(self._option))
             body.map.clear_marks(now.pos)
             self._routine = self.routines()[self._option.name](body, self._option)
         try:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from hewer.core import action as keys
 from hewer.core import blocks, items
 from hewer.core.action import NOOP, Action
@@ -14,11 +16,12 @@ from hewer.core.rules import ITEM
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing
 from hewer.policies.scripted.navigation import avoid_players
 from hewer.policies.scripted.navigation.aim import OUT_OF_REACH
-from hewer.policies.scripted.navigation.voxel_map import SCAFFOLD, best_tool
+from hewer.policies.scripted.navigation.voxel_map import best_tool
 
 FACES = ((0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0))
 ANSWERS_CLICKS = blocks.any_of("chest", "furnace", "door", "white_bed", "oak_fence_gate", "oak_trapdoor")
-_JUMP_HEIGHT = 1.15
+JUMP_HEIGHT = 1.15
+POURS = {"water_bucket": blocks.WATER, "lava_bucket": blocks.LAVA}
 
 
 def point_at(body: Body, point: Vec, on_it: Callable[[CrosshairTarget], bool], buttons: int = 0) -> Routine[bool]:
@@ -28,7 +31,8 @@ def point_at(body: Body, point: Vec, on_it: Callable[[CrosshairTarget], bool], b
         steady = abs(body.now.moved[0]) + abs(body.now.moved[2]) < 0.06 and still >= body.delay
         if steady and on_it(body.now.aim):
             return True
-        action = body.face(point, buttons)
+        # With a delay it must be still before it trusts the crosshair, and noise would keep it turning for ever.
+        action = Action(buttons) if body.delay and on_it(body.now.aim) else body.face(point, buttons)
         still = 0 if action.yaw or action.pitch else still + 1
         if steady and still > body.delay + 1:
             break
@@ -61,7 +65,8 @@ def _swing(body: Body, cell: Cell, point: Vec, tool: str | None) -> Routine[None
         if blocks.HARDNESS[state] == 0:
             yield from body.settle()
     # Going on would mean digging slowly, or spending a dear pickaxe on stone; the planner may know better.
-    if tool and had and tool.endswith("pickaxe") and not (body.now.count(tool) or body.now.count("stone_pickaxe")):
+    last_one = tool and had and tool.endswith("pickaxe") and not body.now.count(tool)
+    if last_one and not body.now.count("stone_pickaxe") and cell not in body.map.named:
         raise OptionFailed(f"the {tool} wore out")
 
 
@@ -69,7 +74,7 @@ def _plug_leak(body: Body, cell: Cell) -> Routine[None]:
     """Digging has laid bare some water or lava that the camera could not show: put a block back."""
     x, y, z = cell
     if any(FLUID[body.map.at(x + dx, y + dy, z + dz)] for dx, dy, dz in ((0, 0, 0), *FACES[1:])):
-        if scaffold(body):
+        if scaffold(body) and body.map.limits.builds:
             body.state = "plugging a leak"
             yield from place(body, cell, scaffold(body))
         raise Stuck("met water or lava while digging")
@@ -116,6 +121,7 @@ def dig(body: Body, cell: Cell, tool: str | None = None, depth: int = 0) -> Rout
     """
     voxel_map = body.map
     misses = 0
+    before = body.now.last_dig
     reason = "the crosshair cannot be brought onto it"
     for _ in range(24):
         state = voxel_map.at(*cell)
@@ -141,6 +147,9 @@ def dig(body: Body, cell: Cell, tool: str | None = None, depth: int = 0) -> Rout
             if not voxel_map.may_dig(cell):
                 break
             yield from _swing(body, cell, point, tool)
+            if cell in voxel_map.named and (latest := body.now.last_dig) != before and latest and latest.cell == cell:
+                voxel_map.own_blocks.discard(cell)
+                return  # what falls or flows into the cell is not what was asked for
             if voxel_map.at(*cell) == AIR and not voxel_map.wading:
                 voxel_map.own_blocks.discard(cell)
                 if body.now.masked:
@@ -157,6 +166,9 @@ def dig(body: Body, cell: Cell, tool: str | None = None, depth: int = 0) -> Rout
                 raise Stuck("another player stood in the same place")
             if other:
                 yield from _wait_or_give_way(body, cell)
+            elif body.now.aim.entity and voxel_map.careful:
+                reason = "a mob is in the way"
+                yield from (NOOP for _ in range(10))
             elif body.now.aim.entity:  # an animal is in the way, and a slap sends it off
                 yield Action(keys.ATTACK)
     reason = voxel_map.forbids(cell) or reason
@@ -170,7 +182,12 @@ def _floored(body: Body, cell: Cell) -> bool:
 
 def scaffold(body: Body) -> str:
     """The item to bridge and pillar with, or "" if none can be spared."""
-    return next((item for item in SCAFFOLD if item != body.keep and body.now.count(item)), "")
+    return next(iter(body.spare_blocks()), "")
+
+
+def becomes(item: str) -> np.ndarray:
+    """The states that an item becomes when it is placed, or poured."""
+    return np.arange(256) == POURS[item] if item in POURS else placed_states(item)
 
 
 def click_points(body: Body, cell: Cell, eye: Vec, on_floor: bool, sneaking: bool = False) -> list[Vec]:
@@ -201,7 +218,7 @@ def place(body: Body, cell: Cell, item: str, buttons: int = 0, on_floor: bool = 
         Stuck: With the reason, if it cannot be done.
     """
     voxel_map = body.map
-    wanted = placed_states(item)
+    wanted = becomes(item)
     sneaking = bool(buttons & keys.SNEAK)
     reason = "no face that it could go against is in view"
 
@@ -223,13 +240,13 @@ def place(body: Body, cell: Cell, item: str, buttons: int = 0, on_floor: bool = 
                 reason = "it does not fit there, or has nothing firm to hold it"
                 yield Action(buttons | keys.USE)
                 yield from body.settle(buttons)
-        elif not buttons and (points := click_points(body, cell, (x, y + _JUMP_HEIGHT, z), on_floor)):
+        elif not buttons and (points := click_points(body, cell, (x, y + JUMP_HEIGHT, z), on_floor)):
             point = points[attempt % len(points)]
-            yield from point_at(body, (point[0], point[1] - _JUMP_HEIGHT, point[2]), lambda _: False)
+            yield from point_at(body, (point[0], point[1] - JUMP_HEIGHT, point[2]), lambda _: False)
             yield from click_in_midair(body, lambda: lands(body.now.aim))
         else:
             yield from point_at(body, (cell[0] + 0.5, cell[1] + 0.2, cell[2] + 0.5), lambda _: False, buttons)
-        if wanted[voxel_map.at(*cell)]:
+        if wanted[voxel_map.at(*cell)] or (item in POURS and body.now.held != item):
             return
         yield Action(buttons)
     voxel_map.own_blocks.discard(cell)
@@ -292,10 +309,10 @@ def place_nearby(body: Body, item: str) -> Routine[Cell]:
     raise Stuck(f"no room to place {item}: no floor in reach is free, and no wall may be dug")
 
 
-def use_fluid(body: Body, cell: Cell) -> Routine[None]:
+def use_fluid(body: Body, cell: Cell, face: int = -1) -> Routine[None]:
     """Click on water or lava, which the crosshair passes through, and so cannot confirm."""
     for attempt in range(3):
-        hidden, point, blocker = body.map.aim(body.eye, cell, attempt=attempt)
+        hidden, point, blocker = body.map.aim(body.eye, cell, face, attempt)
         if hidden == OUT_OF_REACH:
             break
         if not hidden:

@@ -10,7 +10,19 @@ from hewer.core import blocks
 from hewer.core.action import NOOP, Action
 from hewer.core.geometry import Vec
 from hewer.core.mission import Mission
-from hewer.core.options import Attack, Collect, Craft, Eat, Explore, GoTo, Option, OptionFailed, Place, Smelt, TravellingOption
+from hewer.core.options import (
+    Attack,
+    Collect,
+    Craft,
+    Eat,
+    Explore,
+    GoTo,
+    Option,
+    OptionFailed,
+    Place,
+    Smelt,
+    TravellingOption,
+)
 from hewer.core.options.inventory import best_food, craftable
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Controller

@@ -10,7 +10,7 @@ from hewer.core.blocks import DOOR, DOOR_OPEN, DOOR_TURNED, FLUID, SIDES, UNKNOW
 from hewer.core.geometry import Cell
 from hewer.policies.scripted import hands
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing
-from hewer.policies.scripted.navigation.move_costs import FLOOR, LADDER, NEVER, OPEN, check_step
+from hewer.policies.scripted.navigation.move_costs import FLOOR, GATE, LADDER, NEVER, OPEN, OPENS, check_step
 
 _LOOKAHEAD = 4
 _DOWN_THE_WALL = 83
@@ -63,13 +63,13 @@ def _prepare(body: Body, a: Cell, b: Cell) -> Routine[bool]:
         if cost >= NEVER:
             return False
         cells = passage(a, b)
-        todo = [cell for cell in cells if not OPEN[voxel_map.at(*cell)] and not DOOR[voxel_map.at(*cell)]]
+        todo = [cell for cell in cells if not OPEN[voxel_map.at(*cell)] and not OPENS[voxel_map.at(*cell)]]
         if b[1] > a[1] and a[::2] != b[::2] and todo == cells[:1] and voxel_map.at(*cells[0]) == UNKNOWN:
             todo = todo if voxel_map.policy["tunnel"] else []  # out of doors, take the sky overhead on trust
         if (
             not todo
             and voxel_map.at(*floor) == UNKNOWN
-            and not (FLUID[voxel_map.at(*b)] or DOOR[voxel_map.at(*b)] or places)
+            and not (FLUID[voxel_map.at(*b)] or OPENS[voxel_map.at(*b)] or places)
         ):
             todo = [floor]
         if not todo:
@@ -84,8 +84,11 @@ def _prepare(body: Body, a: Cell, b: Cell) -> Routine[bool]:
     for door in (a, b):
         if DOOR[voxel_map.at(*door)]:
             yield from _open_door(body, a, b, door)
+    if GATE[voxel_map.at(*b)] and not OPEN[voxel_map.at(*b)]:
+        yield from body.stand_at(a[0] + 0.5, a[2] + 0.5, 0.45)
+        yield from hands.use_block(body, b)
     if places:
-        if not hands.scaffold(body):
+        if not (hands.scaffold(body) and voxel_map.policy["blocks"]):
             return False
         if b[1] == a[1]:
             yield from bridge(body, a, b, hands.scaffold(body))

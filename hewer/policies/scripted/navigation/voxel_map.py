@@ -1,21 +1,21 @@
 """The map as Python sees it: what the controller knows of the world, and what it may do to it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 
 from hewer.core import blocks, blueprints, items
-from hewer.core.blocks import LEAVES, UNKNOWN
+from hewer.core.blocks import BASE, LAVA, LEAVES, SIDES, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.mission import Mission
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.rules import ITEM, ITEMS
 from hewer.core.sources import NATURAL
 from hewer.policies.scripted.navigation import aim, move_costs, voxel_store
+from hewer.policies.scripted.navigation.limits import NO_BLOCK, Limits
 
-SCAFFOLD = ("dirt", "andesite", "diorite", "granite", "cobblestone", "sandstone")
-"""What bridges and pillars are made of, the least useful first."""
 BUILT = blocks.table(lambda *_: True, np.bool_) & ~blocks.any_of(
     *NATURAL,
     "obsidian",
@@ -47,12 +47,35 @@ class VoxelMap:
         self._banned = self.maps["banned"][0]
         self._avoided = self.maps["avoided"][0]
         self._found = np.zeros((64, 4), np.int64)
-        self.wading = False
-        """Clay lies under water, so while it is wanted it may be dug there."""
         self.own_blocks: set[Cell] = set()
         """Cells where this player has placed a block."""
         self.buildings: dict[Cell, str] = {}
         """The blueprints that this player has built, by their middles. Paths leave them by the door."""
+        self.begin_option(Limits(), careful=False)
+
+    def begin_option(self, limits: Limits, careful: bool) -> None:
+        """Forget what the last option allowed."""
+        self.wading = False
+        """Clay lies under water, so while it is wanted it may be dug there."""
+        self.limits = limits
+        self.careful = careful
+        """Whether the planner has named the place, so that a way which changes nothing comes before a quick one."""
+        self.named: set[Cell] = set()
+        """Cells that the planner has said to dig, whoever filled them."""
+        self.sought = NO_BLOCK
+        """States that the option is after. They are dug for their own sake even if they are spared on the way."""
+        self.lookalikes = NO_BLOCK
+        """States that are dug on the way only if there is no way round."""
+
+    @contextmanager
+    def limited_to(self, limits: Limits) -> Iterator[None]:
+        """Travel and dig within other limits for a while."""
+        before = self.limits
+        self.limits = limits
+        try:
+            yield
+        finally:
+            self.limits = before
 
     def reset(self, mission: Mission) -> None:
         """Forget the last episode."""
@@ -147,6 +170,12 @@ class VoxelMap:
             return "an earlier try failed"
         if self.is_protected(cell, 1) if wading else self.is_protected((cell[0] + 0.5, 0, cell[2] + 0.5)):
             return "the ground near home is protected"
+        if cell in self.named:
+            x, y, z = cell
+            around = [(x, y + 1, z), *((x + dx, y, z + dz) for dx, dz in SIDES)]
+            return "it holds back lava" if any(BASE[self.at(*other)] == LAVA for other in around) else None
+        if self.limits.spared[state] and not self.sought[state]:
+            return "it is to be spared"
         if wading:
             return None
         if not move_costs.safe_to_open(self.maps, self.rules, *cell):
@@ -165,11 +194,12 @@ class VoxelMap:
         """Whether nothing forbids digging a cell."""
         return self.forbids(cell) is None
 
-    def price(self, inventory: Mapping[str, int], keep: str | None) -> None:
-        """Set what digging and building cost with the things now held."""
+    def price(self, inventory: Mapping[str, int], spare_blocks: int, limits: Limits) -> None:
+        """Set what digging and building cost with the things now held, of which some blocks may be built with."""
         rates = items.DIG_RATE[[ITEM[item] for item in (*inventory, "air")]].max(axis=0)
-        self.policy["dig_ticks"] = np.ceil(1 / np.maximum(rates, 1e-6))
-        self.policy["blocks"] = sum(inventory.get(item, 0) for item in SCAFFOLD if item != keep)
+        self.policy["dig_ticks"] = np.where(limits.spared, move_costs.NEVER, np.ceil(1 / np.maximum(rates, 1e-6)))
+        self.policy["blocks"] = spare_blocks if limits.builds else 0
+        self.policy["over_lava"] = self.careful
 
 
 def _mark(cell: Cell) -> int:
@@ -183,6 +213,7 @@ def best_tool(now: Percept, state: int) -> str | None:
         dear = items.TIER[item] >= 2 or ITEMS[item] == "shears"
         return items.DIG_RATE[item, state] * (0.45 if dear else 1) * (10 if items.HARVESTS[item, state] else 1)
 
-    tools = [ITEM[item] for item in now.inventory if items.TOOL[ITEM[item]] and not item.endswith("sword")]
+    web = state == blocks.BLOCK["cobweb"]
+    tools = [ITEM[item] for item in now.inventory if items.TOOL[ITEM[item]] and (web or not item.endswith("sword"))]
     best = max([ITEM["air"], *tools], key=worth)
     return ITEMS[best] if best else None

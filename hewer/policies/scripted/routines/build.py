@@ -15,6 +15,7 @@ from hewer.policies.scripted.navigation import astar, path_follower
 from hewer.policies.scripted.navigation.aim import OUT_OF_REACH
 from hewer.policies.scripted.navigation.move_costs import FLOOR, OPEN
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
+from hewer.policies.scripted.routines.build_cells import build_cells
 
 _ROUNDS = 4
 
@@ -172,7 +173,9 @@ class _Site:
 
 @ScriptedController.routine(Build)
 def build(body: Body, option: Build) -> Routine[None]:
-    """Work on the site, noting which of its parts the camera has shown."""
+    """Fill the cells, or else work on the blueprint's site, noting which of its parts the camera has shown."""
+    if option.blueprint is None:
+        return (yield from build_cells(body, option))
     site = _Site(body, option.blueprint, option.cell or body.cell)
     for action in site.work():
         yield action

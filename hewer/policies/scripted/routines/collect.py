@@ -16,8 +16,8 @@ from hewer.policies.scripted import hands
 from hewer.policies.scripted.body import Body, Routine, Stuck
 from hewer.policies.scripted.controller import ScriptedController
 from hewer.policies.scripted.navigation import astar, avoid_players
+from hewer.policies.scripted.navigation.limits import SCAFFOLD
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
-from hewer.policies.scripted.navigation.voxel_map import SCAFFOLD
 from hewer.policies.scripted.routines import crops, journeys
 from hewer.policies.scripted.routines.combat import hunt
 from hewer.policies.scripted.routines.drops import DropTracker
@@ -193,6 +193,7 @@ def collect(body: Body, option: Collect) -> Routine[None]:
     goal = body.now.count(option.item) + option.n
     yield from drops.pick_up()
     ways = sorted(sources_of(option.item, "mine", "hunt", "farm"), key=lambda way: way.ticks / way.gives)
+    body.map.sought = blocks.any_of(option.item, *(way.what for way in ways))
     if not ways:
         if option.item not in blocks.BLOCK:
             raise OptionFailed(f"no more {option.item} is lying near")

@@ -13,24 +13,32 @@ from hewer.core.blocks import FIRST_ENTITY, HARDNESS
 from hewer.core.geometry import Vec
 from hewer.core.options import Attack, Flee, OptionFailed
 from hewer.core.percept import VisibleEntity, flat_distance
-from hewer.core.rules import ANIMALS, ENTITY, ITEM, SIZES, is_night
+from hewer.core.rules import ANIMALS, ENTITY, HOSTILES, ITEM, SIZES, is_night
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing, wrap
 from hewer.policies.scripted.controller import ScriptedController
 from hewer.policies.scripted.navigation import astar
 from hewer.policies.scripted.navigation.travel import Destination, travel
-from hewer.policies.scripted.routines import journeys
+from hewer.policies.scripted.routines import gear, journeys
+from hewer.policies.scripted.routines.approach import entity_with, look_for
 from hewer.policies.scripted.routines.drops import DropTracker
 
 _GRACE = 10
 """A mob takes no harm for this many ticks after a hit."""
+_BOW_FROM = 8
+"""A monster that is further off than this is shot at. One that walks is within a sword's reach a shot later."""
+_BOW_UP_TO = 30
+_MISSES = 4
+"""Draws of the bow that do no harm, after which it is put away."""
 
 
 def best_weapon(body: Body) -> str | None:
-    """The item held that does the most damage in a given time; None if a bare hand does."""
+    """What the planner put in the hand, or else what does the most damage in a given time; None for a bare hand."""
 
     def rate(item: str) -> float:
         return items.DAMAGE[ITEM[item]] / max(items.COOLDOWN[ITEM[item]], _GRACE)
 
+    if body.chosen and items.TOOL[ITEM[body.chosen]]:
+        return body.chosen
     best = max(["air", *body.now.inventory], key=rate)
     return None if best == "air" else best
 
@@ -75,22 +83,50 @@ def _footwork(body: Body, mob: VisibleEntity, turning: float) -> int:
     return _step(body, toward + slant, turning) | keys.SPRINT if gap > 2.2 else 0
 
 
+def _sidestep(body: Body, mob: VisibleEntity, turning: float) -> int:
+    """Keys to circle a mob, one way for two seconds and then the other, to get round what is in between."""
+    toward = bearing(mob.pos[0] - body.x, mob.pos[2] - body.z)
+    return _step(body, toward + (70 if body.now.tick // 40 % 2 else -70), turning)
+
+
 def _close_with(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[None]:
     """Take a path toward a mob, until it has moved off or is within a step."""
     start = body.now.tick
 
     def stale() -> bool:
-        other = _quarry(body, kinds)
+        other = _quarry(body, kinds) if kinds else entity_with(body, mob.id)
         moved = other is not None and (flat_distance(other.pos, mob.pos) > 3 or body.now.aim.entity == other.id)
         return moved and body.now.tick - start > 4
 
     body.state = "closing in"
-    yield from travel(body, Destination(astar.NEAR, [mob.pos], 1.5, patience=120, wary=False), stale)
+    # A mob that is named may be at the far end of a maze, or behind a fence that a sword reaches over.
+    patience = 120 if kinds else 300
+    within = 1.5 if kinds or mob.distance < 3 else 2.4
+    yield from travel(body, Destination(astar.NEAR, [mob.pos], within, patience=patience, wary=False), stale)
+
+
+def _should_shoot(body: Body, mob: VisibleEntity, kinds: Collection[str], archer: bool) -> bool:
+    """An `archer` has been told to use the bow, or cannot get near."""
+    if not gear.has_bow(body) or mob.distance > _BOW_UP_TO or not gear.has_clear_shot(body, mob, alone=not kinds):
+        return False
+    if archer:
+        return not (mob.kind == "creeper" and mob.distance < 6)
+    return mob.kind in HOSTILES and all(other.distance > _BOW_FROM for other in body.now.hostiles if other.in_sight)
 
 
 def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec]:
-    """Fight until the mob, or whichever of its kinds comes nearer, is gone. Returns where it last was."""
-    if weapon := best_weapon(body):
+    """Fight until the mob, or whichever of its kinds comes nearer, is gone. With no kinds, no other mob is hit.
+
+    Returns:
+        Where it last was.
+    """
+    archer = body.chosen == "bow"
+    weapon = best_weapon(body)
+    misses = _MISSES if body.chosen and body.chosen == weapon else 0
+    shield = gear.Shield(body)
+    if mob.kind in HOSTILES:
+        yield from gear.wear_the_best(body)
+    if weapon and not archer:
         yield from body.hold(weapon)
     struck = body.now.tick - _GRACE
     progress = body.now.tick
@@ -103,7 +139,7 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
             mob = rival
             nearest = math.inf
             progress = now.tick
-        seen = next((other for other in now.entities if other.id == mob.id), None)
+        seen = entity_with(body, mob.id)
         mob = seen or mob
         turn = body.face(_middle(mob))
         if seen:
@@ -117,21 +153,48 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
         if gap < nearest - 0.5:
             nearest = gap
             progress = now.tick
+        if seen and misses < _MISSES * (3 if archer else 1) and _should_shoot(body, mob, kinds, archer):
+            flew = yield from gear.shoot(body, mob, alone=not kinds)
+            for _ in range(math.ceil(mob.distance / 2.5) if flew else 0):
+                yield body.face(_middle(entity_with(body, mob.id) or mob))
+            after = entity_with(body, mob.id)
+            misses = misses + 1 if after and after.health >= mob.health else 0
+            struck = progress = body.now.tick
+            continue
+        if now.held == "bow" and weapon and now.count(weapon) and not (archer and gear.has_bow(body) and gap > 3):
+            yield from body.hold(weapon)
         body.state = "fighting"
         ready = now.charge >= 0.95 and now.tick - struck >= _GRACE and not body.last.buttons & keys.ATTACK
         aim = now.aim
-        if ready and aim.entity == mob.id:
+        can_strike = ready and aim.entity == mob.id
+        cornered = mob.kind in ("zombie", "spider") and gap < 1.9 and not ready
+        if shield.is_needed(cornered) and not (can_strike and mob.kind != "creeper"):
+            body.state = "blocking"
+            progress += 1
+            yield turn._replace(buttons=keys.USE | _footwork(body, mob, turn.yaw))
+        elif body.last.buttons & keys.USE:  # no blow can be struck until the shield is down
+            yield turn._replace(buttons=_footwork(body, mob, turn.yaw))
+        elif can_strike and archer and gear.has_bow(body) and mob.kind != "creeper" and misses < 3 * _MISSES:
+            yield turn._replace(buttons=_sidestep(body, mob, turn.yaw))  # another mob spoils the shot
+        elif can_strike:
             struck = progress = now.tick
             nearest = math.inf
             yield Action(keys.ATTACK | _footwork(body, mob, 0))
-        elif ready and gap < 3 and aim.cell and HARDNESS[aim.state] == 0 and body.map.may_dig(aim.cell):
+        elif ready and gap < 3 and aim.cell and HARDNESS[aim.state] == 0 and kinds and body.map.may_dig(aim.cell):
             yield Action(keys.ATTACK)
+        elif not kinds and aim.entity not in (0, mob.id) and gap < 4 and now.tick - progress <= 60:
+            yield turn._replace(buttons=_sidestep(body, mob, turn.yaw))
         elif now.tick - progress > 25 or (mob.kind in ANIMALS and gap > 6):
             if mob.kind not in (*ANIMALS, "skeleton") and now.tick - progress < 70:
                 yield turn  # it will come by itself, if it can
                 continue
-            yield from _close_with(body, mob, kinds)
-            if now.tick - struck > 250:
+            try:
+                yield from _close_with(body, mob, kinds)
+            except Stuck as stuck:
+                if archer or not gear.has_bow(body):
+                    raise Stuck(f"{stuck}; it cannot get at the {mob.kind}") from None
+                archer = True
+            if now.tick - struck > (250 if kinds else 900):
                 raise Stuck(f"unreachable: cannot get at the {mob.kind}")
             nearest = math.inf
             progress = body.now.tick
@@ -142,9 +205,29 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
             yield turn._replace(buttons=_footwork(body, mob, turn.yaw))
 
 
+def _attack_one(body: Body, id_: int) -> Routine[None]:
+    """Fight one mob, and go to where it was last seen whenever it is lost from sight."""
+    reason = f"no mob with id {id_} is in sight"
+    lost_at = None
+    for _ in range(12):
+        if mob := (yield from look_for(body, id_)):
+            if mob.kind not in (*ANIMALS, *HOSTILES):
+                raise OptionFailed(f"the entity with id {id_} is a {mob.kind}, and no mob")
+            lost_at = yield from fight(body, mob, ())
+            reason = f"the {mob.kind} with id {id_} is gone, but not by this player's blow"
+        elif lost_at and body.now.masked:
+            yield from travel(body, Destination(astar.NEAR, [lost_at], 1.5, patience=200, wary=False))
+            lost_at = None
+        else:
+            break
+    raise OptionFailed(reason)
+
+
 @ScriptedController.routine(Attack)
 def attack(body: Body, option: Attack) -> Routine[None]:
-    """Look for a mob of the kind, and fight it."""
+    """Look for the mob named, or for one of the kind, and fight it."""
+    if option.id:
+        return (yield from _attack_one(body, option.id))
     reason = f"no {option.target} in sight"
     for _ in range(4):
         # Under `visible` a blow from behind comes from something that has not been seen yet.
@@ -193,6 +276,7 @@ def hunt(body: Body, kinds: list[str], drops: DropTracker) -> Routine[None]:
 def flee(body: Body, option: Flee) -> Routine[None]:
     """Run from the nearest monster, or failing one from here."""
     origin = body.now.pos
+    yield from gear.wear_the_best(body)
     while True:
         threat = _quarry(body, ("zombie", "skeleton", "creeper", "spider"))
         source = threat.pos if threat else origin

@@ -14,6 +14,7 @@ from hewer.policies.scripted.navigation.travel import at_cell
 from hewer.policies.scripted.routines import journeys, place
 from hewer.policies.scripted.routines.approach import approach
 from hewer.policies.scripted.routines.drops import DropTracker
+from hewer.policies.scripted.routines.standpoints import eye_at, take_stand
 
 _TILLABLE = blocks.any_of("grass_block", "dirt", "farmland")
 _WATER = blocks.any_of("water")
@@ -24,11 +25,15 @@ def till(body: Body, soil: Cell, hoe: str) -> Routine[None]:
     """A hoe works on any face, and seeds on the top alone, so till only from where the top shows."""
     voxel_map = body.map
     above = (soil[0], soil[1] + 1, soil[2])
-    yield from approach(body, soil)
+
+    def sees_the_top(spot: Cell) -> bool:
+        return bool(hands.click_points(body, above, eye_at(spot), on_floor=True))
+
+    yield from take_stand(body, above, sees_the_top, set())
     if not (yield from body.inspect(above)) or voxel_map.at(*above) != AIR:
         yield from hands.dig(body, above)
     if not hands.click_points(body, above, body.eye, on_floor=True):
-        yield from place.take_position(body, above, set(), on_floor=True)
+        yield from take_stand(body, above, sees_the_top, {body.cell})
     if not hands.click_points(body, above, body.eye, on_floor=True):
         raise Stuck(f"nothing could be sown at {above}")
     yield from body.hold(hoe)

@@ -1,6 +1,6 @@
 """Picking up what has fallen."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from hewer.core.action import NOOP
@@ -12,18 +12,23 @@ from hewer.policies.scripted.navigation.travel import Destination, at_cell, trav
 
 
 class DropTracker:
-    """Keeps track of the drops of some items, which under `visible` come and go from view."""
+    """Keeps track of the drops of some items, which under `visible` come and go from view.
 
-    def __init__(self, body: Body, wanted: Collection[str]) -> None:
+    Args:
+        body: The player.
+        wanted: The items' names, or a test of a dropped item.
+    """
+
+    def __init__(self, body: Body, wanted: Collection[str] | Callable[[VisibleEntity], bool]) -> None:
         self.body = body
-        self.wanted = wanted
+        self._is_wanted = wanted if callable(wanted) else lambda drop: drop.item in wanted
         self._known: dict[int, VisibleEntity] = {}
         self._tries: dict[int, int] = {}
 
     def note(self) -> bool:
         """Take in the drops now in view. Returns whether any is worth going for."""
         now = self.body.now
-        seen = {drop.id: drop for drop in now.entities if drop.item in self.wanted and drop.distance < 14}
+        seen = {drop.id: drop for drop in now.entities if self._is_wanted(drop) and drop.distance < 14}
         if now.masked:
             seen = {key: drop for key, drop in self._known.items() if not self._in_reach(drop)} | seen
         self._known = {key: drop for key, drop in seen.items() if self._tries.get(key, 0) < 4}

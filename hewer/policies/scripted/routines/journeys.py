@@ -180,7 +180,7 @@ def scout(body: Body, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[
     yield from wander(body, found)
 
 
-def _lies_buried(body: Body, point: Vec) -> bool:
+def lies_buried(body: Body, point: Vec) -> bool:
     """Whether a point is near and under the ground, so that no walk would bring it into view."""
     down = body.now.y - point[1]
     state = body.map.at(*map(math.floor, point))
@@ -190,10 +190,11 @@ def _lies_buried(body: Body, point: Vec) -> bool:
 def _close_in(body: Body, point: Vec, flat: bool, within: float) -> Routine[None]:
     """Travel to a point, and go on toward it until the option's own test is met."""
     goal = Destination(astar.FLAT if flat else astar.NEAR, [point], max(within - 0.8, 0.72))
-    if _nearer_by_tunnel(body, point, flat) or (not flat and _lies_buried(body, point)):
+    buried = not flat and lies_buried(body, point)
+    if buried or _nearer_by_tunnel(body, point, flat):
         # With less greed, any walk would look better than the digging that has to be done.
-        goal = replace(goal, tunnel=True, greed=30)
-    else:
+        goal = replace(goal, tunnel=True, greed=30, hope=0 if buried else goal.hope)
+    elif body.map.limits.builds:
         yield from climb_out(body)
     try:
         yield from travel(body, goal)
@@ -227,7 +228,7 @@ def return_home(body: Body, _: ReturnHome) -> Routine[None]:
     """Head for the earliest part of the trail that is near, again and again, and at last for home itself."""
     trail = body.trail
     home = body.mission.home
-    if not _nearer_by_tunnel(body, home, False):
+    if body.map.limits.builds and not _nearer_by_tunnel(body, home, False):
         yield from climb_out(body)
     before = len(trail.cells)
     while flat_distance(body.now.pos, home) > _LEG and (index := trail.waypoint(body.cell, 40, before)):
