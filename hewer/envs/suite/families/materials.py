@@ -4,8 +4,8 @@ from typing import Any
 
 from hewer.core.geometry import Cell
 from hewer.envs.suite.arena import Arena
+from hewer.envs.suite.families.plan_steps import Step, at_cell
 
-Step = dict[str, Any]
 _FOOTPRINT = ((0, 0), (1, 0), (0, 1), (1, 1), (-1, 0), (-1, 1))
 
 
@@ -19,13 +19,12 @@ def heap(arena: Arena, block: str, n: int, near: float = 3) -> list[Cell]:
 
 def step(option: str, item: str, n: int = 1, chest: Cell | None = None) -> Step:
     """A request to do something with n of an item."""
-    request = {"option": option, "item": item, "n": n}
-    return request | dict(zip("xyz", chest, strict=True)) if chest else request
+    return at_cell(option, chest, item=item, n=n) if chest else {"option": option, "item": item, "n": n}
 
 
 def digs(cells: list[Cell]) -> list[Step]:
     """Requests to dig some cells in turn."""
-    return [{"option": "dig", "x": x, "y": y, "z": z} for x, y, z in cells]
+    return [at_cell("dig", cell) for cell in cells]
 
 
 def holds(item: str, n: int = 1) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from hewer.core.names import spoken
 from hewer.core.rules import RECIPES, SMELTING
 from hewer.envs.suite.arena import Arena, NoRoom
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families.materials import Step, digs, heap, holds, step
+from hewer.envs.suite.families.materials import digs, heap, holds, step
+from hewer.envs.suite.families.plan_steps import Step
 from hewer.envs.suite.words import amount, amounts, listed, seconds
 
 TESTS = "planner"
@@ -43,9 +44,9 @@ _SIMPLE_RECIPES = [one for one in RECIPES if one.result in ("bread", "paper", "s
 _PICKAXE = "iron_pickaxe"
 
 
-def _once(option: str, item: str, n: int = 1) -> Step:
+def _once(option: str, item: str) -> Step:
     """A step whose option fails, since what it gives is not what was asked for."""
-    return step(option, item, n) | {"may_fail": True}
+    return step(option, item) | {"may_fail": True}
 
 
 def _puzzle(goal: str, ticks: int, start: dict[str, Any], plan: list[Step], **conditions: Any) -> Puzzle:
@@ -124,7 +125,7 @@ def _quarry(arena: Arena, needs: dict[str, int], draw: Draw) -> tuple[dict[str, 
     for rock, material in zip(draw.sample(_ROCKS, len(MATERIALS)), MATERIALS.values(), strict=True):
         drops[rock] = raw_of.get(material, material)
         digging += digs(heap(arena, rock, 8)[: needs.get(material, 0)])
-    smelting = [_once("smelt", raw, needs[material]) for material, raw in raw_of.items() if material in needs]
+    smelting = [_once("smelt", raw) for material, raw in raw_of.items() for _ in range(needs.get(material, 0))]
     smelts = {SMELTING[raw]: material for material, raw in raw_of.items()}
     return {"drops": drops, "smelts": smelts}, digging + smelting
 
