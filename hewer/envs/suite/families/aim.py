@@ -52,11 +52,11 @@ def _post(arena: Arena, material: str, cap: str, height: int) -> Thing:
 
 
 def _stall(arena: Arena, animal: str) -> Thing:
-    """An animal in a hollow, whose fence is sunk so that a player can reach over it."""
+    """An animal in a ring of fence, so that it stays where the words say."""
     x, y, z = arena.free_cell(near=4, clear=3)
-    arena.fill((x - 1, y - 1, z - 1), (x + 1, y - 1, z + 1), "oak_fence")
-    arena.put((x, y - 1, z), "air")
-    return Thing(animal, (x, y, z), id=arena.mob(animal, (x, y - 1, z)))
+    arena.fill((x - 1, y, z - 1), (x + 1, y, z + 1), "oak_fence")
+    cell = arena.put((x, y, z), "air")
+    return Thing(animal, cell, id=arena.mob(animal, cell))
 
 
 def _yard(arena: Arena, material: str, posts: int, tallest: int, stalls: int) -> list[Thing]:

@@ -85,7 +85,7 @@ def _rummage(draw: Draw) -> Puzzle:
     )
     definition = {
         "goal": f"{order} Do not take anything else or break a chest.",
-        "max_ticks": 900,
+        "max_ticks": 600,
         "start": arena.start(),
         "success": {"holds": {"item": treasure}},
         "never": {"any": [_CHEST_BROKEN, {"withdrew": {"item": list(_TOKENS)}}]},

@@ -68,7 +68,7 @@ def _crossing(draw: Draw) -> Puzzle:
         f"Get to {spot}, which is on top of the {spoken(kind)}, without losing any health.",
     )
     start = arena.start({block: draw.randint(12, 20), "iron_shovel": 1})
-    definition = {"goal": goal, "max_ticks": 900, "start": start, "success": _on(pad), "never": _UNHURT}
+    definition = {"goal": goal, "max_ticks": 600, "start": start, "success": _on(pad), "never": _UNHURT}
     return Puzzle(definition, {"plan": [stand_in(above(pad))]})
 
 
@@ -122,7 +122,7 @@ def _maze(draw: Draw) -> Puzzle:
         f"{order} Bedrock cannot be broken, and you have only {amount(streams + 1, block)}. You lose if you are hurt."
     )
     start = arena.start({block: streams + 1})
-    definition = {"goal": goal, "max_ticks": 3000, "start": start, "success": _on(pad), "never": _UNHURT}
+    definition = {"goal": goal, "max_ticks": 2000, "start": start, "success": _on(pad), "never": _UNHURT}
     return Puzzle(definition, {"plan": [stand_in(above(pad))]})
 
 
