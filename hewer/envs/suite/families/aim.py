@@ -19,7 +19,7 @@ LEVELS = (
     "Follow a chain of eight descriptions, each resting on the last, and act on five of them, some high up.",
 )
 
-_MATERIALS = ("stone_bricks", "oak_planks", "terracotta", "dark_oak_planks", "packed_ice", "coal_block")
+_MATERIALS = ("stone_bricks", "oak_planks", "terracotta", "gold_block", "packed_ice", "coal_block")
 _CAPS = ("pumpkin", "melon", "white_wool", "hay_block")
 _ANIMALS = ("sheep", "cow", "pig")
 _POST_ACTS = ("break", "light", "open")
