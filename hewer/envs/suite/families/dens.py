@@ -1,16 +1,17 @@
-"""A yard at night, and the closed dens in it that monsters wait in."""
+"""A yard at night, and the dens and the perch where its monsters wait."""
 
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
 from hewer.core.geometry import Cell
-from hewer.envs.suite.arena import Arena, above
+from hewer.envs.suite.arena import LEVEL, Arena, above
 
 NIGHT = 14_000
 """A time of day after which monsters do not burn for 8,000 ticks."""
 _HALF = 4
 _HEIGHT = 3
+_PERCH = 9
 
 
 class Den(NamedTuple):
@@ -51,6 +52,15 @@ def build_den(arena: Arena, monsters: Sequence[str], animal: str | None = None, 
     spots = arena.draw.shuffled([cell(out, aside) for out, aside in product((-2, 0), (-2, 0, 2))])
     ids = [arena.mob(kind, spots.pop()) for kind in monsters]
     return Den((x, y, z), door, ids, arena.mob(animal, spots.pop()) if animal else None)
+
+
+def build_perch(arena: Arena) -> int:
+    """Stand a creeper that one good arrow kills on a pillar in a corner. Returns its id."""
+    x, z = (arena.draw.choice((-1, 1)) * (arena.radius - 1) for _ in range(2))
+    foot = (x, LEVEL, z)
+    arena.fill(foot, above(foot, _PERCH - 1), "bedrock")
+    arena.put(above(foot, _PERCH), "torch")
+    return arena.mob("creeper", above(foot, _PERCH), health=5)
 
 
 def light_up(arena: Arena) -> None:

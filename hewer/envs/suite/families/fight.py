@@ -7,7 +7,7 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families.dens import NIGHT, Den, build_den, light_up
+from hewer.envs.suite.families.dens import NIGHT, Den, build_den, build_perch, light_up
 from hewer.envs.suite.families.plan_steps import Step, at_cell, stand_in
 from hewer.envs.suite.words import listed, place
 
@@ -16,7 +16,7 @@ LEVELS = (
     "Take a weapon from a chest, and kill one monster with it.",
     "Choose three things from an armoury, and kill three monsters of mixed kinds.",
     "Clear two dens, each with the one sword that its doorway calls for, and keep an animal alive.",
-    "Forge three swords and some armour from scarce materials, then clear three dens, with animals among the monsters.",
+    "Make swords, armour and a bow from scarce materials, clear three dens that hold animals too, and shoot a creeper.",
 )
 
 _FLOORS = ("stone_bricks", "smooth_stone", "terracotta", "mossy_cobblestone")
@@ -72,10 +72,12 @@ def _puzzle(
     dens: Sequence[tuple[Den, Sequence[str]]],
     plan: list[Step],
     rules: Sequence[dict[str, Any]] = (),
+    to_shoot: Sequence[int] = (),
 ) -> Puzzle:
     """The task of clearing each den with one of its weapons, with every animal alive."""
     light_up(arena)
     kills = [(monster, weapons) for den, weapons in dens for monster in den.monsters]
+    kills += [(monster, ["bow"]) for monster in to_shoot]
     deaths = [{"died": {"id": den.animal}} for den, _ in dens if den.animal]
     definition = {
         "goal": goal,
@@ -154,21 +156,22 @@ def _forge(draw: Draw) -> Puzzle:
     first, animal = draw.combination(list(_SWORDS), _ANIMALS)
     swords = [first, *draw.sample([sword for sword in _SWORDS if sword != first], 2)]
     arena = Arena(draw, 19, draw.choice(_FLOORS))
+    creeper = build_perch(arena)
     herd = draw.shuffled([animal, animal, None])
     dens = [
         build_den(arena, draw.choice(_PAIRS if captive else _MIXES), captive, _SWORDS[sword][0])
         for sword, captive in zip(swords, herd, strict=True)
     ]
-    # There is enough for any of the swords but sticks for only three, and armour competes for the same materials.
+    # There is enough for any of the swords but sticks for only three and a bow, and armour competes for the same materials.
     metal = draw.choice(("iron", "diamond"))
     armour = [f"{metal}_chestplate", f"{metal}_leggings", "shield"]
     stock = {material: draw.randint(2, 3) for _, material in _SWORDS.values()}
     stock[_SWORDS[f"{metal}_sword"][1]] += 15
     stock["iron_ingot"] += 1
     stock["oak_planks"] += 6
-    stock["stick"] = len(swords)
+    stock |= {"stick": len(swords) + 3, "string": 3, "arrow": draw.randint(6, 9)}
     supplies = draw.shuffled(list(stock.items()))
-    stores = [dict(supplies[:3]), dict(supplies[3:])]
+    stores = [dict(supplies[:4]), dict(supplies[4:])]
     chests = [arena.chest(arena.free_cell(far=5), store) for store in stores]
     arena.put(arena.free_cell(far=5), "crafting_table")
     order = draw.wording(
@@ -177,8 +180,9 @@ def _forge(draw: Draw) -> Puzzle:
         "Leave none of the seven monsters alive in any of the three dens.",
     )
     goal = (
-        f"{order} Make your swords and armour from what is in the two chests. {_WARDS}, if either {animal} that is "
-        "shut in with them dies, or if your health falls below 8."
+        f"{order} Also kill the creeper on the pillar in a corner, with a bow. Make your weapons and armour from what "
+        f"is in the two chests. {_WARDS}, if either {animal} that is shut in with them dies, or if your health falls "
+        "below 8."
     )
     plan = [_take(chest, item, n) for chest, store in zip(chests, stores, strict=True) for item, n in store.items()]
     for item in armour:
@@ -189,8 +193,9 @@ def _forge(draw: Draw) -> Puzzle:
             *_clear(den),
             at_cell("deposit", chests[0], item=sword, n=1),
         ]
+    plan += [{"option": "craft", "item": "bow", "n": 1}, _equip("bow"), {"option": "attack", "id": creeper}]
     warded = [(den, [sword]) for den, sword in zip(dens, swords, strict=True)]
-    return _puzzle(arena, goal, 5400, warded, plan, [{"health": {"at_most": 7}}])
+    return _puzzle(arena, goal, 5400, warded, plan, [{"health": {"at_most": 7}}], [creeper])
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
