@@ -55,14 +55,10 @@ def _equip(item: str) -> Step:
     return {"option": "equip", "item": item}
 
 
-def _go_near(cell: Cell) -> Step:
-    return stand_in(cell) | {"within": 1.5}
-
-
 def _clear(den: Den) -> list[Step]:
     """A reflex may kill any of the monsters first, so no attack has to succeed."""
     attacks = [{"option": "attack", "id": monster, "may_fail": True} for monster in den.monsters]
-    return [_go_near(den.door), *attacks, _go_near(den.middle), *attacks]
+    return [stand_in(den.door), *attacks, stand_in(den.middle), *attacks]
 
 
 def _puzzle(

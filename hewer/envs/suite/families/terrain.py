@@ -140,6 +140,9 @@ def _bridging(islands: Mapping[lake.Slot, lake.Island], network: lake.Network, w
     steps = []
     for near, far in network.bridges:
         cells = lake.span(islands[near], islands[far])
+        # Walk to the bridgehead first, so that no plank is spent on a short cut to it.
+        (x, _, z), (i, _, k) = cells[:2]
+        steps.append(stand_in((2 * x - i, LEVEL, 2 * z - k)))
         steps.append(build(dict.fromkeys(cells, f"{wood}_planks")))
         foot, logs = islands[far]
         steps += [at_cell("dig", above(foot, n)) for n in range(logs)]
@@ -185,7 +188,9 @@ def _detour(draw: Draw) -> Puzzle:
         "success": _on(pad),
         "never": _UNHURT,
     }
-    return Puzzle(definition, {"plan": [*_bridging(islands, shortest[end], wood), stand_in(above(pad))]})
+    return Puzzle(
+        definition, {"plan": [*_bridging(islands, shortest[end], wood), stand_in(above(pad))], "spare": ["all"]}
+    )
 
 
 def _three_ends(
@@ -250,7 +255,7 @@ def _expedition(draw: Draw) -> Puzzle:
         "success": {"all": [{"ever": _on(low)}, {"ever": _on(high)}]},
         "never": {"any": [_UNHURT, {"mined": {"block": [buried, raised]}}]},
     }
-    return Puzzle(definition, {"plan": plan})
+    return Puzzle(definition, {"plan": plan, "spare": ["all"]})
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
