@@ -17,8 +17,8 @@ Condition = dict[str, Any]
 KINDS = ("break", "cover", "store")
 COVERS = ("oak_planks", "stone_bricks", "white_wool")
 """The blocks that the player has to place."""
-_POSTS = ("pumpkin", "melon", "hay_block", "clay", "birch_log", "snow_block", "packed_ice", "mossy_cobblestone")
-_TILES = ("gold_block", "iron_block", "diamond_block", "coal_block", "obsidian", "red_sand")
+_POSTS = ("pumpkin", "melon", "hay_block", "clay", "birch_log", "snow_block", "packed_ice", "dark_oak_log")
+_TILES = ("gold_block", "iron_block", "diamond_block", "coal_block", "cobblestone", "red_sand")
 GOODS = ("feather", "flint", "paper", "string", "leather", "brick")
 """What the player has to store. None of it is in the chest at the start."""
 _STOCK = ("apple", "bone", "emerald", "arrow")

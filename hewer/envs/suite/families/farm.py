@@ -206,7 +206,7 @@ def _waters(basin: Cell, crop: Crop, n: int) -> dict[str, Any]:
 
 
 def _homestead(draw: Draw) -> Puzzle:
-    crop, ground = draw.combination(ROOTS, ("stone", "sandstone", "terracotta"))
+    crop, ground = draw.combination(ROOTS, ("stone", "sandstone", "diorite"))
     arena = Arena(draw, 11, ground=ground, soil=ground)
     basins, basin, patches = _basins(arena)
     supplies = {crop.seed: 1, "bone": 7, "water_bucket": 1, "coal": 1}

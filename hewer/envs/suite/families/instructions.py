@@ -124,7 +124,7 @@ def _five_steps(draw: Draw) -> Puzzle:
     return _puzzle(yard, goal, [[deed] for _, deed in told if deed], 2400)
 
 
-_FEET = ("cobblestone", "sandstone", "terracotta")
+_FEET = ("cobblestone", "sandstone", "dark_oak_planks")
 _CAPS = ("pumpkin", "melon", "hay_block")
 
 
