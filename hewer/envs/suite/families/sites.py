@@ -77,7 +77,7 @@ class Yard(NamedTuple):
     repairs: dict[Cell, list[Cell]]
 
 
-_PADDOCKS = list(product(range(3), repeat=2))
+_PADDOCKS = list(product(range(3), range(3)))
 _PITCH = 4
 YARD_SIDE = 3 * _PITCH + 1
 Gaps = dict[tuple[Column, Column], list[Column]]
