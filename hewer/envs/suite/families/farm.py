@@ -119,6 +119,7 @@ def _harvest(draw: Draw) -> Puzzle:
     field = _plant(arena, cells, plants)
     chest = arena.chest(arena.free_cell(), {})
     ripe = [cell for cell in cells if field[cell] == (crop, _RIPE)]
+    kept = [f"unripe_{crop.block}", *(other.block for other in others)]
     goal = draw.wording(
         "Reap the {n} ripe plants of {crop}, sow {crop} again in their places, and put {harvest} in the chest.",
         "Put {harvest} in the chest. Get it from the {n} ripe plants of {crop}, and replant each with the same crop.",
@@ -134,7 +135,7 @@ def _harvest(draw: Draw) -> Puzzle:
             {"all": [{"block": {"pos": list(cell), "name": crop.block}} for cell in ripe]},
             _stored(chest, crop.produce, n),
         ],
-        "never": {"mined": {"block": [f"unripe_{crop.block}", *(other.block for other in others)]}},
+        "never": {"mined": {"block": kept, "from": list(cells[0]), "to": list(cells[-1])}},
     }
     plan = [step for cell in ripe for step in _reap_and_sow(cell, crop)]
     return Puzzle(definition, {"plan": [*plan, at_cell("deposit", chest, item=crop.produce, n=n)]})

@@ -1,0 +1,77 @@
+from collections import Counter
+
+import pytest
+
+from hewer.envs.suite.families import structures
+from hewer.envs.suite.families.plan_steps import at_cell
+from hewer.envs.suite.generation import generate
+from tests.suite.fixed_lists import SEED, first_instance, play
+
+CORNER = {(0, 0, 0): "sandstone", (1, 0, 0): "oak_planks", (1, 1, 0): "sandstone"}
+
+
+def test_a_drawing_runs_up_then_south_then_east():
+    assert structures.layers(CORNER, (0, 0, 0), (1, 1, 1)) == [["BA", ".."], [".B", ".."]]
+
+
+def test_a_quarter_turn_takes_the_north_side_to_the_east():
+    assert structures.turned(CORNER, 3, 1) == {(2, 0, 0): "sandstone", (2, 0, 1): "oak_planks", (2, 1, 1): "sandstone"}
+    assert structures.turned(CORNER, 3, 4) == CORNER
+    assert structures.mirrored(CORNER, 3) == {(2, 0, 0): "sandstone", (1, 0, 0): "oak_planks", (1, 1, 0): "sandstone"}
+
+
+def test_a_block_that_is_hidden_on_every_side_is_not_in_plain_view():
+    cross = dict.fromkeys([(1, 0, 1), (0, 0, 1), (2, 0, 1), (1, 0, 0), (1, 0, 2)], "sandstone")
+    assert not structures.is_in_plain_view(cross)
+    del cross[0, 0, 1]
+    assert structures.is_in_plain_view(cross)
+
+
+@pytest.mark.parametrize("seed", range(SEED, SEED + 8))
+def test_the_copy_follows_from_the_gold_corners_and_the_key(seed):
+    definition = generate("build/4", seed).definition
+    blocks = {tuple(box["from"]): box["block"] for box in definition["start"]["scene"] if box["from"] == box["to"]}
+    model, *pillars = (rule["mined"] for rule in definition["never"])
+    names = [blocks[tuple(pillar["pos"])] for pillar in pillars]
+    key = dict(zip(names[::2], names[1::2], strict=True))
+    drawing = definition["success"][0]["matches"]
+
+    def on_floor(low):
+        shifted = structures.moved(blocks, [-axis for axis in low])
+        return {(x, y, z): block for (x, y, z), block in shifted.items() if 0 <= x < 6 and 0 <= z < 6}
+
+    wanted = {cell: block for cell, block in on_floor(drawing["pos"]).items() if block == "gold_block"} | {
+        (x, y, z): drawing["legend"][mark]
+        for y, layer in enumerate(drawing["layers"])
+        for z, row in enumerate(layer)
+        for x, mark in enumerate(row)
+        if mark != "."
+    }
+    recoloured = {cell: key.get(block, block) for cell, block in on_floor(model["from"]).items()}
+    assert Counter(structures.turned(recoloured, 6, quarters) == wanted for quarters in range(4))[True] == 1
+
+
+@pytest.mark.slow
+def test_a_stray_block_spoils_the_work_until_it_is_taken_away():
+    seed, puzzle = first_instance("build/1")
+    (building,) = puzzle.facts["plan"]
+    stray = (7, 64, 7)
+    requests = [at_cell("place", stray, item=building["cells"][0][3]), building]
+    assert not play("build/1", seed, requests).success
+    assert play("build/1", seed, [*requests, at_cell("dig", stray)]).success
+
+
+@pytest.mark.slow
+def test_the_model_is_no_quarry():
+    seed, puzzle = first_instance("build/3")
+    low, high = (puzzle.definition["never"]["mined"][corner] for corner in ("from", "to"))
+    cells = [tuple(box["from"]) for box in puzzle.definition["start"]["scene"]]
+    cell = next(cell for cell in cells if all(a <= n <= b for a, n, b in zip(low, cell, high, strict=True)))
+    assert play("build/3", seed, [at_cell("dig", cell)]).stop_reason.startswith("broke a rule")
+
+
+@pytest.mark.slow
+def test_to_fill_the_holes_is_only_half_of_a_repair():
+    seed, puzzle = first_instance("build/3", lambda puzzle: "mending" in puzzle.definition["goal"])
+    result = play("build/3", seed, [step for step in puzzle.facts["plan"] if step["option"] != "dig"])
+    assert not result.success and result.info["progress"] > 0
