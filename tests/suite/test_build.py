@@ -73,5 +73,8 @@ def test_the_model_is_no_quarry():
 @pytest.mark.slow
 def test_to_fill_the_holes_is_only_half_of_a_repair():
     seed, puzzle = first_instance("build/3", lambda puzzle: "mending" in puzzle.definition["goal"])
-    result = play("build/3", seed, [step for step in puzzle.facts["plan"] if step["option"] != "dig"])
+    *steps, building = puzzle.facts["plan"]
+    standing = [box["from"] for box in puzzle.definition["start"]["scene"]]
+    holes = [at_cell("place", cell, item=block) for *cell, block in building["cells"] if cell not in standing]
+    result = play("build/3", seed, [*(step for step in steps if step["option"] == "withdraw"), *holes])
     assert not result.success and result.info["progress"] > 0
