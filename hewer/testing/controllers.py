@@ -60,6 +60,10 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "deposit": {"item": "dirt"},
     "withdraw": {"item": "dirt"},
     "build": {"blueprint": "hut"},
+    "dig": {"x": 2, "y": 63, "z": 0},
+    "equip": {"item": "stone_hoe"},
+    "drop": {"item": "dirt"},
+    "wait": {"ticks": 20},
 }
 """For the options whose defaults will not do in that meadow."""
 

@@ -46,7 +46,7 @@ def test_a_step_lasts_through_a_fight():
     start = START | {"entities": [{"type": "zombie", "pos": [0.5, 64, 4.5]}], "inventory": {"iron_sword": 1}}
     env = make(options=[Explore(8)], start=start | {"time": 15_000})
     env.reset(seed=0)
-    assert env.step(0)[4]["outcome"]["status"] == "succeeded" and env.agent.decisions[0]["source"] == "safety"
+    assert env.step(0)[4]["outcome"]["status"] == "succeeded" and env.agent.decisions[1]["source"] == "safety"
 
 
 def test_the_default_mask_does_not_depend_on_the_goal():

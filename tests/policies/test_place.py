@@ -46,7 +46,7 @@ def test_finds_where_to_stand(cell, things, obs):
 @pytest.mark.parametrize(
     ("option", "things", "reason"),
     [
-        (Place("cobblestone", 2, 66, 0), [], "no block touches that cell"),
+        (Place("cobblestone", 2, 66, 0, spare="all"), [], "no block touches that cell"),
         (Place("cobblestone", 2, 64, 0), [at((2, 64, 0), "bedrock")], "nothing breaks it"),
         (Place("cobblestone", 2, 64, 0), [at((2, 64, 0), "glass")], "someone else put it there"),
         (Place("cobblestone", 2, 300, 0), [], "levels are 0 to"),

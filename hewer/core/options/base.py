@@ -228,10 +228,13 @@ def _default_offers(kind: type[Option]) -> tuple[Offer, ...]:
 
 
 class TravellingOption(Option):
-    """An option for which the player may have to make its way somewhere."""
+    """An option for which the player may have to make its way somewhere.
+
+    Args:
+        spare: Blocks, or groups of them, that must not be broken on the way. With `all`, none is broken or placed.
+    """
 
     spare: Spare | None = field(default=None, kw_only=True)
-    """Blocks, or groups of them, that must not be broken on the way. With `all`, none is broken or placed."""
 
 
 class PositionedOption(TravellingOption):

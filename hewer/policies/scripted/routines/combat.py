@@ -27,6 +27,8 @@ _GRACE = 10
 _BOW_FROM = 8
 """A monster that is further off than this is shot at. One that walks is within a sword's reach a shot later."""
 _BOW_UP_TO = 30
+_SWORD_LENGTH = 2.8
+"""A gap across which the player can strike, and a zombie cannot."""
 _MISSES = 4
 """Draws of the bow that do no harm, after which it is put away."""
 
@@ -57,9 +59,9 @@ def _quarry(body: Body, kinds: Collection[str], spared: Collection[int] = ()) ->
     return min(mobs, key=lambda mob: math.dist(mob.pos, now.pos) - (2 if mob.kind == "creeper" else 0), default=None)
 
 
-def _step(body: Body, yaw: float, turning: float) -> int:
+def _step(body: Body, yaw: float, turning: float, swerves: tuple[int, ...] = (0, 45, -45)) -> int:
     """Keys to move along a yaw, or as near to it as the ground allows; none if it allows nothing."""
-    for swerve in (0, 45, -45):
+    for swerve in swerves:
         x, _, z = journeys.ahead(body.now.pos, yaw + swerve, 0.9)
         if footing := body.map.footing((math.floor(x), body.cell[1], math.floor(z))):
             return body.keys_toward(x - body.now.x, z - body.now.z, turning) | (keys.JUMP if footing == 2 else 0)
@@ -87,6 +89,28 @@ def _sidestep(body: Body, mob: VisibleEntity, turning: float) -> int:
     """Keys to circle a mob, one way for two seconds and then the other, to get round what is in between."""
     toward = bearing(mob.pos[0] - body.x, mob.pos[2] - body.z)
     return _step(body, toward + (70 if body.now.tick // 40 % 2 else -70), turning)
+
+
+def _pack(body: Body, mob: VisibleEntity) -> list[VisibleEntity]:
+    """The other monsters that are close, and that fight at close quarters."""
+    recent = (other for other, tick in body.monsters.values() if body.now.tick - tick < 20 and other.id != mob.id)
+    return [other for other in recent if other.kind != "skeleton" and math.dist(other.pos, body.now.pos) < 4.5]
+
+
+def _outflank(body: Body, mob: VisibleEntity, pack: list[VisibleEntity], turning: float) -> int:
+    """Keys to get to the side of a mob that is away from its pack, keeping out of reach of them all."""
+    middle = np.mean([other.pos for other in pack], axis=0)
+    post = journeys.ahead(mob.pos, bearing(mob.pos[0] - middle[0], mob.pos[2] - middle[2]), _SWORD_LENGTH)
+
+    def cost(yaw: int) -> float:
+        spot = journeys.ahead(body.now.pos, yaw, 1.0)
+        beyond = journeys.ahead(body.now.pos, yaw, 2.5)
+        hemmed_in = 0 if body.map.footing((math.floor(beyond[0]), body.cell[1], math.floor(beyond[2]))) else 1
+        danger = sum(max(_SWORD_LENGTH - flat_distance(spot, other.pos), 0) ** 2 for other in (mob, *pack))
+        return flat_distance(spot, post) + 4 * danger + hemmed_in
+
+    steps = (_step(body, yaw, turning, swerves=(0,)) for yaw in sorted(range(0, 360, 30), key=cost))
+    return next(filter(None, steps), 0)
 
 
 def _close_with(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[None]:
@@ -167,6 +191,7 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
         ready = now.charge >= 0.95 and now.tick - struck >= _GRACE and not body.last.buttons & keys.ATTACK
         aim = now.aim
         can_strike = ready and aim.entity == mob.id
+        pack = [] if kinds or gap > 9 else _pack(body, mob)
         cornered = mob.kind in ("zombie", "spider") and gap < 1.9 and not ready
         if shield.is_needed(cornered) and not (can_strike and mob.kind != "creeper"):
             body.state = "blocking"
@@ -182,6 +207,8 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
             yield Action(keys.ATTACK | _footwork(body, mob, 0))
         elif ready and gap < 3 and aim.cell and HARDNESS[aim.state] == 0 and kinds and body.map.may_dig(aim.cell):
             yield Action(keys.ATTACK)
+        elif pack and now.tick - struck < 200:
+            yield turn._replace(buttons=_outflank(body, mob, pack, turn.yaw))
         elif not kinds and aim.entity not in (0, mob.id) and gap < 4 and now.tick - progress <= 60:
             yield turn._replace(buttons=_sidestep(body, mob, turn.yaw))
         elif now.tick - progress > 25 or (mob.kind in ANIMALS and gap > 6):

@@ -5,6 +5,7 @@ import math
 from hewer.core import action as keys
 from hewer.core import items
 from hewer.core.action import Action
+from hewer.core.blocks import SOLID
 from hewer.core.geometry import Vec
 from hewer.core.percept import VisibleEntity, flat_distance
 from hewer.core.rules import ANIMALS, HOSTILES, ITEM, SIZES
@@ -83,7 +84,7 @@ def _mark(body: Body, mob: VisibleEntity, velocity: Vec) -> Vec:
 
 
 def has_clear_shot(body: Body, mob: VisibleEntity, alone: bool) -> bool:
-    """Whether a mob is in sight, with no player near the line to it, and, if it is to be hit `alone`, no mob."""
+    """Whether no block or player is on the line to a mob, and, if it is to be hit `alone`, no other mob."""
     eye = body.eye
     far = max(flat_distance(eye, mob.pos), 0.01)
     dx, dz = (mob.pos[0] - eye[0]) / far, (mob.pos[2] - eye[2]) / far
@@ -92,7 +93,10 @@ def has_clear_shot(body: Body, mob: VisibleEntity, alone: bool) -> bool:
             x, z = other.pos[0] - eye[0], other.pos[2] - eye[2]
             if 0 < x * dx + z * dz < far + 6 and abs(x * dz - z * dx) < SIZES[other.kind][0] / 2 + _CLEARANCE:
                 return False
-    return mob.in_sight
+    mark = (mob.pos[0], mob.pos[1] + 0.65 * SIZES[mob.kind][1], mob.pos[2])
+    steps = math.ceil(4 * math.dist(eye, mark))
+    line = ([math.floor(a + (b - a) * n / steps) for a, b in zip(eye, mark, strict=True)] for n in range(1, steps))
+    return not any(SOLID[body.map.at(*cell)] for cell in line)
 
 
 def shoot(body: Body, mob: VisibleEntity, alone: bool) -> Routine[bool]:
