@@ -39,6 +39,10 @@ class ProgramPlanner(Planner):
         self._suspended = False
         """Whether the program's option was interrupted for upkeep, and is to go on afterwards."""
 
+    def on_tick(self, now: Percept) -> None:
+        if self.execution:
+            self.execution.memory.observe(now)
+
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         execution = self.execution
         start = self._start

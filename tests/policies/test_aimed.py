@@ -117,7 +117,7 @@ def test_attack_hits_only_the_mob_named(kind, obs):
 @modes
 def test_a_mob_that_cannot_be_reached_is_shot(obs):
     island = [box((-3, 63, -3), (3, 63, 3), "stone"), at((0, 63, 14), "stone")]
-    setup = {"entities": [{"type": "pig", "pos": [0.5, 64, 14.5]}], "inventory": {"bow": 1, "arrow": 6}}
+    setup = {"entities": [{"type": "chicken", "pos": [0.5, 64, 14.5]}], "inventory": {"bow": 1, "arrow": 6}}
     play = Watched([Attack(id=placed_id(0))], (), obs, island, **setup)
     assert play.succeeded
     assert {event.using for event in play.of("hit")} == {"bow"}
