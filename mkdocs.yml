@@ -29,9 +29,11 @@ nav:
       - Goals in words: goals.md
       - Goals in words: goals.md
       - The benchmark suite: suite.md
+      - The suite's tasks: gallery.md
       - Agents: agents.md
       - Options: options.md
       - Language models: language.md
+      - The text interface: text.md
       - Visual policies: visual.md
       - Lifelong learning: lifelong.md
       - Teams: team.md
