@@ -114,6 +114,7 @@ def run_episode(
     if base_of(env).live:
         agent.reset(Mission("", "", (0, 0, 0)))  # a model must be loaded before the world starts to run
     obs, info = env.reset(seed=seed, options=options)
+    mission = info["mission"]
     first_tick = truth.tick
     started = stopwatch.now()
     cpu_started = time.process_time()
@@ -124,7 +125,7 @@ def run_episode(
 
     try:
         _brief(agent, base_of(env).episode.task)
-        agent.reset(_repeated(info["mission"], repeat))
+        agent.reset(_repeated(mission, repeat))
         lost_before = stopwatch.lost()
         while not result.stop_reason:
             if agent.done:
@@ -159,6 +160,8 @@ def run_episode(
     wall = max(stopwatch.now() - started, 1e-6)
     result.ticks, result.inventory = truth.tick - first_tick, truth.inventory
     result.info = {key: value for key, value in info.items() if key not in ("success", "stop_reason", "mission")}
+    if mission.unread:
+        result.info["unread"] = mission.unread
     result.metrics |= {
         "wall_seconds": round(wall, 3),
         "cpu_seconds": round(time.process_time() - cpu_started, 3),

@@ -23,7 +23,7 @@ TASKS = {
     "a drawing": ({"matches": WALL}, {"inventory": {"cobblestone": 5}}),
     "mine, store and leave": (
         {"all": [{"away": 9}, {"mined": {"block": "sand", "n": 2}}, {"chest": {"item": "stick", "n": 3}}]},
-        {"inventory": {"oak_log": 3}, "blocks": [{"from": [3, 64, 0], "to": [3, 64, 2], "block": "sand"}]},
+        {"inventory": {"oak_log": 4}, "blocks": [{"from": [3, 64, 0], "to": [3, 64, 2], "block": "sand"}]},
     ),
     "whichever can be done": ({"any": [{"holds": "egg"}, {"placed": {"block": "dirt", "n": 2}}]}, {}),
     "light": ({"lit": {"from": [2, 64, 2], "to": [11, 64, 11]}}, {"inventory": {"torch": 9}}),
@@ -32,6 +32,7 @@ TASKS = {
         {"inventory": {"wheat": 3, "crafting_table": 1}, "food": 17},
     ),
     "smelt": ({"smelted": "glass"}, {"inventory": {"sand": 1, "furnace": 1, "coal": 1}}),
+    "a tall box": ({"inside": {"from": [8, 0, -2], "to": [12, 127, 2]}}, {}),
     "climb": ({"height": 68}, {}),
     "sleep": ({"slept": {}}, {"inventory": {"white_bed": 1}, "time": 12_400}),
 }
@@ -53,7 +54,9 @@ def test_it_works_through_the_conditions(name):
 def test_it_goes_round_what_it_may_not_break():
     hedge = [{"from": [-12, 64, 3], "to": [12, 67, 3], "block": "oak_leaves"}]
     start = {"scene": GROUND + hedge, "pos": [0.5, 64, 0.5], "inventory": {"shears": 1}}
-    assert solve({"success": {"at": [0.5, 64, 7]}, "never": {"mined": "leaves"}, "start": start}).success
+    assert solve(
+        {"success": {"at": [0.5, 64, 7]}, "never": {"mined": {"block": ["leaves", "unripe_wheat"]}}, "start": start}
+    ).success
 
 
 def test_it_declares_what_is_impossible_and_gives_up_on_what_it_cannot_do():

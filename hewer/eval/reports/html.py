@@ -37,7 +37,7 @@ def write_report(folder: EpisodeFolder) -> Summary:
     if folder.manifest.config.get("videos") and not videos and not installed("video"):
         notes.append(left_out("video"))
     summary = Summary(episodes, notes)
-    interval = wilson(summary.successes, len(episodes))
+    interval = wilson(summary.successes, len(summary.judged) or 1)
     if summary.score:
         files.write_text(folder.score_file, json.dumps(summary.score, indent=1) + "\n")
         interval = (summary.score["interval"][0] / 100, summary.score["interval"][1] / 100)

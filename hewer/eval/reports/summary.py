@@ -13,7 +13,7 @@ from hewer.eval.instances import Instance
 from hewer.eval.score import score_of
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
-_UNJUDGED = "nothing, as the judge cannot read this goal; say what to check with --set 'env.items={torch: 4}'"
+_UNJUDGED = "nothing ({}); say what to check with --set 'env.items={{torch: 4}}', or write the task as data"
 _TASK_FLAGS = ("acquired", "success_within_18000")
 
 
@@ -64,17 +64,17 @@ class Summary:
         labels["assists"] = ", ".join(map(str, first["assists"])) or "none"
         labels["clock"] = first.get("clock", "paused")
         # A generated task is judged differently in each world.
-        if (
-            "judged_as" in first
-            and len({episode.get("judged_as", first["judged_as"]) for episode in self.episodes}) == 1
-        ):
-            labels["judged as"] = first["judged_as"] or _UNJUDGED
+        readings = {episode["judged_as"] for episode in self.judged if "judged_as" in episode}
+        if len(readings) == 1:
+            labels["judged as"] = readings.pop()
+        elif not self.judged:
+            labels["judged as"] = _UNJUDGED.format(first.get("unread", "it cannot read this goal"))
         return labels
 
-    @property
-    def judged(self) -> bool:
-        """False for a goal in which the judge found nothing to check."""
-        return self.episodes[0].get("judged_as", True) is not None
+    @cached_property
+    def judged(self) -> list[Mapping[str, Any]]:
+        """The episodes that could be won: all but those whose goal could not be read, or held before they began."""
+        return [episode for episode in self.episodes if episode.get("judged_as", True) is not None]
 
     @cached_property
     def score(self) -> dict[str, Any] | None:
@@ -86,7 +86,9 @@ class Summary:
         if not self.judged:
             return {"success": "not judged"}
         keys = ["success", *(key for key in _TASK_FLAGS if any(key in episode for episode in self.episodes))]
-        rates = {key: rate_text(sum(bool(e.get(key)) for e in self.episodes), len(self.episodes)) for key in keys}
+        rates = {key: rate_text(sum(bool(e.get(key)) for e in self.judged), len(self.judged)) for key in keys}
+        if unjudged := len(self.episodes) - len(self.judged):
+            rates["not judged"] = f"{unjudged} more, in which the goal held from the start"
         if self.score:
             rates["success"] = f"{self.successes} of {len(self.episodes)}"
             rates["score"] = "{:.1f} (95% interval {:.1f} to {:.1f})".format(
@@ -94,7 +96,7 @@ class Summary:
             )
         if fallbacks := sum(episode["metrics"].get("fallbacks", 0) for episode in self.episodes):
             alone = sum(e["success"] and not e["metrics"].get("fallbacks") for e in self.episodes)
-            rates["without fallback"] = f"{rate_text(alone, len(self.episodes))}; {fallbacks} decisions fell back"
+            rates["without fallback"] = f"{rate_text(alone, len(self.judged))}; {fallbacks} decisions fell back"
         if limited := [episode for episode in self.episodes if episode.get("limits_met")]:
             rates["world's limits"] = (
                 f"met in {len(limited)}, such as {Instance.of(limited[0])}: {limited[0]['limits_met']}"
@@ -106,8 +108,8 @@ class Summary:
     def failures(self) -> dict[str, list[int | str]]:
         """The episodes that failed, by cause, commonest first. Each is a seed, or in the suite a task and a seed."""
         seeds: dict[str, list[int | str]] = {}
-        for episode in self.episodes:
-            if self.judged and not episode["success"]:
+        for episode in self.judged:
+            if not episode["success"]:
                 instance = Instance.of(episode)
                 seeds.setdefault(cause_of(episode), []).append(str(instance) if instance.task else instance.seed)
         return dict(sorted(seeds.items(), key=lambda entry: -len(entry[1])))

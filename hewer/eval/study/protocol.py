@@ -14,7 +14,20 @@ from hewer.storage.manifest import Fingerprint, timestamp
 
 VERSION = 1
 FILE = "protocol.json"
-_PRESENTATION = {"workers", "ray", "videos", "video_size", "versions", "rates", "budget", "replays", "imports", "debug"}
+_PRESENTATION = {
+    "workers",
+    "ray",
+    "videos",
+    "video_size",
+    "versions",
+    "rates",
+    "budget",
+    "replays",
+    "imports",
+    "debug",
+    "processes",
+    "rate_limit",
+}
 """Settings that cannot change a result, that only price it, or that are in each fingerprint."""
 
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
-from hewer.core import rules
+from hewer.core import blocks, rules
 from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
 from hewer.core.options import OPTIONS, Option, Outcome, make_option
 from hewer.core.percept import Percept
+from hewer.core.state_names import STATES_NAMED
 
 Work = Generator[Option, Outcome, None]
 """Yields options, and is sent how each one ended."""
@@ -34,7 +35,8 @@ def _forbidden_blocks(condition: Any) -> Iterator[str]:
             for part in arguments:
                 yield from _forbidden_blocks(part)
         elif kind == "mined" and arguments.get("n", 1) == 1 and not any(map(arguments.get, ("pos", "from", "using"))):
-            yield from names_in(arguments.get("block")) or ["all"]
+            states = [state for name in names_in(arguments.get("block")) for state in sorted(STATES_NAMED[name])]
+            yield from [blocks.NAMES[state] for state in states] or ["all"]
 
 
 class Attempt:

@@ -8,6 +8,8 @@ from hewer.planners.solver.pursuits.base import Condition, pursues
 from hewer.planners.solver.pursuits.search import MOST_LEGS, nearest_block, nearest_mob, search
 from hewer.planners.solver.supplies import obtain
 
+_TALL = 16
+
 
 def _go_to(attempt: Attempt, place: Sequence[float | None], within: float) -> Work:
     yield from attempt.run({"option": "go_to", **dict(zip("xyz", place, strict=True)), "within": max(within, 0.5)})
@@ -22,7 +24,11 @@ def _at(attempt: Attempt, arguments: Condition) -> Work:
 @pursues("inside")
 def _inside(attempt: Attempt, arguments: Condition) -> Work:
     x, y, z = (sorted(ends) for ends in zip(arguments["from"], arguments["to"], strict=True))
-    yield from _go_to(attempt, ((sum(x) + 1) / 2, y[0], (sum(z) + 1) / 2), 0.5)
+    now = attempt.now
+    nearest_x = min(max(now.x, x[0] + 0.5), x[1] + 0.5)
+    nearest_z = min(max(now.z, z[0] + 0.5), z[1] + 0.5)
+    spans_the_surface = y[0] < now.y - _TALL and y[1] > now.y + _TALL
+    yield from _go_to(attempt, (nearest_x, None if spans_the_surface else min(max(now.y, y[0]), y[1]), nearest_z), 0.5)
 
 
 @pursues("away")
@@ -40,6 +46,7 @@ def _height(attempt: Attempt, arguments: Condition) -> Work:
     if y < now.y - 3:
         yield from obtain(attempt, {"stone_pickaxe": 2})
     elif y > now.y:
+        y += 1  # since a jump would reach the height itself
         yield from obtain(attempt, {"dirt": math.ceil(y - now.y) + 2})
     yield from _go_to(attempt, (now.x, y, now.z), 0.9)
 
