@@ -1,24 +1,34 @@
 """Finds what a pixel of the latest frame shows, from the blocks and entities that the observations have given."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from hewer.core.blocks import AIR, BASE, OUTLINE, UNKNOWN, WATER
 from hewer.core.errors import HewerError, whole
-from hewer.core.geometry import Cell, Vec, first_crossings, look_vector, next_cell, ray_box, reciprocal
+from hewer.core.geometry import Cell, Vec, cell_of, first_crossings, look_vector, next_cell, ray_box, reciprocal
 from hewer.core.observation import FOV
 from hewer.core.percept import Percept, VisibleEntity
 from hewer.core.rules import EYE, SIZES
 from hewer.text.memory import Memory
 
+F = TypeVar("F", bound=Callable[..., Any])
 _FURTHEST = 32.0
-# The kernels' own arithmetic, as plain Python, so that nothing has to be compiled.
-_look_vector, _reciprocal, _ray_box, _first_crossings, _next_cell = (
-    getattr(function, "py_func", function)
-    for function in (look_vector, reciprocal, ray_box, first_crossings, next_cell)
-)
+
+
+def _in_python(kernel: F) -> F:
+    """A kernel's own arithmetic as plain Python, so that nothing has to be compiled."""
+    return cast(F, cast(Any, kernel).py_func)
+
+
+_look_vector = _in_python(look_vector)
+_reciprocal = _in_python(reciprocal)
+_ray_box = _in_python(ray_box)
+_first_crossings = _in_python(first_crossings)
+_next_cell = _in_python(next_cell)
+_cell_of = _in_python(cell_of)
 
 
 class Pointed(NamedTuple):
@@ -48,10 +58,6 @@ def direction(now: Percept, column: object, row: object) -> Vec:
     ray = np.array([1, across, above]) @ axes
     x, y, z = (ray / np.linalg.norm(ray)).tolist()
     return x, y, z
-
-
-def _cell_of(point: Vec) -> Cell:
-    return math.floor(point[0]), math.floor(point[1]), math.floor(point[2])
 
 
 def _first_entity(now: Percept, eye: Vec, inverse: Vec) -> tuple[float, VisibleEntity | None]:

@@ -18,7 +18,7 @@ _ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n        .*)*)", re.MULTILINE)
 
 def _argument_notes(kind: type) -> dict[str, str]:
     """What the `Args:` sections of a class and its bases say."""
-    notes = {}
+    notes: dict[str, str] = {}
     for base in reversed(kind.__mro__):
         section = inspect.cleandoc(base.__doc__ or "").partition("\nArgs:\n")[2].partition("\n\n")[0]
         notes |= {name: " ".join(note.split()) for name, note in _ARGUMENT.findall(section)}
@@ -29,7 +29,7 @@ def _one_form(schema: Schema, definitions: Mapping[str, Schema]) -> Schema:
     """A schema with its reference followed. Of several forms it is the list, if there is one, and else the first."""
     if "$ref" in schema:
         return _one_form(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    forms = [_one_form(form, definitions) for form in schema.get("anyOf", schema.get("oneOf", ()))]
+    forms = [_one_form(form, definitions) for form in schema.get("anyOf") or schema.get("oneOf", ())]
     forms = [form for form in forms if form.get("type") != "null"]
     return next((form for form in forms if form.get("type") == "array"), forms[0]) if forms else schema
 

@@ -32,6 +32,7 @@ _BUILT_IN = (
     "eat",
     "in_place",
     "journeys",
+    "look",
     "place",
     "shelter",
     "use",
