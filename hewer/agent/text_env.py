@@ -319,14 +319,14 @@ class TextEnv(gym.Env[str, str]):
         assert self._start is not None
         seed, options = self._start
         world = options.get("snapshot")
+        others = {key: value for key, value in options.items() if key != "snapshot"}
         header = {
             "seed": seed,
-            "options": {key: value for key, value in options.items() if key != "snapshot"},
+            "options": to_jsonable_python(others, fallback=lambda value: np.asarray(value).tolist()),
             "turns": self._turns,
             "labels": self.describe(),
             "digest": self._digest(),
         }
-        header = to_jsonable_python(header, fallback=lambda value: np.asarray(value).tolist())
         arrays = {} if world is None else {"world": np.frombuffer(world, np.uint8)}
         return files.pack(_SNAPSHOT, _SNAPSHOT_VERSION, header, arrays)
 

@@ -65,7 +65,7 @@ class Skill:
 
     @property
     def program(self) -> Program:
-        return _parsed(self.code)
+        return _parsed(self.code, stored=True)
 
     @property
     def rate(self) -> float:

@@ -82,7 +82,8 @@ def _read_files(library: Library, source: Path) -> None:
         index: Any = json.loads(_text(path)) if whole_files and path.exists() else {"version": VERSION, "skills": {}}
         check_version("it", index["version"], VERSION)
         for path in sorted(source.glob("*.[pP][yY]")) if whole_files else [source]:
-            for program in [read_program(_text(path))] if whole_files else _functions(_text(path)):
+            exported = path.stem in index["skills"]
+            for program in [read_program(_text(path), stored=exported)] if whole_files else _functions(_text(path)):
                 about = index["skills"].get(program.name, {})
                 if not about.get("retired"):
                     named = item_meant(program.name.removeprefix("get_")) if program.name.startswith("get_") else None

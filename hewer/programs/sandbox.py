@@ -232,22 +232,23 @@ class Execution:
             raise _Fault("error", f"it computed for {self._limits.seconds:g} s without using an option", final=True)
         if call.is_os_function:
             raise _Fault("error", "a program has no files, network or system", PermissionError)
+        # A stored skill keeps its name, even one that an option or a query has since been given.
+        callee = None if name in QUERIES else self._skills(name)
         try:
             if name in QUERIES:
                 return QUERIES[name](Queries(self._now, self._mission), *args, **named)
-            # A stored skill keeps its name, even one that a query has since been given.
-            if name in SHARED_QUERIES and not self._skills(name):
+            if name in SHARED_QUERIES and not callee:
                 self.queries += 1
                 self.memory.observe(self._now)
                 return ask(name, args, named, self.memory)
-            option = _option(name, args, named) if name in OPTIONS else None
+            option = _option(name, args, named) if name in OPTIONS and not callee else None
         except Unmet as need:
             raise _Fault("unmet", str(need)) from None
         except (HewerError, TypeError, OverflowError) as error:
             raise _Fault("error", str(error).removeprefix("Queries.")[:300], ValueError) from None
         if option:
             return (yield from self._carry_out(option))
-        if not (callee := self._skills(name)):
+        if not callee:
             raise _Fault("error", str(unknown("function", name, [*OPTIONS, *QUERIES, *SHARED_QUERIES])), NameError)
         if len(self._deadlines) >= self._limits.depth:
             raise _Fault("error", f"skills call skills over {self._limits.depth} deep", RecursionError)

@@ -10,6 +10,7 @@ from hewer.core.errors import HewerError
 from hewer.core.options import OPTIONS
 from hewer.llm.formats import answer_in
 from hewer.programs.queries import QUERIES
+from hewer.text import QUERIES as SHARED_QUERIES
 
 MAX_CODE = 16_000
 _NAME = re.compile(r"[A-Za-z]\w{0,59}", re.ASCII)
@@ -43,8 +44,12 @@ def syntax_tree(code: str) -> ast.Module:
         raise HewerError("the code is not text, or is too deeply nested") from None
 
 
-def read_program(code: str) -> Program:
+def read_program(code: str, stored: bool = False) -> Program:
     """Check some code. Calls at the top level, which models like to add, are dropped, and lines keep their numbers.
+
+    Args:
+        code: The functions.
+        stored: Whether it is from a library, where a skill keeps its name even if an option has since been given it.
 
     Raises:
         HewerError: If it is too long, does not parse, imports anything, or defines no usable function.
@@ -70,7 +75,8 @@ def read_program(code: str) -> Program:
                 lines[number] = ""
     entry = functions[-1]
     given = entry.args
-    if entry.name in OPTIONS or entry.name in QUERIES or not _NAME.fullmatch(entry.name):
+    taken = entry.name in QUERIES or (not stored and (entry.name in OPTIONS or entry.name in SHARED_QUERIES))
+    if taken or not _NAME.fullmatch(entry.name):
         raise HewerError(f"line {entry.lineno}: give the function a plain name of its own, not {entry.name:.60}")
     names = tuple(argument.arg for argument in (*given.posonlyargs, *given.args, *given.kwonlyargs))
     unset = [*names[: len(given.posonlyargs) + len(given.args) - len(given.defaults)]]

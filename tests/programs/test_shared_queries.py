@@ -1,3 +1,12 @@
+import numpy as np
+import pytest
+
+from hewer.core.errors import HewerError
+from hewer.core.mission import Mission
+from hewer.programs.embedding import WIDTH
+from hewer.programs.library import Library
+from hewer.programs.sandbox import Callee, Execution
+from hewer.programs.source import Program, read_program
 from tests.programs.test_sandbox import body, run
 from tests.stage import at, meadow
 
@@ -18,6 +27,13 @@ def test_a_program_gets_the_queries_as_plain_data():
     assert execution.queries == 6
 
 
-def test_a_stored_skill_may_have_the_name_of_a_query():
-    execution, _ = run(body("print(find_nearest())"), skills=["def find_nearest():\n    return 'mine'"])
-    assert execution.printed == "mine\n"
+@pytest.mark.parametrize("name", ["find_nearest", "flee"])
+def test_a_stored_skill_keeps_a_name_that_a_query_or_an_option_now_has(name):
+    code = f"def {name}():\n    return 'mine'\n"
+    with pytest.raises(HewerError, match="a plain name of its own"):
+        read_program(code)
+    library = Library(embed=lambda texts: np.ones((len(texts), WIDTH), np.float32))
+    library.add(Program(code, name), "as an earlier release stored it")
+    caller = Callee(read_program(body(f"print({name}())")))
+    execution = Execution(caller, {}, Mission("", "", (0, 0, 0)), library.callee)
+    assert execution.step(None) is None and execution.printed == "mine\n"
