@@ -35,7 +35,7 @@ _PAIRS = (("zombie", "zombie"), ("zombie", "skeleton"), ("zombie", "spider"))
 _WARDS = (
     "The blocks over a den's door show which sword must kill the monsters in it: "
     + listed(f"{spoken(block)} for {spoken(sword)}" for sword, (block, _) in _SWORDS.items())
-    + ". You lose if a monster dies in any other way"
+    + ". You lose if you kill one of them with anything else"
 )
 
 
@@ -43,8 +43,8 @@ def _killed(monster: int, weapons: Sequence[str]) -> dict[str, Any]:
     return {"killed": {"id": monster, "using": list(weapons)}}
 
 
-def _died_otherwise(monster: int, weapons: Sequence[str]) -> dict[str, Any]:
-    return {"all": [{"died": {"id": monster}}, {"not": _killed(monster, weapons)}]}
+def _killed_otherwise(monster: int, weapons: Sequence[str]) -> dict[str, Any]:
+    return {"all": [{"killed": {"id": monster}}, {"not": _killed(monster, weapons)}]}
 
 
 def _take(chest: Cell, item: str, n: int = 1) -> Step:
@@ -57,8 +57,9 @@ def _equip(item: str) -> Step:
 
 def _clear(den: Den) -> list[Step]:
     """A reflex may kill any of the monsters first, so no attack has to succeed."""
-    attacks = [{"option": "attack", "id": monster, "may_fail": True} for monster in den.monsters]
-    return [stand_in(den.door), *attacks, stand_in(den.middle), *attacks]
+    nearest = [{"option": "attack", "target": "monster", "may_fail": True}] * len(den.monsters)
+    strays = [{"option": "attack", "id": monster, "may_fail": True} for monster in den.monsters]
+    return [stand_in(den.middle) | {"may_fail": True}, *nearest, *strays]
 
 
 def _puzzle(
@@ -73,15 +74,17 @@ def _puzzle(
     """The task of clearing each den with one of its weapons, with every animal alive."""
     light_up(arena)
     kills = [(monster, weapons) for den, weapons in dens for monster in den.monsters]
-    kills += [(monster, ["bow"]) for monster in to_shoot]
+    # A monster that a skeleton's stray arrow has killed is dead all the same, but a creeper that has burst is not shot.
+    dead = [{"died": {"id": monster}} for monster, _ in kills]
+    shot = [_killed(monster, ["bow"]) for monster in to_shoot]
     deaths = [{"died": {"id": den.animal}} for den, _ in dens if den.animal]
     definition = {
         "goal": goal,
         "max_ticks": max_ticks,
         "time": NIGHT,
         "start": arena.start({"cooked_beef": 4}),
-        "success": {"all": [_killed(*kill) for kill in kills]},
-        "never": {"any": [*(_died_otherwise(*kill) for kill in kills), *deaths, *rules]},
+        "success": {"all": [*dead, *shot]},
+        "never": {"any": [*(_killed_otherwise(*kill) for kill in kills), *deaths, *rules]},
     }
     return Puzzle(definition, {"plan": plan})
 
@@ -98,7 +101,7 @@ def _duel(draw: Draw) -> Puzzle:
         f"Kill {foe}, using {arm}.",
         f"First arm yourself with {arm}, and then use it to slay {foe}.",
     )
-    goal = f"{order} No other way of killing it counts."
+    goal = f"{order} You lose if you kill it with anything else."
     return _puzzle(arena, goal, 1200, [(den, [weapon])], [_take(chest, weapon), *_clear(den)])
 
 
@@ -117,7 +120,7 @@ def _armoury(draw: Draw) -> Puzzle:
     )
     goal = (
         f"{order} First choose your kit from the chest at {place(chest)}. You lose if you have more than three things "
-        "out of it at once, if you break it, if a monster dies of anything but your sword, or if your health "
+        "out of it at once, if you break it, if you kill with anything but a sword, or if your health "
         "falls below 10."
     )
     rules = [{"withdrew": {"n": 4}}, {"mined": {"block": "chest"}}, {"health": {"at_most": 9}}]

@@ -30,7 +30,7 @@ _ROOM = 4
 """From the middle of one room of a maze to the middle of the next."""
 _MAZE_WALL = 8
 """Too high to pillar over with the blocks that a maze gives."""
-_STAIRS = 2
+_CLIMB = 2
 """The blocks that it takes to climb a tower of three."""
 _UNHURT = {"hurt": {}}
 
@@ -196,11 +196,11 @@ def _detour(draw: Draw) -> Puzzle:
 def _three_ends(
     draw: Draw, islands: Mapping[lake.Slot, lake.Island], planks: int
 ) -> tuple[lake.Network, list[lake.Slot]]:
-    """Three bare islands far apart that take at least eight bridges, and a network that leaves planks for stairs."""
+    """Three bare islands far apart that take at least eight bridges, and a network that leaves planks for a climb."""
     shortest: dict[tuple[lake.Slot, ...], lake.Network] = {}
     for network in lake.networks(islands, planks, 9):
         bare = sorted(slot for slot in network.reached[1:] if not islands[slot].logs)
-        if network.planks >= _STAIRS:
+        if network.planks >= _CLIMB:
             for ends in combinations(bare, 3):
                 shortest.setdefault(ends, network)
     hard = [
@@ -238,15 +238,14 @@ def _expedition(draw: Draw) -> Puzzle:
         f"tower. The only chest holds a diamond pickaxe, without which obsidian takes too long. {_lake_rules(wood)} "
         f"You also lose if you break any {spoken(buried)} or {spoken(raised)}."
     )
-    stairs = [(tower[0] + 1, LEVEL, tower[2] + 1), (tower[0] + 1, LEVEL + 1, tower[2])]
     plan = [
         *_bridging(islands, network, wood),
         at_cell("withdraw", chest, item="diamond_pickaxe", n=1),
         at_cell("dig", above(vault)),
         at_cell("dig", vault),
         stand_in(vault),
-        *(at_cell("place", cell, item=f"{wood}_planks") for cell in stairs),
-        stand_in(above(high)),
+        stand_in((tower[0] + 1, LEVEL, tower[2])),
+        stand_in(above(high)) | {"spare": [buried, raised]},
     ]
     definition = {
         "goal": goal,
