@@ -69,7 +69,7 @@ def _named_cells(draw: Draw) -> Puzzle:
         "The cells {cells} each need one {block}. No other block of yours may be left standing.",
     ).format(block=spoken(material), cells=listed(map(place, blocks)), shape=shape.split()[0])
     kit = dict.fromkeys(draw.shuffled(_materials(draw, material, 3)), 8) | _TOOLS
-    definition = {"goal": goal, "max_ticks": 600, "start": arena.start(kit), "success": _alone(blocks)}
+    definition = {"goal": goal, "max_ticks": 400, "start": arena.start(kit), "success": _alone(blocks)}
     return Puzzle(definition, {"plan": [plan_steps.build(blocks)]})
 
 
@@ -138,7 +138,7 @@ def _from_a_plan(draw: Draw) -> Puzzle:
     ).format(chest=place(chest))
     definition = {
         "goal": f"{goal} {_COMPASS} {plan}",
-        "max_ticks": 2400,
+        "max_ticks": 1200,
         "start": arena.start(_TOOLS),
         "success": _alone(blocks),
     }
@@ -235,7 +235,7 @@ def _from_a_model(draw: Draw) -> Puzzle:
     ).format(floors=_floors(model, plot), job=_JOBS[job])
     definition = {
         "goal": f"{goal} Leave nothing else on the plot. You lose if you break a block of the model. {_COMPASS}",
-        "max_ticks": 3000,
+        "max_ticks": 2000,
         "start": arena.start(_TOOLS),
         "success": plot.holds_only(wanted),
         "never": model.is_damaged(),
@@ -296,7 +296,7 @@ def _from_a_key(draw: Draw) -> Puzzle:
     )
     definition = {
         "goal": goal,
-        "max_ticks": 4800,
+        "max_ticks": 3000,
         "start": arena.start(_TOOLS),
         "success": plot.holds_only(wanted),
         "never": [model.is_damaged(), *({"mined": {"pos": list(cell)}} for cell in key_cells)],

@@ -105,7 +105,7 @@ def _chore(draw: Draw) -> Puzzle:
     success = [{"block": {"pos": list(cell), "name": crop.aged(_RIPE) if chore == "ripen" else crop.block}}]
     if chore == "ripen":  # once in a while a plant would ripen by itself
         success.append({"used": {"pos": list(cell), "using": "bone_meal"}})
-    definition = {"goal": goal.format(words), "max_ticks": 600, "start": arena.start(kit), "success": success}
+    definition = {"goal": goal.format(words), "max_ticks": 400, "start": arena.start(kit), "success": success}
     return Puzzle(definition, {"plan": plan})
 
 
@@ -128,13 +128,10 @@ def _harvest(draw: Draw) -> Puzzle:
     ).format(n=n, crop=crop.block, harvest=amount(n, crop.produce))
     definition = {
         "goal": f"{goal} You lose if you break an unripe plant that was there at the start, or any other crop.",
-        "max_ticks": 1800,
+        "max_ticks": 1200,
         "start": arena.start(),
-        "success": [
-            {"mined": {"block": crop.aged(_RIPE), "n": n}},
-            {"all": [{"block": {"pos": list(cell), "name": crop.block}} for cell in ripe]},
-            _stored(chest, crop.produce, n),
-        ],
+        # The field is full, so there is room to sow only where a ripe plant has been reaped.
+        "success": [{"placed": {"block": crop.block, "n": n}}, _stored(chest, crop.produce, n)],
         "never": {"mined": {"block": kept, "from": list(cells[0]), "to": list(cells[-1])}},
     }
     plan = [step for cell in ripe for step in _reap_and_sow(cell, crop)]
@@ -168,7 +165,7 @@ def _order(draw: Draw) -> Puzzle:
     definition = {
         "goal": f"{goal} In the end every cell of the field must have a crop in it again. {_GROWTH} You have only "
         f"{amount(doses, 'bone_meal')}, and too little time to wait for crops to grow.",
-        "max_ticks": 3600,
+        "max_ticks": 3000,
         "start": arena.start({"bone_meal": doses, "coal": 1}),
         "success": [*(_stored(chest, dish, n) for dish, n in wanted.items()), _growing(cells, list(CROPS), len(cells))],
     }

@@ -58,7 +58,7 @@ def _connective(draw: Draw) -> Puzzle:
         ways = "don't {b}. Instead, {a}", "{a}, and do not {b}", "rather than {b}, {a}"
         steps = [[a]]
     words = draw.wording(*ways).format(a=a.words, b=b.words, c=steps[-1][0].words)
-    return _puzzle(yard, f"{_sentence(words)} Anything more, or out of order, loses.", steps, 900)
+    return _puzzle(yard, f"{_sentence(words)} Anything more, or out of order, loses.", steps, 600)
 
 
 def _branch(draw: Draw, question: Question, yes: Deed, no: Deed) -> tuple[str, Deed]:
@@ -83,7 +83,7 @@ def _two_branches(draw: Draw) -> Puzzle:
     first, a = _branch(draw, questions[0], yard.deed(kind), yard.deed())
     second, b = _branch(draw, questions[1], yard.deed("cover"), yard.deed("break"))
     goal = f"Do these in order. {_numbered([first, second])} {_AT_THE_START} {_STRICTLY}"
-    return _puzzle(yard, goal, [[a], [b]], 1200)
+    return _puzzle(yard, goal, [[a], [b]], 900)
 
 
 def _joined(draw: Draw, one: Question, other: Question) -> Question:
@@ -121,7 +121,7 @@ def _five_steps(draw: Draw) -> Puzzle:
     told.append(_branch(draw, _joined(draw, broke, skipped), yard.deed("break"), yard.deed()))
 
     goal = f"Do these in order. {_numbered([words for words, _ in told])} {_AT_THE_START} {_STRICTLY}"
-    return _puzzle(yard, goal, [[deed] for _, deed in told if deed], 2400)
+    return _puzzle(yard, goal, [[deed] for _, deed in told if deed], 1500)
 
 
 _FEET = ("cobblestone", "sandstone", "dark_oak_planks")
@@ -234,4 +234,4 @@ def _rulebook(draw: Draw) -> Puzzle:
         " you do things out of order, break any other block that stands on the grass or on a foot, put on a cap that is"
         " not called for, or put anything else of yours in the chest."
     )
-    return _puzzle(yard, goal, steps, 3600)
+    return _puzzle(yard, goal, steps, 2400)

@@ -52,7 +52,7 @@ def _light(draw: Draw) -> Puzzle:
     ).format(centre=place(centre))
     definition = {
         "goal": f"{goal} Its whole floor needs torchlight of 10 or more. A torch gives 14, and 1 less with each step.",
-        "max_ticks": 600,
+        "max_ticks": 400,
         "start": arena.start({"torch": 1}),
         "success": {"lit": {**_box((x - 1, y, z - 1), (x + 1, y, z + 1)), "level": 10}},
     }
@@ -71,7 +71,7 @@ def _bridge(draw: Draw) -> Puzzle:
     ).format(fluid=fluid, home=place(HOME), gold=place(above(river.far_bank, -1)), walk=_WALK)
     definition = {
         "goal": f"{goal} You have only {amount(len(river.crossing), material)}. {_NO_DIGGING}",
-        "max_ticks": 1200,
+        "max_ticks": 800,
         "start": site.start({material: len(river.crossing), "iron_pickaxe": 1}),
         "success": {"path": {**_box(HOME, river.far_bank), "margin": 32}},
         "never": {"mined": {}},
@@ -108,7 +108,7 @@ def _pen(draw: Draw) -> Puzzle:
     ]
     definition = {
         "goal": goal,
-        "max_ticks": 2400,
+        "max_ticks": 1600,
         "start": site.start({fence: fences, "iron_axe": 1}),
         "success": {"for": {"ticks": _SETTLING, "is": {"all": serves}}},
         "never": {"mined": {}},
@@ -149,7 +149,7 @@ def _home(draw: Draw) -> Puzzle:
     rooms = _box(house.low, house.high)
     definition = {
         "goal": goal,
-        "max_ticks": 4800,
+        "max_ticks": 3000,
         "start": site.start({"iron_axe": 1}),
         "success": [
             {"all": [{"inside": rooms}, {"enclosed": {"at_most": house.room + 40}}]},
