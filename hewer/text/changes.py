@@ -57,6 +57,11 @@ class Changes:
         if (kill := now.last_kill) and kill != before.last_kill:
             self._killed.append(f"{kill.kind} id {kill.id}")
 
+    @property
+    def used_container(self) -> bool:
+        """Whether a chest or furnace may have been opened, or its contents have changed."""
+        return self._now.last_use != self._start.last_use or self._now.container != self._start.container
+
     def sentences(self) -> list[str]:
         """One for each kind of change that there has been."""
         start = self._start
@@ -65,7 +70,7 @@ class Changes:
         lost = Counter(start.inventory) - Counter(now.inventory)
         moved = math.dist(start.pos, now.pos)
         told = [
-            (moved >= 1, f"Moved from {start.cell} to {now.cell}."),
+            (moved >= 1, f"Moved from {words.feet(start)} to {words.feet(now)}."),
             (self._dug.counts, f"Dug {self._dug}."),
             (self._placed.counts, f"Placed {self._placed}."),
             (self._killed, f"Killed {words.some(self._killed, _KINDS_LISTED)}."),

@@ -12,7 +12,7 @@ from hewer.core.blocks import AIR, REPLACEABLE, UNKNOWN
 from hewer.core.geometry import Cell
 from hewer.core.rules import HEIGHT
 from hewer.text.memory import Memory
-from hewer.text.words import LABELS
+from hewer.text.words import LABELS, feet
 
 MAP_SIDE = 33
 """The most letters along each side of a map. A wider one shows only every few columns."""
@@ -66,10 +66,10 @@ def box_drawing(memory: Memory, corner: Cell, shape: tuple[int, int, int]) -> st
     states = memory.blocks.read(corner, shape)
     letters = _letters(states)
     symbols = _symbols(states, memory.in_view(corner, shape), letters)
-    px, py, pz = memory.now.cell
-    feet = (py - y, pz - z, px - x)
-    if all(0 <= index < length for index, length in zip(feet, shape, strict=True)) and REPLACEABLE[states[feet]]:
-        symbols[feet] = "@"
+    px, py, pz = feet(memory.now)
+    own = (py - y, pz - z, px - x)
+    if all(0 <= index < length for index, length in zip(own, shape, strict=True)) and REPLACEABLE[states[own]]:
+        symbols[own] = "@"
 
     lines = [_AXES + _key(symbols)]
     labels = np.array(LABELS)[states]
@@ -113,6 +113,11 @@ def map_drawing(memory: Memory, middle: Cell, radius: int) -> str:
     known = tops != UNKNOWN
     if not known.any():
         return "No block has been seen there."
+    # Edges where nothing has been seen are left off.
+    down, across = (slice(seen.min(), seen.max() + 1) for seen in known.nonzero())
+    xs = xs[across]
+    zs = zs[down]
+    tops, heights, known = (array[down, across] for array in (tops, heights, known))
     columns = zip(itertools.product(zs, xs), heights.ravel().tolist(), strict=True)
     in_view = np.array([now.block(x, y, z) != UNKNOWN for (z, x), y in columns]).reshape(tops.shape)
     letters = _letters(tops)
@@ -129,4 +134,6 @@ def map_drawing(memory: Memory, middle: Cell, radius: int) -> str:
         f"A block is at y={usual}, unless a number after its letter says how much higher or lower.",
         ", ".join(f"{letter} is {label}" for label, letter in letters.items()),
     ]
+    if xs.step > 1:
+        lines.append(f"Only one column in {xs.step} is shown each way, so small things may fall between them.")
     return "\n".join([*lines, *_grid(np.char.add(symbols, rises), xs, zs)])

@@ -19,7 +19,7 @@ from hewer.text.changes import Changes
 from hewer.text.frames import frame_of
 from hewer.text.memory import Memory
 from hewer.text.queries import QUERIES, AtPixel, Query
-from hewer.text.state import state_text
+from hewer.text.state import open_container, state_text
 
 VERSION = 1
 """Goes up whenever the same episode would be told in other words, or offer other tools."""
@@ -29,6 +29,7 @@ _RULES = (
     "The episode ends by itself when the goal is met.\n"
     "An option acts in the world and takes time, in ticks of 1/20 s. A query only answers, and takes none. "
     "The world waits while you think.\n"
+    "An option finds its own way to its target. It may dig or place blocks to get there, unless its spare forbids.\n"
     "A place is a cell (x, y, z): east is +x, up is +y, south is +z. Yours is the cell of your feet, "
     "so the ground is at y-1. Yaw 0 faces south, 90 west, 180 north and -90 east. Pitch 90 is straight down."
 )
@@ -180,6 +181,8 @@ class TextInterface:
         ending = _ENDINGS.get(outcome.status, "was interrupted after")
         reason = f": {outcome.reason}" if outcome.reason else ""
         changes = self._changes.sentences() if self._changes else []
+        if self._changes and self._changes.used_container:
+            changes += open_container(self.memory)
         self._changes = Changes(self.memory.now)
         return " ".join([f"{_brief(outcome.option)} {ending} {outcome.ticks} ticks{reason}.", *changes])
 

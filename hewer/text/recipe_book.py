@@ -56,12 +56,17 @@ def _properties(name: str) -> Iterator[str]:
         yield f"As fuel, one smelts {FUEL[item] / SMELT_TICKS:g} items."
     if item in FOOD:
         yield f"Eating one restores {FOOD[item]} food."
+    if item in DATA["attack"]:
+        blow = DATA["attack"][item]
+        yield f"A blow does {blow['damage']:g} damage, up to {blow['per_second']:g} times a second."
+    if item in DATA["armor"]:
+        yield f"Worn, it gives {DATA['armor'][item]['points']} armour points."
     if uses := DATA["items"].get(item, {}).get("durability"):
         yield f"It lasts {uses} uses."
 
 
 def page(name: str) -> str:
-    """The same in words, with what the item does as a block, a fuel, a food or a tool."""
+    """The same in words, with what the item does as a block, a fuel, a food, a tool or armour."""
     found = entry(name)
     lines = [f"{name} stands for any of {', '.join(GROUPS[name])}."] if name in GROUPS else []
     for recipe in found["crafted"]:

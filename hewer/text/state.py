@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hewer.core.blocks import UNKNOWN
 from hewer.core.items import ARMOUR, DURABILITY
 from hewer.core.mission import Mission
 from hewer.core.observation import GRID
@@ -16,13 +17,14 @@ from hewer.text.memory import Contents, Memory
 
 _ENTITIES_LISTED = 8
 _KINDS_LISTED = 14
-_FEW = 4
+_FEW = 8
 """Of a kind with no more blocks than this, every one is listed."""
 _FULL_AIR = 300
 _BACKGROUND = frozenset(
     ("bedrock", "stone", "dirt", "grass_block", "granite", "diorite", "andesite", "grass", "fern", "snow")
 ) | {label for label in words.LABELS if label.endswith("_leaves")}
-"""Blocks that are too common to need a place, unless there are only a few."""
+_MANY = 40
+"""A block of the background gets no place if there are more of it than this."""
 _LABEL_IDS = np.array([words.LABELS.index(label) for label in words.LABELS])
 
 
@@ -37,7 +39,7 @@ def _player(now: Percept, mission: Mission) -> Iterator[str]:
     if mission.target and mission.target != mission.home:
         marks.append(("The target", mission.target))
     places = " ".join(f"{name} is {words.place(at)}, {math.dist(at, now.pos):.0f} away." for name, at in marks)
-    yield f"You: at {now.cell}, {facing}, in {now.biome}. {places}"
+    yield f"You: at {words.feet(now)}, {facing}, in {now.biome}. {places}"
     vitals = [f"health {math.ceil(now.health)}/20", f"food {now.food:.0f}/20"]
     flags = [
         (now.air < _FULL_AIR, f"air for {now.air:.0f} ticks"),
@@ -86,11 +88,12 @@ def _blocks(memory: Memory) -> Iterator[str]:
         label = words.LABELS[index]
         if not count or label in ("air", "unknown"):
             continue
-        if label in _BACKGROUND and count > _FEW:
+        if label in _BACKGROUND and count > _MANY:
             others.append(label)
             continue
         cells = nearest_in(corner, labels == index, now.cell, 1 if count > _FEW else _FEW)
-        places = "; ".join(words.block_place(cell, now) for cell in cells)
+        further = (f"{cell} remembered" if now.block(*cell) == UNKNOWN else str(cell) for cell in cells[1:])
+        places = "; ".join([words.block_place(cells[0], now), *further])
         line = f"{count} {label}, the nearest at {places}" if count > _FEW else f"{label} at {places}"
         notable.append((math.dist(cells[0], now.cell), label, line))
     notable.sort()
@@ -98,12 +101,14 @@ def _blocks(memory: Memory) -> Iterator[str]:
     lines = [line for _, _, line in notable[:_KINDS_LISTED]]
     if others:
         lines.append(f"{'also ' if lines else ''}{', '.join(others)}")
-    x, y, z = now.cell
-    floor = words.LABELS[memory.blocks.at(x, y - 1, z)]
-    yield "\n- ".join([f"Blocks seen within 16 (under you is {floor}):", *lines])
+    x, y, z = words.feet(now)
+    floor = memory.blocks.at(x, y - 1, z)
+    under = "" if floor == UNKNOWN else f" (under you is {words.LABELS[floor]})"
+    yield "\n- ".join([f"Blocks seen within 16{under}:", *lines])
 
 
-def _container(memory: Memory) -> Iterator[str]:
+def open_container(memory: Memory) -> Iterator[str]:
+    """A line for the chest or furnace in use, if there is one."""
     kind, slots = memory.now.container
     if kind != "none":
         where = f" at {memory.open_at}" if memory.open_at else ""
@@ -116,4 +121,4 @@ def state_text(memory: Memory, mission: Mission) -> str:
     lines = [_time(now, mission), *_player(now, mission), _inventory(now)]
     if "blocks" in now.obs:
         lines += [*_entities(memory), *_blocks(memory)]
-    return "\n".join([*lines, *_container(memory)])
+    return "\n".join([*lines, *open_container(memory)])

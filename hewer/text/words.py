@@ -29,6 +29,12 @@ def place(point: Vec | Cell) -> str:
     return str(tuple(math.floor(value) for value in point))
 
 
+def feet(now: Percept) -> Cell:
+    """The cell that the player stands in. On farmland or a slab, that is the one above the block."""
+    x, y, z = now.cell
+    return (x, math.floor(now.y + 0.5), z) if now.on_ground else (x, y, z)
+
+
 def facing(yaw: float) -> str:
     """The point of the compass that is nearest to a yaw."""
     return _COMPASS[round(yaw / 45) % len(_COMPASS)]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from hewer.core.blocks import BLOCK, UNKNOWN, any_of
+from hewer.core.options import Attack, Dig
 from hewer.core.rules import ITEMS
 from hewer.text import block_memory, recipe_book
 from hewer.text.block_memory import BlockMemory
@@ -41,7 +42,8 @@ def test_what_is_passed_during_an_option_is_remembered_and_marked():
     assert "z=3  g" in drawing and "z=4  ," in drawing and "z=20 ?" in drawing
     assert "dropped 1 coal id 1001" in (entities := call(env, "list_entities")) and "last seen" in entities
     assert " b+1" in call(env, "show_map", x=0, z=0, radius=3)
-    assert env.info()["queries"] == 5
+    assert call(env, "show_map", radius=128).count("\nz=") == 5  # the strip that was in view, every 8 blocks
+    assert env.info()["queries"] == 6
 
 
 def test_the_state_says_what_is_worn_and_held_and_tells_ripe_from_unripe():
@@ -52,10 +54,17 @@ def test_the_state_says_what_is_worn_and_held_and_tells_ripe_from_unripe():
     assert "- ripe_wheat at (2, 64, 0) 2 away" in state
 
 
+def test_the_ground_is_below_the_players_cell_on_farmland_too():
+    env = text_env([at((0, 63, 0), "farmland")])
+    call(env, "wait", ticks=5)
+    assert "You: at (0, 64, 0)" in env.state() and "under you is farmland" in env.state()
+
+
 def test_a_chest_is_known_only_once_it_has_been_open():
     chests = [{"pos": [3, 64, z], "block": "chest", "items": {item: 5}} for z, item in ((0, "coal"), (2, "bone"))]
     env = text_env(chests)
     assert call(env, "chest_contents").startswith("You have opened no chest")
+    assert call(env, "use", x=3, y=64, z=2).endswith("Open chest at (3, 64, 2): 5 bone.")
     call(env, "withdraw", item="bone", n=2, x=3, y=64, z=2)
     assert "Open chest at (3, 64, 2): 3 bone." in env.state()
     call(env, "go_to", x=-12, z=0)
@@ -67,6 +76,8 @@ def test_the_recipe_book_is_the_games_and_not_the_worlds():
     env = text_env(start={"rules": {"crafts": {"stick": "diamond"}}})
     assert "Craft 4 stick from 2 planks, by hand." in call(env, "recipe_for", item="sticks")
     assert "Dig diamond_ore (needs iron_pickaxe or better)." in call(env, "recipe_for", item="diamond")
+    assert "A blow does 6 damage" in call(env, "recipe_for", item="iron_sword")
+    assert "6 armour points" in call(env, "recipe_for", item="iron_chestplate")
     assert max(len(recipe_book.page(item)) for item in ITEMS[1:]) < 1000
 
 
@@ -111,4 +122,8 @@ def test_a_pixel_names_what_the_renderer_drew_there(obs):
     gold = middle(ids == BLOCK["gold_block"])
     assert named(gold).startswith("gold_block at (2, 64, 4)") and named(middle(ids > 224)).startswith("cow id 1001")
     assert "the sky" in named([40, 0]) and "from 0 to 79" in named([80, 0])
+    read = env.interface.read
+    assert read({"option": "dig", "pixel": gold}) == Dig(2, 64, 4)
+    assert read({"option": "attack", "pixel": middle(ids > 224)}) == Attack(id=1001)
+    assert "needs a mob" in call(env, "attack", pixel=gold)
     assert "Placed dirt at (2, 64, 3)" in call(env, "place", item="dirt", pixel=gold)

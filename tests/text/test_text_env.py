@@ -110,6 +110,14 @@ def test_every_option_is_a_plain_tool_with_all_its_arguments():
             assert isinstance(schema["type"], str) and len(schema.get("enum", ())) <= MAX_ENUM
 
 
+def test_rows_of_mixed_values_are_offered_as_strings_and_read_either_way():
+    env = text_env(start={"inventory": {"dirt": 2}})
+    (build,) = (tool for tool in env.tools if tool["name"] == "build")
+    assert build["parameters"]["properties"]["cells"]["items"]["type"] == "string"
+    for cells in (["2 64 -1 dirt"], [[2, 64, -1, "dirt"]], ["[2, 64, -1, dirt]"], '[[2, 64, -1, "dirt"]]'):
+        assert env.interface.read({"option": "build", "cells": cells}).cells == ((2, 64, -1, "dirt"),)
+
+
 def test_a_snapshot_branches_exactly_in_another_env():
     env = TextEnv(planks("visible"))
     env.reset(seed=1_000_000, options={"food": 15})
