@@ -37,7 +37,9 @@ def test_bone_meal_that_goes_on_the_nearest_plants_runs_out():
 def test_water_in_another_basin_reaches_too_few_plants():
     seed, puzzle = first_instance("farm/4")
     plan = puzzle.facts["plan"]
-    n, pouring = next((n, step) for n, step in enumerate(plan) if step.get("item") == "water_bucket" and "n" not in step)
+    n, pouring = next(
+        (n, step) for n, step in enumerate(plan) if step.get("item") == "water_bucket" and "n" not in step
+    )
     basins = [part["all"][0]["block"]["pos"] for part in puzzle.definition["success"][0]["any"]]
     x, y, z = next(basin for basin in basins if basin[::2] != [pouring["x"], pouring["z"]])
     assert not play("farm/4", seed, [*plan[:n], pouring | {"x": x, "y": y - 1, "z": z}, *plan[n + 1 :]]).success

@@ -203,6 +203,13 @@ def _waters(basin: Cell, crop: Crop, n: int) -> dict[str, Any]:
     return {"all": [{"block": {"pos": list(basin), "name": "water_source"}}, _growing(reach, [crop], n)]}
 
 
+def _multiply(cell: Cell, crop: Crop, n: int) -> list[Step]:
+    """The steps that make about n roots out of one. Yields vary, so they allow for poor ones."""
+    dose = at_cell("use", cell, item="bone_meal")
+    ripening = [dose, dose, *[dose | {"may_fail": True}] * 2]
+    return [at_cell("place", cell, item=crop.seed), *ripening, at_cell("dig", cell)] * (n // 2 + 1)
+
+
 def _homestead(draw: Draw) -> Puzzle:
     crop, ground = draw.combination(ROOTS, ("stone", "sandstone", "diorite"))
     arena = Arena(draw, 11, ground=ground, soil=ground)
@@ -240,7 +247,7 @@ def _homestead(draw: Draw) -> Puzzle:
         {"option": "craft", "item": "bone_meal", "n": 3 * supplies["bone"]},
         at_cell("use", above(basin, -1), item="water_bucket"),
         *(at_cell("use", patch, item="iron_hoe") for patch in patches),
-        {"option": "collect", "item": crop.produce, "n": len(patches) + quota + meals - 1},
+        *_multiply(above(patches[0]), crop, len(patches) + quota + meals),
         *(at_cell("place", above(patch), item=crop.seed) for patch in patches),
         *_cook(crop, quota + meals),
         at_cell("deposit", chest, item=crop.dish, n=quota),

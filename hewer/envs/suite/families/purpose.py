@@ -166,7 +166,7 @@ def _home(draw: Draw) -> Puzzle:
         *(at_cell("place", cell, item=planks) for cell in river.crossing),
         build(dict.fromkeys(house.holes, planks)),
         *(at_cell("place", cell, item="torch") for cell in house.torches),
-        stand_in(house.hall),
+        stand_in(house.facing_door),
         at_cell("place", house.doorway, item=door),
     ]
     return Puzzle(definition, {"plan": plan})

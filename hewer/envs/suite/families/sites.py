@@ -159,6 +159,7 @@ class Ruin(NamedTuple):
         holes: The cells that its shell lacks, other than the doorway.
         doorway: The doorway's lower cell.
         hall: The cell just inside it.
+        facing_door: The next cell in, from which a door is hung squarely.
         torches: The two cells from which torches light the floor best.
         light: The least light that the floor then has.
     """
@@ -169,6 +170,7 @@ class Ruin(NamedTuple):
     holes: list[Cell]
     doorway: Cell
     hall: Cell
+    facing_door: Cell
     torches: list[Cell]
     light: int
 
@@ -228,6 +230,7 @@ def ruin(site: Site, east: int, north: int, wall: str, holes: int) -> Ruin:
         holes=missing,
         doorway=site.cell(east + 1, door),
         hall=site.cell(east, door),
+        facing_door=site.cell(east - 1, door),
         torches=[site.cell(*column) for column in torches],
         light=light,
     )
