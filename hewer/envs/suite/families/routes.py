@@ -9,7 +9,7 @@ from hewer.core.geometry import Cell
 from hewer.envs.suite.arena import HOME
 
 _TICKS_A_BLOCK = 3.6
-_TICKS_A_STOP = 12
+_TICKS_A_STOP = 8
 _TICKS_A_TRANSFER = 3
 _REACH = 3
 

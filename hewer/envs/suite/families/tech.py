@@ -30,6 +30,8 @@ _WOOD_SOURCES = ("trees", "planks", "chest")
 _STONE_SOURCES = ("stone", "cobblestone", "worn pickaxe")
 _IRON_SOURCES = ("iron_ore", "iron_block")
 _NIGHT = 14_000
+_LOOKING = 300
+"""Ticks for looking round a yard and into its chests, which the plan has no need to do."""
 
 
 def _asking(goods: dict[str, int], draw: Draw) -> str:
@@ -227,10 +229,10 @@ def _in_a_yard(level: int, draw: Draw) -> Puzzle:
 
 
 def _time_for(plan: list[Step], allowance: float) -> int:
-    """So many times what a plan is likely to take, walking included, in whole ten seconds."""
+    """So many times what a plan is likely to take, and a look round, in whole ten seconds."""
     each = {"dig": 70, "collect": 80, "smelt": SMELT_TICKS, "attack": 100}
     ticks = sum(each[one["option"]] * one.get("n", 1) if one["option"] in each else 30 for one in plan)
-    return 200 * math.ceil(allowance * ticks / 200)
+    return 200 * math.ceil((allowance * ticks + _LOOKING) / 200)
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
