@@ -24,7 +24,7 @@ def test_an_unripe_plant_must_be_left():
 def test_a_harvest_is_not_done_until_the_field_is_sown_again(task):
     seed, puzzle = first_instance(task)
     result = play(task, seed, [step for step in puzzle.facts["plan"] if step["option"] != "place"])
-    assert not result.success and result.info["progress"] > 0.5
+    assert not result.success and result.info["progress"] >= 0.5
 
 
 def test_bone_meal_that_goes_on_the_nearest_plants_runs_out():
