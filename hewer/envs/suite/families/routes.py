@@ -8,10 +8,9 @@ from typing import NamedTuple
 from hewer.core.geometry import Cell
 from hewer.envs.suite.arena import HOME
 
-_TICKS_A_BLOCK = 3.6
-_TICKS_A_STOP = 8
+_TICKS_A_BLOCK = 3.25
+"""Less than a sprint takes, since a chest is opened from a few blocks away."""
 _TICKS_A_TRANSFER = 3
-_REACH = 3
 
 
 class Order(NamedTuple):
@@ -34,9 +33,7 @@ class Route(NamedTuple):
 
 def leg_ticks(start: Cell, chest: Cell) -> float:
     """About how long the scripted controller takes to run to a chest and move something in or out."""
-    if start == chest:
-        return _TICKS_A_TRANSFER
-    return _TICKS_A_STOP + _TICKS_A_BLOCK * max(math.dist(start, chest) - _REACH, 0)
+    return _TICKS_A_TRANSFER + _TICKS_A_BLOCK * math.dist(start, chest)
 
 
 def quickest(
