@@ -9,10 +9,11 @@ import time
 import traceback
 import weakref
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from hewer.core.roles import Part, parts_of
-from hewer.runtime import stopwatch
+from hewer.runtime import stopwatch, turns
 
 T = TypeVar("T")
 _POLL = 0.25
@@ -33,13 +34,23 @@ def _stack_of(thread: int) -> str:
     return "It hung at:\n" + "".join(traceback.format_stack(frame)) if frame else ""
 
 
+def _start_thread(name: str, loop: Callable[[Any], None], argument: Any) -> threading.Thread:
+    """It works for the same episode as the present thread, with its stopwatch and its budget."""
+    thread = threading.Thread(target=copy_context().run, args=(loop, argument), daemon=True, name=name)
+    thread.start()
+    return thread
+
+
 def _serve(calls: "queue.SimpleQueue[Any]") -> None:
     """A worker thread's loop. It ends when it is sent None, or is interrupted."""
     try:
         while job := calls.get():
             function, args, replies = job
             try:
-                replies.put((function(*args), None))
+                with turns.helping():
+                    result = function(*args)
+                replies.put((result, None))
+                del result
             except Exception as error:
                 replies.put((None, error))
             del job, function, args  # an idle thread must not keep the agent alive
@@ -57,8 +68,7 @@ class ThreadWatchdog:
     def _start(self) -> None:
         self._calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._worker = threading.Thread(target=_serve, args=(self._calls,), daemon=True, name="hewer-worker")
-        self._worker.start()
+        self._worker = _start_thread("hewer-worker", _serve, self._calls)
         self._retire = weakref.finalize(self, self._calls.put, None)
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
@@ -78,6 +88,7 @@ class ThreadWatchdog:
         _interrupt(thread)
         self._retire()
         self._start()
+        turns.rejoin()  # if the call hung while it was waiting on a server
         raise hang
 
 
@@ -93,7 +104,7 @@ class InlineWatchdog:
         self._lock = threading.Lock()
         self._running: tuple[int, float] | None = None
         """The thread that is in a call, and its deadline."""
-        threading.Thread(target=self._patrol, args=(weakref.ref(self),), daemon=True, name="hewer-sentry").start()
+        _start_thread("hewer-sentry", self._patrol, weakref.ref(self))
 
     @staticmethod
     def _patrol(reference: "weakref.ref[InlineWatchdog]") -> None:

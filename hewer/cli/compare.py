@@ -7,6 +7,7 @@ import typer
 
 from hewer.cli.arguments import (
     Debug,
+    DryRun,
     Out,
     Ray,
     Rerun,
@@ -21,6 +22,7 @@ from hewer.cli.terminal import progress_bar
 from hewer.config.presets import presets_in
 
 _PRESETS = ", ".join(presets_in("studies"))
+_NOT_DECIDING = ("budget", "timeout", "workers", "processes", "rate_limit", "replays")
 _PILOT_SEED = 1_900_000
 
 
@@ -36,21 +38,26 @@ def compare(
     ] = None,
     freeze: Annotated[bool, typer.Option("--freeze", help="Check and freeze the study, and run nothing.")] = False,
     rerun: Rerun = False,
+    dry_run: DryRun = False,
     debug: Debug = False,
 ) -> None:
     """Run a matched, paired study and write its report; repeat it to resume."""
     from hewer.eval import study as studies
+    from hewer.eval.study.runner import estimate
 
     seeds = seeds or (f"{_PILOT_SEED}:{_PILOT_SEED + pilot}" if pilot else None)
     changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, videos=0 if pilot else None, debug=debug or None)
     design = studies.load_study(study, changes)
     # An edited study must find the folder that it was frozen in, so only the command line picks another.
-    deciding = [text for text in sets or () if not text.startswith(("budget", "timeout", "workers", "replays"))]
+    deciding = [text for text in sets or () if not text.startswith(_NOT_DECIDING)]
     asked = " ".join(overrides(deciding, seeds=seeds))
     if design.debug:
         out = debug_folder(design.name, out)
     out = out or default_folder(design.name, hashlib.sha256(asked.encode()).hexdigest()[:8] if asked else "study")
+    if dry_run:
+        print(estimate(design, out))
+        return
     with resumable(out), progress_bar() as progress:
-        findings = studies.compare(design, out, progress, freeze_only=freeze, rerun=rerun)
+        findings = studies.compare(design, out, progress, freeze_only=freeze, rerun=rerun, meter=progress.show_spending)
     if findings is not None:
         print_study(findings, pilot=bool(pilot))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.arguments import Out, Ray, Rerun, Seeds, Sets, Source, Workers, overrides
+from hewer.cli.arguments import DryRun, Out, Ray, Rerun, Seeds, Sets, Source, Workers, overrides
 from hewer.cli.eval import play_and_print
 from hewer.cli.folders import folder_of
 from hewer.cli.play import play
@@ -22,6 +22,7 @@ def record(
     human: Annotated[bool, typer.Option("--human", help="Play the first seed yourself, in a window.")] = False,
     ray: Ray = None,
     rerun: Rerun = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Record demonstrations as a dataset (seeds 1000000:1000050); repeat it to resume."""
     from hewer.envs.backends.base import backend_name
@@ -29,6 +30,8 @@ def record(
 
     changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, replays=True)
     resolved = load_config(config, changes, seeds="1000000:1000050")
+    if human and dry_run:
+        raise HewerError("--human calls no model, so --dry-run has nothing to estimate")
     if human:
         play(config, sets, out or Path("runs", "played"), resolved.seed_range[0])
         return
@@ -38,4 +41,4 @@ def record(
         print(
             "hewer: this teacher sees through terrain, so it is hard to imitate; try env.obs=visible", file=sys.stderr
         )
-    play_and_print(resolved, out or folder_of(resolved), rerun)
+    play_and_print(resolved, out or folder_of(resolved), rerun, dry_run=dry_run)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.arguments import Debug, Out, Ray, Rerun, Seeds, Sets, Workers, overrides
+from hewer.cli.arguments import Debug, DryRun, Out, Ray, Rerun, Seeds, Sets, Workers, overrides
 from hewer.cli.eval import play_and_print
 from hewer.cli.folders import folder_of
 
@@ -22,6 +22,7 @@ def suite(
     ray: Ray = None,
     out: Out = None,
     rerun: Rerun = False,
+    dry_run: DryRun = False,
     debug: Debug = False,
 ) -> None:
     """Score an agent on the benchmark suite (seeds 0:5); repeat it to resume."""
@@ -29,4 +30,4 @@ def suite(
 
     part = {"suite.families": families, "suite.levels": levels, "suite.repeats": repeats}
     resolved = load_suite(config, overrides(sets, seeds=seeds, workers=workers, ray=ray, debug=debug or None, **part))
-    play_and_print(resolved, out or folder_of(resolved), rerun)
+    play_and_print(resolved, out or folder_of(resolved), rerun, dry_run=dry_run)

@@ -80,6 +80,15 @@ class RunBudget(Section):
     """Money, at each model's `price`."""
 
 
+class RateLimit(Section):
+    """The most that all the workers of a run send to each server in a minute."""
+
+    requests: float | None = Field(default=None, ge=0.01, le=10**9)
+    """Requests, including those that are tried again."""
+    tokens: Count | None = Field(default=None, ge=1)
+    """Tokens, in and out."""
+
+
 class EpisodesConfig(Versioned):
     """What a run and a study both say about their episodes."""
 
@@ -95,11 +104,14 @@ class EpisodesConfig(Versioned):
     """Wall-clock seconds that an episode may take before it counts as failed."""
     workers: Count = Field(default=1, ge=1, le=4096)
     """How many episodes are played at once."""
+    processes: Count | None = Field(default=None, ge=1, le=4096)
+    """How many processes are shared by episodes that wait on a server. By default, one for each core."""
     ray: str | None = None
     """Where to find workers, if not as processes here: `local`, or a Ray cluster's address."""
     debug: bool = False
     """Whether to play in this process, with no watchdog or timeout, and let the agent's exceptions through."""
     budget: RunBudget = RunBudget()
+    rate_limit: RateLimit = RateLimit()
     replays: bool = False
     """Whether each episode's replay also holds snapshots, so that it still plays after the rules have changed."""
 

@@ -2,22 +2,31 @@
 
 import math
 import sys
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 from hewer.core.errors import SetupError
 from hewer.core.provenance import Provenance
-from hewer.eval.config import RunBudget
+from hewer.eval.config import EpisodesConfig, RunBudget
 from hewer.eval.episode_folder import EpisodeFolder, Key, PreparedCondition
 from hewer.eval.fingerprints.fingerprint import add_file_access
+from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob, PlayedEpisode
+from hewer.eval.workers.pool import run_here, run_jobs
+from hewer.eval.workers.sharing import process_count
+from hewer.llm.traffic import Traffic
 from hewer.storage import files
 from hewer.storage.manifest import Void
 
 Progress = Callable[[str, int, int], None]
 """Hears a stage's name, its steps done and its steps in all."""
+Meter = Callable[[Mapping[str, float]], None]
+"""Hears the `calls`, `tokens` and `cost` of the whole run so far, from any thread."""
+_METER_SECONDS = 0.5
 
 
 def tell_stderr(line: str) -> None:
@@ -34,7 +43,9 @@ def prepare_condition(runner: EpisodeRunner, **more_labels: Any) -> PreparedCond
 class Allowances:
     """Shares what is left of a run's budget among the episodes under way, so that together they cannot pass it."""
 
-    def __init__(self, budget: RunBudget, folder: EpisodeFolder, workers: int) -> None:
+    def __init__(self, budget: RunBudget, folder: EpisodeFolder, workers: int, traffic: Traffic) -> None:
+        self._traffic = traffic
+        self._lock = threading.Lock()
         self._limits = budget.model_dump(exclude_none=True)
         self._folder = folder
         self._workers = workers
@@ -42,8 +53,10 @@ class Allowances:
 
     def grant(self, job: EpisodeJob) -> dict[str, float]:
         """What an episode that is about to begin may spend."""
-        key = job.config.name, job.instance
-        self._out.pop(key, None)  # if its worker was lost
+        key = job.key
+        if key in self._out:  # its worker was lost
+            self.settle(key)
+            self._folder.save()
         free = max(self._workers - len(self._out), 1)
         share = {}
         for name, limit in self._limits.items():
@@ -53,30 +66,107 @@ class Allowances:
         self._out[key] = share
         return share
 
-    def settle(self, job: EpisodeJob, spent: Mapping[str, float]) -> None:
-        self._out.pop((job.config.name, job.instance), None)
-        total = Counter(self._folder.manifest.spent)
-        total.update(spent)
-        self._folder.manifest.spent = {name: round(amount, 6) for name, amount in total.items() if amount}
+    def settle(self, key: Key) -> None:
+        """Add what an episode has spent to the run's total. A call that was under way counts at its most."""
+        with self._lock:
+            self._out.pop(key, None)
+            total = Counter(self._folder.manifest.spent)
+            total.update(self._traffic.close_account(key))
+            rounded = {name: round(amount, 6) for name, amount in total.items()}
+            self._folder.manifest.spent = {name: amount for name, amount in rounded.items() if amount}
+
+    def settle_unfinished(self) -> None:
+        """The same for every episode that a stop has cut short."""
+        if self._out:
+            for key in list(self._out):
+                self.settle(key)
+            self._folder.save()
+
+    def spent(self) -> Mapping[str, float]:
+        """By the whole run, with the episodes under way."""
+        with self._lock:
+            total = Counter(self._folder.manifest.spent)
+            for amounts in self._traffic.spending().values():
+                total.update(amounts)
+        return total
 
 
-def record_episodes(
+@contextmanager
+def _metered(allowances: Allowances, meter: Meter) -> Iterator[None]:
+    ended = threading.Event()
+
+    def keep_up() -> None:
+        while not ended.wait(_METER_SECONDS):
+            meter(allowances.spent())
+
+    thread = threading.Thread(target=keep_up, daemon=True, name="hewer-meter")
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def play_episodes(
+    run: EpisodesConfig,
+    folder: EpisodeFolder,
+    conditions: Mapping[str, PreparedCondition],
+    jobs: Iterable[EpisodeJob],
+    done: int,
+    progress: Progress,
+    meter: Meter,
+    watcher: Watcher | None = None,
+) -> None:
+    """Play some jobs as a config says, and write each episode as it ends.
+
+    Args:
+        run: The config of the run or the study.
+        folder: Its folder, which is held.
+        conditions: By name.
+        jobs: The episodes that the folder lacks.
+        done: How many it has.
+        progress: Hears of each episode.
+        meter: Hears what has been spent.
+        watcher: With one, episodes are played in this process, one at a time and in real time.
+
+    Raises:
+        SetupError: After a fault of the setup that playing again at once would not mend. Its episode is void.
+    """
+    total = len(conditions) * len(run.instances)
+    progress("episodes", done, total)
+    if done >= total:
+        return
+    here = watcher is not None or run.debug
+    workers = 1 if here else min(run.workers, total - done)
+    traffic = Traffic(run.rate_limit.requests, run.rate_limit.tokens)
+    allowances = Allowances(run.budget, folder, workers, traffic)
+    if here:
+        answers = run_here(jobs, allowances.grant, traffic, watcher)
+    else:
+        answers = run_jobs(jobs, workers, run.ray, allowances.grant, traffic, process_count(run))
+    try:
+        with _metered(allowances, meter), closing(answers):
+            for finished, _ in enumerate(_record_episodes(folder, conditions, answers, allowances), done + 1):
+                meter(allowances.spent())
+                progress("episodes", finished, total)
+    finally:
+        allowances.settle_unfinished()
+
+
+def _record_episodes(
     folder: EpisodeFolder,
     conditions: Mapping[str, PreparedCondition],
     answers: Iterable[tuple[EpisodeJob, PlayedEpisode]],
     allowances: Allowances,
 ) -> Iterator[None]:
-    """Write each episode as it ends, and yield once it is on the disk.
-
-    Raises:
-        SetupError: After a fault of the setup that playing again at once would not mend. Its episode is void.
-    """
+    """Write each episode as it ends, and yield once it is on the disk."""
     stop = None
     for job, played in answers:
         name = job.config.name
         condition = conditions[name]
         before = folder.manifest.model_dump_json()
-        allowances.settle(job, played.spent)
+        allowances.settle(job.key)
         fault = played.fault
         try:
             add_file_access(condition.fingerprint, played.read, played.written)

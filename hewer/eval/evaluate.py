@@ -9,7 +9,8 @@ from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
 from hewer.eval.config import Config
 from hewer.eval.episode_folder import EpisodeFolder, PreparedCondition
-from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
+from hewer.eval.episodes import Meter, Progress, play_episodes, prepare_condition, tell_stderr
+from hewer.eval.estimate import Estimate, estimate_episodes
 from hewer.eval.fingerprints.fingerprint import changes_since
 from hewer.eval.instances import Instance
 from hewer.eval.reports.html import write_report
@@ -18,7 +19,7 @@ from hewer.eval.reports.video import write_video
 from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob
-from hewer.eval.workers.pool import run_here, run_jobs
+from hewer.eval.workers.sharing import may_share
 from hewer.runtime.extras import installed
 from hewer.storage.jsonl import iter_rows, write_rows
 
@@ -31,6 +32,7 @@ def evaluate(
     *,
     rerun: bool = False,
     tell: Callable[[str], None] = tell_stderr,
+    meter: Meter = lambda _: None,
 ) -> Summary:
     """Play the episodes that a folder lacks, and write its report.
 
@@ -43,6 +45,7 @@ def evaluate(
         watcher: With one, episodes are played in this process, one at a time and in real time.
         rerun: Whether episodes may be played again even where that spends money.
         tell: Hears what is played again, and why.
+        meter: Hears the `calls`, `tokens` and `cost` so far, twice a second.
 
     Returns:
         What all the folder's episodes add up to.
@@ -56,27 +59,21 @@ def evaluate(
     instances = config.instances
     filmed = list(islice(instances, config.videos if installed("video") else 0))
     with EpisodeFolder(out).held() as folder:
-        _check_same_run(folder, conditions[config.name])
+        if renamed := _check_same_run(folder, conditions[config.name]):
+            _take_over(folder, renamed, config.name)
         done = folder.take_up(conditions, rerun, tell)
         folder.begin(config.model_dump(mode="json"))
         if len(done) < len(instances):
             folder.score_file.unlink(missing_ok=True)  # it is the score of a smaller run
         simulated = runner.base.backend == "sim"
         parts = conditions[config.name].fingerprint.parts
+        shared = watcher is None and may_share(config, runner, parts["code"], tell)
         todo = (
-            EpisodeJob(config, instance, parts, keep_more=config.replays if simulated else instance in filmed)
+            EpisodeJob(config, instance, parts, config.replays if simulated else instance in filmed, shared=shared)
             for instance in instances
             if (config.name, instance) not in done
         )
-        here = watcher is not None or config.debug
-        allowances = Allowances(config.budget, folder, 1 if here else min(config.workers, len(instances) - len(done)))
-        if here:
-            answers = run_here(todo, allowances.grant, watcher)
-        else:
-            answers = run_jobs(todo, config.workers, config.ray, allowances.grant)
-        progress("episodes", len(done), len(instances))
-        for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
-            progress("episodes", finished, len(instances))
+        play_episodes(config, folder, conditions, todo, len(done), progress, meter, watcher)
         folder.tidy()
         for _, instance in sorted(done) if config.replays else ():
             _add_snapshots(folder.replay_file(instance))
@@ -89,13 +86,26 @@ def evaluate(
         return write_report(folder)
 
 
+def estimate(config: Config, out: str | Path) -> Estimate:
+    """What `evaluate` would spend on models. This calls none, and writes nothing.
+
+    Raises:
+        HewerError: If the config cannot be run, or the folder holds something else.
+    """
+    runner = EpisodeRunner(config)
+    condition = prepare_condition(runner)
+    folder = EpisodeFolder(out)
+    folder.manifest = folder._read_own_manifest()
+    return estimate_episodes(config, folder, {_check_same_run(folder, condition) or config.name: condition})
+
+
 def _add_snapshots(path: Path) -> None:
     if path.exists() and not (replay := Replay.load(path)).snapshots:
         replay.with_snapshots().save(path)
 
 
-def _check_same_run(folder: EpisodeFolder, condition: PreparedCondition) -> None:
-    """Refuse a folder whose episodes are of another run altogether. One that has only been renamed is taken over."""
+def _check_same_run(folder: EpisodeFolder, condition: PreparedCondition) -> str | None:
+    """Refuse a folder whose episodes are of another run altogether. Returns its name, if only that has changed."""
     config = condition.config
     advice = "give another --out"
     renamed = None
@@ -110,11 +120,15 @@ def _check_same_run(folder: EpisodeFolder, condition: PreparedCondition) -> None
         if row["condition"] != config.name:
             renamed = row["condition"]
     if renamed is None:
-        return
+        return None
     stored = folder.manifest.fingerprints.get(renamed)
     if stored is None or changes_since(stored, condition.fingerprint):
         raise HewerError(f"{folder.path} holds a run with a different config, named {renamed!r}; {advice}")
-    folder.manifest.fingerprints[config.name] = stored
+    return renamed
+
+
+def _take_over(folder: EpisodeFolder, old_name: str, name: str) -> None:
+    folder.manifest.fingerprints[name] = folder.manifest.fingerprints[old_name]
     folder.save()
     for log in (folder.decisions_file, folder.episodes_file):
-        write_rows(log, (row | {"condition": config.name} for row in iter_rows(log)))
+        write_rows(log, (row | {"condition": name} for row in iter_rows(log)))

@@ -34,7 +34,7 @@ from hewer.eval.reports.live_view import Shown
 from hewer.eval.reports.watcher import Watcher
 from hewer.eval.ticks import checked_step, with_verdicts
 from hewer.eval.waits import logged_waits
-from hewer.runtime import stopwatch
+from hewer.runtime import stopwatch, turns
 from hewer.runtime.faults import raise_if_setup_fault
 from hewer.storage.manifest import Fingerprint
 from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
@@ -117,7 +117,7 @@ def run_episode(
     mission = info["mission"]
     first_tick = truth.tick
     started = stopwatch.now()
-    cpu_started = time.process_time()
+    cpu_started = turns.cpu_time()
     world_runs_on = base_of(env).live or agent.realtime
 
     def check_claims() -> None:
@@ -164,7 +164,7 @@ def run_episode(
         result.info["unread"] = mission.unread
     result.metrics |= {
         "wall_seconds": round(wall, 3),
-        "cpu_seconds": round(time.process_time() - cpu_started, 3),
+        "cpu_seconds": round(turns.cpu_time() - cpu_started, 3),
         "real_time_multiple": round(result.ticks / TICKS_A_SECOND / wall, 1),
         "agent_p99_ms": round(1000 * float(np.percentile(thinking or [0], 99)), 3),
         "damage": round(truth.damage_taken, 2),

@@ -9,13 +9,14 @@ from typing import Any
 
 from hewer.core.errors import HewerError, SetupError, number, unknown
 from hewer.llm.model import Reply, Request
+from hewer.llm.traffic import CHARACTERS_A_TOKEN, IMAGE_TOKENS
+from hewer.runtime import stopwatch, turns
 
 DEFAULT_CALLS = 200
-_CHARACTERS_A_TOKEN = 3
-"""Fewer than is usual, so that a prompt's cost is not underestimated."""
-_IMAGE_TOKENS = 800
 _SHORTEST_REPLY = 16
 _KINDS = ("calls", "tokens", "cost")
+Report = Callable[[dict[str, float], dict[str, float]], None]
+"""Hears what has been spent, and the most that the calls under way can come to."""
 
 
 class OverBudget(Exception):
@@ -31,6 +32,14 @@ class RunOverBudget(SetupError):
         """calls, tokens or cost."""
 
 
+class Previewed(SetupError):
+    """Raised in place of a call, inside `previewing`."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__("a dry run makes no calls")
+        self.request = request
+
+
 def _section(what: str, given: Any, defaults: dict[str, float]) -> dict[str, float]:
     if not isinstance(given, Mapping | None):
         raise HewerError(f"{what} is a mapping with the keys {', '.join(defaults)}, not {given!r:.40}")
@@ -44,8 +53,11 @@ def _section(what: str, given: Any, defaults: dict[str, float]) -> dict[str, flo
 class Spending:
     """What a run has spent against its limits. `spent` holds the `calls`, `tokens` and `cost` so far."""
 
-    def __init__(self, limits: dict[str, float]) -> None:
+    def __init__(self, limits: dict[str, float], report: Report | None = None) -> None:
         self.limits = limits
+        self.sharer = turns.current()
+        """In a shared process, the one episode that it covers."""
+        self._report = report
         self.spent = dict.fromkeys(_KINDS, 0.0)
         self.promised = dict.fromkeys(_KINDS, 0.0)
         """The most that the calls under way can come to."""
@@ -53,17 +65,24 @@ class Spending:
     def left(self) -> dict[str, float]:
         return {kind: self.limits[kind] - self.spent[kind] - self.promised[kind] for kind in _KINDS}
 
+    def report(self) -> None:
+        if self._report:
+            with stopwatch.excused():
+                self._report(dict(self.spent), dict(self.promised))
+
 
 _runs: list[Spending] = []
+_previews: list[object] = []
 _lock = threading.Lock()
 
 
 @contextmanager
-def limited_to(limits: Mapping[str, float | None] | None) -> Iterator[Spending]:
-    """Hold all the models of this process, together, to some limits.
+def limited_to(limits: Mapping[str, float | None] | None, report: Report | None = None) -> Iterator[Spending]:
+    """Hold all the models of this process, or in a shared process those of this episode, to some limits together.
 
     Args:
         limits: The most `calls`, `tokens` and `cost`. One that is missing or None has no limit.
+        report: Is called before and after each call.
 
     Yields:
         What has been spent so far. It stays readable however the block ends.
@@ -71,7 +90,7 @@ def limited_to(limits: Mapping[str, float | None] | None) -> Iterator[Spending]:
     Raises:
         RunOverBudget: From a model's caller, in place of a call that could pass a limit.
     """
-    spending = Spending(_section("budget", limits, dict.fromkeys(_KINDS, math.inf)))
+    spending = Spending(_section("budget", limits, dict.fromkeys(_KINDS, math.inf)), report)
     with _lock:
         _runs.append(spending)
     try:
@@ -79,6 +98,16 @@ def limited_to(limits: Mapping[str, float | None] | None) -> Iterator[Spending]:
     finally:
         with _lock:
             _runs.remove(spending)
+
+
+@contextmanager
+def previewing() -> Iterator[None]:
+    """Make no call to any model in this process. The first that is tried raises `Previewed`, with its request."""
+    _previews.append(None)
+    try:
+        yield
+    finally:
+        _previews.pop()
 
 
 def _add(totals: dict[str, float], amounts: Mapping[str, float], sign: int = 1) -> None:
@@ -148,8 +177,10 @@ class Budget:
             OverBudget: If this budget has no room for it.
             RunOverBudget: If the whole run's has none.
         """
-        prompt = sum(len(message["content"]) for message in request.messages) / _CHARACTERS_A_TOKEN
-        prompt += _IMAGE_TOKENS if request.image else 0
+        if _previews:
+            raise Previewed(request)
+        prompt = sum(len(message["content"]) for message in request.messages) / CHARACTERS_A_TOKEN
+        prompt += IMAGE_TOKENS if request.image else 0
         spent = self._amounts(self.tokens_in, self.tokens_out) | {"calls": self.calls}
         room, kind = self._room({kind: self.limits[kind] - spent[kind] for kind in _KINDS}, prompt)
         if room < _SHORTEST_REPLY:
@@ -157,7 +188,8 @@ class Budget:
         own = int(min(request.max_tokens, room))
         cautious_prompt = prompt * self._undercount
         with _lock:
-            runs = list(_runs)
+            # A thread of the user's own belongs to no episode, so it is held to the limits of all.
+            runs = [run for run in _runs if run.sharer is None or turns.current() in (None, run.sharer)]
             if not (free or self.priced) and any(run.limits["cost"] < math.inf for run in runs):
                 raise SetupError(
                     "to hold a run to a cost, give its model a price, as in price: {input: 0.5, output: 2}"
@@ -171,12 +203,16 @@ class Budget:
                 _add(run.promised, promise)
         reply = None
         try:
+            for run in runs:
+                run.report()
             reply = call(replace(request, max_tokens=most))
         finally:
             with _lock:
                 for run in runs:
                     _add(run.promised, promise, -1)
                     _add(run.spent, self._amounts(reply.tokens_in, reply.tokens_out) if reply else {})
+            for run in runs:
+                run.report()
         self.calls += 1
         self.tokens_in += reply.tokens_in
         self.tokens_out += reply.tokens_out

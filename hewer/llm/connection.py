@@ -3,11 +3,16 @@
 import re
 import time
 from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from hewer.core.errors import SetupError
 from hewer.llm import keys
 from hewer.llm.model import ModelError
+from hewer.llm.server_errors import read_error
+from hewer.llm.traffic import Passage
+from hewer.runtime import turns
 from hewer.runtime.extras import needing_extra
 
 _MOST_BYTES = 32 << 20
@@ -34,6 +39,13 @@ class Response(NamedTuple):
     retry_after: str = ""
 
 
+@cache
+def _certificates(client: type) -> Any:
+    """Reading them takes 30 ms, and every episode has a connection. Versions of openai differ in their HTTP library."""
+    library = client.__mro__[1].__module__.partition(".")[0]
+    return import_module(library).create_ssl_context()
+
+
 class Connection:
     """Sends requests to one server.
 
@@ -48,7 +60,8 @@ class Connection:
         self._url = base_url
         self._origin = keys.origin_of(base_url)
         self._key = keys.key_in(variable, base_url) if variable else ""
-        http = openai.DefaultHttpxClient(event_hooks={"request": [self._screen]})
+        hooks: Any = {"request": [self._screen, self._step_aside]}
+        http = openai.DefaultHttpxClient(event_hooks=hooks, verify=_certificates(openai.DefaultHttpxClient))
         self._client: Any = openai.OpenAI(base_url=base_url, api_key="none", max_retries=0, http_client=http)
         # These are imported on first use, which takes a second.
         self._create = self._client.chat.completions.with_streaming_response.create
@@ -62,12 +75,25 @@ class Connection:
                 del request.headers[name]
         request.headers["Authorization"] = f"Bearer {self._key if self._key and origin == self._origin else 'none'}"
 
+    @staticmethod
+    def _step_aside(_: Any) -> None:
+        """Only once the request is built. Episodes that built theirs side by side would add to each other's latency."""
+        turns.leave()
+
     def complete(self, model: str, messages: list[Any], settings: Mapping[str, Any], timeout: float) -> Response:
         """Raises `ModelError` if no whole response comes in time."""
-        return self._exchange(self._create, timeout, model=model, messages=messages, extra_body=settings)
+        with turns.waiting():
+            passage = Passage(self._url, messages, settings)
+            response = self._exchange(self._create, timeout, model=model, messages=messages, extra_body=settings)
+            if response.status == 429 and (error := read_error(*response)).passing and not error.unpaid:
+                passage.refused(error.wait)
+            else:
+                passage.answered(response.text)
+            return response
 
     def models(self, timeout: float) -> Response:
-        return self._exchange(self._list, timeout)
+        with turns.waiting():
+            return self._exchange(self._list, timeout)
 
     def _exchange(self, send: Callable[..., Any], timeout: float, **arguments: Any) -> Response:
         import openai

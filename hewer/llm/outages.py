@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 
 from hewer.core.errors import SetupError
+from hewer.llm import traffic
 from hewer.llm.model import ModelError, PromptTooLong, Reply
-from hewer.llm.notices import notice
-from hewer.runtime import stopwatch
+from hewer.runtime import stopwatch, turns
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 15.0
@@ -28,6 +28,7 @@ class Waiter:
 
     def call_until_reply(self, call: Callable[[], Reply]) -> Reply:
         """Call until there is a reply. Raises `SetupError` once patience has run out."""
+        traffic.patience.set(self.patience)
         waited = 0.0
         pause = _FIRST_PAUSE
         while True:
@@ -50,18 +51,20 @@ class Waiter:
                 if fault.wait > left:
                     raise SetupError(f"{self.failing}; it asks to be left alone for {fault.wait:.0f} s") from None
                 rest = min(max(fault.wait, pause), left)
-                notice(f"{self.failing}; trying again in {round(rest, 2):g} s, for {left:.0f} s more at most")
+                plan = f"trying again in {round(rest, 2):g} s, for {left:.0f} s more at most"
+                traffic.notice_for_all("outage", f"{self.failing}; {plan}")
                 self._rest(rest)
                 waited += rest
                 pause = min(2 * pause, _LONGEST_PAUSE)
             else:
                 if self.failing:
-                    notice(f"the model answers again, after {waited:.0f} s")
+                    traffic.notice_for_all("recovery", f"the model answers again, after {waited:.0f} s")
                 self.failing = ""
                 return reply
 
     def _rest(self, seconds: float) -> None:
-        with stopwatch.excused():
+        with stopwatch.excused(), turns.waiting():
+            turns.leave()
             while seconds > 0:
                 if self.cancelled:
                     raise SetupError(f"{self.failing}; the run ended before it passed")

@@ -10,10 +10,12 @@ from types import FrameType
 from typing import Any
 
 from hewer.eval.fingerprints.user_code import file_digest, is_library, portable
+from hewer.runtime import turns
 
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/", "/usr/")
 _WRITING = os.O_WRONLY | os.O_RDWR
-_listening: list["FileAccess"] = []
+_listening: dict[turns.Sharer | None, tuple["FileAccess", FrameType]] = {}
+"""For each episode of a shared process, or else under None: who listens, and the frame that asked it to."""
 
 
 class FileAccess:
@@ -22,7 +24,6 @@ class FileAccess:
     def __init__(self) -> None:
         self._read: set[str] = set()
         self.written: set[str] = set()
-        self._caller: FrameType | None = None
 
     def read(self) -> dict[str, str]:
         """The digest of each file that was read and never written."""
@@ -31,23 +32,17 @@ class FileAccess:
     @contextmanager
     def watching(self) -> Iterator[None]:
         _install()
-        self._caller = sys._getframe(2)
-        _listening.append(self)
+        sharer = turns.current()
+        outer = _listening.get(sharer)
+        _listening[sharer] = self, sys._getframe(2)
         try:
             yield
         finally:
-            _listening.remove(self)
-            self._caller = None
+            del _listening[sharer]
+            if outer:
+                _listening[sharer] = outer
 
-    def _by_user(self) -> bool:
-        frame = sys._getframe().f_back
-        while frame is not None and frame is not self._caller:
-            if not is_library(frame.f_code.co_filename):
-                return True
-            frame = frame.f_back
-        return False
-
-    def note(self, file: Any, writing: bool) -> None:
+    def note(self, file: Any, writing: bool, caller: FrameType) -> None:
         if not isinstance(file, str | bytes | os.PathLike):
             return
         name = os.fsdecode(file)
@@ -55,7 +50,7 @@ class FileAccess:
             if writing or not name.endswith(".pyc") or "pytest" in os.path.basename(name):
                 return
             name = source_from_cache(name)
-        if is_library(name) or not self._by_user():
+        if is_library(name) or not _by_user(caller):
             return
         path = portable(name)
         hidden = "/." in f"/{path}"  # caches, and files of keys
@@ -63,15 +58,25 @@ class FileAccess:
             (self.written if writing else self._read).add(path)
 
 
+def _by_user(caller: FrameType) -> bool:
+    frame = sys._getframe().f_back
+    while frame is not None and frame is not caller:
+        if not is_library(frame.f_code.co_filename):
+            return True
+        frame = frame.f_back
+    return False
+
+
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if not _listening:
+    if not _listening or event not in ("open", "os.rename", "sqlite3.connect"):
         return
-    if event == "open":
-        _listening[-1].note(arguments[0], bool(arguments[2] & _WRITING))
-    elif event == "os.rename":
-        _listening[-1].note(arguments[1], True)
-    elif event == "sqlite3.connect":
-        _listening[-1].note(arguments[0], True)
+    for sharer, (access, caller) in list(_listening.items()):
+        if turns.current() not in (None, sharer):  # a thread of the user's own could be working for any episode
+            continue
+        if event == "open":
+            access.note(arguments[0], bool(arguments[2] & _WRITING), caller)
+        else:
+            access.note(arguments[1 if event == "os.rename" else 0], True, caller)
 
 
 @cache

@@ -2,14 +2,15 @@
 
 import hashlib
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from hewer.core.errors import HewerError
 from hewer.core.provenance import Provenance
 from hewer.eval.episode_folder import EpisodeFolder, Key, PreparedCondition, key_of
-from hewer.eval.episodes import Allowances, Progress, prepare_condition, record_episodes, tell_stderr
+from hewer.eval.episodes import Meter, Progress, play_episodes, prepare_condition, tell_stderr
+from hewer.eval.estimate import Estimate, estimate_episodes
 from hewer.eval.instances import Instance
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.study import protocol as protocols
@@ -17,19 +18,21 @@ from hewer.eval.study.config import Study
 from hewer.eval.study.findings import Findings, mismatch_lines
 from hewer.eval.study.interfaces import interface_of, unmatched
 from hewer.eval.study.report import write_reports
-from hewer.eval.workers.local import EpisodeJob, PlayedEpisode
-from hewer.eval.workers.pool import run_here, run_jobs
+from hewer.eval.workers.local import EpisodeJob
+from hewer.eval.workers.sharing import may_share
 from hewer.storage.jsonl import iter_rows
 
 
 class _Prepared:
     """Every condition, built once here so that one which cannot run is refused before any other has."""
 
-    def __init__(self, study: Study, progress: Progress) -> None:
+    def __init__(self, study: Study, progress: Progress, tell: Callable[[str], None]) -> None:
         self.conditions: dict[str, PreparedCondition] = {}
         self.runners: dict[str, EpisodeRunner] = {}
         """One for each task, to show that its conditions start alike."""
         self.warnings: list[str] = []
+        self.shared: set[str] = set()
+        """The conditions whose episodes may share a process."""
         for n, (name, arm) in enumerate(study.arms.items()):
             progress("conditions", n, len(study.arms))
             try:
@@ -40,6 +43,9 @@ class _Prepared:
             agent = runner.new_agent()
             interface = interface_of(runner, agent)
             self.conditions[name] = prepare_condition(runner, interface=interface)
+            modules = self.conditions[name].fingerprint.parts["code"]
+            if may_share(study, runner, modules, tell, timed=study.endpoint == "task_seconds"):
+                self.shared.add(name)
             self.runners.setdefault(interface["task"], runner)
             trained = Provenance.of_all((agent.planner, agent.controller)).seeds
             if overlap := sum(any(low <= seed < high for low, high in trained) for seed in study.seed_range):
@@ -71,7 +77,8 @@ def _jobs(study: Study, prepared: _Prepared, done: set[Key], protocol: str) -> I
             if task not in starts:
                 starts[task] = _start_of(prepared.runners[task], instance)
             labels = starts[task] | {"order": order, "protocol": protocol}
-            yield EpisodeJob(condition.config, instance, condition.fingerprint.parts, study.replays, labels)
+            parts = condition.fingerprint.parts
+            yield EpisodeJob(condition.config, instance, parts, study.replays, labels, name in prepared.shared)
 
 
 def _mismatches(study: Study, conditions: Mapping[str, PreparedCondition]) -> Iterator[str]:
@@ -90,6 +97,19 @@ def _check_nothing_dropped(study: Study, folder: EpisodeFolder) -> None:
             )
 
 
+def estimate(study: Study, out: str | Path) -> Estimate:
+    """What `compare` would spend on models. This calls none, and writes nothing.
+
+    Raises:
+        HewerError: If a condition cannot be run, or the folder holds something else.
+    """
+    conditions = _Prepared(study, lambda *_: None, lambda _: None).conditions
+    folder = EpisodeFolder(out, "compare")
+    folder.manifest = folder._read_own_manifest()
+    _check_nothing_dropped(study, folder)
+    return estimate_episodes(study, folder, conditions)
+
+
 def compare(
     study: Study,
     out: str | Path,
@@ -98,6 +118,7 @@ def compare(
     freeze_only: bool = False,
     *,
     rerun: bool = False,
+    meter: Meter = lambda _: None,
 ) -> Findings | None:
     """Play the episodes that a study's folder lacks, and write its reports.
 
@@ -110,6 +131,7 @@ def compare(
         tell: Hears, before the first episode, what is played again and anything that weakens the study.
         freeze_only: Check and freeze the study, and play nothing.
         rerun: Whether episodes may be played again even where that spends money.
+        meter: Hears the `calls`, `tokens` and `cost` so far, twice a second.
 
     Returns:
         The findings, or None under `freeze_only`.
@@ -118,7 +140,7 @@ def compare(
         HewerError: If a condition cannot be run, or the folder holds something else.
         SetupError: If a fault of the setup stops the study. Calling again goes on with it.
     """
-    prepared = _Prepared(study, progress)
+    prepared = _Prepared(study, progress, tell)
     conditions = prepared.conditions
     with EpisodeFolder(out, "compare").held() as folder:
         _check_nothing_dropped(study, folder)
@@ -136,17 +158,9 @@ def compare(
         if freeze_only:
             tell(f"frozen as {protocol.hash}")
             return None
-        total = len(study.arms) * len(study.instances)
-        progress("episodes", len(done), total)
-        allowances = Allowances(study.budget, folder, min(1 if study.debug else study.workers, total - len(done)))
-        todo = _jobs(study, prepared, done, protocol.hash)
-        answers: Iterable[tuple[EpisodeJob, PlayedEpisode]] = ()
-        if study.debug:
-            answers = run_here(todo, allowances.grant)
-        elif len(done) < total:
-            answers = run_jobs(todo, study.workers, study.ray, allowances.grant)
-        for finished, _ in enumerate(record_episodes(folder, conditions, answers, allowances), len(done) + 1):
-            progress("episodes", finished, total)
+        play_episodes(
+            study, folder, conditions, _jobs(study, prepared, done, protocol.hash), len(done), progress, meter
+        )
         findings = Findings(study, folder, protocol)
         write_reports(findings, progress)
     return findings

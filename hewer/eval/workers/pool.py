@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,10 @@ from hewer.core.errors import HewerError
 from hewer.envs.backends.base import backend_name
 from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import Disturbed, Result
-from hewer.eval.workers.local import EpisodeJob, Lost, PlayedEpisode, Processes, Worker, Workers
+from hewer.eval.workers.local import EpisodeJob, Lost, PlayedEpisode, Worker, Workers
+from hewer.eval.workers.processes import Processes
 from hewer.eval.workers.ray import Actors
+from hewer.llm.traffic import Traffic
 from hewer.runtime import stopwatch
 
 GRACE = 20.0
@@ -27,6 +29,12 @@ class _Attempt:
     job: EpisodeJob
     deaths: int = 0
     disturbances: int = 0
+    suspect: bool = False
+    """Whether it may have killed a shared process, and so is to have one of its own."""
+
+    @property
+    def shared(self) -> bool:
+        return self.job.shared and not self.suspect
 
     def note(self, played: PlayedEpisode) -> None:
         """Decide whether a void episode is worth playing again at once."""
@@ -39,6 +47,7 @@ class _Attempt:
 class _Seat:
     worker: Any
     attempt: _Attempt
+    shared: bool
     playing: bool = False
     deadline: float = math.inf
     warned: bool = False
@@ -50,6 +59,8 @@ class _Pool:
     def __init__(self, workers: Workers, count: int, jobs: Iterable[EpisodeJob], grant: Grant) -> None:
         self.workers = workers
         self.seats: list[_Seat] = []
+        self.idle: list[_Seat] = []
+        """Those that had no episode of their kind to go on with."""
         self._count = count
         self._attempts = map(_Attempt, jobs)
         self._grant = grant
@@ -63,8 +74,21 @@ class _Pool:
 
     def fill(self) -> None:
         while len(self.seats) < self._count and (attempt := self._next()):
-            self.seats.append(_Seat(self.workers.start(), attempt))
+            self.seats.append(self._seat_for(attempt))
             self._send(self.seats[-1])
+        if len(self.seats) < self._count:  # nothing is left to begin, so idle processes can give their memory back
+            for seat in [seat for seat in self.idle if not seat.shared]:
+                self.dismiss(seat)
+
+    def _seat_for(self, attempt: _Attempt) -> _Seat:
+        for seat in [seat for seat in self.idle if seat.shared == attempt.shared]:
+            if not self.workers.alive(seat.worker):
+                self.dismiss(seat)
+                continue
+            self.idle.remove(seat)
+            seat.attempt = attempt
+            return seat
+        return _Seat(self.workers.start(attempt.shared), attempt, attempt.shared)
 
     def _send(self, seat: _Seat) -> None:
         job = seat.attempt.job
@@ -81,11 +105,13 @@ class _Pool:
 
     def dismiss(self, seat: _Seat) -> None:
         self.workers.stop(seat.worker)
-        self.seats.remove(seat)
+        (self.seats if seat in self.seats else self.idle).remove(seat)
 
     def hung(self, seat: _Seat) -> bool:
         """It must be seen overdue twice running, since a worker that has just been woken has yet to say so."""
         late = stopwatch.now() - seat.deadline
+        if self.workers.has_the_turn(seat.worker) is False:
+            late = 0  # it may be held up by one that hangs, and be unable to say so
         before, seat.warned = seat.warned, late > 0 and late > self.workers.excused_seconds(seat.worker)
         return before and seat.warned
 
@@ -95,8 +121,11 @@ class _Pool:
         try:
             answer = self.workers.receive(seat.worker)
         except Lost as cause:
+            had_the_turn = self.workers.has_the_turn(seat.worker)
             self.dismiss(seat)
-            attempt.deaths += 1
+            if had_the_turn is not False:
+                attempt.deaths += 1
+                attempt.suspect = bool(had_the_turn) or attempt.deaths == TRIES - 1
             if attempt.deaths < TRIES:
                 self._again.append(attempt)
                 return None
@@ -118,22 +147,26 @@ class _Pool:
             answer.result.metrics["workers_lost"] = attempt.deaths
         return answer
 
-    def reassign(self, seat: _Seat) -> None:
-        if attempt := self._next():
-            seat.attempt = attempt
-            self._send(seat)
-        else:
-            self.dismiss(seat)
+    def vacate(self, seat: _Seat) -> None:
+        self.seats.remove(seat)
+        self.idle.append(seat)
+        self.fill()
 
 
 def run_jobs(
-    jobs: Iterable[EpisodeJob], count: int, ray: str | None = None, grant: Grant = lambda _: {}
-) -> Iterator[tuple[EpisodeJob, PlayedEpisode]]:
+    jobs: Iterable[EpisodeJob],
+    count: int,
+    ray: str | None = None,
+    grant: Grant = lambda _: {},
+    traffic: Traffic | None = None,
+    processes: int = 1,
+) -> Generator[tuple[EpisodeJob, PlayedEpisode], None, None]:
     """What comes of each job, as each finishes. They are taken only as workers come free.
 
-    After a fault of the setup that lasts, no more are begun.
+    After a fault of the setup that lasts, no more are begun. Jobs that may share are spread over `processes`.
     """
-    pool = _Pool(Actors(ray, count) if ray else Processes(count), count, jobs, grant)
+    traffic = traffic or Traffic()
+    pool = _Pool(Actors(ray, count, traffic) if ray else Processes(count, processes, traffic), count, jobs, grant)
     try:
         pool.fill()
         while pool.seats:
@@ -146,19 +179,19 @@ def run_jobs(
                 if played := pool.collect(seat):
                     yield seat.attempt.job, played
                     if seat in pool.seats:
-                        pool.reassign(seat)
+                        pool.vacate(seat)
             pool.fill()
     finally:
-        for seat in list(pool.seats):
+        for seat in [*pool.seats, *pool.idle]:
             pool.dismiss(seat)
         pool.workers.close()
 
 
 def run_here(
-    jobs: Iterable[EpisodeJob], grant: Grant, watcher: Watcher | None = None
-) -> Iterator[tuple[EpisodeJob, PlayedEpisode]]:
+    jobs: Iterable[EpisodeJob], grant: Grant, traffic: Traffic, watcher: Watcher | None = None
+) -> Generator[tuple[EpisodeJob, PlayedEpisode], None, None]:
     """The same, in this process and one at a time."""
-    worker = Worker()
+    worker = Worker(traffic)
     for attempt in map(_Attempt, jobs):
         if attempt.job.config.name not in worker.runners:
             worker.load(attempt.job)

@@ -1,12 +1,15 @@
 """Workers that are Ray actors."""
 
 import os
+import queue
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hewer.core.errors import HewerError
+from hewer.eval.workers.link import RemoteTraffic, answer_calls
 from hewer.eval.workers.local import Lost, Worker
+from hewer.llm.traffic import Traffic
 from hewer.runtime.extras import needing_extra
 
 _PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
@@ -23,15 +26,26 @@ def _set_environment(values: Mapping[str, str | None]) -> None:
 
 class _Actor(Worker):
     def __init__(self, environment: Mapping[str, str | None], path: Sequence[str]) -> None:
-        super().__init__()
+        self._calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        traffic: Any = RemoteTraffic(self._calls.put, self._answers.get)
+        super().__init__(traffic)
         _set_environment(environment)
         sys.path += [folder for folder in path if folder not in sys.path]
+
+    def next_call(self) -> Any:
+        """An actor cannot call the run's process, so that asks what it wants."""
+        return self._calls.get()
+
+    def take_answer(self, answer: Any) -> None:
+        self._answers.put(answer)
 
 
 class Actors:
     """`address` is `local` for an instance of its own, or else a running cluster's, as `ray.init` takes it."""
 
-    def __init__(self, address: str, count: int) -> None:
+    def __init__(self, address: str, count: int, traffic: Traffic) -> None:
+        self._traffic = traffic
         local = address.lower() == "local"
         self._before = {name: os.environ.get(name) for name in (_PRIVATE | _NO_PROBES if local else ())}
         try:
@@ -48,10 +62,24 @@ class Actors:
             _set_environment(self._before)
         self._kind: Any = ray.remote(num_cpus=1)(_Actor)
         self._calls: dict[Any, Any] = {}
+        self._links: dict[Any, Any] = {}
 
-    def start(self) -> Any:
-        # The second thread answers `excused_seconds` while the first plays.
-        return self._kind.options(max_concurrency=2).remote(self._before, sys.path)
+    def start(self, shared: bool) -> Any:
+        # One thread plays, and the others answer `excused_seconds`, `next_call` and `take_answer`.
+        actor = self._kind.options(max_concurrency=4).remote(self._before, sys.path)
+        self._links[actor] = answer_calls(
+            self._traffic,
+            actor.take_answer.remote,
+            lambda: self._ray.get(actor.next_call.remote()),
+            self._ray.exceptions.RayError,
+        )
+        return actor
+
+    def alive(self, worker: Any) -> bool:
+        return True  # if it is not, `receive` reports it
+
+    def has_the_turn(self, worker: Any) -> bool | None:
+        return True
 
     def send(self, worker: Any, *call: Any) -> None:
         self._calls[worker] = worker.call.remote(*call)
@@ -77,6 +105,7 @@ class Actors:
     def stop(self, worker: Any) -> None:
         self._calls.pop(worker, None)
         self._ray.kill(worker)
+        self._links.pop(worker).join(10)  # Ray must not be shut down while a thread waits on it
 
     def close(self) -> None:
         if self._own:
