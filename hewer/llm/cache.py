@@ -54,6 +54,7 @@ class RecordedModel(Model):
         self.most_candidates = model.most_candidates
         self.timeout = model.timeout
         self.takes_images = model.takes_images
+        self.takes_tools = model.takes_tools
         self.takes_phrases = model.takes_phrases
         self.patience = model.patience
         self.stretches = model.stretches
@@ -64,6 +65,10 @@ class RecordedModel(Model):
         if self.folder.is_file() or (self.replaying and not self.folder.is_dir()):
             wanted = "a folder of recorded replies" if self.replaying else "a folder"
             raise SetupError(f"the cache must be {wanted}; {folder} is not")
+
+    def replays_version_1(self) -> bool:
+        """Whether all that it has to play back is of format version 1, and so answers the prompts of Hewer 0.1."""
+        return self.replaying and {path.stem.count("-") for path in self.folder.glob("*.json")} == {1}
 
     def identity(self) -> dict[str, Any]:
         return self.model.identity()
@@ -105,6 +110,8 @@ class RecordedModel(Model):
         image = request.image and hashlib.sha256(request.image).hexdigest()
         seed = None if self.model.repeatable else request.seed
         asked = [request.messages, request.schema, request.phrases, image, request.max_tokens, seed, candidates]
+        if request.tools:
+            asked += [request.tools, request.instructions_in_words]
         unplaced = _digest([self.identity(), *asked], 32)
         key = _digest([unplaced, self.model.address()], 32)
         path = self._path(key)
@@ -140,7 +147,7 @@ class RecordedModel(Model):
         about = {"model": self.identity(), "address": self.model.address(), "weights": self._weights}
         path = self._path(key)
         assert path is not None
-        files.write_text(path, json.dumps({"version": VERSION, **about, "messages": request.messages, **outcome}))
+        files.write_text(path, json.dumps({"version": VERSION, **about, "messages": request.news, **outcome}))
         self._count(key)
 
     def _of_version_1(self, key: str, request: Request) -> Reply:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.provenance import Provenance
@@ -11,6 +11,7 @@ from hewer.llm.budget import Budget
 from hewer.llm.model import Message, Model, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.outages import Waiter
 from hewer.llm.reasoning import without_thinking
+from hewer.llm.tool_calls import as_text, in_words
 
 T = TypeVar("T")
 DEFAULT_REPLY_TOKENS = 2048
@@ -26,6 +27,16 @@ _LOGGED = 4000
 
 class NoAnswer(Exception):
     """The model has answered badly at every try. The message gives the last cause."""
+
+
+class Dialogue(Protocol):
+    """A caller that keeps the conversation itself."""
+
+    def refuse(self, reply: Reply, cause: str) -> None:
+        """Add a bad reply to the conversation, with what was wrong with it."""
+
+    def shorten(self) -> bool:
+        """Make the next request shorter, as the last was too long. Returns whether it could."""
 
 
 class LLMClient:
@@ -100,7 +111,11 @@ class LLMClient:
         self.record: dict[str, Any] = {"prompt": [], "replies": [], "tokens_in": 0, "tokens_out": 0, "latency": 0.0}
 
     def ask(
-        self, compose: Callable[[bool], Request], read: Callable[[Reply], T], candidates: list[str] | None = None
+        self,
+        compose: Callable[[bool], Request],
+        read: Callable[[Reply], T],
+        candidates: list[str] | None = None,
+        dialogue: Dialogue | None = None,
     ) -> T:
         """Ask, or have candidates scored, until `read` accepts a reply. What it objects to goes back to the model.
 
@@ -108,6 +123,7 @@ class LLMClient:
             compose: Makes the request. It is told whether the prompt is to be in full.
             read: Makes the answer of a reply, or raises `HewerError` with words for the model.
             candidates: The answers to score, in place of having one written.
+            dialogue: What keeps the conversation, if the request is part of one.
 
         Returns:
             What `read` returned.
@@ -129,6 +145,8 @@ class LLMClient:
             except PromptTooLong as error:
                 entry["error"] = str(error)
                 self.counts["model_faults"] += 1
+                if dialogue and dialogue.shorten():
+                    continue
                 if not (self.full or correction):
                     raise Unanswerable(f"the context is too small for even the brief prompt: {error}") from None
                 self.full = False
@@ -150,10 +168,13 @@ class LLMClient:
             except HewerError as error:
                 self.counts["bad_replies"] += 1
                 entry["error"] = cause = str(error)[:_QUOTED]
-            correction = [
-                {"role": "assistant", "content": reply.text[-_QUOTED:].strip() or "(nothing)"},
-                {"role": "user", "content": f"That cannot be done: {cause}. Answer again, with {self._wanted}."},
-            ]
+            if dialogue:
+                dialogue.refuse(reply, cause)
+            else:
+                correction = [
+                    {"role": "assistant", "content": reply.text[-_QUOTED:].strip() or "(nothing)"},
+                    {"role": "user", "content": f"That cannot be done: {cause}. Answer again, with {self._wanted}."},
+                ]
             tries += 1
             if tries > self.retries:
                 raise NoAnswer(f"no usable answer in {tries} {'try' if tries == 1 else 'tries'}; the last: {cause}")
@@ -167,7 +188,8 @@ class LLMClient:
         model = self.model
 
         def call(allowed: Request) -> Reply:
-            self.record["prompt"] = self.record["prompt"] or list(allowed.messages)
+            if not (self.record["prompt"] or allowed.conversation):
+                self.record["prompt"] = list(allowed.messages)
             self.record["replies"].append(entry)
             return self.waiter.call_until_reply(
                 lambda: model.ask(allowed) if candidates is None else model.score(allowed, candidates)
@@ -179,6 +201,10 @@ class LLMClient:
         if model.on_gpu and not reply.cached:
             self._on_gpu += reply.seconds
         entry["text"] = reply.text[-_LOGGED:]
+        if reply.calls:
+            entry["calls"] = "\n".join(as_text(call["function"]) for call in reply.calls)[:_LOGGED]
+        if request.conversation:
+            self.record["prompt"] += (in_words(request) if reply.sent.get("tools") is False else request).news
         if reply.thinking:
             entry["thinking"] = reply.thinking[-_LOGGED:]
         if reply.sent:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hewer.llm.model import Reply, Request
+from hewer.llm.tool_calls import REASONING_FIELDS, as_text, json_object
 
 _REASONING = ("reasoning_content", "reasoning", "thinking", "reasoning_text")
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -26,31 +27,22 @@ def _text_of(part: Any) -> str:
     return "" if part is None else str(part)
 
 
-def _json_object(text: str) -> dict[str, Any] | None:
-    try:
-        found = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return found if isinstance(found, dict) else None
-
-
 def _is_one_answer(reasoning: str, request: Request) -> bool:
     """Whether it is one JSON object, or one block of code if no object was asked for, and not a word besides."""
     fenced = _FENCED.fullmatch(reasoning)
-    if request.schema:
-        return _json_object(fenced[1] if fenced else reasoning) is not None
+    if request.schema or request.conversation:
+        return json_object(fenced[1] if fenced else reasoning) is not None
     return bool(fenced and "def " in fenced[1])
 
 
-def _called(function: Mapping[str, Any]) -> str:
-    """A call as JSON. The function's name is the option, unless its arguments are an answer in themselves."""
-    given = function.get("arguments") or function.get("input") or {}
-    arguments = _json_object(given) if isinstance(given, str) else given
-    if not isinstance(arguments, dict):
-        return f"{function.get('name')}, with arguments that are not JSON"
-    if arguments.keys() & {"option", "action"}:
-        return json.dumps(arguments)
-    return json.dumps({"option": str(function.get("name")).removeprefix("functions."), **arguments})
+def _call(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A call in OpenAI's form, whichever it came in. Gemini signs its thinking in `extra_content`."""
+    function = given.get("function") or given
+    arguments = function.get("arguments") or function.get("input") or {}
+    name = str(function.get("name")).removeprefix("functions.")
+    call = {key: given[key] for key in ("id", "extra_content", "provider_specific_fields") if given.get(key)}
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return call | {"type": "function", "function": {"name": name, "arguments": text}}
 
 
 def _tokens(usage: Mapping[str, Any], prompt: int, written: int) -> tuple[int, int]:
@@ -78,19 +70,25 @@ def read_completion(body: Mapping[str, Any], request: Request) -> Reply:
     text = _text_of([part for part in parts if _is_answer(part)])
     reasoning = next((_text_of(message[key]).strip() for key in _REASONING if message.get(key)), "")
     aside = _text_of([part for part in parts if not _is_answer(part)])
-    calls = [call["function"] for call in message.get("tool_calls") or ()]
+    calls = list(message.get("tool_calls") or ())
     calls += [message["function_call"]] if message.get("function_call") else []
     calls += [part for part in parts if isinstance(part, dict) and part.get("type") == "tool_use"]
-    prompt = sum(len(message["content"]) for message in request.messages)
+    calls = [_call(call) for call in calls]
     written = len(text + reasoning + aside) + (len(json.dumps(calls)) if calls else 0)
     declined = ""
-    if calls:
-        text = _called(calls[0])  # calls are steps in order, and the first is the next
+    carried = {}
+    if calls and request.tools:
+        carried = {key: message[key] for key in REASONING_FIELDS if message.get(key) is not None}
+    elif calls:
+        text = as_text(calls[0]["function"])  # calls are steps in order, and the first is the next
+        calls = []
     elif not text.strip() and finish in _FINISHED and not aside and _is_one_answer(reasoning, request):
         text, reasoning = reasoning, ""
     elif not text.strip() and message.get("refusal"):
         declined = f"the model declined: {message['refusal']}"
     elif not text.strip() and reasoning and finish not in _CUT_OFF:
         declined = "the reply holds no answer outside its reasoning"
-    tokens = _tokens(body.get("usage") or {}, prompt, written)
-    return Reply(text, *tokens, cut_off=finish in _CUT_OFF, thinking=reasoning + aside, declined=declined)
+    tokens = _tokens(body.get("usage") or {}, request.characters, written)
+    cut_off = finish in _CUT_OFF
+    thinking = reasoning + aside
+    return Reply(text, *tokens, cut_off=cut_off, thinking=thinking, declined=declined, calls=calls, carried=carried)

@@ -8,6 +8,7 @@ from typing import Any
 
 from hewer.llm.model import Request
 from hewer.llm.server_errors import ErrorResponse
+from hewer.llm.tool_calls import REASONING_FIELDS, in_words
 
 FORMATS = ("strict schema", "strict schema, no bounds", "schema", "schema, no bounds", "json", "text")
 """From the one that holds a model most closely. Hewer checks every answer itself, whichever it is."""
@@ -19,12 +20,15 @@ _SHORTEST_ALLOWED = 16
 _FORMAT = r"response.?format|schema|\bstrict\b|grammar|structured.output|json.(mode|object)|\b(max|min)(Items|Length)\b"
 _LIMIT = r"max.?(completion|output|new)?.?tokens"
 _SIZE = r"too (large|big|high|long)|at most|less than|exceed|greater than the|maximum|[<>]|range|between"
+_TOOLS = r"\btools?\b|tool.?(call|choice|use)|\bfunctions?(\b|_)|--jinja"
 _SYSTEM = r"\bsystem\b.{0,20}(role|message|prompt|instruction)|role.{0,60}\bsystem\b|developer instruction|\broles?\b"
 
 
 def _unbounded(schema: Any) -> Any:
     if isinstance(schema, Mapping):
-        return {key: _unbounded(part) for key, part in schema.items() if not (key in _BOUNDS and type(part) is int)}
+        return {
+            key: _unbounded(part) for key, part in schema.items() if not (key in _BOUNDS and type(part) in (int, float))
+        }
     return [_unbounded(part) for part in schema] if isinstance(schema, list) else schema
 
 
@@ -44,18 +48,33 @@ class Dialect:
     most_tokens: int | None = None
     least_tokens: int = 1
     most_logprobs: int = 20
+    tools: bool = True
+    """Whether tools go as tools. If not, they are described in words, and called in JSON."""
+    reasoning: bool = True
+    """Whether a model's reasoning goes back with its tool calls."""
+
+    def worded(self, request: Request) -> Request:
+        """The request that the server is really asked."""
+        return request if self.tools else in_words(request)
 
     def messages(self, request: Request, images: bool) -> list[dict[str, Any]]:
         """A request's messages, with its image if the model takes `images`."""
         messages: list[dict[str, Any]] = [dict(message) for message in request.messages]
+        for message in messages:
+            if "tool_calls" in message:
+                message["content"] = message["content"] or None  # some servers refuse an empty text
+            for name in () if self.reasoning else REASONING_FIELDS:
+                message.pop(name, None)
         if not self.system_role and messages[0]["role"] == "system" and messages[1:]:
             instructions = messages.pop(0)["content"]
             messages[0]["content"] = f"{instructions}\n\n{messages[0]['content']}"
         if request.image and images:
-            first = next(message for message in messages if message["role"] == "user")
+            if messages[-1]["role"] == "tool":  # whose content cannot hold an image
+                messages.append({"role": "user", "content": "Your view now:"})
+            shown = [message for message in messages if message["role"] == "user"][-1 if request.conversation else 0]
             url = "data:image/png;base64," + base64.b64encode(request.image).decode()
-            first["content"] = [
-                {"type": "text", "text": first["content"]},
+            shown["content"] = [
+                {"type": "text", "text": shown["content"]},
                 {"type": "image_url", "image_url": {"url": url}},
             ]
         return messages
@@ -66,7 +85,9 @@ class Dialect:
         if name := _LIMIT_NAMES[self.limit_name]:
             settings[name] = max(min(request.max_tokens, self.most_tokens or request.max_tokens), self.least_tokens)
         form = FORMATS[self.form] if request.schema else "text"
-        if form == "json":
+        if request.tools:
+            settings["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
+        elif form == "json":
             settings["response_format"] = {"type": "json_object"}
         elif form != "text":
             schema = {"name": "answer", "schema": _unbounded(request.schema) if "no bounds" in form else request.schema}
@@ -79,15 +100,25 @@ class Dialect:
         return {key: value for key, value in settings.items() if value is not None and key not in self.dropped}
 
     def log_fields(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """What was sent, for the log. A schema is named and not repeated."""
+        """What was sent, for the log. A schema is named, and tools are counted."""
         sent = dict(settings)
         if "response_format" in sent:
             sent["response_format"] = FORMATS[self.form]
+        if "tools" in sent:
+            sent["tools"] = len(sent["tools"])
+        if not self.tools:
+            sent["tools"] = False
+        if not self.reasoning:
+            sent["reasoning_passed_back"] = False
         return sent if self.system_role else sent | {"system_role": False}
 
     def changes_made(self) -> list[str]:
         """How it differs from the first form, in words for the user."""
         made = [f"no {name}" for name in sorted(self.dropped)]
+        if not self.tools:
+            made.append("its tools in words, to be called in JSON")
+        if not self.reasoning:
+            made.append("none of its earlier reasoning")
         if self.form:
             made.append(f"the response_format '{FORMATS[self.form]}'")
         if self.limit_name:
@@ -129,9 +160,12 @@ class Dialect:
         ways[_SYSTEM] = replace(self, system_role=False)
         if "response_format" in settings:
             ways[_FORMAT] = replace(self, form=min(self.form + 1, len(FORMATS) - 1))
+        if "tools" in settings:
+            ways[_TOOLS] = replace(self, tools=False)
+            ways[rf"messages.{{0,80}}({'|'.join(REASONING_FIELDS)})\b"] = replace(self, reasoning=False)
         if settings.get("top_logprobs", 0) > 5:
             ways["logprobs|log.prob"] = replace(self, most_logprobs=settings["top_logprobs"] // 2)
-        for name in settings.keys() - {*_LIMIT_NAMES, "response_format", "logprobs", "top_logprobs"}:
+        for name in settings.keys() - {*_LIMIT_NAMES, "response_format", "tools", "logprobs", "top_logprobs"}:
             ways[rf"\b{re.escape(name)}\b"] = self._without(name)
         named = [
             (found.start(), way)
@@ -140,13 +174,19 @@ class Dialect:
         ]
         return min(named, key=lambda pair: pair[0])[1] if named else None
 
-    def guesses(self, settings: Mapping[str, Any]) -> Iterator["Dialect"]:
+    def guesses(self, request: Request, settings: Mapping[str, Any]) -> Iterator["Dialect"]:
         """For a server that does not say what it refuses: one change at a time, and then one on top of another."""
-        forms = range(self.form + 1, len(FORMATS)) if "response_format" in settings else ()
+        forms: list[dict[str, Any]] = [{"form": form} for form in range(self.form + 1, len(FORMATS))]
+        if "tools" in settings:
+            forms = [{"tools": False} | form for form in ({}, *forms)]
+            if any(name in message for message in request.messages for name in REASONING_FIELDS):
+                forms.insert(0, {"reasoning": False})
+        elif "response_format" not in settings:
+            forms = []
         for cumulative in (False, True):
             base = self
             changes: list[Any] = [name for name in ("seed", "temperature") if name in settings]
-            changes += [*({"form": form} for form in forms), {"system_role": False}, {"limit_name": 1}]
+            changes += [*forms, {"system_role": False}, {"limit_name": 1}]
             for change in changes:
                 guess = base._without(change) if isinstance(change, str) else replace(base, **change)
                 base = guess if cumulative else base

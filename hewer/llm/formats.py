@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -38,18 +39,24 @@ def answer_in(reply: str) -> str:
     return text
 
 
-def objects_in(text: str) -> Iterator[dict[str, Any]]:
-    """Each JSON object among some prose, in order."""
+def values_in(text: str, openers: str = "{[") -> Iterator[Any]:
+    """Each JSON object or list among some prose, in order."""
     decoder = json.JSONDecoder(strict=False, parse_int=lambda text: (int if len(text) < 16 else float)(text))
+    opener = re.compile(f"[{re.escape(openers)}]")
     at = 0
     for _ in range(_MAX_OBJECTS):
-        if (at := text.find("{", at)) < 0:
+        if not (start := opener.search(text, at)):
             return
         try:
-            found, at = decoder.raw_decode(text, at)
+            found, at = decoder.raw_decode(text, start.start())
             yield found
         except (ValueError, RecursionError):
-            at += 1
+            at = start.end()
+
+
+def objects_in(text: str) -> Iterator[dict[str, Any]]:
+    """Each JSON object among some prose, in order."""
+    return values_in(text, "{")
 
 
 def field_in(reply: str, key: str) -> str:

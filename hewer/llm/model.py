@@ -1,5 +1,6 @@
 """The base class of language models, and the requests and replies that go to and from one."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +9,14 @@ from typing import Any, NamedTuple
 from hewer.core.errors import SetupError
 from hewer.core.provenance import Provenance
 
-Message = Mapping[str, str]
-"""A `role` and its `content`."""
+Message = Mapping[str, Any]
+"""A `role` and its `content`, which is text. Only a model that `takes_tools` is sent any other field."""
+
+
+def characters_in(message: Message) -> int:
+    """The length of a message, with any tool calls and reasoning that go with it."""
+    others = {key: value for key, value in message.items() if key not in ("role", "content")}
+    return len(message["content"]) + (len(json.dumps(others)) if others else 0)
 
 
 class Phrase(NamedTuple):
@@ -31,7 +38,7 @@ class Request:
     phrases: Sequence[Phrase] = ()
     """The answers allowed, for a model that `takes_phrases`."""
     image: bytes | None = None
-    """A PNG that goes with the first of the user's messages."""
+    """A PNG that goes with the first of the user's messages, or with the last message of a `conversation`."""
     max_tokens: int = 1024
     seed: int = 0
     like: str = ""
@@ -40,6 +47,23 @@ class Request:
     """Messages that may stand in for these, should they be too long."""
     stretch: float = 1.0
     """How many times the model's `timeout` it may take, as its limit has grown."""
+    conversation: bool = False
+    """Whether the messages go on from those of the request before."""
+    tools: Sequence[Mapping[str, Any]] = ()
+    """For a model that `takes_tools`: each one's `name`, `description` and `parameters`. They replace the schema."""
+    instructions_in_words: str = ""
+    """The system prompt that describes the tools, should a server refuse them."""
+
+    @property
+    def characters(self) -> int:
+        """The length of all the text that is sent: the messages, and any tools."""
+        return sum(map(characters_in, self.messages)) + (len(json.dumps(self.tools)) if self.tools else 0)
+
+    @property
+    def news(self) -> list[Message]:
+        """The messages that are worth keeping. In a conversation, they are those since the model last spoke."""
+        spoke = [n for n, message in enumerate(self.messages) if self.conversation and message["role"] == "assistant"]
+        return list(self.messages[spoke[-1] + 1 :] if spoke else self.messages)
 
 
 @dataclass(frozen=True)
@@ -62,6 +86,10 @@ class Reply:
     """The limit on its tokens, if the server would allow no more."""
     sent: Mapping[str, Any] = field(default_factory=dict)
     """The settings that really went with the request."""
+    calls: Sequence[Mapping[str, Any]] = ()
+    """If the request had tools: the `tool_calls`, each with a `function` of a `name` and its `arguments` as JSON."""
+    carried: Mapping[str, Any] = field(default_factory=dict)
+    """The provider's own fields of reasoning, which go back to it with those calls. They are never read."""
 
 
 class ModelError(Exception):
@@ -85,6 +113,8 @@ class Model:
 
     name = "custom model"
     takes_images = False
+    takes_tools = False
+    """Whether it is given a request's `tools`, and may answer with `calls`. If not, they are described in words."""
     takes_phrases = False
     """Whether it answers with one of a request's phrases, in place of JSON."""
     repeatable = False

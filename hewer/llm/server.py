@@ -18,6 +18,7 @@ from hewer.llm import keys
 from hewer.llm.completions import read_completion
 from hewer.llm.connection import Connection, Response, Unreachable
 from hewer.llm.dialects import Dialect
+from hewer.llm.formats import objects_in
 from hewer.llm.model import Message, Model, ModelError, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.notices import notice_once
 from hewer.llm.reasoning import opens_thinking
@@ -44,6 +45,13 @@ _known: defaultdict[str, _KnownServer] = defaultdict(_KnownServer)
 """By address. Every episode has a new model, so what has been learned of a server is kept for the process."""
 
 
+def _tools_were_ignored(request: Request, reply: Reply) -> bool:
+    """llama.cpp leaves tools out without a word if the template has no place for them. Its count of tokens shows it."""
+    if not request.tools or reply.calls or any(objects_in(reply.text)):
+        return False
+    return replace(request, tools=()).characters / 6 < reply.tokens_in < request.characters / 8
+
+
 class ServerModel(Model):
     """A model behind an HTTP server.
 
@@ -57,6 +65,7 @@ class ServerModel(Model):
         timeout: The seconds that one call may take.
         extra: The server's own settings, such as `reasoning_effort`. They go into the body of each request.
         patience: The seconds for which an outage is waited out.
+        tools: Whether the llm planner's calls are offered as native tools. If not, they are called in JSON.
     """
 
     most_candidates = Dialect.most_logprobs
@@ -74,6 +83,7 @@ class ServerModel(Model):
         timeout: Annotated[float, between(0.01, 86_400)] = Model.timeout,
         extra: Mapping[str, Any] | None = None,
         patience: Annotated[float, between(0, 86_400)] = Model.patience,
+        tools: bool = True,
     ) -> None:
         self.base_url = keys.checked_url(base_url)
         if not isinstance(model, str) or not model.strip():
@@ -82,6 +92,7 @@ class ServerModel(Model):
         self.model = model.strip()
         self.name = f"{self.model}, on a server"
         self.takes_images = images
+        self.takes_tools = tools
         self.json_schema = json_schema
         self.temperature = temperature
         self.timeout = timeout
@@ -181,26 +192,36 @@ class ServerModel(Model):
         self._was_too_long = False
         guesses: Iterator[Dialect] | None = None
         tried: set[Dialect] = set()
+        wasted = Reply()
         while dialect and len(tried) < _MOST_FORMS:
             tried.add(dialect)
-            settings = dialect.settings(request, wanted)
+            asked = dialect.worded(request)
+            settings = dialect.settings(asked, wanted)
             started = stopwatch.now()
-            answer = self._send(request, dialect, settings)
+            answer = self._send(asked, dialect, settings)
             seconds = max(stopwatch.now() - started, 0.0)
             if not isinstance(answer, ErrorResponse):
                 dialects[known] = dialect
-                return self._accepted(answer[0], request, dialect, settings, seconds), answer[1]
+                reply = self._accepted(answer[0], asked, dialect, settings, seconds)
+                if not _tools_were_ignored(asked, reply):
+                    tokens_in = reply.tokens_in + wasted.tokens_in
+                    tokens_out = reply.tokens_out + wasted.tokens_out
+                    return replace(reply, tokens_in=tokens_in, tokens_out=tokens_out), answer[1]
+                stopwatch.forgive(seconds)
+                wasted = reply
+                dialect = replace(dialect, tools=False)
+                continue
             stopwatch.forgive(seconds)
             if answer.status == 401 or answer.unpaid or answer.flagged or not answer.about_the_request:
                 raise self._fault(answer)
             other = dialect.adapted_to(answer, settings)
-            if other is None and answer.too_long and was_too_long:
+            if other is None and answer.too_long and was_too_long and not request.conversation:
                 other = dialect.shorter(answer, settings)  # a briefer prompt has not helped
             if guesses is None or other:
                 refusal = answer
                 guesses = None
             if other is None and answer.status in (400, 422) and not (answer.too_long or self._advice(answer)):
-                guesses = guesses or dialect.guesses(settings)
+                guesses = guesses or dialect.guesses(asked, settings)
                 other = next((guess for guess in guesses if guess not in tried), None)
             refusal = answer if answer.too_long else refusal
             dialect = other
@@ -271,13 +292,17 @@ class ServerModel(Model):
         room = dialect.most_tokens if (dialect.most_tokens or math.inf) < request.max_tokens else None
         scrubbed = self._connected().scrubbed  # again, since JSON can spell a key with escapes
         texts = {name: scrubbed(getattr(reply, name)) for name in ("text", "thinking", "declined")}
+        if reply.calls:
+            texts |= json.loads(scrubbed(json.dumps({"calls": reply.calls, "carried": reply.carried})))
         return replace(reply, seconds=seconds, sent=dialect.log_fields(settings), room=room, **texts)  # type: ignore[arg-type]
 
     def _was_cut(self, request: Request, tokens: int, dialect: Dialect) -> bool:
         """Ollama cuts a long prompt to its context without a word. The count that it then gives is the only sign."""
         *earlier, last = messages = list(request.messages)
         as_round_as_a_context = tokens > 120 and -tokens % 128 <= 4
-        if as_round_as_a_context and tokens < sum(len(message["content"]) for message in messages) / 4.5:
+        # Servers rewrite tools in shorter forms of their own.
+        fewest = sum(len(message["content"]) for message in messages) / 4.5 + len(json.dumps(request.tools)) // 12
+        if as_round_as_a_context and tokens < fewest:
             return True
         if not self._ollama:
             return False
@@ -287,12 +312,15 @@ class ServerModel(Model):
             self._counted = messages, tokens
         elif tokens <= count:
             return True
+        elif request.conversation:
+            self._counted = messages, tokens
         if not as_round_as_a_context:
             return False
         # A count can be round by chance. If it is the context's, more words will not raise it.
         padded = replace(request, messages=[*earlier, {**last, "content": last["content"] + " and so on" * 4}])
         with stopwatch.excused():
-            answer = self._send(padded, dialect, {"max_tokens": 1})
+            probe = replace(padded, schema=None, max_tokens=1)
+            answer = self._send(probe, dialect, dialect.settings(probe, {}))
         if isinstance(answer, ErrorResponse):
             raise self._fault(answer)
         return answer[0].tokens_in <= tokens

@@ -25,7 +25,7 @@ _TOO_LONG = (
 _FLAGGED = r"flagged|moderation|content.(filter|policy|management)|usage polic|guardrail|prohibited.content"
 _UNSUPPORTED = (
     r"not support|unsupported|not implemented|not allowed|must alternate|(parse|convert).*(grammar|schema)|"
-    r"schema conversion"
+    r"schema conversion|--jinja|pars(e|ing) tool.call"
 )
 
 

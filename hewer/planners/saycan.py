@@ -27,6 +27,7 @@ class SayCanPlanner(LLMPlanner):
 
     name = "saycan"
     _forms = ("json", "letter")
+    _can_converse = False
     _default_calls = 1000  # each decision takes several calls on a server
 
     @checked

@@ -20,7 +20,7 @@ def test_episodes_together_never_pass_a_run_s_budget(limits):
     with FakeServer(refusal(503, "busy"), completion(DONE, usage=(950, 50))) as server:
         with pytest.raises(RunOverBudget, match=f"budget.{next(iter(limits))}"), limited_to(limits) as spending:
             for _ in range(10):
-                scene(server.planner(price=PRICE, fallback="rules")).run()
+                scene(server.planner(price=PRICE, fallback="rules", conversation=False)).run()
         assert spending.spent == pytest.approx({"calls": 3, "tokens": 3000, "cost": 0.03}) and len(server.requests) == 4
         assert scene(server.planner()).run().agent.stop_reason == "finished"
 
@@ -28,7 +28,7 @@ def test_episodes_together_never_pass_a_run_s_budget(limits):
 def test_a_reply_that_the_run_s_budget_cuts_short_is_not_the_model_s_failure():
     server = FakeServer(lambda request: completion("<think>", "length", (500, request["max_tokens"])))
     with server, pytest.raises(RunOverBudget), limited_to({"tokens": 2000}) as spending:
-        scene(server.planner(retries=0)).run()
+        scene(server.planner(retries=0, conversation=False)).run()
     assert 1000 < spending.spent["tokens"] <= 2000
 
 
@@ -60,7 +60,7 @@ def test_provenance_names_the_server_and_says_whether_it_may_charge(settings, pa
 @pytest.mark.slow
 @pytest.mark.network
 def test_provenance_holds_every_prompt_and_skill():
-    assert len(LLMPlanner(**LOCAL).provenance().prompts) == 2
+    assert len(LLMPlanner(**LOCAL, conversation=False).provenance().prompts) == 2
     assert len(SayCanPlanner(**LOCAL).provenance().prompts) == 4
     found = make_mind(LOCAL).provenance()
     assert len(found.prompts) == 6 and found.servers == ("http://127.0.0.1:11434/v1 m",)

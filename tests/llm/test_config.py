@@ -6,7 +6,7 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Option
+from hewer.core.options import OPTIONS, Option
 from hewer.core.registry import CONTROLLERS, PLANNERS
 from hewer.core.settings import between
 from hewer.lifelong import prompts as explorer_prompts
@@ -89,7 +89,7 @@ def test_a_resumed_client_counts_its_cost_once():
 
 def test_a_new_option_changes_no_shipped_adapter_s_prompt(wave):
     planner = PLANNERS.build({"kind": "llm", "offer": ["standard", "wave"]})
-    assert planner.offer == STANDARD_OPTIONS
+    assert planner.offer == FIRST_PROMPT.options
     assert planner_prompts.instructions(False, "phrase", planner.offer) == FIRST_PROMPT.system
     assert team_prompts.fixed_prompts(True)[0] == FIRST_PROMPT.system
     assert explorer_prompts.instructions("write", False) == "You explore Minecraft."
@@ -101,7 +101,7 @@ def test_a_new_option_changes_no_shipped_adapter_s_prompt(wave):
 
 def test_a_model_with_no_adapter_is_told_of_a_new_option(wave):
     planner = PLANNERS.build({"kind": "llm", "model": ScriptedModel([]), "offer": ["standard", "wave"]})
-    assert "- wave(times): Wave an arm." in planner.provenance().prompts[0]
+    assert any("- wave(times?): Wave an arm." in prompt for prompt in planner.provenance().prompts)
 
 
 def test_a_program_can_call_a_new_option(wave):

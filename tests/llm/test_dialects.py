@@ -27,7 +27,7 @@ def sent_to(*rules, **settings):
 
     replies = iter([PLANKS, DONE, DONE])
     with FakeServer(answer) as server:
-        planner = server.planner(retries=0, budget={"calls": 2}, **settings)
+        planner = server.planner(retries=0, budget={"calls": 2}, **{"tools": False} | settings)
         agent = scene(planner).run().agent
         asked = len(server.requests)
         scene(planner).run()
@@ -51,6 +51,27 @@ def test_openai_s_reasoning_models(capsys):
     rules = ((lambda r: "max_tokens" in r, refusal(400, limit)), (lambda r: "temperature" in r, refusal(400, heat)))
     assert changes(sent_to(*rules)) == {"max_tokens": None, "max_completion_tokens": 2048, "temperature": None}
     assert capsys.readouterr().err.count("is sent no temperature, max_completion_tokens") == 1
+
+
+@pytest.mark.parametrize(
+    "no",
+    [
+        refusal(400, "registry.ollama.ai/library/fake does not support tools"),
+        refusal(400, '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'),
+        refusal(404, "No endpoints found that support tool use."),
+        refusal(500, "tools param requires --jinja flag"),
+        refusal(400, "Bad request"),
+        completion("I have no tools.", usage=(600, 5)),
+    ],
+    ids=range(6),
+)
+def test_tools_that_are_refused_or_ignored_are_put_in_words(no):
+    assert changes(sent_to((lambda r: "tools" in r, no), tools=True)) == {"tools": False}
+
+
+def test_tools_and_then_the_schema_can_both_be_refused_without_a_word():
+    rule = (lambda r: "tools" in r or schema_of(r), refusal(400, "Bad request"))
+    assert changes(sent_to(rule, tools=True)) == {"tools": False, "response_format": "json"}
 
 
 def test_anthropic():
@@ -119,9 +140,10 @@ def test_a_server_that_takes_nothing_stops_the_run_and_changes_no_later_request(
     with FakeServer(refusal(400, "no")) as server:
         with pytest.raises(SetupError, match="answered 400: no"):
             first_decision(server.planner(fallback="rules"))
-        assert len(server.requests) < 20
+        assert len(server.requests) < 25
         server.replies = [DONE]
-        assert changes(first_decision(server.planner())["replies"][0]["sent"]) == {}
+        assert "tools" in first_decision(server.planner())["replies"][0]["sent"] and "tools" in server.requests[-1]
+        assert changes(first_decision(server.planner(tools=False))["replies"][0]["sent"]) == {}
 
 
 def test_an_image_is_never_left_out():

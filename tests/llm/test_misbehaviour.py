@@ -57,7 +57,7 @@ def test_a_near_miss_item_name_is_understood():
         ('{"a":' * 5000, "no JSON object"),
         ("x" * 300_000, "too long"),
         ('{"option": "colect", "item": "log"}', "did you mean 'collect'"),
-        ('{"option": "teleport"}', "unknown option 'teleport'"),
+        ('{"option": "teleport"}', "unknown option or query 'teleport'"),
         ('{"option": ["craft"]}', "unknown option"),
         ('{"option": "craft", "item": "wodden_pikaxe"}', "did you mean 'wooden_pickaxe'"),
         ('{"option": "craft", "item": {"a": 1}}', "unknown item"),
@@ -66,7 +66,6 @@ def test_a_near_miss_item_name_is_understood():
         ('{"option": "collect", "item": "log", "n": -3}', "from 1 to 2,304"),
         ('{"option": "collect", "item": "log", "n": NaN}', "whole number"),
         ('{"option": "explore", "distance": 1' + "0" * 400 + "}", "distance must be"),
-        ('{"option": "collect", "item": "snowball", "n": 2000}', "more than can be carried"),
         ('{"option": "collect", "item": "iron_ore"}', "no pickaxe that can harvest iron_ore"),
     ],
     ids=lambda value: str(value)[:30],
@@ -81,11 +80,17 @@ def test_the_error_goes_back_to_the_model(reply, told):
     assert len(server.said(1)) < len(server.said(0)) + 1000
 
 
+def test_more_than_can_be_carried_is_refused():
+    with FakeServer('{"option": "collect", "item": "snowball", "n": 2000}') as server:
+        play = scene(server.planner(retries=0), inventory={"wooden_shovel": 1}).run()
+    assert "more than can be carried" in play.agent.stop_reason
+
+
 def test_retries_are_bounded_and_the_run_stops_with_the_cause():
     with FakeServer('{"option": "fly"}') as server:
         play = scene(server.planner(retries=2)).run()
     assert len(server.requests) == 3
-    assert play.agent.stop_reason.startswith("gave up: no usable answer in 3 tries; the last: unknown option 'fly'")
+    assert play.agent.stop_reason.startswith("gave up: no usable answer in 3 tries; the last: unknown option or query")
     assert len(play.agent.decisions[0]["replies"]) == 3 and play.agent.metrics()["fallbacks"] == 0
 
 
@@ -104,13 +109,13 @@ def test_a_fallback_is_named_counted_and_not_credited_to_the_model():
 )
 def test_a_prompt_too_long_for_the_context_is_made_brief(too_long):
     def answer(request):
-        text = json.dumps(request["messages"])
+        text = json.dumps([request["messages"], request.get("tools")])
         return too_long if len(text) > 1500 else DONE if "oak planks" in text else PLANKS
 
     with FakeServer(answer) as server:
         play = scene(server.planner()).run()
     assert [row["option"] for row in play.agent.decisions] == ["craft(planks, 4)", "done"]
-    assert len(server.requests) == 3 and "Make 4 planks." in server.said()
+    assert len(server.requests) == 4 and "Make 4 planks." in server.said()
 
 
 def test_failures_at_two_cells_ban_neither_a_third_nor_the_block():
@@ -126,7 +131,7 @@ def test_failures_at_two_cells_ban_neither_a_third_nor_the_block():
 
 def test_a_choice_that_keeps_failing_is_withdrawn():
     with FakeServer('{"option": "withdraw", "item": "dirt", "n": 1}') as server:
-        play = scene(server.planner(retries=1)).run()
+        play = scene(server.planner(retries=1, withdraw=True)).run()
     assert [row["status"] for row in play.agent.decisions] == ["failed", "failed", "ended"]
     assert "no chest near" in server.said(1) and "come to nothing twice" in server.said()
     assert "come to nothing twice" in play.agent.stop_reason and len(server.requests) == 4
@@ -134,13 +139,13 @@ def test_a_choice_that_keeps_failing_is_withdrawn():
 
 def test_a_rut_is_broken_even_if_each_step_of_it_succeeds():
     with FakeServer('{"option": "collect", "item": "dirt"}') as server:
-        play = scene(server.planner(retries=0)).run()
+        play = scene(server.planner(retries=0, withdraw=True)).run()
     assert "3 times running" in play.agent.stop_reason and play.truth.inventory["dirt"] == 3
 
 
 def test_a_choice_that_succeeds_without_doing_anything_is_withdrawn():
     with FakeServer('{"option": "return_home"}') as server:
-        play = scene(server.planner(retries=0)).run()
+        play = scene(server.planner(retries=0, withdraw=True)).run()
     assert "nothing to do" in play.agent.stop_reason and len(server.requests) == 3
 
 
@@ -154,7 +159,7 @@ def test_a_choice_that_succeeds_without_doing_anything_is_withdrawn():
 )
 def test_a_budget_is_never_passed(settings, calls):
     with FakeServer(completion('{"option": "explore", "distance": 1}', usage=(950, 50))) as server:
-        play = scene(server.planner(fallback="rules", **settings)).run()
+        play = scene(server.planner(fallback="rules", conversation=False, **settings)).run()
     assert len(server.requests) == calls and "budget" in play.agent.stop_reason
     spent = play.agent.metrics()
     assert spent["tokens_in"] + spent["tokens_out"] == 1000 * calls

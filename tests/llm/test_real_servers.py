@@ -12,15 +12,27 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from hewer.core.errors import SetupError
-from hewer.llm.model import PromptTooLong, Request
+from hewer.llm.model import PromptTooLong, Reply, Request
 from hewer.llm.server import ServerModel
 from hewer.llm.weights import DEFAULT_MODEL
+from hewer.planners.llm.history import History
+from hewer.text import TextInterface
 from tests.llm.fake_server import first_decision
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("ollama") and shutil.which("llama-server")), reason="ollama or llama-server is not on PATH"
 )
 TEMPLATE = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
+WITH_TOOLS = TEMPLATE.replace(
+    "{{ .Content }}", "{{ .Content }}{{ range .ToolCalls }}<tool_call>{{ .Function.Name }}</tool_call>{{ end }}"
+).replace("{{ range .Messages }}", "{{ range .Tools }}{{ . }}\n{{ end }}{{ range .Messages }}")
+JINJA_WITH_TOOLS = (
+    "{% for tool in tools or [] %}{{ tool | tojson }}\n{% endfor %}"
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content or '' }}"
+    "{% for call in m.tool_calls or [] %}<tool_call>"
+    '{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }} }</tool_call>'
+    "{% endfor %}<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 KEY = "a-made-up-key-for-llama"
 
 
@@ -64,9 +76,13 @@ def ollama(home):
     host = free_host()
     env = {**os.environ, "HOME": str(home), "OLLAMA_MODELS": str(home), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
     with serving(["ollama", "serve"], host, "/", home / "ollama.log", env) as planner:
-        for name, source, context in (("smol", home / "weights", 2048), ("cramped", "smol", 256)):
+        for name, source, context, template in (
+            ("smol", home / "weights", 2048, TEMPLATE),
+            ("cramped", "smol", 256, TEMPLATE),
+            ("handy", "smol", 1024, WITH_TOOLS),
+        ):
             settings = f"PARAMETER num_ctx {context}\nPARAMETER num_thread 1\n"
-            (home / "Modelfile").write_text(f'FROM {source}\nTEMPLATE """{TEMPLATE}"""\n{settings}')
+            (home / "Modelfile").write_text(f'FROM {source}\nTEMPLATE """{template}"""\n{settings}')
             subprocess.run(["ollama", "create", name], env=env, cwd=home, check=True, capture_output=True)
         yield planner
 
@@ -97,11 +113,35 @@ def planner(request):
 
 
 def test_the_schema_holds_the_model_to_the_menu(planner):
-    decision = first_decision(planner)
+    decision = first_decision(planner | {"conversation": False})
     (reply,) = decision["replies"]
     assert "error" not in reply and '"action"' in reply["text"] and decision["option"] != "none"
     assert decision["tokens_in"] > 500 and decision["tokens_out"] > 5
     assert reply["sent"]["response_format"] == "strict schema"
+
+
+def test_a_model_whose_template_has_no_tools_is_held_to_their_schema(ollama, start_llama):
+    """Ollama refuses the tools, and llama.cpp leaves them out without a word."""
+    with start_llama(4096) as llama:
+        for planner in (ollama, llama):
+            decision = first_decision(planner | {"retries": 0, "max_queries": 1, "max_tokens": 300})
+            reply = decision["replies"][0]
+            assert reply["sent"]["tools"] is False and reply["sent"]["response_format"] == "strict schema"
+            assert "- collect(item, n?)" in decision["prompt"][0]["content"] and '"calls"' in reply["text"]
+
+
+def test_tools_and_a_history_of_calls_are_taken(ollama, start_llama, home):
+    (home / "tools.jinja").write_text(JINJA_WITH_TOOLS)
+    tools = [tool for tool in TextInterface("state").tools if tool["name"] in ("craft", "observe")]
+    history = History("Make planks.", 1000)
+    history.tell("Make planks.")
+    history.add(Reply(calls=[{"function": {"name": "observe", "arguments": "{}"}}]), ["You have a log."])
+    messages = [{"role": "system", "content": "Play."}, *history.messages()]
+    request = Request(messages, max_tokens=8, conversation=True, tools=tools, instructions_in_words="Play.")
+    with start_llama(1024, "--chat-template-file", home / "tools.jinja") as llama:
+        for url, name in ((ollama["base_url"], "handy"), (llama["base_url"], "smol")):
+            reply = ServerModel(url, name, timeout=300).ask(request)
+            assert reply.sent["tools"] == 2 and reply.tokens_in > 150
 
 
 def test_saycan_reads_the_log_probabilities_of_letters(planner):

@@ -42,9 +42,9 @@ def scripted(*replies, **settings):
     return model, {"kind": "llm", "model": model, **settings}
 
 
-def test_the_prompt_holds_the_goal_state_stage_outcomes_and_options():
+def test_the_menu_s_prompt_holds_the_goal_state_stage_outcomes_and_options():
     with FakeServer('{"option": "withdraw", "item": "dirt"}', DONE) as server:
-        play = scene(server.planner(), inventory={"stone_pickaxe": 1, "oak_log": 2}).run()
+        play = scene(server.planner(conversation=False), inventory={"stone_pickaxe": 1, "oak_log": 2}).run()
     for text in (
         "Make 4 planks.",
         "2 oak_log",
@@ -72,7 +72,7 @@ def test_without_the_hint_only_the_goals_own_words_depend_on_the_goal():
 def test_the_hint_is_the_next_step_and_is_named_as_an_assist():
     model, planner = scripted(PLANKS, DONE, hint=True)
     play = scene(planner).run()
-    assert [r.messages[1]["content"].split("Hint: ")[1].split("\n")[0] for r in model.requests] == [
+    assert [r.messages[-1]["content"].split("Hint: ")[1].split("\n")[0] for r in model.requests] == [
         "craft planks 4",
         "done",
     ]
@@ -88,7 +88,7 @@ def test_under_pixels_it_is_told_only_the_hud_and_perhaps_the_frame(images):
         play = scene(server.planner(images=images), obs="pixels", controller=Still(), entities=cow, inventory={})
         frame = play.obs["pov"].copy()
         play.run()
-    assert "1 cow" in server.said(0) and "Blocks seen" in server.said(0)
+    assert "cow id" in server.said(0) and "Blocks seen" in server.said(0)
     content = server.requests[1]["messages"][1]["content"]
     text = content[0]["text"] if images else content
     assert "cow" not in text and "seen" not in text and "- craft" not in server.said(1)
@@ -102,7 +102,7 @@ def test_it_is_called_when_an_option_ends_or_an_event_begins_and_not_otherwise()
     play = scene(planner, controller=Still(), mission={"mobs": True}, time=12_300).run(1500)
     assert len(model.requests) == 2
     assert (play.agent.decisions[0]["status"], play.agent.decisions[0]["reason"]) == ("interrupted", "night is falling")
-    assert "night is falling" in model.requests[1].messages[1]["content"]
+    assert "night is falling" in model.requests[1].messages[-1]["content"]
 
 
 def test_done_is_only_the_models_word():

@@ -10,6 +10,7 @@ from hewer.core.options.arguments import MAX_AMOUNT
 from hewer.llm.formats import object_schema
 from hewer.llm.model import Phrase
 from hewer.planners.llm.adapter_prompt import FIRST_PROMPT, AdapterPrompt
+from hewer.planners.llm.first_descriptions import FIRST_DESCRIPTIONS
 from hewer.planners.llm.phrases import DONE
 
 _RULES = (
@@ -26,7 +27,9 @@ _FORMS = {
 }
 
 
-def instructions(full: bool, form: str, among: Collection[str], tuned: AdapterPrompt | None = None) -> str:
+def instructions(
+    full: bool, form: str, among: Collection[str], tuned: AdapterPrompt | None = None, released: bool = False
+) -> str:
     """The system prompt.
 
     Args:
@@ -34,6 +37,7 @@ def instructions(full: bool, form: str, among: Collection[str], tuned: AdapterPr
         form: How the model is to answer: `json`, `phrase` or `letter`.
         among: The names of the options on offer.
         tuned: What the model's adapter was tuned on, if it has one. That is then the brief prompt.
+        released: Whether to describe the options as Hewer 0.1 did.
     """
     names = [name for name in STANDARD_OPTIONS if name in among] + sorted(set(among) - set(STANDARD_OPTIONS))
     if not full:
@@ -41,6 +45,11 @@ def instructions(full: bool, form: str, among: Collection[str], tuned: AdapterPr
         return f"{brief} {_FORMS[form]}" if form == "json" else brief
     kinds = [OPTIONS[name] for name in names]
     lines = [f"- {kind.name}({', '.join(kind.arguments_in_phrase())}): {kind.summary()}" for kind in kinds]
+    if released:
+        lines = [
+            f"- {FIRST_DESCRIPTIONS[n]}" if n in FIRST_DESCRIPTIONS else new
+            for n, new in zip(names, lines, strict=True)
+        ]
     opening = "You play Minecraft in survival. Reach the goal by choosing one option at a time."
     return "\n".join([opening, *lines, f"- {DONE}(): The whole goal is reached.", _RULES, _FORMS[form]]).strip()
 
