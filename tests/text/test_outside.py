@@ -52,3 +52,17 @@ def test_a_folder_is_gone_on_with_only_by_the_same_run(tmp_path):
         OutsideRun(config(seeds="1000001:1000002"), tmp_path, "one")
     with pytest.raises(HewerError, match="leave out noise"):
         OutsideRun(config(noise=True), tmp_path, "one")
+
+
+def test_the_last_episode_of_a_part_of_the_suite_writes_its_score(tmp_path):
+    part = Config.parse({"name": "s", "suite": {"families": "aim", "levels": [1, 2]}, "seeds": "1000000:1000001"})
+    run = OutsideRun(part, tmp_path, "always done")
+    for instance in run.pending():
+        assert not (tmp_path / "score.json").exists()
+        episode = run.begin(instance)
+        episode.env.step('{"option": "wait", "ticks": 2}')
+        episode.env.step('{"option": "done"}')
+        episode.finish()
+    read = hewer.read_run(tmp_path)
+    assert read.summary["levels"] == {"1": 0, "2": 0} and [episode.family for episode in read.episodes] == ["aim"] * 2
+    assert len(list((tmp_path / "replays").glob("aim-*"))) == 2
