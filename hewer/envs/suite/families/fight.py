@@ -56,10 +56,11 @@ def _equip(item: str) -> Step:
 
 
 def _clear(den: Den) -> list[Step]:
-    """A reflex may kill any of the monsters first, so no attack has to succeed."""
+    """Break the door down, fight what shows, and go in for the rest. A reflex may make any of the kills first."""
     nearest = [{"option": "attack", "target": "monster", "may_fail": True}] * len(den.monsters)
     strays = [{"option": "attack", "id": monster, "may_fail": True} for monster in den.monsters]
-    return [stand_in(den.middle) | {"may_fail": True}, *nearest, *strays]
+    entry = [at_cell("dig", den.door, may_fail=True), *nearest]
+    return [*entry, stand_in(den.middle) | {"may_fail": True}, *nearest, *strays]
 
 
 def _puzzle(
