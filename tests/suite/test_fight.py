@@ -25,7 +25,7 @@ def test_taking_the_whole_armoury_loses():
 @pytest.mark.slow
 def test_taking_every_sword_and_fighting_with_the_best_loses():
     take, plan = armoury("fight/3")
-    fighting = [step for step in plan if step["option"] in ("equip", "go_to", "attack")]
+    fighting = [step for step in plan if step["option"] in ("equip", "dig", "go_to", "attack")]
     assert play("fight/3", SEED, [*take, *fighting]).stop_reason.startswith("broke a rule")
 
 

@@ -63,6 +63,14 @@ def _clear(den: Den) -> list[Step]:
     return [*entry, stand_in(den.middle) | {"may_fail": True}, *nearest, *strays]
 
 
+def _clear_in_turn(dens: Sequence[tuple[Den, Sequence[str]]], chest: Cell) -> list[Step]:
+    """Carry only the sword that each den calls for, so that no reflex can strike with another."""
+    steps = []
+    for den, (sword,) in dens:
+        steps += [_take(chest, sword), *_clear(den), at_cell("deposit", chest, item=sword, n=1)]
+    return steps
+
+
 def _puzzle(
     arena: Arena,
     goal: str,
@@ -110,9 +118,9 @@ def _armoury(draw: Draw) -> Puzzle:
     monsters, best = draw.combination(_MIXES, ("iron", "diamond"))
     arena = Arena(draw, 19, draw.choice(_FLOORS))
     den = build_den(arena, draw.shuffled(monsters))
-    kit = [f"{draw.choice(('stone', 'iron', 'diamond'))}_sword", f"{best}_chestplate", f"{best}_leggings"]
+    kit = [f"{draw.choice(('stone', 'iron', 'diamond'))}_sword", f"{best}_chestplate", "shield"]
     poor = ["wooden_sword", "golden_sword", "leather_chestplate", "leather_leggings", "golden_boots", "leather_helmet"]
-    stock = draw.shuffled([*kit, "shield", *draw.sample(poor, 4)])
+    stock = draw.shuffled([*kit, f"{best}_leggings", *draw.sample(poor, 4)])
     chest = arena.chest(arena.free_cell(near=3, far=8), dict.fromkeys(stock, 1))
     order = draw.wording(
         f"Kill all three monsters behind the door at {place(den.door)}.",
@@ -147,9 +155,8 @@ def _warded(draw: Draw) -> Puzzle:
     )
     goal = f"{order} The chest has swords and armour. {_WARDS}, or if the {animal} that is shut in with them dies."
     plan = [*(_take(chest, item) for item in armour), *map(_equip, armour)]
-    for den, sword in zip(dens, swords, strict=True):
-        plan += [_take(chest, sword), *_clear(den), at_cell("deposit", chest, item=sword, n=1)]
-    return _puzzle(arena, goal, 3600, [(den, [sword]) for den, sword in zip(dens, swords, strict=True)], plan)
+    warded = [(den, [sword]) for den, sword in zip(dens, swords, strict=True)]
+    return _puzzle(arena, goal, 3600, warded, plan + _clear_in_turn(warded, chest))
 
 
 def _forge(draw: Draw) -> Puzzle:
@@ -187,15 +194,12 @@ def _forge(draw: Draw) -> Puzzle:
     plan = [_take(chest, item, n) for chest, store in zip(chests, stores, strict=True) for item, n in store.items()]
     for item in armour:
         plan += [{"option": "craft", "item": item, "n": 1}, _equip(item)]
-    for den, sword in zip(dens, swords, strict=True):
-        plan += [
-            {"option": "craft", "item": sword, "n": 1},
-            *_clear(den),
-            at_cell("deposit", chests[0], item=sword, n=1),
-        ]
-    plan += [{"option": "craft", "item": "bow", "n": 1}, _equip("bow"), {"option": "attack", "id": creeper}]
+    for sword in swords:
+        plan += [{"option": "craft", "item": sword, "n": 1}, at_cell("deposit", chests[0], item=sword, n=1)]
     warded = [(den, [sword]) for den, sword in zip(dens, swords, strict=True)]
-    return _puzzle(arena, goal, 5400, warded, plan, [{"health": {"at_most": 7}}], [creeper])
+    plan += _clear_in_turn(warded, chests[0])
+    plan += [{"option": "craft", "item": "bow", "n": 1}, _equip("bow"), {"option": "attack", "id": creeper}]
+    return _puzzle(arena, goal, 6000, warded, plan, [{"health": {"at_most": 7}}], [creeper])
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
