@@ -31,7 +31,8 @@ def picture_and_goal(task: str) -> tuple[Image.Image, str]:
     body["z"] -= _BACK
     body["yaw"], body["pitch"] = 0, _PITCH
     world["time"] = 6000  # so that a task which is played by night can be seen
-    return caption(Image.fromarray(view(world, 0, SIZE, behind=-1e-6)), [task]), info["mission"].text
+    frame = view(world, 0, SIZE, behind=-1e-6)  # any distance but 0 leaves the HUD out
+    return caption(Image.fromarray(frame), [task]), info["mission"].text
 
 
 def main() -> None:
