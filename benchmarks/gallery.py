@@ -38,8 +38,9 @@ def picture_and_goal(task: str) -> tuple[Image.Image, str]:
 def main() -> None:
     lines = [
         "# The suite's tasks",
-        f"Each picture shows seed {SEED:,} of [the suite](suite.md) from above, at noon, and each quotation is that instance's goal. "
-        "Other seeds have other layouts, materials, counts and words. `python -m benchmarks.gallery` writes this page.",
+        f"Each picture shows seed {SEED:,} of [the suite](suite.md) from above, at noon, and each quotation "
+        "is that instance's goal. Other seeds have other layouts, materials, counts and words. "
+        "`python -m benchmarks.gallery` writes this page.",
     ]
     (DOCS / "gallery").mkdir(exist_ok=True)
     for family in FAMILIES:

@@ -4,6 +4,7 @@ python -m benchmarks.suite solver blind --families build --seeds 1000000:1000003
 """
 
 import argparse
+import hashlib
 import json
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -15,6 +16,7 @@ import gymnasium as gym
 
 import hewer
 from hewer.config.yaml_text import read_yaml
+from hewer.envs.suite.generation import generate
 from hewer.eval.config import Config
 from hewer.eval.evaluate import evaluate
 from hewer.eval.instances import Instance
@@ -75,6 +77,10 @@ def lists_of_another_seed(config: Config, solved: Path) -> dict[Instance, Reques
 def lists_from_words(config: Config) -> dict[Instance, Requests]:
     written = read_yaml(WORD_LISTS)
     tasks = {one.task: one for one in config.instances if one.task in written}
+    for task, entry in written.items():
+        goal = generate(task, entry["seed"]).definition["goal"]
+        if not hashlib.sha256(goal.encode()).hexdigest().startswith(entry["goal"]):
+            sys.exit(f"the list for {task} was written for other words than it now has")
     return {one._replace(seed=written[task]["seed"]): written[task]["options"] for task, one in tasks.items()}
 
 
