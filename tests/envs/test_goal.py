@@ -62,6 +62,11 @@ READINGS = {
     "Kill a cow. You have an iron axe. You lose if you get hurt.": (
         "you have killed 1 cow. Lost if you have lost 1 health. You start with 1 iron axe."
     ),
+    "obtain 2 logs with an iron axe": "you hold 2 logs. You start with 1 iron axe.",
+    "milk 2 cows": "you have used 2 cows with bucket.",
+    "chop birch trees until you have 9 logs": "you hold 9 birch logs.",
+    "find iron and smelt it": "you hold 1 iron ingot and you have smelted 1 iron ingot.",
+    "use a crafting table": "you have crafted any item that needs a crafting table.",
     "Go to coordinates (10, 70, -5)": "you are within 2 blocks of (10.5, 70, -4.5).",
 }
 DOUBTFUL = """build a house
@@ -73,12 +78,14 @@ get 2 3 logs|get 3-5 logs|get 1/2 stack of logs|get <5 logs|get five six logs|ge
 get 3 logs twice|get stacks of logs|get a few logs|get 3 logs in 5|get 5 logs and dirt|get 3 logs and 2 oak logs
 get 3 logs, then get 3 logs|make stone and iron pickaxes|craft a stone and an iron pickaxe|get a birch log and planks
 get some cooked beef and mutton|get dirt, but first get logs|get dirt. First get logs|go home and get 3 logs
-get logs without dirt|get a log, then get 2 dirt, then bring them home|kill the cows|kill 2 cows or pigs|milk 2 cows
+get logs without dirt|get a log, then get 2 dirt, then bring them home|kill the cows|kill 2 cows or pigs|build a hut
 don't kill cows and get 3 logs|kill a cow or get a log and eat an apple|kill a chicken and eat it|chop 3 trees
 get 3 logs with an axe and 5 dirt|craft a sword and kill a zombie at night|place 3 dirt then break them|dig up 5 blocks
 get 3 logs, then kill a cow within 5 minutes|get 3 logs, then come home without taking damage|build a 3x3 tower
 go 20 blocks east then 20 blocks north|craft a furnace and go to it|how do I craft a pickaxe?|stop mining stone
-collect 3 logs to make a crafting table|build a wall 3 blocks high|go to y 200|eat an apple if you get hungry"""
+collect 3 logs to make a crafting table|build a wall 3 blocks high|go to y 200|eat an apple if you get hungry
+dig down and find water|get 3 sand, smelt and craft a table|kill pigs until you have 3 leather|find a cow underground
+get dirt and get 5 more dirt|get 3 logs, make 16|fill the hole above you|upgrade your sword to a stone axe"""
 
 
 @pytest.mark.parametrize(("goal", "reading"), READINGS.items())

@@ -352,3 +352,52 @@ def test_lying_down_is_not_sleeping_until_the_night_has_gone():
     assert player.info["conditions"] == "FFFT"
     player.do(ticks=110)
     assert player.won
+
+
+def beside(mob, z, x=0.5):
+    return {"type": mob, "pos": [x, 64, z]}
+
+
+@pytest.mark.parametrize(("distinct", "count"), [(False, 2), (True, 1)])
+def test_one_cow_that_is_milked_twice_is_one_distinct_cow(distinct, count):
+    used = {"used": {"mob": "cow", "n": 9, "distinct": distinct}}
+    player = Watched(used, inventory={"bucket": 3}, start={"entities": [beside("cow", 2.0)]})
+    player.command("equip bucket")
+    for _ in range(2):
+        x, y, z = player.truth.entities[0].pos
+        player.use(x, y + 0.9, z)
+    assert player.truth.inventory["milk_bucket"] == 2 and player.count == count
+
+
+def test_a_mob_that_comes_to_an_idle_player_has_not_been_approached():
+    near = {"near": {"mob": "zombie", "approached": True}}
+    player = Watched(near, start={"entities": [beside("zombie", 7.5)]}, time=18_000)
+    for _ in range(200):
+        player.do()
+        assert not player.holds
+        if player.truth.health < 20:
+            break
+    player.do(ticks=8)
+    assert player.truth.health < 20 and not player.holds
+    player.face(*player.truth.entities[0].pos)
+    player.do(Action(FORWARD), ticks=8)
+    assert player.holds
+
+
+def test_opening_a_chest_is_no_use_of_the_item_in_hand():
+    player = Watched({"used": {"using": "flint_and_steel"}}, at((0, 64, 2), "chest"), inventory={"flint_and_steel": 1})
+    player.command("equip flint_and_steel")
+    player.use(0.5, 64.5, 2.5)
+    assert player.truth.uses == 1 and not player.holds
+    player.use(2.5, 64, 0.5)
+    assert player.holds
+
+
+@pytest.mark.parametrize(
+    ("depth", "submerged", "holds"), [(0, False, False), (1, False, True), (1, True, False), (3, True, True)]
+)
+def test_wading_is_not_diving(depth, submerged, holds):
+    pool = [box((-2, 64, -2), (2, 63 + depth, 2), "water")] if depth else []
+    player = Watched({"in_water": {"submerged": submerged}}, *pool)
+    player.do()
+    assert player.holds == holds

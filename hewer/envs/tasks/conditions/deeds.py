@@ -18,6 +18,7 @@ from hewer.envs.tasks.conditions.moment import Moment, is_within
 from hewer.world.truth import Event
 
 _ROUNDING = 1e-6
+_WORKED_BY_HAND = ("door", "oak_fence_gate", "oak_trapdoor", "chest", "furnace", "white_bed")
 
 
 class Deed(Counting):
@@ -146,10 +147,6 @@ class ToMob(Somewhere, AboutEntity):
         if self.the_entity() and (self.n, self.at_most) == (1, None):
             return self.the_entity()
         return self.amount((self.the_entity(),) if self.the_entity() else self.mob or ("mob",))
-
-    def how_often(self, target: str) -> str:
-        """As in "any cow at least 2 times", for a deed that can be done to the same target again."""
-        return f"{self.the_entity() or f'any {target}'} {self.amount(('time',))}"
 
 
 class ToItem(Deed):
@@ -355,7 +352,30 @@ class Killed(ToMob, WithTool):
     verb = "killed"
 
 
-class Hit(ToMob, WithTool):
+class Repeatable(ToMob):
+    """A deed that can be done to one mob again. With `distinct`, each mob counts once."""
+
+    distinct: bool | None = None
+
+    def note(self, event: Event, now: Moment) -> None:
+        if not self.distinct:
+            super().note(event, now)
+        elif event.kind == self.kind and self.is_ours(event.player, now) and self.fits(event):
+            self.tally[event.id] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.distinct and not self.mob:
+            raise HewerError("'distinct' counts mobs, so it needs 'mob'")
+
+    def how_often(self, target: str) -> str:
+        """As in "any cow at least 2 times"."""
+        if self.distinct and self.mob:
+            return self.amount(self.mob)
+        return f"{self.the_entity() or f'any {target}'} {self.amount(('time',))}"
+
+
+class Hit(Repeatable, WithTool):
     """The player has landed blows or arrows."""
 
     kind = "hit"
@@ -377,7 +397,7 @@ class Died(ToMob):
         return f"{self.what()} {'has' if (self.at_most or self.n) == 1 else 'have'} died{self.how()}"
 
 
-class Used(ToBlock, ToMob, WithTool):
+class Used(ToBlock, Repeatable, WithTool):
     """The player's use button has had an effect on a block or a mob."""
 
     kind = "used"
@@ -387,6 +407,12 @@ class Used(ToBlock, ToMob, WithTool):
         super().__post_init__()
         if self.block and (self.mob or self.the_entity()):
             raise HewerError("a use is of a block or of a mob, not both")
+
+    def fits(self, event: Event) -> bool:
+        # A door that is opened with a bucket in hand is no use of the bucket.
+        if self.using and not (self.block or self.pos) and states_of(_WORKED_BY_HAND)[event.state]:
+            return False
+        return super().fits(event)
 
     def what(self) -> str:
         return self.how_often(wording.either(self.block or self.mob or ("block", "mob")))

@@ -10,7 +10,7 @@ from hewer.core import blocks
 from hewer.core.errors import HewerError
 from hewer.core.geometry import Vec
 from hewer.core.places import HOME
-from hewer.core.rules import HEIGHT
+from hewer.core.rules import EYE, HEIGHT
 from hewer.core.settings import between
 from hewer.envs.tasks.base import state_field
 from hewer.envs.tasks.conditions import wording
@@ -21,6 +21,9 @@ from hewer.envs.tasks.conditions.moment import STEPS, Moment, cell_of
 _LONGEST_HOP = 1.5
 """A jump on level ground falls less than this."""
 _HOLDS_UP = blocks.any_of("water", "ladder")
+_WATER = blocks.any_of("water")
+_LEAST_STEP = 0.04
+"""A player who sneaks moves further than this in a tick."""
 _LOOK_AHEAD = 6
 """How far the player may move before the judge looks again, where nothing else sets a bound."""
 Level = Annotated[int, between(0, HEIGHT)]
@@ -188,17 +191,40 @@ class Biome(Condition):
         return f"you are in the {wording.either(self.name)} biome"
 
 
+class InWater(Condition):
+    """The player's feet are in water, or with `submerged` its eyes."""
+
+    kind = "in_water"
+    submerged: bool = False
+
+    def test(self, now: Moment) -> bool:
+        now.wake_at(now.tick + 1)
+        x, y, z = now.pos
+        return bool(_WATER[now.truth.state_at(x, y + EYE if self.submerged else y, z)])
+
+    def reading(self) -> str:
+        return "your head is under water" if self.submerged else "you are in water"
+
+
 class Near(Condition):
-    """The player's feet are near a mob, or near the middle of a block that no player placed."""
+    """The player's feet are near a mob, or near the middle of a block that no player placed.
+
+    With `approached`, a mob that comes up to the player counts only once the player has moved towards it.
+    """
 
     kind = "near"
     events_needed = BLOCK_CHANGES
     block: Blocks | None = None
     mob: Mobs | None = None
     within: Annotated[float, between(1, 32)] = 4.0
+    approached: bool | None = None
+
+    last_pos: tuple[float, ...] = state_field(())
 
     def __post_init__(self) -> None:
         one_of_two(block=self.block, mob=self.mob)
+        if self.approached and not self.mob:
+            raise HewerError("'approached' is for a mob")
         self._searched_from: Vec | None = None
         self._middles: np.ndarray = np.zeros((0, 3))
 
@@ -211,7 +237,7 @@ class Near(Condition):
 
     def test(self, now: Moment) -> bool:
         if self.mob:
-            return any(math.dist(mob.pos, now.pos) <= self.within for mob in now.mobs(members_of(self.mob)))
+            return self._is_near_a_mob(now)
         centre = self._searched_from
         stale = centre is None or math.dist(centre, now.pos) >= _LOOK_AHEAD
         if centre is None or stale or now.touched(cell_of(centre), cell_of(centre), self._reach):
@@ -219,6 +245,18 @@ class Near(Condition):
         distance = math.sqrt(np.square(self._middles - now.pos).sum(axis=1).min(initial=math.inf))
         now.wake_beyond(min(abs(distance - self.within), _LOOK_AHEAD - math.dist(centre, now.pos)))
         return distance <= self.within
+
+    def _is_near_a_mob(self, now: Moment) -> bool:
+        assert self.mob
+        near = [mob.pos for mob in now.mobs(members_of(self.mob)) if math.dist(mob.pos, now.pos) <= self.within]
+        if not self.approached:
+            return bool(near)
+        before = self.last_pos
+        self.last_pos = tuple(now.pos)
+        if self.holds or not before:
+            return bool(near)
+        # Height is left out, so that a jump or a blow's lift is no approach.
+        return any(math.dist(pos[::2], now.pos[::2]) < math.dist(pos[::2], before[::2]) - _LEAST_STEP for pos in near)
 
     def _search(self, now: Moment) -> Vec:
         assert self.block
@@ -233,4 +271,5 @@ class Near(Condition):
         return now.pos
 
     def reading(self) -> str:
-        return f"you are within {wording.length(self.within)} of any {wording.either(self.block or self.mob or ())}"
+        verb = "have come" if self.approached else "are"
+        return f"you {verb} within {wording.length(self.within)} of any {wording.either(self.block or self.mob or ())}"

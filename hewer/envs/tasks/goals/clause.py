@@ -1,17 +1,21 @@
 """One clause: a verb, its objects, and the phrases after them."""
 
+from dataclasses import replace
+
+from hewer.core.sources import SOURCES
 from hewer.envs.tasks.goals import chat, nouns, verbs
 from hewer.envs.tasks.goals.limits import take_kinds, take_limit
 from hewer.envs.tasks.goals.meaning import Ask, Context
 from hewer.envs.tasks.goals.means import Means, do_with, forbid, take_means, take_source
-from hewer.envs.tasks.goals.nouns import among, items_named
+from hewer.envs.tasks.goals.nouns import among, items_named, overlap
 from hewer.envs.tasks.goals.numbers import need_place
 from hewer.envs.tasks.goals.start import take_start
-from hewer.envs.tasks.goals.things import for_each
-from hewer.envs.tasks.goals.verbs.table import read_verb, verbs_ahead
+from hewer.envs.tasks.goals.things import for_each, need_thing, take_noun
+from hewer.envs.tasks.goals.verbs.table import read_verb, uninflect, verbs_ahead
 from hewer.envs.tasks.goals.words import require
 
 _USE_ON = {"shears": "shear", "bucket": "milk"}
+_DEEP = (*nouns.ORES, "diamond", "coal", "redstone", "lapis_lazuli", "emerald", "iron_ingot", "gold_ingot")
 
 
 def _means_first(goal: Context) -> Means:
@@ -78,6 +82,12 @@ def _in_a_cell(goal: Context, asks: list[Ask]) -> bool:
     return True
 
 
+def _is_a_listed_task(goal: Context, asks: list[Ask]) -> bool:
+    """MineDojo's "obtain ... with", "combat ... with" and "hunt ... in the plains with" name the starting gear."""
+    verb = asks[0].verb
+    return not goal.asks and (verb in ("obtain", "combat") or (verb == "hunt" and bool(goal.start.biome)))
+
+
 def _take_phrase(goal: Context, asks: list[Ask], number: int) -> bool:
     words = goal.words
     if words.take(chat.CLOSING) or take_start(goal) or words.attempt(lambda: _without_tools(goal, asks)):
@@ -93,7 +103,12 @@ def _take_phrase(goal: Context, asks: list[Ask], number: int) -> bool:
     if words.take("by hand|bare ?hand(?:ed)?|unarmed"):
         do_with(goal, asks, Means([], True))
         return True
+    if words.take("underground"):  # where else ore would be
+        require(all(ask.things and among(ask.things[0].names, _DEEP) for ask in asks))
+        return True
+    is_outfit = words.ahead("with") and _is_a_listed_task(goal, asks)
     if means := words.attempt(lambda: words.need("(?:, )?using|with") and take_means(goal)):
+        means.is_outfit = bool(is_outfit) and not means.only
         do_with(goal, asks, means)
         return True
     return False
@@ -106,13 +121,34 @@ def _purpose(goal: Context, asks: list[Ask]) -> list[Ask]:
     return read_verb(goal)
 
 
+def _until_held(goal: Context) -> list[Ask]:
+    """In "chop trees until you have 64 logs", the work has no count of its own. It must be what gives the item."""
+    words = goal.words
+    if words.take("keep"):
+        uninflect(words)
+    words.need(f"mine|dig|chop down|chop|cut down|cut|break|punch|collect|gather|{verbs.mobs.KILL}")
+    _, sources = take_noun(words, lambda noun: nouns.mobs_named(noun) or nouns.blocks_named(noun))
+    words.need("(?:until|till) you(?:'ve got| have got| have| get| hold)")
+    thing = need_thing(goal)
+    ways = [way for way in SOURCES if way.how in ("mine", "hunt") and overlap(thing.names, (way.item,))]
+    givers = [way.what for way in ways]
+    require(ways and (not sources or overlap(sources, givers)))
+    if sources and not among(givers, sources):
+        names = tuple(dict.fromkeys(way.item for way in ways if overlap(sources, (way.what,))))
+        thing = replace(thing, names=names)
+    ask = verbs.getting.to_get(goal, thing, "get")
+    ask.monsters = ask.monsters or overlap(sources, ("monster",))
+    return [ask]
+
+
 def read_clause(goal: Context) -> list[Ask]:
     """Read a clause. It is left to the caller to add what it asks to the goal."""
     words = goal.words
     number = max((ask.clause for ask in goal.asks), default=0) + 1
     means = words.attempt(lambda: _means_first(goal))
     words.take(chat.GO_AND)
-    asks = words.attempt(lambda: read_verb(goal)) or words.attempt(lambda: _shared_object(goal))
+    asks = words.attempt(lambda: _until_held(goal)) or words.attempt(lambda: read_verb(goal))
+    asks = asks or words.attempt(lambda: _shared_object(goal))
     asks = asks or words.attempt(lambda: _bare_noun(goal)) or read_verb(goal)
     if means:
         do_with(goal, asks, means)

@@ -23,7 +23,7 @@ _DEEDS: tuple[tuple[str, str, str, Lookup], ...] = (
     ("eat", "ate", "item", lambda noun: () if noun in nouns.MEAT_OF.values() else items_named(noun)),
     ("drop", "dropped", "item", items_named),
 )
-_OTHER_VERBS = "die|sleep|take|get|lose|be|use|wear|go|leave|stray|wander"
+_OTHER_VERBS = "die|sleep|take|get|lose|be|use|wear|go|leave|stray|wander|touch|enter|step"
 _ANY_VERB = "|".join([*(pattern for pattern, *_ in _DEEDS), _OTHER_VERBS])
 _HOME = "(?:the |your |our )?(?:home|base|spawn point|spawn|start)"
 
@@ -56,8 +56,10 @@ def _forbidden(words: Words) -> list[Data]:
     uninflect(words, lambda _: words.ahead(_ANY_VERB))
     if words.take("die|(?:get|be) killed"):
         return []
-    if words.take("sleep"):
+    if words.take("sleep(?: in a bed)?|go to (?:bed|sleep)|use (?:an?|the|your) bed"):
         return [{"slept": {}}]
+    if words.take("(?:touch|enter|(?:go|get|step) (?:in|into)) (?:the |any )?water"):
+        return [{"in_water": {}}]
     if words.take("take (?:any )?fall damage"):
         return [{"hurt": {"by": "fall"}}]
     if words.take("take (?:any )?damage|(?:get|be) hurt|lose (?:any )?(?:health|hearts)"):
@@ -92,6 +94,8 @@ def _rule(words: Words) -> Limit:
         return Limit()
     if words.take("(?:take|taking) no damage"):
         return Limit({"hurt": {}})
+    if words.take("without a bed"):
+        return Limit({"slept": {}})
     words.need(DONT)
     deeds = _forbidden(words)
     while more := words.attempt(lambda: words.need("(?:, )?(?:or|nor)") and [_forbidden(words)]):

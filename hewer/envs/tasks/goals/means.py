@@ -13,6 +13,7 @@ from hewer.envs.tasks.goals.things import take_list
 from hewer.envs.tasks.goals.words import require
 
 HANDS = "(?:your |my )?(?:bare ?hands?|hands?|fists?)"
+_GROUND = ("dirt", "sand", "gravel", "clay_ball", "snowball")
 _GEAR = (*nouns.TOOLS, *nouns.ARMOUR, "shield", "arrow", "bucket", "flint_and_steel", "furnace", "crafting_table")
 
 
@@ -22,6 +23,8 @@ class Means:
 
     things: list[Thing]
     only: bool = False
+    is_outfit: bool = False
+    """Whether the things are only what the player starts with, and need not be used."""
 
 
 def _is_gear(thing: Thing) -> bool:
@@ -76,7 +79,7 @@ def do_with(goal: Context, asks: list[Ask], means: Means) -> None:
         return
     tools = [thing for thing in things if thing.names != ("arrow",)]
     is_one_tool = len(tools) == 1 and among(tools[0].names, nouns.TOOLS)
-    worked = [ask for ask in asks if ask.work] if is_one_tool else []
+    worked = [ask for ask in asks if ask.work] if is_one_tool and not means.is_outfit else []
     require(worked or not means.only or not goal.asks)
     require(not is_one_tool or not any("any" in ask.condition for ask in asks))
     if means.only and worked:
@@ -99,6 +102,8 @@ def take_source(goal: Context, asks: list[Ask]) -> bool:
     way = words.need("from|by (?:killing|hunting|shearing|mining|breaking|punching|chopping down|chopping|digging)")
     (ask, *others) = asks
     require(not others and ask.keeps and not ask.made)
+    if way in ("from", "by digging") and among(ask.keeps, _GROUND) and words.take("the ground"):
+        return True
     mobs = words.attempt(lambda: take_kinds(words, nouns.mobs_named))
     sources = mobs or take_kinds(words, nouns.blocks_named)
     require(bool(mobs) == way.endswith(("killing", "hunting", "shearing")) or way == "from")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from hewer.core import blocks, rules
 from hewer.core.names import item_meant
-from hewer.core.sources import obtainable
+from hewer.core.sources import SOURCES, obtainable
 from hewer.envs.tasks.conditions.arguments import Names, members_of
 
 TOOL_KINDS = ("pickaxe", "axe", "shovel", "sword", "hoe")
@@ -16,6 +16,9 @@ WEAPONS = (*KINDS["sword"], *KINDS["axe"], "bow")
 ARMOUR = tuple(piece for kind in ARMOUR_KINDS for piece in KINDS[kind])
 CUBES = tuple(name for name, state in blocks.BLOCK.items() if blocks.CUBE[state] and name in obtainable())
 ORES = tuple(name for name in blocks.BLOCK if name.endswith("_ore"))
+MADE_AT_A_TABLE = tuple(
+    dict.fromkeys(way.item for way in SOURCES if way.how == "craft" and "crafting_table" in way.tools)
+)
 STATIONS = ("crafting_table", "furnace", "chest", "white_bed")
 MEAT_OF = {"cow": "beef", "pig": "porkchop", "sheep": "mutton", "chicken": "chicken"}
 CROP_OF = {"wheat_seeds": "wheat", "wheat": "wheat", "carrot": "carrots", "potato": "potatoes"}
@@ -71,7 +74,11 @@ _ITEMS = {
     "wooden stick": "stick",
     "crafting bench": "crafting_table",
     "mushroom soup": "mushroom_stew",
+    "red flower": "poppy",
+    "yellow flower": "dandelion",
+    "hardened clay": "terracotta",
 }
+_UNSPACED = {item.replace("_", ""): item for item in rules.ITEMS if "_" in item} | {"tallgrass": "grass"}
 _RESPELT = (
     (r"^buckets? of (\w+)$", r"\1 bucket"),
     (r"^(?:loaf|loaves) of ", ""),
@@ -117,7 +124,7 @@ def items_named(noun: str) -> Names:
             return FAMILIES[name]
         if form in _ITEMS:
             return (name,)
-    item = item_meant(noun)
+    item = item_meant(noun) or next((_UNSPACED[form] for form in _singulars(noun) if form in _UNSPACED), None)
     return (item,) if item else ()
 
 
@@ -125,6 +132,8 @@ def blocks_named(noun: str) -> Names:
     """Blocks as they stand in the world, where "water" is no bucket and "carrots" are a crop."""
     if noun in ("water", "lava"):
         return (noun,)
+    if fluid := re.fullmatch(r"(water|lava) (?:pool|lake|pond)|(?:pool|lake|pond) of (water|lava)", noun):
+        return (fluid[1] or fluid[2],)
     if noun in ("ore", "ores"):
         return ORES
     if noun.removesuffix("s") in ("tree", "oak tree", "birch tree", "spruce tree"):

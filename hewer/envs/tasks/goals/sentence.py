@@ -5,7 +5,7 @@ from hewer.envs.tasks.goals.absent import absent_from_the_world
 from hewer.envs.tasks.goals.clause import read_clause
 from hewer.envs.tasks.goals.limits import DONT, take_limit
 from hewer.envs.tasks.goals.meaning import Ask, Context, Limit, either, joined
-from hewer.envs.tasks.goals.nouns import overlap
+from hewer.envs.tasks.goals.nouns import among, overlap
 from hewer.envs.tasks.goals.numbers import NUMBER
 from hewer.envs.tasks.goals.start import take_start
 from hewer.envs.tasks.goals.verbs.table import uninflect
@@ -35,6 +35,13 @@ def _found_to_be_acted_on(earlier: Ask, ask: Ask) -> bool:
     subject = [name for key in _SUBJECTS[1:] for name in (ask.work[1].get(key, ()) if ask.work else ())]
     is_finding = earlier.passing and ("near" in earlier.condition or "any" in earlier.condition)
     return is_finding and len(earlier.things) == 1 and overlap(earlier.things[0].names, subject)
+
+
+def _is_spelt_out(earlier: Ask, ask: Ask) -> bool:
+    """In "I need torches, craft 16 torches", the second part says what the first left open."""
+    is_vague = "holds" in earlier.condition and not earlier.proof and not any(one.counted for one in earlier.things)
+    is_vague = is_vague and not any(one.more for one in ask.things)
+    return is_vague and "holds" in ask.condition and among(ask.keeps, earlier.keeps) and earlier.clause != ask.clause
 
 
 class SentenceReader:
@@ -110,6 +117,8 @@ class SentenceReader:
         if any(ask.passing for ask in goal.steps[-1]):
             self._next_step()
         for ask in asks:
+            if not goal.limits:
+                goal.steps[-1][:] = [other for other in goal.steps[-1] if not _is_spelt_out(other, ask)]
             # What one part had to hold or do would count again for another.
             for kind, names in _counted(ask).items():
                 rivals = goal.asks if kind == "holds" else goal.steps[-1]

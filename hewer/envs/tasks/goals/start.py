@@ -12,7 +12,8 @@ from hewer.world.setup import DRY_BIOMES
 
 _STARTING = "(?:you )?(?:start|begin|spawn)(?:ing|ning)?(?: out| off)?"
 _GIVEN = f"given|{_STARTING} (?:with|from)|you(?: are|'re) given|you(?:'ve got| have got| have)|(?:equipped|armed) with"
-_NOTHING = "scratch|nothing|(?:your )?bare ?hands?|an empty inventory|empty hands"
+_NOTHING = "scratch|nothing|(?:your )?bare ?hands?|an empty inventory|empty hands|no (?:items|tools)"
+_NO_ITEMS = "without (?:any )?(?:items|tools)"
 _TIMES = {"night": 13_000, "nighttime": 13_000, "dark": 13_000, "midnight": 18_000, "dusk": 12_000, "sunset": 12_000}
 _TIMES |= {"noon": 6000, "midday": 6000, "day": 1000, "daytime": 1000, "dawn": 0, "sunrise": 0, "morning": 0}
 _WHEN = f"(?:{_STARTING} )?(?:at|during the|in the|it is|it's) (?:{'|'.join(_TIMES)})(?: time)?|after dark"
@@ -49,7 +50,12 @@ def take_mob_nearby(goal: Context) -> bool:
 
 def _take_given(goal: Context) -> bool:
     words = goal.words
-    if words.take(f"(?:{_STARTING} (?:with|from)|from) (?:{_NOTHING})|{_STARTING} empty handed"):
+    if words.take(f"(?:{_STARTING} (?:with|from)|from|given) (?:{_NOTHING})|{_STARTING} (?:empty handed|{_NO_ITEMS})"):
+        return True
+    if words.take(f"{_STARTING} (?:from|in|at) a (?:random|new|fresh) (?:location|place|spot|world)"):
+        words.take(f"{_NO_ITEMS}|with (?:{_NOTHING})")
+        return True
+    if not goal.asks and words.take("with an empty inventory"):
         return True
     begins_a_sentence = words.ahead(r"(?<=[.!] )you")
     require(not words.need(_GIVEN).startswith("you") or begins_a_sentence or not goal.asks)

@@ -17,6 +17,7 @@ _FAMILIES = {
     **{f"tool but the {word}": tuple(t for t in nouns.TOOLS if t not in names) for word, names in _SOME_TOOLS.items()},
     "block": nouns.CUBES,
     "ore": nouns.ORES,
+    "item that needs a crafting table": nouns.MADE_AT_A_TABLE,
     "piece of armour": nouns.ARMOUR,
 }
 _SHORTER = [

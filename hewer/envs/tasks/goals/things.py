@@ -53,9 +53,13 @@ def _set_of_gear(words: Words, loosely: bool) -> list[Thing]:
 def _pronoun(goal: Context, lookup: Lookup) -> list[Thing]:
     words = goal.words
     n = take_count(words)
-    word = words.need("of (?:them|it|those)" if n else "them all|all of (?:them|it)|them|it|those|one")
     things = goal.latest or _given(goal)
-    require(things and (len(things) == 1 or (not n and "them" in word)))
+    # In "we need torches, make 16", the count stands for them.
+    is_bare_count = n > 1 and (words.ended or words.ahead("[.!]|please|pls")) and not any(t.counted for t in things)
+    pronoun = "of (?:them|it|those)" if n else "them all|all of (?:them|it)|them|it|those|one"
+    word = "" if is_bare_count else words.need(pronoun)
+    is_a_suit = all(thing.noun == "armor" for thing in things) and word != "one"
+    require(things and (len(things) == 1 or (not n and ("them" in word or is_a_suit))))
     # A chicken that was killed is not the meat of that name.
     require(all(thing.noun and (lookup is nouns.mobs_named) == _is_mob(thing) for thing in things))
     if lookup is items_named:
@@ -78,7 +82,7 @@ def _is_mob(thing: Thing) -> bool:
 def _noun_phrase(goal: Context, lookup: Lookup) -> Thing:
     words = goal.words
     exact = bool(words.take("exactly"))
-    words.take("at least|a total of|a minimum of")
+    words.take(f"at least|a total of|a minimum of|like(?= (?:{NUMBER}) )")
     start = words.at
     halved = words.take("half(?= a stack )|a half(?= stack )")
     n = take_count(words) or int(bool(halved or words.take("another")))
@@ -97,7 +101,7 @@ def _noun_phrase(goal: Context, lookup: Lookup) -> Thing:
         names = lookup(noun)
         require(names)
     if ending := words.take("blocks?"):
-        require(nouns.are_cubes(names))
+        require(nouns.are_cubes(names) or names == ("cactus",))
     if unit == "stack":
         require(lookup is not nouns.mobs_named and items_named(noun))
         n *= stack_of(items_named(noun))

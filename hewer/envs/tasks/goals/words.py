@@ -14,6 +14,9 @@ _SPELLINGS = (
     (r"(?<=\d) ?[x\u00d7] ?(?=\d)", " by "),
     (r"(?<=\w)[-_](?=[a-z])|(?<=\d)(?=x\b)|(?<=\b[xyz])(?=-?\d)", " "),
     (r"\barmou?rs?\b", "armor"),
+    (r"\ba shear\b", "a pair of shears"),
+    (r"\bu\b", "you"),
+    (r"\bur(?=self\b|\b)", "your"),
     (r"\bdo not\b|\bdont\b", "don't"),
 )
 

@@ -20,7 +20,7 @@ _SHAPES = {
     **dict.fromkeys(("pen", "enclosure"), "pen"),
     "cube": "cube",
     "fence": "fence",
-    "shelter": "shelter",
+    **dict.fromkeys(("shelter", "hut"), "shelter"),
 }
 _SIDES = {"high": "high", "tall": "high", "height": "high", "long": "long", "length": "long"}
 _SIDES |= {"wide": "wide", "width": "wide"}
@@ -141,8 +141,10 @@ def _build(goal: Context, word: str) -> list[Ask]:
         require(is_plain or words.attempt(lambda: plan.take_size(words)) or plan.take_material(words))
     while words.attempt(lambda: plan.take_afterwords(words)):
         pass
-    if noun == "shelter":
-        words.take("for the night|around yourself|and (?:get|go|hide|stay) (?:inside it|inside|in it)")
+    if _SHAPES.get(noun) == "shelter":
+        is_lived_in = words.take("around yourself|and (?:get|go|hide|stay) (?:inside it|inside|in it)")
+        require(is_lived_in or noun == "shelter", "a hut need not be shut, and its shape is not judged")
+        words.take("for the night")
     return _building(_SHAPES[noun.split()[-1]], plan)
 
 
@@ -154,6 +156,12 @@ def _arrange(goal: Context, word: str) -> list[Ask]:
     in_a_row = words.take("in a (?:straight )?(?:row|line)")
     require(in_a_row or words.take("on top of (?:each other|one another)|vertically|high") or "stack" in word)
     return _building("line" if in_a_row else "tower", _Plan(thing.names, by=[thing.n]))
+
+
+@verb("(?:fill in|fill|cover|close|seal|plug) (?:it|the hole) (?:above you|(?:above|over) your head)")
+def _roof_the_hole(goal: Context, word: str) -> list[Ask]:
+    require(goal.asks and "height" in goal.asks[-1].condition.get("all", [{}])[0], "no hole has been dug")
+    return _building("shelter", _Plan())
 
 
 @verb("(?:wall|seal|box|shut|enclose) yourself(?: in)?|take shelter")

@@ -77,6 +77,17 @@ def _harvest(goal: Context, word: str) -> list[Ask]:
     return asks
 
 
+@verb("use|apply|put")
+def _fertilise(goal: Context, word: str) -> list[Ask]:
+    meal = need_thing(goal)
+    require(meal.names == ("bone_meal",) and meal.n == 1)
+    goal.words.need("on|to")
+    plant = need_thing(goal, lambda noun: tuple(CROP_OF) if noun in ("crop", "crops") else items_named(noun))
+    require(among(plant.names, (*CROP_OF, "sapling")) and plant.n == 1)
+    growing = list(dict.fromkeys(CROP_OF.get(name, name) for name in plant.names))
+    return [needing(goal, meal, {"used": {"block": growing, "using": "bone_meal"}})]
+
+
 @verb("grow")
 def _grow(goal: Context, word: str) -> list[Ask]:
     thing = need_thing(goal, _crop)

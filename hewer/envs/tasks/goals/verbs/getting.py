@@ -158,7 +158,7 @@ def _mine(goal: Context, word: str) -> list[Ask]:
 @verb("break|destroy|punch|smash|remove|clear|cut|mow")
 def _break(goal: Context, word: str) -> list[Ask]:
     def one(thing: Thing) -> Ask:
-        require("tree" not in thing.noun and thing.article != "the")
+        require("tree" not in thing.noun and (thing.article != "the" or goal.words.ahead("to (?:get|obtain|collect)")))
         require(word not in ("cut", "mow") or among(thing.names, ("grass", "fern", "leaves")))
         require(word not in ("clear", "remove") or thing.counted)
         return to_mine(thing)
@@ -187,6 +187,13 @@ def _chop(goal: Context, word: str) -> list[Ask]:
 
     goal.words.take("me|us")
     return for_each(goal, one, blocks_named)
+
+
+@verb("scoop up|scoop")
+def _scoop(goal: Context, word: str) -> list[Ask]:
+    fluid = need_thing(goal)
+    require(among(fluid.names, ("water_bucket", "lava_bucket")))
+    return [to_hold(goal, fluid, True)]
 
 
 @verb("fill up|fill")

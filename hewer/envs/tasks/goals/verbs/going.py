@@ -74,7 +74,7 @@ def _find_block(goal: Context, word: str) -> list[Ask]:
 def _find_mob(goal: Context, word: str) -> list[Ask]:
     def one(mob: Thing) -> Ask:
         require(mob.n == 1, "mobs that are found cannot be counted")
-        return replace(about(mob, {"near": {"mob": list(mob.names), "within": 4}}), passing=True)
+        return replace(about(mob, {"near": {"mob": list(mob.names), "within": 4, "approached": True}}), passing=True)
 
     goal.words.take("me|us")
     return for_each(goal, one, mobs_named)
@@ -89,6 +89,11 @@ def _find_biome(goal: Context, word: str) -> list[Ask]:
     # The plural of "the plains" is no count.
     goal.words.take("the(?= (?:plains|mountains|woods|extreme) )")
     return for_each(goal, one, biomes_named)
+
+
+@verb("go swimming|go for a swim|swim|(?:get|go|jump) (?:in|into) the water|(?:go|dive|swim) under ?water")
+def _swim(goal: Context, word: str) -> list[Ask]:
+    return [_be({"in_water": {"submerged": "under" in word}})]
 
 
 @verb(_REACH)

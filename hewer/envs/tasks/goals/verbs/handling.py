@@ -17,6 +17,12 @@ _WORN = (*nouns.ARMOUR, "shield")
 _A_CHEST = "(?:an?|the|your|our|my|that) (?:nearby |nearest )?chest"
 _NEAR_HOME = "(?:around|near|at|by) (?:the |your |our |my )?(?:home|base|spawn|camp)"
 _HOME_GROUND: Data = {"from": ["~-8", "~-8", "~-8"], "to": ["~8", "~8", "~8"]}
+_USES: dict[str, Data] = {
+    "crafting_table": {"crafted": {"item": list(nouns.MADE_AT_A_TABLE)}},
+    "furnace": {"smelted": {}},
+    "white_bed": {"slept": {}},
+    "torch": {"placed": {"block": "torch"}},
+}
 
 
 def needing(goal: Context, thing: Thing, condition: Data) -> Ask:
@@ -33,11 +39,28 @@ def _placing(goal: Context, thing: Thing, where: Data) -> Ask:
     return needing(goal, thing, {"placed": {"block": list(thing.names), **thing.times(), **where}})
 
 
+def _side_by_side(placing: Ask, other: Thing) -> Ask:
+    """Two blocks on one level that touch, if only at a corner."""
+    (thing,) = placing.things
+    require(thing.times()["n"] == other.times()["n"] == 1 and not overlap(thing.names, other.names))
+    require(among(other.names, nouns.STATIONS))
+    legend = {"a": list(thing.names), "b": list(other.names)}
+    ways = [{"matches": {"layers": [rows], "legend": legend, "turn": True}} for rows in (["ab"], ["a?", "?b"])]
+    condition = {"all": [placing.condition, {"any": ways}]}
+    return replace(placing, condition=condition, uses=(*placing.uses, *other.names))
+
+
 @verb("place down|place|put down|put up|set down|set up|lay down|put|set")
 def _place(goal: Context, word: str) -> list[Ask]:
     words = goal.words
     asks = for_each(goal, lambda thing: _placing(goal, thing, {}))
     told_where = words.take("down on the ground|down|on the (?:ground|floor)|somewhere|anywhere|nearby")
+    if words.take("on (?:an?|the) wall"):
+        require(len(asks) == 1 and asks[0].things and asks[0].things[0].names in (("torch",), ("ladder",)))
+        return [_placing(goal, asks[0].things[0], {"block": ["wall_torch"]} if "torch" in asks[0].uses else {})]
+    if words.take("next to|beside"):
+        require(len(asks) == 1 and asks[0].things)
+        return [_side_by_side(asks[0], need_thing(goal))]
     if words.take(_NEAR_HOME):
         require(all(ask.things for ask in asks))
         return [_placing(goal, ask.things[0], _HOME_GROUND) for ask in asks]
@@ -58,11 +81,19 @@ def _build_a_fixture(goal: Context, word: str) -> list[Ask]:
     return [_placing(goal, thing, {})]
 
 
+@verb("(?:light|start|make|set) a fire")
+def _light_a_fire(goal: Context, word: str) -> list[Ask]:
+    return [Ask({"used": {"using": "flint_and_steel"}}, uses=("flint_and_steel",))]
+
+
+@verb("decorate the (?:ground|area) with")
+def _decorate(goal: Context, word: str) -> list[Ask]:
+    return for_each(goal, lambda thing: _placing(goal, thing, {}))
+
+
 @verb("light up|light|illuminate")
 def _light(goal: Context, word: str) -> list[Ask]:
     words = goal.words
-    if words.take("a fire"):
-        return [Ask({"used": {"using": "flint_and_steel"}}, uses=("flint_and_steel",))]
     place = words.need("(?:the|this|your|our|my) (?:area|surroundings|place|base|home|camp)")
     words.take("up")
     words.need("with|using|by placing")
@@ -121,7 +152,7 @@ def _eat(goal: Context, word: str) -> list[Ask]:
 
 def _moved(goal: Context, kind: str) -> list[Ask]:
     """Items that leave the inventory. "The dirt", said of those, is all of it."""
-    is_all = goal.words.take("all (?:of )?(?:your|the)")
+    is_all = goal.words.take("all (?:of )?(?:your|the)|all(?! of )")
 
     def one(thing: Thing) -> Ask:
         items = list(thing.names)
@@ -138,7 +169,7 @@ def _moved(goal: Context, kind: str) -> list[Ask]:
 
 @verb("drop|throw away|throw out|toss out|toss|discard|throw")
 def _drop(goal: Context, word: str) -> list[Ask]:
-    asks = _moved(goal, "dropped")
+    asks = [Ask({"dropped": {}})] if goal.words.take("(?:an|any|one) item|something") else _moved(goal, "dropped")
     told_where = goal.words.take("away|on the (?:ground|floor)|(?:from|out of) (?:your|the) inventory")
     require(told_where or word != "throw")
     return asks
@@ -166,8 +197,8 @@ def _withdraw(goal: Context, word: str) -> list[Ask]:
 def _open(goal: Context, word: str) -> list[Ask]:
     thing = need_thing(goal)
     require(thing.n == 1 and not thing.plural)
-    if word == "open" and thing.names == ("chest",):
-        return [Ask({"used": {"block": "chest"}}, [thing], uses=thing.names)]
+    if word == "open" and thing.names in (("chest",), ("furnace",)):
+        return [Ask({"used": {"block": thing.names[0]}}, [thing], uses=thing.names)]
     require(among(thing.names, ("door", "oak_fence_gate", "oak_trapdoor")))
     state = f"{'closed' if word == 'open' else 'open'}_{thing.names[0]}"
     return [Ask({"used": {"block": state}}, [thing], uses=thing.names)]
@@ -184,5 +215,13 @@ def any_use_of(tools: tuple[str, ...]) -> Data:
 @verb("use")
 def _use(goal: Context, word: str) -> list[Ask]:
     thing = need_thing(goal)
-    require(among(thing.names, nouns.TOOLS) and thing.n == 1)
-    return [replace(needing(goal, thing, any_use_of(thing.names)), uses=used_in(thing.names))]
+    require(thing.n == 1)
+    names = list(thing.names)
+    if among(names, nouns.TOOLS):
+        return [replace(needing(goal, thing, any_use_of(thing.names)), uses=used_in(thing.names))]
+    if among(names, nouns.ARMOUR):
+        return [replace(needing(goal, thing, {"wears": names}), uses=used_in(thing.names))]
+    if among(names, ("bucket", "water_bucket", "lava_bucket", "flint_and_steel", "bone_meal")):
+        return [needing(goal, thing, {"used": {"using": names}})]
+    require(len(names) == 1 and names[0] in _USES)
+    return [needing(goal, thing, _USES[names[0]])]

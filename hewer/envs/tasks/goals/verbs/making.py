@@ -125,6 +125,16 @@ def _smelt(goal: Context, word: str) -> list[Ask]:
     return asks
 
 
+@verb("upgrade")
+def _upgrade(goal: Context, word: str) -> list[Ask]:
+    old = goal.words.attempt(lambda: need_thing(goal))
+    goal.words.need("to|into")
+    new = need_thing(goal)
+    kinds = [kind for kind in nouns.KINDS.values() if among(new.names, kind)]
+    require(kinds and len(new.names) == 1 and (not old or among(old.names, kinds[0])))
+    return [to_make(goal, new)]
+
+
 @verb("turn|convert|craft|make|process")
 def _turn_into(goal: Context, word: str) -> list[Ask]:
     source = need_thing(goal)

@@ -14,6 +14,7 @@ from hewer.envs.tasks.goals.words import require
 
 KILL = "kill|slay|hunt down|hunt for|hunt|defeat|combat|fight off|fight|slaughter|butcher|take down|eliminate|beat"
 _A_PEN = "(?:an?|the) (?:fenced |animal )?(?:pen|enclosure|corral|paddock)"
+_OF_FENCES = "(?:with|using|(?:made )?(?:out of|of|from)) fences|(?:in|with) a fence"
 _SMALLEST_PEN = 4
 
 
@@ -23,6 +24,8 @@ def about(mob: Thing, condition: Data) -> Ask:
 
 def _deed(kind: str, mob: Thing, **more: str) -> Ask:
     arguments = {"mob": list(mob.names), **mob.times(), **more}
+    if kind != "killed" and arguments["n"] > 1:
+        arguments["distinct"] = True
     return replace(about(mob, {kind: arguments}), work=(kind, arguments))
 
 
@@ -37,7 +40,10 @@ def _with_spoils(goal: Context, asks: list[Ask]) -> list[Ask]:
         require(drops)
         return [replace(to_hold(goal, replace(thing, names=drops), True), work=None)]
 
-    return asks + (goal.words.attempt(spoils) or [])
+    wanted = goal.words.attempt(spoils) or []
+    if wanted and len(asks) == 1 and asks[0].work and asks[0].things and not asks[0].things[0].counted:
+        asks[0].work[1]["n"] = 1  # in "hunt pigs for meat", the plural only names their kind
+    return asks + wanted
 
 
 @verb(KILL)
@@ -48,7 +54,6 @@ def _kill(goal: Context, word: str) -> list[Ask]:
 @verb("hit|strike|punch|shoot")
 def _hit(goal: Context, word: str) -> list[Ask]:
     mob = need_thing(goal, mobs_named)
-    require(mob.n == 1 and not mob.plural, "blows can be counted, but not the mobs that they land on")
     if word == "shoot":
         return [replace(_deed("hit", mob, using="bow"), monsters=not goal.holding(("bow",)) or about(mob, {}).monsters)]
     return [_deed("hit", mob, using="air") if word == "punch" else _deed("hit", mob)]
@@ -59,7 +64,6 @@ def _tend(goal: Context, word: str) -> list[Ask]:
     mob = need_thing(goal, mobs_named)
     kind, tool = ("sheep", "shears") if word == "shear" else ("cow", "bucket")
     require(mob.names == (kind,))
-    require(word == "shear" or mob.times()["n"] == 1, "one cow can be milked again and again")
     return _with_spoils(goal, [replace(_deed("used", mob, using=tool), uses=(tool,) if word == "milk" else ())])
 
 
@@ -80,7 +84,7 @@ def _pen(goal: Context, word: str) -> list[Ask]:
         return _shut_in(mob, {"n": _SMALLEST_PEN}, roofed=True)
     penned = words.take(f"(?:in|into|inside) (?:{_A_PEN})")
     require(penned or word not in ("put", "lead", "herd", "lure"))
-    fenced = words.take("(?:with|using) fences|(?:in|with) a fence") or word == "fence in" or "fenced" in penned
+    fenced = words.take(_OF_FENCES) or word == "fence in" or "fenced" in penned
     return _shut_in(mob, {"n": _SMALLEST_PEN} | ({"block": "fence"} if fenced else {}))
 
 
