@@ -68,7 +68,8 @@ def test_the_words_pick_out_what_the_judge_wants(task):
         for letter, words in re.findall(r"\b([A-H]) is (the [^.]+)\.", definition["goal"]):
             named[letter] = resolve(words, things, named)
         letters = re.findall(r"(?:cap of|top of|chest on|kill|shear) ([A-H])\b", definition["goal"])
-        for letter, step in zip(letters, facts["plan"], strict=True):
+        acts = [step for step in facts["plan"] if step["option"] != "go_to"]
+        for letter, step in zip(letters, acts, strict=True):
             assert all(named[letter][key] == step[key] for key in ("x", "z", "id") if key in step), (seed, letter)
 
 
@@ -82,7 +83,7 @@ def test_trying_each_post_in_turn_loses(option):
 
 
 def test_killing_every_animal_loses():
-    seed, (_, facts) = first_instance("aim/2", lambda puzzle: puzzle.facts["plan"][0]["option"] == "attack")
-    right = facts["plan"][0]
+    seed, (_, facts) = first_instance("aim/2", lambda puzzle: puzzle.facts["plan"][-1]["option"] == "attack")
+    right = facts["plan"][-1]
     result = play("aim/2", seed, [{"option": "attack", "id": 1002 if right["id"] == 1001 else 1001}, right])
     assert result.stop_reason.startswith("broke a rule")

@@ -8,7 +8,7 @@ from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena, above
 from hewer.envs.suite.draw import Draw, Puzzle
 from hewer.envs.suite.families.descriptions import Thing, describe
-from hewer.envs.suite.families.plan_steps import Step, at_cell
+from hewer.envs.suite.families.plan_steps import Step, at_cell, stand_in
 from hewer.envs.suite.words import place
 
 TESTS = "both"
@@ -123,7 +123,12 @@ def _puzzle(arena: Arena, goal: str, things: Sequence[Thing], asked: Sequence[tu
         "success": {"all": [_done(act, thing) for act, thing in asked]},
         "never": {"any": [mistake for thing in things for mistake in _mistakes(thing, asked)]},
     }
-    return Puzzle(definition, {"plan": [_step(act, thing) for act, thing in asked]})
+    plan = []
+    for act, thing in asked:
+        if thing.kind != "post":  # a camera must have an animal in view to know it by its id
+            plan.append(stand_in(thing.cell) | {"within": 2.5})
+        plan.append(_step(act, thing))
+    return Puzzle(definition, {"plan": plan})
 
 
 def _by_place(draw: Draw) -> Puzzle:

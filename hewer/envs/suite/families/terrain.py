@@ -1,7 +1,7 @@
 """Terrain puzzles: get past gaps, lava and walls that cannot be broken, with few blocks to build with."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 from hewer.core.blocks import SIDES
@@ -68,8 +68,9 @@ def _crossing(draw: Draw) -> Puzzle:
         f"Get to {spot}, which is on top of the {spoken(kind)}, without losing any health.",
     )
     start = arena.start({block: draw.randint(12, 20), "iron_shovel": 1})
-    definition = {"goal": goal, "max_ticks": 600, "start": start, "success": _on(pad), "never": _UNHURT}
-    return Puzzle(definition, {"plan": [stand_in(above(pad))]})
+    definition = {"goal": goal, "max_ticks": 1200, "start": start, "success": _on(pad), "never": _UNHURT}
+    tunnel = [cell(ahead, 0, up) for ahead in (near, near + 1) for up in (1, 0)] if obstacle == "bank" else []
+    return Puzzle(definition, {"plan": [*(at_cell("dig", part) for part in tunnel), stand_in(above(pad))]})
 
 
 def _passage(arena: Arena, room: mazes.Room, onward: mazes.Room, obstacle: str) -> None:
@@ -122,8 +123,15 @@ def _maze(draw: Draw) -> Puzzle:
         f"{order} Bedrock cannot be broken, and you have only {amount(streams + 1, block)}. You lose if you are hurt."
     )
     start = arena.start({block: streams + 1})
-    definition = {"goal": goal, "max_ticks": 2000, "start": start, "success": _on(pad), "never": _UNHURT}
-    return Puzzle(definition, {"plan": [stand_in(above(pad))]})
+    # A player who sees only what is in view needs the time to try the wrong turnings.
+    definition = {"goal": goal, "max_ticks": 3600, "start": start, "success": _on(pad), "never": _UNHURT}
+    plan = []
+    for (i, k), onward in pairwise(route):
+        if on_route.get(onward) == "hedge":
+            gap = (_ROOM * (i + onward[0]) // 2, LEVEL, _ROOM * (k + onward[1]) // 2)
+            plan += [at_cell("dig", above(gap)), at_cell("dig", gap)]
+        plan.append(stand_in((_ROOM * onward[0], LEVEL, _ROOM * onward[1])))
+    return Puzzle(definition, {"plan": plan})
 
 
 def _lake(draw: Draw, islands: Mapping[lake.Slot, lake.Island], wood: str) -> Arena:
