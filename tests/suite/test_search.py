@@ -55,7 +55,7 @@ def test_the_key_gives_the_order_that_wins():
         chests = chests_in(definition)
         key = chests.pop(tuple(map(int, re.findall(r"-?\d+", definition["goal"])[:3])))
         for item, step in zip(sorted(key, key=key.get), facts["plan"][-5:], strict=True):
-            x, y, z = max(chests, key=lambda chest: chests[chest].get(item, 0))  # noqa: B023
+            x, y, z = max(chests, key=lambda chest: chests[chest].get(item, 0))
             del chests[x, y, z]
             assert (x - 1, y, z) == cell(step)
 

@@ -169,7 +169,7 @@ def _forge(draw: Draw) -> Puzzle:
         build_den(arena, draw.choice(_PAIRS if captive else _MIXES), captive, _SWORDS[sword][0])
         for sword, captive in zip(swords, herd, strict=True)
     ]
-    # There is enough for any of the swords but sticks for only three and a bow, and armour competes for the same materials.
+    # There is enough for any of the swords, but sticks for only three and a bow. Armour takes the same materials.
     metal = draw.choice(("iron", "diamond"))
     armour = [f"{metal}_chestplate", f"{metal}_leggings", "shield"]
     stock = {material: draw.randint(2, 3) for _, material in _SWORDS.values()}
