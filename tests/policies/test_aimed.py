@@ -329,6 +329,21 @@ def test_with_no_blocks_it_stops_short(hazard, reason, obs):
     assert play.truth.damage_taken == 0
 
 
+@modes
+def test_dig_crosses_a_gap_and_keeps_the_way_back(obs):
+    steps = [Dig(10, 64, 0), GoTo(0.5, 64, 0.5, 1)]
+    play = Watched(steps, [at((10, 64, 0), "oak_log")], obs, HAZARDS["the void"], inventory={"dirt": 7})
+    assert play.succeeded
+    assert play.truth.inventory["oak_log"] == 1
+
+
+@modes
+def test_build_spends_nothing_that_it_could_not_get_back(obs):
+    play = Watched([building(solid((3, 64, 3), (3, 69, 3), "cobblestone"))], (), obs, inventory={"cobblestone": 6})
+    assert "it takes scaffolding to reach it, and no block can be spared" in play.failure
+    assert play.truth.inventory == {"cobblestone": 3}
+
+
 def test_craft_stops_when_something_else_comes_out():
     play = Watched([Craft("stick", 16)], inventory={"oak_planks": 8}, rules={"crafts": {"stick": "apple"}})
     assert play.failure == "the recipe for stick gave 4 apple instead"

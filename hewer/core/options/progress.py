@@ -101,6 +101,7 @@ class Digging(Handiwork):
 
     Attributes:
         broken: Whether the player has broken the block.
+        gained: Whether it has picked anything up since.
     """
 
     def __init__(self, start: Percept, cell: Cell) -> None:
@@ -110,7 +111,7 @@ class Digging(Handiwork):
         self._drops: set[int] = set()
         self._held = start.inventory
         self._lying = False
-        self._gained = False
+        self.gained = False
         self.broken = False
 
     def note(self, now: Percept) -> None:
@@ -122,7 +123,7 @@ class Digging(Handiwork):
             near = {one.id for one in lying if flat_distance(one.pos, (x + 0.5, y, z + 0.5)) < 2.5}
             self._drops |= near - self._old
             self._lying = any(map(self.is_drop, lying))
-            self._gained = self._gained or any(n > self._held.get(item, 0) for item, n in now.inventory.items())
+            self.gained = self.gained or any(n > self._held.get(item, 0) for item, n in now.inventory.items())
         else:
             self._old |= {entity.id for entity in lying}
         self._held = now.inventory
@@ -137,7 +138,7 @@ class Digging(Handiwork):
             return False
         if self._lying:
             return self.idle >= _LEFT_LYING
-        if self._gained:
+        if self.gained:
             return True
         if now.masked or "entities" not in now.obs:
             return self.idle >= (_LEFT_LYING if self._drops else _SEARCH_FOR_DROP)

@@ -134,8 +134,8 @@ def _reach(s: Search, cell: Cell, cost: float, parent: int, places: bool, unseen
     gap = _gap(s, x, y, z)
     # The edge of the map is worth a visit mostly where it lies well on the way.
     detour = 2 + 2 * max(gap - max(s.first_gap - 6, 0.0), 0.0) if unseen and s.kind != AWAY else 0.0
-    if detour and gap > s.first_gap - 1:  # blocks spent on a look that leads no nearer are lacking later
-        detour += 20 * node.blocks
+    if detour and node.blocks:  # blocks spent on a look are lacking later, so count on bridging what is left
+        detour += 6 * max(gap - max(s.first_gap - 10, 0.0), 0.0)
     _push(s, cost + s.greed * (gap + detour), n)
 
 

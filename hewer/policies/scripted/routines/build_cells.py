@@ -45,6 +45,11 @@ class _Site:
         at = self.body.map.at
         return {cell: block for cell, block in self.plan.items() if not states_for(block)[at(*cell)]}
 
+    def _set_aside(self) -> None:
+        """Keep what is still to be placed from going into scaffolding."""
+        needed = Counter(self._wrong().values())
+        self.body.materials = {item: n for block, n in needed.items() for item in members(block)}
+
     def _depth(self, cell: Cell) -> int:
         """How far a cell is inside the plan's outline, leaving out height. It is negative outside."""
         x, _, z = cell
@@ -159,8 +164,7 @@ class _Site:
     def _fill(self) -> Routine[None]:
         body = self.body
         while wrong := {c: block for c, block in self._wrong().items() if block != "air" and c not in self.failures}:
-            needed = Counter(wrong.values())
-            body.materials = {item: n for block, n in needed.items() for item in members(block)}
+            self._set_aside()
             for cell in self.plan.keys() - wrong.keys():
                 body.map.ban(cell)  # so that no path is dug through what has been built
             todo = {cell: most_held(body.now, block) for cell, block in wrong.items()}
@@ -204,7 +208,7 @@ class _Site:
     def work(self) -> Routine[None]:
         """Work in rounds, for as long as each leaves less to do. It gets to its end only if the plan is not met."""
         body = self.body
-        body.materials = {item: n for block, n in Counter(self.plan.values()).items() for item in members(block)}
+        self._set_aside()
         yield from self._survey()
         self.confined = not self._can_leave(body.cell, None)
         seen = {cell: block for cell, block in self._wrong().items() if body.map.at(*cell) != UNKNOWN}

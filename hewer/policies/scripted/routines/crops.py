@@ -29,6 +29,7 @@ def till(body: Body, soil: Cell, hoe: str) -> Routine[None]:
     def sees_the_top(spot: Cell) -> bool:
         return bool(hands.click_points(body, above, eye_at(spot), on_floor=True))
 
+    voxel_map.ban(soil)  # so that the way there is not dug through it
     yield from take_stand(body, above, sees_the_top, set())
     if not (yield from body.inspect(above)) or voxel_map.at(*above) != AIR:
         yield from hands.dig(body, above)
@@ -37,6 +38,7 @@ def till(body: Body, soil: Cell, hoe: str) -> Routine[None]:
     if not hands.click_points(body, above, body.eye, on_floor=True):
         raise Stuck(f"nothing could be sown at {above}")
     yield from body.hold(hoe)
+    voxel_map.unban(soil)
     voxel_map.own_blocks.add(soil)
     yield from hands.use_block(body, soil)
 

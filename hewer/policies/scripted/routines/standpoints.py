@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from hewer.core.action import NOOP
 from hewer.core.blocks import AIR, FLUID, NAMES, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.observation import SIDEWAYS, VERTICAL
@@ -21,6 +22,8 @@ Suits = Callable[[Cell], bool]
 """Whether the work can be done by a player who stands in a cell."""
 _ARM = 4.2
 """The reach to count on, from a place that the player will not stand in exactly."""
+_LANDING = 12
+"""The ticks that a jump takes."""
 _ON_THE_GROUND = 40
 _IN_THE_AIR = astar.MAX_TARGETS - _ON_THE_GROUND
 _AROUND = tuple(itertools.product(range(-4, 5), range(-5, 4), range(-4, 5)))
@@ -67,7 +70,6 @@ def _standpoints(body: Body, cell: Cell, suits: Suits, tried: Collection[Cell]) 
     """The nearest places that suit: those that have a floor, and those that scaffolding would have to give one."""
     at = body.map.at
     here = body.cell
-    can_build = body.map.limits.builds and bool(body.spare_blocks())
     around = [(cell[0] + dx, cell[1] + dy, cell[2] + dz) for dx, dy, dz in _AROUND]
     floored: list[Cell] = []
     aloft: list[Cell] = []
@@ -78,7 +80,7 @@ def _standpoints(body: Body, cell: Cell, suits: Suits, tried: Collection[Cell]) 
             continue
         if FLOOR[below] and AIR in (feet, head) and len(floored) < _ON_THE_GROUND and suits(spot):
             floored.append(spot)
-        elif can_build and below == feet == AIR and len(aloft) < _IN_THE_AIR and suits(spot):
+        elif below == feet == AIR and len(aloft) < _IN_THE_AIR and suits(spot):
             aloft.append(spot)
     return floored, aloft
 
@@ -100,12 +102,21 @@ def take_stand(body: Body, cell: Cell, suits: Suits, tried: set[Cell]) -> Routin
     Raises:
         Stuck: If there is no way.
     """
+    for _ in range(_LANDING):
+        if not body.supported:
+            yield NOOP
     if body.cell in tried or not body.supported or not suits(body.cell):
         floored, aloft = _standpoints(body, cell, suits, tried)
         if body.now.masked and not floored:
             yield from _look_about(body, cell)
             floored, aloft = _standpoints(body, cell, suits, tried)
         high = cell[1] > body.cell[1] + 1 and flat_distance(cell, body.cell) < 6
+        can_build = body.map.limits.builds and bool(body.spare_blocks())
+        if aloft and not (floored or can_build):
+            means = "no block can be spared for it" if body.map.limits.builds else "nothing may be placed"
+            raise Stuck(f"unreachable: it takes scaffolding to reach it, and {means}")
+        if floored and not (high and can_build):
+            aloft = []  # across a gap, firm ground is better than the end of a bridge
         if floored or aloft:
             spots = [at_cell(spot) for spot in (*floored, *aloft)]
             greed = 20 if high or not floored else 6
