@@ -132,7 +132,7 @@ def _armoury(draw: Draw) -> Puzzle:
         "out of it at once, if you break it, if you kill with anything but a sword, or if your health "
         "falls below 10."
     )
-    rules = [{"withdrew": {"n": 4}}, {"mined": {"block": "chest"}}, {"health": {"at_most": 9}}]
+    rules: list[dict[str, Any]] = [{"withdrew": {"n": 4}}, {"mined": {"block": "chest"}}, {"health": {"at_most": 9}}]
     plan = [*(_take(chest, item) for item in kit), *map(_equip, kit[1:]), *_clear(den)]
     return _puzzle(arena, goal, 1800, [(den, list(_SWORDS))], plan, rules)
 

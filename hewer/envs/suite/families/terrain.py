@@ -32,7 +32,7 @@ _MAZE_WALL = 8
 """Too high to pillar over with the blocks that a maze gives."""
 _CLIMB = 2
 """The blocks that it takes to climb a tower of three."""
-_UNHURT = {"hurt": {}}
+_UNHURT: dict[str, Any] = {"hurt": {}}
 
 
 def _on(pad: Cell) -> dict[str, Any]:
@@ -218,8 +218,8 @@ def _three_ends(
     ]
     if not hard:
         raise NoRoom
-    ends = draw.choice(hard)
-    return shortest[ends], [slot for slot in shortest[ends].reached if slot in ends]
+    chosen = draw.choice(hard)
+    return shortest[chosen], [slot for slot in shortest[chosen].reached if slot in chosen]
 
 
 def _expedition(draw: Draw) -> Puzzle:
