@@ -1,5 +1,6 @@
 """Estimates what the rest of a run would spend on models, without calling one."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,13 +15,18 @@ from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.sharing import clients_of
 from hewer.llm.budget import Budget, Previewed, previewing
 from hewer.llm.client import UsesModel
-from hewer.llm.traffic import IMAGE_TOKENS, tokens_in
+from hewer.llm.model import Request
+from hewer.llm.traffic import IMAGE_TOKENS
 from hewer.storage.jsonl import Row, iter_rows
 
 _KINDS = ("calls", "tokens", "cost")
 _SAMPLES = 4
 _CHARACTERS_A_TOKEN = 4
 _REPLY_TOKENS = 100
+_TURN_TOKENS = 300
+"""What each turn adds to a conversation."""
+_MOST_TURNS = 30
+"""About as many as the planner's default history holds, on average, once it is full."""
 _USUAL_CALLS = 50
 """What is assumed of an episode that no scripted planner can win."""
 
@@ -67,16 +73,19 @@ def _most(budget: Budget) -> dict[str, float]:
     return most if most["calls"] else _nothing()
 
 
-def _first_prompt(runner: EpisodeRunner, instance: Instance) -> float:
-    """The tokens of an episode's first request, which is built and not sent."""
+def _first_request(runner: EpisodeRunner, instance: Instance) -> Request:
+    """It is built, and not sent. It is empty if the episode ends without one."""
     try:
         with previewing():
             runner.play(instance)
     except Previewed as preview:
-        parts = [value for value in vars(preview.request).values() if isinstance(value, Mapping | list | tuple)]
-        image = IMAGE_TOKENS if preview.request.image else 0
-        return tokens_in(parts, _CHARACTERS_A_TOKEN) + image
-    return 0.0
+        return preview.request
+    return Request([])
+
+
+def _tokens(request: Request) -> float:
+    schema = json.dumps(request.schema) if request.schema and not request.tools else ""
+    return (request.characters + len(schema)) / _CHARACTERS_A_TOKEN + (IMAGE_TOKENS if request.image else 0)
 
 
 def _scripted_calls(config: Config, samples: Sequence[Instance]) -> tuple[float, str]:
@@ -107,7 +116,9 @@ def _from_samples(runner: EpisodeRunner, todo: Sequence[Instance]) -> tuple[dict
     count = min(_SAMPLES, len(todo))
     # A step of one more keeps the samples from all being of one level of the suite.
     samples = [todo[min(n * (len(todo) // count + 1), len(todo) - 1)] for n in range(count)]
-    prompt = fmean(_first_prompt(runner, instance) for instance in samples)
+    requests = [_first_request(runner, instance) for instance in samples]
+    first = fmean(map(_tokens, requests))
+    growth = _TURN_TOKENS if any(request.conversation for request in requests) else 0
     total = _nothing()
     ways = []
     for part in parts:
@@ -117,15 +128,18 @@ def _from_samples(runner: EpisodeRunner, todo: Sequence[Instance]) -> tuple[dict
         calls, way = budget.limits["calls"], "a controller that uses all of its budget's calls"
         if part in parts_of(agent.planner) or calls == math.inf:
             calls, way = _scripted_calls(runner.config, samples)
+        turns = range(math.ceil(min(calls, budget.limits["calls"])) or 1)
+        prompt = first + growth * fmean(min(turn, _MOST_TURNS) for turn in turns)
         cost = (prompt * budget.price["input"] + _REPLY_TOKENS * budget.price["output"]) / 1e6
         a_call = {"calls": 1, "tokens": prompt + _REPLY_TOKENS, "cost": 0 if part.client.model.free else cost}
         calls = min(calls, *(budget.limits[kind] / a_call[kind] for kind in _KINDS if a_call[kind]))
         total = {kind: total[kind] + calls * a_call[kind] for kind in _KINDS}
         ways.append(way)
+    grows = f", plus {growth} for each earlier turn up to {_MOST_TURNS}" if growth else ""
     return total, (
-        f"from {count} of its episodes: {' and '.join(ways)}; each prompt as long as the first ({prompt:,.0f} tokens, "
-        f"at {_CHARACTERS_A_TOKEN} characters a token); replies of {_REPLY_TOKENS} tokens. A model that errs, thinks "
-        "or keeps a conversation can take many times that, so play a few episodes and ask again"
+        f"from {count} of its episodes: {' and '.join(ways)}; each prompt as long as the first ({first:,.0f} tokens, "
+        f"at {_CHARACTERS_A_TOKEN} characters a token){grows}; replies of {_REPLY_TOKENS} tokens. A model that errs, "
+        "thinks or makes queries can take many times that, so play a few episodes and ask again"
     )
 
 

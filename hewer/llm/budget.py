@@ -179,7 +179,7 @@ class Budget:
         """
         if _previews:
             raise Previewed(request)
-        prompt = sum(len(message["content"]) for message in request.messages) / CHARACTERS_A_TOKEN
+        prompt = request.characters / CHARACTERS_A_TOKEN
         prompt += IMAGE_TOKENS if request.image else 0
         spent = self._amounts(self.tokens_in, self.tokens_out) | {"calls": self.calls}
         room, kind = self._room({kind: self.limits[kind] - spent[kind] for kind in _KINDS}, prompt)
