@@ -249,7 +249,7 @@ class Agent(BaseAgent):
         run = self.supervisor.run
         if run and run.command.source == "safety":
             return None
-        if answer := self._reflexes.answer(alarms, now, run.command.option if run else None):
+        if answer := self._reflexes.answer(alarms, now, run.command.option if run else None, self._suspended):
             option, alarm = answer
             self.alarms.append((now.tick, alarm))
             if run:

@@ -55,17 +55,22 @@ class Reflexes:
         """Whether there are alarms, all of them of the kind that an option of the planner's could answer."""
         return bool(alarms) and self.response != "stop" and alarms[0].kind not in ("invalid_movement", "menu_open")
 
-    def answer(self, alarms: list[Alarm], now: Percept, running: Option | None) -> tuple[Option, Alarm] | None:
-        """The option for the gravest alarm that calls for one, with that alarm; or None to carry on."""
+    def answer(
+        self, alarms: list[Alarm], now: Percept, running: Option | None, suspended: Option | None = None
+    ) -> tuple[Option, Alarm] | None:
+        """The option for the gravest alarm that calls for one, with that alarm; or None to carry on.
+
+        Between two answers no option is running, and the planner's is `suspended`.
+        """
         for alarm in alarms:
-            if option := self._answer(alarm, now, running):
+            if option := self._answer(alarm, now, running, running or suspended):
                 self._about = alarm.mob.id if alarm.mob else 0
                 return option, alarm
         return None
 
-    def _answer(self, alarm: Alarm, now: Percept, running: Option | None) -> Option | None:
+    def _answer(self, alarm: Alarm, now: Percept, running: Option | None, planned: Option | None) -> Option | None:
         mob = alarm.mob
-        if _is_planned_for(running, alarm, now):
+        if _is_planned_for(planned, alarm, now):
             return None
         pressing = now.lost > 0 or (mob is not None and mob.distance < 3.5)
         if now.tick < self._truce.get(mob.id if mob else 0, 0) and not (mob and pressing):
@@ -80,11 +85,11 @@ class Reflexes:
                 return None
         elif mob.distance > _BOW_RANGE and not (mob.charging or now.lost):
             return None
-        spare = running.spare if isinstance(running, TravellingOption) else None
+        spare = planned.spare if isinstance(planned, TravellingOption) else None
         flight = Flee(20 if mob and mob.kind == "skeleton" else 12, spare=spare)
         if self.response == "shelter":
             return Shelter(None if is_night(now.time) else 400)
-        if self.response == "flee" or (isinstance(running, Attack) and running.id):
+        if self.response == "flee" or (isinstance(planned, Attack) and planned.id):
             return flight
         if outmatched and mob and mob.kind != "spider" and self._fled[mob.id] < (1 if can_run_on else 2):
             self._fled[mob.id] += 1

@@ -142,6 +142,20 @@ def test_a_shield_stops_arrows(obs):
     assert play.truth.damage_taken == 0
 
 
+@modes
+def test_goes_in_by_the_door_to_a_mob_just_behind_the_wall(obs):
+    hut = [*ring((1, 64, -1), (3, 66, 5), "bedrock"), box((2, 64, 5), (2, 65, 5), "air"), at((1, 65, 0), "glass")]
+    pig = [{"type": "pig", "pos": [2.5, 64, 0.5]}]
+    steps = [Place("oak_door", 2, 64, 5), GoTo(0.5, 64, 0.5, 0.5), Attack(id=placed_id(0))]
+    kit = {"iron_sword": 1, "oak_door": 1}
+    assert Watched(steps, hut, obs, entities=pig, inventory=kit, yaw=-90, pitch=20).succeeded
+
+
+def test_collects_carrots_from_a_field_in_a_world_without_monsters():
+    field = [at((3, 63, 0), "farmland"), at((3, 64, 0), "carrots")]
+    assert Watched([Collect("carrot")], field, inventory={"bone_meal": 8}).succeeded
+
+
 def test_the_safety_layer_lets_a_wait_be():
     cage = ring((2, 64, -1), (4, 64, 1), "oak_fence")
     play = Watched([Wait(100)], cage, entities=[{"type": "zombie", "pos": [3.5, 64, 0.5]}], time=15_000)

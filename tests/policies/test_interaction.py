@@ -242,7 +242,7 @@ def interrupted(option, obs, distance, **setup):
         play.step()
     agent = play.agent
     agent.monitor.alarms = lambda now: [Alarm("near_hostile", "a test")]
-    agent._reflexes.answer = lambda alarms, now, running: (Explore(distance), alarms[0])
+    agent._reflexes.answer = lambda alarms, *_: (Explore(distance), alarms[0])
     play.step()
     del agent.monitor.alarms
     return play.run()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self
 
 from hewer.core import items, rules
-from hewer.core.blocks import PROPERTIES
+from hewer.core.blocks import PROPERTIES, any_of
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.options.arguments import MAX_AMOUNT, Amount, CellCoordinate, Item, read_by
@@ -84,6 +84,16 @@ def _equipped_for(way: Source, now: Percept) -> bool:
     return way.how != "mine" or can_harvest(now.inventory, way.what)
 
 
+def _lacks_monsters(item: str, now: Percept, mission: Mission) -> bool:
+    return needs_monsters(item) and not mission.mobs and not now.hostiles
+
+
+def crop_for(now: Percept, item: str) -> str | None:
+    """The crop of an item that is its own seed, as a carrot is, if one is held or the crop shows."""
+    crop = next((crop for crop, seed in SEEDS.items() if seed == item and needs_monsters(item)), None)
+    return crop if crop and (now.count(item) or now.shows(any_of(crop), 16)) else None
+
+
 class Collect(InventoryOption, TravellingOption):
     """Get n more of an item by digging, hunting, farming or picking it up.
 
@@ -104,7 +114,7 @@ class Collect(InventoryOption, TravellingOption):
                 return None
             other = sources_of(self.item, "craft", "smelt", "use")
             return f"{self.item} is not found in the world" + (f"; {other[0].how} to get it" if other else "")
-        if needs_monsters(self.item) and not mission.mobs and not now.hostiles:
+        if _lacks_monsters(self.item, now, mission) and not crop_for(now, self.item):
             return f"{self.item} comes from monsters, and none spawn in this world"
         if any(_equipped_for(way, now) for way in ways):
             return None
@@ -122,7 +132,8 @@ class Collect(InventoryOption, TravellingOption):
     def offers(cls, situation: Situation) -> Iterator[Offer]:
         lying = [entity.item for entity in situation.now.entities if entity.kind == "item"]
         for item in dict.fromkeys([*_GATHERED, *lying]):
-            yield cls._up_to(item, MAX_AMOUNT)
+            if item in lying or not _lacks_monsters(item, situation.now, situation.mission):  # as adapters were tuned
+                yield cls._up_to(item, MAX_AMOUNT)
         for station in situation.stations:
             if station not in lying:
                 yield cls._up_to(station, 1)

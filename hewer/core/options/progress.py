@@ -15,7 +15,7 @@ _PICK_UP = 12
 """The ticks from the breaking of a block until its drop can be picked up."""
 _LEFT_STANDING = 300
 """Ticks without digging or placing after which scaffolding is taken to be out of reach."""
-_SEARCH_FOR_DROP = 50
+_SEARCH_FOR_DROP = 70
 """Ticks for which to allow for a drop that has not been seen, where the observation may not show it."""
 _LEFT_LYING = 240
 """Ticks after which a drop is taken to be out of reach."""
@@ -101,7 +101,6 @@ class Digging(Handiwork):
 
     Attributes:
         broken: Whether the player has broken the block.
-        gained: Whether it has picked anything up since.
     """
 
     def __init__(self, start: Percept, cell: Cell) -> None:
@@ -110,8 +109,9 @@ class Digging(Handiwork):
         self._old: set[int] = set()
         self._drops: set[int] = set()
         self._held = start.inventory
-        self._lying = False
-        self.gained = False
+        self._lying: dict[int, str] = {}
+        """The item of each drop that has been seen, and is not known to be gone."""
+        self._gained = False
         self.broken = False
 
     def note(self, now: Percept) -> None:
@@ -122,11 +122,18 @@ class Digging(Handiwork):
             x, y, z = self._cell
             near = {one.id for one in lying if flat_distance(one.pos, (x + 0.5, y, z + 0.5)) < 2.5}
             self._drops |= near - self._old
-            self._lying = any(map(self.is_drop, lying))
-            self.gained = self.gained or any(n > self._held.get(item, 0) for item, n in now.inventory.items())
+            gains = {item for item, n in now.inventory.items() if n > self._held.get(item, 0)}
+            self._gained = self._gained or bool(gains)
+            out_of_view = {key: item for key, item in self._lying.items() if now.masked and item not in gains}
+            self._lying = out_of_view | {one.id: one.item for one in lying if self.is_drop(one)}
         else:
             self._old |= {entity.id for entity in lying}
         self._held = now.inventory
+
+    @property
+    def is_lying(self) -> bool:
+        """Whether a drop has been seen, and is not known to be gone."""
+        return bool(self._lying)
 
     def is_drop(self, entity: VisibleEntity) -> bool:
         """Whether an entity fell from the block."""
@@ -138,11 +145,12 @@ class Digging(Handiwork):
             return False
         if self._lying:
             return self.idle >= _LEFT_LYING
-        if self.gained:
-            return True
-        if now.masked or "entities" not in now.obs:
-            return self.idle >= (_LEFT_LYING if self._drops else _SEARCH_FOR_DROP)
-        return self.idle >= _PICK_UP
+        if "entities" in now.obs and not now.masked:
+            return self._gained or self.idle >= _PICK_UP
+        # There may be a drop that has not shown, unless the player is so near as to have picked up all.
+        x, _, z = self._cell
+        close = flat_distance(now.pos, (x + 0.5, 0.0, z + 0.5)) < 0.9
+        return (self._gained and close) or self.idle >= _SEARCH_FOR_DROP
 
 
 class Building(Handiwork):

@@ -38,6 +38,7 @@ _TURNS: list[float] = CAMERA_DEGREES.tolist()
 _MIDPOINTS = [(a + b) / 2 for a, b in pairwise(_TURNS)]
 _UNDER_THE_FEET = ((0.3, 0), (-0.3, 0), (0, 0.3), (0, -0.3), (0.3, 0.3), (0.3, -0.3), (-0.3, 0.3), (-0.3, -0.3))
 """The sides and corners of the player's box, from its middle."""
+_SIGHTINGS = 256
 _MEMORY = 300
 """Ticks for which a monster that has gone from sight is remembered."""
 
@@ -103,6 +104,8 @@ class Body:
         """The feet of trunks known to be natural, so that a half-cut or trimmed tree is still taken for one."""
         self.monsters: dict[int, tuple[VisibleEntity, int]] = {}
         """Monsters by id, each with the tick on which it was last seen."""
+        self.sightings: dict[int, Vec] = {}
+        """Under `visible`, where each of the latest mobs was last seen, by id."""
         self.scouted: deque[Vec] = deque(maxlen=16)
         """Far-off signs that have been followed up already."""
         self.stations: dict[str, Cell] = {}
@@ -151,9 +154,19 @@ class Body:
                 for key, entry in self.monsters.items()
                 if now.tick - entry[1] < _MEMORY and (now.masked or key in present)
             }
+        if now.masked and now.tick % 4 == 0:
+            self._note_sightings(now)
         if self._hurt:
             self.shoved = bearing(-now.moved[0], -now.moved[2])
         self._hurt = now.lost > 0
+
+    def _note_sightings(self, now: Percept) -> None:
+        for entity in now.entities:
+            if entity.kind not in ("item", "arrow"):
+                self.sightings.pop(entity.id, None)  # so that it goes to the end
+                self.sightings[entity.id] = entity.pos
+        while len(self.sightings) > _SIGHTINGS:
+            del self.sightings[next(iter(self.sightings))]
 
     def sent(self, action: Action) -> None:
         """Note the action that this tick has sent."""

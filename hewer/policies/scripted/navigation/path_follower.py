@@ -84,6 +84,8 @@ def _prepare(body: Body, a: Cell, b: Cell) -> Routine[bool]:
     for door in (a, b):
         if DOOR[voxel_map.at(*door)]:
             yield from _open_door(body, a, b, door)
+    if DOOR[voxel_map.at(*b)]:  # off the middle, a shoulder catches on the edge of the open door
+        yield from body.stand_at(a[0] + 0.5, a[2] + 0.5, 0.1)
     if GATE[voxel_map.at(*b)] and not OPEN[voxel_map.at(*b)]:
         yield from body.stand_at(a[0] + 0.5, a[2] + 0.5, 0.45)
         yield from hands.use_block(body, b)

@@ -9,7 +9,7 @@ from hewer.core.blocks import BASE, LAVA, NAMES, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.policies.scripted.body import Body, Routine, Stuck
 from hewer.policies.scripted.navigation import astar, avoid_players
-from hewer.policies.scripted.navigation.limits import EVERY_BLOCK, FREE, Limits
+from hewer.policies.scripted.navigation.limits import EVERY_BLOCK, FREE, SCAFFOLD, Limits
 from hewer.policies.scripted.navigation.move_costs import MAX_DANGERS, OPEN, OPENS
 from hewer.policies.scripted.navigation.path_follower import follow, passage, peer
 
@@ -42,7 +42,7 @@ class Destination:
     climb: bool = False
     """Build up to it rather than dig."""
     hope: int = 240
-    """Under `visible`, the ticks for which to look for a gentle way that leads no nearer, before taking a rough one."""
+    """Ticks to look further for a gentle way, under `visible` or where a rough one would spend dear blocks."""
 
 
 def at_cell(cell: Cell) -> Vec:
@@ -182,7 +182,8 @@ def travel(body: Body, goal: Destination, until: Callable[[], bool] | None = Non
             result, path = yield from _search(body, goal, limits)
             best = min(nearest, astar.gap_to_goal(body.searches, *body.cell))
             onward = astar.gap_to_goal(body.searches, *path[-1]) < best - (0 if body.now.masked else 3)
-            hoping = body.now.masked and n not in hopeless and body.now.tick - since < goal.hope
+            dear = any(item not in SCAFFOLD or item in body.materials for item in body.spare_blocks())
+            hoping = (body.now.masked or dear) and n not in hopeless and body.now.tick - since < goal.hope
             if result == astar.FOUND or (result == astar.FRONTIER and (onward or hoping)):
                 return result, path
             hopeless.add(n)

@@ -1,5 +1,7 @@
 """Getting within reach of a block or an entity."""
 
+from contextlib import suppress
+
 from hewer.core.geometry import Cell
 from hewer.core.options import OptionFailed
 from hewer.core.percept import VisibleEntity
@@ -44,7 +46,17 @@ def entity_with(body: Body, id_: int) -> VisibleEntity | None:
 
 
 def look_for(body: Body, id_: int) -> Routine[VisibleEntity | None]:
-    """The entity that has an id, after turning all round for it if need be."""
+    """The entity that has an id, after turning all round for it, and going to where it was last seen, if need be."""
+    found = yield from _turn_for(body, id_)
+    if not found and (last := body.sightings.pop(id_, None)):
+        goal = Destination(astar.NEAR, [last], 1.5, patience=300, wary=False)
+        with suppress(Stuck):
+            yield from travel(body, goal, lambda: entity_with(body, id_) is not None)
+        found = yield from _turn_for(body, id_)
+    return found
+
+
+def _turn_for(body: Body, id_: int) -> Routine[VisibleEntity | None]:
     for tick in range(76 if body.now.masked else 3):
         if found := entity_with(body, id_):
             return found

@@ -10,6 +10,7 @@ from hewer.core.action import NOOP
 from hewer.core.blocks import LOG
 from hewer.core.geometry import Cell
 from hewer.core.options import Collect, OptionFailed
+from hewer.core.options.inventory import crop_for
 from hewer.core.rules import ITEM, members
 from hewer.core.sources import PICKAXES, can_harvest, sources_of
 from hewer.policies.scripted import hands
@@ -193,6 +194,10 @@ def collect(body: Body, option: Collect) -> Routine[None]:
     goal = body.now.count(option.item) + option.n
     yield from drops.pick_up()
     ways = sorted(sources_of(option.item, "mine", "hunt", "farm"), key=lambda way: way.ticks / way.gives)
+    crop = crop_for(body.now, option.item)
+    if crop and (not body.mission.mobs or body.map.nearest(blocks.any_of(crop), body.cell)):
+        body.map.sought = blocks.any_of(crop)
+        yield from crops.farm(body, crop, drops)
     body.map.sought = blocks.any_of(option.item, *(way.what for way in ways))
     if not ways:
         if option.item not in blocks.BLOCK:

@@ -9,7 +9,7 @@ import numpy as np
 from hewer.core import action as keys
 from hewer.core import items
 from hewer.core.action import NOOP, Action
-from hewer.core.blocks import FIRST_ENTITY, HARDNESS
+from hewer.core.blocks import DOOR, FIRST_ENTITY, HARDNESS
 from hewer.core.geometry import Vec
 from hewer.core.options import Attack, Flee, OptionFailed
 from hewer.core.percept import VisibleEntity, flat_distance
@@ -126,6 +126,8 @@ def _close_with(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routi
     # A mob that is named may be at the far end of a maze, or behind a fence that a sword reaches over.
     patience = 120 if kinds else 300
     within = 1.5 if kinds or mob.distance < 3 else 2.4
+    if len(kinds) <= 1 and mob.distance < 3 and not gear.is_in_the_open(body, mob):
+        within = 0.75  # near as it is, it is on the other side of a wall
     yield from travel(body, Destination(astar.NEAR, [mob.pos], within, patience=patience, wary=False), stale)
 
 
@@ -190,7 +192,11 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
         body.state = "fighting"
         ready = now.charge >= 0.95 and now.tick - struck >= _GRACE and not body.last.buttons & keys.ATTACK
         aim = now.aim
-        can_strike = ready and aim.entity == mob.id
+        # In a crush, the monster that fills the view is as good a mark as any.
+        in_the_way = bool(kinds) and any(other.id == aim.entity for other in now.hostiles)
+        can_strike = ready and (aim.entity == mob.id or in_the_way)
+        behind_a_door = aim.cell is not None and DOOR[aim.state] and mob.in_sight
+        behind_another = not kinds and aim.entity not in (0, mob.id)
         pack = [] if kinds or gap > 9 else _pack(body, mob)
         cornered = mob.kind in ("zombie", "spider") and gap < 1.9 and not ready
         if shield.is_needed(cornered) and not (can_strike and mob.kind != "creeper"):
@@ -209,7 +215,7 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
             yield Action(keys.ATTACK)
         elif pack and now.tick - struck < 200:
             yield turn._replace(buttons=_outflank(body, mob, pack, turn.yaw))
-        elif not kinds and aim.entity not in (0, mob.id) and gap < 4 and now.tick - progress <= 60:
+        elif (behind_a_door or behind_another) and gap < 4 and now.tick - progress <= 60:
             yield turn._replace(buttons=_sidestep(body, mob, turn.yaw))
         elif now.tick - progress > 25 or (mob.kind in ANIMALS and gap > 6):
             if mob.kind not in (*ANIMALS, "skeleton") and now.tick - progress < 70:
@@ -233,20 +239,15 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
 
 
 def _attack_one(body: Body, id_: int) -> Routine[None]:
-    """Fight one mob, and go to where it was last seen whenever it is lost from sight."""
+    """Fight one mob, and look for it again whenever it is lost from sight."""
     reason = f"no mob with id {id_} is in sight"
-    lost_at = None
     for _ in range(12):
-        if mob := (yield from look_for(body, id_)):
-            if mob.kind not in (*ANIMALS, *HOSTILES):
-                raise OptionFailed(f"the entity with id {id_} is a {mob.kind}, and no mob")
-            lost_at = yield from fight(body, mob, ())
-            reason = f"the {mob.kind} with id {id_} is gone, but not by this player's blow"
-        elif lost_at and body.now.masked:
-            yield from travel(body, Destination(astar.NEAR, [lost_at], 1.5, patience=200, wary=False))
-            lost_at = None
-        else:
+        if not (mob := (yield from look_for(body, id_))):
             break
+        if mob.kind not in (*ANIMALS, *HOSTILES):
+            raise OptionFailed(f"the entity with id {id_} is a {mob.kind}, and no mob")
+        yield from fight(body, mob, ())
+        reason = f"the {mob.kind} with id {id_} is gone, but not by this player's blow"
     raise OptionFailed(reason)
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from hewer.core import blocks
 from hewer.core.action import NOOP, Action
+from hewer.core.blocks import SIDES, SOLID
 from hewer.core.options import Dig
 from hewer.core.options.progress import Digging
 from hewer.policies.scripted.body import Body, Routine, Stuck, centre
@@ -37,11 +38,20 @@ def dig(body: Body, option: Dig) -> Routine[None]:
             if not drops.note():
                 yield watch()
         yield from drops.pick_up()
-        if body.now.masked and not job.gained and option.y <= body.cell[1] + 1:
-            # A drop at the bottom of a hole is hidden by its rim.
-            with suppress(Stuck), body.map.limited_to(FREE):
-                yield from travel(body, Destination(astar.PICK_UP, [at_cell(option.cell)], patience=30))
-            yield from drops.pick_up()
+        if body.now.masked and option.y <= body.cell[1] + 1:
+            # A drop may be hidden by the rim of a hole, or by the blocks beside it.
+            x, y, z = option.cell
+            walk_in = y >= body.cell[1] - 1 and body.map.footing(option.cell) == 1 and SOLID[body.map.at(x, y - 1, z)]
+            goal = Destination(astar.NEAR if walk_in else astar.PICK_UP, [at_cell(option.cell)], 0.1, patience=40)
+            yield from search(goal)
+            for dx, dz in SIDES:  # it may have rolled out of view
+                if job.is_lying:
+                    yield from search(Destination(astar.NEAR, [at_cell((x + dx, y, z + dz))], 1, patience=40))
+
+    def search(goal: Destination) -> Routine[None]:
+        with suppress(Stuck), body.map.limited_to(FREE):
+            yield from travel(body, goal)
+        yield from drops.pick_up()
 
     def watch() -> Action:
         x, y, z = centre(option.cell)

@@ -93,6 +93,12 @@ def has_clear_shot(body: Body, mob: VisibleEntity, alone: bool) -> bool:
             x, z = other.pos[0] - eye[0], other.pos[2] - eye[2]
             if 0 < x * dx + z * dz < far + 6 and abs(x * dz - z * dx) < SIZES[other.kind][0] / 2 + _CLEARANCE:
                 return False
+    return is_in_the_open(body, mob)
+
+
+def is_in_the_open(body: Body, mob: VisibleEntity) -> bool:
+    """Whether no solid block lies between the eye and a mob."""
+    eye = body.eye
     mark = (mob.pos[0], mob.pos[1] + 0.65 * SIZES[mob.kind][1], mob.pos[2])
     steps = math.ceil(4 * math.dist(eye, mark))
     line = ([math.floor(a + (b - a) * n / steps) for a, b in zip(eye, mark, strict=True)] for n in range(1, steps))

@@ -232,7 +232,10 @@ def put(body: Body, cell: Cell, item: str, on_floor: bool = False, allowed: Suit
             yield from _look_for_support(body, cell)
             if refusal := objection(body, cell, item):
                 raise _Refused(refusal)
-            stands = item == "torch" and CUBE[voxel_map.at(cell[0], cell[1] - 1, cell[2])]
+            # A torch stands if it can. A door faces the way that the player looks, which is to the floor's middle.
+            stands = (item == "torch" or DOOR[items.PLACES[ITEM[item]]]) and CUBE[
+                voxel_map.at(cell[0], cell[1] - 1, cell[2])
+            ]
             return (yield from _put_once(body, cell, item, on_floor or bool(stands), allowed, tried))
         except Stuck as stuck:
             reason = str(stuck).removeprefix(failure)
