@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from hewer.envs.suite.families import structures
-from hewer.envs.suite.families.plan_steps import at_cell
 from hewer.envs.suite.generation import generate
+from hewer.envs.suite.parts import structures
+from hewer.envs.suite.parts.plan_steps import at_cell
 from tests.suite.fixed_lists import SEED, first_instance, play
 
 CORNER = {(0, 0, 0): "sandstone", (1, 0, 0): "oak_planks", (1, 1, 0): "sandstone"}

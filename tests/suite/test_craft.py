@@ -2,9 +2,9 @@ from itertools import combinations
 
 import pytest
 
-from hewer.envs.suite.families.materials import step
-from hewer.envs.suite.families.recipe_search import ORE_DIGS, STANDING_ORE, STANDING_STONE, might_make
 from hewer.envs.suite.generation import generate
+from hewer.envs.suite.parts.materials import step
+from hewer.envs.suite.parts.recipe_search import ORE_DIGS, STANDING_ORE, STANDING_STONE, might_make
 from tests.suite.fixed_lists import SEED, first_instance, play
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hewer.envs.suite.families.plan_steps import at_cell
+from hewer.envs.suite.parts.plan_steps import at_cell
 from tests.suite.fixed_lists import first_instance, play
 
 pytestmark = pytest.mark.slow

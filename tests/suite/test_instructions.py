@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from hewer.envs.suite.families.plan_steps import at_cell
 from hewer.envs.suite.generation import generate
+from hewer.envs.suite.parts.plan_steps import at_cell
 from tests.suite.fixed_lists import SEED, first_instance, play
 
 

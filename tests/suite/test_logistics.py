@@ -1,5 +1,5 @@
-from hewer.envs.suite.families.materials import step
-from hewer.envs.suite.families.routes import Order, leg_ticks, quickest
+from hewer.envs.suite.parts.materials import step
+from hewer.envs.suite.parts.routes import Order, leg_ticks, quickest
 from tests.suite.fixed_lists import first_instance, play
 
 STORE, EAST, FURTHER = (10, 64, 0), (20, 64, 0), (30, 64, 0)

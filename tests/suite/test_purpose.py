@@ -1,6 +1,6 @@
 import pytest
 
-from hewer.envs.suite.families.plan_steps import at_cell, build, stand_in
+from hewer.envs.suite.parts.plan_steps import at_cell, build, stand_in
 from tests.suite.fixed_lists import first_instance, play
 
 pytestmark = pytest.mark.slow

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from hewer.envs.suite.arena import LEVEL
-from hewer.envs.suite.families.plan_steps import at_cell
 from hewer.envs.suite.generation import generate
+from hewer.envs.suite.parts.plan_steps import at_cell
 from tests.suite.fixed_lists import SEED, play
 
 SEEDS = range(SEED, SEED + 10)

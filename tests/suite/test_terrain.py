@@ -2,9 +2,9 @@ import pytest
 
 from hewer.envs.suite.arena import LEVEL
 from hewer.envs.suite.draw import Draw
-from hewer.envs.suite.families import islands, mazes
-from hewer.envs.suite.families.plan_steps import at_cell
 from hewer.envs.suite.generation import generate
+from hewer.envs.suite.parts import islands, mazes
+from hewer.envs.suite.parts.plan_steps import at_cell
 from tests.suite.fixed_lists import SEED, play
 
 

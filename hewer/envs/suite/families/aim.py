@@ -7,8 +7,8 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena, above
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families.descriptions import Thing, describe
-from hewer.envs.suite.families.plan_steps import Step, at_cell, stand_in
+from hewer.envs.suite.parts.descriptions import Thing, describe
+from hewer.envs.suite.parts.plan_steps import Step, at_cell, stand_in
 from hewer.envs.suite.words import place
 
 TESTS = "both"

@@ -11,9 +11,9 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families import plan_steps, structures
-from hewer.envs.suite.families.plan_steps import Step
-from hewer.envs.suite.families.structures import HEIGHT, Structure, bounds, moved, random_structure, stands
+from hewer.envs.suite.parts import plan_steps, structures
+from hewer.envs.suite.parts.plan_steps import Step
+from hewer.envs.suite.parts.structures import HEIGHT, Structure, bounds, moved, random_structure, stands
 from hewer.envs.suite.words import listed, place
 
 TESTS = "both"

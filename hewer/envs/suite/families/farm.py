@@ -7,7 +7,7 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families.plan_steps import Step, at_cell, take
+from hewer.envs.suite.parts.plan_steps import Step, at_cell, take
 from hewer.envs.suite.words import amount, amounts, place
 
 TESTS = "both"

@@ -7,8 +7,8 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families.dens import NIGHT, Den, build_den, build_perch, light_up
-from hewer.envs.suite.families.plan_steps import Step, at_cell, stand_in
+from hewer.envs.suite.parts.dens import NIGHT, Den, build_den, build_perch, light_up
+from hewer.envs.suite.parts.plan_steps import Step, at_cell, stand_in
 from hewer.envs.suite.words import listed, place
 
 TESTS = "both"

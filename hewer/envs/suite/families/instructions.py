@@ -8,7 +8,7 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import LEVEL, NoRoom, above
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families.errands import COVERS, GOODS, KINDS, Deed, Question, Yard, breaking, placing, storing
+from hewer.envs.suite.parts.errands import COVERS, GOODS, KINDS, Deed, Question, Yard, breaking, placing, storing
 
 TESTS = "planner"
 LEVELS = (

@@ -5,9 +5,9 @@ from typing import Any
 from hewer.core.geometry import Cell
 from hewer.envs.suite.arena import HOME, Arena, above
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families import sites
-from hewer.envs.suite.families.plan_steps import at_cell, build, stand_in, take
-from hewer.envs.suite.families.sites import Site
+from hewer.envs.suite.parts import sites
+from hewer.envs.suite.parts.plan_steps import at_cell, build, stand_in, take
+from hewer.envs.suite.parts.sites import Site
 from hewer.envs.suite.words import amount, place, seconds
 
 TESTS = "both"

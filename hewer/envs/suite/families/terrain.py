@@ -9,9 +9,9 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import LEVEL, Arena, NoRoom, above, middle
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.families import islands as lake
-from hewer.envs.suite.families import mazes
-from hewer.envs.suite.families.plan_steps import Step, at_cell, build, stand_in
+from hewer.envs.suite.parts import islands as lake
+from hewer.envs.suite.parts import mazes
+from hewer.envs.suite.parts.plan_steps import Step, at_cell, build, stand_in
 from hewer.envs.suite.words import amount, place
 
 TESTS = "both"

@@ -10,7 +10,7 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw
-from hewer.envs.suite.families.plan_steps import Step, at_cell
+from hewer.envs.suite.parts.plan_steps import Step, at_cell
 from hewer.envs.suite.words import amount, place
 
 Condition = dict[str, Any]

@@ -4,7 +4,7 @@ from typing import Any
 
 from hewer.core.geometry import Cell
 from hewer.envs.suite.arena import Arena
-from hewer.envs.suite.families.plan_steps import Step, at_cell
+from hewer.envs.suite.parts.plan_steps import Step, at_cell
 
 _FOOTPRINT = ((0, 0), (1, 0), (0, 1), (1, 1), (-1, 0), (-1, 1))
 
