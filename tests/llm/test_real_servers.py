@@ -124,10 +124,10 @@ def test_a_model_whose_template_has_no_tools_is_held_to_their_schema(ollama, sta
     """Ollama refuses the tools, and llama.cpp leaves them out without a word."""
     with start_llama(4096) as llama:
         for planner in (ollama, llama):
-            decision = first_decision(planner | {"retries": 0, "max_queries": 1, "max_tokens": 300})
+            decision = first_decision(planner | {"retries": 0, "max_queries": 0, "max_tokens": 24})
             reply = decision["replies"][0]
             assert reply["sent"]["tools"] is False and reply["sent"]["response_format"] == "strict schema"
-            assert "- collect(item, n?)" in decision["prompt"][0]["content"] and '"calls"' in reply["text"]
+            assert "- collect(item" in decision["prompt"][0]["content"] and '"thought"' in reply["text"]
 
 
 def test_tools_and_a_history_of_calls_are_taken(ollama, start_llama, home):

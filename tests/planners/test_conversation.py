@@ -118,6 +118,18 @@ def test_the_history_is_bounded_keeps_its_prefix_and_its_notes_and_is_logged_onc
     assert [len(row["prompt"]) for row in play.agent.decisions] == [2, 2, *[1] * 39]
 
 
+def test_a_budget_counts_the_tools_and_the_history_before_they_are_sent():
+    def answer(request):
+        usage = {"prompt_tokens": len(json.dumps([request["messages"], request["tools"]])) // 4, "completion_tokens": 9}
+        return calls(STAY, usage=usage)
+
+    play, server = played(answer, settings={"budget": {"tokens": 2000}})
+    assert not server.requests and "budget" in play.agent.stop_reason
+    play, server = played(answer, settings={"budget": {"tokens": 30_000}})
+    spent = play.agent.metrics()
+    assert "budget" in play.agent.stop_reason and 20_000 < spent["tokens_in"] + spent["tokens_out"] <= 30_000
+
+
 def test_a_context_that_fills_up_loses_old_turns_and_no_try():
     def answer(request):
         if len(json.dumps(request["messages"])) > 7000:
