@@ -67,6 +67,9 @@ READINGS = {
     "chop birch trees until you have 9 logs": "you hold 9 birch logs.",
     "find iron and smelt it": "you hold 1 iron ingot and you have smelted 1 iron ingot.",
     "use a crafting table": "you have crafted any item that needs a crafting table.",
+    "open the chest and take out a sword": "you have used any chest 1 time and you have taken 1 sword out of a chest.",
+    "put 5 dirt in the chest at 3 64 5": "you have put 5 dirt into a chest at (3, 64, 5).",
+    "mine 3 dirt by hand": "you hold 3 dirt. Lost if you have mined some dirt or grass block with any tool.",
     "Go to coordinates (10, 70, -5)": "you are within 2 blocks of (10.5, 70, -4.5).",
 }
 DOUBTFUL = """build a house
@@ -85,7 +88,9 @@ get 3 logs, then kill a cow within 5 minutes|get 3 logs, then come home without 
 go 20 blocks east then 20 blocks north|craft a furnace and go to it|how do I craft a pickaxe?|stop mining stone
 collect 3 logs to make a crafting table|build a wall 3 blocks high|go to y 200|eat an apple if you get hungry
 dig down and find water|get 3 sand, smelt and craft a table|kill pigs until you have 3 leather|find a cow underground
-get dirt and get 5 more dirt|get 3 logs, make 16|fill the hole above you|upgrade your sword to a stone axe"""
+get dirt and get 5 more dirt|get 3 logs, make 16|fill the hole above you|upgrade your sword to a stone axe
+find a tree but not oak|get logs but not oak or birch|dig a hole 3 blocks deep|don't die and get hurt, get a log
+get wool so we can make a bed|kill a pig and collect the leather it drops|get one of the logs|take a diamond out"""
 
 
 @pytest.mark.parametrize(("goal", "reading"), READINGS.items())

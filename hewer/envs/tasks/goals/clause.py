@@ -9,6 +9,7 @@ from hewer.envs.tasks.goals.meaning import Ask, Context
 from hewer.envs.tasks.goals.means import Means, do_with, forbid, take_means, take_source
 from hewer.envs.tasks.goals.nouns import among, items_named, overlap
 from hewer.envs.tasks.goals.numbers import need_place
+from hewer.envs.tasks.goals.recipes import used_in
 from hewer.envs.tasks.goals.start import take_start
 from hewer.envs.tasks.goals.things import for_each, need_thing, take_noun
 from hewer.envs.tasks.goals.verbs.table import read_verb, uninflect, verbs_ahead
@@ -73,13 +74,26 @@ def _without_tools(goal: Context, asks: list[Ask]) -> bool:
 
 
 def _in_a_cell(goal: Context, asks: list[Ask]) -> bool:
-    """As in "place a torch at 3 64 5"."""
+    """As in "place a torch at 3 64 5", or "put 5 dirt in the chest at 3 64 5"."""
     goal.words.need("at")
     place = need_place(goal.words)
-    placed = asks[0].condition.get("placed", {})
-    require(len(asks) == 1 and "y" in place and placed.get("n") == 1 and placed.keys() <= {"block", "n"})
-    asks[0].condition = {"placed": placed | {"pos": [place[axis] for axis in "xyz"]}}
+    require("y" in place)
+    for ask in asks:
+        ((kind, deed),) = ask.condition.items()
+        is_one_block = kind == "placed" and len(asks) == 1 and deed["n"] == 1 and deed.keys() <= {"block", "n"}
+        require(is_one_block or (kind in ("deposited", "withdrew") and "pos" not in deed))
+        ask.condition = {kind: deed | {"pos": [place[axis] for axis in "xyz"]}}
     return True
+
+
+def _for_later(goal: Context, asks: list[Ask]) -> bool:
+    """As in "get 3 wool so that we can make a bed". With counts stated and others to do it, that is only a reason."""
+    words = goal.words
+    words.need("so (?:that )?(?:i|we) can|(?:, )?(?:because|since|as) i (?:want|need) to")
+    words.need("make|craft|build")
+    product = need_thing(goal)
+    require(all(ask.keeps and ask.things and ask.things[0].counted for ask in asks))
+    return all(overlap(ask.keeps, used_in(product.names)) for ask in asks)
 
 
 def _is_a_listed_task(goal: Context, asks: list[Ask]) -> bool:
@@ -100,6 +114,14 @@ def _take_phrase(goal: Context, asks: list[Ask], number: int) -> bool:
             limit.clause = number
             goal.limits.append(limit)
             return True
+    if words.take("(?:that |which )?(?:it drops|they drop|it dropped|they dropped)"):
+        deeds = [ask.work[1] for ask in goal.asks[-1:] if ask.work and ask.work[0] != "used"]
+        sources = [name for deed in deeds for name in deed.get("mob") or deed.get("block") or ()]
+        drops = [way.item for way in SOURCES if overlap(sources, (way.what,))]
+        require(all(overlap(ask.keeps, drops) for ask in asks))
+        return True
+    if words.attempt(lambda: _for_later(goal, asks)):
+        return True
     if words.take("by hand|bare ?hand(?:ed)?|unarmed"):
         do_with(goal, asks, Means([], True))
         return True
@@ -118,7 +140,9 @@ def _purpose(goal: Context, asks: list[Ask]) -> list[Ask]:
     """As in "mine stone to get cobblestone". Any other purpose may or may not be part of the goal."""
     goal.words.need("to(?= (?:get|obtain|collect|gather) )")
     require(all(ask.work for ask in asks))
-    return read_verb(goal)
+    spoils = read_verb(goal)
+    verbs.mobs.require_sure_spoils(asks, spoils)
+    return spoils
 
 
 def _until_held(goal: Context) -> list[Ask]:

@@ -94,6 +94,8 @@ def _rule(words: Words) -> Limit:
         return Limit()
     if words.take("(?:take|taking) no damage"):
         return Limit({"hurt": {}})
+    if words.take("(?:with |wearing )?no armor(?: on)?"):
+        return Limit({"wears": list(nouns.ARMOUR)})
     if words.take("without a bed"):
         return Limit({"slept": {}})
     words.need(DONT)
@@ -101,7 +103,10 @@ def _rule(words: Words) -> Limit:
     while more := words.attempt(lambda: words.need("(?:, )?(?:or|nor)") and [_forbidden(words)]):
         deeds += more[0]
     # In "don't kill cows and eat beef", the "don't" may reach the second verb.
-    require(not words.ahead(f"and (?:{_ANY_VERB}|[a-z]+ing)"))
+    require(
+        not words.ahead(f"and (?:{_ANY_VERB}|[a-z]+ing)")
+        or (not deeds and words.ahead("and (?:get|go|craft|mine)(?! hurt | hit )"))
+    )
     return Limit(joined("any", deeds) if deeds else None)
 
 

@@ -71,6 +71,8 @@ def do_with(goal: Context, asks: list[Ask], means: Means) -> None:
     asks = [ask for ask in asks if not ask.home]
     things = means.things
     if not things:
+        ways = [way for way in SOURCES for ask in asks if overlap(ask.keeps, (way.item,)) and way.how == "mine"]
+        require(not ways or not all(way.tools for way in ways), "that drops nothing without a tool")
         forbid(goal, asks, nouns.TOOLS)
         return
     if any(ask.made for ask in asks):

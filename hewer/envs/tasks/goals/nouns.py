@@ -106,7 +106,7 @@ _BIOMES: dict[str, Names] = {
     **dict.fromkeys(("taiga", "spruce forest"), ("taiga", "snowy_taiga")),
     "river": ("river", "frozen_river"),
     "plain": ("plains",),
-    "snowy": ("snowy_taiga",),
+    **dict.fromkeys(("snowy", "cold taiga", "snowy forest", "snow taiga"), ("snowy_taiga",)),
 }
 
 

@@ -5,10 +5,10 @@ from hewer.envs.tasks.goals.absent import absent_from_the_world
 from hewer.envs.tasks.goals.clause import read_clause
 from hewer.envs.tasks.goals.limits import DONT, take_limit
 from hewer.envs.tasks.goals.meaning import Ask, Context, Limit, either, joined
-from hewer.envs.tasks.goals.nouns import among, overlap
+from hewer.envs.tasks.goals.nouns import among, items_named, overlap
 from hewer.envs.tasks.goals.numbers import NUMBER
 from hewer.envs.tasks.goals.start import take_start
-from hewer.envs.tasks.goals.verbs.table import uninflect
+from hewer.envs.tasks.goals.verbs.table import uninflect, verbs_ahead
 from hewer.envs.tasks.goals.words import MARKS, Unread, require
 
 _THEN = "then|after that|afterwards?|next|finally|lastly|(?:when|once) (?:you're|you are|that's|that is) done"
@@ -133,7 +133,10 @@ class SentenceReader:
         words = self.words
         words.take("either")
         is_first = not goal.asks
-        if self._said_then and words.ahead(f"an?|some|{NUMBER}"):  # as in "make a table, then a pickaxe"
+        is_an_object = words.ahead(f"an?|some|{NUMBER}") or (
+            not verbs_ahead(words) and items_named(words.ahead("[a-z]+"))
+        )
+        if self._said_then and is_an_object:  # as in "make a table, then a pickaxe"
             require(goal.asks[-1].verb and not goal.start and not goal.limits)
             words.put_back(goal.asks[-1].verb)
         asks = read_clause(goal)

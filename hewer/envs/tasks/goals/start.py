@@ -14,6 +14,7 @@ _STARTING = "(?:you )?(?:start|begin|spawn)(?:ing|ning)?(?: out| off)?"
 _GIVEN = f"given|{_STARTING} (?:with|from)|you(?: are|'re) given|you(?:'ve got| have got| have)|(?:equipped|armed) with"
 _NOTHING = "scratch|nothing|(?:your )?bare ?hands?|an empty inventory|empty hands|no (?:items|tools)"
 _NO_ITEMS = "without (?:any )?(?:items|tools)"
+_ANYWHERE = "(?:from|in|at) a (?:random|new|fresh) (?:location|place|spot|world)"
 _TIMES = {"night": 13_000, "nighttime": 13_000, "dark": 13_000, "midnight": 18_000, "dusk": 12_000, "sunset": 12_000}
 _TIMES |= {"noon": 6000, "midday": 6000, "day": 1000, "daytime": 1000, "dawn": 0, "sunrise": 0, "morning": 0}
 _WHEN = f"(?:{_STARTING} )?(?:at|during the|in the|it is|it's) (?:{'|'.join(_TIMES)})(?: time)?|after dark"
@@ -51,8 +52,9 @@ def take_mob_nearby(goal: Context) -> bool:
 def _take_given(goal: Context) -> bool:
     words = goal.words
     if words.take(f"(?:{_STARTING} (?:with|from)|from|given) (?:{_NOTHING})|{_STARTING} (?:empty handed|{_NO_ITEMS})"):
+        words.take(_ANYWHERE)
         return True
-    if words.take(f"{_STARTING} (?:from|in|at) a (?:random|new|fresh) (?:location|place|spot|world)"):
+    if words.take(f"{_STARTING} {_ANYWHERE}"):
         words.take(f"{_NO_ITEMS}|with (?:{_NOTHING})")
         return True
     if not goal.asks and words.take("with an empty inventory"):

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from hewer.core import items, rules
 from hewer.core.names import spoken
-from hewer.envs.tasks.conditions.arguments import Names
+from hewer.core.sources import obtainable
+from hewer.envs.tasks.conditions.arguments import Names, members_of
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Ask, Context, Thing, either
 from hewer.envs.tasks.goals.nouns import among, items_named, overlap
@@ -15,6 +16,7 @@ from hewer.envs.tasks.goals.words import Words, require
 Lookup = Callable[[str], Names]
 _LONGEST_NOUN = 4
 _NO_PLURAL = ("leaves", "seeds", "shears", "boots", "leggings", "pants", "grass", "glass", "cactus", "lapis")
+_IN_KINDS = ("sapling", "log", "plank", "flower", "mushroom", *nouns.KINDS)
 _DEFINITE = ("the", "your")
 _MATERIAL = "wooden|wood|stone|iron|golden|gold|diamond|leather"
 _A_SET = "(?:an? |the |one )?(?:(?:full |complete |whole )?(?:set|suit|suite) of|full|complete)|all(?: of)?(?: the)?"
@@ -50,6 +52,17 @@ def _set_of_gear(words: Words, loosely: bool) -> list[Thing]:
     return [Thing(name, noun=kind, article="a", counted=True) for name in names]
 
 
+def _every_kind(words: Words) -> list[Thing]:
+    """As in "one of every kind of sapling". The kinds are those that this world has."""
+    words.need(
+        "(?:one of )?(?:(?:every|each) (?:kind|type|sort)|all (?:the )?(?:kinds|types)) of|one of (?:every|each)"
+    )
+    noun, names = take_noun(words, items_named)
+    require(noun.removesuffix("s") in _IN_KINDS)
+    kinds = [item for name in names for item in rules.members(name) if item in obtainable()]
+    return [Thing((item,), noun=spoken(item), article="a", counted=True) for item in kinds]
+
+
 def _pronoun(goal: Context, lookup: Lookup) -> list[Thing]:
     words = goal.words
     n = take_count(words)
@@ -77,6 +90,16 @@ def _given(goal: Context) -> list[Thing]:
 
 def _is_mob(thing: Thing) -> bool:
     return thing.noun == "mob"
+
+
+def _all_but(words: Words, lookup: Lookup, noun: str, names: Names) -> Names:
+    """As in "logs, but not oak" or "an animal other than a cow"."""
+    words.need("(?:, )?(?:but not|except for|except|other than)")
+    require(lookup in (items_named, nouns.mobs_named) and noun not in ("iron", "gold"))
+    words.take("an?")
+    _, left_out = take_noun(words, lambda other: lookup(f"{other} {noun}") or lookup(other))
+    require(left_out and among(left_out, names) and not words.ahead("(?:, )?(?:or|and|nor)|,"))
+    return tuple(sorted(members_of(names) - members_of(left_out)))
 
 
 def _noun_phrase(goal: Context, lookup: Lookup) -> Thing:
@@ -107,6 +130,9 @@ def _noun_phrase(goal: Context, lookup: Lookup) -> Thing:
         n *= stack_of(items_named(noun))
     elif unit == "pair" and not noun.endswith(_NO_PLURAL):
         n *= 2
+    if exact:
+        words.take("(?:, )?(?:and )?no more(?: (?:, )?(?:and )?no less)?")
+    names = words.attempt(lambda: _all_but(words, lookup, noun, names)) or names
     plural = (ending or noun).endswith("s") and not noun.endswith(_NO_PLURAL)
     thing = Thing(names, max(n // 2 if halved else n, 1), noun, article, n > 0, plural, exact, more)
     return _as_named_before(goal, thing) if article in _DEFINITE else thing
@@ -127,6 +153,7 @@ def take_things(goal: Context, lookup: Lookup = items_named, loosely: bool = Fal
     """One phrase, which may stand for several things."""
     words = goal.words
     found = words.attempt(lambda: _set_of_gear(words, loosely)) if lookup("iron axe") else None
+    found = found or (words.attempt(lambda: _every_kind(words)) if lookup is items_named else None)
     found = found or words.attempt(lambda: [_noun_phrase(goal, lookup)])
     return found or _pronoun(goal, lookup)
 
@@ -168,11 +195,13 @@ def take_list(
         joints.append(joint.removeprefix(", "))
         return found
 
+    one_of = words.take("(?:any one|any|one) of(?: the following| these)?(?: :)?(?= (?:\\S+ )+or )")
     words.take("either|both")
     things = take_things(goal, lookup, loosely)
     require(all(map(fits, things)))
     while found := words.attempt(another):
         things += [_beside(things[-1], found[0]), *found[1:]]
+    require("or" in joints or not one_of)
     if "or" in joints:
         require(set(joints) <= {"or", ","} and len(things) == len(joints) + 1, '"and" and "or" are mixed')
     return things, "or" in joints

@@ -26,6 +26,7 @@ _SIDES = {"high": "high", "tall": "high", "height": "high", "long": "long", "len
 _SIDES |= {"wide": "wide", "width": "wide"}
 _MATERIALS = {"wood": ("planks", "log"), "wooden": ("planks", "log"), "stone": ("cobblestone", "stone", "stone_bricks")}
 _SMALLEST_SHELTER = 9
+_OVERHEAD = "(?:it|the hole) (?:above you|(?:above|over) your head)|the top(?: one| block)?(?: up| in)?"
 
 
 @dataclass
@@ -158,7 +159,7 @@ def _arrange(goal: Context, word: str) -> list[Ask]:
     return _building("line" if in_a_row else "tower", _Plan(thing.names, by=[thing.n]))
 
 
-@verb("(?:fill in|fill|cover|close|seal|plug) (?:it|the hole) (?:above you|(?:above|over) your head)")
+@verb(f"(?:fill in|fill|cover|close|seal|plug) (?:{_OVERHEAD})")
 def _roof_the_hole(goal: Context, word: str) -> list[Ask]:
     require(goal.asks and "height" in goal.asks[-1].condition.get("all", [{}])[0], "no hole has been dug")
     return _building("shelter", _Plan())

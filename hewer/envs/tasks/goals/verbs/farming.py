@@ -84,6 +84,9 @@ def _fertilise(goal: Context, word: str) -> list[Ask]:
     goal.words.need("on|to")
     plant = need_thing(goal, lambda noun: tuple(CROP_OF) if noun in ("crop", "crops") else items_named(noun))
     require(among(plant.names, (*CROP_OF, "sapling")) and plant.n == 1)
+    goal.words.take(
+        "to (?:help it grow|speed (?:it up|up its growth))" + ("" if "sapling" in plant.noun else "|to make it grow")
+    )
     growing = list(dict.fromkeys(CROP_OF.get(name, name) for name in plant.names))
     return [needing(goal, meal, {"used": {"block": growing, "using": "bone_meal"}})]
 
@@ -92,6 +95,7 @@ def _fertilise(goal: Context, word: str) -> list[Ask]:
 def _grow(goal: Context, word: str) -> list[Ask]:
     thing = need_thing(goal, _crop)
     require(_crop(thing.names[0]))
+    goal.words.take("from (?:wheat )?seeds?" if thing.names == ("wheat",) else "from seed")
     ripe = {"block": f"ripe_{CROP_OF[thing.names[0]]}", "n": thing.n}
     seeds = replace(thing, names=("wheat_seeds",)) if thing.names == ("wheat",) else thing
     return [replace(needing(goal, seeds, {"any": [{"mined": ripe}, {"count": ripe | _FIELDS}]}), things=[thing])]

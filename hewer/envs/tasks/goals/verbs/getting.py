@@ -19,8 +19,8 @@ HOME = (
     "(?:back )?(?:to (?:the |your |our |my )?(?:home base|home|base|camp|spawn point|spawn|starting point|start)"
     "|to where you (?:started|began|spawned)|to (?:me|us)|home|here)|back"
 )
-_GATHER = "collect|gather up|gather|harvest|stock up on|pick"
-_GET = "get hold of|get|obtain|acquire|fetch|grab|procure|pick up|end up with|hunt for"
+_GATHER = "collect|gather up|gather|harvest|stock up on|pick|amass|accumulate|stockpile"
+_GET = "get hold of|get|obtain|acquire|fetch|grab|procure|pick up|end up with|hunt for|snag"
 _NEED = "(?:i|we|you)(?: need| want|'d like| would like|'ll need| will need| could use)|need"
 _SHORTEST_TRUNK = 4
 
@@ -82,7 +82,7 @@ def _breaks_into_another(thing: Thing) -> bool:
 
 
 def to_get(goal: Context, thing: Thing, word: str) -> Ask:
-    gathers = word.startswith(("collect", "gather", "harvest", "pick", "stock")) and word != "pick up"
+    gathers = word.startswith(("collect", "gather", "harvest", "pick", "stock", "amass", "accum")) and word != "pick up"
     require(thing.noun != "chickens" and not (thing.noun == "chicken" and thing.article in ("", "a", "the")))
     if thing.names == ("stone",):
         # Task lists that say "obtain" mean the smelted item, and players mean what mining gives.

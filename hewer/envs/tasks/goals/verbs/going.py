@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hewer.core.rules import HEIGHT
 from hewer.envs.tasks.goals import nouns
+from hewer.envs.tasks.goals.chat import ROAM
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, Thing, joined
 from hewer.envs.tasks.goals.nouns import among, biomes_named, blocks_named, items_named, mobs_named, overlap
 from hewer.envs.tasks.goals.numbers import BLOCKS, need_count, need_integer, need_place
@@ -15,7 +16,7 @@ from hewer.envs.tasks.goals.words import require
 
 FIND = "find|locate|look for|search for|discover|track down"
 _GO = "go|walk|run|travel|head|move|navigate|hurry|make your way|get|wander|explore"
-_UNTIL = "(?:explore|travel|walk|search|wander|look around) (?:until you (?:find|reach|get to)|to find|for)"
+_UNTIL = f"{ROAM} (?:(?:until|till) you (?:find|reach|get to|come to|come across)|to find|for|looking for|in search of)"
 _REACH = (
     f"(?:{_GO}) (?:over |up )?(?:to|into|near|next to|close to)|reach|visit|approach|enter|stand (?:next to|near|in)"
 )
@@ -129,6 +130,8 @@ def _go_up_or_down(goal: Context, word: str) -> list[Ask]:
     words = goal.words
     ways = "(?:straight )?(?:downwards?|upwards?|down|up)"
     way = words.take(ways)
+    if word == "dig":  # a hole may be dug from its edge, unless the player is to be shut in it
+        words.take(r"a hole(?= (?:\S+ ){1,3}deep (?:, )?and (?:\S+ ){1,3}(?:above|over) your? )")
     words.take("at least|by|for")
     n = need_count(words)
     require(words.take(BLOCKS) or way)

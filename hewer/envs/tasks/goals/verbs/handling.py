@@ -91,6 +91,13 @@ def _decorate(goal: Context, word: str) -> list[Ask]:
     return for_each(goal, lambda thing: _placing(goal, thing, {}))
 
 
+@verb("(?:make|create) (?:some )?obsidian (?:by (?:pouring|putting|placing)|with) water (?:on|onto|over) (?:the )?lava")
+def _quench_lava(goal: Context, word: str) -> list[Ask]:
+    """The terrain has no obsidian of its own."""
+    steps = [{"used": {"using": "water_bucket"}}, {"near": {"block": "obsidian", "within": 10}}]
+    return [Ask({"in_order": steps}, uses=("bucket", "water_bucket"), passing=True)]
+
+
 @verb("light up|light|illuminate")
 def _light(goal: Context, word: str) -> list[Ask]:
     words = goal.words
@@ -110,10 +117,17 @@ def _pour(goal: Context, word: str) -> list[Ask]:
     return [needing(goal, thing, {"used": {"using": list(thing.names)}})]
 
 
+def _has_opened_a_chest(goal: Context) -> bool:
+    return bool(goal.asks) and goal.asks[-1].condition == {"used": {"block": "chest"}}
+
+
 @verb("equip|wear|put on|don|put|wield|hold|switch to|select|take out")
 def _equip(goal: Context, word: str) -> list[Ask]:
     def one(thing: Thing) -> Ask:
         require(thing.n == 1)
+        if thing.names == ("shield",) and in_hand and word in ("hold", "wield"):
+            either_hand = [{"in_hand": ["shield"]}, *([] if "main" in in_hand else [{"wears": ["shield"]}])]
+            return replace(needing(goal, thing, joined("any", either_hand)), passing=True)
         if among(thing.names, _WORN) and word in ("equip", "wear", "put on", "don", "put"):
             return replace(needing(goal, thing, {"wears": list(thing.names)}), uses=used_in(thing.names))
         require(word in ("equip", "wield", "hold", "switch to", "select", "take out"))
@@ -123,6 +137,7 @@ def _equip(goal: Context, word: str) -> list[Ask]:
         return replace(ask, uses=used_in(thing.names), passing=True)
 
     words = goal.words
+    require(word != "take out" or not _has_opened_a_chest(goal))
     hand = "in (?:your |the )?(?:main )?hand"
     in_hand = words.ahead(f"(?:[a-z0-9]+ ){{1,4}}{hand}")
     asks = for_each(goal, one)
@@ -136,7 +151,7 @@ def _equip(goal: Context, word: str) -> list[Ask]:
     return asks
 
 
-@verb("eat|consume|drink")
+@verb("eat|consume|drink|munch on|snack on")
 def _eat(goal: Context, word: str) -> list[Ask]:
     def one(thing: Thing) -> Ask:
         require(among(thing.names, (*rules.FOOD, "milk_bucket")))
@@ -188,7 +203,9 @@ def _store(goal: Context, word: str) -> list[Ask]:
 @verb("take out|take|withdraw|retrieve|get|grab|fetch|collect")
 def _withdraw(goal: Context, word: str) -> list[Ask]:
     asks = for_each(goal, lambda thing: Ask({"withdrew": {"item": list(thing.names), **thing.times()}}, [thing]))
-    goal.words.need(f"(?:from|out of) (?:{_A_CHEST})")
+    if not goal.words.take(f"(?:from|out of) (?:{_A_CHEST})"):  # as in "open the chest and take out a diamond"
+        require(_has_opened_a_chest(goal))
+        require(goal.words.take("(?:from|out of) it|out") or word in ("take out", "withdraw"))
     require(not any("deposited" in ask.condition for ask in goal.asks), "taking back what was stored is not counted")
     return asks
 

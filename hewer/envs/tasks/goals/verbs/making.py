@@ -62,7 +62,7 @@ def _take_station(goal: Context) -> None:
     goal.words.take("(?:in|at|on|with|using) (?:an?|the|your) (?:crafting table|workbench|furnace|crafting grid)")
 
 
-@verb("craft|make|create|forge|assemble|produce|prepare|build|construct")
+@verb("craft|make|create|forge|assemble|produce|prepare|build|construct|whip up|put together")
 def _craft(goal: Context, word: str) -> list[Ask]:
     def one(thing: Thing) -> Ask:
         if word in ("build", "construct"):
