@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.instances import Instance
 from hewer.eval.runner import EpisodeRunner, Result
 from hewer.storage.jsonl import Row
 
@@ -17,15 +18,15 @@ Cell = tuple[str, str]
 
 
 def _play(
-    trial_for: Callable[[str, str, int], EpisodeRunner], job: tuple[Cell, int]
+    runner_for: Callable[[str, str, int], EpisodeRunner], job: tuple[Cell, int]
 ) -> tuple[Cell, Result, dict[str, Any]]:
     cell, seed = job
-    trial = trial_for(*cell, seed)
-    return cell, trial.run(seed), trial.describe()
+    runner = runner_for(*cell, seed)
+    return cell, runner.run(seed), runner.describe()
 
 
 def fill(
-    trial_for: Callable[[str, str, int], EpisodeRunner], cells: Iterable[Cell], seeds: str, out: Path, workers: int
+    runner_for: Callable[[str, str, int], EpisodeRunner], cells: Iterable[Cell], seeds: str, out: Path, workers: int
 ) -> dict[Cell, tuple[list[Row], list[Row]]]:
     """Each cell's episodes and decisions. Every worker has one thread."""
     folders, wanted = {cell: EpisodeFolder(out / "-".join(cell)) for cell in cells}, range(*map(int, seeds.split(":")))
@@ -33,7 +34,7 @@ def fill(
     jobs = [(cell, seed) for seed in wanted for cell in folders if (cell, seed) not in done]
     os.environ["OMP_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool(workers) as pool:
-        for cell, result, labels in pool.imap_unordered(partial(_play, trial_for), jobs):
-            folders[cell].add(result, labels)
+        for cell, result, labels in pool.imap_unordered(partial(_play, runner_for), jobs):
+            folders[cell].add(Instance(result.seed), result, labels)
             print(*cell, result.seed, result.stop_reason, file=sys.stderr, flush=True)
     return {cell: folder.tidy() for cell, folder in folders.items()}

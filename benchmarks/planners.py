@@ -26,7 +26,7 @@ PLANNERS: dict[str, dict[str, Any]] = {
 TASKS = ("harvest", "stone-pickaxe", "iron-pickaxe", "held-out")
 
 
-def trial_for(cache: Path, planner: str, task: str, seed: int) -> EpisodeRunner:
+def runner_for(cache: Path, planner: str, task: str, seed: int) -> EpisodeRunner:
     sets = [f"agent.planner={json.dumps(PLANNERS[planner])}", f"name={planner}", f"seed={seed}"]
     # Many worlds give the same prompt. The cache answers those as before, with the latency first measured.
     sets += [f"agent.planner.cache={json.dumps(str(cache))}"] if PLANNERS[planner]["kind"] == "llm" else []
@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/planners"))
     given = parser.parse_args()
     cells = [(planner, task) for planner in given.planners for task in TASKS]
-    table = fill(partial(trial_for, given.out / "cache"), cells, given.seeds, given.out, given.workers)
+    table = fill(partial(runner_for, given.out / "cache"), cells, given.seeds, given.out, given.workers)
     print(f"| planner | {' | '.join(TASKS)} | decisions in all | median seconds |\n{'|---' * (len(TASKS) + 3)}|")
     causes = []
     for planner in given.planners:

@@ -35,7 +35,7 @@ class RandomKeys(Controller):
         return action_of([self._random.randrange(n) for n in (BUTTON_CHOICES - 1, CAMERA_CHOICES)])  # type: ignore[arg-type]
 
 
-def trial_for(row: str, task: str, seed: int) -> EpisodeRunner:
+def runner_for(row: str, task: str, seed: int) -> EpisodeRunner:
     torch.manual_seed(0)
     named: dict[str, Any] = {"random": RandomKeys(), "pixels": "visual", "visible": "visual"}
     named |= {"reactive": "reactive", "scripted": "scripted"}
@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/visual"))
     given = parser.parse_args()
     cells = [(row.replace("/", "+"), task) for row in given.rows for task in given.tasks]
-    for cell, (episodes, _) in fill(trial_for, cells, given.seeds, given.out, given.workers).items():
+    for cell, (episodes, _) in fill(runner_for, cells, given.seeds, given.out, given.workers).items():
         summary, logs = Summary(episodes), [episode["reward"] for episode in episodes]
         if cell[1] == "treechop":
             error = statistics.stdev(logs) / len(logs) ** 0.5

@@ -7,9 +7,8 @@ It does one option. Leave the others to the scripted controller:
 import math
 import random
 
-from hewer.core.action import FORWARD, JUMP, Action
-from hewer.core.options import OptionFailed
-from hewer.core.roles import Controller
+from hewer import Action, Controller, Mission, Option, OptionFailed, Percept
+from hewer.core.action import FORWARD, JUMP
 
 
 class Walker(Controller):
@@ -17,19 +16,19 @@ class Walker(Controller):
 
     options = ("go_to",)
 
-    def reset(self, mission):  # once an episode
+    def reset(self, mission: Mission) -> None:  # once an episode
         self.random = random.Random(mission.seed)
         self.detours = 0
 
-    def start(self, option):  # once an option
-        self.goal = option
+    def start(self, option: Option) -> None:  # once an option
+        self.goal = option.to_dict()
         self.nearest = math.inf
         self.stalled = 0  # the ticks since it last came nearer
         self.aside = 0
 
-    def act(self, now):  # once a tick, until the option's own test says that it has succeeded
-        dx = self.goal.x - now.x
-        dz = self.goal.z - now.z
+    def act(self, now: Percept) -> Action:  # once a tick, until the option's own test says that it has succeeded
+        dx = self.goal["x"] - now.x
+        dz = self.goal["z"] - now.z
         self.stalled += 1
         if math.hypot(dx, dz) < self.nearest - 0.5:
             self.nearest = math.hypot(dx, dz)
@@ -52,5 +51,5 @@ class Walker(Controller):
             buttons |= JUMP
         return Action(buttons, yaw=max(-10, min(turn, 10)))
 
-    def metrics(self):
+    def metrics(self) -> dict[str, float]:
         return {"detours": self.detours}

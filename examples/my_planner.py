@@ -8,8 +8,9 @@ import math
 import random
 from typing import Annotated
 
+from hewer import GiveUp, Mission, Outcome, Percept, Planner
 from hewer.core.options import Collect, Explore, GoTo
-from hewer.core.roles import GiveUp, Planner
+from hewer.core.roles import Decision
 from hewer.core.settings import between
 
 
@@ -19,16 +20,16 @@ class Forager(Planner):
     required_options = ("collect", "explore", "go_to")
 
     # `patience` is a setting that a config can give. `offer` is filled in with the names of the options on offer.
-    def __init__(self, patience: Annotated[int, between(0, 100)] = 3, offer=()):
+    def __init__(self, patience: Annotated[int, between(0, 100)] = 3, offer: tuple[str, ...] = ()) -> None:
         self.patience = patience
         self.offer = offer
 
-    def reset(self, mission):  # all that belongs to one episode starts here
+    def reset(self, mission: Mission) -> None:  # all that belongs to one episode starts here
         self.mission = mission
         self.random = random.Random(mission.seed)
         self.failures = 0
 
-    def decide(self, now, last):
+    def decide(self, now: Percept, last: Outcome | None) -> Decision:
         if last and last.status in ("failed", "timed_out"):
             self.failures += 1
             if self.failures > self.patience:
@@ -47,5 +48,5 @@ class Forager(Planner):
             return GoTo(*target, within=self.mission.within)
         return None  # the mission is complete
 
-    def metrics(self):
+    def metrics(self) -> dict[str, float]:
         return {"failures": self.failures}

@@ -5,12 +5,12 @@ From this folder:  hewer run sandbox --set env.id=my_task:FetchLogs --set agent.
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import hewer
+from hewer import Task, Truth, state_field
 from hewer.core import rules
 from hewer.core.settings import between
-from hewer.envs.tasks import Task, state_field
 
 
 @hewer.register_task
@@ -28,15 +28,15 @@ class FetchLogs(Task):
 
     wooded = True  # start in a forest
 
-    def options(self):
+    def options(self) -> dict[str, Any]:
         return {"inventory": {"stone_axe": 1}}
 
-    def begin(self, truth, land, random):
+    def begin(self, truth: Truth, land: Any, random: Any) -> dict[str, Any]:
         self.home = truth.pos
         # This is all that the agent is told. The rule planner reads `items` and `target`; a model reads `text`.
         return {"text": f"Cut {self.logs} logs and bring them home.", "items": {"log": self.logs}, "target": self.home}
 
-    def judge(self, truth):
+    def judge(self, truth: Truth) -> float:
         reward = 0.0
         if truth.removed and truth.removed[1] in rules.GROUPS["log"] and self.cut < self.logs:
             self.cut += 1
@@ -45,5 +45,5 @@ class FetchLogs(Task):
         self.success = holds_them and math.dist(truth.pos, self.home) <= 2
         return reward + 10 if self.success else reward
 
-    def info(self):
+    def info(self) -> dict[str, Any]:
         return {"success": self.success, "cut": self.cut}

@@ -144,7 +144,9 @@ def _episodes(folder: RunDir, decisions: list[DecisionRecord]) -> list[EpisodeRe
     current = {name: fingerprint.id for name, fingerprint in folder.manifest.fingerprints.items()}
     episodes = []
     for row in iter_rows(log):
-        episode = _record(EpisodeRecord, row | {"decisions": by_episode[row.get("condition"), Instance.of(row)]}, log)
+        episode = _record(
+            EpisodeRecord, row | {"decisions": by_episode[row.get("condition", ""), Instance.of(row)]}, log
+        )
         if episode.fingerprint != current.get(episode.condition):
             raise HewerError(f"{log} has rows that another agent or task made; run its command again to replace them")
         episodes.append(episode)

@@ -237,7 +237,7 @@ class EpisodeRunner:
     def describe(self) -> dict[str, Any]:
         """What every result is labelled with."""
         config = self.config
-        labels = {
+        labels: dict[str, Any] = {
             "condition": config.name,
             "task": config.env.label,
             "backend": self.base.backend,
@@ -275,7 +275,7 @@ class EpisodeRunner:
             settings["registered"] = {key: repr(value) for key, value in spec.kwargs.items()}
         options = [OPTIONS[one.name] for one in user_registrations() if one.role == OPTIONS.role]
         maker = spec.entry_point.partition(":")[0] if isinstance(spec.entry_point, str) else spec.entry_point.__module__
-        code = [type(task), *options, *map(type, _layers(self.env)), *config.imports, maker]
+        code: list[type | str] = [type(task), *options, *map(type, _layers(self.env)), *config.imports, maker]
         return take_fingerprint(settings, (agent.planner, agent.controller), code=code)
 
     def run(self, seed: int) -> Result:

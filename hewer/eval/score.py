@@ -38,7 +38,7 @@ def _means_by(cells: Cells, axis: int) -> dict[Any, float]:
 
 def _strata(cells: Cells) -> list[Sequence[float]]:
     """Each task is a stratum. One seed shows no spread within a task, so then each family is, or the whole run."""
-    families = defaultdict(list)
+    families: dict[str, list[float]] = defaultdict(list)
     for (family, _), values in cells.items():
         families[family] += values
     for strata in (list(cells.values()), list(families.values())):
@@ -85,7 +85,7 @@ def breakdown(episodes: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[li
     families = _means_by(cells, 0)
     levels = dict(sorted(_means_by(cells, 1).items()))
     progress = _means_by(cells_of(episodes, "progress"), 0)
-    rows = [
+    rows: list[list[Any]] = [
         [family, *(fmean(cells[family, level]) for level in levels), mean, progress[family]]
         for family, mean in families.items()
     ]

@@ -27,8 +27,7 @@ VERSION = 1
 _RULES = (
     "You control a player in Minecraft. Meet the goal by making calls. "
     "The episode ends by itself when the goal is met.\n"
-    "An option acts in the world and takes time, in ticks of 1/20 s. A query only answers, and takes none. "
-    "The world waits while you think.\n"
+    "An option acts in the world and takes time, in ticks of 1/20 s. A query only answers, and takes none.\n"
     "An option finds its own way to its target. It may dig or place blocks to get there, unless its spare forbids.\n"
     "A place is a cell (x, y, z): east is +x, up is +y, south is +z. Yours is the cell of your feet, "
     "so the ground is at y-1. Yaw 0 faces south, 90 west, 180 north and -90 east. Pitch 90 is straight down."

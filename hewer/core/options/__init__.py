@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from hewer.core.errors import HewerError
 from hewer.core.options.arguments import Amount, CellCoordinate, Coordinate, Distance, EntityId, Item
-from hewer.core.options.base import Option, OptionFailed, Outcome, TravellingOption
+from hewer.core.options.base import Option, OptionFailed, Outcome, Test, TravellingOption
 from hewer.core.options.claims import Claim, Holds, Stands, World
 from hewer.core.options.digging import Dig
 from hewer.core.options.idle import Impossible, Wait
@@ -53,6 +53,7 @@ __all__ = [
     "Situation",
     "Smelt",
     "Stands",
+    "Test",
     "TravellingOption",
     "Use",
     "Wait",

@@ -135,7 +135,8 @@ def describe(
             possible += _relations(draw, like.kind, letter, named[letter])
         qualities = draw.sample(possible, min(n_qualities, len(possible)))
         ranking = _ranking(draw, like.kind, named)
-        letters = [one.mentions for one in (*qualities, ranking) if one.mentions]
+        letters = [quality.mentions for quality in qualities] + [ranking.mentions]
+        letters = [letter for letter in letters if letter]
         if named and list(named)[-1] not in letters:
             continue
         mentioned = [named[letter] for letter in letters]

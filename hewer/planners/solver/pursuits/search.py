@@ -20,8 +20,9 @@ MOST_LEGS = 40
 def nearest_block(attempt: Attempt, names: Sequence[str]) -> Cell | None:
     now = attempt.now
     found = np.argwhere(states_named(names)[block_grid(now.obs)]) if "blocks" in now.obs else ()
-    cells = (tuple(int(n) for n in offset + now.cell - np.array([SIDEWAYS, VERTICAL, SIDEWAYS])) for offset in found)
-    return min(cells, key=lambda cell: math.dist(cell, now.pos), default=None)  # type: ignore[arg-type]
+    x, y, z = now.cell
+    cells = [(x + int(i) - SIDEWAYS, y + int(j) - VERTICAL, z + int(k) - SIDEWAYS) for i, j, k in found]
+    return min(cells, key=lambda cell: math.dist(cell, now.pos), default=None)
 
 
 def nearest_mob(attempt: Attempt, names: Sequence[str]) -> VisibleEntity | None:
