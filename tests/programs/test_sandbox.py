@@ -53,7 +53,7 @@ def test_the_queries():
         (["().__class__.__bases__"], "line 2: AttributeError"),
         (["x = 1", "colect('log')"], "line 3: NameError: unknown function 'colect'; did you mean 'collect'?"),
         (["collect('oak_lgo')"], "line 2: ValueError: unknown item 'oak_lgo'; did you mean 'oak_log'?"),
-        (["collect('log', 1, 2)"], "collect takes at most 2 arguments"),
+        (["collect('log', 1, 'all', 2)"], "collect takes at most 3 arguments"),
         (["explore(10**400)"], "ValueError"),
         (["count(main)"], "Error"),
         (["print(nothing)"], "line 2: NameError"),
@@ -115,8 +115,8 @@ def test_each_failure_has_one_owner():
 
 
 def test_a_missing_precondition_is_unmet_and_a_caller_may_catch_it():
-    skills = ["def dig():\n    collect('iron_ore')", "def bake():\n    require(count('wheat'), 'wheat')"]
-    lines = ("for name in 'ab':", "    try: dig() if name == 'a' else bake()", "    except RuntimeError as e: print(e)")
+    skills = ["def mine():\n    collect('iron_ore')", "def bake():\n    require(count('wheat'), 'wheat')"]
+    lines = ("for name in 'ab':", "    try: mine() if name == 'a' else bake()", "    except RuntimeError as e: print(e)")
     execution, _ = run(body(*lines), skills)
     assert [attempt.result for attempt in execution.attempts] == ["unmet", "unmet", "idle"]
     assert "no pickaxe that can harvest iron_ore" in execution.printed and "needs wheat" in execution.printed
