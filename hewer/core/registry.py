@@ -179,7 +179,7 @@ class Registry(Mapping[str, type[T]], Generic[T]):
         owner = f"the {self.name_in(spec)} {self.role}"
         if inspect.isabstract(kind):
             raise HewerError(f"{owner} must define {', '.join(sorted(vars(kind)['__abstractmethods__']))}")
-        settings = settings_of(kind)
+        settings = settings_of(typing.cast(type, kind))
         given = {key: value for key, value in spec.items() if key != "kind"} if isinstance(spec, Mapping) else {}
         inner = [key for key in given if key in settings and _mentions(settings[key].annotation, self.base)]
         values = check_settings(settings, {key: given[key] for key in given if key not in inner}, owner)
