@@ -36,8 +36,6 @@ def forwarded(name: str, default: Any) -> Any:
 
 
 class _Adapter(Part):
-    """`state_dict` is not forwarded: on a plain object it is most likely PyTorch's, which means something else."""
-
     def __init__(self, wrapped: Any) -> None:
         self.wrapped = wrapped
         self.parts = (wrapped,)

@@ -43,11 +43,6 @@ class Part:
             cls.name = cls.__name__
         if "may_block" not in vars(cls):
             cls.may_block = True
-        # In `class Mine(Controller, torch.nn.Module)`, the empty defaults here must not hide the network's methods.
-        for method in ("state_dict", "load_state_dict"):
-            definitions = [vars(base)[method] for base in cls.__mro__ if method in vars(base)]
-            if definitions[0] is vars(Part)[method] and len(definitions) > 1:
-                setattr(cls, method, definitions[1])
 
     def reset(self, mission: Mission) -> None:
         """Forget the last episode and prepare for a new one. Seed any random choices from `mission.seed`."""
@@ -67,15 +62,15 @@ class Part:
         """Any weights, prompts and training worlds that it was made from, for a study to freeze and check."""
         return Provenance()
 
-    def state_dict(self) -> dict[str, Any]:
+    def dump_memory(self) -> dict[str, Any]:
         """What it could not learn again by looking, such as which blocks it placed, as plain JSON.
 
         Explorations and teams save their controllers' state with the world, so that they can be resumed.
         """
         return {}
 
-    def load_state_dict(self, state: dict[str, Any], /) -> None:
-        """Take up what `state_dict` returned. It is called after `reset`."""
+    def load_memory(self, state: dict[str, Any], /) -> None:
+        """Take up what `dump_memory` returned. It is called after `reset`."""
 
 
 class Planner(Part, ABC):

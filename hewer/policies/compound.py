@@ -51,12 +51,12 @@ class Compound(Controller):
         for part in self.parts:
             part.reset(mission)
 
-    def state_dict(self) -> dict[str, Any]:
-        return {str(index): part.state_dict() for index, part in enumerate(self.parts)}
+    def dump_memory(self) -> dict[str, Any]:
+        return {str(index): part.dump_memory() for index, part in enumerate(self.parts)}
 
-    def load_state_dict(self, state: dict[str, Any], /) -> None:
+    def load_memory(self, state: dict[str, Any], /) -> None:
         for index, part in enumerate(self.parts):
-            part.load_state_dict(state.get(str(index), {}))
+            part.load_memory(state.get(str(index), {}))
 
     def log_fields(self) -> dict[str, Any]:
         return {key: value for part in self.parts for key, value in part.log_fields().items()}

@@ -73,12 +73,12 @@ class Crew:
             self.bots[role.name] = bot
             bot.agent.reset(bot.mission)
 
-    def state_dict(self) -> dict[str, Any]:
-        return {name: bot.agent.controller.state_dict() for name, bot in self.bots.items()}
+    def dump_memory(self) -> dict[str, Any]:
+        return {name: bot.agent.controller.dump_memory() for name, bot in self.bots.items()}
 
-    def load_state_dict(self, states: Mapping[str, Any]) -> None:
+    def load_memory(self, states: Mapping[str, Any]) -> None:
         for name, bot in self.bots.items():
-            bot.agent.controller.load_state_dict(states.get(name, {}))
+            bot.agent.controller.load_memory(states.get(name, {}))
 
     def metrics(self) -> Counter[str]:
         totals = self.counts.copy()

@@ -127,12 +127,12 @@ def check_metrics(part: Part) -> dict[str, int]:
 
 def check_state(part: Part, mission: Mission) -> None:
     """Check that a part's saved state can be stored, and taken up again."""
-    with blamed(f"{part.name}.state_dict"):
-        state = part.state_dict()
-    check_json(f"{part.name}.state_dict", state)
-    with blamed(f"{part.name}.load_state_dict"):
+    with blamed(f"{part.name}.dump_memory"):
+        state = part.dump_memory()
+    check_json(f"{part.name}.dump_memory", state)
+    with blamed(f"{part.name}.load_memory"):
         part.reset(mission)
-        part.load_state_dict(json.loads(json.dumps(state)))
+        part.load_memory(json.loads(json.dumps(state)))
 
 
 def check_repeats(

@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from hewer.envs.suite.generation import generate
-from hewer.envs.suite.parts.materials import step
+from hewer.envs.suite.parts.plan_steps import step
 from hewer.envs.suite.parts.recipe_search import ORE_DIGS, STANDING_ORE, STANDING_STONE, might_make
 from tests.suite.fixed_lists import SEED, first_instance, play
 

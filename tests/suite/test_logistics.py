@@ -1,4 +1,4 @@
-from hewer.envs.suite.parts.materials import step
+from hewer.envs.suite.parts.plan_steps import step
 from hewer.envs.suite.parts.routes import Order, leg_ticks, quickest
 from tests.suite.fixed_lists import first_instance, play
 

@@ -4,7 +4,7 @@ import pytest
 import hewer
 from hewer.envs.suite.families.rules import MATERIALS, SHAPES
 from hewer.envs.suite.generation import generate
-from hewer.envs.suite.parts.materials import digs, step
+from hewer.envs.suite.parts.plan_steps import digs, step
 from hewer.eval.runner import run_episode
 from tests.suite.fixed_lists import SEED, first_instance, play
 

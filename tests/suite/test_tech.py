@@ -1,7 +1,7 @@
 import pytest
 
 from hewer.envs.suite.generation import generate
-from hewer.envs.suite.parts.materials import digs, step
+from hewer.envs.suite.parts.plan_steps import digs, step
 from tests.suite.fixed_lists import SEED, first_instance, play
 
 OPEN_WORLD_LIST = [

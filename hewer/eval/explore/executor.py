@@ -108,7 +108,7 @@ class ProgramExecutor:
         if self.snapshot:
             self.begin(*self._before)
         self.agent.reset(self._mission)
-        self.agent.controller.load_state_dict(self.controller_state)
+        self.agent.controller.load_memory(self.controller_state)
         wanted = targets(task, truth.inventory)
         arguments = program.arguments_for(task.n)
         execution = Execution(Callee(program), arguments, self._mission, skills, self._refuse, self._config.limits)
@@ -164,7 +164,7 @@ class ProgramExecutor:
         noted += [item for item in self.base.truth.inventory if item not in noted]
 
     def _carry_on(self, stop: str) -> None:
-        self.controller_state = {} if stop else self.agent.controller.state_dict()
+        self.controller_state = {} if stop else self.agent.controller.dump_memory()
         if not self.can_rehearse and stop:
             self.begin()  # a real game respawns the player, or is started again
             return

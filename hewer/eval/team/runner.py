@@ -73,7 +73,7 @@ class TeamRun:
             controller=config.controller,
             safety=config.safety,
         )
-        self.crew.load_state_dict(state.get("notes", {}))
+        self.crew.load_memory(state.get("notes", {}))
         self.crew.counts.update(state.get("counts", {}))
         self.audit = Audit(env, self.crew, state.get("audit", {}))
         self.clock = Clock("realtime" if realtime else "paused", paced=not env.live)
@@ -159,7 +159,7 @@ class TeamRun:
             "tick": env.tick,
             "home": env.home,
             "board": crew.blackboard.stored(),
-            "notes": crew.state_dict(),
+            "notes": crew.dump_memory(),
             "counts": crew.metrics(),
             "audit": self.audit.stored(),
             "model": self._model(),

@@ -163,7 +163,7 @@ class ScriptedController(Controller):
         self.body.reset(mission)
         self._option = self._routine = self._seen = None
 
-    def state_dict(self) -> dict[str, Any]:
+    def dump_memory(self) -> dict[str, Any]:
         body = self.body
         return {
             "mine": sorted(body.map.own_blocks),
@@ -173,7 +173,7 @@ class ScriptedController(Controller):
             "deepest": body.deepest,
         }
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_memory(self, state: dict[str, Any]) -> None:
         body = self.body
         body.map.own_blocks = {(x, y, z) for x, y, z in state.get("mine", ())}
         body.map.buildings = {(x, y, z): name for (x, y, z), name in state.get("buildings", ())}

@@ -8,9 +8,9 @@ from hewer.core.names import spoken
 from hewer.core.rules import FUEL, SMELT_TICKS, WOODS
 from hewer.envs.suite.arena import Arena, NoRoom
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.parts.materials import digs, heap, holds, step
+from hewer.envs.suite.parts.materials import heap
 from hewer.envs.suite.parts.order_book import RECIPE, Goods, bill_for, choices, even_amount, hard_choice, ingredients
-from hewer.envs.suite.parts.plan_steps import Step
+from hewer.envs.suite.parts.plan_steps import Step, digs, holds, step
 from hewer.envs.suite.parts.recipe_search import ORE_DIGS, STANDING_ORE, STANDING_STONE, might_make
 from hewer.envs.suite.words import amount, amounts, listed, seconds
 

@@ -8,8 +8,7 @@ from hewer.core.geometry import Cell
 from hewer.core.names import spoken
 from hewer.envs.suite.arena import HOME, Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.parts.materials import step
-from hewer.envs.suite.parts.plan_steps import Step
+from hewer.envs.suite.parts.plan_steps import Step, step
 from hewer.envs.suite.parts.routes import Order, leg_ticks, quickest
 from hewer.envs.suite.words import amount, listed, place, seconds
 

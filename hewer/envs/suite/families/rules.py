@@ -10,8 +10,8 @@ from hewer.core.names import spoken
 from hewer.core.rules import RECIPES, SMELTING
 from hewer.envs.suite.arena import Arena, NoRoom
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.parts.materials import digs, heap, holds, step
-from hewer.envs.suite.parts.plan_steps import Step
+from hewer.envs.suite.parts.materials import heap
+from hewer.envs.suite.parts.plan_steps import Step, digs, holds, step
 from hewer.envs.suite.words import amount, amounts, listed, seconds
 
 TESTS = "planner"

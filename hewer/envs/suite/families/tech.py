@@ -8,8 +8,8 @@ from hewer.core.geometry import Cell
 from hewer.core.rules import FUEL, RECIPES, SMELT_TICKS
 from hewer.envs.suite.arena import Arena, above, middle
 from hewer.envs.suite.draw import Draw, Puzzle
-from hewer.envs.suite.parts.materials import digs, heap, holds, step
-from hewer.envs.suite.parts.plan_steps import Step
+from hewer.envs.suite.parts.materials import heap
+from hewer.envs.suite.parts.plan_steps import Step, digs, holds, step
 from hewer.envs.suite.words import amounts, seconds
 
 TESTS = "planner"

@@ -27,3 +27,18 @@ def build(blocks: Mapping[Cell, str]) -> Step:
 def take(chest: Cell, items: Mapping[str, int]) -> list[Step]:
     """Withdraw some items."""
     return [at_cell("withdraw", chest, item=item, n=n) for item, n in items.items()]
+
+
+def step(option: str, item: str, n: int = 1, chest: Cell | None = None) -> Step:
+    """A request to do something with n of an item."""
+    return at_cell(option, chest, item=item, n=n) if chest else {"option": option, "item": item, "n": n}
+
+
+def digs(cells: list[Cell]) -> list[Step]:
+    """Requests to dig some cells in turn."""
+    return [at_cell("dig", cell) for cell in cells]
+
+
+def holds(item: str, n: int = 1) -> dict[str, Any]:
+    """The condition that the player has n of an item."""
+    return {"holds": {"item": item, "n": n}}
