@@ -47,12 +47,15 @@ class _Adapter(Part):
     metrics = forwarded("metrics", Part.metrics)
     log_fields = forwarded("log_fields", Part.log_fields)
     provenance = forwarded("provenance", Part.provenance)
+    dump_memory = forwarded("dump_memory", Part.dump_memory)
+    load_memory = forwarded("load_memory", Part.load_memory)
 
 
 class PlannerAdapter(_Adapter, Planner):
     """A planner that stands for an object with `reset` and `decide`, which it keeps as `wrapped`."""
 
     required_options = forwarded("required_options", Planner.required_options)
+    on_tick = forwarded("on_tick", Planner.on_tick)
     ready = forwarded("ready", Planner.ready)
     interrupt_reason = forwarded("interrupt_reason", Planner.interrupt_reason)
     planned_options = forwarded("planned_options", Planner.planned_options)
