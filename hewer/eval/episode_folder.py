@@ -87,7 +87,7 @@ class EpisodeFolder(RunDir):
         """
         if not self.manifest.config:
             self.save()  # so that the logs are never found without it
-        stale = self._stale(conditions)
+        stale = self.stale(conditions)
         if stale:
             reasons = list(dict.fromkeys(reason for found in stale.values() for reason in found))
             self._supersede(stale, reasons, conditions, rerun, tell)
@@ -101,7 +101,8 @@ class EpisodeFolder(RunDir):
         self.manifest.fingerprints = {name: condition.fingerprint for name, condition in conditions.items()}
         return set(rows)
 
-    def _stale(self, conditions: Mapping[str, PreparedCondition]) -> dict[Key, list[str]]:
+    def stale(self, conditions: Mapping[str, PreparedCondition]) -> dict[Key, list[str]]:
+        """The episodes that are no longer results of these conditions, each with the reasons."""
         stored = self.manifest.fingerprints
         changes = {name: changes_since(stored.get(name), one.fingerprint) for name, one in conditions.items()}
         incomplete = self.incomplete()

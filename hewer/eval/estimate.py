@@ -153,7 +153,7 @@ def estimate_episodes(
         folder: Its folder, with the manifest read. It need not exist.
         conditions: By the names that the folder's rows have.
     """
-    stale = folder._stale(conditions)
+    stale = folder.stale(conditions)
     rows = {key_of(row): row for row in iter_rows(folder.episodes_file) if key_of(row) not in stale}
     estimate = Estimate(done=len(rows), out_of_date=len(stale))
     for name, condition in conditions.items():

@@ -95,7 +95,7 @@ def estimate(config: Config, out: str | Path) -> Estimate:
     runner = EpisodeRunner(config)
     condition = prepare_condition(runner)
     folder = EpisodeFolder(out)
-    folder.manifest = folder._read_own_manifest()
+    folder.manifest = folder.read_own_manifest()
     return estimate_episodes(config, folder, {_check_same_run(folder, condition) or config.name: condition})
 
 

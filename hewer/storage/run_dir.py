@@ -108,12 +108,13 @@ class RunDir:
         Raises:
             HewerError: If it is in use, or holds another kind of run, or files that this one would overwrite.
         """
-        self._read_own_manifest()  # before the lock's file is made, so that a refusal leaves no trace
+        self.read_own_manifest()  # before the lock's file is made, so that a refusal leaves no trace
         with locked(self.path):
-            self.manifest = self._read_own_manifest()
+            self.manifest = self.read_own_manifest()
             yield self
 
-    def _read_own_manifest(self) -> Manifest:
+    def read_own_manifest(self) -> Manifest:
+        """The folder's manifest, or a new one. It changes nothing, and refuses what `held` does."""
         manifest = read_manifest(self.path)
         if manifest and manifest.kind != self.kind:
             raise HewerError(f"{self.path} holds a run of `hewer {manifest.kind}`; give another --out")

@@ -105,7 +105,7 @@ def estimate(study: Study, out: str | Path) -> Estimate:
     """
     conditions = _Prepared(study, lambda *_: None, lambda _: None).conditions
     folder = EpisodeFolder(out, "compare")
-    folder.manifest = folder._read_own_manifest()
+    folder.manifest = folder.read_own_manifest()
     _check_nothing_dropped(study, folder)
     return estimate_episodes(study, folder, conditions)
 
