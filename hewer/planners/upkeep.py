@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hewer.core.mission import Mission
 from hewer.core.options import Collect, Eat, Explore, Option, Outcome, Shelter
-from hewer.core.options.inventory import best_food
+from hewer.core.options.eating import best_food
 from hewer.core.percept import Percept
 from hewer.core.rules import ANIMALS, DATA, FOOD, is_night
 from hewer.core.sources import best_source, least_tool, needs_monsters

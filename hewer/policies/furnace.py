@@ -4,7 +4,7 @@ import math
 
 from hewer.core import action as keys
 from hewer.core.options import OptionFailed, Smelt
-from hewer.core.options.inventory import FUELS
+from hewer.core.options.production import FUELS
 from hewer.core.percept import Percept
 from hewer.core.rules import FUEL, SMELT_TICKS, members
 

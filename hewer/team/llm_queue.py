@@ -80,7 +80,7 @@ class LLMQueue:
     def _key(ticket: Ticket) -> tuple[str, str]:
         return ticket.bot, ticket.kind
 
-    def stale(self, ticket: Ticket, tick: int) -> bool:
+    def _stale(self, ticket: Ticket, tick: int) -> bool:
         life = KINDS[ticket.kind].stale_after
         stale = life is not None and tick - ticket.tick > life
         self.counts["dropped"] += stale
@@ -112,7 +112,7 @@ class LLMQueue:
         while self._waiting and not self._serving:
             ticket = min(self._waiting.values(), key=lambda one: KINDS[one.kind].priority - (tick - one.tick) / AGEING)
             del self._waiting[self._key(ticket)]
-            if not self.stale(ticket, tick) and (request := ticket.compose()):
+            if not self._stale(ticket, tick) and (request := ticket.compose()):
                 answer: Future[Reply | None] = Future()
                 if self._thread:
                     answer = self._thread.submit(self._call, request, ticket.kind)
@@ -129,7 +129,7 @@ class LLMQueue:
                 self._latencies.append(record["latency"])
             if self._thread and self.client.waiter.seconds - self._lost_before > _LONG_OUTAGE:
                 self.counts["dropped"] += 1  # the world has moved on since its prompt was written
-            elif not self.stale(ticket, tick):
+            elif not self._stale(ticket, tick):
                 ticket.deliver(reply, record)
 
     def status(self) -> dict[str, Any]:

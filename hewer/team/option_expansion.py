@@ -7,7 +7,7 @@ from dataclasses import replace
 from hewer.core import blocks
 from hewer.core.mission import Mission
 from hewer.core.options import Collect, Craft, Deposit, Explore, Give, GoTo, Option, Outcome, Place, Smelt, Withdraw
-from hewer.core.options.interaction import Build
+from hewer.core.options.building import Build
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.rules import RECIPES, members
 from hewer.lifelong.facts import STATIONS as STATION_NAMES

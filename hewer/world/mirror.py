@@ -63,14 +63,14 @@ class Mirror:
     def clear(self) -> None:
         """Forget the whole world."""
         self.worlds.reset(0, 0, Setup(scene=NO_BOXES, pos=(0.5, 64, 0.5)), animals=False)
-        self.stale = False
+        self._stale = False
 
     def set_chunk(self, key: Key, blocks: np.ndarray | None) -> None:
         """`blocks` is laid out as a chunk's cells are. None forgets the chunk."""
         store = self.land
         if key in store.slots:
             self.record["chunks"][store.slots.pop(key)]["loaded"] = False
-            self.stale = True
+            self._stale = True
         store.edits.pop(key, None)
         if blocks is not None:
             filled = np.flatnonzero(blocks)
@@ -96,9 +96,9 @@ class Mirror:
         self.body["x"], self.body["y"], self.body["z"] = pos
         self.body["yaw"] = (yaw + 180) % 360 - 180
         self.body["pitch"] = min(max(pitch, -90), 90)
-        if self.stale or before != (pos[0] // 4, pos[2] // 4):
+        if self._stale or before != (pos[0] // 4, pos[2] // 4):
             self.land.follow_players()
-            self.record["timers_used"], self.stale = 0, False  # nothing flows or grows here
+            self.record["timers_used"], self._stale = 0, False  # nothing flows or grows here
 
     def set_biome(self, biome: int) -> None:
         """Set the biome of the chunk that the player is in, as an index of `rules.BIOMES`."""

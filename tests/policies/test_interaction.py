@@ -25,7 +25,7 @@ from hewer.core.options import (
     Use,
     Withdraw,
 )
-from hewer.core.options.interaction import walls_of
+from hewer.core.options.shelter import walls_of
 from hewer.core.roles import Controller
 from hewer.eval.verdicts import verdict
 from hewer.world.sensors.sensor import Sensor

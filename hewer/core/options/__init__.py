@@ -8,13 +8,17 @@ from pydantic import BeforeValidator
 from hewer.core.errors import HewerError
 from hewer.core.options.arguments import Amount, CellCoordinate, Coordinate, Distance, EntityId, Item
 from hewer.core.options.base import Option, OptionFailed, Outcome, Test, TravellingOption
+from hewer.core.options.building import Build, Place
 from hewer.core.options.claims import Claim, Holds, Stands, World
 from hewer.core.options.digging import Dig
+from hewer.core.options.eating import Eat
 from hewer.core.options.idle import Impossible, Wait
-from hewer.core.options.interaction import Attack, Build, Place, Shelter, Use
-from hewer.core.options.inventory import Collect, Craft, Deposit, Drop, Eat, Equip, Give, Smelt, Withdraw
+from hewer.core.options.interaction import Attack, Use
+from hewer.core.options.inventory import Deposit, Drop, Equip, Give, Withdraw
 from hewer.core.options.motion import Explore, Flee, GoTo, ReturnHome
 from hewer.core.options.offers import Offer, Situation
+from hewer.core.options.production import Collect, Craft, Smelt
+from hewer.core.options.shelter import Shelter
 from hewer.core.registry import OPTIONS
 
 __all__ = [

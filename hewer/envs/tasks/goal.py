@@ -11,8 +11,8 @@ from hewer.core.errors import HewerError
 from hewer.envs.tasks.conditions.base import Scope
 from hewer.envs.tasks.data_task import DataTask
 from hewer.envs.tasks.definition import Definition
-from hewer.envs.tasks.goals.reading import MAX_GOAL, Reading, read_goal, stated_goal
-from hewer.envs.tasks.goals.telling import shortened, start_reading
+from hewer.envs.tasks.goals.compiler import MAX_GOAL, Reading, read_goal, stated_goal
+from hewer.envs.tasks.goals.explanation import shortened, start_reading
 from hewer.envs.tasks.judge import Judge
 from hewer.envs.tasks.obtain import Count
 from hewer.world.chunks.chunk_store import ChunkStore

@@ -11,7 +11,8 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.observation import MODES
 from hewer.core.options import STANDARD_OPTIONS, Offer, Option, OptionNames, Outcome
-from hewer.core.options.inventory import InventoryOption, best_food
+from hewer.core.options.eating import best_food
+from hewer.core.options.inventory import InventoryOption
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance
 from hewer.core.roles import GiveUp, Planner

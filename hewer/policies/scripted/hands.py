@@ -10,7 +10,7 @@ from hewer.core.action import NOOP, Action
 from hewer.core.blocks import AIR, FALLS, FLUID, LOG, REPLACEABLE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.options import OptionFailed
-from hewer.core.options.interaction import placed_states
+from hewer.core.options.building import placed_states
 from hewer.core.percept import CrosshairTarget, VisibleEntity, flat_distance
 from hewer.core.rules import ITEM
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing

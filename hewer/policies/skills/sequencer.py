@@ -23,7 +23,8 @@ from hewer.core.options import (
     Smelt,
     TravellingOption,
 )
-from hewer.core.options.inventory import best_food, craftable
+from hewer.core.options.eating import best_food
+from hewer.core.options.production import craftable
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.roles import Controller
 from hewer.core.rules import DATA, ITEM

@@ -9,7 +9,7 @@ from hewer.core.errors import HewerError
 from hewer.core.geometry import Cell, Vec
 from hewer.core.places import HOME, Place, corners
 from hewer.envs.tasks.base import state_field
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.arguments import CellPlace, Count, EntityId, EntityName
 from hewer.envs.tasks.conditions.moment import Moment
 
@@ -150,7 +150,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Condition):
         return value.to_dict()
     if isinstance(value, Place):
-        return wording.written(value)
+        return phrases.written(value)
     if isinstance(value, dict):
         return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, tuple) and len(value) == 1:
@@ -193,7 +193,7 @@ class Counting(Condition):
 
     def amount(self, names: tuple[str, ...]) -> str:
         """As in "at least 2 cows"."""
-        return wording.amount(self.n, self.at_most, names)
+        return phrases.amount(self.n, self.at_most, names)
 
 
 class Boxed(Condition):
@@ -246,7 +246,7 @@ class Boxed(Condition):
     def the_box(self) -> str:
         """As in "the box from (0, 64, 0) to (3, 66, 3)"."""
         assert self.from_ and self.to
-        return f"the box from {wording.spot(self.from_)} to {wording.spot(self.to)}"
+        return f"the box from {phrases.spot(self.from_)} to {phrases.spot(self.to)}"
 
 
 class AboutEntity(Condition):

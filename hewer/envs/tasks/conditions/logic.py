@@ -5,7 +5,7 @@ from typing import Annotated
 from hewer.core.errors import HewerError
 from hewer.core.settings import between
 from hewer.envs.tasks.base import state_field
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.base import Condition
 from hewer.envs.tasks.conditions.moment import Moment
 
@@ -63,7 +63,7 @@ class All(OfMany):
         return sum(self.of[n].progress for n in self.to_do) / len(self.to_do) if self.to_do else 0.0
 
     def reading(self) -> str:
-        return wording.listed(self.clauses(), "and")
+        return phrases.listed(self.clauses(), "and")
 
 
 class AnyOf(OfMany):
@@ -79,7 +79,7 @@ class AnyOf(OfMany):
         return max(part.progress for part in self.of)
 
     def reading(self) -> str:
-        return wording.listed(self.clauses(), "or")
+        return phrases.listed(self.clauses(), "or")
 
 
 class Some(OfMany):

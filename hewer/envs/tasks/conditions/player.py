@@ -6,7 +6,7 @@ from typing import Annotated
 from hewer.core.errors import HewerError
 from hewer.core.rules import ARMOUR_SLOTS
 from hewer.core.settings import between
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.arguments import Items, Tools, members_of
 from hewer.envs.tasks.conditions.base import Condition, Counting
 from hewer.envs.tasks.conditions.moment import Moment
@@ -50,7 +50,7 @@ class Wears(Condition):
         return not members_of(self.item).isdisjoint(now.truth.worn)
 
     def reading(self) -> str:
-        return f"you wear {wording.either(self.item)}"
+        return f"you wear {phrases.either(self.item)}"
 
 
 class InHand(Condition):
@@ -65,7 +65,7 @@ class InHand(Condition):
         return now.truth.held in members_of(self.item)
 
     def reading(self) -> str:
-        return f"your hand holds {wording.either(self.item)}"
+        return f"your hand holds {phrases.either(self.item)}"
 
 
 class Health(Counting):
@@ -83,7 +83,7 @@ class Health(Counting):
         return health
 
     def reading(self) -> str:
-        return f"you have {wording.bounds(self.n, self.at_most)} health"
+        return f"you have {phrases.bounds(self.n, self.at_most)} health"
 
 
 class Food(Counting):

@@ -13,7 +13,7 @@ from hewer.core.places import HOME
 from hewer.core.rules import EYE, HEIGHT
 from hewer.core.settings import between
 from hewer.envs.tasks.base import state_field
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.arguments import Biomes, Blocks, Distance, Mobs, Point, members_of, states_of
 from hewer.envs.tasks.conditions.base import BLOCK_CHANGES, Boxed, Condition, one_of_two
 from hewer.envs.tasks.conditions.moment import STEPS, Moment, cell_of
@@ -110,7 +110,7 @@ class At(AroundPoint):
 
     def reading(self) -> str:
         height = ", at any height" if self.flat else ""
-        return f"you are within {wording.length(self.within)} of {wording.spot(self.pos)}{height}"
+        return f"you are within {phrases.length(self.within)} of {phrases.spot(self.pos)}{height}"
 
 
 class Away(AroundPoint):
@@ -129,7 +129,7 @@ class Away(AroundPoint):
 
     def reading(self) -> str:
         height = ", not counting height" if self.flat else ""
-        return f"you are at least {wording.length(self.beyond)} from {wording.spot(self.pos)}{height}"
+        return f"you are at least {phrases.length(self.beyond)} from {phrases.spot(self.pos)}{height}"
 
 
 class Inside(Region, Boxed):
@@ -172,7 +172,7 @@ class Height(Region):
         return now.truth.on_ground or bool(_HOLDS_UP[now.truth.state_at(*now.pos)])
 
     def reading(self) -> str:
-        return f"you stand at a y of {wording.bounds(self.n or 0, self.at_most) if self.at_most != 0 else 0}"
+        return f"you stand at a y of {phrases.bounds(self.n or 0, self.at_most) if self.at_most != 0 else 0}"
 
 
 class Biome(Condition):
@@ -188,7 +188,7 @@ class Biome(Condition):
         return now.truth.biome in self.name
 
     def reading(self) -> str:
-        return f"you are in the {wording.either(self.name)} biome"
+        return f"you are in the {phrases.either(self.name)} biome"
 
 
 class InWater(Condition):
@@ -272,4 +272,4 @@ class Near(Condition):
 
     def reading(self) -> str:
         verb = "have come" if self.approached else "are"
-        return f"you {verb} within {wording.length(self.within)} of any {wording.either(self.block or self.mob or ())}"
+        return f"you {verb} within {phrases.length(self.within)} of any {phrases.either(self.block or self.mob or ())}"

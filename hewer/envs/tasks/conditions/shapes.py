@@ -13,7 +13,7 @@ from hewer.core.geometry import Cell, Vec
 from hewer.core.rules import HEIGHT, SIZES
 from hewer.core.settings import Setting, between
 from hewer.envs.tasks.base import state_field
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.arguments import (
     MOB_GROUPS,
     MOBS,
@@ -144,12 +144,12 @@ class Matches(Boxed):
 
     def reading(self) -> str:
         size = " by ".join(map(str, self.layers.shape))
-        materials = wording.listed([wording.either(names) for names in self.legend.values()], "and")
+        materials = phrases.listed([phrases.either(names) for names in self.legend.values()], "and")
         where = f"in {self.the_box()}" if self.to else "anywhere"
         if self.built:
             where += ", all of it built"
         if self.pos:
-            where = f"with its least corner at {wording.spot(self.pos)}"
+            where = f"with its least corner at {phrases.spot(self.pos)}"
         return f"the {size} drawing in {materials} stands {where}{', turned any way' if self.turn else ''}"
 
 
@@ -243,7 +243,7 @@ class Enclosed(Condition):
         if self.who == "player":
             subject = "you are"
         elif self._is_kind:
-            subject = f"{wording.amount(self.n, None, [str(self.who)])} {'is' if self.n == 1 else 'are'}"
+            subject = f"{phrases.amount(self.n, None, [str(self.who)])} {'is' if self.n == 1 else 'are'}"
         else:
             subject = f"the mob {'named' if isinstance(self.who, str) else 'with the id'} {self.who} is"
         how = "walled and roofed" if self.roofed else "penned"
@@ -301,4 +301,4 @@ class Path(Condition):
     def reading(self) -> str:
         how = "walk or swim" if self.swim else "walk"
         doors = "" if self.doors else " without opening a door"
-        return f"one could {how} from {wording.spot(self.from_)} to {wording.spot(self.to)}{doors}"
+        return f"one could {how} from {phrases.spot(self.from_)} to {phrases.spot(self.to)}{doors}"

@@ -7,7 +7,7 @@ from hewer.core import blocks
 from hewer.core.rules import ANIMALS
 from hewer.core.settings import between
 from hewer.envs.tasks.base import state_field
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.arguments import Blocks, CellPlace, Items, Mobs, members_of, states_of
 from hewer.envs.tasks.conditions.base import BLOCK_CHANGES, NO_HOME, AboutEntity, Boxed, Condition, Counting, one_of_two
 from hewer.envs.tasks.conditions.moment import Moment, cell_of, is_within
@@ -32,7 +32,7 @@ class Block(Condition):
         return self.holds
 
     def reading(self) -> str:
-        return f"the block at {wording.spot(self.pos)} is {wording.either(self.name)}"
+        return f"the block at {phrases.spot(self.pos)} is {phrases.either(self.name)}"
 
 
 class Count(Counting, Boxed):
@@ -74,7 +74,7 @@ class Chest(Counting):
         return sum(n for held in contents for item, n in held.items() if not wanted or item in wanted)
 
     def reading(self) -> str:
-        holder = f"the chest at {wording.spot(self.pos)} holds" if self.pos else "the chests hold"
+        holder = f"the chest at {phrases.spot(self.pos)} holds" if self.pos else "the chests hold"
         return f"{holder} {self.amount(self.item or ('item',))}"
 
 

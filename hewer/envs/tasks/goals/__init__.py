@@ -4,6 +4,6 @@ Every word must have its place in a grammar. `sentence` joins clauses, `clause` 
 verb asks of its object. Whatever could mean two things is left unread.
 """
 
-from hewer.envs.tasks.goals.reading import Reading, asked_for, items_to_hold, read_goal
+from hewer.envs.tasks.goals.compiler import Reading, asked_for, items_to_hold, read_goal
 
 __all__ = ["Reading", "asked_for", "items_to_hold", "read_goal"]

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from hewer.core.sources import SOURCES
 from hewer.envs.tasks.goals import chat, nouns, verbs
+from hewer.envs.tasks.goals.instruments import Means, do_with, forbid, take_means, take_source
 from hewer.envs.tasks.goals.limits import take_kinds, take_limit
 from hewer.envs.tasks.goals.meaning import Ask, Context
-from hewer.envs.tasks.goals.means import Means, do_with, forbid, take_means, take_source
+from hewer.envs.tasks.goals.noun_phrases import for_each, need_thing, take_noun
 from hewer.envs.tasks.goals.nouns import among, items_named, overlap
 from hewer.envs.tasks.goals.numbers import need_place
 from hewer.envs.tasks.goals.recipes import used_in
 from hewer.envs.tasks.goals.start import take_start
-from hewer.envs.tasks.goals.things import for_each, need_thing, take_noun
 from hewer.envs.tasks.goals.verbs.table import read_verb, uninflect, verbs_ahead
 from hewer.envs.tasks.goals.words import require
 

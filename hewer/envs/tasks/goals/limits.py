@@ -3,11 +3,11 @@
 from hewer.envs.tasks.conditions.arguments import Names
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import DAYLIGHT, NIGHT, Context, Data, Limit, joined
+from hewer.envs.tasks.goals.noun_phrases import Lookup, take_noun
 from hewer.envs.tasks.goals.nouns import among, blocks_named, items_named, mobs_named
 from hewer.envs.tasks.goals.numbers import BLOCKS, need_count, need_integer, need_ticks
-from hewer.envs.tasks.goals.things import Lookup, take_noun
-from hewer.envs.tasks.goals.verbs.handling import any_use_of
-from hewer.envs.tasks.goals.verbs.living import DAWN, DUSK
+from hewer.envs.tasks.goals.verbs.handle import any_use_of
+from hewer.envs.tasks.goals.verbs.live import DAWN, DUSK
 from hewer.envs.tasks.goals.verbs.table import uninflect
 from hewer.envs.tasks.goals.words import Words, require
 

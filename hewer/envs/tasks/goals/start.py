@@ -5,8 +5,8 @@ from typing import Any
 from hewer.core import rules
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Context, Start, Thing
+from hewer.envs.tasks.goals.noun_phrases import need_thing, stack_of, take_list, take_noun
 from hewer.envs.tasks.goals.nouns import biomes_named, items_named, mobs_named
-from hewer.envs.tasks.goals.things import need_thing, stack_of, take_list, take_noun
 from hewer.envs.tasks.goals.words import require
 from hewer.world.setup import DRY_BIOMES
 

@@ -9,7 +9,7 @@ from hewer.core.action import NOOP
 from hewer.core.blocks import AIR, DOOR, FALLS, FLUID, REPLACEABLE, SIDES, UNKNOWN
 from hewer.core.geometry import Cell
 from hewer.core.options import Build, OptionFailed
-from hewer.core.options.interaction import shortfall, states_for
+from hewer.core.options.building import shortfall, states_for
 from hewer.core.rules import ITEM, members
 from hewer.policies.furnace import most_held
 from hewer.policies.scripted import hands

@@ -10,7 +10,7 @@ from hewer.core.action import NOOP
 from hewer.core.blocks import LOG
 from hewer.core.geometry import Cell
 from hewer.core.options import Collect, OptionFailed
-from hewer.core.options.inventory import crop_for
+from hewer.core.options.production import crop_for
 from hewer.core.rules import ITEM, members
 from hewer.core.sources import PICKAXES, can_harvest, sources_of
 from hewer.policies.scripted import hands

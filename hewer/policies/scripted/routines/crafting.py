@@ -4,7 +4,7 @@ from hewer.core import action as keys
 from hewer.core.action import NOOP
 from hewer.core.items import OUTPUT, SLOTS
 from hewer.core.options import Craft, OptionFailed, Smelt
-from hewer.core.options.inventory import craftable
+from hewer.core.options.production import craftable
 from hewer.core.percept import Percept
 from hewer.policies.furnace import tend
 from hewer.policies.scripted.body import Body, Routine

@@ -4,7 +4,7 @@ from hewer.core import action as keys
 from hewer.core import blocks
 from hewer.core.action import Action
 from hewer.core.options import Eat
-from hewer.core.options.inventory import best_food
+from hewer.core.options.eating import best_food
 from hewer.policies.scripted.body import Body, Routine
 from hewer.policies.scripted.controller import ScriptedController
 

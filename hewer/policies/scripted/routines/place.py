@@ -10,7 +10,7 @@ from hewer.core.action import NOOP
 from hewer.core.blocks import AIR, CUBE, DOOR, FLUID, REPLACEABLE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec
 from hewer.core.options import Place
-from hewer.core.options.interaction import placed_states
+from hewer.core.options.building import placed_states
 from hewer.core.options.progress import Building
 from hewer.core.percept import VisibleEntity
 from hewer.core.rules import HEIGHT, ITEM, SIZES

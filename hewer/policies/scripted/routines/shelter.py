@@ -7,7 +7,7 @@ from hewer.core import blueprints
 from hewer.core.action import NOOP
 from hewer.core.blocks import SIDES, SOLID, UNKNOWN
 from hewer.core.options import OptionFailed, Shelter
-from hewer.core.options.interaction import walls_of
+from hewer.core.options.shelter import walls_of
 from hewer.core.rules import members
 from hewer.policies.scripted import hands
 from hewer.policies.scripted.body import Body, Routine, Stuck, centre

@@ -8,7 +8,7 @@ from hewer.core import blocks
 from hewer.core.action import NOOP
 from hewer.core.blocks import FLUID, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell
-from hewer.core.options.interaction import walls_of
+from hewer.core.options.shelter import walls_of
 from hewer.policies.scripted.body import Body, Routine, Stuck
 from hewer.policies.scripted.navigation import astar
 from hewer.policies.scripted.navigation.move_costs import NEVER, check_step

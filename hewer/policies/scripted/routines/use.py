@@ -6,7 +6,7 @@ from hewer.core.action import NOOP, Action
 from hewer.core.blocks import AIR, FLUID, REPLACEABLE, SOLID, UNKNOWN, VARIANT
 from hewer.core.geometry import Cell
 from hewer.core.options import OptionFailed, Use
-from hewer.core.options.interaction import placed_states
+from hewer.core.options.building import placed_states
 from hewer.core.rules import ANIMALS, members
 from hewer.policies.furnace import most_held
 from hewer.policies.scripted import hands

@@ -6,9 +6,9 @@ from hewer.core import rules
 from hewer.core.sources import SOURCES
 from hewer.envs.tasks.conditions.arguments import members_of
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, Thing, either, joined
+from hewer.envs.tasks.goals.noun_phrases import for_each, need_thing
 from hewer.envs.tasks.goals.nouns import MEAT_OF, among, mobs_named, overlap
-from hewer.envs.tasks.goals.things import for_each, need_thing
-from hewer.envs.tasks.goals.verbs.getting import to_hold
+from hewer.envs.tasks.goals.verbs.get import to_hold
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import require
 

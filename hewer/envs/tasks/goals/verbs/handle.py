@@ -7,9 +7,9 @@ from hewer.core.sources import needs_monsters, obtainable
 from hewer.envs.tasks.conditions.arguments import members_of
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, Thing, joined
+from hewer.envs.tasks.goals.noun_phrases import for_each, need_thing, stack_of
 from hewer.envs.tasks.goals.nouns import among, blocks_named, overlap
 from hewer.envs.tasks.goals.recipes import used_in
-from hewer.envs.tasks.goals.things import for_each, need_thing, stack_of
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import require
 

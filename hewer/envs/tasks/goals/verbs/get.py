@@ -8,9 +8,9 @@ from hewer.core.sources import NATURAL, SOURCES, Source, best_source, needs_mons
 from hewer.envs.tasks.conditions.arguments import Names, members_of
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import AT_HOME, Ask, Context, Data, Thing
+from hewer.envs.tasks.goals.noun_phrases import for_each, need_thing
 from hewer.envs.tasks.goals.nouns import among, blocks_named, items_named
 from hewer.envs.tasks.goals.recipes import used_in
-from hewer.envs.tasks.goals.things import for_each, need_thing
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import require
 from hewer.envs.tasks.obtain import most_carried

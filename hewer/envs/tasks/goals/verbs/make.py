@@ -7,10 +7,10 @@ from hewer.core.sources import SOURCES, obtainable
 from hewer.envs.tasks.conditions.arguments import Names, members_of
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Ask, Context, Thing, either
+from hewer.envs.tasks.goals.noun_phrases import for_each, need_thing, take_list
 from hewer.envs.tasks.goals.nouns import among, blocks_named, items_named, overlap
 from hewer.envs.tasks.goals.recipes import used_in
-from hewer.envs.tasks.goals.things import for_each, need_thing, take_list
-from hewer.envs.tasks.goals.verbs.getting import to_hold
+from hewer.envs.tasks.goals.verbs.get import to_hold
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import require
 

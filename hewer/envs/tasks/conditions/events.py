@@ -10,7 +10,7 @@ from hewer.core.errors import HewerError
 from hewer.core.geometry import Cell
 from hewer.core.settings import one_of
 from hewer.envs.tasks.base import state_field
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.conditions.arguments import Blocks, Causes, CellPlace, Items, Mobs, Tools, members_of, states_of
 from hewer.envs.tasks.conditions.base import NO_HOME, AboutEntity, Boxed, Counting
 from hewer.envs.tasks.conditions.ledger import TAKEN_BACK
@@ -21,7 +21,7 @@ _ROUNDING = 1e-6
 _WORKED_BY_HAND = ("door", "oak_fence_gate", "oak_trapdoor", "chest", "furnace", "white_bed")
 
 
-class Deed(Counting):
+class EventCondition(Counting):
     """A count of the player's events since the condition began. With `team`, those of every player count."""
 
     team: bool = False
@@ -80,7 +80,7 @@ class Deed(Counting):
         return f"{'the team has' if self.team else 'you have'} {self.verb} {self.what()}{self.how()}"
 
 
-class Somewhere(Deed, Boxed):
+class Somewhere(EventCondition, Boxed):
     """A deed that may be limited to one cell, or to a box."""
 
     needs_box = False
@@ -103,11 +103,11 @@ class Somewhere(Deed, Boxed):
 
     def how(self) -> str:
         if self.pos:
-            return f"{super().how()} at {wording.spot(self.pos)}"
+            return f"{super().how()} at {phrases.spot(self.pos)}"
         return f"{super().how()} in {self.the_box()}" if self.to else super().how()
 
 
-class WithTool(Deed):
+class WithTool(EventCondition):
     """A deed that may be limited to those done with some item in hand."""
 
     using: Tools | None = None
@@ -117,7 +117,7 @@ class WithTool(Deed):
 
     def how(self) -> str:
         tools = ["a bare hand" if tool == "air" else tool for tool in self.using or ()]
-        return f"{super().how()} with {wording.either(tools)}" if tools else super().how()
+        return f"{super().how()} with {phrases.either(tools)}" if tools else super().how()
 
 
 class ToBlock(Somewhere):
@@ -149,7 +149,7 @@ class ToMob(Somewhere, AboutEntity):
         return self.amount((self.the_entity(),) if self.the_entity() else self.mob or ("mob",))
 
 
-class ToItem(Deed):
+class ToItem(EventCondition):
     """A deed that is done to items, and counts them."""
 
     main = "item"
@@ -382,7 +382,7 @@ class Hit(Repeatable, WithTool):
     verb = "hit"
 
     def what(self) -> str:
-        return self.how_often(wording.either(self.mob or ("mob",)))
+        return self.how_often(phrases.either(self.mob or ("mob",)))
 
 
 class Died(ToMob):
@@ -415,10 +415,10 @@ class Used(ToBlock, Repeatable, WithTool):
         return super().fits(event)
 
     def what(self) -> str:
-        return self.how_often(wording.either(self.block or self.mob or ("block", "mob")))
+        return self.how_often(phrases.either(self.block or self.mob or ("block", "mob")))
 
 
-class Slept(Deed):
+class Slept(EventCondition):
     """The player has slept through nights."""
 
     kind = "slept"
@@ -428,7 +428,7 @@ class Slept(Deed):
         return self.amount(("night",))
 
 
-class Hurt(Deed):
+class Hurt(EventCondition):
     """The player has lost health. The sum is rounded up, so any harm at all counts as 1."""
 
     kind = "hurt"
@@ -443,4 +443,4 @@ class Hurt(Deed):
         return event.n
 
     def what(self) -> str:
-        return f"{wording.bounds(self.n, self.at_most)} health" + (f" to {wording.either(self.by)}" if self.by else "")
+        return f"{phrases.bounds(self.n, self.at_most)} health" + (f" to {phrases.either(self.by)}" if self.by else "")

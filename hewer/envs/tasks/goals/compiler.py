@@ -13,7 +13,7 @@ from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, Limit, Start, Thing, joined
 from hewer.envs.tasks.goals.sentence import SentenceReader
 from hewer.envs.tasks.goals.start import reset_options
-from hewer.envs.tasks.goals.verbs.getting import going_home, to_hold
+from hewer.envs.tasks.goals.verbs.get import going_home, to_hold
 from hewer.envs.tasks.goals.words import Unread, Words, require
 
 MAX_GOAL = 2000

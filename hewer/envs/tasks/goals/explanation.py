@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hewer.core.names import spoken
-from hewer.envs.tasks.conditions import wording
+from hewer.envs.tasks.conditions import phrases
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.meaning import Start
 from hewer.world.truth import Truth
@@ -24,11 +24,11 @@ _SHORTER = [
     pair
     for word, names in sorted(_FAMILIES.items(), key=lambda family: -len(family[1]))
     for pair in (
-        (f"some {wording.either(names)}", f"any {word}"),
-        (f"1 {wording.either(names)}", f"1 {word}"),
-        (f"any {wording.either(names)}", f"any {word}"),
-        (wording.either([wording.plural(name) for name in names]), f"of any {word}"),
-        (wording.either(names), f"any {word}"),
+        (f"some {phrases.either(names)}", f"any {word}"),
+        (f"1 {phrases.either(names)}", f"1 {word}"),
+        (f"any {phrases.either(names)}", f"any {word}"),
+        (phrases.either([phrases.plural(name) for name in names]), f"of any {word}"),
+        (phrases.either(names), f"any {word}"),
     )
 ]
 
@@ -41,8 +41,8 @@ def shortened(reading: str) -> str:
 
 
 def _amounts(counts: Mapping[str, int]) -> str:
-    return wording.listed(
-        [f"{n} {spoken(name) if n == 1 else wording.plural(name)}" for name, n in counts.items()], "and"
+    return phrases.listed(
+        [f"{n} {spoken(name) if n == 1 else phrases.plural(name)}" for name, n in counts.items()], "and"
     )
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from hewer.core.sources import needs_monsters
 from hewer.envs.tasks.conditions.arguments import Names
 from hewer.envs.tasks.goals.meaning import Ask, Context, Thing
+from hewer.envs.tasks.goals.noun_phrases import for_each, need_thing
 from hewer.envs.tasks.goals.nouns import CROP_OF, KINDS, among, items_named
-from hewer.envs.tasks.goals.things import for_each, need_thing
-from hewer.envs.tasks.goals.verbs.getting import to_get
-from hewer.envs.tasks.goals.verbs.handling import needing
+from hewer.envs.tasks.goals.verbs.get import to_get
+from hewer.envs.tasks.goals.verbs.handle import needing
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import require
 

@@ -7,9 +7,9 @@ from hewer.envs.tasks.conditions.arguments import Names
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.limits import take_kinds
 from hewer.envs.tasks.goals.meaning import Ask, Context, Limit, Thing, joined
+from hewer.envs.tasks.goals.noun_phrases import take_list
 from hewer.envs.tasks.goals.nouns import among, overlap
 from hewer.envs.tasks.goals.start import give, supplies_named
-from hewer.envs.tasks.goals.things import take_list
 from hewer.envs.tasks.goals.words import require
 
 HANDS = "(?:your |my )?(?:bare ?hands?|hands?|fists?)"

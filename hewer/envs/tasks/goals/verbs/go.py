@@ -6,10 +6,10 @@ from hewer.core.rules import HEIGHT
 from hewer.envs.tasks.goals import nouns
 from hewer.envs.tasks.goals.chat import ROAM
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, Thing, joined
+from hewer.envs.tasks.goals.noun_phrases import for_each
 from hewer.envs.tasks.goals.nouns import among, biomes_named, blocks_named, items_named, mobs_named, overlap
 from hewer.envs.tasks.goals.numbers import BLOCKS, need_count, need_integer, need_place
-from hewer.envs.tasks.goals.things import for_each
-from hewer.envs.tasks.goals.verbs.getting import HOME, going_home, to_get
+from hewer.envs.tasks.goals.verbs.get import HOME, going_home, to_get
 from hewer.envs.tasks.goals.verbs.mobs import about
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import require

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from hewer.envs.tasks.conditions.arguments import Names
 from hewer.envs.tasks.conditions.drawing import MAX_SIDE
 from hewer.envs.tasks.goals.meaning import Ask, Context, Data, joined
+from hewer.envs.tasks.goals.noun_phrases import need_thing, take_noun
 from hewer.envs.tasks.goals.nouns import CUBES, among, items_named, overlap
 from hewer.envs.tasks.goals.numbers import BLOCKS, NUMBER, need_count
 from hewer.envs.tasks.goals.recipes import used_in
-from hewer.envs.tasks.goals.things import need_thing, take_noun
 from hewer.envs.tasks.goals.verbs.table import verb
 from hewer.envs.tasks.goals.words import Words, require
 
