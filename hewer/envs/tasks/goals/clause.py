@@ -60,7 +60,7 @@ def _shared_object(goal: Context) -> list[Ask]:
 def _bare_noun(goal: Context) -> list[Ask]:
     """A goal that is only its items, such as "8 torches"."""
     require(not goal.asks)
-    asks = for_each(goal, lambda thing: verbs.getting.to_get(goal, thing, "get"))
+    asks = for_each(goal, lambda thing: verbs.get.to_get(goal, thing, "get"))
     require(asks[0].things and (asks[0].things[0].counted or " " in asks[0].things[0].noun))
     return asks
 
@@ -160,7 +160,7 @@ def _until_held(goal: Context) -> list[Ask]:
     if sources and not among(givers, sources):
         names = tuple(dict.fromkeys(way.item for way in ways if overlap(sources, (way.what,))))
         thing = replace(thing, names=names)
-    ask = verbs.getting.to_get(goal, thing, "get")
+    ask = verbs.get.to_get(goal, thing, "get")
     ask.monsters = ask.monsters or overlap(sources, ("monster",))
     return [ask]
 
