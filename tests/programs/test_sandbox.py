@@ -116,7 +116,11 @@ def test_each_failure_has_one_owner():
 
 def test_a_missing_precondition_is_unmet_and_a_caller_may_catch_it():
     skills = ["def mine():\n    collect('iron_ore')", "def bake():\n    require(count('wheat'), 'wheat')"]
-    lines = ("for name in 'ab':", "    try: mine() if name == 'a' else bake()", "    except RuntimeError as e: print(e)")
+    lines = (
+        "for name in 'ab':",
+        "    try: mine() if name == 'a' else bake()",
+        "    except RuntimeError as e: print(e)",
+    )
     execution, _ = run(body(*lines), skills)
     assert [attempt.result for attempt in execution.attempts] == ["unmet", "unmet", "idle"]
     assert "no pickaxe that can harvest iron_ore" in execution.printed and "needs wheat" in execution.printed

@@ -44,7 +44,7 @@ def _shared_object(goal: Context) -> list[Ask]:
     require(ahead)
     second = ahead[0][0]
     kills = verbs.mobs.KILL.split("|")
-    if first in verbs.going.FIND.split("|") or (first in (*kills, "attack") and second in kills):
+    if first in verbs.go.FIND.split("|") or (first in (*kills, "attack") and second in kills):
         return read_verb(goal)
     if first in ("mine", "chop", "dig", "break") and second in ("collect", "gather"):
         words.need(second)
