@@ -27,7 +27,6 @@ nav:
       - Environments: envs.md
       - Tasks as data: tasks.md
       - Goals in words: goals.md
-      - Goals in words: goals.md
       - The benchmark suite: suite.md
       - The suite's tasks: gallery.md
       - Agents: agents.md
