@@ -116,8 +116,13 @@ def test_a_model_is_offered_only_what_the_policy_was_trained_to_do(tmp_path):
     save_policy(tmp_path / "policy.safetensors", SmallPolicy(Shape()), {"practised": [["collect", "log"]]})
     model, env = ScriptedModel(["done"]), gym.make("hewer/Treechop-v0")
     controller = {"kind": "visual", "policy": tmp_path}
-    run_episode(env, agent_for(env, planner={"kind": "llm", "model": model}, controller=controller), 0)
+    planner = {"kind": "llm", "model": model, "conversation": False}
+    run_episode(env, agent_for(env, planner=planner, controller=controller), 0)
     assert model.requests[0].messages[1]["content"].endswith("start now:\n- collect: log\n- done")
+
+    model = ScriptedModel(['{"option": "collect", "item": "dirt"}', '{"option": "done"}'])
+    result = run_episode(env, agent_for(env, planner={"kind": "llm", "model": model}, controller=controller), 0)
+    assert "Refused" in model.requests[1].messages[-1]["content"] and result.ticks <= 1
 
 
 @torch.no_grad()

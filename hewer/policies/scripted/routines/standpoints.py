@@ -14,6 +14,7 @@ from hewer.core.rules import EYE
 from hewer.policies.scripted import hands
 from hewer.policies.scripted.body import Body, Routine, Stuck
 from hewer.policies.scripted.navigation import astar
+from hewer.policies.scripted.navigation.avoid_players import crowded, others
 from hewer.policies.scripted.navigation.move_costs import FLOOR, OPEN
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
 from hewer.policies.scripted.routines import journeys
@@ -24,6 +25,8 @@ _ARM = 4.2
 """The reach to count on, from a place that the player will not stand in exactly."""
 _LANDING = 12
 """The ticks that a jump takes."""
+_COURTESY = 40
+"""The most ticks to wait for another player to move first."""
 _ON_THE_GROUND = 40
 _IN_THE_AIR = astar.MAX_TARGETS - _ON_THE_GROUND
 _AROUND = tuple(itertools.product(range(-4, 5), range(-5, 4), range(-4, 5)))
@@ -147,8 +150,16 @@ def click_on(body: Body, cell: Cell, item: str | None = None) -> Routine[None]:
         Stuck: If no such place can be reached.
     """
     tried: set[Cell] = set()
-    for _ in range(4):
-        yield from take_stand(body, cell, lambda spot: in_view(body, spot, cell), tried)
+
+    def suits(spot: Cell) -> bool:
+        return in_view(body, spot, cell) and not crowded(others(body), at_cell(spot), 0.8)
+
+    for _ in range(8 if others(body) else 4):
+        if body.now.aim.entity and crowded(others(body), cell):
+            # Two who want one block would move off together, and be in each other's way again.
+            for _ in range(body.random.randrange(_COURTESY)):
+                yield NOOP
+        yield from take_stand(body, cell, suits, tried)
         if not body.map.aim(body.eye, cell)[0]:
             if item:
                 yield from body.hold(item)
