@@ -14,7 +14,7 @@ from hewer.world.render.models import SKIN_NAMES
 from hewer.world.render.tiles import AS_CUBE, ICONS, LEVELS, SKINS, SPRITE
 
 
-def _with_smaller_sizes(tiles: np.ndarray) -> np.ndarray:
+def with_smaller_sizes(tiles: np.ndarray) -> np.ndarray:
     """Halve each tile down to one texel. Colours are weighted by opacity, so that clear texels darken nothing."""
     tiles = tiles.clip(0, 255)
     tiles[..., :3] *= tiles[..., 3:]
@@ -28,8 +28,8 @@ def _with_smaller_sizes(tiles: np.ndarray) -> np.ndarray:
 
 
 @cache
-def atlas() -> np.ndarray:
-    """Painted on first use."""
+def own_tiles() -> np.ndarray:
+    """Hewer's own art at full size, as RGBA floats. It is painted on first use, and cannot be written to."""
     tiles = np.zeros((SKINS + 4 * len(SKIN_NAMES), 16, 16, 4), np.float32)
     for state, (name, variant) in enumerate(STATES):
         tiles[4 * state : 4 * state + 4] = faces(name, variant)
@@ -40,7 +40,14 @@ def atlas() -> np.ndarray:
         tiles[SPRITE[name]] = tile
     painted = skins()
     tiles[SKINS:] = [tile for name in SKIN_NAMES for tile in painted[name]]
-    return _with_smaller_sizes(tiles).ravel()
+    tiles.flags.writeable = False
+    return tiles
+
+
+@cache
+def atlas() -> np.ndarray:
+    """Hewer's own art at every size, as bytes."""
+    return with_smaller_sizes(own_tiles()).ravel()
 
 
 @cache
