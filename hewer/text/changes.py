@@ -62,6 +62,14 @@ class Changes:
         """Whether a chest or furnace may have been opened, or its contents have changed."""
         return self._now.last_use != self._start.last_use or self._now.container != self._start.container
 
+    def _left_lying(self) -> list[str]:
+        """The drops that have come since the start, if the player has dug or killed, and have not been picked up."""
+        if not (self._dug.counts or self._killed):
+            return []
+        old = {entity.id for entity in self._start.entities}
+        drops = [entity for entity in self._now.entities if entity.kind == "item" and entity.id not in old]
+        return [f"{drop.amount} {drop.item} at {words.cell_of(drop)}" for drop in drops]
+
     def sentences(self) -> list[str]:
         """One for each kind of change that there has been."""
         start = self._start
@@ -69,6 +77,7 @@ class Changes:
         gained = Counter(now.inventory) - Counter(start.inventory)
         lost = Counter(start.inventory) - Counter(now.inventory)
         moved = math.dist(start.pos, now.pos)
+        lying = self._left_lying()
         told = [
             (moved >= 1, f"Moved from {words.feet(start)} to {words.feet(now)}."),
             (self._dug.counts, f"Dug {self._dug}."),
@@ -76,6 +85,7 @@ class Changes:
             (self._killed, f"Killed {words.some(self._killed, _KINDS_LISTED)}."),
             (gained, f"Gained {words.counted(gained)}."),
             (lost, f"Parted with {words.counted(lost)}."),
+            (lying, f"Not picked up: {words.some(lying, _CELLS_LISTED)}."),
             (self._hurt, f"Took {self._hurt:.3g} damage."),
         ]
         return [sentence for happened, sentence in told if happened]

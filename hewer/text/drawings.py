@@ -50,6 +50,12 @@ def _key(symbols: np.ndarray) -> str:
     return f" {'; '.join(parts)}." if parts else ""
 
 
+def _legend(letter: str, label: str, cells: Sequence[Cell]) -> str:
+    """Counting columns in a wide drawing goes wrong easily, so a rare block's cells are spelt out."""
+    where = f"at {', '.join(map(str, cells))}" if len(cells) <= _LISTED else f"in {len(cells)} cells"
+    return f"{letter} is {label}, {where}"
+
+
 def _grid(symbols: np.ndarray, xs: Sequence[int], zs: Sequence[int]) -> list[str]:
     width = max(len(str(cell)) for cell in (*xs, *symbols.ravel().tolist()))
     margin = max(len(f"z={z}") for z in zs)
@@ -75,8 +81,7 @@ def box_drawing(memory: Memory, corner: Cell, shape: tuple[int, int, int]) -> st
     labels = np.array(LABELS)[states]
     for label, letter in letters.items():
         cells = [(x + i, y + j, z + k) for j, k, i in np.argwhere(labels == label).tolist()]
-        where = f"at {', '.join(map(str, cells))}" if len(cells) <= _LISTED else f"in {len(cells)} cells"
-        lines.append(f"{letter} is {label}, {where}")
+        lines.append(_legend(letter, label, cells))
     for _, alike in itertools.groupby(range(shape[0]), key=lambda j: symbols[j].tobytes()):
         first, *rest = alike
         head = f"y={y + first} to {y + rest[-1]}" if rest else f"y={y + first}"
@@ -132,8 +137,11 @@ def map_drawing(memory: Memory, middle: Cell, radius: int) -> str:
     lines = [
         f"The highest block seen in each column. {_AXES}{key}",
         f"A block is at y={usual}, unless a number after its letter says how much higher or lower.",
-        ", ".join(f"{letter} is {label}" for label, letter in letters.items()),
     ]
+    labels = np.array(LABELS)[tops]
+    for label, letter in letters.items():
+        cells = [(xs[i], int(heights[k, i]), zs[k]) for k, i in np.argwhere(labels == label).tolist()]
+        lines.append(_legend(letter, label, cells))
     if xs.step > 1:
         lines.append(f"Only one column in {xs.step} is shown each way, so small things may fall between them.")
     return "\n".join([*lines, *_grid(np.char.add(symbols, rises), xs, zs)])

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from hewer.core.blocks import NAMES, UNKNOWN
 from hewer.core.errors import HewerError, choose
 from hewer.core.mission import Mission
 from hewer.core.observation import MODES
-from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Option, Outcome, option_names
+from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Option, Outcome, Use, option_names
 from hewer.core.percept import Percept
 from hewer.text import calls, schemas
 from hewer.text.calls import Done, Observe
@@ -20,6 +21,7 @@ from hewer.text.frames import frame_of
 from hewer.text.memory import Memory
 from hewer.text.queries import QUERIES, AtPixel, Query
 from hewer.text.state import open_container, state_text
+from hewer.text.words import in_detail
 
 VERSION = 1
 """Goes up whenever the same episode would be told in other words, or offer other tools."""
@@ -28,9 +30,12 @@ _RULES = (
     "You control a player in Minecraft. Meet the goal by making calls. "
     "The episode ends by itself when the goal is met.\n"
     "An option acts in the world and takes time, in ticks of 1/20 s. A query only answers, and takes none.\n"
-    "An option finds its own way to its target. It may dig or place blocks to get there, unless its spare forbids.\n"
+    "An option finds its own way to its target, and may dig or place blocks to get there. To forbid that, set its "
+    'spare to the blocks that must not be broken, or to ["all"].\n'
+    "When a monster comes near, your reflexes may take over to fight or flee, and the option then goes on.\n"
     "A place is a cell (x, y, z): east is +x, up is +y, south is +z. Yours is the cell of your feet, "
-    "so the ground is at y-1. Yaw 0 faces south, 90 west, 180 north and -90 east. Pitch 90 is straight down."
+    "so the ground is at y-1. Only go_to takes a point: to stand in a cell, go within 0.5 of (x+0.5, y, z+0.5).\n"
+    "Yaw 0 faces south, 90 west, 180 north and -90 east. Pitch 90 is straight down."
 )
 _AROUND = "You see every block within 16 (8 up and down), even through walls, and entities within 32."
 _SIGHT = {
@@ -124,7 +129,10 @@ class TextInterface:
         if self.images:
             lines.append("An image shows your view. A call may name its target by pixel, counting from the top left.")
         if with_tools:
-            lines.append(f"Reply with one call as JSON, such as {calls.EXAMPLE}, or with a list of calls.")
+            lines.append(
+                f"Reply with one call as JSON, such as {calls.EXAMPLE}, or with a list of up to "
+                f"{calls.MAX_CALLS_A_TURN} calls, which are made in order until one fails."
+            )
             for heading, is_query in (("Options:", False), ("Queries:", True)):
                 tools = [tool for name, tool in self._tools.items() if (name in self._queries) == is_query]
                 lines += [heading, *(f"- {schemas.signature(tool)}" for tool in tools)]
@@ -182,8 +190,19 @@ class TextInterface:
         changes = self._changes.sentences() if self._changes else []
         if self._changes and self._changes.used_container:
             changes += open_container(self.memory)
+        changes += self._block_used(outcome.option)
         self._changes = Changes(self.memory.now)
         return " ".join([f"{_brief(outcome.option)} {ending} {outcome.ticks} ticks{reason}.", *changes])
+
+    def _block_used(self, option: Option) -> list[str]:
+        """What has become of the cell that `use` named, since no dig or placing tells of a door, soil or a crop."""
+        now = self.memory.now
+        if not (isinstance(option, Use) and option.cell and "blocks" in now.obs):
+            return []
+        state = now.block(*option.cell)
+        if state == UNKNOWN or NAMES[state] in ("chest", "furnace"):
+            return []
+        return [f"{option.cell} is now {in_detail(state)}."]
 
     def metrics(self) -> dict[str, float]:
         """How many queries have been answered in this episode, and how many calls were refused."""

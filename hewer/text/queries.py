@@ -76,7 +76,7 @@ class Query(Frozen):
 
 def _entity_data(seen: Sighting, memory: Memory) -> dict[str, Any]:
     entity = seen.entity
-    data = {"kind": entity.kind, "id": entity.id, "cell": tuple(map(math.floor, entity.pos)), "health": entity.health}
+    data = {"kind": entity.kind, "id": entity.id, "cell": words.cell_of(entity), "health": entity.health}
     if entity.kind == "item":
         data |= {"item": entity.item, "n": entity.amount}
     return data | {"ticks_ago": memory.now.tick - seen.tick}
@@ -146,7 +146,7 @@ class FindNearest(Query):
     def text(self, memory: Memory) -> str:
         if self.kind in _ENTITY_KINDS:
             return ListEntities(self.kind).text(memory, self.n)
-        found = [(words.LABELS[memory.blocks.at(*cell)], cell) for cell in self._cells(memory)]
+        found = [(words.in_detail(memory.blocks.at(*cell)), cell) for cell in self._cells(memory)]
         lines = [f"{label} at {words.block_place(cell, memory.now)}" for label, cell in found]
         if len(lines) < self.n:
             lines.append(f"No {'other ' if lines else ''}{self.kind} has been seen.")
@@ -287,7 +287,7 @@ class AtPixel(Query):
         found = pointed_at(memory, self.column, self.row)
         if found.entity:
             return words.sighting(Sighting(found.entity, now.tick), now)
-        label = words.LABELS[memory.blocks.at(*found.cell)]
+        label = words.in_detail(memory.blocks.at(*found.cell))
         return f"{label} at {words.block_place(found.cell, now)}. The cell before that face is {found.front}."
 
 

@@ -14,6 +14,7 @@ MAX_ENUM = 24
 ROW = "One row's values in order, with a space between them."
 _WORTH_BOUNDING = 100_000
 _ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n        .*)*)", re.MULTILINE)
+_DEFAULT = re.compile(r" Default: (.+)\.$")
 
 
 def _argument_notes(kind: type) -> dict[str, str]:
@@ -84,7 +85,15 @@ def tool(name: str, kind: Any) -> Schema:
 
 
 def signature(described: Schema) -> str:
-    """A tool on one line, for a model that is not given schemas. `?` marks an argument that may be left out."""
+    """A tool on one line, for a model that is not given schemas.
+
+    An argument that may be left out has its default, or `?` if it has none.
+    """
     parameters = described["parameters"]
-    names = (name if name in parameters["required"] else f"{name}?" for name in parameters["properties"])
+    names = []
+    for name, schema in parameters["properties"].items():
+        if default := _DEFAULT.search(schema.get("description", "")):
+            names.append(f"{name}={default[1]}")
+        else:
+            names.append(name if name in parameters["required"] else f"{name}?")
     return f"{described['name']}({', '.join(names)}): {described['description']}"

@@ -20,6 +20,7 @@ _KINDS_LISTED = 14
 _FEW = 8
 """Of a kind with no more blocks than this, every one is listed."""
 _FULL_AIR = 300
+_REMEMBERED = "*"
 _BACKGROUND = frozenset(
     ("bedrock", "stone", "dirt", "grass_block", "granite", "diorite", "andesite", "grass", "fern", "snow")
 ) | {label for label in words.LABELS if label.endswith("_leaves")}
@@ -92,8 +93,8 @@ def _blocks(memory: Memory) -> Iterator[str]:
             others.append(label)
             continue
         cells = nearest_in(corner, labels == index, now.cell, 1 if count > _FEW else _FEW)
-        further = (f"{cell} remembered" if now.block(*cell) == UNKNOWN else str(cell) for cell in cells[1:])
-        places = "; ".join([words.block_place(cells[0], now), *further])
+        first, *further = (f"{cell}{_REMEMBERED}" if now.block(*cell) == UNKNOWN else str(cell) for cell in cells)
+        places = "; ".join([f"{first} {math.dist(cells[0], now.cell):.0f} away", *further])
         line = f"{count} {label}, the nearest at {places}" if count > _FEW else f"{label} at {places}"
         notable.append((math.dist(cells[0], now.cell), label, line))
     notable.sort()
@@ -104,7 +105,8 @@ def _blocks(memory: Memory) -> Iterator[str]:
     x, y, z = words.feet(now)
     floor = memory.blocks.at(x, y - 1, z)
     under = "" if floor == UNKNOWN else f" (under you is {words.LABELS[floor]})"
-    yield "\n- ".join([f"Blocks seen within 16{under}:", *lines])
+    key = f", with {_REMEMBERED} on those now out of view" if any(_REMEMBERED in line for line in lines) else ""
+    yield "\n- ".join([f"Blocks seen within 16{under}{key}:", *lines])
 
 
 def open_container(memory: Memory) -> Iterator[str]:

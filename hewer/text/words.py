@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 
 from hewer.core import observation
-from hewer.core.blocks import NAMES, UNKNOWN
+from hewer.core.blocks import NAMES, RIPE, UNKNOWN, VARIANT
 from hewer.core.geometry import Cell, Vec
-from hewer.core.percept import Percept
+from hewer.core.percept import Percept, VisibleEntity
 from hewer.core.state_names import STATES_NAMED
 from hewer.text.memory import Contents, Sighting
 
@@ -22,6 +22,18 @@ def _label(state: int) -> str:
 
 LABELS = tuple(map(_label, range(UNKNOWN + 1)))
 """What each block state is called. A variant has its own name only where that matters, as in `ripe_wheat`."""
+
+
+def in_detail(state: int) -> str:
+    """A block's label, with the age of a crop that is still growing."""
+    label = LABELS[state]
+    return f"{label} (age {VARIANT[state]} of {RIPE})" if label.startswith("unripe_") else label
+
+
+def cell_of(entity: VisibleEntity) -> Cell:
+    """The cell that an entity is in. Rounding, or farmland, may put its feet just under that cell's floor."""
+    x, y, z = entity.pos
+    return math.floor(x), math.floor(y + 0.1), math.floor(z)
 
 
 def place(point: Vec | Cell) -> str:
@@ -61,7 +73,7 @@ def sighting(seen: Sighting, now: Percept) -> str:
     """An entity, with its id, its place and all else that is known of it."""
     entity = seen.entity
     what = f"dropped {entity.amount} {entity.item}" if entity.kind == "item" else entity.kind
-    parts = [f"{what} id {entity.id} at {place(entity.pos)} {math.dist(entity.pos, now.pos):.0f} away"]
+    parts = [f"{what} id {entity.id} at {cell_of(entity)} {math.dist(entity.pos, now.pos):.0f} away"]
     if entity.kind != "item" and entity.health > 0:
         parts.append(f"health {math.ceil(entity.health)}")
     parts += [word for bit, word in _FLAGS.items() if entity.flags & bit]

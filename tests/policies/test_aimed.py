@@ -402,3 +402,42 @@ def test_success_shows_on_the_hud_alone(option):
         play.step()
     assert play.succeeded
     assert not passed[0] and passed[-1]
+
+
+@modes
+def test_a_click_counts_straight_after_another(obs):
+    door = [at((2, 64, 0), "oak_door")]
+    play = Watched([Use(x=2, y=64, z=0)] * 3, door, obs)
+    assert play.succeeded and len(play.of("used")) == 3
+
+
+@modes
+def test_build_uses_again_what_it_clears(obs):
+    swapped = Build(cells=[[3, 64, 0, "cobblestone"], [3, 64, 4, "oak_planks"]])
+    things = [at((3, 64, 0), "oak_planks"), at((3, 64, 4), "cobblestone")]
+    assert Watched([swapped], things, obs, inventory={"wooden_pickaxe": 1}, yaw=-60).succeeded
+    assert "needs 1 cobblestone" in Watched([swapped], things, obs, yaw=-60).failure
+
+
+def test_dig_soon_gives_up_a_drop_that_it_cannot_reach():
+    shelf = [box((2, 64, -1), (4, 67, 1), "bedrock"), at((2, 68, 0), "oak_planks"), at((0, 64, 0), "air")]
+    play = Watched([Dig(2, 68, 0)], shelf, inventory={"iron_axe": 1})
+    assert play.succeeded and play.truth.tick < 200
+
+
+@modes
+@pytest.mark.parametrize("item", ["cobblestone", "white_wool"])
+def test_collect_soon_gives_up_in_an_arena_and_names_the_block_that_it_leaves(item, obs):
+    things = [*ring((-8, 64, -8), (8, 66, 8), "bedrock"), at((0, 64, 4), item)]
+    ground = [box((-20, 60, -20), (20, 60, 20), "bedrock"), box((-20, 61, -20), (20, 63, 20), "dirt")]
+    play = Watched([Collect(item)], things, obs, ground, inventory={"wooden_pickaxe": 1, "dirt": 16})
+    assert "inside these walls" in play.failure and "built at (0, 64, 4), use dig" in play.failure
+    assert not play.changed and play.truth.tick < 300
+
+
+def test_attack_goes_straight_to_the_door_of_a_walled_off_mob():
+    den = [*ring((8, 64, -3), (14, 66, 3), "bedrock"), box((8, 67, -3), (14, 67, 3), "bedrock")]
+    den += [box((11, 64, 3), (11, 65, 3), "air"), at((11, 64, 3), "oak_door")]
+    zombie = {"type": "zombie", "pos": [11.5, 64, 0.5]}
+    play = Watched([Attack(id=placed_id(0))], den, entities=[zombie], inventory={"iron_sword": 1})
+    assert play.succeeded and play.truth.tick < 170

@@ -1,4 +1,5 @@
 import json
+import re
 
 import gymnasium as gym
 import pytest
@@ -9,8 +10,9 @@ from hewer.core.errors import HewerError
 from hewer.core.options import OPTIONS, STANDARD_OPTIONS
 from hewer.text import QUERIES
 from hewer.text.schemas import MAX_ENUM
+from hewer.text.words import cell_of
 from hewer.wrappers import Record
-from tests.stage import meadow, tree
+from tests.stage import at, meadow, tree
 from tests.text.play import call, text_env
 
 START = {"scene": [*meadow(), *tree(4, 0), *tree(-20, 9)], "pos": [0.5, 64, 0.5]}
@@ -152,3 +154,27 @@ def _world():
     env = planks()
     env.reset(seed=1_000_000)
     return env.unwrapped.snapshot()
+
+
+def test_use_says_what_has_become_of_its_cell():
+    scene = [at((2, 64, 0), "oak_door"), at((0, 63, 2), "farmland"), at((0, 64, 2), "carrots")]
+    env = text_env(scene, start={"inventory": {"bone_meal": 8}})
+    assert call(env, "use", x=2, y=64, z=0).endswith("(2, 64, 0) is now open_oak_door.")
+    doses = [call(env, "use", item="bone_meal", x=0, y=64, z=2) for _ in range(5)]
+    assert re.search(r"is now unripe_carrots \(age [2-5] of 7\)\.$", doses[0])
+    assert "ripe already" in doses[-1] and not any("does not answer" in dose for dose in doses)
+
+
+def test_a_reply_says_what_was_left_lying():
+    env = text_env([at((4, 64, 0), "oak_planks")], start={"inventory": {"iron_axe": 1}})
+    assert "Not picked up: 1 oak_planks at (4, 64, 0)." in call(env, "build", cells=["4 64 0 air"])
+
+
+def test_a_line_for_a_tool_gives_its_defaults():
+    assert "- go_to(x, y?, z, within=2.0, spare?): " in text_env().instructions(with_tools=True)
+
+
+def test_a_mob_on_the_ground_is_never_said_to_be_in_it():
+    env = text_env(start={"entities": [{"type": "cow", "pos": [-6.5, 64, 0.5]}]})
+    cow = env.interface.memory.now.entities[0]
+    assert cell_of(cow._replace(pos=(-6.5, 63.99999, 0.5))) == (-7, 64, 0)

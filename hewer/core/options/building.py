@@ -1,7 +1,7 @@
 """Options that put blocks down: `place` and `build`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from hewer.core import blocks, blueprints, items
-from hewer.core.blocks import DOOR, UNKNOWN
+from hewer.core.blocks import DOOR, REPLACEABLE, UNKNOWN
 from hewer.core.errors import HewerError, whole
 from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
@@ -23,6 +23,7 @@ from hewer.core.options.progress import Building
 from hewer.core.percept import Percept
 from hewer.core.rules import BORDER, HEIGHT, ITEM, item_or_group, members
 from hewer.core.settings import one_of
+from hewer.core.sources import can_harvest
 
 MAX_CELLS = 512
 """The most cells in one `build`."""
@@ -115,13 +116,30 @@ def states_for(block: str) -> np.ndarray:
     return _AIR if block == "air" else placed_states(block)
 
 
-def shortfall(now: Percept, missing: Mapping[Cell, str]) -> str | None:
-    """What the player lacks in order to fill some cells, each with its block, or None if it lacks nothing."""
+def salvage(now: Percept, state: int) -> str | None:
+    """The item that the player would get by digging a block, if that is the block itself."""
+    name = blocks.NAMES[state]
+    if REPLACEABLE[state] or DOOR[state] or state == UNKNOWN or name not in ITEM:
+        return None
+    drops_itself = blocks.drop_rule(name).get("drops") == [{"item": name, "min": 1, "max": 1}]
+    return name if drops_itself and can_harvest(now.inventory, name) else None
+
+
+def shortfall(now: Percept, missing: Mapping[Cell, str], to_clear: Iterable[int] = ()) -> str | None:
+    """What the player lacks in order to fill some cells, or None if it lacks nothing.
+
+    Args:
+        now: The latest observation.
+        missing: The block for each cell.
+        to_clear: The states of the blocks that will be dug out first, and can be used again.
+    """
     needed: Counter[str] = Counter()
     for (x, y, z), block in missing.items():
         upper_half = states_for(block)[DOOR].any() and missing.get((x, y - 1, z)) == block
         if block != "air" and not upper_half:
             needed[block] += 1
+    freed = Counter(salvage(now, state) for state in to_clear)
+    needed -= Counter({block: sum(freed[item] for item in members(block)) for block in needed})
     return "; ".join(filter(None, (lacking(now, block, n) for block, n in needed.items()))) or None
 
 
@@ -204,7 +222,7 @@ class Build(PositionedOption):
         if self.blueprint is None:
             seen = {cell: block for cell, block in self.plan.items() if now.block(*cell) != UNKNOWN}
             wrong = {cell: block for cell, block in seen.items() if not states_for(block)[now.block(*cell)]}
-            return shortfall(now, wrong)
+            return shortfall(now, wrong, [now.block(*cell) for cell in wrong])
         for part, n in blueprints.lacking(self.blueprint, self.cell or now.cell, now.block).items():
             held = sum(map(now.count, blueprints.MASONRY)) if part == "wall" else now.count(part)
             if held < n:

@@ -19,6 +19,8 @@ _SEARCH_FOR_DROP = 70
 """Ticks for which to allow for a drop that has not been seen, where the observation may not show it."""
 _LEFT_LYING = 240
 """Ticks after which a drop is taken to be out of reach."""
+_GIVEN_UP = 60
+"""It is taken to be so sooner, if the player has stood still for so many ticks."""
 
 
 class Handiwork:
@@ -112,6 +114,7 @@ class Digging(Handiwork):
         self._lying: dict[int, str] = {}
         """The item of each drop that has been seen, and is not known to be gone."""
         self._gained = False
+        self._still = 0
         self.broken = False
 
     def note(self, now: Percept) -> None:
@@ -129,6 +132,7 @@ class Digging(Handiwork):
         else:
             self._old |= {entity.id for entity in lying}
         self._held = now.inventory
+        self._still = 0 if any(abs(step) > 0.01 for step in now.moved) else self._still + 1
 
     @property
     def is_lying(self) -> bool:
@@ -144,7 +148,7 @@ class Digging(Handiwork):
         if not (self.broken and self.is_over(now)):
             return False
         if self._lying:
-            return self.idle >= _LEFT_LYING
+            return self.idle >= _LEFT_LYING or min(self.idle, self._still) >= _GIVEN_UP
         if "entities" in now.obs and not now.masked:
             return self._gained or self.idle >= _PICK_UP
         # There may be a drop that has not shown, unless the player is so near as to have picked up all.

@@ -74,6 +74,15 @@ def _names_its_place(option: Option) -> bool:
     return isinstance(option, GoTo | ReturnHome) or (isinstance(option, PositionedOption) and option.cell is not None)
 
 
+def _from_a_fresh_press(body: Body, routine: Routine[None]) -> Routine[None]:
+    """The last option may have ended with the use button down, and a click counts only once it has been let go."""
+    for first in routine:
+        if first.buttons & body.last.buttons & keys.USE:
+            yield NOOP
+        yield first
+        yield from routine
+
+
 class _AttachedOptions:
     """The names of the options that have a routine, read afresh from the class or from an instance."""
 
@@ -211,7 +220,7 @@ class ScriptedController(Controller):
             spare = self._option.spare if isinstance(self._option, TravellingOption) else None
             body.map.begin_option(Limits.sparing(spare or ()), _names_its_place(self._option))
             body.map.clear_marks(now.pos)
-            self._routine = self.routines()[self._option.name](body, self._option)
+            self._routine = _from_a_fresh_press(body, self.routines()[self._option.name](body, self._option))
         try:
             return next(self._routine)
         except StopIteration:

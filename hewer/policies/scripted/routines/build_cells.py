@@ -9,13 +9,14 @@ from hewer.core.action import NOOP
 from hewer.core.blocks import AIR, DOOR, FALLS, FLUID, REPLACEABLE, SIDES, UNKNOWN
 from hewer.core.geometry import Cell
 from hewer.core.options import Build, OptionFailed
-from hewer.core.options.building import shortfall, states_for
+from hewer.core.options.building import salvage, shortfall, states_for
 from hewer.core.rules import ITEM, members
 from hewer.policies.furnace import most_held
 from hewer.policies.scripted import hands
 from hewer.policies.scripted.body import Body, Routine, Stuck, centre
 from hewer.policies.scripted.navigation.move_costs import FLOOR, OPEN, OPENS
 from hewer.policies.scripted.routines import place
+from hewer.policies.scripted.routines.drops import fetch_drops
 from hewer.policies.scripted.routines.scaffolding import Scaffolder, break_block
 from hewer.policies.scripted.routines.standpoints import get_sight, in_view, take_stand
 
@@ -122,10 +123,19 @@ class _Site:
                 if FLUID[at(*cell)]:
                     raise Stuck(f"there is {blocks.NAMES[at(*cell)]} at {cell}, which cannot be dug")
                 if at(*cell) != AIR:
-                    yield from break_block(body, cell)
+                    yield from self._take_out(cell)
             except Stuck as stuck:
                 self.failures[cell] = str(stuck)
             yield NOOP
+
+    def _take_out(self, cell: Cell) -> Routine[None]:
+        """Dig out a block, and pick it up if the rest of the plan cannot do without it."""
+        body = self.body
+        item = salvage(body.now, body.map.at(*cell))
+        yield from break_block(body, cell)
+        wanted = {other: block for other, block in self._wrong().items() if item in members(block)}
+        if item and shortfall(body.now, wanted):
+            yield from fetch_drops(body, cell, item)
 
     def _is_ready(self, cell: Cell, item: str) -> bool:
         """Whether a block would stay in a cell now."""
@@ -212,7 +222,7 @@ class _Site:
         yield from self._survey()
         self.confined = not self._can_leave(body.cell, None)
         seen = {cell: block for cell, block in self._wrong().items() if body.map.at(*cell) != UNKNOWN}
-        if lack := shortfall(body.now, seen):
+        if lack := shortfall(body.now, seen, [body.map.at(*cell) for cell in seen]):
             yield from self.scaffolder.take_down()
             raise OptionFailed(lack)
         left = math.inf

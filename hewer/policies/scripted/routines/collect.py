@@ -150,9 +150,9 @@ def _dig_for(
                 yield from _mine(
                     body, cells, level is not None, "shears" if shears and body.now.count("shears") else None
                 )
-        elif sources == ["obsidian"]:
+        elif sources == ["obsidian"] and not journeys.in_an_arena(body):
             yield from cast_obsidian(body)
-        elif level is None:
+        elif level is None or journeys.in_an_arena(body):
             yield from journeys.scout(body, wanted, lambda: bool(find()))
         else:
             yield from prospect(body, level, lambda: bool(find()))
@@ -204,9 +204,21 @@ def collect(body: Body, option: Collect) -> Routine[None]:
             raise OptionFailed(f"no more {option.item} is lying near")
         yield from _take_back(body, option.item, drops)
     sources = [way.what for way in ways if way.how == ways[0].how]
-    if ways[0].how == "hunt":
-        yield from hunt(body, sources, drops)
-    elif ways[0].how == "farm":
-        yield from crops.farm(body, sources[0], drops)
-    else:
-        yield from _dig_for(body, option, sources, drops, lambda: body.now.count(option.item) + drops.lying() >= goal)
+
+    def enough() -> bool:
+        return body.now.count(option.item) + drops.lying() >= goal
+
+    try:
+        if ways[0].how == "hunt":
+            yield from hunt(body, sources, drops)
+        elif ways[0].how == "farm":
+            yield from crops.farm(body, sources[0], drops)
+        else:
+            yield from _dig_for(body, option, sources, drops, enough)
+    except journeys.NoneHere as none:
+        # The item may stand here as a block, which was left alone because only a player makes it.
+        built = (
+            [] if set(members(option.item)) & set(sources) else body.map.nearest(blocks.any_of(option.item), body.cell)
+        )
+        hint = f"; to break the {option.item} that is built at {built[0]}, use dig" if built else ""
+        raise OptionFailed(f"{none}{hint}") from None

@@ -197,6 +197,7 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
         can_strike = ready and (aim.entity == mob.id or in_the_way)
         behind_a_door = aim.cell is not None and DOOR[aim.state] and mob.in_sight
         behind_another = not kinds and aim.entity not in (0, mob.id)
+        walled_off = not kinds and not mob.in_sight and gap > 4
         pack = [] if kinds or gap > 9 else _pack(body, mob)
         cornered = mob.kind in ("zombie", "spider") and gap < 1.9 and not ready
         if shield.is_needed(cornered) and not (can_strike and mob.kind != "creeper"):
@@ -213,12 +214,12 @@ def fight(body: Body, mob: VisibleEntity, kinds: Collection[str]) -> Routine[Vec
             yield Action(keys.ATTACK | _footwork(body, mob, 0))
         elif ready and gap < 3 and aim.cell and HARDNESS[aim.state] == 0 and kinds and body.map.may_dig(aim.cell):
             yield Action(keys.ATTACK)
-        elif pack and now.tick - struck < 200:
+        elif pack and now.tick - struck < 200 and not walled_off:
             yield turn._replace(buttons=_outflank(body, mob, pack, turn.yaw))
         elif (behind_a_door or behind_another) and gap < 4 and now.tick - progress <= 60:
             yield turn._replace(buttons=_sidestep(body, mob, turn.yaw))
-        elif now.tick - progress > 25 or (mob.kind in ANIMALS and gap > 6):
-            if mob.kind not in (*ANIMALS, "skeleton") and now.tick - progress < 70:
+        elif now.tick - progress > 25 or (mob.kind in ANIMALS and gap > 6) or walled_off:
+            if mob.kind not in (*ANIMALS, "skeleton") and now.tick - progress < 70 and not walled_off:
                 yield turn  # it will come by itself, if it can
                 continue
             try:

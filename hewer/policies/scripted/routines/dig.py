@@ -12,12 +12,9 @@ from hewer.policies.scripted.controller import ScriptedController
 from hewer.policies.scripted.navigation import astar
 from hewer.policies.scripted.navigation.limits import EVERY_BLOCK, FREE
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
-from hewer.policies.scripted.routines.drops import DropTracker
+from hewer.policies.scripted.routines.drops import FALL_TICKS, DropTracker
 from hewer.policies.scripted.routines.scaffolding import Scaffolder, break_block
 from hewer.policies.scripted.routines.standpoints import get_sight
-
-_FALL = 12
-"""The ticks for which to look for a drop."""
 
 
 @ScriptedController.routine(Dig)
@@ -34,7 +31,7 @@ def dig(body: Body, option: Dig) -> Routine[None]:
         drops.note()
 
     def fetch() -> Routine[None]:
-        for _ in range(_FALL):
+        for _ in range(FALL_TICKS):
             if not drops.note():
                 yield watch()
         yield from drops.pick_up()

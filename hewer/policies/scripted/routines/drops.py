@@ -4,11 +4,16 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from hewer.core.action import NOOP
+from hewer.core.geometry import Cell
 from hewer.core.percept import VisibleEntity
 from hewer.policies.scripted import hands
-from hewer.policies.scripted.body import Body, Routine, Stuck
+from hewer.policies.scripted.body import Body, Routine, Stuck, centre
 from hewer.policies.scripted.navigation import astar
+from hewer.policies.scripted.navigation.limits import FREE
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
+
+FALL_TICKS = 12
+"""The ticks for which to look for a drop."""
 
 
 class DropTracker:
@@ -75,3 +80,13 @@ class DropTracker:
         if not self._in_reach(drop):
             x, _, z = at_cell(body.cell)
             yield from body.stand_at(x, z)
+
+
+def fetch_drops(body: Body, cell: Cell, item: str) -> Routine[None]:
+    """Pick up an item that has just fallen from a cell, breaking and placing nothing on the way."""
+    drops = DropTracker(body, [item])
+    for _ in range(FALL_TICKS):
+        if not drops.note():
+            yield body.face(centre(cell)) if body.now.masked else NOOP
+    with body.map.limited_to(FREE):
+        yield from drops.pick_up()

@@ -8,19 +8,23 @@ from dataclasses import replace
 import numpy as np
 
 from hewer.core import action as keys
-from hewer.core.action import Action
-from hewer.core.blocks import AIR, LOG, OPAQUE, UNKNOWN
+from hewer.core.action import NOOP, Action
+from hewer.core.blocks import AIR, LOG, OPAQUE, UNKNOWN, any_of
 from hewer.core.geometry import Vec
 from hewer.core.observation import DEPTH_STEPS, FOV
-from hewer.core.options import Explore, GoTo, ReturnHome
+from hewer.core.options import Explore, GoTo, OptionFailed, ReturnHome
 from hewer.core.percept import flat_distance
 from hewer.policies.scripted.body import Body, Routine, Stuck, bearing, wrap
 from hewer.policies.scripted.controller import ScriptedController
 from hewer.policies.scripted.navigation import astar, avoid_players
+from hewer.policies.scripted.navigation.limits import FREE
 from hewer.policies.scripted.navigation.travel import Destination, at_cell, travel
 
 Until = Callable[[], bool] | None
 _EARTH = OPAQUE & ~LOG
+_BEDROCK = any_of("bedrock")
+_ABOVE_THE_BOTTOM = 32
+_ARENA_TICKS = 200
 _SEA = 63
 _LEG = 28
 """Blocks in one leg of exploring."""
@@ -29,6 +33,10 @@ _TETHER = 140
 _WALKED_FOR_ONE_DUG = 8
 _HILL = 8
 """How thick a roof is taken to be, where the player did not dig in from above."""
+
+
+class NoneHere(OptionFailed):
+    """An arena has been searched in vain."""
 
 
 def ahead(origin: Vec, yaw: float, distance: float) -> Vec:
@@ -160,8 +168,36 @@ def glimpse(body: Body, wanted: np.ndarray) -> Vec | None:
     return None if body.map.is_protected(point, 2) else point
 
 
+def in_an_arena(body: Body) -> bool:
+    """Whether bedrock is known to be near, far above the bottom of the world. Only a scene has it there."""
+    return body.cell[1] > _ABOVE_THE_BOTTOM and bool(body.map.nearest(_BEDROCK, body.cell))
+
+
+def _search_the_arena(body: Body, found: Callable[[], bool]) -> Routine[None]:
+    """There is little ground to cover and no other beyond it, so the planner soon hears that it is no use."""
+    ends = body.now.tick + _ARENA_TICKS
+
+    def over() -> bool:
+        return body.now.tick >= ends or found()
+
+    with body.map.limited_to(FREE):
+        while not over():
+            yield from body.look_around(20)
+            with suppress(Stuck):
+                yield from wander(body, over)
+            yield NOOP
+    if not found():
+        raise NoneHere("found no source of it inside these walls")
+
+
 def scout(body: Body, wanted: np.ndarray, found: Callable[[], bool]) -> Routine[None]:
-    """Look all round for something; if it is not near, go a leg toward any sign of it, or else onward."""
+    """Look all round for something; if it is not near, go a leg toward any sign of it, or else onward.
+
+    Raises:
+        NoneHere: If this is an arena, and it has been searched.
+    """
+    if in_an_arena(body):
+        return (yield from _search_the_arena(body, found))
     yield from climb_out(body)
     signs: list[Vec] = []
     for _ in range(30 if body.now.masked else 0):

@@ -98,6 +98,8 @@ def _use_cell(body: Body, cell: Cell, target: str | None, item: str | None) -> R
         if not _has_room(body, cell, item):
             raise Stuck(f"the {name} at {cell} has {blocks.NAMES[body.map.at(*above)]} on top")
         yield from crops.till(body, cell, item)
+    elif item == "bone_meal" and name in blocks.CROPS and VARIANT[state] == blocks.RIPE:
+        raise Stuck(f"the {name} at {cell} is ripe already")
     elif item and state != AIR and not FLUID[state]:
         yield from click_on(body, cell, item)
     yield NOOP
