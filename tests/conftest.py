@@ -18,6 +18,7 @@ MARKED = {
     "eval/test_faults.py": ["slow"],
     "eval/test_fingerprint.py": ["slow"],
     "eval/test_run_folder.py": ["slow"],
+    "integrations": ["slow"],
     "lifelong/test_explore.py": ["slow"],
     "llm/test_embedded.py": ["slow", "network"],
     "llm/test_outages.py": ["slow"],
@@ -38,9 +39,9 @@ MARKED = {
 }
 """The markers of whole files and folders. `make test-fast` does not even import these."""
 OPTIONAL = """
-    apsw av crafter cuda cv2 fastapi h5py httpx2 huggingface_hub matplotlib minari mkdocs numba_cuda openai peft
-    pettingzoo piper playwright pydantic_monty pygame ray safetensors sb3_contrib sqlite_vec stable_baselines3
-    starlette tokenizers torch transformers uvicorn websockets
+    apsw av crafter cuda cv2 datasets fastapi h5py httpx2 huggingface_hub inspect_ai matplotlib mcp minari mkdocs
+    numba_cuda openai peft pettingzoo piper playwright pydantic_monty pygame ray safetensors sb3_contrib sqlite_vec
+    stable_baselines3 starlette tokenizers torch transformers trl uvicorn websockets
 """.split()  # noqa: SIM905
 """A test that needs one of these is skipped where it is not installed."""
 

@@ -13,6 +13,7 @@ from hewer.cli.compare import compare
 from hewer.cli.doctor import doctor
 from hewer.cli.eval import evaluate
 from hewer.cli.explore import explore
+from hewer.cli.mcp import mcp
 from hewer.cli.play import play
 from hewer.cli.record import record
 from hewer.cli.replay import replay
@@ -27,6 +28,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(run)
 app.command("eval")(evaluate)
 app.command()(suite)
+app.command()(mcp)
 app.command()(compare)
 app.command()(report)
 app.command()(train)

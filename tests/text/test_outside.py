@@ -41,10 +41,15 @@ def test_episodes_that_finish_at_once_make_an_ordinary_run(tmp_path):
 
 def test_a_folder_is_gone_on_with_only_by_the_same_run(tmp_path):
     run = OutsideRun(config(), tmp_path, "one")
-    twins = [run.begin(Instance(1_000_000)) for _ in range(2)]
-    twins[0].finish()
+    episode = run.begin(Instance(1_000_000))
+    with pytest.raises(HewerError, match="seed 1000000 is already being played"):
+        run.begin(episode.instance)
+    for other, planner in ((config(), "two"), (config(seeds="1000001:1000002"), "one")):
+        with pytest.raises(HewerError, match="another run is being played"):
+            OutsideRun(other, tmp_path, planner)
+    episode.finish()
     with pytest.raises(HewerError, match="already holds seed 1000000"):
-        twins[1].finish()
+        run.begin(episode.instance)
     assert len(OutsideRun(config(), tmp_path, "one").pending()) == 3 and run.summary() is None
     with pytest.raises(HewerError, match="name was 'one' and is now 'two'"):
         OutsideRun(config(), tmp_path, "two")
@@ -52,6 +57,22 @@ def test_a_folder_is_gone_on_with_only_by_the_same_run(tmp_path):
         OutsideRun(config(seeds="1000001:1000002"), tmp_path, "one")
     with pytest.raises(HewerError, match="leave out noise"):
         OutsideRun(config(noise=True), tmp_path, "one")
+
+
+def test_an_abandoned_episode_is_void_and_is_the_next_to_be_played(tmp_path):
+    run = OutsideRun(config(seeds="1000000:1000002"), tmp_path, "one")
+    first, second = run.begin(), run.begin()
+    assert (first.instance.seed, second.instance.seed) == (1_000_000, 1_000_001)
+    first.abandon("the server is down", {"model_calls": 1, "tokens_in": 10})
+    with pytest.raises(HewerError, match="was abandoned"):
+        first.finish()
+    run.begin().finish(metrics={"model_calls": 2, "tokens_in": 20, "tokens_out": 3, "cost": 0.5})
+    second.finish()
+    second.abandon("too late")
+    assert hewer.read_run(tmp_path).manifest.spent == {"calls": 3, "tokens": 33, "cost": 0.5}
+    assert "voided: 1" in run.summary().notes[0] and "the server is down" in run.summary().notes[0]
+    with pytest.raises(HewerError, match="already holds every episode"):
+        run.begin()
 
 
 def test_the_last_episode_of_a_part_of_the_suite_writes_its_score(tmp_path):
