@@ -63,7 +63,7 @@ class Kernel(_Typed):
 
     def prepare(self) -> None:
         if not self.overloads:
-            progress.notice.show_if_slow()
+            progress.notice.begin(self)
         super().prepare()
 
     def __call__(self, *args: Any, **kws: Any) -> Any:
@@ -80,7 +80,7 @@ class Entry(_Typed):
     def prepare(self) -> None:
         with global_compiler_lock:
             if not self.overloads:
-                with progress.compiling(), disk_cache.turn_to_compile(self.py_func, self.key) as folder:
+                with progress.compiling(self.py_func), disk_cache.turn_to_compile(self.py_func, self.key) as folder:
                     if folder:
                         self._cache = _Cache(self.py_func, folder)
                     super().prepare()

@@ -8,7 +8,8 @@ from typing import Any
 
 import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+
+from hewer._jit.frontend import QuickCompiler
 
 
 class _Part(JITCodeLibrary):
@@ -43,7 +44,7 @@ class _Whole(_Part):
         self._finalize_final_module()
 
 
-class PartCompiler(Compiler):
+class PartCompiler(QuickCompiler):
     """Compiles a kernel that only other kernels call."""
 
     def compile_extra(self, function: Any) -> Any:
@@ -56,7 +57,7 @@ class PartCompiler(Compiler):
         return result
 
 
-class WholeCompiler(Compiler):
+class WholeCompiler(QuickCompiler):
     """Compiles an entry point, with every kernel under it."""
 
     def compile_extra(self, function: Any) -> Any:

@@ -50,7 +50,7 @@ class Kernel(_Lazy):
         self._inline = inline
 
     def _compile(self) -> Any:
-        progress.notice.show_if_slow()
+        progress.notice.begin(self)
         # Python has no object for SIMD lanes, so such a kernel could not have a wrapper.
         return self._njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=self._inline)
 
@@ -66,7 +66,7 @@ class Entry(_Lazy):
         self.key = key
 
     def _compile(self) -> Any:
-        with progress.compiling(), disk_cache.turn_to_compile(self.py_func, self.key) as folder:
+        with progress.compiling(self.py_func), disk_cache.turn_to_compile(self.py_func, self.key) as folder:
             if not folder:
                 return self._njit(nogil=True)
             with disk_cache.numba_caching_in(folder):

@@ -87,6 +87,7 @@ print(sum((total.compiled if compiler.PLAIN else total).stats.cache_hits.values(
     env = {**os.environ, "HEWER_CACHE": str(cache), "PYTHONPATH": os.pathsep.join(sys.path), **variables}
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    assert ("test_compiler, 2 of 2" in done.stderr) == (patience == 0 and done.stdout.strip() == "0")
     return int(done.stdout), done.stderr.count("compiling")
 
 
