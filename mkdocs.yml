@@ -25,6 +25,7 @@ nav:
       - Load results: how-to/results.md
   - Topics:
       - Environments: envs.md
+      - Set-ups for learners: learners.md
       - Tasks as data: tasks.md
       - Goals in words: goals.md
       - The benchmark suite: suite.md

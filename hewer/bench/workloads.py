@@ -73,11 +73,11 @@ class _Placed(HewerVectorEnv):
 
     place = "forest"
 
-    def _reset_world(self, i: int, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+    def reset_world(self, i: int, seed: int | None = None, options: Any = None, task: Any = None) -> None:
         if self.place != "forest":
             seed, pos = _starts(self.place)[i % _STARTS]
             options = {"pos": pos, "yaw": i * 37 % 360 - 180}
-        super()._reset_world(i, seed, options)
+        super().reset_world(i, seed, options, task)
 
 
 def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "forest", **more: Any) -> Stepper:
@@ -87,7 +87,7 @@ def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "fores
     walks = _walks()
     turns = np.arange(worlds) % _WALKS
     seed = 1_000_000
-    envs._reset_world(0, seed)  # so that loading the kernels and finding the places is not timed
+    envs.reset_world(0, seed)  # so that loading the kernels and finding the places is not timed
     tick: Any = envs.worlds.step
     try:
         while True:

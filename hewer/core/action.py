@@ -27,7 +27,11 @@ CRAFT, SMELT, FUEL, EQUIP, GIVE, DEPOSIT, WITHDRAW, DISCARD, DECLARE = range(1, 
 """DECLARE says that the task is impossible. It needs item and amount 0, which random play seldom draws."""
 VERB_IDS = 32
 """The verbs that action spaces have room for."""
+DISCRETE = VERB_IDS - 1
+"""With no button down, this verb makes the item the number of a discrete action, for which the env chooses the keys.
+The amount is 0 on a step's first tick, and 1 on the others."""
 MAX_COUNT = 64
+MAX_REPEAT = 1200
 
 
 class Action(NamedTuple):
@@ -56,9 +60,18 @@ def checked(action: Action) -> Action:
     keys = 0 <= buttons < 1 << len(BUTTONS) and abs(pitch) + abs(yaw) < 1e9
     if not (keys and 0 <= verb < VERB_IDS and 0 <= item < ITEM_IDS and 0 <= amount <= MAX_COUNT):
         raise HewerError(f"out of range: {action}")
+    if verb == DISCRETE and not buttons:
+        return action
     if verb >= len(VERBS) or item >= len(ITEMS) or (verb == DECLARE and (item or amount)):
         return Action(buttons, pitch, yaw)
     return action
+
+
+def held(action: Action) -> Action:
+    """What a step's later ticks do: they hold the keys and keep turning, but give no command again."""
+    if action.verb == DISCRETE and not action.buttons:
+        return action._replace(amount=1)
+    return Action(action.buttons, action.pitch, action.yaw)
 
 
 def parse_command(text: str) -> tuple[int, int, int]:

@@ -1,4 +1,4 @@
-"""The three action formats, each a translation to and from rows laid out like `Action`."""
+"""The action formats, each a translation to and from rows laid out like `Action`."""
 
 import math
 from bisect import bisect
@@ -10,7 +10,8 @@ from gymnasium import spaces
 
 from hewer._jit.compiler import Floats2, Ints2, entry
 from hewer.core import action as keys
-from hewer.core.action import BUTTONS, MAX_COUNT, VERB_IDS, Action, checked, parse_command
+from hewer.core import discrete
+from hewer.core.action import BUTTONS, DISCRETE, MAX_COUNT, NOOP, VERB_IDS, Action, checked, parse_command
 from hewer.core.errors import HewerError, choose, unknown
 from hewer.core.rules import ITEM_IDS
 
@@ -210,11 +211,39 @@ class Minerl:
         return command
 
 
-CODECS: dict[str, Codec] = {codec.name: codec for codec in (Flat(), Vpt(), Minerl())}
+class Discrete:
+    """One number, for a row of `hewer.core.discrete.CHOICES`."""
+
+    name = "discrete"
+    has_commands = False
+
+    def space(self, command: Sequence[int] = COMMAND) -> spaces.Space:
+        return spaces.Discrete(len(discrete.NAMES))
+
+    def encode(self, action: Action) -> int:
+        if action.verb != DISCRETE and action != NOOP:
+            raise HewerError("the 'discrete' action format has no room for keys or a command of one's own choosing")
+        return action.item
+
+    def decode(self, actions: Any, out: np.ndarray) -> None:
+        try:
+            choices = _integers(self.name, actions, len(out), 1)[:, 0]
+        except HewerError:
+            choices = None
+        if choices is None or choices.view(np.uint64).max() >= len(discrete.NAMES):
+            raise HewerError(
+                f"a 'discrete' action is one whole number from 0 to {len(discrete.NAMES) - 1} for each world, "
+                f"not {actions!r:.60}"
+            )
+        out[:] = Action(verb=DISCRETE)
+        out[:, 4] = choices
+
+
+CODECS: dict[str, Codec] = {codec.name: codec for codec in (Flat(), Vpt(), Minerl(), Discrete())}
 
 
 def codec_named(name: str) -> Codec:
-    """The codec of `flat`, `vpt` or `minerl`. Raises `HewerError` for another name."""
+    """The codec of `flat`, `vpt`, `minerl` or `discrete`. Raises `HewerError` for another name."""
     return CODECS[choose("action format", name, CODECS)]
 
 

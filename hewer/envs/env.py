@@ -6,13 +6,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from hewer.core.action import Action, checked
+from hewer.core.action import DISCRETE, MAX_REPEAT, Action, checked, held
 from hewer.core.codecs import codec_named
-from hewer.core.errors import HewerError, choose, whole
-from hewer.core.observation import MODES, frame_size
-from hewer.envs.episode import Episode, draw_seed
+from hewer.core.errors import HewerError, whole
+from hewer.core.observation import frame_size
+from hewer.core.views import read_obs
+from hewer.envs.episode import Episode
 from hewer.envs.step_limit import limited_task
 from hewer.envs.tasks import TaskSpec
+from hewer.envs.world_pool import read_pool, world_seed
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.state import NEWS
@@ -32,14 +34,20 @@ def check_render_mode(render_mode: str | None) -> str | None:
     return render_mode
 
 
-class HewerEnv(gym.Env[Obs, Any]):
-    """One player in one simulated world. A step is a game tick, a twentieth of a second.
+def frames_a_second(repeat: int) -> int:
+    """The rate at which a video with a frame for each step plays at about the game's speed."""
+    return max(round(20 / repeat), 1)
+
+
+class HewerEnv(gym.Env[Any, Any]):
+    """One player in one simulated world. A step is `repeat` game ticks, each a twentieth of a second.
 
     ## Action Space
-    `actions="flat"`, `"vpt"` or `"minerl"`. `step` also takes a `hewer.core.action.Action`, in any format.
+    `actions="flat"`, `"vpt"`, `"minerl"` or `"discrete"`. `step` also takes a `hewer.Action`, in any format.
 
     ## Observation Space
     `obs="pixels"`, `"visible"`, `"state"` or `"both"`, with images of `size=(height, width)`.
+    `obs="image"` and `"compact"` are one array each, for stock learners.
 
     ## Starting State
     Safe ground in a world made from the seed. The options of `reset` change that; `start=` sets their defaults.
@@ -52,13 +60,15 @@ class HewerEnv(gym.Env[Obs, Any]):
     the verdict.
 
     ## Information
-    `success` and the task's own keys on every step, `mission` at a reset, and `stop_reason` at the end.
-    `limits_met` appears once the world has had no room for something.
+    `success` and the task's own keys on every step, `mission` and `world_seed` at a reset, and `stop_reason` at the
+    end. `limits_met` appears once the world has had no room for something.
 
     Args:
         task: A registered name, a YAML file or its mapping, a suite task such as `build/3`, or a subclass of `Task`.
         obs: The observation mode.
         actions: The action format.
+        repeat: How many ticks a step lasts. Only the last is observed, and the rewards are added up.
+        worlds: The pool that worlds are drawn from: a number of training worlds, `"A:B"`, or a list of seeds.
         size: The height and width of the observation's images.
         start: Default reset options.
         render_mode: `"rgb_array"` makes `render` give the player's view.
@@ -85,6 +95,8 @@ class HewerEnv(gym.Env[Obs, Any]):
         *,
         obs: str = "pixels",
         actions: str = "flat",
+        repeat: int = 1,
+        worlds: Any = None,
         size: Any = (64, 64),
         start: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
@@ -94,16 +106,20 @@ class HewerEnv(gym.Env[Obs, Any]):
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
         self.render_size = frame_size(render_size)
-        self.mode = choose("observation mode", obs, MODES)
+        self.mode, self._view = read_obs(obs)
+        self.repeat = whole("repeat", repeat, 1, MAX_REPEAT)
+        self.metadata = {**self.metadata, "render_fps": frames_a_second(self.repeat)}
+        self._pool = read_pool(worlds)
         self.size = frame_size(size)
         self.codec = codec_named(actions)
         self.worlds = self._make_worlds()
-        self.episode = Episode(self.worlds, 0, limited_task(task, settings, max_episode_steps), start)
+        self.episode = Episode(self.worlds, 0, limited_task(task, settings, max_episode_steps, self.repeat), start)
         self._sensor = Sensor(self.worlds, self.mode, self.size)
-        self.observation_space: gym.Space[Any] = self._sensor.space
+        self.observation_space: gym.Space[Any] = self._view.space(self.size) if self._view else self._sensor.space
         self.action_space = self.codec.space()
         self._ticks = self.worlds.data["tick"]
         self._limits = self.worlds.data["limits"]
+        self._earlier_keys: list[np.ndarray] = []
 
     def _make_worlds(self) -> Worlds:
         return Worlds()
@@ -114,39 +130,70 @@ class HewerEnv(gym.Env[Obs, Any]):
     def _info(self) -> dict[str, Any]:
         return self.episode.info()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Obs, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode.
 
         Args:
-            seed: The world's seed. Without one, a seed from 1,000,000 up is drawn.
+            seed: The world's seed. Without one, a seed from 1,000,000 up is drawn. With a pool of `worlds`, a seed
+                that is not in it seeds the draws from it.
             options: Reset options, such as `inventory`, `scene` or `snapshot`.
 
         Returns:
-            The first observation, and an `info` that holds the `mission`.
+            The first observation, and an `info` that holds the `mission` and the `world_seed`.
         """
         seed = None if seed is None else whole("the seed", seed, 0, MAX_SEED)
         super().reset(seed=seed)
-        self._begin(draw_seed(self.np_random) if seed is None else seed, options)
-        return self.observe(), {**self._info(), "mission": self.episode.mission}
+        self._begin(world_seed(seed, self.np_random, self._pool), options)
+        return self.observe(), self._info() | self.episode.reset_info()
 
-    def step(self, action: Any) -> tuple[Obs, float, bool, bool, dict[str, Any]]:
-        """Play one tick. `action` is from the action space, or is an `Action`."""
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play `repeat` ticks, or until the episode ends. `action` is from the action space, or is an `Action`."""
         episode = self._started()
         if type(action) is Action:
             self.worlds.actions[0] = checked(action)
         else:
             self.codec.decode(action, self.worlds.actions)
-        reward = 0.0
-        # This is `judge_if_due`, written out because reading the tick through `truth` would slow every step.
-        if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.due:
-            reward = episode.judge()
+        reward = self._tick() if self.repeat == 1 else self._hold()
         if episode.stop_reason or self._limits.item():
-            return episode.observe(self._sensor), reward, *episode.ending, episode.info()
-        return episode.observe(self._sensor), reward, False, False, episode.task.info()
+            return self.observe(), reward, *episode.ending, episode.info()
+        return self.observe(), reward, False, False, episode.task.info()
 
-    def observe(self, sensor: Sensor | None = None) -> Obs:
-        """The present tick, through the env's own sensor or another."""
-        return self.episode.observe(sensor or self._sensor)
+    def _tick(self) -> float:
+        """Play the keys in `worlds.actions` for one tick, and return the reward."""
+        worlds = self.worlds
+        episode = self.episode
+        if worlds.actions.item(3) == DISCRETE and not worlds.actions.item(0):
+            worlds.choose_keys()
+        # This is `judge_if_due`, written out because reading the tick through `truth` would slow every step.
+        if worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.due:
+            return episode.judge()
+        return 0.0
+
+    def _hold(self) -> float:
+        keys = self.worlds.actions[0]
+        later = held(Action(*keys.tolist()))
+        ended_before = self.episode.stop_reason
+        self._earlier_keys = []
+        reward = self._tick()
+        for _ in range(self.repeat - 1):
+            if self.episode.stop_reason != ended_before:
+                break
+            self._earlier_keys.append(keys.copy())
+            keys[:] = later
+            reward += self._tick()
+        return reward
+
+    def played(self) -> np.ndarray:
+        """The keys of the latest step: a row like `Action` for each of its ticks."""
+        return np.array([*self._earlier_keys, self.worlds.actions[0]])
+
+    def observe(self, sensor: Sensor | None = None) -> Any:
+        """The present tick, as the env observes it or through another sensor."""
+        obs = self._sense(sensor or self._sensor)
+        return self._view.of(obs) if self._view and sensor is None else obs
+
+    def _sense(self, sensor: Sensor) -> Obs:
+        return self.episode.observe(sensor)
 
     def render(self) -> Any:
         """The player's view at `render_size`, or None if there is no `render_mode`."""

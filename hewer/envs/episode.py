@@ -11,7 +11,7 @@ from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.settings import refuse_unknown
 from hewer.envs.tasks import Sandbox, Task
-from hewer.envs.tasks.base import ANYWHERE, NEVER
+from hewer.envs.tasks.base import NEVER, Ball
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import dump_task, load_task
 from hewer.world import snapshot
@@ -19,7 +19,7 @@ from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.state import NEWS
 from hewer.world.truth import Truth
-from hewer.world.worlds import Worlds
+from hewer.world.worlds import SEEDS, Worlds
 
 FIRST_TRAINING_SEED = 1_000_000
 DECLARED = "declared impossible"
@@ -83,7 +83,7 @@ class Episode:
         self.due = NEVER
         """The next tick that is judged whatever happens on it."""
         self.stop_reason: str | None = None
-        self._tether = ANYWHERE
+        self._tether: Ball | None = None
 
     def _options_of(self, task: Task) -> dict[str, Any]:
         return {"time": task.time} | task.options() | self._start
@@ -198,6 +198,10 @@ class Episode:
         if self.stop_reason:
             info["stop_reason"] = self.stop_reason
         return info
+
+    def reset_info(self) -> dict[str, Any]:
+        """What `info` also holds at a reset."""
+        return {"mission": self.mission, "world_seed": (self.seed or 0) % SEEDS}
 
     def state_dict(self) -> dict[str, Any]:
         """All of the episode but its world, as JSON."""

@@ -26,10 +26,13 @@ def given_to_make(caller: FrameType | None) -> int | None:
     return spec.max_episode_steps if steps is None and not isinstance(spec, str) else steps
 
 
-def limited_task(spec: TaskSpec, settings: Mapping[str, Any], steps: int | None) -> Task:
-    """The task, with `steps` as its time limit unless `max_ticks` is given or lasting that long is the goal."""
+def limited_task(spec: TaskSpec, settings: Mapping[str, Any], steps: int | None, repeat: int = 1) -> Task:
+    """The task, with `steps` of `repeat` ticks as its time limit.
+
+    It keeps its own limit if `max_ticks` is given, or if lasting that long is the goal.
+    """
     task = make_task(spec, settings)
     if steps is None:
         return task
-    ticks = None if steps == NO_LIMIT else whole("max_episode_steps", steps, 1, MAX_TICKS)
+    ticks = None if steps == NO_LIMIT else repeat * whole("max_episode_steps", steps, 1, MAX_TICKS // repeat)
     return task if task.succeeds_at_time_limit else make_task(spec, {"max_ticks": ticks, **settings})

@@ -11,16 +11,19 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from hewer.core.action import DISCRETE, MAX_REPEAT
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, choose, whole
-from hewer.core.observation import MODES, frame_size
+from hewer.core.observation import frame_size
+from hewer.core.views import read_obs
 from hewer.envs.backends.base import SIM, backend_name
 from hewer.envs.batch_info import BatchInfo
-from hewer.envs.env import MAX_SEED, RENDER_SIZE, Obs, check_render_mode
-from hewer.envs.episode import Episode, draw_seed, limits_info
+from hewer.envs.env import MAX_SEED, RENDER_SIZE, check_render_mode, frames_a_second
+from hewer.envs.episode import Episode, limits_info
 from hewer.envs.step_limit import NO_LIMIT, limited_task
-from hewer.envs.tasks import TaskSpec
+from hewer.envs.tasks import Task, TaskSpec
 from hewer.envs.tasks.base import NEVER
+from hewer.envs.world_pool import read_pool, world_seed
 from hewer.runtime.device import cpu_count
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
@@ -47,6 +50,14 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     if mode in [member.value for member in AutoresetMode] or isinstance(mode, AutoresetMode):
         return AutoresetMode(mode)
     return modes[choose("autoreset mode", mode, modes)]
+
+
+def _held(rows: np.ndarray, discrete: np.ndarray) -> np.ndarray:
+    """`hewer.core.action.held`, for rows like `Action`. `discrete` marks those that are discrete actions."""
+    later = rows.copy()
+    later[~discrete, 3:] = 0
+    later[discrete, 5] = 1
+    return later
 
 
 def _sensor_for(device: str) -> type[Sensor]:
@@ -82,6 +93,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         max_episode_steps: int | None = None,
         obs: str = "pixels",
         actions: str = "flat",
+        repeat: int = 1,
+        worlds: Any = None,
         size: Any = (64, 64),
         backend: Any = SIM,
         start: Mapping[str, Any] | None = None,
@@ -93,17 +106,26 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         if (name := backend_name(backend)) != SIM:
             raise HewerError(f"the {name} backend has no native batch; give make_vec vectorization_mode='async'")
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.metadata = {"render_modes": ["rgb_array"], "render_fps": 20, "autoreset_mode": self.autoreset_mode}
+        self.repeat = whole("repeat", repeat, 1, MAX_REPEAT)
+        self.metadata = {
+            "render_modes": ["rgb_array"],
+            "render_fps": frames_a_second(self.repeat),
+            "autoreset_mode": self.autoreset_mode,
+        }
+        self.mode, self._view = read_obs(obs)
+        self.size = frame_size(size)
+        self._seed_pool = read_pool(worlds)
+        self._start = start
         self.render_mode = check_render_mode(render_mode)
         self.render_size = frame_size(render_size)
         self.codec = codec_named(actions)
-        template = limited_task(task, settings, max_episode_steps)
+        template = limited_task(task, settings, max_episode_steps, self.repeat)
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
         self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
         self.device = device_name(device)
-        self._sensor = _sensor_for(self.device)(self.worlds, choose("observation mode", obs, MODES), frame_size(size))
-        self.single_observation_space = self._sensor.space
+        self._sensor = _sensor_for(self.device)(self.worlds, self.mode, self.size)
+        self.single_observation_space = self._view.space(self.size) if self._view else self._sensor.space
         self.single_action_space = self.codec.space()
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
@@ -119,7 +141,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
         self._randoms = [seeding.np_random()[0] for _ in range(count)]
         self._ended = np.zeros((2, count), np.bool_)
-        self._most_steps = NEVER if max_episode_steps is None or max_episode_steps == NO_LIMIT else max_episode_steps
+        self._most_ticks = NEVER
+        if max_episode_steps is not None and max_episode_steps != NO_LIMIT:
+            self._most_ticks = max_episode_steps * self.repeat
         self._cutoffs = [NEVER] * count
         """The tick at which Gymnasium's TimeLimit would truncate each episode."""
         self._limits = self.worlds.data["limits"]
@@ -132,7 +156,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         """Before any thread can race another to compile them."""
         self.worlds.reset(0, 0)
         self.worlds.step(0, 0)
-        self._sensor.observe(0)
+        self._final_observation(0)
+        if self.codec.name == "discrete":
+            self.worlds.choose_keys(0, 0)
 
     def _share_out(self, job: Callable[[int, int], None], slow: Sequence[int] = ()) -> None:
         """The shares that hold a `slow` world go first."""
@@ -157,27 +183,25 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     def reset(  # type: ignore[override]
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Obs, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """World i takes `seed + i`, or `seed[i]`. With `options["reset_mask"]`, only those worlds are reset."""
         seeds = self._seeds(seed)
         options = dict(options or {})
         mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs)), np.bool_)
         if mask.shape != (self.num_envs,) or not (self._started or mask.all()):
             raise HewerError(f"reset_mask is {self.num_envs} booleans, and all true at the first reset")
-        obs = self._sensor.allocate()
 
         def job(first: int, last: int) -> None:
             for i in range(first, last):
                 if mask[i]:
-                    self._reset_world(i, seeds[i], options)
-            self._sensor.fill(obs, first, last)
+                    self.reset_world(i, seeds[i], options)
 
-        self._share_out(job)
+        obs = self._observe_after(job)
         self._started = True
         infos: dict[str, Any] = {}
         for i in np.flatnonzero(mask).tolist():
-            self._add_info(infos, {**self.episodes[i].info(), "mission": self.episodes[i].mission}, i)
-        return self._finished(obs), infos
+            self._add_info(infos, self.episodes[i].info() | self.episodes[i].reset_info(), i)
+        return obs, infos
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if seed is None:
@@ -189,62 +213,140 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             raise HewerError(f"there are {self.num_envs} worlds and {len(seed)} seeds")
         return [None if one is None else whole("a seed", one, 0, MAX_SEED) for one in seed]
 
-    def _reset_world(self, i: int, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+    def reset_world(
+        self, i: int, seed: int | None = None, options: Mapping[str, Any] | None = None, task: Task | None = None
+    ) -> None:
+        """Start an episode in one world, and observe nothing. With `task`, that world plays it from now on."""
         if seed is not None:
             self._randoms[i] = seeding.np_random(seed)[0]
+        if task is not None:
+            self.episodes[i] = Episode(self.worlds, i, task, self._start)
         episode = self.episodes[i]
-        episode.reset(draw_seed(self._randoms[i]) if seed is None else seed, options)
-        self._cutoffs[i] = episode.truth.tick + self._most_steps
+        episode.reset(world_seed(seed, self._randoms[i], self._seed_pool), options)
+        self._cutoffs[i] = episode.truth.tick + self._most_ticks
         self._targets[i] = episode.mission.target or np.nan
         if episode.mission.target:
             self._any_target = True
         self._take_verdict(i)
 
-    def _take_verdict(self, i: int) -> None:
+    def _take_verdict(self, i: int) -> bool:
+        """Note what a world's judge has said. Returns whether the episode is over."""
         episode = self.episodes[i]
         self.worlds.alarms[i] = 0 if episode.task.watching else min(episode.due, self._cutoffs[i])
         terminated, truncated = episode.ending
-        self._ended[:, i] = terminated, truncated or episode.truth.tick >= self._cutoffs[i]
+        truncated = truncated or episode.truth.tick >= self._cutoffs[i]
+        self._ended[:, i] = terminated, truncated
         self._task_infos.set(i, episode.task.info())
+        return terminated or truncated
 
-    def step(self, actions: Any) -> tuple[Obs, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        """Play one tick in every world, and reset those that have ended as `autoreset_mode` says."""
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Play `repeat` ticks in every world, and reset those that have ended as `autoreset_mode` says."""
         if not self._started:
             raise gym.error.ResetNeeded("call reset() first")
-        worlds = self.worlds
         mode = self.autoreset_mode
-        self.codec.decode(actions, worlds.actions)
-        obs = self._sensor.allocate()
+        self.codec.decode(actions, self.worlds.actions)
         rewards = np.zeros(self.num_envs)
         stale = np.flatnonzero(self._ended.any(0)).tolist() if mode is AutoresetMode.NEXT_STEP else []
+        self.worlds.live[stale] = 0
         extras: dict[int, dict[str, Any]] = {}
         endings: dict[int, np.ndarray] = {}
 
         def job(first: int, last: int) -> None:
-            news = worlds.step(first, last) & NEWS
-            for n in (worlds.reports[first:last] & NEWS).nonzero()[0].tolist() if news else ():
-                i = first + n
-                episode = self.episodes[i]
-                rewards[i] = episode.judge()
-                self._take_verdict(i)
-                if mode is AutoresetMode.SAME_STEP and self._ended[:, i].any():
+            for i in self._play(first, last, rewards):
+                if mode is AutoresetMode.SAME_STEP:
                     endings[i] = self._ended[:, i].copy()
-                    final = {"final_obs": episode.observe(self._sensor), "final_info": episode.info()}
-                    self._reset_world(i)
-                    extras[i] = {**final, "mission": episode.mission}
+                    final = {"final_obs": self._final_observation(i), "final_info": self.episodes[i].info()}
+                    self.reset_world(i)
+                    extras[i] = final | self.episodes[i].reset_info()
             for i in stale:
                 if first <= i < last:
-                    self._reset_world(i)
-                    extras[i] = {"mission": self.episodes[i].mission}
-                    rewards[i] = 0  # an episode that was cut short is still judged on this tick
-            self._sensor.fill(obs, first, last)
+                    self.reset_world(i)
+                    extras[i] = self.episodes[i].reset_info()
 
-        self._share_out(job, stale)
+        obs = self._observe_after(job, stale)
         infos = self._infos(extras)
         ended = self._ended.copy()
         for i, ending in endings.items():
             ended[:, i] = ending
-        return self._finished(obs), rewards, ended[0], ended[1], infos
+        return obs, rewards, ended[0], ended[1], infos
+
+    def advance(self, first: int = 0, last: int | None = None) -> np.ndarray:
+        """Play a step of a range of worlds with the rows in `worlds.actions`, and return its rewards.
+
+        It is judged as in `step`, but nothing is observed or reset. `episodes[i].ending` says which have ended.
+        """
+        last = self.num_envs if last is None else last
+        rewards = np.zeros(self.num_envs)
+        self._play(first, last, rewards)
+        return rewards[first:last]
+
+    def _play(self, first: int, last: int, rewards: np.ndarray) -> set[int]:
+        """Play a step of a range of worlds, adding to `rewards`. Returns the worlds that were judged and are over."""
+        worlds = self.worlds
+        rows = worlds.actions[first:last]
+        discrete = (rows[:, 3] == DISCRETE) & (rows[:, 0] == 0)
+        any_discrete = discrete.any()
+        later = _held(rows, discrete) if self.repeat > 1 else rows
+        over = set()
+        resting = []
+        for tick in range(self.repeat):
+            if tick:
+                rows[:] = later
+            if any_discrete:
+                worlds.choose_keys(first, last)
+            if not worlds.step(first, last) & NEWS:
+                continue
+            for n in (worlds.reports[first:last] & NEWS).nonzero()[0].tolist():
+                i = first + n
+                episode = self.episodes[i]
+                ended_before = episode.stop_reason
+                rewards[i] += episode.judge()
+                if episode.stop_reason != ended_before:
+                    resting.append(i)
+                    worlds.live[i] = 0
+                    self._cutoffs[i] -= self.repeat - 1 - tick  # TimeLimit counts a short step as a whole one
+                if self._take_verdict(i):
+                    over.add(i)
+        if resting:
+            worlds.live[resting] = 1
+        return over
+
+    def observe(self, sensor: Sensor | None = None) -> Any:
+        """The present tick of every world, as the batch observes it or through another sensor."""
+        return self._observe_after(lambda first, last: None, sensor=sensor)
+
+    def _observe_after(
+        self, job: Callable[[int, int], None], slow: Sequence[int] = (), sensor: Sensor | None = None
+    ) -> Any:
+        """Do a job on each share of the worlds, and observe that share while it is still in the core's cache."""
+        view = self._view if sensor is None else None
+        used = sensor or self._sensor
+        batch = used.allocate()
+        viewed: dict[int, np.ndarray] = {}
+
+        def job_and_observe(first: int, last: int) -> None:
+            job(first, last)
+            used.fill(batch, first, last)
+            if self._any_target:
+                self._point_compasses(batch, slice(first, last))
+            if view and self.device == "cpu":
+                viewed[first] = view.of_batch({key: part[first:last] for key, part in batch.items()})
+
+        self._share_out(job_and_observe, slow)
+        used.finish(batch)
+        if view is None:
+            return dict(batch)
+        if not viewed:
+            return view.of_batch(batch)
+        return viewed[0] if len(viewed) == 1 else np.concatenate([viewed[first] for first in sorted(viewed)])
+
+    def _point_compasses(self, batch: Batch, share: slice) -> None:
+        targets = self._targets[share]
+        np.subtract(targets, batch["pos"][share], out=batch["compass"][share], where=~np.isnan(targets))
+
+    def _final_observation(self, i: int) -> Any:
+        obs = self.episodes[i].observe(self._sensor)
+        return self._view.of(obs) if self._view else obs
 
     def _infos(self, extras: dict[int, dict[str, Any]]) -> dict[str, Any]:
         infos = self._task_infos.arrays()
@@ -261,12 +363,6 @@ class HewerVectorEnv(gym.vector.VectorEnv):
     def wait_for_frames(self) -> None:
         """For timing: a GPU may still be drawing when `step` returns."""
         self._sensor.wait()
-
-    def _finished(self, obs: Batch) -> Obs:
-        self._sensor.finish(obs)
-        if self._any_target:
-            np.subtract(self._targets, obs["pos"], out=obs["compass"], where=~np.isnan(self._targets))
-        return dict(obs)
 
     def render(self) -> Any:
         """Each world's view at `render_size`, or None if there is no `render_mode`."""

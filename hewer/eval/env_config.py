@@ -10,8 +10,8 @@ from pydantic import ConfigDict, field_validator, model_validator
 from hewer.config.imports import import_modules
 from hewer.config.sections import Section, Size
 from hewer.core.errors import HewerError, choose, unknown
-from hewer.core.observation import MODES
 from hewer.core.registry import is_path
+from hewer.core.views import OBSERVATIONS, VIEWS
 
 ANY_TASK = "hewer/Task-v0"
 _MISNAMED = {"id": "id", "task": "id", "name": "id", "max_episode_steps": "max_ticks"}
@@ -27,6 +27,16 @@ def _registered_id(text: str) -> str | None:
     return ids.get(f"hewer/{spelt}") or ids.get(spelt)
 
 
+def _refuse_learners_settings(arguments: Mapping[str, Any]) -> None:
+    if arguments["obs"] in VIEWS:
+        mode = VIEWS[arguments["obs"]].mode
+        raise HewerError(f"env.obs={arguments['obs']} is for training; an agent plays on env.obs={mode}")
+    if arguments.get("repeat", 1) != 1:
+        raise HewerError("env.repeat is for training; an agent acts on every tick, and its controller holds the keys")
+    if arguments.get("worlds") is not None:
+        raise HewerError("env.worlds is for training; give the worlds that an agent plays as seeds")
+
+
 class EnvConfig(Section):
     """The arguments of `gym.make`. Keys beyond these are the task's settings, which the env checks."""
 
@@ -35,9 +45,9 @@ class EnvConfig(Section):
     id: str
     """A task's name, its class as `module:Class`, or any Gymnasium id that makes one of Hewer's envs."""
     obs: str = "state"
-    """The observation mode: `pixels`, `visible`, `state` or `both`."""
+    """The observation mode: `pixels`, `visible`, `state` or `both`; for a learner, also `image` or `compact`."""
     actions: str = "flat"
-    """The action format: `flat`, `vpt` or `minerl`."""
+    """The action format: `flat`, `vpt` or `minerl`; for a learner, also `discrete`."""
     size: Size = (64, 64)
     """The height and width of images."""
     mobs: bool | None = None
@@ -66,7 +76,7 @@ class EnvConfig(Section):
     @field_validator("obs")
     @classmethod
     def _mode(cls, text: str) -> str:
-        return choose("observation mode", text, MODES)
+        return choose("observation mode", text, OBSERVATIONS)
 
     @property
     def extras(self) -> dict[str, Any]:
@@ -100,7 +110,7 @@ class EnvConfig(Section):
         raise HewerError(f"env.id: {unknown('env id', name if '/' in name else f'hewer/{name}-v0', ours)}")
 
     def make(self, **changes: Any) -> gym.Env:
-        """The env, with some of its arguments changed.
+        """The env for an agent to play, with some of its arguments changed.
 
         Raises:
             HewerError: If the id or a setting will not do.
@@ -108,4 +118,6 @@ class EnvConfig(Section):
         env_id = self.gym_id()
         if str(gym.spec(env_id).entry_point).startswith("gymnasium."):
             raise HewerError(f"{env_id} is not one of Hewer's envs, so no agent of Hewer's can play it")
-        return gym.make(env_id, **self.arguments() | changes)
+        arguments = self.arguments() | changes
+        _refuse_learners_settings(arguments)
+        return gym.make(env_id, **arguments)

@@ -16,6 +16,7 @@ from hewer.world import snapshot
 from hewer.world.boxes import lay
 from hewer.world.chunks.chunk_store import NO_BOXES, NO_PAPERS, ChunkStore
 from hewer.world.chunks.window import follow
+from hewer.world.discrete_keys import choose_keys
 from hewer.world.mechanics.initial_spawn import add_entity, safe_ground
 from hewer.world.mechanics.player import FULL_AIR
 from hewer.world.mechanics.tick import advance
@@ -25,6 +26,8 @@ from hewer.world.terrain.generate import ANY_BIOME, find_land
 from hewer.world.truth import Truth
 
 MAX_WORLDS = 16_384
+SEEDS = 2**63
+"""How many different worlds there are. A larger seed wraps around."""
 _FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
 _OUTLIVES_DEATH = ("damage_taken", "centre_x", "centre_z", "kills", "last_kill", "last_dig", "last_place", "last_use")
 
@@ -78,6 +81,10 @@ class Worlds:
         self.reports = np.zeros(self.count, np.int64)
         begin_aside(advance)
 
+    def choose_keys(self, first: int = 0, last: int | None = None) -> None:
+        """Before `step`, replace the discrete actions among a range of worlds' `actions` by this tick's keys."""
+        choose_keys(self.data, first, self.count if last is None else last, self.actions, self.live)
+
     def step(self, first: int = 0, last: int | None = None) -> int:
         """Tick a range of worlds. Returns their `reports`, or-ed together."""
         last = self.count if last is None else last
@@ -107,7 +114,7 @@ class Worlds:
             animals: Whether the terrain has herds.
             wooded: Whether the players start in a forest, unless `setup` names a biome.
         """
-        seed %= 2**63
+        seed %= SEEDS
         if setup.pos is not None:
             self._begin(i, seed, setup, mobs, animals, setup.pos)
         elif setup.scene is not None:

@@ -94,14 +94,16 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             self._finish()
             draft = self._start(None)
         result = self.env.step(action)
-        if base.truth.tick != self._first_tick + self._ticks + 1:
+        played = base.played()
+        before = self._ticks
+        if base.truth.tick != self._first_tick + before + len(played):
             raise HewerError("Record must see every tick; put it inside ActionRepeat, next to the env")
         if self.caption != (draft.captions[-1][1] if draft.captions else ""):
             draft.captions.append((self._ticks, self.caption))
-        self._rows += base.worlds.actions.tobytes()
-        self._ticks += 1
+        self._rows += played.tobytes()
+        self._ticks += len(played)
         draft.info = result[4]
-        if self._every and self._ticks % self._every == 0:
+        if self._every and self._ticks // self._every > before // self._every:
             draft.snapshots[self._ticks] = base.snapshot()
         if result[2] or result[3]:
             self._finish()

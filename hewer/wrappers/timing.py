@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import gymnasium as gym
 from gymnasium.utils import RecordConstructorArgs
 
-from hewer.core.action import NOOP, Action
+from hewer.core.action import MAX_REPEAT, NOOP, held
 from hewer.core.codecs import as_action, codec_of
 from hewer.core.settings import between, checked
 
@@ -68,7 +68,7 @@ class ActionDelay(gym.Wrapper, RecordConstructorArgs):
 
 
 class ActionRepeat(gym.Wrapper, RecordConstructorArgs):
-    """Holds the keys and keeps turning for `ticks`, adding up the rewards. An inventory command is given once.
+    """Does what `repeat=` does, around other wrappers such as a delay. It is slower, as it observes every tick.
 
     Args:
         env: The env inside.
@@ -76,7 +76,7 @@ class ActionRepeat(gym.Wrapper, RecordConstructorArgs):
     """
 
     @checked
-    def __init__(self, env: gym.Env, ticks: Annotated[int, between(1, MAX_TICKS)]) -> None:
+    def __init__(self, env: gym.Env, ticks: Annotated[int, between(1, MAX_REPEAT)]) -> None:
         RecordConstructorArgs.__init__(self, ticks=ticks)
         gym.Wrapper.__init__(self, env)
         self.ticks = ticks
@@ -90,5 +90,5 @@ class ActionRepeat(gym.Wrapper, RecordConstructorArgs):
             total += float(reward)
             if terminated or truncated:
                 break
-            action = Action(action.buttons, action.pitch, action.yaw)
+            action = held(action)
         return obs, total, terminated, truncated, info

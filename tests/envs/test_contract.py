@@ -123,7 +123,7 @@ def test_unseeded_resets_stay_clear_of_the_reporting_seeds_and_tell_the_agent_no
     assert env.reset(seed=7)[1]["mission"].seed != 7
     seeds = set()
     for _ in range(5):
-        assert env.reset()[1].keys() == {"success", "mission"}
+        assert env.reset()[1].keys() == {"success", "mission", "world_seed"}
         seeds.add(env.unwrapped.episode.seed)
     assert len(seeds) == 5
     assert min(seeds) >= 1_000_000

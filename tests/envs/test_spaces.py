@@ -12,7 +12,7 @@ from stable_baselines3 import PPO
 
 import hewer
 from hewer.core import blocks, rules
-from hewer.core.action import DECLARE, NOOP, VERBS, Action
+from hewer.core.action import DECLARE, DISCRETE, NOOP, VERBS, Action
 from hewer.core.codecs import CODECS, COMMAND, as_action
 from hewer.core.observation import MODES, observation_space
 from hewer.envs.sb3 import HewerVecEnv
@@ -59,8 +59,8 @@ def test_a_command_with_an_unused_number_does_nothing():
     env, idle = make("Sandbox", actions="minerl"), make("Sandbox")
     for one in (env, idle):
         one.reset(seed=0, options=scene(inventory={"oak_log": 3}))
-    commands = [(verb, COMMAND[1] - 1, 0) for verb in range(COMMAND[0])]
-    commands += [(verb, rules.ITEM["oak_log"], 0) for verb in range(DECLARE, COMMAND[0])] + [(DECLARE, 0, 1)]
+    commands = [(verb, COMMAND[1] - 1, 0) for verb in range(DISCRETE)]
+    commands += [(verb, rules.ITEM["oak_log"], 0) for verb in range(DECLARE, DISCRETE)] + [(DECLARE, 0, 1)]
     for command in commands:
         obs, _, terminated, _, _ = env.step({"command": command})
         assert same_obs(obs, idle.step(NOOP)[0]) and not terminated

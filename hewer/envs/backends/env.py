@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core.action import DECLARE, Action
+from hewer.core.action import DECLARE, DISCRETE, Action, held
 from hewer.core.codecs import as_action
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.observation import PRIVILEGED, frame_size, mode_of
@@ -38,6 +38,8 @@ class GameEnv(HewerEnv):
         self.about = self.game.about or self.game.name
         self.live = self.game.live
         super().__init__(task, start=start, **others)
+        if self.codec.name == "discrete":
+            raise self._no_discrete()
         self._given = given_options(start)
         self._lost = False
         self._fault: str | None = None
@@ -91,11 +93,19 @@ class GameEnv(HewerEnv):
         if probe.success:
             raise SetupError("the player has already done this task; empty its inventory, or give another username")
 
-    def step(self, action: Any) -> tuple[Obs, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         episode = self._started()
         checked = as_action(self.codec, action)
-        # A real game takes no steps once it has gone, or once its player is dead.
-        reward = self._play(checked) if not self._lost and self.truth.health > 0 else 0.0
+        if checked.verb == DISCRETE:
+            raise self._no_discrete()
+        ended_before = episode.stop_reason
+        reward = 0.0
+        for _ in range(self.repeat):
+            # A real game takes no steps once it has gone, or once its player is dead.
+            if self._lost or self.truth.health <= 0 or episode.stop_reason != ended_before:
+                break
+            reward += self._play(checked)
+            checked = held(checked)
         reason = episode.stop_reason or ""
         terminated = reason in ("success", DECLARED) or reason.startswith("death")
         return self.observe(), reward, terminated, bool(reason) and not terminated, self._info()
@@ -134,8 +144,7 @@ class GameEnv(HewerEnv):
     def _info(self) -> dict[str, Any]:
         return self.episode.info() | self.game.info() | ({"setup_fault": self._fault} if self._fault else {})
 
-    def observe(self, sensor: Sensor | None = None) -> Obs:
-        sensor = sensor or self._sensor
+    def _sense(self, sensor: Sensor) -> Obs:
         mode = self.mode if sensor is self._sensor else mode_of(sensor.space)
         self._require(mode)
         if mode not in ("pixels", "both") or (picture := self.game.picture()) is None:
@@ -147,6 +156,9 @@ class GameEnv(HewerEnv):
         self._started()
         picture = self.game.picture()
         return super().frame(size) if picture is None else fitted(picture, frame_size(size), self.game.fov)
+
+    def _no_discrete(self) -> HewerError:
+        return HewerError(f"discrete actions need the simulator; the {self.backend} backend takes keys")
 
     def _no_snapshots(self) -> HewerError:
         return HewerError(f"the {self.backend} backend cannot take or restore a snapshot; only the simulator can")

@@ -34,7 +34,8 @@ def reach_to(body: Body, x: int, y: int, z: int) -> float:
 
 
 @kernel
-def _nearest(w: World, body: Body, wanted: int) -> tuple[bool, Cell]:
+def nearest_block(w: World, body: Body, wanted: int) -> tuple[bool, Cell]:
+    """Whether such a block is in reach, and the cell of the nearest."""
     best, found = REACH + 1e-9, (0, 0, 0)
     for y in range(math.floor(body.y) - 4, math.floor(body.y) + 8):
         for z in range(math.floor(body.z) - 5, math.floor(body.z) + 6):
@@ -45,7 +46,8 @@ def _nearest(w: World, body: Body, wanted: int) -> tuple[bool, Cell]:
 
 
 @kernel
-def _craft(w: World, p: int, item: int) -> None:
+def recipe_for(w: World, p: int, item: int) -> int:
+    """The first recipe by which a player can make an item where it stands, or -1."""
     slots = pockets(w.people[p])
     for recipe in range(len(_MAKES)):
         if _MAKES[recipe, 0] != item:
@@ -56,19 +58,27 @@ def _craft(w: World, p: int, item: int) -> None:
             for slot in range(SLOTS):
                 held += slots[slot].n * _ACCEPTS[_NEEDS[recipe, part, 0], slots[slot].item]
             enough &= held >= _NEEDS[recipe, part, 1]
-        if not enough or (_MAKES[recipe, 2] and not _nearest(w, w.bodies[p], _TABLE)[0]):
-            continue
-        for part in range(3):
-            owed = _NEEDS[recipe, part, 1]
-            for slot in range(SLOTS - 1, -1, -1):
-                if owed > 0 and _ACCEPTS[_NEEDS[recipe, part, 0], slots[slot].item]:
-                    taken = min(owed, slots[slot].n)
-                    shrink(slots[slot], taken)
-                    owed -= taken
-        product = w.crafts[item] if w.crafts[item] else item
-        note(w, CRAFTED, p, product, float(_MAKES[recipe, 1]))
-        grant(w, p, product, _MAKES[recipe, 1])
+        if enough and (not _MAKES[recipe, 2] or nearest_block(w, w.bodies[p], _TABLE)[0]):
+            return recipe
+    return -1
+
+
+@kernel
+def _craft(w: World, p: int, item: int) -> None:
+    recipe = recipe_for(w, p, item)
+    if recipe < 0:
         return
+    slots = pockets(w.people[p])
+    for part in range(3):
+        owed = _NEEDS[recipe, part, 1]
+        for slot in range(SLOTS - 1, -1, -1):
+            if owed > 0 and _ACCEPTS[_NEEDS[recipe, part, 0], slots[slot].item]:
+                taken = min(owed, slots[slot].n)
+                shrink(slots[slot], taken)
+                owed -= taken
+    product = w.crafts[item] if w.crafts[item] else item
+    note(w, CRAFTED, p, product, float(_MAKES[recipe, 1]))
+    grant(w, p, product, _MAKES[recipe, 1])
 
 
 @kernel
@@ -77,7 +87,7 @@ def _use_container(w: World, p: int, kind: int) -> bool:
     person = w.people[p]
     if person.container > 0 and w.containers[person.container - 1].kind == kind:
         return True
-    found, (x, y, z) = _nearest(w, w.bodies[p], CHEST_BLOCK if kind == CHEST else FURNACE_BLOCK)
+    found, (x, y, z) = nearest_block(w, w.bodies[p], CHEST_BLOCK if kind == CHEST else FURNACE_BLOCK)
     if found:
         person.container = open_container(w, x, y, z) + 1
     return found and person.container > 0

@@ -19,7 +19,8 @@ _BUCKET = ITEM["bucket"]
 
 
 @kernel
-def _find(w: World, x: int, y: int, z: int) -> int:
+def container_at(w: World, x: int, y: int, z: int) -> int:
+    """The record of the chest or furnace in a cell, or -1 if it has none yet."""
     for n in range(w.containers_used):
         box = w.containers[n]
         if box.kind != 0 and box.x == x and box.y == y and box.z == z:
@@ -45,7 +46,7 @@ def _idle(w: World) -> int:
 @kernel
 def open_container(w: World, x: int, y: int, z: int) -> int:
     """The record of the chest or furnace in a cell, made on first use; -1 if the world has no room for another."""
-    n = _find(w, x, y, z)
+    n = container_at(w, x, y, z)
     if n >= 0:
         return n
     n = 0
@@ -65,7 +66,7 @@ def open_container(w: World, x: int, y: int, z: int) -> int:
 
 @kernel
 def spill(w: World, x: int, y: int, z: int) -> None:
-    n = _find(w, x, y, z)
+    n = container_at(w, x, y, z)
     if n < 0:
         return
     w.containers[n].kind = 0

@@ -30,7 +30,8 @@ def crowded(w: World, x: int, y: int, z: int, state: int) -> bool:
 
 
 @kernel
-def _fits(w: World, x: int, y: int, z: int, state: int) -> bool:
+def fits(w: World, x: int, y: int, z: int, state: int) -> bool:
+    """Whether a block may be placed in a cell."""
     there = block(w, x, y, z)
     if index_of(w, x, y, z) < 0 or not REPLACEABLE[there] or there == state:
         return False
@@ -60,7 +61,7 @@ def place(w: World, p: int, cell: Cell, normal: Cell) -> bool:
         j, second, state = y + 1, WITH_VARIANT[state, turned + DOOR_TOP], WITH_VARIANT[state, turned]
     elif state == _BED:
         i, k, second = x + SIDES[facing][0], z + SIDES[facing][1], WITH_VARIANT[state, 1]
-    if state == 0 or not _fits(w, x, y, z, state) or (second != 0 and not _fits(w, i, j, k, second)):
+    if state == 0 or not fits(w, x, y, z, state) or (second != 0 and not fits(w, i, j, k, second)):
         return False
     covered = block(w, x, y, z)
     if not set_block(w, x, y, z, state):
