@@ -82,6 +82,9 @@ def box_drawing(memory: Memory, corner: Cell, shape: tuple[int, int, int]) -> st
     for label, letter in letters.items():
         cells = [(x + i, y + j, z + k) for j, k, i in np.argwhere(labels == label).tolist()]
         lines.append(_legend(letter, label, cells))
+    holes = [(x + i, y + j, z + k) for j, k, i in np.argwhere(states == AIR).tolist()]
+    if 0 < len(holes) <= min(_LISTED, states.size // 4):
+        lines.append(_legend(".", "air", holes))
     for _, alike in itertools.groupby(range(shape[0]), key=lambda j: symbols[j].tobytes()):
         first, *rest = alike
         head = f"y={y + first} to {y + rest[-1]}" if rest else f"y={y + first}"

@@ -26,51 +26,77 @@ def things_in(start):
     return [*columns.values(), *mobs]
 
 
-def has(thing, quality, named):
-    other = named.get(quality[-1])
-    if found := re.fullmatch(r"are further (\w+) than .", quality):
-        axis, sign = WAYS[found[1]]
-        return sign * thing[axis] > sign * other[axis]
-    if "than" in quality:
-        return thing["height"] > other["height"] if "taller" in quality else thing["height"] < other["height"]
-    key = "material" if "made of" in quality else "cap"
-    return thing[key] == other[key] if other else quality.endswith(" " + thing[key].replace("_", " "))
+def along(thing, way):
+    axis, sign = WAYS[way]
+    return sign * thing[axis]
 
 
-def resolve(words, things, named):
+def resolve(words, things):
     """What a description means, read without the generator's help."""
-    kind, second, best, qualities = re.fullmatch(
-        r"the (\w+) that is (second )?(.+?)(?: among those that (.+))?", words
-    ).groups()
-    mentioned = [named[letter] for letter in re.findall(r"\b[A-H]\b", words)]
-    field = [thing for thing in things if thing["kind"] == kind and thing not in mentioned]
+    kind, best, qualities = re.fullmatch(r"the (\w+) that is (.+?)(?: among those that (.+))?", words).groups()
+    field = [thing for thing in things if thing["kind"] == kind]
     for quality in qualities.split(" and ") if qualities else ():
-        field = [thing for thing in field if has(thing, quality, named)]
+        trait = "material" if "made of" in quality else "cap"
+        field = [thing for thing in field if quality.endswith(" " + thing[trait].replace("_", " "))]
 
     def key(thing):
         if best in ("tallest", "shortest"):
             return thing["height"] * (-1 if best == "tallest" else 1)
         if best.split()[1] in WAYS:
-            axis, sign = WAYS[best.split()[1]]
-            return -sign * thing[axis]
-        anchor = named.get(best[-1], {"x": 0, "z": 0})
-        return math.hypot(thing["x"] - anchor["x"], thing["z"] - anchor["z"]) * (1 if "nearest" in best else -1)
+            return -along(thing, best.split()[1])
+        return math.hypot(thing["x"], thing["z"]) * (1 if "nearest" in best else -1)
 
-    return sorted(field, key=key)[1 if second else 0]
+    return min(field, key=key)
 
 
-@pytest.mark.parametrize("task", ["aim/3", "aim/4"])
-def test_the_words_pick_out_what_the_judge_wants(task):
-    for seed in range(SEED, SEED + 10):
-        definition, facts = generate(task, seed)
-        things = things_in(definition["start"])
-        named = {}
-        for letter, words in re.findall(r"\b([A-H]) is (the [^.]+)\.", definition["goal"]):
-            named[letter] = resolve(words, things, named)
-        letters = re.findall(r"(?:cap of|top of|chest on|kill|shear) ([A-H])\b", definition["goal"])
-        acts = [step for step in facts["plan"] if step["option"] != "go_to"]
-        for letter, step in zip(letters, acts, strict=True):
-            assert all(named[letter][key] == step[key] for key in ("x", "z", "id") if key in step), (seed, letter)
+def assert_the_plan_acts_on(named, puzzle):
+    letters = re.findall(r"(?:cap of|top of|chest on|kill|shear) ([A-F])\b", puzzle.definition["goal"])
+    acts = [step for step in puzzle.facts["plan"] if step["option"] != "go_to"]
+    for letter, step in zip(letters, acts, strict=True):
+        assert all(named[letter][key] == step[key] for key in ("x", "z", "id") if key in step), letter
+
+
+@pytest.mark.parametrize("seed", range(SEED, SEED + 10))
+def test_the_words_pick_out_what_the_judge_wants(seed):
+    puzzle = generate("aim/3", seed)
+    things = things_in(puzzle.definition["start"])
+    described = re.findall(r"\b([A-C]) is (the [^.]+)\.", puzzle.definition["goal"])
+    assert_the_plan_acts_on({letter: resolve(words, things) for letter, words in described}, puzzle)
+
+
+def is_so(a, relation, b):
+    if found := re.fullmatch(r"is further (\w+) than", relation):
+        return along(a, found[1]) > along(b, found[1])
+    if found := re.fullmatch(r"is (less|more) than (\d+) blocks from", relation):
+        apart = math.hypot(a["x"] - b["x"], a["z"] - b["z"])
+        return apart < int(found[2]) if found[1] == "less" else apart > int(found[2])
+    if relation == "is taller than":
+        return a["height"] > b["height"]
+    key = {"is just as tall as": "height", "has the same cap as": "cap", "is made of the same block as": "material"}
+    return a[key[relation]] == b[key[relation]]
+
+
+@pytest.mark.parametrize("seed", range(SEED, SEED + 4))
+def test_the_riddle_has_one_answer_and_the_judge_wants_it(seed):
+    puzzle = generate("aim/4", seed)
+    things = things_in(puzzle.definition["start"])
+    kind, text = re.search(r"F is a (\w+)\..*possibility: ([^.]+)\.", puzzle.definition["goal"]).groups()
+    clues = [(clue[0], clue[2:-2], clue[-1]) for clue in text.split("; ")]
+    posts = [thing for thing in things if thing["kind"] == "post"]
+    plain = [post for post in posts if post["cap"] != "chest"]
+    sheep, others = ([thing for thing in things if thing["kind"] == one] for one in ("sheep", kind))
+    choices = {"E": sheep, "F": others, "C": [p for p in posts if p not in plain], "A": plain, "B": plain, "D": posts}
+
+    def false_ones(named):
+        return sum(not is_so(named[a], relation, named[b]) for a, relation, b in clues if a in named and b in named)
+
+    answers = [{}]
+    for letter, options in choices.items():
+        longer = (named | {letter: one} for named in answers for one in options if one not in named.values())
+        answers = [named for named in longer if false_ones(named) <= 1]
+    (named,) = answers
+    assert false_ones(named) == 1
+    assert_the_plan_acts_on(named, puzzle)
 
 
 @pytest.mark.parametrize("option", ["dig", "use"])

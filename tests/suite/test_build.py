@@ -1,4 +1,4 @@
-from collections import Counter
+from itertools import permutations, product
 
 import pytest
 
@@ -27,28 +27,32 @@ def test_a_block_that_is_hidden_on_every_side_is_not_in_plain_view():
     assert structures.is_in_plain_view(cross)
 
 
-@pytest.mark.parametrize("seed", range(SEED, SEED + 8))
-def test_the_copy_follows_from_the_gold_corners_and_the_key(seed):
+@pytest.mark.parametrize("seed", range(SEED, SEED + 4))
+def test_the_ruin_fits_one_copy_of_the_model_and_the_judge_wants_it(seed):
     definition = generate("build/4", seed).definition
     blocks = {tuple(box["from"]): box["block"] for box in definition["start"]["scene"] if box["from"] == box["to"]}
-    model, *pillars = (rule["mined"] for rule in definition["never"])
-    names = [blocks[tuple(pillar["pos"])] for pillar in pillars]
-    key = dict(zip(names[::2], names[1::2], strict=True))
     drawing = definition["success"][0]["matches"]
 
     def on_floor(low):
         shifted = structures.moved(blocks, [-axis for axis in low])
         return {(x, y, z): block for (x, y, z), block in shifted.items() if 0 <= x < 6 and 0 <= z < 6}
 
-    wanted = {cell: block for cell, block in on_floor(drawing["pos"]).items() if block == "gold_block"} | {
-        (x, y, z): drawing["legend"][mark]
-        for y, layer in enumerate(drawing["layers"])
-        for z, row in enumerate(layer)
-        for x, mark in enumerate(row)
-        if mark != "."
-    }
-    recoloured = {cell: key.get(block, block) for cell, block in on_floor(model["from"]).items()}
-    assert Counter(structures.turned(recoloured, 6, quarters) == wanted for quarters in range(4))[True] == 1
+    model = on_floor(definition["never"][0]["mined"]["from"])
+    ruin = on_floor(drawing["pos"])
+    materials = sorted(set(model.values()))
+    copies = []
+    for image, quarters, dx, dz in product((model, structures.mirrored(model, 6)), range(4), *[range(-3, 4)] * 2):
+        placed = structures.moved(structures.turned(image, 6, quarters), (dx, 0, dz))
+        if all(0 <= x < 6 and 0 <= z < 6 for x, _, z in placed):
+            keys = (dict(zip(materials, order, strict=True)) for order in permutations(materials))
+            copies += [{cell: key[block] for cell, block in placed.items()} for key in keys]
+    (copy,) = (copy for copy in copies if len(ruin.items() - copy.items()) == 4)
+    assert structures.stands(copy, (0, 0, 0), (5, 2, 5))["matches"] | {"pos": drawing["pos"]} == drawing
+
+
+def test_clearing_the_ruin_to_try_one_copy_after_another_loses():
+    right = generate("build/4", SEED).definition["never"][1]["mined"]["pos"]
+    assert play("build/4", SEED, [at_cell("dig", right)]).stop_reason.startswith("broke a rule")
 
 
 @pytest.mark.slow

@@ -34,15 +34,28 @@ def test_bone_meal_that_goes_on_the_nearest_plants_runs_out():
     assert not result.success
 
 
-def test_water_in_another_basin_reaches_too_few_plants():
+def test_water_in_another_basin_leaves_too_few_plants_thriving():
     seed, puzzle = first_instance("farm/4")
     plan = puzzle.facts["plan"]
-    n, pouring = next(
-        (n, step) for n, step in enumerate(plan) if step.get("item") == "water_bucket" and "n" not in step
-    )
-    basins = [part["all"][0]["block"]["pos"] for part in puzzle.definition["success"][0]["any"]]
-    x, y, z = next(basin for basin in basins if basin[::2] != [pouring["x"], pouring["z"]])
-    assert not play("farm/4", seed, [*plan[:n], pouring | {"x": x, "y": y - 1, "z": z}, *plan[n + 1 :]]).success
+    pourings = [n for n, step in enumerate(plan) if step.get("item") == "water_bucket" and "n" not in step]
+    filled = [tuple(plan[n][axis] for axis in "xyz") for n in pourings]
+    dry = next(cell for cell in cells_with(puzzle, "air")[1:] if cell not in filled)
+    n = pourings[0]
+    result = play("farm/4", seed, [*plan[:n], at_cell("use", dry, item="water_bucket"), *plan[n + 1 :]])
+    assert not result.success and result.info["progress"] > 0.6
+
+
+def test_the_plants_that_win_are_those_with_one_full_basin_in_reach():
+    seed, puzzle = first_instance("farm/4")
+    plan = puzzle.facts["plan"]
+    pourings = [step for step in plan if step.get("item") == "water_bucket" and "n" not in step]
+    thriving = puzzle.definition["success"][0]["all"][0]["some"]
+    sown = [[step[axis] for axis in "xyz"] for step in plan if step["option"] == "place"]
+    basins = [[step[axis] for axis in "xyz"] for step in pourings]
+    for part in thriving["of"]:
+        x, _, z = plant = part["all"][0]["block"]["pos"]
+        assert (sum(max(abs(x - i), abs(z - k)) <= 4 for i, _, k in basins) == 1) == (plant in sown)
+    assert play("farm/4", seed, plan).success
 
 
 def test_the_dirt_cannot_be_carried_to_the_water():

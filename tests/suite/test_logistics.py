@@ -1,5 +1,5 @@
 from hewer.envs.suite.parts.plan_steps import step
-from hewer.envs.suite.parts.routes import Order, leg_ticks, quickest
+from hewer.envs.suite.parts.routes import Order, quickest, trip_ticks
 from tests.suite.fixed_lists import first_instance, play
 
 STORE, EAST, FURTHER = (10, 64, 0), (20, 64, 0), (30, 64, 0)
@@ -12,7 +12,7 @@ def test_a_route_shares_a_trip_only_if_the_load_allows():
 
 
 def test_a_route_keeps_deadlines_and_leaves_out_what_it_does_not_need():
-    at_once = round(leg_ticks((0, 64, 0), STORE) + leg_ticks(STORE, FURTHER)) + 1
+    at_once = round(trip_ticks((0, 64, 0), STORE, FURTHER)) + 1
     orders = [Order("coal", 5, STORE, FURTHER, 3, at_once), Order("coal", 5, STORE, EAST, 1)]
     assert quickest(orders, 4, load=10).visits == (0, 0, 1, 1)
     assert quickest(orders, 3, load=10).visits == (0, 0)

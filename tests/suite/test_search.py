@@ -1,6 +1,5 @@
 import re
-
-import pytest
+from itertools import combinations
 
 from hewer.envs.suite.arena import LEVEL
 from hewer.envs.suite.generation import generate
@@ -49,15 +48,18 @@ def test_the_map_leads_to_the_spot_that_wins():
         assert (x, LEVEL - 1, z) == cell(facts["plan"][-1])
 
 
-def test_the_key_gives_the_order_that_wins():
-    for seed in SEEDS:
+def test_only_the_chests_that_win_can_be_the_liars():
+    for seed in SEEDS[:4]:
         definition, facts = generate("search/4", seed)
-        chests = chests_in(definition)
-        key = chests.pop(tuple(map(int, re.findall(r"-?\d+", definition["goal"])[:3])))
-        for item, step in zip(sorted(key, key=key.get), facts["plan"][-5:], strict=True):
-            x, y, z = max(chests, key=lambda chest: chests[chest].get(item, 0))
-            del chests[x, y, z]
-            assert (x - 1, y, z) == cell(step)
+        token = re.search(r"that many ([a-z ]+)\.", definition["goal"])[1].replace(" ", "_")
+        blocks = {tuple(box["from"]): box["block"] for box in definition["start"]["scene"]}
+        chests = {blocks[x, y - 1, z]: items for (x, y, z), items in chests_in(definition).items()}
+        (liars,) = (
+            set(liars)
+            for liars in combinations(chests, 6)
+            if all((len(items.keys() & liars) == items[token]) != (own in liars) for own, items in chests.items())
+        )
+        assert liars == {blocks[x, y - 1, z] for x, y, z in map(cell, facts["plan"][-6:])}
 
 
 def test_taking_from_every_chest_loses():
@@ -74,7 +76,7 @@ def test_there_is_one_try_at_digging():
     assert loses("search/3", [right | {"x": right["x"] + 1}, right])
 
 
-@pytest.mark.parametrize("steps", [(0, 1, 0), (-4, -5)], ids=["a second look", "out of turn"])
-def test_memory_and_order_cannot_be_dodged(steps):
+def test_taking_from_an_honest_chest_loses():
     plan = generate("search/4", SEED).facts["plan"]
-    assert loses("search/4", [plan[n] for n in steps])
+    honest = next(step for step in plan if cell(step) not in map(cell, plan[-6:]))
+    assert loses("search/4", [plan[-1] | honest | {"option": "withdraw"}])

@@ -127,3 +127,9 @@ def test_a_pixel_names_what_the_renderer_drew_there(obs):
     assert read({"option": "attack", "pixel": middle(ids > 224)}) == Attack(id=1001)
     assert "needs a mob" in call(env, "attack", pixel=gold)
     assert "Placed dirt at (2, 64, 3)" in call(env, "place", item="dirt", pixel=gold)
+
+
+def test_a_drawing_spells_out_holes_and_a_map_its_rare_blocks():
+    env = text_env([at((2, 63, 1), "air"), at((-3, 64, 2), "gold_block")])
+    assert ". is air, at (2, 63, 1)" in call(env, "blocks_in", **corners((0, 63, 0), (4, 63, 4)))
+    assert "is gold_block, at (-3, 64, 2)" in call(env, "show_map", radius=4)

@@ -7,7 +7,7 @@ from hewer.envs.suite.arena import NoRoom
 from hewer.envs.suite.catalogue import family_and_level
 from hewer.envs.suite.draw import Draw, Puzzle
 
-_TRIES = 200
+_TRIES = 2000
 
 
 def family_module(family: str) -> ModuleType:

@@ -1,6 +1,6 @@
 """Aimed acts: break, open, light, kill or shear one thing among many that look alike. A wrong one loses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hewer.core.geometry import Cell
@@ -9,6 +9,7 @@ from hewer.envs.suite.arena import Arena, above
 from hewer.envs.suite.draw import Draw, Puzzle
 from hewer.envs.suite.parts.descriptions import Thing, describe
 from hewer.envs.suite.parts.plan_steps import Step, at_cell, stand_in
+from hewer.envs.suite.parts.riddles import riddle
 from hewer.envs.suite.words import place
 
 TESTS = "both"
@@ -16,7 +17,7 @@ LEVELS = (
     "Act on one of five identical posts, whose place is given.",
     "Act on the post or animal that a quality and a superlative pick out.",
     "Act on three of thirty things, each picked out by two qualities and a superlative.",
-    "Follow a chain of eight descriptions, each resting on the last, and act on five of them, some high up.",
+    "Find six things from statements about how they stand to each other, one of them false, and act on five.",
 )
 
 _MATERIALS = ("stone_bricks", "oak_planks", "terracotta", "gold_block", "packed_ice", "coal_block")
@@ -159,44 +160,55 @@ def _by_description(draw: Draw) -> Puzzle:
     act, material = draw.combination(_ACTS, _MATERIALS)
     arena = Arena(draw, 13)
     things = _yard(arena, material, posts=9, tallest=3, stalls=6)
-    target, words = describe(draw, things, _choices(draw, things, act, []), 1, {})
+    target, words = describe(draw, things, _choices(draw, things, act, []), 1)
     order = _ORDERS[act].format(words)
     opening = draw.wording(f"Now {order}.", f"Your job is to {order}.", f"All that you have to do is {order}.")
     return _puzzle(arena, f"{_SCENE} {opening} {_COMPASS} {_RULE}", things, [(act, target)])
 
 
-def _by_letters(draw: Draw, chained: bool) -> Puzzle:
+def _orders(draw: Draw, acts: Mapping[str, str]) -> str:
+    """The sentences that ask for an act on each of some letters."""
+    lead = draw.wording("In any order:", "Do all of these, in any order:", "The order is up to you, but you must")
+    orders = "; ".join(_ORDERS[act].format(letter) for letter, act in acts.items())
+    return f"{lead} {orders}. All of this is said of things as they are at the start. {_COMPASS} {_RULE}"
+
+
+def _by_letters(draw: Draw) -> Puzzle:
     first, material = draw.combination(_POST_ACTS, _MATERIALS)
     arena = Arena(draw, 16)
-    things = _yard(arena, material, posts=24, tallest=6 if chained else 4, stalls=6)
-    acts = [first, *draw.sample([act for act in _ACTS if act != first], 4 if chained else 2)]
-    # A link of the chain that has no act is only a landmark. Each act then rests on all that comes before it.
-    links = ["", *draw.shuffled([*acts[1:], "", ""]), first] if chained else acts
+    things = _yard(arena, material, posts=24, tallest=4, stalls=6)
+    acts = dict(zip("ABC", [first, *draw.sample([act for act in _ACTS if act != first], 2)], strict=True))
     named: dict[str, Thing] = {}
     sentences = []
-    asked = []
-    orders = []
-    for letter, act in zip("ABCDEFGH", links, strict=False):
-        choices = _choices(draw, things, act or draw.choice(_POST_ACTS), list(named.values()))
-        is_post = act not in ("kill", "shear")
-        rank = draw.randrange(2) if chained and is_post else 0
-        thing, words = describe(draw, things, choices, 2 if is_post else 1, named if chained else {}, rank)
-        named[letter] = thing
+    for letter, act in acts.items():
+        choices = _choices(draw, things, act, list(named.values()))
+        named[letter], words = describe(draw, things, choices, 2 if act in _POST_ACTS else 1)
         sentences.append(f"{letter} is {words}.")
-        if act:
-            asked.append((act, thing))
-            orders.append(_ORDERS[act].format(letter))
-    lead = draw.wording("In any order:", "Do all of these, in any order:", "The order is up to you, but you must")
-    notes = "All of this is said of things as they are at the start."
-    if chained:
-        notes += " A description never counts a thing that it mentions."
-    goal = f"{_SCENE} {' '.join(sentences)} {lead} {'; '.join(orders)}. {notes} {_COMPASS} {_RULE}"
-    return _puzzle(arena, goal, things, asked)
+    goal = f"{_SCENE} {' '.join(sentences)} {_orders(draw, acts)}"
+    return _puzzle(arena, goal, things, [(act, named[letter]) for letter, act in acts.items()])
+
+
+def _by_riddle(draw: Draw) -> Puzzle:
+    first, material = draw.combination(("break", "light"), _MATERIALS)
+    arena = Arena(draw, 16)
+    things = _yard(arena, material, posts=24, tallest=6, stalls=6)
+    acts = {"A": first, "B": "light" if first == "break" else "break", "C": "open", "E": "shear", "F": "kill"}
+    posts = [thing for thing in things if thing.kind == "post"]
+    choices = {letter: [post for post in posts if _suits(acts[letter], post)] for letter in "ABC"} | {
+        "D": posts,
+        "E": [thing for thing in things if thing.kind == "sheep"],
+        "F": [thing for thing in things if thing.kind not in ("post", "sheep")],
+    }
+    answer: dict[str, Thing] = {}
+    for letter, options in choices.items():
+        answer[letter] = draw.choice([thing for thing in options if thing not in answer.values()])
+    goal = (
+        f"{_SCENE} A, B, C and D are four different posts. C is capped with a chest, and A and B are not. E is a sheep "
+        f"and F is a {answer['F'].kind}. Exactly one of the following statements is false, and that leaves "
+        f"only one possibility: {'; '.join(riddle(draw, choices, answer))}. {_orders(draw, acts)}"
+    )
+    return _puzzle(arena, goal, things, [(act, answer[letter]) for letter, act in acts.items()])
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
-    if level == 1:
-        return _by_place(draw)
-    if level == 2:
-        return _by_description(draw)
-    return _by_letters(draw, chained=level == 4)
+    return (_by_place, _by_description, _by_letters, _by_riddle)[level - 1](draw)

@@ -1,9 +1,8 @@
 """Build, copy, mirror or repair to a plan. The plan is in the words at first, and then it stands in the world."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping
-from itertools import pairwise
+from contextlib import suppress
+from itertools import permutations, product
 from typing import Any
 
 from hewer.core import rules
@@ -21,30 +20,29 @@ LEVELS = (
     "Put two or three blocks in cells that the words name.",
     "Fetch materials, and build from a plan that is given as layers, as two views or as relations.",
     "Copy a model that stands in the world, mirror it, or repair a damaged copy of it.",
-    "Rebuild a ruin as a turned copy of a model, in other materials that a key shows, with nothing to spare.",
+    "Work out from a few blocks, four of them wrong, how a model was turned, moved and recoloured, and rebuild it.",
 )
 
 _MATERIALS = ("oak_planks", "stone_bricks", "sandstone", "white_wool", "terracotta", "dark_oak_planks")
 """Each is easy to tell from the others, and comes back whole when it is broken."""
 _TOOLS = {"iron_pickaxe": 1, "iron_axe": 1, "shears": 1}
-_MADE_FROM = {
-    "oak_planks": ("oak_log", 1, 4),
-    "dark_oak_planks": ("dark_oak_log", 1, 4),
-    "stone_bricks": ("stone", 4, 4),
-    "sandstone": ("sand", 4, 1),
-}
-"""The raw material, how much of it a batch takes, and how many blocks a batch gives."""
 _DIRECTIONS = {"east": (1, 0), "west": (-1, 0), "south": (0, 1), "north": (0, -1)}
 _COMPASS = "East is +x and south is +z."
 _FLOORS = ("iron_block", "coal_block", "diamond_block")
 _SIDE = 4
 _FLOOR = _SIDE + 2
 """A floor has a rim of one block around what stands on it."""
+_EACH = 5
+"""How many blocks of each material the model of level 4 has."""
+_RUIN = 11
+_WRONG = 4
+_LEAST_SHAPES = 12
+_TRIES = 200
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
     """One instance of a level."""
-    return (_named_cells, _from_a_plan, _from_a_model, _from_a_key)[level - 1](draw)
+    return (_named_cells, _from_a_plan, _from_a_model, _from_a_ruin)[level - 1](draw)
 
 
 def _materials(draw: Draw, first: str, n: int) -> list[str]:
@@ -163,11 +161,6 @@ class _Floor:
         """A structure, in the cells that it would have on this floor."""
         return moved(moved(structure, (1, 0, 1)), self.low)
 
-    def gild_corner(self, quarters: int) -> None:
-        """Mark the north-west corner, or the one that some quarter turns take it to."""
-        (cell,) = moved(structures.turned({(0, -1, 0): "gold_block"}, _FLOOR, quarters), self.low)
-        self._arena.put(cell, "gold_block")
-
     def holds_only(self, blocks: Structure) -> list[dict[str, Any]]:
         """The conditions that these blocks are all that is on it, at any height."""
         sky = {"from": list(above(self.low, HEIGHT)), "to": [self.high[0], rules.HEIGHT - 1, self.high[2]]}
@@ -244,61 +237,69 @@ def _from_a_model(draw: Draw) -> Puzzle:
     return Puzzle(definition, {"plan": plan, "spare": materials})
 
 
-def _raw_materials(needed: Mapping[str, int]) -> tuple[dict[str, int], list[Step]]:
-    """The least that some blocks can be made from, and the steps that make them."""
-    stock = {}
-    steps = []
-    for block, n in needed.items():
-        if block in _MADE_FROM:
-            raw, takes, gives = _MADE_FROM[block]
-            stock[raw] = math.ceil(n / gives) * takes
-            steps.append({"option": "craft", "item": block, "n": n})
-        else:
-            stock[block] = n
-    return stock, steps
+def _placements(structure: Structure) -> list[Structure]:
+    """Every way in which a structure could stand on a floor: turned, mirrored and moved."""
+    images = (structure, structures.mirrored(structure, _SIDE))
+    turns = [structures.turned(image, _SIDE, quarters) for image in images for quarters in range(4)]
+    return [moved(turn, (dx, 0, dz)) for turn in turns for dx, dz in product((-1, 0, 1), repeat=2)]
 
 
-def _from_a_key(draw: Draw) -> Puzzle:
-    quarters, material = draw.combination((1, 2, 3), _MATERIALS)
+def _check_riddle(original: Structure, ruin: Structure, materials: list[str]) -> None:
+    """The ruin must fit one copy alone, and its shape must fit several, so that the materials matter."""
+    by_shape = [one for one in _placements(original) if len(ruin.keys() - one.keys()) <= _WRONG]
+    keys = [dict(zip(materials, order, strict=True)) for order in permutations(materials)]
+    errors = [
+        sum(key.get(one.get(cell, "")) != block for cell, block in ruin.items()) for one in by_shape for key in keys
+    ]
+    if sum(n <= _WRONG for n in errors) != 1 or len(by_shape) < _LEAST_SHAPES:
+        raise NoRoom
+
+
+def _from_a_ruin(draw: Draw) -> Puzzle:
+    strays, material = draw.combination((1, 2), _MATERIALS)
     materials = _materials(draw, material, 4)
-    # Two materials are in both the model and the copy, each time in another's place.
-    key = dict(pairwise(materials))
-    original = random_structure(draw, _SIDE, draw.randint(18, 20), list(key))
-    copy = {cell: key[block] for cell, block in structures.turned(original, _SIDE, quarters).items()}
+    for _ in range(_TRIES):
+        with suppress(NoRoom):
+            original = random_structure(draw, _SIDE, _EACH * len(materials), materials)
+            key = dict(zip(materials, draw.shuffled(materials), strict=True))
+            image = structures.turned(
+                draw.choice((original, structures.mirrored(original, _SIDE))), _SIDE, draw.randrange(4)
+            )
+            copy = {cell: key[block] for cell, block in image.items()}
+            shift = (draw.randint(-1, 1), 0, draw.randint(-1, 1))
+            ruin = moved(_damaged(draw, copy, len(copy) - _RUIN + strays, _WRONG - strays, strays), shift)
+            _check_riddle(original, ruin, materials)
+            break
+    else:
+        raise NoRoom
     arena = Arena(draw, 12)
     floors = draw.sample(_FLOORS, 2)
     model = _Floor(arena, floors[0], original)
-    plot = _Floor(arena, floors[1], _damaged(draw, copy, 12, 3, 3))
-    facing = draw.randrange(4)
-    model.gild_corner(facing)
-    plot.gild_corner(facing + quarters)
-    key_cells = []
-    for old, new in key.items():
-        foot = arena.free_cell(clear=2)
-        key_cells += [arena.put(foot, old), arena.put(above(foot), new)]
-
-    wanted = plot.set_on(copy)
-    needed, steps = _rebuilding(plot.blocks, wanted)
-    stock, crafts = _raw_materials(needed)
-    chest = arena.chest(arena.free_cell(), stock)
+    plot = _Floor(arena, floors[1], ruin)
+    wanted = plot.set_on(moved(copy, shift))
+    _, steps = _rebuilding(plot.blocks, wanted)
+    # The chest has a whole copy's worth, so that its counts tell nothing.
+    chest = arena.chest(arena.free_cell(), dict.fromkeys(draw.shuffled(materials), _EACH))
     goal = draw.wording(
-        "{floors} Rebuild the ruin on the plot as a copy of the model, with two changes.",
-        "{floors} Turn the ruin on the plot into a copy of the model that differs from it in two ways.",
-        "A ruin is to become a copy of a model, but for two things. {floors}",
-        "{floors} Where the ruin is now, the owner wants the model over again, altered in two respects.",
+        "{floors} The ruin on the plot was once a copy of the model. Restore it.",
+        "{floors} Rebuild the copy of the model whose ruin stands on the plot.",
+        "A copy of a model has fallen into ruin, and is to be put back as it was. {floors}",
+        "{floors} The owner wants the ruin on the plot made whole, as the copy of the model that it used to be.",
     ).format(floors=_floors(model, plot))
     goal += (
-        " First, each floor has one gold corner, and the copy is turned, never mirrored, so that it stands to its gold"
-        " corner as the model does to its own. Second, the three pillars on the grass are a key: where the model has a"
-        " pillar's lower block, the copy has its upper one. The ruin and the chest together have just enough, and some"
-        " blocks may have to be crafted. Leave nothing else on the plot. You lose if you break a block of the model or"
-        " of the key."
+        " The copy may have been turned or mirrored, though it stood upright, and it may have been anywhere on its"
+        " floor. Its four materials may have changed places, in the same way throughout. Exactly four of the ruin's"
+        " blocks are wrong: they are of the wrong material, or stand where the copy had none. That leaves one"
+        " possibility. The chest has materials. Leave nothing else on the plot. You lose if you break a block of the"
+        " model, or one of the ruin that is right."
     )
+    right = [cell for cell, block in plot.blocks.items() if wanted.get(cell) == block]
     definition = {
         "goal": goal,
-        "max_ticks": 3000,
+        "max_ticks": 2000,
         "start": arena.start(_TOOLS),
         "success": plot.holds_only(wanted),
-        "never": [model.is_damaged(), *({"mined": {"pos": list(cell)}} for cell in key_cells)],
+        "never": [model.is_damaged(), *({"mined": {"pos": list(cell)}} for cell in right)],
     }
-    return Puzzle(definition, {"plan": [*plan_steps.take(chest, stock), *crafts, *steps], "spare": materials})
+    taking = plan_steps.take(chest, dict.fromkeys(materials, _EACH))
+    return Puzzle(definition, {"plan": [*taking, *steps], "spare": materials})

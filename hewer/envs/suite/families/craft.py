@@ -19,11 +19,11 @@ LEVELS = (
     "Make one thing, whose recipe is given, from what you carry.",
     "Make two things from logs, nuggets and ore, where the wood is also the fuel.",
     "Make any three of eight orders, when the stock allows only one such choice.",
-    "Make any four of nine, from what two chests hold and what a worn pickaxe can still dig.",
+    "Make any five of ten, from what two chests hold and what a worn pickaxe can still dig.",
 )
 
 IMPOSSIBLE_SHARE = 0.2
-_MADE_AND_LISTED = {1: (1, 1), 2: (2, 2), 3: (3, 8), 4: (4, 9)}
+_MADE_AND_LISTED = {1: (1, 1), 2: (2, 2), 3: (3, 8), 4: (5, 10)}
 _MAX_TICKS = {1: 400, 2: 2400, 3: 2400, 4: 4000}
 _TRIES = 300
 _MOST_ORE = 4

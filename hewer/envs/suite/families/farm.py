@@ -1,11 +1,12 @@
 """Till, sow, water, ripen, reap and cook. Crops are slow, so bone meal does the growing, and there is little of it."""
 
-from itertools import product
+from collections import Counter
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from hewer.core.geometry import Cell
 from hewer.core.names import spoken
-from hewer.envs.suite.arena import Arena, NoRoom, above
+from hewer.envs.suite.arena import LEVEL, Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw, Puzzle
 from hewer.envs.suite.parts.plan_steps import Step, at_cell, take
 from hewer.envs.suite.words import amount, amounts, place
@@ -15,7 +16,7 @@ LEVELS = (
     "Sow, till and sow, or ripen one cell that the words name.",
     "Reap the ripe plants of one crop in a mixed field, sow it again, and store the harvest.",
     "Fill an order for bread and vegetables from a half-grown field, with just enough bone meal.",
-    "Start a farm on barren ground, hungry, from one plant, one bucket of water and a worn hoe.",
+    "Start a farm on barren ground, hungry, and fill the only basins that water enough plants without drowning them.",
 )
 
 
@@ -40,6 +41,10 @@ _NEARLY_RIPE = 5
 """One dose of bone meal always ripens a plant of this age, and never one of age 0 or 1."""
 _GROWTH = "A crop is ripe at age 7, and a dose of bone meal adds 2 to 5 to its age."
 _WATER_REACH = 4
+_BASINS = 11
+_PATCHES = 18
+_BUCKETS = 4
+_MOST_SOWN = 15
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
@@ -180,31 +185,45 @@ def _order(draw: Draw) -> Puzzle:
     return Puzzle(definition, {"plan": plan})
 
 
-def _basins(arena: Arena) -> tuple[list[Cell], Cell, list[Cell]]:
-    """Scatter dry basins and patches of dirt. Returns the basins, the one that waters most patches, and those."""
-    basins = [arena.put(above(arena.free_cell(clear=3), -1), "air") for _ in range(4)]
-    # A patch may lie just out of its basin's reach, so the basin with most dirt about it need not be the best.
-    cells = [arena.free_cell(far=_WATER_REACH + 2, around=basin) for basin in basins for _ in range(4)]
-    patches = [arena.put(above(cell, -1), "dirt") for cell in cells]
-    watered = {
-        (x, y, z): [patch for patch in patches if max(abs(patch[0] - x), abs(patch[2] - z)) <= _WATER_REACH]
-        for x, y, z in basins
-    }
-    *_, second, best = sorted(basins, key=lambda basin: len(watered[basin]))
-    if not 4 <= len(watered[best]) <= 6 or len(watered[second]) == len(watered[best]):
+def _best_watering(reaches: list[set[int]]) -> tuple[tuple[int, ...], list[int]]:
+    """The basins to fill so that the most patches are in reach of exactly one, and those patches.
+
+    Raises:
+        NoRoom: If another choice is as good, or it would do to fill whichever basin adds most, one after another.
+    """
+
+    def watered(filled: tuple[int, ...]) -> list[int]:
+        counts = Counter(patch for basin in filled for patch in sorted(reaches[basin]))
+        return [patch for patch, n in counts.items() if n == 1]
+
+    basins = range(len(reaches))
+    choices = [filled for n in range(1, _BUCKETS + 1) for filled in combinations(basins, n)]
+    *_, second, best = sorted(choices, key=lambda filled: len(watered(filled)))
+    greedy: tuple[int, ...] = ()
+    while len(greedy) < len(best):
+        greedy = max(((*greedy, basin) for basin in basins), key=lambda filled: len(watered(filled)))
+    if len(watered(best)) in (len(watered(second)), len(watered(greedy))):
         raise NoRoom
-    return basins, best, watered[best]
+    return best, watered(best)
 
 
-def _waters(basin: Cell, crop: Crop, n: int) -> dict[str, Any]:
-    """The condition that a basin is full, and has n plants within its reach."""
-    x, y, z = basin
-    reach = [(x - _WATER_REACH, y + 1, z - _WATER_REACH), (x + _WATER_REACH, y + 1, z + _WATER_REACH)]
-    return {"all": [{"block": {"pos": list(basin), "name": "water_source"}}, _growing(reach, [crop], n)]}
+def _in_reach(basin: Cell, patch: Cell) -> bool:
+    return max(abs(patch[0] - basin[0]), abs(patch[2] - basin[2])) <= _WATER_REACH
+
+
+def _is_full(basin: Cell) -> dict[str, Any]:
+    return {"block": {"pos": list(basin), "name": "water_source"}}
+
+
+def _thrives(patch: Cell, crop: Crop, basins: list[Cell]) -> dict[str, Any]:
+    """The condition that a crop grows on a patch, and exactly one of the basins in its reach is full."""
+    full = [_is_full(basin) for basin in basins if _in_reach(basin, patch)]
+    parts = [{"block": {"pos": list(above(patch)), "name": crop.block}}, {"any": full}]
+    return {"all": [*parts, {"not": {"some": {"n": 2, "of": full}}}] if len(full) > 1 else parts}
 
 
 def _multiply(cell: Cell, crop: Crop, n: int) -> list[Step]:
-    """The steps that make about n roots out of one. Yields vary, so they allow for poor ones."""
+    """The steps that gain about n roots from one. Yields vary, so they allow for poor ones."""
     dose = at_cell("use", cell, item="bone_meal")
     ripening = [dose, dose, *[dose | {"may_fail": True}] * 2]
     return [at_cell("place", cell, item=crop.seed), *ripening, at_cell("dig", cell)] * (n // 2 + 1)
@@ -212,13 +231,21 @@ def _multiply(cell: Cell, crop: Crop, n: int) -> list[Step]:
 
 def _homestead(draw: Draw) -> Puzzle:
     crop, ground = draw.combination(ROOTS, ("stone", "sandstone", "diorite"))
-    arena = Arena(draw, 11, ground=ground, soil=ground)
-    basins, basin, patches = _basins(arena)
-    supplies = {crop.seed: 1, "bone": 7, "water_bucket": 1, "coal": 1}
-    chest = arena.chest(arena.free_cell(), supplies)
-    arena.put(arena.free_cell(), "furnace")
+    arena = Arena(draw, 12, ground=ground, soil=ground)
+    span = range(-7, 8)
+    columns = [(x, LEVEL - 1, z) for x, z in draw.sample(list(product(span, span)), _BASINS + _PATCHES) if x or z]
+    basins, patches = columns[:_BASINS], columns[_BASINS:]
+    filled, watered = _best_watering([{n for n, one in enumerate(patches) if _in_reach(b, one)} for b in basins])
+    sown = [patches[n] for n in watered]
+    if len(sown) > _MOST_SOWN:
+        raise NoRoom
+    for cell in columns:
+        arena.put(cell, "air" if cell in basins else "dirt")
+    supplies = {crop.seed: len(sown) - 1, "bone": 5, "water_bucket": _BUCKETS, "coal": 1}
+    chest = arena.chest(arena.free_cell(near=9), supplies)
+    arena.put(arena.free_cell(near=9), "furnace")
     quota = draw.randint(2, 3)
-    meals = 4 if crop.dish == "carrot" else 2
+    meals = 2 if crop.dish == "carrot" else 1
     goal = draw.wording(
         "Start a farm on this barren ground, with what is in the chest.",
         "You are hungry, and nothing grows here. The chest has what it takes to start a farm.",
@@ -226,29 +253,34 @@ def _homestead(draw: Draw) -> Puzzle:
         "A settler left a chest here, and no farm. Finish the settler's work.",
     )
     goal += (
-        f" All of this must be true at once. One of the four dry basins in the ground holds your water. {len(patches)}"
-        f" plants of {crop.block} grow within {_WATER_REACH} blocks of that basin along both x and z. The chest holds"
-        f" {amount(quota, crop.dish)}. Your food level is 15 or more. Your hoe will till only {len(patches) + 1} more"
+        f" The holes in the ground are basins for water. A plant thrives if exactly one full basin is within"
+        f" {_WATER_REACH} blocks of it along both x and z; two drown it. All of this must be true at once. No more than"
+        f" {_BUCKETS} basins are full. {len(sown)} plants of {crop.block} thrive. The chest holds"
+        f" {amount(quota, crop.dish)}. Your food level is 15 or more. Your hoe will till only {len(sown) + 1} more"
         f" cells. {_GROWTH} You lose if you break anything but crops."
     )
+    near_water = [patch for patch in patches if any(_in_reach(basin, patch) for basin in basins)]
+    thriving = {"some": {"n": len(sown), "of": [_thrives(patch, crop, basins) for patch in near_water]}}
+    flooded = {"some": {"n": _BUCKETS + 1, "of": [_is_full(basin) for basin in basins]}}
+    stocked = _stored(chest, crop.dish, quota)
     definition = {
         "goal": goal,
         "max_ticks": 5400,
-        "start": arena.start({"iron_hoe": {"n": 1, "uses_left": len(patches) + 1}}, food=11),
-        "success": [
-            {"any": [_waters(one, crop, len(patches)) for one in basins]},
-            _stored(chest, crop.dish, quota),
-            {"food": {"n": 15}},
-        ],
+        "start": arena.start({"iron_hoe": {"n": 1, "uses_left": len(sown) + 1}}, food=11),
+        "success": [{"all": [thriving, {"not": flooded}]}, stocked, {"food": {"n": 15}}],
         "never": {"mined": {"block": [ground, "dirt", "farmland", "chest", "furnace"]}},
     }
     plan = [
         *take(chest, supplies),
         {"option": "craft", "item": "bone_meal", "n": 3 * supplies["bone"]},
-        at_cell("use", above(basin, -1), item="water_bucket"),
-        *(at_cell("use", patch, item="iron_hoe") for patch in patches),
-        *_multiply(above(patches[0]), crop, len(patches) + quota + meals),
-        *(at_cell("place", above(patch), item=crop.seed) for patch in patches),
+        *(at_cell("use", basins[n], item="water_bucket") for n in filled),
+        at_cell("use", sown[0], item="iron_hoe"),
+        *_multiply(above(sown[0]), crop, 1 + quota + meals),
+        at_cell("place", above(sown[0]), item=crop.seed),
+    ]
+    for patch in sorted(sown[1:]):
+        plan += [at_cell("use", patch, item="iron_hoe"), at_cell("place", above(patch), item=crop.seed)]
+    plan += [
         *_cook(crop, quota + meals),
         at_cell("deposit", chest, item=crop.dish, n=quota),
         *[{"option": "eat", "item": crop.dish}] * meals,

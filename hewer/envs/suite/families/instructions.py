@@ -1,21 +1,19 @@
 """Follow instructions to the letter: or, unless, don't, if, order and exceptions. One wrong deed loses."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise, product
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from hewer.core.geometry import Cell
 from hewer.core.names import spoken
-from hewer.envs.suite.arena import LEVEL, NoRoom, above
+from hewer.envs.suite.arena import above
 from hewer.envs.suite.draw import Draw, Puzzle
 from hewer.envs.suite.parts.errands import COVERS, GOODS, KINDS, Deed, Question, Yard, breaking, placing, storing
+from hewer.envs.suite.parts.rulebook import draw_rules, put_up_pillars
 
 TESTS = "planner"
 LEVELS = (
     "Do one or two simple things, joined by `then`, `but first`, `or` or `don't`.",
     "Take two steps, each of which depends on something that can be seen.",
     "Take five steps whose conditions nest, and depend on a chest, a pen, the layout and earlier steps.",
-    "Apply rules that overrule each other to nine pillars, in an order that depends on the world.",
+    "Find the one way to treat twelve pillars that obeys all but one of some rules, which depend on the world.",
 )
 
 _STRICTLY = (
@@ -124,112 +122,42 @@ def _five_steps(draw: Draw) -> Puzzle:
     return _puzzle(yard, goal, [[deed] for _, deed in told if deed], 1500)
 
 
-_FEET = ("cobblestone", "sandstone", "dark_oak_planks")
-_CAPS = ("pumpkin", "melon", "hay_block")
-
-
-class _Pillar(NamedTuple):
-    cell: Cell
-    foot: str
-    cap: str
-    has_torch: bool
-
-
-class _Trait(NamedTuple):
-    """Something that a pillar may have or be, in words that follow "it"."""
-
-    words: str
-    fits: Callable[[_Pillar], bool]
-
-
-def _pillars(yard: Yard) -> list[_Pillar]:
-    """A pillar of each foot and cap. No two share an x or a z, so that they have an order along each."""
-    draw = yard.draw
-    span = range(2 - yard.radius, yard.radius - 1)
-    columns = draw.shuffled(list(product(span, span)))
-    pillars: list[_Pillar] = []
-    for foot, cap in draw.shuffled(list(product(_FEET, _CAPS))):
-        apart = (
-            (x, LEVEL, z)
-            for x, z in columns
-            if all(x != other.cell[0] and z != other.cell[2] for other in pillars)
-            and yard.taken.isdisjoint(product(range(x - 2, x + 3), range(z - 2, z + 3)))
-        )
-        if (cell := next(apart, None)) is None:
-            raise NoRoom
-        pillars.append(_Pillar(cell, foot, cap, draw.random() < 0.4))
-        yard.put(cell, foot)
-        yard.put(above(cell), cap)
-        yard.possible += [breaking(cell), breaking(above(cell)), placing(above(cell), COVERS[0])]
-        if pillars[-1].has_torch:
-            yard.possible.append(breaking(yard.put((cell[0] + 1, LEVEL, cell[2]), "torch")))
-    return pillars
-
-
-def _traits(yard: Yard, pillars: list[_Pillar]) -> list[_Trait]:
-    """Two traits that a pillar has by itself, and then four more, some of which it has by its place among others."""
-    draw = yard.draw
-    feet, caps = draw.sample(_FEET, 2), draw.sample(_CAPS, 2)
-    landmark = draw.choice(sorted(pillars, key=lambda pillar: pillar.cell[2])[2:-2])
-    by_x = sorted(pillars, key=lambda pillar: pillar.cell[0])
-    next_east = dict(pairwise(by_x))
-    return [
-        _Trait(f"has a foot of {spoken(feet[0])}", lambda pillar: pillar.foot == feet[0]),
-        _Trait(f"has a cap of {spoken(caps[0])}", lambda pillar: pillar.cap == caps[0]),
-        *draw.shuffled(
-            [
-                _Trait("has a torch beside it", lambda pillar: pillar.has_torch),
-                _Trait(f"has a foot of {spoken(feet[1])}", lambda pillar: pillar.foot == feet[1]),
-                _Trait(
-                    f"is further north than the pillar of {spoken(landmark.foot)} and {spoken(landmark.cap)}",
-                    lambda pillar: pillar.cell[2] < landmark.cell[2],
-                ),
-                _Trait(
-                    f"comes just before a pillar with a cap of {spoken(caps[1])}, counting from west to east",
-                    lambda pillar: pillar in next_east and next_east[pillar].cap == caps[1],
-                ),
-            ]
-        ),
-    ]
+def _on_condition(draw: Draw, rule: str, question: Question, holds: bool) -> str:
+    """A rule with a condition, by which it either holds or is void."""
+    if question.is_true == holds:
+        return draw.choice((f"if {question.words}: {rule}", f"{rule}; this rule applies only if {question.words}"))
+    return draw.choice((f"unless {question.words}: {rule}", f"{rule}; ignore this rule if {question.words}"))
 
 
 def _rulebook(draw: Draw) -> Puzzle:
     new_cap, item = draw.combination(COVERS, GOODS)
-    yard = Yard(draw, 12, posts=0, tiles=0, has_pen=True)
-    pillars = _pillars(yard)
-    foot, cap, spared, unless, if_so, if_not = _traits(yard, pillars)
-    which, order = draw.shuffled([yard.question("chest"), yard.question("pen")])
+    yard = Yard(draw, 14, posts=0, tiles=0, has_pen=True)
+    pillars = put_up_pillars(yard)
+    fates, (needed, *rules), broken = draw_rules(draw, pillars)
+    first, second, order = draw.shuffled([yard.question(subject) for subject in ("chest", "chest", "pen")])
+    rules += [_on_condition(draw, needed, first, holds=True), _on_condition(draw, broken, second, holds=False)]
 
-    marked = [pillar for pillar in pillars if foot.fits(pillar) or cap.fits(pillar)]
-    bared = [pillar for pillar in marked if not spared.fits(pillar) or unless.fits(pillar)]
-    recapped = [pillar for pillar in pillars if (if_so if which.is_true else if_not).fits(pillar)]
-    touched = [pillar for pillar in pillars if pillar in bared or pillar in recapped]
-    every_rule_matters = any(pillar not in touched for pillar in marked) and len(touched) > len(recapped) > 0
-    if not every_rule_matters or not 4 <= len(touched) <= 7:
-        raise NoRoom
-    steps = [[storing(yard.store, item, len(pillars) - len(touched))]]
-    for pillar in sorted(touched, key=lambda pillar: pillar.cell[0 if order.is_true else 2]):
-        steps.append([breaking(above(pillar.cell))])
-        if pillar in recapped:
+    steps = [[storing(yard.store, item, fates.count("kept"))]]
+    for pillar, fate in sorted(
+        zip(pillars, fates, strict=True), key=lambda one: one[0].cell[0 if order.is_true else 2]
+    ):
+        if fate != "kept":
+            steps.append([breaking(above(pillar.cell))])
+        if fate == "recapped":
             steps.append([placing(above(pillar.cell), new_cap)])
 
     opening = draw.wording(
-        "Each of the nine pillars is a foot with a cap on it. A later rule overrules an earlier one.",
-        "These rules are for the nine pillars, each a cap on a foot. Where two disagree, the later one holds.",
-        "There are nine pillars, with a foot below and a cap above. The last rule that applies to one decides.",
-        "Nine pillars stand here, and the upper block of each is its cap, the lower its foot. Each rule gives way to"
-        " those that follow it.",
+        "Each of the twelve pillars is a foot with a cap on it.",
+        "These rules are for the twelve pillars, each a cap on a foot.",
+        "There are twelve pillars, with a foot below and a cap above.",
+        "Twelve pillars stand here, and the upper block of each is its cap, the lower its foot.",
     )
-    rulebook = [
-        "a pillar is left alone",
-        f"its cap is to be broken if it {foot.words} or {cap.words}",
-        f"it is left alone if it {spared.words}; but ignore this rule if it {unless.words}",
-        f"its cap is to be broken and replaced with {spoken(new_cap)} if it is chosen. If {which.words}, a pillar is"
-        f" chosen when it {if_so.words}; otherwise, when it {if_not.words}",
-    ]
     goal = (
-        f"{opening} {_numbered(rulebook)} Before you touch a pillar, put exactly one {spoken(item)} in the chest for"
-        f" each pillar that is to be left alone. Then finish the pillars one at a time: from west to east if"
+        f"{opening} Each is to be kept as it is, or bared by breaking its cap, or recapped by breaking its cap and"
+        f" putting {spoken(new_cap)} there. Exactly one of the rules that apply is a mistake, and must be broken."
+        " Only one way of treating the pillars obeys all the others."
+        f" {_numbered(draw.shuffled(rules))} Before you touch a pillar, put exactly one {spoken(item)} in the chest for"
+        f" each pillar that is to be kept. Then finish the pillars one at a time: from west to east if"
         f" {order.words}, and otherwise from north to south. East is +x and south is +z. {_AT_THE_START} You lose if"
         " you do things out of order, break any other block that stands on the grass or on a foot, put on a cap that is"
         " not called for, or put anything else of yours in the chest."

@@ -9,7 +9,7 @@ from hewer.core.names import spoken
 from hewer.envs.suite.arena import HOME, Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw, Puzzle
 from hewer.envs.suite.parts.plan_steps import Step, step
-from hewer.envs.suite.parts.routes import Order, leg_ticks, quickest
+from hewer.envs.suite.parts.routes import Order, quickest, trip_ticks
 from hewer.envs.suite.words import amount, listed, place, seconds
 
 TESTS = "planner"
@@ -17,7 +17,7 @@ LEVELS = (
     "Carry some goods from one chest to another.",
     "Sort the mixed contents of three or four chests, each of which is known by the block that it stands on.",
     "Fill four orders, one of them urgent, with a small load and too little time to carry them one by one.",
-    "Choose among seven orders with different rewards and deadlines, and earn what only a good route can.",
+    "Choose among nine orders with different rewards and deadlines, and earn what only the best routes can.",
 )
 
 _GOODS = ("coal", "emerald", "redstone", "lapis_lazuli", "brick", "paper", "feather", "leather", "flint", "gunpowder")
@@ -25,10 +25,11 @@ _PLINTHS = (
     *("gold_block", "iron_block", "diamond_block", "hay_block", "pumpkin", "melon", "white_wool", "obsidian"),
     *("oak_log", "birch_planks", "sandstone", "terracotta", "stone_bricks"),
 )
-_STORES_ORDERS_AND_URGENT = {3: (3, 4, 1), 4: (3, 7, 3)}
-_SHARE_OF_POINTS = 0.6
-_PACE = 1.3
-"""The clock allows for a carrier this much slower than the scripted controller, or for a route this much longer."""
+_STORES_ORDERS_AND_URGENT = {3: (3, 4, 1), 4: (3, 9, 3)}
+_SHARE_OF_POINTS = 0.7
+_TICKS_A_POINT = 35
+_PACE = {3: 1.35, 4: 1.08}
+"""The clock allows this many times what the scripted controller is likely to take on the best route."""
 _NO_BREAKING = {"mined": {"block": "chest"}}
 
 
@@ -113,7 +114,7 @@ def _sorting(draw: Draw) -> Puzzle:
 
 
 def _rounded_up(ticks: float) -> int:
-    return 20 * math.ceil(ticks / 20)
+    return 10 * math.ceil(ticks / 10)
 
 
 def _draw_orders(level: int, stores: dict[str, Cell], customers: list[Cell], draw: Draw) -> list[Order]:
@@ -121,9 +122,10 @@ def _draw_orders(level: int, stores: dict[str, Cell], customers: list[Cell], dra
     goods = [*stores, *draw.choices(list(stores), k=len(customers) - len(stores))]
     orders = []
     for i, (item, customer) in enumerate(zip(draw.shuffled(goods), customers, strict=True)):
-        at_once = leg_ticks(HOME, stores[item]) + leg_ticks(stores[item], customer)
-        deadline = _rounded_up(_PACE * at_once + draw.uniform(20, 160)) if i < urgent else None
-        points = draw.randint(1, 3) if level == 4 else 1
+        at_once = trip_ticks(HOME, stores[item], customer)
+        deadline = _rounded_up(_PACE[level] * at_once + draw.uniform(20, 160)) if i < urgent else None
+        # A longer trip pays more, so that no order is plainly a bargain.
+        points = 1 + int(trip_ticks(stores[item], customer) // _TICKS_A_POINT) if level == 4 else 1
         orders.append(Order(item, draw.randint(4, 12), stores[item], customer, points, deadline))
     return draw.shuffled(orders)
 
@@ -150,7 +152,7 @@ def _deliveries(level: int, draw: Draw) -> Puzzle:
     orders = _draw_orders(level, stores, list(chests)[n_stores:], draw)
     load = draw.randint(18, 24)
     points = n_orders if level == 3 else math.ceil(_SHARE_OF_POINTS * sum(order.points for order in orders))
-    route = quickest(orders, points, load, _PACE)
+    route = quickest(orders, points, load, _PACE[level])
     if route is None:
         raise NoRoom
     ticks = _rounded_up(route.ticks)
@@ -173,7 +175,7 @@ def _deliveries(level: int, draw: Draw) -> Puzzle:
     goal = (
         f"{ask}: {book}. An order counts while all of it is in its chest, if it got there in time. "
         f"You will find {stock}. You lose if you ever carry more than {load} of these goods in all. "
-        "Time is short, so plan your route."
+        "Time is short, so plan your route: a sprint takes 3.6 ticks a block, and a chest opens from 4 blocks away."
     )
     success = {"some": {"n": points, "of": [_filled(order) for order in orders for _ in range(order.points)]}}
     return _puzzle(goal, ticks, arena, plan, success, {"holds": {"item": goods, "n": load + 1}})

@@ -15,7 +15,7 @@ LEVELS = (
     "Light a dark shed with one torch.",
     "Bridge a river, with just enough blocks for its narrowest stretch.",
     "Pen some animals in with their hay, with just enough fences for the cheapest way to do it.",
-    "Seal and light a ruined house, hang its door, and bridge a river, all from a few logs and two torches.",
+    "Seal a ruined house and bridge a river, from a few logs, and light the house's nine rooms with three torches.",
 )
 
 _MASONRY = ("cobblestone", "stone_bricks", "sandstone", "mossy_cobblestone")
@@ -124,11 +124,11 @@ def _pen(draw: Draw) -> Puzzle:
 def _home(draw: Draw) -> Puzzle:
     wall, wood = draw.combination(_MASONRY, _WOODS)
     log, planks, door = (f"{wood}_{thing}" for thing in ("log", "planks", "door"))
-    site = Site(draw, 13, wall=_HIGH_WALL)
+    site = Site(draw, 16, wall=_HIGH_WALL)
     fluid = draw.choice(("water", "lava"))
     river = sites.river(site, fluid, near=draw.randint(4, 5), width=draw.randint(2, 4))
     logs = 4  # which give 16 planks, of which doors take 6
-    house = sites.ruin(site, east=-4, north=draw.randint(-9, 2), wall=wall, holes=4 * logs - 6 - len(river.crossing))
+    house = sites.ruin(site, east=-4, north=draw.randint(-11, -1), wall=wall, holes=4 * logs - 6 - len(river.crossing))
     stock = {log: logs, "torch": len(house.torches)}
     first, second = draw.sample([z for z in range(-8, 9, 2) if z], 2)
     chest = site.chest(site.cell(0, first), stock)
@@ -149,7 +149,7 @@ def _home(draw: Draw) -> Puzzle:
     rooms = _box(house.low, house.high)
     definition = {
         "goal": goal,
-        "max_ticks": 3000,
+        "max_ticks": 4000,
         "start": site.start({"iron_axe": 1}),
         "success": [
             {"all": [{"inside": rooms}, {"enclosed": {"at_most": house.room + 40}}]},

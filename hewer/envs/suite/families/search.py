@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
+from itertools import combinations
 
 from hewer.core.geometry import Cell
 from hewer.core.names import spoken
@@ -17,7 +16,7 @@ LEVELS = (
     "Find which of three chests holds an item, and take it.",
     "Follow a trail of clues through eight chests, and take from the last one only.",
     "Find five chests in a wide field, add up the steps that they hold, and dig where those lead.",
-    "Remember what eleven chests hold, each opened once only, and work out from them an order of five visits.",
+    "Find fourteen chests in a wide field, each of which accuses others, and work out which six of them lie.",
 )
 
 _TREASURES = ("diamond", "emerald", "gold_ingot", "iron_ingot", "golden_apple")
@@ -27,7 +26,10 @@ _PLINTHS = (
     *("gold_block", "iron_block", "coal_block", "diamond_block", "pumpkin", "melon"),
     *("hay_block", "white_wool", "obsidian", "oak_planks", "terracotta", "packed_ice"),
 )
-_MARKERS = ("pumpkin", "melon", "white_wool", "hay_block")
+_WITNESS_PLINTHS = (*_PLINTHS, "sandstone", "mossy_cobblestone")
+_LIARS = 6
+_NAMED = 4
+"""How many others each chest speaks of."""
 _STEPS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
 _CHEST_BROKEN = {"mined": {"block": "chest"}}
 
@@ -171,71 +173,65 @@ def _torn_map(draw: Draw) -> Puzzle:
     return Puzzle(definition, {"plan": [*_open_all(chests), at_cell("dig", spot)], "spare": ["all"]})
 
 
-def _stock(draw: Draw, wanted: Sequence[str], n: int) -> tuple[list[dict[str, int]], list[int]]:
-    """What n chests hold, and which of them answers for each wanted item. No two hold as many of one item."""
-    stocks: list[dict[str, int]] = [{} for _ in range(n)]
-    for item in draw.shuffled(_TOKENS):
-        holders = draw.sample(stocks, 4 if item in wanted else 3)
-        for stock, count in zip(holders, draw.sample(range(1, 25), len(holders)), strict=True):
-            stock[item] = count
-    answers: list[int] = []
-    runners_up = 0
-    for item in wanted:
-        ranked = sorted((i for i in range(n) if item in stocks[i]), key=lambda i: -stocks[i][item])
-        unused = [i for i in ranked if i not in answers]
-        if not unused:
-            raise NoRoom
-        answers.append(unused[0])
-        runners_up += unused[0] != ranked[0]
-    if not runners_up or not all(stocks):
+def _has_one_answer(named: Sequence[Sequence[int]], claims: Sequence[int]) -> bool:
+    """Whether only one choice of liars agrees with what every chest says."""
+
+    def agrees(liars: tuple[int, ...]) -> bool:
+        truths = (sum(other in liars for other in others) == claim for others, claim in zip(named, claims, strict=True))
+        return all(is_true != (n in liars) for n, is_true in enumerate(truths))
+
+    return sum(map(agrees, combinations(range(len(claims)), _LIARS))) == 1
+
+
+def _testimony(draw: Draw, witness: int, chests: int, liars: Sequence[int]) -> tuple[list[int], int]:
+    """Whom a chest names, and how many of them it says are liars. It never says none or all, which would tell much."""
+    while True:
+        named = draw.sample([other for other in range(chests) if other != witness], _NAMED)
+        claim = sum(other in liars for other in named) + (draw.choice((-1, 1)) if witness in liars else 0)
+        if 0 < claim < _NAMED:
+            return named, claim
+
+
+def _witnesses(draw: Draw) -> Puzzle:
+    treasure, ground = draw.combination(_TREASURES, _GROUNDS)
+    token = draw.choice(_TOKENS)
+    plinths = draw.shuffled(_WITNESS_PLINTHS)
+    everyone = range(len(plinths))
+    liars = draw.sample(everyone, _LIARS)
+    named, claims = zip(*(_testimony(draw, n, len(plinths), liars) for n in everyone), strict=True)
+    if not _has_one_answer(named, claims):
         raise NoRoom
-    return stocks, answers
 
-
-def _inventory(draw: Draw) -> Puzzle:
-    marker, ground = draw.combination(_MARKERS, _GROUNDS)
-    wanted = draw.sample(_TOKENS, 5)
-    stocks, answers = _stock(draw, wanted, 10)
     arena = Arena(draw, 24, ground)
-    counts = sorted(draw.sample(range(1, 20), len(wanted)))
-    key = arena.chest(arena.free_cell(far=3), dict(draw.shuffled(list(zip(wanted, counts, strict=True)))))
-    markers = _spread(arena, len(stocks), near=8, apart=9)
-    chests = [(x + 1, y, z) for x, y, z in markers]
-    for cell, chest, stock in zip(markers, chests, stocks, strict=True):
-        arena.put(cell, marker)
-        arena.chest(chest, stock)
+    chests = [above(cell) for cell in _spread(arena, len(plinths), near=5, apart=7)]
+    for cell, plinth, others, claim in zip(chests, plinths, named, claims, strict=True):
+        arena.put(above(cell, -1), plinth)
+        arena.chest(cell, {plinths[other]: 1 for other in others} | {token: claim, treasure: 1})
     _screens(arena, 8)
 
-    name = spoken(marker)
+    name = spoken(treasure)
     order = draw.wording(
-        f"For each kind in turn, break the {name} beside the chest that holds the most of it",
-        f"Kind by kind, find the chest with the most of it, and break the {name} next to that chest",
-        f"Each kind, in that order, calls for you to break the {name} at whichever chest has the largest number of it",
+        f"Take the {name} from each chest that lies.",
+        f"Find the six liars, and take the {name} from each.",
+        f"What you need is the {name} of every lying chest.",
     )
     goal = (
-        f"The chest at {place(key)} is the key. Put its five kinds of item in order, from the fewest to the "
-        f"most. Ten other chests stand in this walled field, each with one {name} beside it. {order}. Leave "
-        f"out the key, and any chest whose {name} is already broken. You lose if you break a wrong {name} or one "
-        "out of turn, open any chest twice, take anything from a chest, or break one."
+        "Fourteen chests stand in this walled field, each on a different block. Each holds samples of the blocks that "
+        f"four others stand on, and says how many of those four are liars: it holds that many {spoken(token)}. "
+        f"Exactly six chests are liars, whose number is wrong. The other eight are right. {order} You "
+        "may open any chest, but you lose if you take anything else, or break a chest."
     )
-    right = [markers[i] for i in answers]
-    broken: list[dict[str, Any]] = [{"mined": {"pos": list(cell)}} for cell in right]
-    mistakes = [
-        _CHEST_BROKEN,
-        {"withdrew": {}},
-        *({"used": {"block": "chest", "pos": list(cell), "n": 2}} for cell in (key, *chests)),
-        *({"mined": {"pos": list(cell)}} for cell in markers if cell not in right),
-        *({"all": [later, {"not": earlier}]} for earlier, later in pairwise(broken)),
-    ]
+    thefts = [{"withdrew": {"pos": list(chests[n])}} for n in everyone if n not in liars]
     definition = {
         "goal": goal,
         "max_ticks": 6000,
-        "start": arena.start({"iron_axe": 1}),
-        "success": {"in_order": broken},
-        "never": {"any": mistakes},
+        "start": arena.start(),
+        "success": [{"withdrew": {"item": treasure, "pos": list(chests[n])}} for n in liars],
+        "never": {"any": [_CHEST_BROKEN, {"withdrew": {"item": [*plinths, token]}}, *thefts]},
     }
-    return Puzzle(definition, {"plan": [*_open_all([key, *chests]), *(at_cell("dig", cell) for cell in right)]})
+    taking = [at_cell("withdraw", chests[n], item=treasure, n=1) for n in liars]
+    return Puzzle(definition, {"plan": [*_open_all(chests), *taking]})
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
-    return (_rummage, _trail, _torn_map, _inventory)[level - 1](draw)
+    return (_rummage, _trail, _torn_map, _witnesses)[level - 1](draw)

@@ -1,15 +1,20 @@
-"""Climb the tech tree: first on open terrain, and then in a yard where the usual sources may be missing."""
+"""Climb the tech tree: first on open terrain, and then in yards where sources are missing or digs are counted."""
 
 import math
 from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from hewer.core.geometry import Cell
 from hewer.core.rules import FUEL, RECIPES, SMELT_TICKS
-from hewer.envs.suite.arena import Arena, above, middle
+from hewer.core.sources import PICKAXES
+from hewer.envs.suite.arena import Arena, NoRoom, middle
 from hewer.envs.suite.draw import Draw, Puzzle
+from hewer.envs.suite.parts import seams
 from hewer.envs.suite.parts.materials import heap
-from hewer.envs.suite.parts.plan_steps import Step, digs, holds, step
+from hewer.envs.suite.parts.plan_steps import Step, digs, holds, step, take
+from hewer.envs.suite.parts.sites import Site
 from hewer.envs.suite.words import amounts, seconds
 
 TESTS = "planner"
@@ -17,7 +22,7 @@ LEVELS = (
     "Gather one material on open terrain, and make a tool of it.",
     "Start with nothing on open terrain, and make a stone tool and one thing more.",
     "Get a gem, by whatever way to an iron pickaxe this yard turns out to offer.",
-    "Get obsidian and a piece of ironware in such a yard, at night, with monsters, little wood and a tight clock.",
+    "Climb from bare hands to obsidian through six rows of mixed blocks, in the fewest digs that will do, at night.",
 )
 
 _NEEDS = {recipe.result: recipe.needs for recipe in RECIPES}
@@ -25,7 +30,8 @@ _WOODED = ("forest", "birch_forest", "taiga")
 _SHAPES = ("pickaxe", "axe", "shovel", "sword", "hoe")
 _EXTRAS = {"furnace": 1, "chest": 1, "ladder": 3, "charcoal": 1, "stone": 2, "cobblestone_slab": 6, "bowl": 4}
 _GEMS = ("diamond", "emerald", "redstone")
-_IRONWARE = ("shears", "bucket", "shield", "iron_sword", "iron_axe", "iron_boots")
+_IRONWARE = ("shears", "bucket", "iron_boots")
+_MOST_DIGS = 26
 _WOOD_SOURCES = ("trees", "planks", "chest")
 _STONE_SOURCES = ("stone", "cobblestone", "worn pickaxe")
 _IRON_SOURCES = ("iron_ore", "iron_block")
@@ -134,17 +140,6 @@ class _Yard:
             self.fetch("iron_nugget", 9 * (ingots - ore), self.draw.randrange(9))
             self.plan.append(step("craft", "iron_ingot", ingots - ore))
 
-    def diamonds(self) -> None:
-        """Come by three diamonds."""
-        ore = self.draw.choice((0, 2, 3))
-        if not ore:
-            self.mine("diamond_block", 1)
-            self.plan.append(step("craft", "diamond", 9))
-            return
-        self.mine("diamond_ore", ore)
-        if ore < 3:
-            self.fetch("diamond", 3 - ore)
-
     def wood(self, source: str, spare: int) -> None:
         """Put the woodwork before the rest of the plan, now that it is known how much that takes."""
         rest = self.plan
@@ -166,66 +161,121 @@ class _Yard:
             self.plan.append(step("craft", "planks", 4 * logs))
         self.plan += [step("craft", "stick", sticks), step("craft", "crafting_table"), *rest]
 
-    def night(self) -> None:
-        """Add monsters, a sword to meet them with, and torches to see by."""
-        self.kit["stone_sword"] = 1
-        for _ in range(6):
-            self.arena.put(above(self.arena.put(self.arena.free_cell(3), "bedrock")), "torch")
-        for kind, distance in (("zombie", 8), (self.draw.choice(("zombie", "spider")), 14)):
-            self.arena.mob(kind, self.arena.free_cell(distance, distance + 3))
-        self.plan[:0] = [{"option": "attack", "target": "monster", "may_fail": True}] * 2
-
     def start(self) -> dict[str, Any]:
         for cell, items in self.chests.items():
             self.arena.chest(cell, items)
         return self.arena.start(self.kit)
 
 
-def _in_a_yard(level: int, draw: Draw) -> Puzzle:
+def _in_a_yard(draw: Draw) -> Puzzle:
     wood, stone = draw.combination(_WOOD_SOURCES, _STONE_SOURCES)
     iron = draw.choice(_IRON_SOURCES)
     if wood != "planks" and stone != "cobblestone":
         iron = "iron_block"  # or the list that serves in any open world would serve here
     yard = _Yard(draw)
-    if level == 3:
-        gem = draw.choice(_GEMS)
-        goods = {gem: draw.randint(1, 3)}
-        yard.iron(iron, 3, stone)
-        yard.craft("iron_pickaxe")
-        yard.mine(f"{gem}_ore", 1 if gem == "redstone" else goods[gem], 1)
-        milestones = ["stick", "iron_ingot", "iron_pickaxe"]
-    else:
-        ware = draw.choice(_IRONWARE)
-        goods = {"obsidian": 1, ware: 1}
-        yard.iron(iron, 3 + _NEEDS[ware]["iron_ingot"], stone)
-        yard.craft("iron_pickaxe")
-        yard.craft(ware)
-        yard.diamonds()
-        yard.craft("diamond_pickaxe")
-        yard.mine("obsidian", 1, 1)
-        milestones = ["stick", "iron_ingot", "iron_pickaxe", "diamond_pickaxe"]
-    yard.wood(wood, spare=4 if level == 3 else 0)
+    gem = draw.choice(_GEMS)
+    n = draw.randint(1, 3)
+    yard.iron(iron, 3, stone)
+    yard.craft("iron_pickaxe")
+    yard.mine(f"{gem}_ore", 1 if gem == "redstone" else n, 1)
+    yard.wood(wood, spare=4)
     heap(yard.arena, draw.choice(("gold_ore", "lapis_ore", "coal_ore")), 2)
-    if level == 4:
-        yard.night()
 
-    ticks = _time_for(yard.plan, 2.0 if level == 3 else 1.5)
+    ticks = _time_for(yard.plan, 2.0)
     goal = (
-        f"{_asking(goods, draw)} All that you can use is inside these walls, above the ground or in the chests, and "
+        f"{_asking({gem: n}, draw)} All that you can use is inside these walls, above the ground or in the chests, and "
         "there is little to spare. Look before you dig: the usual sources may be missing, a tool may be nearly worn "
         "out, and a block that is dug with too poor a pickaxe is lost."
     )
-    if level == 4:
-        goal += " It is night, and monsters are coming."
     definition = {
         "goal": f"{goal} You have {seconds(ticks)}.",
         "max_ticks": ticks,
         "animals": False,
-        "time": _NIGHT if level == 4 else 0,
+        "time": 0,
         "start": yard.start(),
-        "success": _by_way_of(milestones) + [holds(item, n) for item, n in goods.items()],
+        "success": [*_by_way_of(["stick", "iron_ingot", "iron_pickaxe"]), holds(gem, n)],
     }
     return Puzzle(definition, {"plan": yard.plan, "sources": [wood, stone, iron]})
+
+
+def _climb(rows: list[dict[Cell, str]], depths: list[int], stock: Mapping[str, int], ware: str) -> list[Step]:
+    """The steps that dig each seam to its depth, as far as each pickaxe in turn allows, and make the next one."""
+    held = Counter(stock)
+    dug: set[Cell] = set()
+    plan: list[Step] = []
+    for tier, tool in enumerate([*PICKAXES, ware]):
+        for row, depth in zip(rows, depths, strict=True):
+            cells = [
+                cell for cell in list(row)[: min(depth, seams.open_to(list(row.values()), tier))] if cell not in dug
+            ]
+            dug.update(cells)
+            held.update(row[cell] for cell in cells)
+            plan += digs(cells)
+        plan += [step("craft", "planks", 4)] * held.pop("log", 0)
+        plan += [step("craft", "iron_ingot", 9)] * held.pop("iron_block", 0)
+        if "iron_ingot" in _NEEDS[tool] and held["iron_ore"]:
+            plan.append(step("smelt", "iron_ore", held.pop("iron_ore")))
+        if tier == 0:
+            plan.append(step("craft", "crafting_table"))
+        if tier in (0, 2):
+            plan.append(step("craft", "stick", 4))
+        plan.append(step("craft", tool))
+    return plan
+
+
+def _in_seams(draw: Draw) -> Puzzle:
+    wood, ware = draw.combination(("oak", "birch", "spruce"), _IRONWARE)
+    stock = +Counter(coal=3, planks=draw.randint(0, 3), cobblestone=draw.randint(0, 1), diamond=draw.randint(0, 1))
+    # A table, a wooden pickaxe and four sticks take 9 planks, and the next four sticks take 2 more.
+    needs = [
+        {"planks": 9 - stock["planks"]},
+        {"cobblestone": 3 - stock["cobblestone"]},
+        {"planks": 11 - stock["planks"], "iron": 3},
+        {"diamond": 3 - stock["diamond"]},
+        {"obsidian": 1, "iron": 3 + _NEEDS[ware]["iron_ingot"]},
+    ]
+    blocks = seams.draw_seams(draw)
+    depths = seams.shallowest(blocks, needs)
+    if sum(depths) > _MOST_DIGS:
+        raise NoRoom
+
+    def named(block: str) -> str:
+        return f"{wood}_{block}" if block in ("log", "planks") else block
+
+    site = Site(draw, 13)
+    rows = []
+    for n, seam in enumerate(blocks):
+        site.put(site.cell(2, 3 * n - 8), "torch")
+        rows.append({site.put(site.cell(3 + k, 3 * n - 8), named(block)): block for k, block in enumerate(seam)})
+    site.reserve(site.cell(1, -9), site.cell(3 + seams.LENGTH, 3 * seams.SEAMS - 10))
+    contents = {named(item): n for item, n in stock.items()}
+    chest = site.chest(site.free_cell(far=4), contents)
+    site.put(site.free_cell(far=4), "furnace")
+    for kind, distance in (("zombie", 8), (draw.choice(("zombie", "spider")), 12)):
+        site.mob(kind, site.free_cell(distance, distance + 3))
+
+    goods = {"obsidian": 1, ware: 1}
+    plan = [*[{"option": "attack", "target": "monster", "may_fail": True}] * 2, *take(chest, contents)]
+    plan += _climb(rows, depths, stock, ware)
+    ticks = _time_for(plan, 1.5)
+    goal = (
+        f"{_asking(goods, draw)} All that you can use is in the chest, and in six rows of blocks. A row must be dug in "
+        "order, from the end that has a torch, though you may turn to another row at any time. A block that is dug "
+        f"with too poor a pickaxe is lost. You lose if you skip a block, or dig more than {sum(depths)} in all, which "
+        f"is enough only if you choose well. It is night, and monsters are coming. You have {seconds(ticks)}."
+    )
+    mined = [[{"mined": {"pos": list(cell)}} for cell in row] for row in rows]
+    skips = [{"all": [later, {"not": earlier}]} for row in mined for earlier, later in pairwise(row)]
+    definition = {
+        "goal": goal,
+        "max_ticks": ticks,
+        "animals": False,
+        "time": _NIGHT,
+        "start": site.start({"stone_sword": 1}),
+        "success": [*_by_way_of(list(PICKAXES[::2])), *(holds(item) for item in goods)],
+        "never": [{"mined": {"n": sum(depths) + 1}}, *skips],
+    }
+    return Puzzle(definition, {"plan": plan, "spare": ["all"]})
 
 
 def _time_for(plan: list[Step], allowance: float) -> int:
@@ -236,4 +286,6 @@ def _time_for(plan: list[Step], allowance: float) -> int:
 
 
 def generate(level: int, draw: Draw) -> Puzzle:
-    return _on_terrain(level, draw) if level <= 2 else _in_a_yard(level, draw)
+    if level <= 2:
+        return _on_terrain(level, draw)
+    return _in_a_yard(draw) if level == 3 else _in_seams(draw)

@@ -204,17 +204,25 @@ def _detour(draw: Draw) -> Puzzle:
 def _three_ends(
     draw: Draw, islands: Mapping[lake.Slot, lake.Island], planks: int
 ) -> tuple[lake.Network, list[lake.Slot]]:
-    """Three bare islands far apart that take at least eight bridges, and a network that leaves planks for a climb."""
+    """Three bare islands far apart that take at least eight bridges, and a network that leaves planks for a climb.
+
+    No network that reaches them leaves more than one plank over, so a route that is only nearly the best runs out.
+    """
     shortest: dict[tuple[lake.Slot, ...], lake.Network] = {}
+    roomy = set()
     for network in lake.networks(islands, planks, 9):
         bare = sorted(slot for slot in network.reached[1:] if not islands[slot].logs)
         if network.planks >= _CLIMB:
             for ends in combinations(bare, 3):
                 shortest.setdefault(ends, network)
+                if network.planks > _CLIMB + 1:
+                    roomy.add(ends)
     hard = [
         ends
         for ends, network in shortest.items()
-        if len(network.bridges) >= 8 and all(abs(a[0] - b[0]) + abs(a[1] - b[1]) >= 2 for a, b in combinations(ends, 2))
+        if ends not in roomy
+        and len(network.bridges) >= 8
+        and all(abs(a[0] - b[0]) + abs(a[1] - b[1]) >= 2 for a, b in combinations(ends, 2))
     ]
     if not hard:
         raise NoRoom

@@ -1,7 +1,7 @@
 """Words that pick out one of many things by its looks and by where it stands among the others."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hewer.core.geometry import Cell
@@ -10,7 +10,7 @@ from hewer.envs.suite.arena import HOME, NoRoom
 from hewer.envs.suite.draw import Draw
 from hewer.envs.suite.words import listed
 
-_COMPASS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
+COMPASS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
 _MARGIN = 1.5
 """How many blocks nearer or further a thing must be than its rivals, so that the eye can tell."""
 _TRIES = 300
@@ -35,7 +35,6 @@ class Quality(NamedTuple):
 
     words: str
     holds: Callable[[Thing], bool]
-    mentions: str = ""
 
 
 class Ranking(NamedTuple):
@@ -44,11 +43,11 @@ class Ranking(NamedTuple):
     words: str
     key: Callable[[Thing], float]
     margin: float
-    mentions: str = ""
 
 
-def _along(way: str, cell: Cell) -> int:
-    dx, dz = _COMPASS[way]
+def along(way: str, cell: Cell) -> int:
+    """How far a cell is toward a point of the compass."""
+    dx, dz = COMPASS[way]
     return dx * cell[0] + dz * cell[2]
 
 
@@ -60,33 +59,16 @@ def _looks(draw: Draw, like: Thing) -> list[Quality]:
     return draw.shuffled(qualities) if like.kind == "post" else []
 
 
-def _relations(draw: Draw, kind: str, letter: str, other: Thing) -> list[Quality]:
-    way = draw.choice(list(_COMPASS))
-    line = _along(way, other.cell)
-    qualities = [Quality(f"are further {way} than {letter}", lambda thing: _along(way, thing.cell) > line, letter)]
-    if kind == other.kind == "post":
-        qualities += [
-            Quality(f"are made of the same block as {letter}", lambda thing: thing.material == other.material, letter),
-            Quality(f"have the same cap as {letter}", lambda thing: thing.cap == other.cap, letter),
-            Quality(f"are taller than {letter}", lambda thing: thing.height > other.height, letter),
-            Quality(f"are shorter than {letter}", lambda thing: thing.height < other.height, letter),
-        ]
-    return qualities
-
-
-def _ranking(draw: Draw, kind: str, named: Mapping[str, Thing]) -> Ranking:
-    way = draw.choice(list(_COMPASS))
-    letter = draw.choice(list(named)[-2:]) if named else ""
-    x, _, z = named[letter].cell if letter else HOME
-    anchor = letter or "where you start"
+def _ranking(draw: Draw, kind: str) -> Ranking:
+    way = draw.choice(list(COMPASS))
 
     def distance(thing: Thing) -> float:
-        return math.hypot(thing.cell[0] - x, thing.cell[2] - z)
+        return math.dist(thing.cell, HOME)
 
     rankings = [
-        Ranking(f"nearest to {anchor}", distance, _MARGIN, letter),
-        Ranking(f"furthest from {anchor}", lambda thing: -distance(thing), _MARGIN, letter),
-        Ranking(f"furthest {way}", lambda thing: -_along(way, thing.cell), _MARGIN),
+        Ranking("nearest to where you start", distance, _MARGIN),
+        Ranking("furthest from where you start", lambda thing: -distance(thing), _MARGIN),
+        Ranking(f"furthest {way}", lambda thing: -along(way, thing.cell), _MARGIN),
     ]
     if kind == "post":
         by_height = [
@@ -97,24 +79,14 @@ def _ranking(draw: Draw, kind: str, named: Mapping[str, Thing]) -> Ranking:
     return draw.choice(rankings)
 
 
-def _meant(things: Sequence[Thing], qualities: Sequence[Quality], ranking: Ranking, rank: int) -> Thing | None:
-    """The thing at a rank among those with the qualities, if it has a rival and is clear of its neighbours."""
+def _meant(things: Sequence[Thing], qualities: Sequence[Quality], ranking: Ranking) -> Thing | None:
+    """The first of the things with the qualities, if it has a rival and is clear of it."""
     order = sorted((thing for thing in things if all(one.holds(thing) for one in qualities)), key=ranking.key)
-    if len(order) < rank + 2:
-        return None
-    neighbours = [*order[:rank], order[rank + 1]]
-    is_clear = all(abs(ranking.key(other) - ranking.key(order[rank])) >= ranking.margin for other in neighbours)
-    return order[rank] if is_clear else None
+    is_clear = len(order) > 1 and ranking.key(order[1]) - ranking.key(order[0]) >= ranking.margin
+    return order[0] if is_clear else None
 
 
-def describe(
-    draw: Draw,
-    things: Sequence[Thing],
-    choices: Sequence[Thing],
-    n_qualities: int,
-    named: Mapping[str, Thing],
-    rank: int = 0,
-) -> tuple[Thing, str]:
+def describe(draw: Draw, things: Sequence[Thing], choices: Sequence[Thing], n_qualities: int) -> tuple[Thing, str]:
     """One thing, and words that fit it alone. With any quality left out, they would not pick it.
 
     Args:
@@ -122,8 +94,6 @@ def describe(
         things: All that there are.
         choices: Those that may be picked, which are of one kind.
         n_qualities: How many qualities narrow the field, before a superlative settles it.
-        named: Things that have been given letters. If there are any, the words depend on the last of them.
-        rank: 0 for the first by the superlative, or 1 for the second.
 
     Raises:
         NoRoom: If no such words are found.
@@ -131,23 +101,14 @@ def describe(
     for _ in range(_TRIES if choices else 0):
         like = draw.choice(choices)
         possible = _looks(draw, like)
-        for letter in list(named)[-2:]:
-            possible += _relations(draw, like.kind, letter, named[letter])
         qualities = draw.sample(possible, min(n_qualities, len(possible)))
-        ranking = _ranking(draw, like.kind, named)
-        letters = [quality.mentions for quality in qualities] + [ranking.mentions]
-        letters = [letter for letter in letters if letter]
-        if named and list(named)[-1] not in letters:
-            continue
-        mentioned = [named[letter] for letter in letters]
-        field = [thing for thing in things if thing.kind == like.kind and thing not in mentioned]
-        thing = _meant(field, qualities, ranking, rank)
+        ranking = _ranking(draw, like.kind)
+        field = [thing for thing in things if thing.kind == like.kind]
+        thing = _meant(field, qualities, ranking)
         if thing is None or thing not in choices:
             continue
-        if any(
-            _meant(field, [one for one in qualities if one is not left], ranking, rank) == thing for left in qualities
-        ):
+        if any(_meant(field, [one for one in qualities if one is not left], ranking) == thing for left in qualities):
             continue
         among = f" among those that {listed(one.words for one in qualities)}" if qualities else ""
-        return thing, f"the {like.kind} that is {'second ' if rank else ''}{ranking.words}{among}"
+        return thing, f"the {like.kind} that is {ranking.words}{among}"
     raise NoRoom

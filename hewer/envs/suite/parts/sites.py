@@ -11,9 +11,11 @@ from hewer.core.blocks import SIDES
 from hewer.core.geometry import Cell
 from hewer.envs.suite.arena import LEVEL, Arena, NoRoom, above
 from hewer.envs.suite.draw import Draw
+from hewer.envs.suite.parts.deduction import as_bits
 
 Column = tuple[int, int]
 _TORCH_LIGHT = 14
+_TORCHES = 3
 
 
 class Site(Arena):
@@ -150,7 +152,7 @@ def yard(site: Site, west: int, north: int, fence: str) -> Yard:
 
 
 class Ruin(NamedTuple):
-    """A house of three rooms, with holes in its walls and roof, and a doorway that has no door.
+    """A house of nine rooms, with holes in its walls and roof, and a doorway that has no door.
 
     Attributes:
         low: One corner of the space inside, on the floor.
@@ -160,7 +162,7 @@ class Ruin(NamedTuple):
         doorway: The doorway's lower cell.
         hall: The cell just inside it.
         facing_door: The next cell in, from which a door is hung squarely.
-        torches: The two cells from which torches light the floor best.
+        torches: The cells from which torches light the floor best.
         light: The least light that the floor then has.
     """
 
@@ -187,32 +189,65 @@ def _steps_from(start: Column, floor: list[Column]) -> list[int]:
     return list(steps.values())
 
 
+def _cover(beams: list[int], dark: int, torches: int) -> list[int] | None:
+    """Which beams, each a set of floor cells as bits, light all the dark ones. One of them must light the first."""
+    if not dark or not torches:
+        return None if dark else []
+    for n, beam in enumerate(beams):
+        if beam & dark & -dark and (rest := _cover(beams, dark & ~beam, torches - 1)) is not None:
+            return [n, *rest]
+    return None
+
+
 def _best_torches(floor: list[Column]) -> tuple[list[Column], int]:
-    """Where two torches leave the darkest cell brightest, and its light, which falls by one with each step."""
+    """Where the torches leave the darkest cell brightest, and its light, which falls by one with each step."""
     steps = np.array([_steps_from(column, floor) for column in floor])
-    furthest = np.minimum(steps[:, None], steps[None]).max(axis=2)
-    first, second = divmod(int(furthest.argmin()), len(floor))
-    return [floor[first], floor[second]], _TORCH_LIGHT - int(furthest.min())
+    for reach in range(_TORCH_LIGHT):
+        if chosen := _cover([as_bits(row <= reach) for row in steps], (1 << len(floor)) - 1, _TORCHES):
+            return [floor[n] for n in chosen], _TORCH_LIGHT - reach
+    raise NoRoom
+
+
+def _partitions(draw: Draw, xs: range, zs: range) -> list[Column]:
+    """Walls that make nine rooms, with a doorway wherever a room would be cut off, and two more."""
+
+    def thirds(span: range) -> list[range]:
+        first = draw.randint(2, len(span) - 6)
+        second = draw.randint(first + 3, len(span) - 3)
+        return [span[:first], span[first + 1 : second], span[second + 1 :]]
+
+    across, down = thirds(xs), thirds(zs)
+    walls = [
+        (x, z) for x, z in product(xs, zs) if not (any(x in one for one in across) and any(z in one for one in down))
+    ]
+    doorways = {((i, k), (i + 1, k)): (across[i].stop, draw.choice(down[k])) for i in range(2) for k in range(3)}
+    doorways |= {((i, k), (i, k + 1)): (draw.choice(across[i]), down[k].stop) for i in range(3) for k in range(2)}
+    wing = {room: {room} for room in product(range(3), repeat=2)}
+    loops = 2
+    for (one, other), doorway in draw.shuffled(list(doorways.items())):
+        if other in wing[one]:
+            loops -= 1
+            if loops < 0:
+                continue
+        joined = wing[one] | wing[other]
+        wing |= dict.fromkeys(joined, joined)
+        walls.remove(doorway)
+    return walls
 
 
 def ruin(site: Site, east: int, north: int, wall: str, holes: int) -> Ruin:
     """Put up a ruined house, whose inside has its north-east corner in a column."""
     draw = site.draw
-    xs = range(east - draw.randint(5, 6), east + 1)
-    zs = range(north, north + draw.randint(7, 8))
-    cross = draw.choice(zs[2:-2])
-    split = draw.choice(xs[2:-2])
-    wing = draw.choice((range(zs[0], cross), range(cross + 1, zs[-1] + 1)))
-    partitions = [(x, cross) for x in xs] + [(split, z) for z in wing]
-    partitions.remove((draw.choice([x for x in xs if x != split]), cross))
-    partitions.remove((split, draw.choice(wing)))
+    xs = range(east - draw.randint(8, 9), east + 1)
+    zs = range(north, north + draw.randint(11, 13))
+    partitions = _partitions(draw, xs, zs)
     floor = [column for column in product(xs, zs) if column not in partitions]
 
     site.fill(site.cell(xs[0] - 1, zs[0] - 1), site.cell(east + 1, zs[-1] + 1, 2), wall)
     site.fill(site.cell(xs[0], zs[0]), site.cell(east, zs[-1], 1), "air")
     for column in partitions:
         site.fill(site.cell(*column), site.cell(*column, 1), wall)
-    door = draw.choice([z for z in zs[1:-1] if z != cross])
+    door = draw.choice([z for z in zs[1:-1] if (east, z) in floor and (east - 1, z) in floor])
     site.fill(site.cell(east + 1, door), site.cell(east + 1, door, 1), "air")
 
     walls = [(x, z) for column in floor for x, z in _beside(column) if x not in xs or z not in zs]
