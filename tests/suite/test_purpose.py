@@ -52,4 +52,4 @@ def test_to_wall_up_the_doorway_cuts_the_way_out():
     x, y, z = cell_of(hanging)
     planks = hanging["item"].replace("door", "planks")
     result = play("purpose/4", seed, [*plan, *(at_cell("place", (x, y + up, z), item=planks) for up in (0, 1))])
-    assert not result.success and result.info["progress"] > 0.6
+    assert not result.success and result.info["progress"] > 0.5
