@@ -20,7 +20,7 @@ from hewer.train.data.minari import write_lossless
 from hewer.train.data.pseudo_labels import infer
 from hewer.train.plain import load_plain
 from hewer.train.stages import load_training, run_training
-from hewer.train.visual.rollouts import logs_chopped
+from hewer.train.visual.students import logs_chopped
 from hewer.wrappers import Record
 from tests.cli.test_commands import hewer
 

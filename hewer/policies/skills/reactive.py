@@ -8,11 +8,12 @@ import math
 from hewer.core import blocks
 from hewer.core.action import ATTACK, BACK, FORWARD, JUMP, LEFT, RIGHT, SNEAK, SPRINT, USE, Action
 from hewer.core.codecs import CAMERA_DEGREES, camera_bin
+from hewer.core.mission import Mission
 from hewer.core.percept import Percept, VisibleEntity
 from hewer.core.rules import EYE, SIZES, members
 from hewer.policies.skills.cues import IDS_OF, MOBS_OF, Cue, ahead_and_right, holds_block, off_centre
 from hewer.policies.skills.sequencer import SkillController
-from hewer.policies.skills.view import SIDE, View
+from hewer.policies.skills.view import SIDE, View, load_kernels
 
 _DETOURS = (0, 80, 0, -85, 0, 170, 0, 110, 0, -120, 0)
 """Degrees off the way to the goal, in each phase of being stalled."""
@@ -45,6 +46,10 @@ class ReactiveController(SkillController):
     name = "reactive"
     may_block = False
     observations = ("visible",)
+
+    def reset(self, mission: Mission) -> None:
+        super().reset(mission)
+        load_kernels()
 
     def perform(self, now: Percept, cue: Cue) -> Action:
         self.now = now

@@ -1,12 +1,10 @@
 """The learned controller. Every key and camera move of a skill is the network's own."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-import torch
 
 from hewer.core.action import Action
 from hewer.core.errors import HewerError
@@ -19,18 +17,10 @@ from hewer.policies.skills.cues import Cue, features
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual.checkpoint import load_policy, policy_file
 from hewer.policies.visual.heads import action_of
-from hewer.policies.visual.numpy_inference import NumpyPolicy, draw_one
-from hewer.policies.visual.small import Inputs, Shape, SmallPolicy, cue_numbers
+from hewer.policies.visual.numpy_inference import NumpyPolicy, Recollection, draw_choices
+from hewer.policies.visual.small import SmallPolicy, cue_numbers
 
 TEMPERATURE = 0.5
-
-
-def inputs_of(shape: Shape, cued: Sequence[tuple[Percept, Cue]]) -> Inputs:
-    """A batch of one step each."""
-    images = [shape.image(now.obs) for now, _ in cued]
-    cues = [cue_numbers(cue) for _, cue in cued]
-    huds = [features(now, cue) for now, cue in cued]
-    return Inputs(*(torch.from_numpy(np.array(rows)[:, None]) for rows in (images, cues, huds)))
 
 
 @lru_cache(maxsize=4)
@@ -94,8 +84,10 @@ class VisualController(SkillController):
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
         self._player = NumpyPolicy(self.policy)
+        self._memory = Recollection(self.policy.shape)
         self._draws = np.random.default_rng(mission.seed)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
-        heads = self._player.logits(self.policy.shape.image(now.obs), cue_numbers(cue), features(now, cue))
-        return action_of(np.array([draw_one(logits, self._draws, self.temperature) for logits in heads]))
+        image = self.policy.shape.image(now.obs)
+        heads = self._player.logits(image[None], np.array([cue_numbers(cue)]), features(now, cue)[None], [self._memory])
+        return action_of(draw_choices(heads, self._draws.random((1, 2)), self.temperature)[0])

@@ -1,5 +1,7 @@
 """What a policy gives, and how an action is drawn from it."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from hewer.core.codecs import CODECS, as_action
 
 BUTTON_CHOICES = 8641
 CAMERA_CHOICES = 121
+_REMEMBERED = 4096
+"""Conversions of actions, since play repeats a few of them."""
 
 
 class Output(NamedTuple):
@@ -36,11 +40,18 @@ def draw(out: Output, random: np.random.Generator, temperature: float = 1.0) -> 
     return np.stack(drawn, 1)
 
 
-def action_of(indices: np.ndarray) -> Action:
+@lru_cache(maxsize=_REMEMBERED)
+def _action_of(buttons: int, camera: int) -> Action:
+    return as_action(CODECS["vpt"], np.array((buttons, camera)))
+
+
+def action_of(indices: Sequence[int] | np.ndarray) -> Action:
     """The action that a choice of each head stands for."""
-    return as_action(CODECS["vpt"], indices)
+    return _action_of(*map(int, indices))
 
 
-def indices_of(action: Action) -> np.ndarray:
+@lru_cache(maxsize=_REMEMBERED)
+def indices_of(action: Action) -> tuple[int, int]:
     """The choice of each head that stands for an action. Any inventory command is left out."""
-    return CODECS["vpt"].encode(Action(*action[:3]))
+    buttons, camera = CODECS["vpt"].encode(Action(*action[:3])).tolist()
+    return buttons, camera

@@ -16,12 +16,11 @@ from hewer.core.observation import Observation
 from hewer.core.rules import ENTITY
 from hewer.core.settings import between, check_settings, one_of, settings_of
 from hewer.policies.skills.cues import FEATURES, IDS_OF, SKILLS, TARGETS, Cue
+from hewer.policies.visual.compiled_stem import Sight, look, rectified_linear
 from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
+from hewer.policies.visual.kernels.stem import CROSSHAIR, MIDDLE, PATCH, SPOTS
 from hewer.policies.visual.transformer import Memory, State, dense
 
-PATCH = 4
-"""The side, in pixels, of the patches that a frame is cut into."""
-_POINTS = 4
 _RANK = 24
 
 
@@ -81,6 +80,17 @@ def _id_traits() -> Tensor:
     return torch.tensor(np.array([np.stack((IDS_OF[target], *traits), 1) for target in TARGETS]), dtype=torch.float32)
 
 
+def _centre(images: Tensor, side: int) -> Tensor:
+    margin = (images.shape[1] - side) // 2
+    return images[:, margin : margin + side, margin : margin + side]
+
+
+def _compiles(image: Tensor, weights: Tensor) -> bool:
+    """Whether Hewer's kernels can stand in for PyTorch's layers."""
+    plain = weights.dtype == torch.float32 and not image.is_floating_point() and not torch.is_autocast_enabled("cpu")
+    return weights.is_cpu and plain
+
+
 class Stem(nn.Module):
     """One frame and its cue, as a vector."""
 
@@ -97,15 +107,15 @@ class Stem(nn.Module):
         self.mix = nn.Conv2d(wide, wide, 3, padding=1)
         self.targets = nn.Embedding(len(TARGETS), 3 * wide)
         self.skills = nn.Embedding(len(SKILLS), wide)
-        self.maps = nn.Linear(wide, 2 + _POINTS)
-        self.pull = nn.Parameter(-0.3 * self.get_buffer("grid").square().sum(1, keepdim=True).repeat(1, _POINTS))
+        self.maps = nn.Linear(wide, 2 + SPOTS)
+        self.pull = nn.Parameter(-0.3 * self.get_buffer("grid").square().sum(1, keepdim=True).repeat(1, SPOTS))
         self.down = nn.Sequential(
             nn.Conv2d(wide, 3 * wide // 2, 3, 2, 1),
             nn.ReLU(),
             nn.Conv2d(3 * wide // 2, 2 * wide, 3, 2, 1),
             nn.ReLU(),
         )
-        seen = 2 * wide * (side // 4) ** 2 + 16 * wide + 36 * colours + _POINTS * (2 + wide)
+        seen = 2 * wide * (side // 4) ** 2 + MIDDLE**2 * wide + CROSSHAIR**2 * colours + SPOTS * (2 + wide)
         self.sight = nn.Linear(seen, shape.width)
         self.hud = nn.Linear(FEATURES + 2 * wide, shape.width)
         self.join = dense(2 * shape.width, shape.width)
@@ -113,32 +123,43 @@ class Stem(nn.Module):
             nn.init.kaiming_normal_(layer.get_parameter("weight"), nonlinearity="relu")
         self.targets.weight.data[:, : 2 * wide] = 0
 
-    def _colours(self, image: Tensor, target: Tensor) -> Tensor:
+    def colours(self, image: Tensor, target: Tensor) -> Tensor:
+        """The numbers that stand for each pixel."""
         if self.shape.obs == "pixels":
             return image.float().sqrt_().mul_(0.3).sub_(2.4)  # the root spreads out the shades of caves and nights
         ids = image[..., 0] + 256 * target[:, None, None].int()
         traits = nn.functional.embedding(ids, self.get_buffer("traits").flatten(0, 1))
         return torch.cat((traits, 30 / (image[..., 1:] + 8.0)), -1)
 
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Also gives two maps of the patches, for training to supervise: where the target is, and how near all is."""
-        image, cue, hud = inputs
-        x = self._colours(image, cue[:, 1])
-        gain, bias, target = self.targets(cue[:, 1]).chunk(3, -1)
+    def look(self, image: Tensor, target: Tensor, gain: Tensor, shift: Tensor) -> Sight:
+        """The convolutions and the points, in PyTorch's own layers. On the CPU, `compiled_stem.look` stands in."""
+        x = self.colours(image, target)
         cells = self.patches(x.permute(0, 3, 1, 2)).relu()
-        cells = (torch.addcmul(bias[..., None, None], self.mix(cells), 1 + gain[..., None, None]) + cells).relu()
+        cells = (torch.addcmul(shift[..., None, None], self.mix(cells), 1 + gain[..., None, None]) + cells).relu()
         rows = cells.permute(0, 2, 3, 1)
         maps = self.maps(rows.flatten(1, 2))
         # Each point is a soft choice of one patch, which gives "the tree is a little to the left" as two numbers.
         attention = (maps[..., 2:] + maps[..., :1].clamp(max=1) + self.pull).mT.softmax(-1)
         points = torch.cat((attention @ self.get_buffer("grid"), attention @ rows.flatten(1, 2)), -1)
+        down = self.down(cells).permute(0, 2, 3, 1)
         # What is near the crosshair is passed on in full detail.
-        cell = rows.shape[1] // 2
-        pixel = x.shape[1] // 2
-        middle = (rows[:, cell - 2 : cell + 2, cell - 2 : cell + 2], x[:, pixel - 3 : pixel + 3, pixel - 3 : pixel + 3])
-        seen = torch.cat([part.flatten(1) for part in (self.down(cells).permute(0, 2, 3, 1), *middle, points)], 1)
+        return Sight(down, _centre(rows, MIDDLE), _centre(x, CROSSHAIR), points, maps[..., :2])
+
+    def forward(self, inputs: Inputs, random: np.random.Generator | None = None) -> tuple[Tensor, Tensor]:
+        """Also gives two maps of the patches, for training to supervise: where the target is, and how near all is.
+
+        With `random`, the convolutions' gradient on the CPU is an unbiased estimate from half of the frames.
+        """
+        image, cue, hud = inputs
+        gain, shift, target = self.targets(cue[:, 1]).chunk(3, -1)
+        compiled = _compiles(image, gain)
+        sight = (
+            look(self, image, cue[:, 1], gain, shift, random) if compiled else self.look(image, cue[:, 1], gain, shift)
+        )
+        seen = torch.cat([part.flatten(1) for part in (sight.down, sight.middle, sight.crosshair, sight.points)], 1)
+        seen = rectified_linear(self.sight, seen) if compiled else self.sight(seen).relu()
         told = torch.cat((hud * self.shape.hud, self.skills(cue[:, 0]), target), 1)
-        return self.join(torch.cat((self.sight(seen), 2 * self.hud(told)), 1).relu()), maps[..., :2]
+        return self.join(torch.cat((seen, 2 * self.hud(told).relu()), 1)), sight.maps
 
 
 def _parts() -> tuple[Tensor, Tensor]:
@@ -161,9 +182,12 @@ class Head(nn.Module):
         self.together = nn.Parameter(0.02 * torch.randn(len(parts), _RANK))
         self.layer.bias.data[: parts.shape[1]] = bias
 
+    def choices(self) -> Tensor:
+        """A row for each choice. Its logit is that row's product with what `layer` gives."""
+        return torch.cat((self.get_buffer("parts"), self.together), 1)
+
     def forward(self, latent: Tensor) -> Tensor:
-        weights = torch.cat((self.get_buffer("parts"), self.together), 1)
-        return linear(self.layer(latent), weights).float().log_softmax(-1)
+        return linear(self.layer(latent), self.choices()).float().log_softmax(-1)
 
 
 class SmallPolicy(nn.Module):
@@ -185,10 +209,15 @@ class SmallPolicy(nn.Module):
         """An empty memory for a batch of episodes."""
         return self.memory.initial_state(batch)
 
+    def recall(self, seen: Tensor, first: Tensor, state: State) -> tuple[Tensor, State]:
+        """What the heads are given, from the stem's vectors. Both are [B, T, width]."""
+        x, state = self.memory(seen, first, state)
+        return self.norm(x), state
+
     def decide(self, seen: Tensor, first: Tensor, state: State, last: bool = False) -> tuple[Output, State]:
         """From the stem's vectors, [B, T, width]. With `last`, only the final step is decided."""
-        x, state = self.memory(seen, first, state)
-        latent = self.norm(x[:, -1:] if last else x)
+        latent, state = self.recall(seen, first, state)
+        latent = latent[:, -1:] if last else latent
         return Output(self.buttons(latent), self.camera(latent), self.value(latent).squeeze(-1)), state
 
     def forward(self, inputs: Inputs, first: Tensor, state: State) -> tuple[Output, State]:

@@ -1,6 +1,6 @@
 """VPT's transformer block: attention over a sliding window of past frames. Names are those of the released weights."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -85,9 +85,13 @@ class Block(nn.Module):
         self.mlp0 = dense(width, ratio * width)
         self.mlp1 = Unit(nn.Linear(ratio * width, width), relu=False)
 
+    @property
+    def attention(self) -> Attention:
+        return cast(Attention, self.r["orc_block"])
+
     def forward(self, x: Tensor, first: Tensor, past: Past) -> tuple[Tensor, Past]:
         z = self.pre_r_ln(x)
-        attended, past = self.r["orc_block"](z, first, past)
+        attended, past = self.attention(z, first, past)
         y = z + attended  # the skip carries the normalised input
         return y + self.mlp1(self.mlp0(y)), past
 

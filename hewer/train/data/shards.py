@@ -9,6 +9,13 @@ import numpy as np
 from hewer.core.errors import HewerError
 from hewer.storage import files
 
+Place = tuple[int, int]
+"""The number of a shard, and of a record in it."""
+
+
+def _name(n: int) -> str:
+    return f"{n:06}.bin"
+
 
 class Shards:
     """Files of fixed-size records in a folder. Only their lengths are kept in memory."""
@@ -18,7 +25,7 @@ class Shards:
         self.record = record
 
     def path(self, n: int) -> Path:
-        return self.folder / f"{n:06}.bin"
+        return self.folder / _name(n)
 
     def write(self, n: int, records: Iterable[np.ndarray]) -> None:
         with files.atomic(self.path(n)) as partial, partial.open("wb") as file:
@@ -28,18 +35,25 @@ class Shards:
     def lengths(self, numbers: Iterable[int]) -> np.ndarray:
         return np.array([self.path(n).stat().st_size // self.record.itemsize for n in numbers])
 
-    def read(self, places: Iterable[tuple[int, int]]) -> np.ndarray:
+    def read(self, places: Iterable[Place]) -> np.ndarray:
+        places = list(places)
         size = self.record.itemsize
-        return np.concatenate([np.fromfile(self.path(n), self.record, 1, offset=at * size) for n, at in places])
+        records = np.empty((len(places), size), np.uint8)
+        for record, (n, at) in zip(records, places, strict=True):
+            with open(f"{self.folder}/{_name(n)}", "rb", buffering=0) as file:  # making a `Path` takes as long
+                file.seek(at * size)
+                if file.readinto(record.data) != size:
+                    raise HewerError(f"{self.path(n)} was cut short while it was being learned from")
+        return records.view(self.record)[:, 0]
 
-    def batches(
+    def places(
         self, numbers: Sequence[int], size: int, random: np.random.Generator, weights: Any = 1.0
-    ) -> Iterator[np.ndarray]:
-        """Without end. `weights` says how much each shard's records are favoured."""
+    ) -> Iterator[list[Place]]:
+        """Random batches to `read`, without end. `weights` says how much each shard's records are favoured."""
         lengths = self.lengths(numbers)
         if not lengths.any():
             raise HewerError("there is nothing to learn from: no stretch of play that can be taught is long enough")
         shares = lengths * weights / (lengths * weights).sum()
         while True:
             chosen = random.choice(len(numbers), size, p=shares)
-            yield self.read(zip(np.take(numbers, chosen), random.integers(lengths[chosen]), strict=True))
+            yield list(zip(np.take(numbers, chosen).tolist(), random.integers(lengths[chosen]).tolist(), strict=True))

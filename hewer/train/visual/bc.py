@@ -21,8 +21,9 @@ from hewer.storage import files
 from hewer.train.data import pseudo_labels
 from hewer.train.data.dataset import Dataset, Demonstration, Obs, dataset_files
 from hewer.train.stages import files_under
-from hewer.train.visual.imitation import ImitationStage, Imitator, RecordBuilder
-from hewer.train.visual.rollouts import evaluate_policy
+from hewer.train.visual.imitation import ImitationStage, Imitator
+from hewer.train.visual.records import Lesson, RecordCutter
+from hewer.train.visual.students import evaluate_policy
 
 
 class BCStage(ImitationStage):
@@ -86,12 +87,14 @@ def _with_cues(demo: Demonstration, default: Option) -> Iterator[tuple[Obs, Cue,
 
 def _records(
     demo: Demonstration, shape: Shape, default: Option, random: np.random.Generator, skills: set
-) -> Iterator[Any]:
-    builder = RecordBuilder(shape, random)
+) -> Iterator[list[Lesson]]:
+    cutter = RecordCutter(shape, random)
     for tick in _with_cues(demo, default):
         if tick:
-            skills.add(tick[1][:2])
-            yield from builder.add(*tick, truth=tick[0])
+            obs, cue, hud, action = tick
+            skills.add(cue[:2])
+            if record := cutter.add(Lesson(shape.image(obs), cue, hud, action, obs)):
+                yield record
 
 
 def _write_shards(imitator: Imitator, settings: BCStage, dataset: Dataset, progress: Progress) -> list[Any]:
@@ -105,7 +108,7 @@ def _write_shards(imitator: Imitator, settings: BCStage, dataset: Dataset, progr
     summaries = []
     for n, path in enumerate(dataset.files):
         progress("frames", n, len(dataset.files))
-        summary = imitator.shards.path(n).with_suffix(".json")
+        summary = imitator.records.shards.path(n).with_suffix(".json")
         if not (imitator.checkpointer.step and summary.exists()):
             demo = dataset.open(path, modes, (shape.size, shape.size))
             if demo.mission is None and shape.hud:
@@ -114,7 +117,7 @@ def _write_shards(imitator: Imitator, settings: BCStage, dataset: Dataset, progr
                 demo.ticks = pseudo_labels.relabelled(labeller, demo.ticks)
                 demo.labels = "inferred"
             skills: set[tuple[str, str]] = set()
-            imitator.shards.write(n, _records(demo, shape, default, np.random.default_rng([settings.seed, n]), skills))
+            imitator.records.write(n, _records(demo, shape, default, np.random.default_rng([settings.seed, n]), skills))
             files.write_text(summary, json.dumps({"seed": demo.seed, "labels": demo.labels, "skills": sorted(skills)}))
         summaries.append(json.loads(summary.read_bytes()))
     return summaries

@@ -2,8 +2,8 @@
 
 import math
 import random
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,25 @@ from pydantic import Field, field_validator
 from hewer.config.sections import Count
 from hewer.core.errors import HewerError, choose
 from hewer.core.percept import Percept
-from hewer.envs.env import base_of
+from hewer.envs.vector import HewerVectorEnv
 from hewer.eval.episodes import Progress
-from hewer.policies.skills.cues import features
 from hewer.policies.skills.reactive import ReactiveController
-from hewer.train.visual.drills import DRILLS
-from hewer.train.visual.imitation import ImitationStage, Imitator, RecordBuilder
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, RolloutWorld, Student, evaluate_policy
+from hewer.policies.visual.small import SmallPolicy
+from hewer.train.visual.drills import DRILLS, unending
+from hewer.train.visual.imitation import ImitationStage, Imitator
+from hewer.train.visual.records import Lesson, RecordCutter
+from hewer.train.visual.rollouts import (
+    CHECK_SEED,
+    FIRST_SEED,
+    Assignment,
+    ListPlanner,
+    Rollouts,
+    batch_settings,
+    rows_of,
+)
+from hewer.train.visual.students import Student, evaluate_policy
 from hewer.world.sensors.sensor import Sensor
+from hewer.world.truth import Truth
 
 _STRETCH = 12
 """Ticks for which the teacher or the student keeps the controls."""
@@ -54,79 +65,91 @@ class DaggerStage(ImitationStage):
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
         imitator = Imitator(self, out)
-        worlds = [RolloutWorld(imitator.shape) for _ in range(self.worlds)]
-        for round_index in range(imitator.checkpointer.step, self.rounds):
-            progress("rounds", round_index, self.rounds)
-            played = _Round(imitator, self, worlds, round_index)
-            imitator.shards.write(round_index, played.records())
-            weights = np.maximum(_FADING ** np.arange(round_index, -1, -1), _LEAST_WEIGHT)
-            figures = imitator.fit(round_index, range(round_index + 1), weights)
-            figures |= {"ticks": played.counts["ticks"], "teacher_share": round(played.teacher_share, 3)}
-            figures["keys_agreed"] = round(played.counts["agreed"] / max(played.counts["ticks"], 1), 3)
-            figures |= evaluate_policy(imitator.policy, self.check_worlds, self.check_ticks)
-            stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
-            imitator.end_round(round_index, figures, stage, played.practised)
+        with closing(HewerVectorEnv(self.worlds, unending("Obtain"), **batch_settings(imitator.shape))) as envs:
+            rollouts = Rollouts(envs, imitator.shape)
+            for round_index in range(imitator.checkpointer.step, self.rounds):
+                progress("rounds", round_index, self.rounds)
+                self._train_round(imitator, rollouts, round_index)
         progress("rounds", self.rounds, self.rounds)
         return imitator.result()
+
+    def _train_round(self, imitator: Imitator, rollouts: Rollouts, round_index: int) -> None:
+        played = _Round(imitator.policy, self, rollouts, round_index)
+        imitator.records.write(round_index, played.records())
+        weights = np.maximum(_FADING ** np.arange(round_index, -1, -1), _LEAST_WEIGHT)
+        figures = imitator.fit(round_index, range(round_index + 1), weights)
+        figures |= {"ticks": played.ticks, "teacher_share": round(played.teacher_share, 3)}
+        figures["keys_agreed"] = round(played.agreed / played.ticks, 3)
+        figures |= evaluate_policy(imitator.policy, self.check_worlds, self.check_ticks)
+        stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
+        imitator.end_round(round_index, figures, stage, played.practised)
 
 
 class _Round:
     """One round of play, in which the teacher labels every tick."""
 
-    def __init__(self, imitator: Imitator, settings: DaggerStage, worlds: list[RolloutWorld], round_index: int) -> None:
+    def __init__(self, policy: SmallPolicy, settings: DaggerStage, rollouts: Rollouts, round_index: int) -> None:
         self.settings = settings
-        self.worlds = worlds
-        self.shape = imitator.shape
+        self.rollouts = rollouts
+        self.shape = policy.shape
         self.teacher_share = settings.teacher_share * settings.teacher_fading**round_index
         self.rng = random.Random(f"{settings.seed} {round_index}")
         self.random = np.random.default_rng([settings.seed, round_index, 1])
-        self.student = Student(imitator.policy, worlds, self.random)
+        self.student = Student(policy, settings.worlds, self.random) if self.teacher_share < 1 else None
         self.teacher = ReactiveController()
-        self.counts: Counter[str] = Counter()
+        self.ticks = 0
+        self.agreed = 0
+        """The ticks on which the student pressed the teacher's keys."""
         self.practised: set[tuple[str, str]] = set()
-        self._builders: dict[int, RecordBuilder] = {}
-        self._teacher_sensors: dict[int, Sensor] = {}
-        self._teacher_plays: dict[int, bool] = {}
+        self._cutters: dict[int, RecordCutter] = {}
+        # The teacher looks at 32 by 32 pixels, so there is no need to draw it more.
+        side = self.shape.size // 2 if self.shape.size >= 64 else self.shape.size
+        self._teachers_sensor = Sensor(rollouts.envs.worlds, "visible", (side, side))
 
-    def _begin_drill(self, row: int) -> None:
-        world = self.worlds[row]
+    def _new_drill(self, row: int) -> Assignment:
+        envs = self.rollouts.envs
         seed = self.rng.randrange(FIRST_SEED, CHECK_SEED)
 
-        def preview() -> Any:
-            world.env_for("Obtain").reset(seed=seed)
-            return base_of(world.env_for("Obtain")).truth
+        def preview() -> Truth:
+            envs.reset_world(row, seed, task=unending("Obtain"))
+            return envs.episodes[row].truth
 
         (name,) = self.rng.choices(list(self.settings.drills), list(self.settings.drills.values()))
         drill = DRILLS[name](self.rng, preview)
-        world.begin(drill, seed)
-        self._builders[row] = RecordBuilder(self.shape, self.random)
-        side = self.shape.size
-        # The teacher looks at 32 by 32 pixels, so there is no need to draw it more.
-        self._teacher_sensors[row] = Sensor(
-            world.env.worlds, "visible", (side // 2,) * 2 if side >= 64 else (side, side)
-        )
+        self._cutters[row] = RecordCutter(self.shape, self.random)
+        return Assignment(ListPlanner(drill.options), seed, drill.ticks, drill.start, unending(drill.task))
 
-    def _teachers_view(self, row: int, now: Percept) -> Percept:
+    def _teachers_percepts(self) -> list[Percept]:
+        seen = [player.now for player in self.rollouts.players]
         if self.shape.obs == "visible":
-            return now
-        view = Percept(self.worlds[row].env.observe(self._teacher_sensors[row]))
-        view.moved = now.moved
-        return view
+            return seen
+        batch = self.rollouts.envs.observe(self._teachers_sensor)
+        percepts = []
+        for now, obs in zip(seen, rows_of(batch), strict=True):
+            percepts.append(Percept(obs, now))  # which saves counting the inventory again
+            percepts[-1].moved = now.moved
+        return percepts
 
-    def records(self) -> Iterator[np.ndarray]:
-        for tick in range(math.ceil(self.settings.ticks / len(self.worlds))):
-            for row, world in enumerate(self.worlds):
-                if world.over or tick == 0:
-                    self._begin_drill(row)
-            cued = {row: found for row, world in enumerate(self.worlds) if (found := world.next_cue())}
-            student_actions: Any = self.student.act(cued) if cued and self.teacher_share < 1 else [None] * len(cued)
-            for (row, (now, cue)), action in zip(cued.items(), student_actions, strict=True):
-                view = self._teachers_view(row, now)
-                label = self.teacher.perform(view, cue)
-                if tick % _STRETCH == 0 or row not in self._teacher_plays:
-                    self._teacher_plays[row] = self.rng.random() < self.teacher_share
-                missed = action is not None and action != label
-                yield from self._builders[row].add(now.obs, cue, features(now, cue), label, view.obs, missed)
-                self.practised.add(cue[:2])
-                self.counts.update(ticks=1, agreed=action is not None and action.buttons == label.buttons)
-                self.worlds[row].step(label if self._teacher_plays[row] else action)
+    def records(self) -> Iterator[list[Lesson]]:
+        rollouts = self.rollouts
+        worlds = self.settings.worlds
+        rollouts.begin(self._new_drill)
+        for tick in range(math.ceil(self.settings.ticks / worlds)):
+            if tick % _STRETCH == 0:
+                teacher_plays = [self.rng.random() < self.teacher_share for _ in range(worlds)]
+            inputs = rollouts.inputs()
+            percepts = self._teachers_percepts()
+            tried = self.student.act(inputs, rollouts.players) if self.student else None
+            actions = []
+            for row, (player, now) in enumerate(zip(rollouts.players, percepts, strict=True)):
+                label = self.teacher.perform(now, player.cue)
+                action = tried[row] if tried else label
+                hud: Any = inputs.hud[row]
+                lesson = Lesson(inputs.image[row], player.cue, hud, label, now.obs, action != label, self.teacher.view)
+                if record := self._cutters[row].add(lesson):
+                    yield record
+                self.practised.add(player.cue[:2])
+                self.agreed += tried is not None and action.buttons == label.buttons
+                actions.append(label if teacher_plays[row] else action)
+            self.ticks += worlds
+            rollouts.step(actions)

@@ -10,11 +10,18 @@ from typing import Any
 from hewer.core import blocks
 from hewer.core.options import Attack, Collect, Craft, Explore, GoTo, Option, Place, ReturnHome, Smelt
 from hewer.core.rules import ANIMALS, HEIGHT, HOSTILES
+from hewer.envs.tasks import Task, make_task
 from hewer.world.truth import Truth
 
 _ORES = {"coal": "coal_ore", "iron_ore": "iron_ore", "gold_ore": "gold_ore", "diamond": "diamond_ore"}
 _FOOTING = (blocks.SOLID & ~blocks.LEAVES) | blocks.FLUID
 _CLUTTER = ("oak_log", "spruce_log", "birch_log", "oak_planks", "stick", "oak_sapling", "wheat_seeds")
+_UNENDING: dict[str, dict[str, Any]] = {"Treechop": {"logs": 2000}, "Obtain": {"item": "diamond_block"}}
+
+
+def unending(task: str) -> Task:
+    """One of the tasks that drills are played in, with a goal that no drill reaches."""
+    return make_task(task, _UNENDING[task])
 
 
 @dataclass

@@ -81,7 +81,7 @@ class IDMStage(CheckpointedStage):
         for round_index in range(checkpointer.step, self.rounds):
             progress("rounds", round_index, self.rounds)
             random = np.random.default_rng([self.seed, round_index])
-            batches = shards.batches(range(split), self.batch // _TICKS, random)
+            batches = map(shards.read, shards.places(range(split), self.batch // _TICKS, random))
             loss = self._fit_round(round_index, model, optimizer, batches)
             figures = measure(model, dataset, held_out[:2], _CHECKED)
             save_network(out / "idm.safetensors", "idm", model, self.model_dump() | checkpointer.elapsed)

@@ -1,4 +1,4 @@
-"""What cloning and DAgger share: the records, which of them to keep, and the gradient steps."""
+"""What cloning and DAgger share: their settings, the losses and the gradient steps."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,25 +7,18 @@ from typing import Any
 import numpy as np
 import torch
 from pydantic import Field
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from hewer.config.sections import Count, Section
-from hewer.core.action import ATTACK, Action
-from hewer.core.observation import Observation
-from hewer.core.percept import Percept
-from hewer.policies.skills.cues import FEATURES, IDS_OF, Cue
-from hewer.policies.skills.view import SIDE, View
 from hewer.policies.visual.checkpoint import load_policy, read_network, save_policy
-from hewer.policies.visual.heads import indices_of
-from hewer.policies.visual.small import PATCH, Inputs, Shape, SmallPolicy, cue_numbers
+from hewer.policies.visual.small import Inputs, Shape, SmallPolicy
 from hewer.runtime.device import best_device
 from hewer.train.checkpoint import Checkpointer, learning_rate_share, mixed_precision
-from hewer.train.data.shards import Shards
 from hewer.train.stages import CheckpointedStage, files_under
+from hewer.train.visual.buttons_loss import buttons_loss
+from hewer.train.visual.records import RecordStore
 
-_KEPT_HOLDING = 0.12
-_KEPT_STEADY = 0.4
-_HOLDING = tuple(indices_of(Action(ATTACK)))
 _NEAR_BINS = np.eye(11) + 0.06 * (np.eye(11, k=1) + np.eye(11, k=-1))
 _NEAR_BINS[5] = np.eye(11)[5]  # a twitch where the teacher held still would lose a half-dug block
 
@@ -76,64 +69,8 @@ class ImitationStage(CheckpointedStage):
             yield from files_under(self.start_from, (".safetensors",))
 
 
-class RecordBuilder:
-    """Cuts one episode's ticks into records, and drops most of those in which nothing changes."""
-
-    def __init__(self, shape: Shape, random: np.random.Generator) -> None:
-        self.shape = shape
-        self._random = random
-        self.record = record_of(shape)
-        self._ticks: list[tuple[Any, ...]] = []
-
-    def add(
-        self, obs: Observation, cue: Cue, hud: Any, action: Action, truth: Observation, missed: bool = False
-    ) -> Iterator[np.ndarray]:
-        """`truth` may hold `ids` and `depth`. `missed` says that the student would have done otherwise."""
-        self._ticks.append((obs, cue, hud, tuple(indices_of(action)), truth, missed))
-        if len(self._ticks) < self.record["action"].shape[0]:
-            return
-        ticks = self._ticks
-        self._ticks = []
-        actions = {tick[3] for tick in ticks}
-        steady = len(actions) == 1 and not any(tick[5] for tick in ticks)
-        if steady and self._random.random() > (_KEPT_HOLDING if actions == {_HOLDING} else _KEPT_STEADY):
-            return
-        record = np.zeros((), self.record)
-        for n, (obs, cue, hud, indices, truth, _) in enumerate(ticks):
-            record["image"][n] = self.shape.image(obs)
-            record["cue"][n] = cue_numbers(cue)
-            record["hud"][n] = hud
-            record["action"][n] = indices
-            record["mapped"][n] = "ids" in truth
-            if "ids" in truth:
-                side = self.shape.size // PATCH
-                step = len(truth["ids"]) // (2 * side)
-                ids = truth["ids"][::step, ::step, 0]
-                depth = truth["depth"][step :: 2 * step, step :: 2 * step, 0]
-                spared = View(Percept(truth)).built if cue.target == "log" and len(ids) == SIDE else np.False_
-                wanted = (IDS_OF[cue.target][ids] & ~spared).reshape(side, 2, side, 2).sum((1, 3))
-                record["maps"][n] = np.stack((wanted * 63, depth), -1).reshape(-1, 2)
-        yield record
-
-
-def record_of(shape: Shape) -> np.dtype:
-    """The layout of one record: as many consecutive ticks as the policy can look back over."""
-    ticks = shape.depth * (shape.window - 1) + 1
-    colours = 3 if shape.obs == "pixels" else 2
-    return np.dtype(
-        [
-            ("image", "u1", (ticks, shape.size, shape.size, colours)),
-            ("cue", "u1", (ticks, 2)),
-            ("hud", "<f2", (ticks, FEATURES)),
-            ("action", "<i2", (ticks, 2)),
-            ("mapped", "?", (ticks,)),
-            ("maps", "u1", (ticks, (shape.size // PATCH) ** 2, 2)),
-        ]
-    )
-
-
 class Imitator:
-    """A policy in training, with its optimizer, its shards of records and its checkpoint.
+    """A policy in training, with its optimizer, its records and its checkpoint.
 
     Args:
         settings: The stage.
@@ -150,50 +87,58 @@ class Imitator:
             self.policy, self._starting_card = load_policy(settings.start_from, settings.network.obs)
         else:
             self.policy = SmallPolicy(Shape(**settings.network.model_dump()))
-        self.policy.to(best_device())
+        self._device = best_device()
+        self.policy.to(self._device)
         self.shape = self.policy.shape
-        self.shards = Shards(out / "frames", record_of(self.policy.shape))
+        self.records = RecordStore(out / "frames", self.shape)
         self.optimizer = torch.optim.AdamW(self.policy.parameters(), betas=(0.9, 0.99), weight_decay=0.03, fused=True)
         self.checkpointer = Checkpointer(out, [settings.model_dump(), data], self.policy, self.optimizer)
         near = np.kron(*[_NEAR_BINS / _NEAR_BINS.sum(1, keepdims=True)] * 2)
-        self._camera_targets = torch.tensor(near, dtype=torch.float32, device=best_device())
+        self._camera_targets = torch.tensor(near, dtype=torch.float32, device=self._device)
 
-    def _losses(self, records: np.ndarray) -> dict[str, torch.Tensor]:
-        batch = {
-            name: torch.tensor(records[name], device=best_device()).flatten(0, 1) for name in records.dtype.names or ()
-        }
+    def _losses(self, records: dict[str, Tensor], random: np.random.Generator) -> dict[str, Tensor]:
+        batch = {name: tensor.flatten(0, 1) for name, tensor in records.items()}
         policy = self.policy
         (buttons, camera) = batch["action"].long().T
-        first = torch.zeros(records["mapped"].shape, dtype=torch.bool, device=best_device())
+        first = torch.zeros_like(records["mapped"])
         with mixed_precision():
-            seen, maps = policy.stem(Inputs(batch["image"], batch["cue"].long(), batch["hud"].float()))
-            out, _ = policy.decide(seen.unflatten(0, first.shape), first, policy.initial_state(len(first)))
+            seen, maps = policy.stem(Inputs(batch["image"], batch["cue"].long(), batch["hud"].float()), random)
+            latent = policy.recall(seen.unflatten(0, first.shape), first, policy.initial_state(len(first)))[0].flatten(
+                0, 1
+            )
+            of_buttons = buttons_loss(policy.buttons, latent, buttons)
+            camera_logs = policy.camera(latent)
         maps = maps.float()
         (wanted, depth) = batch["maps"].float().unbind(-1)
         map_loss = 4 * binary_cross_entropy_with_logits(maps[..., 0], wanted / 252, reduction="none")
         map_loss += smooth_l1_loss(maps[..., 1], 3 - (depth + 1).log(), reduction="none")
         return {
-            "buttons": -out.buttons.flatten(0, 1).gather(1, buttons[:, None]).mean(),
-            "camera": -(out.camera.flatten(0, 1) * self._camera_targets[camera]).sum(1).mean(),
+            "buttons": of_buttons,
+            "camera": -(camera_logs * self._camera_targets[camera]).sum(1).mean(),
             "maps": 2 * (map_loss.mean(1) * batch["mapped"]).mean(),
         }
 
     def fit(self, round_index: int, shards: range, weights: Any = 1.0) -> dict[str, float]:
         """One round's gradient steps. Returns the mean losses."""
         settings = self.settings
-        totals = dict.fromkeys(("buttons", "camera", "maps"), 0.0)
-        records = max(settings.batch // self.shards.record["action"].shape[0], 1)
-        batches = self.shards.batches(shards, records, np.random.default_rng([settings.seed, round_index]), weights)
+        stored = self.records.shards
+        totals = torch.zeros(3, device=self._device)  # reading a loss at each step would wait for a GPU
+        count = max(settings.batch // stored.record["action"].shape[0], 1)
+        batches = stored.places(shards, count, np.random.default_rng([settings.seed, round_index]), weights)
+        thinning = np.random.default_rng([settings.seed, round_index, 2])
+        parameters = list(self.policy.parameters())
         for step in range(round_index * settings.steps, (round_index + 1) * settings.steps):
             share = learning_rate_share(step, settings.rounds * settings.steps)
             self.optimizer.param_groups[0]["lr"] = settings.learning_rate * share
-            losses = self._losses(next(batches))
+            named = self._losses(self.records.read(next(batches), self._device), thinning)
+            losses = torch.stack([*named.values()])
             self.optimizer.zero_grad()
-            torch.stack([*losses.values()]).sum().backward()
-            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), 2.0)
+            losses.sum().backward()
+            torch.nn.utils.clip_grad_norm_(parameters, 2.0, foreach=self._device.type != "mps")
             self.optimizer.step()
-            totals = {name: total + losses[name].item() / settings.steps for name, total in totals.items()}
-        return {f"loss_{name}": round(total, 4) for name, total in totals.items()}
+            totals += losses.detach()
+        means = (totals / settings.steps).tolist()
+        return {f"loss_{name}": round(mean, 4) for name, mean in zip(named, means, strict=True)}
 
     def end_round(self, round_index: int, figures: dict[str, float], stage: dict[str, Any], skills: set[Any]) -> None:
         """The policy is written first, so that the checkpoint never claims a round whose policy is missing."""

@@ -21,8 +21,9 @@ from hewer.runtime.device import best_device
 from hewer.train import plain
 from hewer.train.checkpoint import Checkpointer
 from hewer.train.stages import CheckpointedStage, files_under
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, evaluate_policy
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED
 from hewer.train.visual.sb3_policy import AnchoredPolicy, SkillVecEnv
+from hewer.train.visual.students import evaluate_policy
 from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
 from hewer.world import gpu
 

@@ -1,30 +1,32 @@
-"""Many worlds played at once by one policy, so that its network runs in batches."""
+"""A batch of worlds with a planner and a sequencer in each, stepped from each of the policy's ticks to the next."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
-import torch
 
 import hewer
 from hewer.core.action import NOOP, Action
-from hewer.core.options import Collect, Option, Outcome
+from hewer.core.codecs import CODECS
+from hewer.core.errors import HewerError
+from hewer.core.observation import Observation
+from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
 from hewer.core.roles import Planner
-from hewer.envs.env import base_of
-from hewer.policies.skills.cues import Cue
+from hewer.envs.tasks import Task
+from hewer.envs.vector import HewerVectorEnv
+from hewer.policies.skills.cues import Cue, features
 from hewer.policies.skills.sequencer import SkillController
-from hewer.policies.visual.controller import TEMPERATURE, inputs_of
-from hewer.policies.visual.heads import action_of, draw
-from hewer.policies.visual.small import Inputs, Shape, SmallPolicy
-from hewer.policies.visual.transformer import Past, State
-from hewer.train.visual.drills import Drill
+from hewer.policies.visual.small import Inputs, Shape, cue_numbers
+from hewer.runtime.device import best_device
+from hewer.world import gpu
+from hewer.world.sensors.sensor import Sensor
 
 FIRST_SEED = 2_000_000
 CHECK_SEED = 1_000_000_000
 """Worlds to learn in are drawn from between these. Training is checked on those from the second on."""
-_UNENDING: dict[str, Any] = {"Treechop": {"logs": 2000}, "Obtain": {"item": "diamond_block"}}
+_MOST_EMPTY = 20
+"""Episodes in a row that may end before any tick has fallen to the policy."""
 
 
 class ListPlanner(Planner):
@@ -55,96 +57,130 @@ class CueRelay(SkillController):
         return latest
 
 
-class RolloutWorld:
-    """One world, in which drills are played one after another."""
+class Assignment(NamedTuple):
+    """An episode for a world to play."""
 
-    def __init__(self, shape: Shape) -> None:
-        self.shape = shape
-        self.fresh = True
-        self.over = True
-        self._envs: dict[str, gym.Env] = {}
+    planner: Planner
+    seed: int
+    ticks: float = np.inf
+    """A time limit, besides the task's own."""
+    start: Mapping[str, Any] | None = None
+    """The options of `reset`."""
+    task: Task | None = None
+    """By default, the one that the world last played."""
 
-    def env_for(self, task: str) -> gym.Env:
-        if task not in self._envs:
-            self._envs[task] = gym.make(f"hewer/{task}-v0", obs=self.shape.obs, size=self.shape.size, **_UNENDING[task])
-        return self._envs[task]
 
-    def begin(self, drill: Drill, seed: int) -> None:
-        self.play(self.env_for(drill.task), ListPlanner(drill.options), seed, drill.ticks, drill.start)
+class Player:
+    """One episode: the agent around the policy, and how it has fared."""
 
-    def play(self, env: gym.Env, planner: Planner, seed: int, ticks: float = np.inf, start: Any = None) -> None:
-        self.env = base_of(env)
+    now: Percept
+    cue: Cue
+
+    def __init__(self, assignment: Assignment, sensor: Sensor) -> None:
         self.relay = CueRelay()
-        self._ticks_left = ticks
-        spaces = self.env.observation_space, self.env.action_space
-        self.agent = hewer.make_agent(*spaces, planner, self.relay, {"response": "off"})
-        self.obs, info = self.env.reset(seed=seed, options=start)
-        self.agent.reset(info["mission"])
-        self.fresh = True
-        self.over = False
+        # With `debug`, no thread watches over each agent, and an error in a part stops the training.
+        spaces = sensor.space, CODECS["flat"].space()
+        self.agent = hewer.make_agent(*spaces, assignment.planner, self.relay, {"response": "off"}, debug=True)
+        self.ticks_left = assignment.ticks
         self.reward = 0.0
-
-    def next_cue(self) -> tuple[Percept, Cue] | None:
-        """Play on through any commands, to the next tick that is the policy's; None if the drill ends first."""
-        while not self.over:
-            now = self.agent.look(self.obs)
-            self.agent.move()
-            if isinstance(step := self.relay.take(), Cue):
-                return now, step
-            self.step(step)
-        return None
-
-    def step(self, action: Action) -> None:
-        self.obs, reward, terminated, self.truncated, _ = self.env.step(action)
-        self.reward += reward
-        self._ticks_left -= 1
-        self.over = terminated or self.truncated or self.agent.done or self._ticks_left <= 0
+        self.cued = 0
+        """How many of its ticks have fallen to the policy, with the present one."""
+        self.over = False
+        self.truncated = False
 
 
-class Student:
-    """A policy that acts in many worlds at once, with its memory of each."""
-
-    def __init__(self, policy: SmallPolicy, worlds: Sequence[RolloutWorld], random: np.random.Generator) -> None:
-        self.policy = policy
-        self.worlds = worlds
-        self._random = random
-        self._state: State = tuple(Past(*(part.clone() for part in past)) for past in policy.initial_state(len(worlds)))
-
-    @torch.no_grad()
-    def act(self, cued: dict[int, tuple[Percept, Cue]]) -> list[Action]:
-        rows = list(cued)
-        device = self.policy.norm.weight.device
-        inputs = inputs_of(self.policy.shape, list(cued.values()))
-        first = torch.tensor([[self.worlds[row].fresh] for row in rows], device=device)
-        state = tuple(Past(*(part[rows] for part in past)) for past in self._state)
-        out, after = self.policy(Inputs(*(part.to(device) for part in inputs)), first, state)
-        for whole, part in zip(_tensors(self._state), _tensors(after), strict=True):
-            whole[rows] = part
-        for row in rows:
-            self.worlds[row].fresh = False
-        return [action_of(indices) for indices in draw(out, self._random, TEMPERATURE)]
+def batch_settings(shape: Shape) -> dict[str, Any]:
+    """The arguments of a batch for `Rollouts`. Colour frames are drawn on the GPU if the policy is there."""
+    on_a_gpu = shape.obs == "pixels" and best_device().type == "cuda" and gpu.usable()
+    device = "cuda" if on_a_gpu else "cpu"
+    return {"obs": shape.obs, "size": shape.size, "autoreset_mode": "disabled", "device": device}
 
 
-def _tensors(state: State) -> Iterator[Any]:
-    return (part for past in state for part in past)
+def rows_of(batch: Mapping[str, Any]) -> list[Observation]:
+    """Each world's observation."""
+    return [dict(zip(batch, parts, strict=True)) for parts in zip(*batch.values(), strict=True)]
 
 
-def logs_chopped(policy: SmallPolicy, seeds: Sequence[int], ticks: int) -> list[float]:
-    """How many logs a policy chops within `ticks`, in the Treechop world of each seed."""
-    totals = []
-    for first in range(0, len(seeds), 32):
-        worlds = [RolloutWorld(policy.shape) for _ in seeds[first : first + 32]]
-        for world, seed in zip(worlds, seeds[first:], strict=False):
-            world.begin(Drill("Treechop", [Collect("log", 2000)], ticks), seed)
-        student = Student(policy, worlds, np.random.default_rng(seeds[first]))
-        while cued := {row: tick for row, world in enumerate(worlds) if (tick := world.next_cue())}:
-            for row, action in zip(cued, student.act(cued), strict=True):
-                worlds[row].step(action)
-        totals += [world.reward for world in worlds]
-    return totals
+class Rollouts:
+    """After `begin` and after each `step`, every world that is still in play waits for the policy's action.
 
+    Inventory commands play themselves. A world that gives some goes on alone, and no colour frame is drawn for them.
 
-def evaluate_policy(policy: SmallPolicy, worlds: int, ticks: int) -> dict[str, float]:
-    """The figure that ends a round: the mean logs chopped in some worlds that are never learned from."""
-    logs = logs_chopped(policy, range(CHECK_SEED, CHECK_SEED + worlds), ticks)
-    return {"treechop_logs": round(float(np.mean(logs)), 2)} if worlds else {}
+    Args:
+        envs: The batch, made with `batch_settings`.
+        shape: The policy's.
+    """
+
+    def __init__(self, envs: HewerVectorEnv, shape: Shape) -> None:
+        self.envs = envs
+        self.shape = shape
+        self.players: list[Player] = []
+        """Each world's present episode, or its last."""
+        # Planners and the sequencer read no colours, so they need not wait for a frame.
+        self._sensor = Sensor(envs.worlds, shape.obs, (1, 1) if shape.obs == "pixels" else (shape.size, shape.size))
+
+    def begin(self, assign: Callable[[int], Assignment], again: bool = True) -> None:
+        """Start an episode in every world.
+
+        Args:
+            assign: Gives an episode for a world, by its number.
+            again: Whether a world is given another when one ends. If not, it is stepped on and counts for nothing.
+        """
+        self._assign = assign
+        self._again = again
+        self.players = [self._new_player(row) for row in range(self.envs.num_envs)]
+
+    def _new_player(self, row: int) -> Player:
+        for _ in range(_MOST_EMPTY):
+            assignment = self._assign(row)
+            self.envs.reset_world(row, assignment.seed, assignment.start, assignment.task)
+            episode = self.envs.episodes[row]
+            player = Player(assignment, self._sensor)
+            player.agent.reset(episode.mission)
+            self._play_to_a_cue(row, player, episode.observe(self._sensor))
+            if not player.over:
+                return player
+        raise HewerError(f"this task leaves the policy nothing to do ({player.agent.stop_reason})")
+
+    def _note_tick(self, row: int, player: Player, reward: float) -> None:
+        terminated, player.truncated = self.envs.episodes[row].ending
+        player.reward += reward
+        player.ticks_left -= 1
+        player.over = terminated or player.truncated or player.agent.done or player.ticks_left <= 0
+
+    def _play_to_a_cue(self, row: int, player: Player, obs: Observation) -> None:
+        """Or to the episode's end, if that comes first."""
+        while not player.over:
+            now = player.agent.look(obs)
+            player.agent.move()
+            if isinstance(step := player.relay.take(), Cue):
+                player.now = now
+                player.cue = step
+                player.cued += 1
+                return
+            self.envs.worlds.actions[row] = step
+            self._note_tick(row, player, self.envs.advance(row, row + 1).item())
+            obs = self.envs.episodes[row].observe(self._sensor)
+
+    def step(self, actions: Sequence[Action]) -> list[Player]:
+        """Play an action in each world. Returns the players who took them, some of whose episodes may now be over."""
+        players = list(self.players)
+        self.envs.worlds.actions[:] = actions
+        rewards = self.envs.advance().tolist()
+        for row, obs in enumerate(rows_of(self.envs.observe(self._sensor))):
+            player = players[row]
+            if not player.over:
+                self._note_tick(row, player, rewards[row])
+                self._play_to_a_cue(row, player, obs)
+            if player.over and self._again:
+                self.players[row] = self._new_player(row)
+        return players
+
+    def inputs(self) -> Inputs:
+        """What the policy is given in each world, in NumPy arrays. Frames that a GPU draws are a tensor there."""
+        if self.shape.obs == "pixels":
+            images = self.envs.observe()["pov"]
+        else:
+            images = np.array([self.shape.image(player.now.obs) for player in self.players], np.uint8)
+        cues = np.array([cue_numbers(player.cue) for player in self.players])
+        return Inputs(images, cues, np.array([features(player.now, player.cue) for player in self.players]))

@@ -12,12 +12,28 @@ from torch import Tensor
 
 from hewer.core.codecs import CODECS
 from hewer.core.errors import HewerError
+from hewer.envs.backends.base import SIM
+from hewer.envs.env import base_of
+from hewer.envs.vector import HewerVectorEnv
 from hewer.eval.env_config import EnvConfig
 from hewer.planners.rules import RulePlanner
-from hewer.policies.visual.controller import TEMPERATURE, inputs_of
+from hewer.policies.visual.controller import TEMPERATURE
 from hewer.policies.visual.heads import action_of
-from hewer.policies.visual.small import Inputs, SmallPolicy
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, RolloutWorld
+from hewer.policies.visual.numpy_inference import NumpyStem
+from hewer.policies.visual.small import Shape, SmallPolicy
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Assignment, Rollouts, batch_settings
+from hewer.train.visual.students import as_tensors, on_the_cpu
+
+
+def _batch_of(env: EnvConfig, worlds: int, shape: Shape) -> Any:
+    if gym.spec(env.gym_id()).vector_entry_point:
+        return gym.make_vec(env.gym_id(), worlds, **env.arguments() | batch_settings(shape)).unwrapped
+    # A user's own id may make only single envs, but all that matters here is its task and how that starts.
+    with env.make() as single:
+        base = base_of(single)
+        if base.backend != SIM:
+            raise HewerError(f"a policy is fine-tuned in the simulator, not on the {base.backend} backend")
+        return HewerVectorEnv(worlds, base.episode.task, start=base.episode.default_options, **batch_settings(shape))
 
 
 class SkillVecEnv(VecEnv):
@@ -26,69 +42,53 @@ class SkillVecEnv(VecEnv):
     An observation is the stem's latest vectors, each with a last number that marks the first of an episode.
     """
 
-    render_mode = None
-
     def __init__(self, policy: SmallPolicy, env: EnvConfig, worlds: int) -> None:
         shape = policy.shape
         self.policy = policy
-        self.rollouts = [RolloutWorld(shape) for _ in range(worlds)]
-        self.envs = [env.make(size=shape.size) for _ in self.rollouts]
+        self.rollouts = Rollouts(_batch_of(env, worlds, shape), shape)
         self._features = np.zeros((worlds, shape.depth * (shape.window - 1) + 1, shape.width + 1), np.float32)
         super().__init__(worlds, gym.spaces.Box(-np.inf, np.inf, self._features.shape[1:]), CODECS["vpt"].space())
 
-    def _begin(self, row: int) -> Any:
-        self.rollouts[row].play(self.envs[row], RulePlanner(), int(self._random.integers(FIRST_SEED, CHECK_SEED)))
-        if not (cued := self.rollouts[row].next_cue()):
-            raise HewerError(f"this task leaves the policy nothing to do ({self.rollouts[row].agent.stop_reason})")
-        return cued
-
     @torch.no_grad()
-    def _observe(self, cued: list[Any]) -> np.ndarray:
-        inputs = (part[:, 0].to(self.policy.norm.weight.device) for part in inputs_of(self.policy.shape, cued))
+    def _observe(self) -> np.ndarray:
+        inputs: Any = self.rollouts.inputs()
         self._features = np.roll(self._features, -1, 1)
-        self._features[:, -1, :-1] = self.policy.stem(Inputs(*inputs))[0].cpu().numpy()
-        self._features[:, -1, -1] = [world.fresh for world in self.rollouts]
-        for world in self.rollouts:
-            world.fresh = False
+        if self._compiled:
+            self._features[:, -1, :-1] = self._compiled(*inputs)
+        else:
+            self._features[:, -1, :-1] = self.policy.stem(as_tensors(inputs, self.policy))[0].cpu().numpy()
+        self._features[:, -1, -1] = [player.cued == 1 for player in self.rollouts.players]
         return self._features.copy()
 
     def reset(self) -> np.ndarray:
-        self._random = np.random.default_rng(self._seeds[0])
+        random = np.random.default_rng(self._seeds[0])
+        self._compiled = NumpyStem(self.policy.stem) if on_the_cpu(self.policy) else None
         self._features[:] = 0
-        return self._observe([self._begin(row) for row in range(self.num_envs)])
+        self.rollouts.begin(lambda _: Assignment(RulePlanner(), int(random.integers(FIRST_SEED, CHECK_SEED))))
+        return self._observe()
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> Any:
-        cued = []
-        rewards = np.zeros(self.num_envs, np.float32)
-        dones = np.zeros(self.num_envs, bool)
-        infos: list[dict[str, Any]] = [{} for _ in self.rollouts]
-        for row, (world, indices) in enumerate(zip(self.rollouts, self._actions, strict=True)):
-            before = world.reward
-            world.step(action_of(indices))
-            tick = world.next_cue()
-            rewards[row] = world.reward - before
-            dones[row] = tick is None
-            if tick is None:
-                infos[row] = {
-                    "terminal_observation": self._features[row].copy(),
-                    "TimeLimit.truncated": world.truncated,
-                }
-            cued.append(tick or self._begin(row))
-        return self._observe(cued), rewards, dones, infos
+        before = [player.reward for player in self.rollouts.players]
+        players = self.rollouts.step([action_of(indices) for indices in self._actions.tolist()])
+        rewards = np.subtract([player.reward for player in players], before).astype(np.float32)
+        dones = np.array([player.over for player in players])
+        infos: list[dict[str, Any]] = [{} for _ in players]
+        for row in np.flatnonzero(dones):
+            infos[row]["terminal_observation"] = self._features[row].copy()
+            infos[row]["TimeLimit.truncated"] = players[row].truncated
+        return self._observe(), rewards, dones, infos
 
     def close(self) -> None:
-        for env in self.envs:
-            env.close()
+        self.rollouts.envs.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.envs[row], attr_name) for row in self._get_indices(indices)]
+        return [getattr(self.rollouts.envs, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        for row in self._get_indices(indices):
-            setattr(self.envs[row], attr_name, value)
+        setattr(self.rollouts.envs, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
@@ -107,6 +107,12 @@ def _log_probability(heads: list[Tensor], actions: Tensor) -> Tensor:
     return torch.stack([head.gather(1, actions[:, n, None].long())[:, 0] for n, head in enumerate(heads)]).sum(0)
 
 
+def _drawn(head: Tensor) -> Tensor:
+    """`multinomial` would draw a random number for each of the choices."""
+    totals = head.exp().cumsum(1)
+    return torch.searchsorted(totals, torch.rand_like(totals[:, :1]) * totals[:, -1:])[:, 0]
+
+
 class AnchoredPolicy(BasePolicy):
     """Reports -KL(cloned ‖ tuned) as its entropy, so PPO's entropy coefficient is the weight of VPT's KL term."""
 
@@ -119,7 +125,7 @@ class AnchoredPolicy(BasePolicy):
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         heads, value = _heads(self.network, obs)
-        drawn = [head.argmax(1) if deterministic else head.exp().multinomial(1)[:, 0] for head in heads]
+        drawn = [head.argmax(1) if deterministic else _drawn(head) for head in heads]
         actions = torch.stack(drawn, 1)
         return actions, value, _log_probability(heads, actions)
 

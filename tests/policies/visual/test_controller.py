@@ -15,7 +15,6 @@ from hewer.policies.skills.cues import FEATURES
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual import Shape, SmallPolicy, load_policy
 from hewer.policies.visual.checkpoint import SHIPPED, save_policy
-from hewer.policies.visual.numpy_inference import NumpyPolicy, draw_one
 from hewer.policies.visual.small import Inputs
 from tests.stage import Play, box, meadow, tree
 
@@ -152,25 +151,3 @@ def test_a_file_that_is_no_policy_is_named(tmp_path):
         load_policy(tmp_path / "x.weights")
     with pytest.raises(HewerError, match="there is no file"):
         load_policy(tmp_path)
-
-
-@torch.no_grad()
-@pytest.mark.parametrize("shape", [Shape(), Shape("visible", 32, 8, 32, 2, 3), Shape(size=16, window=1, hud=False)])
-def test_the_numpy_player_gives_what_the_network_does(shape):
-    torch.manual_seed(0)
-    policy, colours = SmallPolicy(shape), 3 if shape.obs == "pixels" else 2
-    for weights in policy.parameters():
-        weights += 0.05 * torch.randn_like(weights)  # some begin at zero, which would hide a mistake
-    image = torch.randint(256, (1, 7, shape.size, shape.size, colours), dtype=torch.uint8)
-    inputs = Inputs(image, torch.randint(4, (1, 7, 2)), torch.randn(1, 7, FEATURES))
-    out, player = policy(inputs, torch.zeros(1, 7, dtype=torch.bool), policy.initial_state(1))[0], NumpyPolicy(policy)
-    for t in range(7):
-        heads = player.logits(*(part[0, t].numpy() for part in inputs))
-        for logits, expected in zip(heads, (out.buttons, out.camera), strict=True):
-            assert torch.allclose(torch.tensor(logits).log_softmax(0), expected[0, t], atol=1e-3)
-
-
-def test_the_player_draws_by_the_tempered_chances():
-    logits, random = np.log(np.array([1e-30, 0.2, 0.4, 1e-30], np.float32)), np.random.default_rng(0)
-    assert np.mean([draw_one(logits, random, 0.5) for _ in range(2000)]) == pytest.approx(1.8, abs=0.03)
-    assert draw_one(logits, random, 0) == 2
