@@ -89,5 +89,6 @@ STAGES.register("hewer.train.visual.bc:BCStage", name="bc", extra="train")
 STAGES.register("hewer.train.visual.dagger:DaggerStage", name="dagger", extra="train")
 STAGES.register("hewer.train.visual.ppo:PPOStage", name="ppo", extra="train")
 STAGES.register("hewer.train.llm.lora:LoraStage", name="lora", extra="llm")
+STAGES.register("hewer.train.llm.play.stage:PlayStage", name="lora_play", extra="llm")
 
 _register_plugins()

@@ -35,6 +35,11 @@ def _entry(path: Path) -> tuple[Reply | None, dict[str, Any]]:
     raise SetupError(f"{path} was written by a newer Hewer; upgrade Hewer")
 
 
+def is_of_version_1(folder: str | Path) -> bool:
+    """Whether a cache holds replies, and all of them in format version 1."""
+    return {path.stem.count("-") for path in Path(folder).expanduser().glob("*.json")} == {1}
+
+
 class RecordedModel(Model):
     """Wraps a model, and keeps its replies.
 
@@ -67,8 +72,8 @@ class RecordedModel(Model):
             raise SetupError(f"the cache must be {wanted}; {folder} is not")
 
     def replays_version_1(self) -> bool:
-        """Whether all that it has to play back is of format version 1, and so answers the prompts of Hewer 0.1."""
-        return self.replaying and {path.stem.count("-") for path in self.folder.glob("*.json")} == {1}
+        """Whether all that it has to play back answers the prompts of Hewer 0.1."""
+        return self.replaying and is_of_version_1(self.folder)
 
     def identity(self) -> dict[str, Any]:
         return self.model.identity()

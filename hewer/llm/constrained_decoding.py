@@ -1,7 +1,7 @@
 """The tokens that can come next in an answer which must be one of some phrases."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ class Prefix(NamedTuple):
     """What has been written of the first of `numbers`; None before its leading space."""
 
 
-def shared_length(*rows: Sequence[int]) -> int:
-    """How many tokens all the rows begin with."""
+def shared_length(*rows: Sequence[Hashable]) -> int:
+    """How many tokens, or pieces, all the rows begin with."""
     return next((n for n, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1), min(map(len, rows)))
 
 

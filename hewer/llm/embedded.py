@@ -5,6 +5,7 @@ import math
 import threading
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,7 +50,7 @@ class _Network:
         self.read_anew = 0
         """How many of the latest prompt's tokens were not in the cache."""
         self._cache: Any = None
-        self._opening: list[int] = []
+        self._pieces: list[Tokens] = []
         self._rows: dict[Tokens, int] = {}
 
     def _forward(self, tokens: Sequence[int], **inputs: Any) -> Any:
@@ -62,28 +63,30 @@ class _Network:
             out = self.network(input_ids=ids, cache=self._cache, use_cache=True, **inputs)
         return out.logits[0].log_softmax(-1).cpu().numpy()
 
-    def read(self, prompt: list[int], opening: int, **image: Any) -> Any:
-        """The log-probabilities of the first token after a prompt.
+    def read(self, prompt: list[int], breaks: Sequence[int], **image: Any) -> Any:
+        """The log-probabilities of the first token after a prompt, which is read in pieces between its `breaks`.
 
-        Only a whole opening is reused. Sums round differently in batches of other shapes, so reusing whatever
+        Only whole pieces are reused. Sums round differently in batches of other shapes, so reusing whatever
         happened to match would let an earlier episode change an answer.
         """
         from transformers import DynamicCache
 
-        known = self._opening
-        self._opening = []
+        ends = sorted({end for end in breaks if 0 < end < len(prompt)})
+        pieces = [tuple(prompt[start:end]) for start, end in pairwise([0, *ends, len(prompt)])]
+        kept = shared_length(self._pieces, pieces[:-1])
+        known = sum(map(len, pieces[:kept]))
+        self._pieces = []
         self._rows = {}
-        self.read_anew = len(prompt)
         self._length = len(prompt)
-        if opening and known == prompt[:opening]:
-            self._cache.crop(opening - self._cache.get_seq_length())
-            self.read_anew -= opening
-        else:
+        self.read_anew = len(prompt) - known
+        if not known:
             self._cache = DynamicCache(config=self.network.config)
-            if opening:
-                self._forward(prompt[:opening], logits_to_keep=1)
-        first = self._forward(prompt[opening:], logits_to_keep=1, **image)[0]
-        self._opening = prompt[:opening]
+        elif known < self._cache.get_seq_length():
+            self._cache.crop(known - self._cache.get_seq_length())
+        for piece in pieces[kept:-1]:
+            self._forward(piece, logits_to_keep=1)
+        first = self._forward(pieces[-1], logits_to_keep=1, **image)[0]
+        self._pieces = pieces[:-1] if image else pieces
         return first
 
     def write(self, first: Any, most: int, like: Tokens) -> Tokens:
@@ -132,6 +135,23 @@ class _Network:
 def _shared(name: str, adapter: str | None, digests: tuple[str, ...], threads: int | None) -> _Network:
     """Every episode has a new agent, and they share one copy of the weights."""
     return _Network(name, adapter, threads)
+
+
+def _opening(network: _Network, request: Request, prompt: list[int]) -> int:
+    """The length of all that comes before the user's first line ends: the instructions and the goal."""
+    *earlier, last = request.messages
+    stub = [*earlier, {**last, "content": last["content"].partition("\n")[0] + "\n\0"}]
+    return shared_length(prompt[:-1], network.vocabulary.prompt(stub))
+
+
+def _turns(network: _Network, request: Request, prompt: list[int]) -> list[int]:
+    """Where the instructions end, and where each of a conversation's earlier prompts did."""
+    ends = [at + 1 for at, token in enumerate(prompt) if token == network.vocabulary.speller.end]
+    if len(ends) != len(request.messages):
+        return [_opening(network, request, prompt)]
+    cue = len(prompt) - ends[-1]
+    replies = [n for n, message in enumerate(request.messages) if n and message["role"] == "assistant"]
+    return [ends[0], *(ends[n - 1] + cue for n in replies)]
 
 
 def _guess(text: Tokens) -> Tokens:
@@ -230,11 +250,10 @@ class EmbeddedModel(Model):
         prompt = network.vocabulary.prompt(request.messages, markers)
         if len(prompt) + 64 > network.context:
             raise PromptTooLong(f"the prompt has {len(prompt)} tokens, and the model's context is {network.context}")
-        # The opening is all that comes before the user's first line ends: the instructions and the goal.
-        *earlier, last = request.messages
-        stub = [*earlier, {**last, "content": last["content"].partition("\n")[0] + "\n\0"}]
-        opening = shared_length(prompt[:-1], network.vocabulary.prompt(stub))
-        return network.read(prompt, opening, **({"pixel_values": pixels} if markers else {})), len(prompt)
+        if markers:
+            return network.read(prompt, [_opening(network, request, prompt)], pixel_values=pixels), len(prompt)
+        breaks = _turns(network, request, prompt) if request.conversation else [_opening(network, request, prompt)]
+        return network.read(prompt, breaks), len(prompt)
 
     def ask(self, request: Request) -> Reply:
         """The likeliest of the phrases allowed; with none given, free text, taking the likeliest token each time."""

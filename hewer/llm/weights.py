@@ -17,9 +17,9 @@ from hewer.runtime.extras import needing_extra
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-SHIPPED_ADAPTER = Path(__file__).parent / "adapter"
-SHIPPED = {"shipped": SHIPPED_ADAPTER, **{name: SHIPPED_ADAPTER / name for name in ("bursts", "explorer", "team")}}
-"""The adapters of the planner, the model-mediated controller, the lifelong learner and the team."""
+_ADAPTERS = Path(__file__).parent / "adapter"
+SHIPPED = {"shipped": _ADAPTERS / "menu", **{name: _ADAPTERS / name for name in ("menu", "bursts", "explorer", "team")}}
+"""The adapters of the planner, its menu, the model-mediated controller, the lifelong learner and the team."""
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 CARD = "card.json"
 CARD_VERSION = 1

@@ -174,7 +174,7 @@ def test_the_option_env_can_be_given_it(light_up):
 
 def test_an_adapter_keeps_its_prompt(tmp_path):
     assert AdapterPrompt.read(tmp_path) == FIRST_PROMPT
-    for name in ("shipped", "team"):
+    for name in ("menu", "team"):
         assert (SHIPPED[name] / "prompt.json").exists()
         assert AdapterPrompt.read(SHIPPED[name]) == FIRST_PROMPT
     AdapterPrompt("Choose.", ("eat",)).write(tmp_path)

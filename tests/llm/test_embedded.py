@@ -56,6 +56,18 @@ def test_the_opening_is_reused_and_changes_no_score():
     assert network_of(model).read_anew < cold.tokens_in / 3
 
 
+def test_a_conversation_s_earlier_turns_are_reused_and_change_no_score():
+    model = EmbeddedModel()
+    first = replace(request("Make 4 sticks.", "2 oak log"), phrases=(), conversation=True, max_tokens=6)
+    turn = [{"role": "assistant", "content": "craft planks 8"}, {"role": "user", "content": "ok"}]
+    second = replace(first, messages=[*first.messages, *turn])
+    model.ask(request("Something else."))
+    cold = model.score(second, ["craft stick"])
+    opening = model.ask(first).tokens_in
+    assert model.score(second, ["craft stick"]).scores == cold.scores
+    assert network_of(model).read_anew == cold.tokens_in - opening
+
+
 def test_scores_in_a_tree_equal_those_of_plain_text():
     import torch
 
@@ -85,8 +97,8 @@ def test_a_goal_cannot_begin_a_turn_and_a_huge_one_is_refused():
 
 
 def test_the_shipped_adapter_is_small_and_says_who_taught_it():
-    assert sum(path.stat().st_size for path in weights.SHIPPED_ADAPTER.iterdir()) <= 10_000_000
-    card = json.loads((weights.SHIPPED_ADAPTER / weights.CARD).read_text())
+    assert sum(path.stat().st_size for path in weights.SHIPPED["shipped"].iterdir()) <= 10_000_000
+    card = json.loads((weights.SHIPPED["shipped"] / weights.CARD).read_text())
     assert list(card["decisions_by"]) == ["rules"] and card["seeds"][0] >= 1_000_000
 
 

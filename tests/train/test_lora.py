@@ -71,7 +71,7 @@ def test_only_successes_are_kept_and_each_says_whose_it_was(tmp_path):
 def test_packing_changes_no_loss(tiny):
     import torch
 
-    from hewer.train.llm.packed_batch import answer_losses, use_packing
+    from hewer.train.llm.packed_batch import Row, answer_losses, use_packing
 
     network, _ = weights.load(tiny)
     pairs = [([5, 6, 7, 8, 9], [10, 11]), ([5, 6, 20], [21, 22, 23]), ([5, 6, 7, 30], [31])]
@@ -79,7 +79,8 @@ def test_packing_changes_no_loss(tiny):
         -network(torch.tensor([p + a])).logits[0, len(p) - 1 : -1].log_softmax(-1)[range(len(a)), a] for p, a in pairs
     ]
     use_packing(network)
-    assert torch.allclose(answer_losses(network, pairs)[0], torch.cat(alone), atol=1e-4)
+    rows = [Row(p + a, range(len(p), len(p + a))) for p, a in pairs]
+    assert torch.allclose(answer_losses(network, rows)[0], torch.cat(alone), atol=1e-4)
 
 
 class Killed(Exception):
@@ -104,7 +105,7 @@ def test_it_learns_and_resumes_exactly(tiny, tmp_path, monkeypatch):
         if done == 54:
             raise Killed
 
-    monkeypatch.setattr("hewer.train.llm.lora._SAVE_SECONDS", 0)
+    monkeypatch.setattr("hewer.train.llm.tuner._SAVE_SECONDS", 0)
     with pytest.raises(Killed):
         run_training(stage, settings, tmp_path / "parts", kill)
     with pytest.raises(HewerError, match="other settings"):
@@ -141,3 +142,24 @@ def test_there_must_be_something_to_learn_from(tmp_path):
         run_training(*load_training("lora", ["lessons=0"]), tmp_path / "a")
     with pytest.raises(HewerError, match="not a run's folder"):
         run_training(*load_training("lora", [f"runs=[{tmp_path}]"]), tmp_path / "b")
+
+
+@pytest.mark.slow
+@pytest.mark.network
+def test_whole_episodes_make_an_adapter_that_the_planner_speaks_shorthand_with(tiny, tmp_path):
+    from hewer.planners.llm.planner import LLMPlanner
+    from hewer.train.llm.play.lessons import Lesson
+    from hewer.train.llm.play.stage import encode
+
+    sets = ["lessons=3", "kept_back=1", "workers=1", f"model={tiny}", "start_from=null", "frozen_layers=1"]
+    figures = run_training(*load_training("lora-play", sets), tmp_path)
+    assert sum(figures["episodes_of"].values()) == 3 and len(figures["agrees_on_kept_back"]) == 1
+    planner = LLMPlanner(model=tiny, adapter=tmp_path)
+    assert planner.converses and not planner.assists
+
+    _, vocabulary = weights.load(tiny)
+    for line in (tmp_path / "examples.jsonl").read_text().splitlines():
+        lesson = Lesson(**json.loads(line))
+        row = encode(lesson, vocabulary).row
+        calls = "".join(lesson.messages[at]["content"] for at in lesson.taught)
+        assert vocabulary.text([row.tokens[at] for at in row.asked]) == calls

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -19,10 +20,12 @@ class AdapterPrompt:
     Args:
         system: The whole of its system prompt.
         options: The names of the options that it may be offered.
+        form: Whether it chooses from a `menu`, or makes the text interface's calls in `shorthand`.
     """
 
     system: str
     options: tuple[str, ...]
+    form: Literal["menu", "shorthand"] = "menu"
 
     @staticmethod
     def read(folder: Path) -> "AdapterPrompt":

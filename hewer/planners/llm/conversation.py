@@ -45,6 +45,12 @@ class Host(Protocol):
         """Lines to add to the state."""
 
 
+def check_queries(made: int, most: int) -> None:
+    """Raise `HewerError` if the model has made as many queries since its last option as it may."""
+    if made >= most:
+        raise HewerError(f"only {most} queries may come between two options; call an option now")
+
+
 class Conversation:
     """Asks the model for a turn whenever the last one's calls have been made, and gives out their options one by one.
 
@@ -218,8 +224,7 @@ class Conversation:
         return self._interface.report(outcome), outcome.status == "succeeded"
 
     def _count_query(self) -> None:
-        if self._queries >= self._max_queries:
-            raise HewerError(f"only {self._max_queries} queries may come between two options; call an option now")
+        check_queries(self._queries, self._max_queries)
         self._queries += 1
 
     def _take_notes(self, text: str) -> str:

@@ -19,7 +19,7 @@ from hewer.core.roles import GiveUp, Planner
 from hewer.core.rules import ITEM, is_night, members
 from hewer.core.settings import between, checked, one_of, settings_from
 from hewer.llm.budget import DEFAULT_CALLS, OverBudget
-from hewer.llm.cache import RecordedModel
+from hewer.llm.cache import RecordedModel, is_of_version_1
 from hewer.llm.client import NoAnswer, UsesModel
 from hewer.llm.config import LLMConfig
 from hewer.llm.formats import png
@@ -32,8 +32,10 @@ from hewer.planners.llm.hint import next_subgoal
 from hewer.planners.llm.parser import read_answer
 from hewer.planners.llm.phrases import UseSkill, choice_of, phrase_of
 from hewer.planners.llm.programs import sandbox_installed
+from hewer.planners.llm.shorthand_conversation import ShorthandConversation
 from hewer.planners.llm.state_text import StateText
 from hewer.planners.llm.toolset import Toolset
+from hewer.planners.llm.transcript import Transcript
 from hewer.planners.random import RandomPlanner
 from hewer.planners.rules import RulePlanner
 from hewer.text import VERSION, TextInterface
@@ -64,7 +66,8 @@ class LLMPlanner(Planner, UsesModel):
             A model with an adapter is offered only those that it was tuned on.
         skills: A skill library whose programs the model may choose as well.
         conversation: Whether the model converses through the text interface. If not, it is asked afresh each time,
-            for one option from a menu. By default it converses if it has no adapter and its prompt is `full`.
+            for one option from a menu. By default it converses, unless its prompt is `brief` or its adapter was tuned
+            on the menu. The default model has an adapter for each, and takes the menu's if any setting needs it.
         history: The most tokens of earlier turns that a conversation keeps. Past that, the older half are dropped.
         max_queries: How many queries a conversation allows between two options.
         programs: Whether a conversation lets the model send a program, if the `lifelong` extra is installed.
@@ -95,7 +98,11 @@ class LLMPlanner(Planner, UsesModel):
     ) -> None:
         self.hint = hint
         self._fallback = _FALLBACKS[fallback]() if fallback else None
-        self.client = LLMConfig(**model).make_client("one option", default_calls=self._default_calls)
+        config = LLMConfig(**model)
+        needs_menu = self._needs_menu(config, conversation, bool(hint or withdraw or skills is not None))
+        self.client = config.make_client(
+            "one option", "menu" if needs_menu else "shipped", default_calls=self._default_calls
+        )
         self.model = self.client.model
         folder = self.model.adapter_folder
         self._tuned = AdapterPrompt.read(folder) if folder else None
@@ -105,9 +112,15 @@ class LLMPlanner(Planner, UsesModel):
         known = self._tuned or (FIRST_PROMPT if released else None)
         own = () if self._tuned else set(offer) - set(STANDARD_OPTIONS)
         self.offer = tuple(name for name in offer if known is None or name in known.options or name in own)
-        can_converse = self._can_converse and self.client.begins_full and known is None
+        self._shorthand = known if known and known.form == "shorthand" else None
+        if self._shorthand and needs_menu:
+            raise HewerError(
+                "this adapter was not tuned on the menu, which saycan, hint, skills, withdraw, prompt and "
+                "conversation: false need; give adapter: menu"
+            )
+        can_converse = bool(self._shorthand) or (self._can_converse and self.client.begins_full and known is None)
         if conversation and not can_converse:
-            raise HewerError("a conversation needs the llm planner, a model with no adapter, and prompt: full")
+            raise HewerError("a conversation needs the llm planner, no adapter of the menu's, and prompt: full")
         self.converses = can_converse if conversation is None else conversation
         self.withdraws = withdraw
         if withdraw is None:
@@ -115,7 +128,7 @@ class LLMPlanner(Planner, UsesModel):
         self._history = history
         self._max_queries = max_queries
         self._programs = programs and sandbox_installed()
-        self._conversation: Conversation | None = None
+        self._conversation: Conversation | ShorthandConversation | None = None
         self.required_options = self.offer
         self.max_call_seconds: float = self.client.max_call_seconds * (max_queries + 1 if self.converses else 1)
         self.name = f"{self.name} ({self.model.name})"
@@ -132,6 +145,12 @@ class LLMPlanner(Planner, UsesModel):
 
             self._skills = Skills(skills, self.refusal)
             self.assists.append("skill library")
+
+    def _needs_menu(self, config: LLMConfig, conversation: bool | None, helped: bool) -> bool:
+        """Whether the settings ask for something that an adapter tuned on shorthand was never shown."""
+        if config.cache and config.cache_mode == "replay" and is_of_version_1(config.cache):
+            return True
+        return helped or conversation is False or config.prompt is not None or not self._can_converse
 
     def refusal(self, option: Option) -> str | None:
         """Why a skill or a program may not use an option."""
@@ -157,11 +176,17 @@ class LLMPlanner(Planner, UsesModel):
 
     def on_tick(self, now: Percept) -> None:
         if self.converses and self._conversation is None:
-            interface, toolset = self._text(_mode_of(now))
-            interface.reset(self.state_text.mission)
-            self._conversation = Conversation(self.client, interface, toolset, self, self._history, self._max_queries)
+            self._conversation = self._begin_conversation(_mode_of(now))
         if self._conversation:
             self._conversation.observe(now)
+
+    def _begin_conversation(self, mode: str) -> Conversation | ShorthandConversation:
+        interface, toolset = self._text(mode)
+        interface.reset(self.state_text.mission)
+        if self._shorthand:
+            transcript = Transcript(interface, self._shorthand.system)
+            return ShorthandConversation(self.client, transcript, self.state_text, self, self._max_queries)
+        return Conversation(self.client, interface, toolset, self, self._history, self._max_queries)
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         self.on_tick(now)  # a planner that wraps this one may not pass ticks on
@@ -187,7 +212,7 @@ class LLMPlanner(Planner, UsesModel):
         self._hint = next_subgoal(now, state_text.mission, state_text.stations(now)) if self.hint else None
         self.client.record |= {"by": "model", "situation": state_text.brief(now, self._hint)}
         try:
-            if self._conversation and self.client.full:
+            if self._conversation and (self.client.full or self._shorthand):
                 with suppress(ContextTooSmall):
                     return self._conversation.decide(now, last)
             return self._choose(now, self.menu(now))
@@ -298,6 +323,8 @@ class LLMPlanner(Planner, UsesModel):
         return record
 
     def provenance(self) -> Provenance:
+        if self._shorthand:
+            return self.client.provenance([self._shorthand.system, f"text interface {VERSION}, in shorthand"])
         forms = ("phrase",) if self.model.takes_phrases else self._forms
         # A full prompt, or a conversation, may have to give way to the brief prompt.
         lengths = (self.client.begins_full and not self.converses, False)

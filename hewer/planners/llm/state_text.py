@@ -94,7 +94,16 @@ class StateText:
         ]
 
     def brief(self, now: Percept, hint: str | None = None) -> str:
-        """In as few tokens as will do, with all that is as usual left out. The shipped adapter is tuned on this."""
+        """The goal and the state, for a menu. The `menu` adapter is tuned on this."""
+        setbacks = [outcome for outcome in list(self.recent)[-2:] if outcome.status != "succeeded"]
+        last = "; ".join(map(_told, setbacks))
+        if self.recent and self.recent[-1].status == "succeeded":
+            last = f"{spoken(self.recent[-1].option.name)} succeeded"
+        lines = {**self.brief_lines(now), "Last": last, "Hint": hint}
+        return "\n".join([f"Goal: {self.mission.text}", *(f"{name}: {text}" for name, text in lines.items() if text)])
+
+    def brief_lines(self, now: Percept) -> dict[str, str]:
+        """The state in as few tokens as will do, by heading, with all that is as usual left out."""
         mission = self.mission
         away = math.dist(now.pos, self.mission.home)
         near = [*self.stations(now), *dict.fromkeys(mob.kind for mob in now.hostiles if mob.distance < 12)]
@@ -102,19 +111,13 @@ class StateText:
         if mission.mobs:
             state.append("night" if is_night(now.time) else "monsters by night")
         state += [f"{name} {value:.0f}" for name, value in (("health", now.health), ("food", now.food)) if value < 18]
-        setbacks = [outcome for outcome in list(self.recent)[-2:] if outcome.status != "succeeded"]
-        last = "; ".join(map(_told, setbacks))
-        if self.recent and self.recent[-1].status == "succeeded":
-            last = f"{spoken(self.recent[-1].option.name)} succeeded"
         lines = {
             "Stage": tech_stage(now),
             "Has": spoken(", ".join(f"{n} {item}" for item, n in sorted(now.inventory.items()))) or "nothing",
             "Near": spoken(", ".join(near)),
             "Now": ", ".join(state),
-            "Last": last,
-            "Hint": hint,
         }
-        return "\n".join([f"Goal: {mission.text}", *(f"{name}: {text}" for name, text in lines.items() if text)])
+        return {name: text for name, text in lines.items() if text}
 
     def full(self, now: Percept, hint: str | None = None) -> str:
         """The state at length, for a model on a server."""

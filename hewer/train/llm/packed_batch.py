@@ -13,8 +13,14 @@ from torch.nn.functional import cross_entropy, scaled_dot_product_attention
 from hewer.llm.constrained_decoding import shared_length
 
 _ATTENTION = "hewer_packed"
-Pair = tuple[Sequence[int], Sequence[int]]
-"""The tokens of a prompt and of its answer."""
+
+
+class Row(NamedTuple):
+    """One example in tokens: a prompt and its answer, or a whole conversation."""
+
+    tokens: Sequence[int]
+    asked: Sequence[int]
+    """The positions of the tokens that are to be learned, in order."""
 
 
 class Layout(NamedTuple):
@@ -46,23 +52,22 @@ def use_packing(network: Any) -> None:
     network.set_attn_implementation(_ATTENTION)
 
 
-def answer_losses(network: Any, pairs: Sequence[Pair]) -> tuple[torch.Tensor, torch.Tensor]:
-    """The cross-entropy of every answer token in turn, and whether the network would have chosen it."""
-    shared = shared_length(*(prompt[:-1] for prompt, _ in pairs))
-    tokens = list(pairs[0][0][:shared])
+def answer_losses(network: Any, rows: Sequence[Row]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The cross-entropy of every token that is asked for in turn, and whether the network would have chosen it."""
+    shared = shared_length(*(row.tokens[: row.asked[0] - 1] for row in rows))
+    tokens = list(rows[0].tokens[:shared])
     positions = list(range(shared))
     lengths = [shared]
     asked: list[int] = []
-    for prompt, answer in pairs:
-        own = [*prompt[shared:], *answer[:-1]]
-        tokens += own
-        positions += range(shared, shared + len(own))
-        lengths.append(len(own))
-        asked += range(len(tokens) - len(answer), len(tokens))
+    for row in rows:
+        asked += [len(tokens) + at - 1 - shared for at in row.asked]
+        tokens += row.tokens[shared : row.asked[-1]]
+        positions += range(shared, row.asked[-1])
+        lengths.append(row.asked[-1] - shared)
     device = network.device
     masks = [
         torch.ones(length, length + before, dtype=torch.bool, device=device).tril(before)
-        for length, before in zip(lengths, [0] + [shared] * len(pairs), strict=True)
+        for length, before in zip(lengths, [0] + [shared] * len(rows), strict=True)
     ]
     logits = network(
         input_ids=torch.tensor([tokens], device=device),
@@ -71,5 +76,5 @@ def answer_losses(network: Any, pairs: Sequence[Pair]) -> tuple[torch.Tensor, to
         use_cache=False,
         layout=Layout(lengths, masks),
     ).logits[0]
-    wanted = torch.tensor([token for _, answer in pairs for token in answer], device=device)
+    wanted = torch.tensor([row.tokens[at] for row in rows for at in row.asked], device=device)
     return cross_entropy(logits, wanted, reduction="none"), logits.argmax(-1) == wanted

@@ -53,6 +53,27 @@ _ODD_STARTS = {
 _ROUND = {"log": (6, 10, 16, 32), "cobblestone": (16, 32), "iron_ore": (4, 9, 16)}
 
 
+def rounded_up(step: Option | None, now: Percept, mission: Mission) -> Option | None:
+    """A small model cannot do the exact sums, and a count one short costs it a trip. Round ones it can learn."""
+    if not isinstance(step, Collect | Craft | Smelt) or step.item in ("crafting_table", "furnace"):
+        return step
+    wanted = mission.items.get(step.item, 0)
+    if mission.task == "Harvest":
+        wanted -= 5  # the logs that the player starts with
+    if isinstance(step, Collect):
+        spare = next((n for n in _ROUND.get(step.item, ()) if n >= step.n), step.n + 1)
+        return replace(step, n=max(wanted, step.n) if wanted > 0 else spare)
+    most = max(wanted, 64 if isinstance(step, Smelt) else {"planks": 24, "stick": 8}.get(step.item, 0))
+    possible = (replace(step, n=n) for n in range(most, step.n, -1))
+    return next((option for option in possible if option.failed_precondition(now, mission) is None), step)
+
+
+def head_start(rng: random.Random, odd: bool) -> dict[str, Any]:
+    """The reset options of a start with some things in hand: those of a plan under way or, mostly if `odd`, any."""
+    kit = rng.choice((*_HEAD_STARTS, *[_ODD_STARTS] * 6) if odd else _HEAD_STARTS)
+    return {"inventory": {item: rng.randint(1, most) for item, most in kit.items() if rng.random() < 0.7}}
+
+
 class Teacher(RulePlanner):
     """The rule planner, with deliberate mistakes. They are logged as slips and never learned; what it does next is."""
 
@@ -70,7 +91,7 @@ class Teacher(RulePlanner):
 
     def decide(self, now: Percept, last: Outcome | None) -> Option | None:
         step = super().decide(now, last)
-        step = self._rounded_up(step, now) if self.generous else step
+        step = rounded_up(step, now, self.mission) if self.generous else step
         hint = next_subgoal(now, self.mission, self.briefing.stations(now)) if self._hinted else None
         self._situation = self.briefing.brief(now, hint)
         self._by = "rules"
@@ -82,20 +103,6 @@ class Teacher(RulePlanner):
                 step = slip
                 self._by = "slip"
         return step
-
-    def _rounded_up(self, step: Option | None, now: Percept) -> Option | None:
-        """A small model cannot do the exact sums, and a count one short costs it a trip. Round ones it can learn."""
-        if not isinstance(step, Collect | Craft | Smelt) or step.item in ("crafting_table", "furnace"):
-            return step
-        wanted = self.mission.items.get(step.item, 0)
-        if self.mission.task == "Harvest":
-            wanted -= 5  # the logs that the player starts with
-        if isinstance(step, Collect):
-            spare = next((n for n in _ROUND.get(step.item, ()) if n >= step.n), step.n + 1)
-            return replace(step, n=max(wanted, step.n) if wanted > 0 else spare)
-        most = max(wanted, 64 if isinstance(step, Smelt) else {"planks": 24, "stick": 8}.get(step.item, 0))
-        possible = (replace(step, n=n) for n in range(most, step.n, -1))
-        return next((option for option in possible if option.failed_precondition(now, self.mission) is None), step)
 
     def _slip(self, step: Option, now: Percept, final: bool) -> Option:
         rng = self._random
@@ -122,8 +129,7 @@ def lesson(seed: int, kind: str = "exact") -> Result:
     task, settings = (draw_varied_task if kind == "varied" else draw_task)(rng)
     options = None
     if task in ("Goal", "Obtain") and rng.random() < (0.5 if kind == "generous" else 0.2):
-        kit = rng.choice((*_HEAD_STARTS, *[_ODD_STARTS] * 6) if generous else _HEAD_STARTS)
-        options = {"inventory": {item: rng.randint(1, most) for item, most in kit.items() if rng.random() < 0.7}}
+        options = head_start(rng, generous)
     env = gym.make(f"hewer/{task}-v0", obs="state", **settings)
     agent = hewer.make_agent(env.observation_space, env.action_space, planner=Teacher(generous))
     result = run_episode(env, agent, seed, options)
