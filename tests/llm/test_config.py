@@ -66,7 +66,7 @@ def test_each_job_has_its_defaults_and_takes_the_same_settings(job, calls, retri
         CLIENTS[job]({"retries": -1})
 
 
-@pytest.mark.parametrize(("job", "folder"), [("llm", "adapter"), ("mediated", "bursts")])
+@pytest.mark.parametrize(("job", "folder"), [("llm", "menu"), ("mediated", "bursts")])
 def test_the_default_model_gets_the_job_s_own_adapter_and_its_brief_prompt(job, folder):
     client = CLIENTS[job]({})
     assert client.model.adapter_folder.name == folder and not client.full
