@@ -101,7 +101,7 @@ def test_a_new_option_changes_no_shipped_adapter_s_prompt(wave):
 
 def test_a_model_with_no_adapter_is_told_of_a_new_option(wave):
     planner = PLANNERS.build({"kind": "llm", "model": ScriptedModel([]), "offer": ["standard", "wave"]})
-    assert any("- wave(times?): Wave an arm." in prompt for prompt in planner.provenance().prompts)
+    assert any("- wave(times=1): Wave an arm." in prompt for prompt in planner.provenance().prompts)
 
 
 def test_a_program_can_call_a_new_option(wave):
