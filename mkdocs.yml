@@ -16,6 +16,7 @@ nav:
       - Tutorial: tutorial.md
       - Concepts: concepts.md
   - How to:
+      - Benchmark your model: benchmark-your-model.md
       - Add a task: how-to/task.md
       - Add an option: how-to/option.md
       - Write a planner: how-to/planner.md
@@ -34,6 +35,7 @@ nav:
       - Options: options.md
       - Language models: language.md
       - The text interface: text.md
+      - MCP, Inspect and TRL: harnesses.md
       - Visual policies: visual.md
       - Lifelong learning: lifelong.md
       - Teams: team.md

@@ -26,12 +26,13 @@ from hewer.eval.outside import LEFT
 from hewer.eval.score import score_of
 from hewer.integrations.inspect_runs import (
     MARK,
+    Playing,
     SuiteRuns,
-    episodes,
     fault_in,
     instance_of,
     limit_met,
     off_the_loop,
+    playing,
     spending,
 )
 from hewer.integrations.tool_calls import Answer, image_of, make_call
@@ -76,8 +77,9 @@ def begin_episode(runs: SuiteRuns) -> Solver:
             return state
 
         def begin() -> TextEnv:
-            episodes[state.uuid] = run.begin(instance)  # in the thread, so that a cancelled sample still cleans up
-            return episodes[state.uuid].env
+            episode = run.begin(instance)
+            playing[state.uuid] = Playing(episode, runs.price)  # here, so that a cancelled sample still cleans up
+            return episode.env
 
         env = await off_the_loop(begin)
 
@@ -138,7 +140,7 @@ def play_episode() -> Solver:
     """Lets the model call tools until its episode ends."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        env = episodes[state.uuid].env
+        env = playing[state.uuid].episode.env
         idle = 0
         while env.stop_reason is None and not state.completed:
             state = await _ask(state, generate)
@@ -176,12 +178,14 @@ def world_state() -> Scorer:
     """1 if the world judged the goal met, and otherwise 0. It writes the episode into Hewer's run folder."""
 
     async def score(state: TaskState, target: Target) -> Score | None:
-        if episode := episodes.get(state.uuid):
+        if state.uuid in playing:
+            episode, price = playing[state.uuid]
             events = list(transcript().events)
             if episode.env.stop_reason is None and (fault := fault_in(events)):
                 raise SetupError(f"not scored: {fault}")
             limit = limit_met(events)
-            result = await off_the_loop(episode.finish, f"Inspect's {limit} limit" if limit else LEFT, spending(events))
+            reason = f"Inspect's {limit} limit" if limit else LEFT
+            result = await off_the_loop(episode.finish, reason, spending(events, price))
             kept = {"success": result.success, "stop_reason": result.stop_reason, "ticks": result.ticks}
             state.store.set(_RESULT, kept | {"progress": result.info["progress"]})
         found = state.store.get(_RESULT)
@@ -194,9 +198,10 @@ def world_state() -> Scorer:
 
 
 async def _clean_up(state: TaskState) -> None:
-    if episode := episodes.pop(state.uuid, None):
+    if state.uuid in playing:
+        episode, price = playing.pop(state.uuid)
         events = list(transcript().events)
-        await off_the_loop(episode.abandon, fault_in(events) or "the sample was not scored", spending(events))
+        await off_the_loop(episode.abandon, fault_in(events) or "the sample was not scored", spending(events, price))
 
 
 def suite_task(runs: SuiteRuns) -> Task:

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import anyio.to_thread
 from inspect_ai.event import ErrorEvent, Event, ModelEvent, SampleLimitEvent
 from inspect_ai.hooks import Hooks, SampleAttemptEnd, SampleAttemptStart, TaskEnd, TaskStart, hooks
+from inspect_ai.model import ModelUsage
 from inspect_ai.solver import TaskState
 
 from hewer.core.errors import HewerError
@@ -108,12 +109,20 @@ class SuiteRuns:
     """The run folders of one task, which Inspect may give to several models. Its arguments are `hewer/suite`'s."""
 
     def __init__(
-        self, config: Config, out: Path | None, images: bool, max_calls: int, assists: Sequence[str], rerun: bool
+        self,
+        config: Config,
+        out: Path | None,
+        images: bool,
+        max_calls: int,
+        assists: Sequence[str],
+        price: Mapping[str, float],
+        rerun: bool,
     ) -> None:
         check_playable(config, images)
         self.config = config
         self.images = images
         self.max_calls = max_calls
+        self.price = price
         self._out = out
         self._runs_folder = Path("runs").absolute()
         self._assists = assists
@@ -147,7 +156,14 @@ class SuiteRuns:
         return own.run
 
 
-episodes: dict[str, OutsideEpisode] = {}
+class Playing(NamedTuple):
+    """An episode under way, and the price of its model's tokens."""
+
+    episode: OutsideEpisode
+    price: Mapping[str, float]
+
+
+playing: dict[str, Playing] = {}
 """By the id of each sample under way."""
 
 
@@ -156,24 +172,29 @@ def instance_of(metadata: Mapping[str, Any], epoch: int = 1) -> Instance:
     return Instance(metadata["seed"], metadata["family"], metadata["level"], epoch - 1)
 
 
-def spending(events: Iterable[Event]) -> dict[str, float]:
+def spending(events: Iterable[Event], price: Mapping[str, float]) -> dict[str, float]:
     """A sample's calls to models, under the names that Hewer's own planners use. `cost` needs a price."""
     calls = [event for event in events if isinstance(event, ModelEvent)]
-    answered = [call for call in calls if call.output.usage]
-    used = [call.output.usage for call in answered if call.output.usage]
-    cached = [(usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0) for usage in used]
+    answered = [(call, call.output.usage) for call in calls if call.output.usage]
     spent = {
         "model_calls": len(answered),
-        "tokens_in": sum(usage.input_tokens for usage in used) + sum(cached),
-        "tokens_out": sum(usage.output_tokens for usage in used),
-        "model_seconds": round(sum(call.working_time or 0 for call in answered), 3),
+        "tokens_in": sum(_tokens_in(usage) for _, usage in answered),
+        "tokens_out": sum(usage.output_tokens for _, usage in answered),
+        "model_seconds": round(sum(call.working_time or 0 for call, _ in answered), 3),
         "model_faults": sum(map(_faults_in, calls)),
-        "cached_calls": sum(call.cache == "read" for call in answered),
+        "cached_calls": sum(call.cache == "read" for call, _ in answered),
     }
-    if any(usage.total_cost is not None for usage in used):
-        paid = (call.output.usage for call in answered if call.cache != "read")
-        spent["cost"] = round(sum(usage.total_cost or 0 for usage in paid if usage), 6)
-    return spent
+    paid = [usage for call, usage in answered if call.cache != "read"]
+    if any(price.values()):
+        costs = [(_tokens_in(usage) * price["input"] + usage.output_tokens * price["output"]) / 1e6 for usage in paid]
+    else:
+        costs = [usage.total_cost for usage in paid if usage.total_cost is not None]
+    return spent | {"cost": round(sum(costs), 6)} if costs else spent
+
+
+def _tokens_in(usage: ModelUsage) -> int:
+    """Inspect counts apart those that the provider had cached, or put in its cache."""
+    return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
 
 
 def _faults_in(call: ModelEvent) -> int:

@@ -2,18 +2,20 @@
 
 import json
 import re
-import tomllib
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import anyio
 import inspect_ai
 import pytest
+from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import generate
 from inspect_ai.tool import ToolCall
 
 import hewer
-from hewer.core.errors import HewerError
 from hewer.eval.outside import LEFT
 from hewer.eval.reports.rebuild import rebuild_report
 from hewer.integrations.inspect_task import suite
@@ -54,11 +56,6 @@ def play(answer, arguments=ONE, **options):
 
 def metrics_of(log):
     return {name: one.value for name, one in log.results.scores[0].metrics.items()}
-
-
-def test_the_entry_point_names_the_module():
-    project = tomllib.loads((Path(hewer.__file__).parent.parent / "pyproject.toml").read_text("utf-8"))["project"]
-    assert project["entry-points"]["inspect_ai"] == {"hewer": suite.__module__}
 
 
 def test_epochs_played_at_once_give_hewers_own_score_and_folder():
@@ -198,6 +195,20 @@ def test_retries_of_a_sample_and_of_the_eval_finish_one_folder_with_its_cost(mon
     assert not any(b"secret-key" in path.read_bytes() for path in out.rglob("*") if path.is_file())
 
 
+def test_the_command_finds_the_task_by_its_entry_point(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(hewer.__file__).parent.parent))
+    with FakeServer(tool_call) as server:
+        monkeypatch.setenv("LOCAL_API_KEY", "key")
+        monkeypatch.setenv("LOCAL_BASE_URL", server.url)
+        flags = "--model openai-api/local/fake -M strict_tools=false -T families=aim,craft -T levels=1 -T seeds=0:2"
+        flags += " -T 'price={input: 2, output: 10}' -T out=run --display plain"
+        command = [sys.executable, "-m", "inspect_ai", "eval", "hewer/suite", *shlex.split(flags)]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+    run = hewer.read_run("run")
+    assert len(run.episodes) == 4 and run.manifest.spent == {"calls": 4, "tokens": 4400, "cost": 0.012}
+    assert re.search(rf"score +{run.summary['score']:.3f}", done.stdout) and "hewer: wrote" in done.stdout + done.stderr
+
+
 def test_a_time_limit_that_an_outage_used_up_is_not_scored(monkeypatch):
     with FakeServer(refusal(503, "down")) as server:
         log = served(server, monkeypatch, ONE | {"out": "{model}"}, time_limit=6)
@@ -212,9 +223,10 @@ def test_a_time_limit_that_an_outage_used_up_is_not_scored(monkeypatch):
         ({"levels": [1, 5]}, "levels are 1 to 4"),
         ({"seeds": 310}, "base 60"),
         ({"images": True}, "images need obs"),
+        ({"price": {"inputs": 1}}, "did you mean 'input'"),
         ({"max_calls": 0}, "max_calls must be"),
     ],
 )
 def test_bad_arguments_are_refused_before_a_model_is_called(arguments, words):
-    with pytest.raises(HewerError, match=words):
+    with pytest.raises(PrerequisiteError, match=words):
         suite(**arguments)
