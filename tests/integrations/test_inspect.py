@@ -12,8 +12,9 @@ import inspect_ai
 import pytest
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from inspect_ai.solver import generate
+from inspect_ai.solver import generate, solver
 from inspect_ai.tool import ToolCall
+from inspect_ai.util import time_limit
 
 import hewer
 from hewer.eval.outside import LEFT
@@ -105,8 +106,31 @@ def test_calls_are_forgiven_refused_and_counted_as_in_any_other_harness():
     assert (episode.metrics["calls"], episode.metrics["bad_calls"], episode.metrics["model_calls"]) == (4, 1, 3)
 
 
-async def _never(messages):
-    await anyio.sleep_forever()
+@solver
+def out_of_time(ready):
+    """Asks the model, and meets a time limit once `ready()`, however busy the machine is."""
+
+    async def solve(state, generate):
+        async with anyio.create_task_group() as group:
+            group.start_soon(generate, state)
+            while not ready():
+                await anyio.sleep(0.01)
+            group.cancel_scope.cancel()
+        with time_limit(0.01):
+            await anyio.sleep_forever()
+
+    return solve
+
+
+def test_a_model_that_thinks_past_the_time_limit_loses():
+    asked = []
+
+    async def think(messages):
+        asked.append(None)
+        await anyio.sleep_forever()
+
+    assert metrics_of(play(think, solver=out_of_time(lambda: asked)))["score"] == 0
+    assert hewer.read_run("run").episodes[0].stop_reason == "Inspect's time limit"
 
 
 @pytest.mark.parametrize(
@@ -114,7 +138,6 @@ async def _never(messages):
     [
         (lambda _: reply(("observe", {})), {"message_limit": 6}, "Inspect's message limit", 2),
         (lambda _: reply(("observe", {})), {"token_limit": 300}, "Inspect's token limit", 3),
-        (_never, {"time_limit": 4}, "Inspect's time limit", 0),
         (lambda _: reply(), {}, "agent: 4 replies in a row had no call", 4),
         (lambda _: reply(), {"solver": generate()}, LEFT, 1),
         (lambda _: reply(("done", {})), {"solver": generate()}, "agent: finished", 1),
@@ -211,7 +234,8 @@ def test_the_command_finds_the_task_by_its_entry_point(monkeypatch):
 
 def test_a_time_limit_that_an_outage_used_up_is_not_scored(monkeypatch):
     with FakeServer(refusal(503, "down")) as server:
-        log = served(server, monkeypatch, ONE | {"out": "{model}"}, time_limit=6)
+        solving = out_of_time(lambda: len(server.requests) > 1)
+        log = served(server, monkeypatch, ONE | {"out": "{model}"}, solver=solving)
     run = hewer.read_run("openai-api-local-fake")
     assert log.status == "error" and not run.episodes and "the provider had failed" in run.manifest.voided[0].cause
 
