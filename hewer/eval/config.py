@@ -103,9 +103,9 @@ class EpisodesConfig(Versioned):
     timeout: float = Field(default=900, gt=0, le=1_000_000)
     """Wall-clock seconds that an episode may take before it counts as failed."""
     workers: Count = Field(default=1, ge=1, le=4096)
-    """How many episodes are played at once."""
+    """How many episodes are played at once. Unless `processes` is set, a learned controller plays eight for each."""
     processes: Count | None = Field(default=None, ge=1, le=4096)
-    """How many processes are shared by episodes that wait on a server. By default, one for each core."""
+    """How many processes are shared by episodes that wait on a server or batch a network. By default, one a core."""
     ray: str | None = None
     """Where to find workers, if not as processes here: `local`, or a Ray cluster's address."""
     debug: bool = False

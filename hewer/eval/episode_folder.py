@@ -31,6 +31,8 @@ class PreparedCondition:
     """What each of its rows says of the agent and the task."""
     fingerprint: Fingerprint
     paid: bool = False
+    batches: bool = False
+    """Whether its episodes can share a forward pass, and get the same results."""
 
 
 def slug(name: str) -> str:

@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from hewer.core.errors import SetupError
@@ -17,7 +18,7 @@ from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob, PlayedEpisode
 from hewer.eval.workers.pool import run_here, run_jobs
-from hewer.eval.workers.sharing import process_count
+from hewer.eval.workers.sharing import batch_size, can_batch, process_count
 from hewer.llm.traffic import Traffic
 from hewer.storage import files
 from hewer.storage.manifest import Void
@@ -37,7 +38,7 @@ def prepare_condition(runner: EpisodeRunner, **more_labels: Any) -> PreparedCond
     agent = runner.new_agent()
     paid = Provenance.of_all((agent.planner, agent.controller)).paid
     labels = runner.describe() | {"timeout": runner.config.timeout} | more_labels
-    return PreparedCondition(runner.config, labels, runner.fingerprint(), paid)
+    return PreparedCondition(runner.config, labels, runner.fingerprint(), paid, can_batch(runner, agent))
 
 
 class Allowances:
@@ -53,6 +54,8 @@ class Allowances:
 
     def grant(self, job: EpisodeJob) -> dict[str, float]:
         """What an episode that is about to begin may spend."""
+        if job.batch > 1:  # it calls no model, and must not hold back a share from those that do
+            return {}
         key = job.key
         if key in self._out:  # its worker was lost
             self.settle(key)
@@ -144,6 +147,8 @@ def play_episodes(
     if here:
         answers = run_here(jobs, allowances.grant, traffic, watcher)
     else:
+        sizes = {name: batch_size(run, condition, total - done) for name, condition in conditions.items()}
+        jobs = (replace(job, batch=sizes[job.config.name]) for job in jobs)
         answers = run_jobs(jobs, workers, run.ray, allowances.grant, traffic, process_count(run))
     try:
         with _metered(allowances, meter), closing(answers):

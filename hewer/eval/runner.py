@@ -1,8 +1,6 @@
 """Runs one agent through one episode, and checks what it claims against the world."""
 
 import math
-import sys
-import time
 import traceback
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -42,8 +40,6 @@ from hewer.wrappers import ActionDelay, NoisyState, ObservationDelay, Record
 TICKS_A_SECOND = 20
 _TOLERATED = 1.0
 """Seconds that the setup may take from an episode whose world does not wait, before the episode is void."""
-_thread_time = time.perf_counter if sys.platform == "win32" else time.thread_time
-"""Windows counts a thread's time in steps of 15.6 ms, which is longer than most ticks take."""
 
 
 class Disturbed(SetupError):
@@ -131,9 +127,9 @@ def run_episode(
             if agent.done:
                 result.stop_reason = f"agent: {agent.stop_reason}"
                 break
-            before = _thread_time()
+            before = turns.tick_time()
             action = agent.act(obs)
-            thinking.append(_thread_time() - before)
+            thinking.append(turns.tick_time() - before)
             if len(agent.decisions) > len(result.decisions):
                 check_claims()
             if recorder is not None:

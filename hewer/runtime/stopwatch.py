@@ -97,6 +97,12 @@ def forgive(seconds: float) -> None:
         _account.get().lost += max(seconds, 0.0)
 
 
+def charge(seconds: float) -> None:
+    """Put `now` forward by some seconds, or back if they are negative."""
+    with _watch.lock:
+        _account.get().lost -= seconds
+
+
 @contextmanager
 def excused() -> Iterator[None]:
     """Leave out the time that this block takes."""

@@ -1,10 +1,11 @@
-"""Lets episodes share a process: each has a thread, one at a time computes, and the rest wait on a server.
+"""Lets episodes share a process: each has a thread, one at a time computes, and the rest wait on a server or a batch.
 
 An episode gives up its turn only where it waits, so nothing that it computes is ever interleaved with another's. The
 wait for a turn is left out of its stopwatch. In a process that is not shared, all of this does nothing.
 """
 
 import random
+import sys
 import threading
 import time
 from collections import deque
@@ -16,6 +17,9 @@ from typing import Any
 import numpy as np
 
 from hewer.runtime import stopwatch
+
+thread_time = time.perf_counter if sys.platform == "win32" else time.thread_time
+"""Windows counts a thread's time in steps of 15.6 ms, which is longer than most ticks take."""
 
 
 class Turns:
@@ -44,8 +48,12 @@ class Sharer:
 
     def __init__(self, turns: Turns, number: int) -> None:
         self.account = stopwatch.Account()
-        self.helpers_cpu = 0.0
-        """The CPU seconds of threads that have worked for it."""
+        self.cpu_owed = 0.0
+        """The CPU seconds that other threads have spent for it, less those that it has spent for other episodes."""
+        self.tick_time_owed = 0.0
+        """How much longer its own thread would have taken, had it not been in batches."""
+        self.uses_generators = True
+        """Whether its code may use the global random generators, whose state is slow to swap at each turn."""
         self._turns = turns
         self.number = number
         self._called = threading.Condition(turns.lock)
@@ -73,10 +81,31 @@ class Sharer:
     def leave(self) -> None:
         with self._called:
             if self._turns.holder is self:
-                # A user's code may seed the global generators for its episode.
-                self._generators = random.getstate(), np.random.get_state()
-                stopwatch.shield(self.account, True)
-                self._turns.pass_on()
+                self._end_turn()
+
+    def _end_turn(self) -> None:
+        if self.uses_generators:  # a user's code may seed them for its episode
+            self._generators = random.getstate(), np.random.get_state()
+        stopwatch.shield(self.account, True)
+        self._turns.pass_on()
+
+    @property
+    def has_company(self) -> bool:
+        """Whether any other episode is waiting for a turn."""
+        return bool(self._turns.queue)
+
+    def go_round(self) -> None:
+        """Let each episode that is waiting have a turn, and then go on."""
+        turns = self._turns
+        try:
+            with stopwatch.excused(), self._called:
+                if turns.holder is self and turns.queue:
+                    turns.queue.append(self)
+                    self._end_turn()
+                    self._called.wait_for(lambda: self._ended or self not in turns.queue)
+        except BaseException:  # a watchdog has broken in
+            self.rejoin()
+            raise
 
     def rejoin(self) -> None:
         turns = self._turns
@@ -132,10 +161,16 @@ def helping() -> Iterator[None]:
         yield
     finally:
         if sharer := current():
-            sharer.helpers_cpu += time.thread_time() - started
+            sharer.cpu_owed += time.thread_time() - started
+
+
+def tick_time() -> float:
+    """This thread's CPU seconds from an arbitrary start, with its batches counted as if it had been alone."""
+    sharer = current()
+    return thread_time() + sharer.tick_time_owed if sharer else thread_time()
 
 
 def cpu_time() -> float:
     """CPU seconds from an arbitrary start: the process's, or if that is shared, those of this episode's threads."""
     sharer = current()
-    return time.thread_time() + sharer.helpers_cpu if sharer else time.process_time()
+    return time.thread_time() + sharer.cpu_owed if sharer else time.process_time()

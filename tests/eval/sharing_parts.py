@@ -1,10 +1,12 @@
-"""A user's planner that keeps nothing outside its objects, so that its episodes may share a process."""
+"""A user's planners that keep nothing outside their objects, so that their episodes may share a process."""
 
 import os
 import random
 import re
 from pathlib import Path
 
+from hewer.core.options import Collect
+from hewer.core.roles import Planner
 from hewer.planners.llm.planner import LLMPlanner
 
 
@@ -37,3 +39,33 @@ class Troubled(LLMPlanner):
 
     def metrics(self):
         return super().metrics() | {"process": os.getpid(), "draw": random.random()}
+
+
+class TroubledChopper(Planner):
+    """Meets some trouble in one world, a few seconds into it."""
+
+    def __init__(self, trouble="none", world=-1):
+        self.trouble, self.world = trouble, world
+
+    def reset(self, mission):
+        self.seed = mission.seed
+
+    def decide(self, now, last):
+        return Collect("log", 64)
+
+    def interrupt_reason(self, now, running):
+        if self.seed == self.world and now.tick >= 40:
+            getattr(self, self.trouble)()
+
+    def throw(self):
+        raise ValueError("trouble")
+
+    def spin(self):
+        while True:
+            pass
+
+    def die(self):
+        os._exit(3)
+
+    def metrics(self):
+        return {"process": os.getpid()}

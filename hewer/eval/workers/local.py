@@ -38,6 +38,8 @@ class EpisodeJob:
     shared: bool = False
     """Whether it may share a process with other episodes."""
     registrations: Sequence[Registration] = field(default_factory=user_registrations)
+    batch: int = 1
+    """How many episodes like it may be one worker, in a process of their own. It then takes the place of `shared`."""
 
     @property
     def key(self) -> tuple[str, Instance]:
@@ -102,7 +104,9 @@ class Worker:
         name = job.config.name
         access = self._access.setdefault(name, FileAccess())
         played = PlayedEpisode()
-        if not turns.current():
+        if sharer := turns.current():
+            sharer.uses_generators = job.expected is None or bool(job.expected["code"])  # Hewer's own code does not
+        else:
             self.count_excuses(None)
         report = partial(self._traffic.note_spending, job.key)
         with access.watching(), joined_to(self._traffic), limited_to(allowance, report):
@@ -132,6 +136,9 @@ class Workers(Protocol):
     """Each worker is a `Worker`, which answers one call at a time."""
 
     def start(self, shared: bool) -> Any: ...
+
+    def start_batch(self, size: int) -> list[Any]:
+        """Some workers that have a process to themselves."""
 
     def alive(self, worker: Any) -> bool: ...
 

@@ -1,7 +1,7 @@
 """Shares episodes among workers. One that dies costs nothing, and one that hangs costs only its own result."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,7 +34,11 @@ class _Attempt:
 
     @property
     def shared(self) -> bool:
-        return self.job.shared and not self.suspect
+        return self.job.shared and self.job.batch == 1 and not self.suspect
+
+    @property
+    def batch(self) -> int:
+        return 1 if self.suspect else self.job.batch
 
     def note(self, played: PlayedEpisode) -> None:
         """Decide whether a void episode is worth playing again at once."""
@@ -48,6 +52,9 @@ class _Seat:
     worker: Any
     attempt: _Attempt
     shared: bool
+    batch: int
+    bench: object
+    """The seats of one batch have this in common, and together count as one worker."""
     playing: bool = False
     deadline: float = math.inf
     warned: bool = False
@@ -73,22 +80,49 @@ class _Pool:
         return self._again.popleft() if self._again else next(self._attempts, None)
 
     def fill(self) -> None:
-        while len(self.seats) < self._count and (attempt := self._next()):
-            self.seats.append(self._seat_for(attempt))
-            self._send(self.seats[-1])
-        if len(self.seats) < self._count:  # nothing is left to begin, so idle processes can give their memory back
-            for seat in [seat for seat in self.idle if not seat.shared]:
-                self.dismiss(seat)
-
-    def _seat_for(self, attempt: _Attempt) -> _Seat:
-        for seat in [seat for seat in self.idle if seat.shared == attempt.shared]:
-            if not self.workers.alive(seat.worker):
-                self.dismiss(seat)
-                continue
+        while self._benches_in_use() < self._count or self._beside_others():
+            if (attempt := self._next()) is None:
+                self._retire_idle()
+                return
+            if (seat := self._seat_for(attempt)) is None:
+                self._again.appendleft(attempt)
+                return
             self.idle.remove(seat)
+            self.seats.append(seat)
             seat.attempt = attempt
-            return seat
-        return _Seat(self.workers.start(attempt.shared), attempt, attempt.shared)
+            self._send(seat)
+
+    def _benches_in_use(self) -> int:
+        return len({seat.bench for seat in self.seats})
+
+    def _beside_others(self) -> list[_Seat]:
+        """The idle seats of batches that are under way, with those of the emptiest first."""
+        taken = Counter(seat.bench for seat in self.seats)
+        return sorted((seat for seat in self.idle if taken[seat.bench]), key=lambda seat: taken[seat.bench])
+
+    def _retire_idle(self) -> None:
+        """Nothing is left to begin, so idle processes can give their memory back."""
+        in_use = {seat.bench for seat in self.seats}
+        for seat in [seat for seat in self.idle if not seat.shared and seat.bench not in in_use]:
+            self.dismiss(seat)
+
+    def _seat_for(self, attempt: _Attempt) -> _Seat | None:
+        """An idle seat, or None if it must wait. Every worker is put to use before any batch is made larger."""
+        spare_worker = self._benches_in_use() < self._count
+        beside = self._beside_others()
+        for seat in [seat for seat in self.idle if seat not in beside] if spare_worker else beside:
+            if (seat.shared, seat.batch) != (attempt.shared, attempt.batch):
+                continue
+            if self.workers.alive(seat.worker):
+                return seat
+            self.dismiss(seat)
+        if not spare_worker:
+            return None
+        workers = self.workers.start_batch(attempt.batch) if attempt.batch > 1 else [self.workers.start(attempt.shared)]
+        bench = object()
+        seats = [_Seat(worker, attempt, attempt.shared, attempt.batch, bench) for worker in workers]
+        self.idle += seats
+        return seats[0]
 
     def _send(self, seat: _Seat) -> None:
         job = seat.attempt.job
@@ -164,6 +198,7 @@ def run_jobs(
     """What comes of each job, as each finishes. They are taken only as workers come free.
 
     After a fault of the setup that lasts, no more are begun. Jobs that may share are spread over `processes`.
+    A batch of jobs counts as one of the `count` workers.
     """
     traffic = traffic or Traffic()
     pool = _Pool(Actors(ray, count, traffic) if ray else Processes(count, processes, traffic), count, jobs, grant)

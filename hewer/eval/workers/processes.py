@@ -122,19 +122,23 @@ class Processes:
 
     def start(self, shared: bool) -> Any:
         if not shared:
-            return _Place(self._spawn(False), 0)
+            return _Place(self._spawn(1, False), 0)
         self._shared = [host for host in self._shared if host.process.is_alive()]
         roomy = [host for host in self._shared if host.taken < self._places]
         if len(self._shared) < self._sharing or not roomy:
-            roomy = [self._spawn(True)]
+            roomy = [self._spawn(self._places, True)]
             self._shared += roomy
         host = min(roomy, key=lambda one: one.taken)
         host.taken += 1
         return _Place(host, host.taken - 1)
 
-    def _spawn(self, shared: bool) -> _Host:
+    def start_batch(self, size: int) -> list[Any]:
+        host = self._spawn(size, True)
+        return [_Place(host, number) for number in range(size)]
+
+    def _spawn(self, places: int, shared: bool) -> _Host:
         context, given = multiprocessing.get_context("spawn"), "OMP_NUM_THREADS" in os.environ
-        pipes, far_ends = zip(*(context.Pipe() for _ in range(self._places if shared else 1)), strict=True)
+        pipes, far_ends = zip(*(context.Pipe() for _ in range(places)), strict=True)
         link, far_link = context.Pipe()
         signals = _Signals(context.RawArray("d", len(pipes)), context.RawValue("i", _NOBODY if shared else 0))
         process = context.Process(target=_serve, args=(far_ends, far_link, signals, shared), daemon=True)

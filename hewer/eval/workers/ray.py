@@ -75,6 +75,9 @@ class Actors:
         )
         return actor
 
+    def start_batch(self, size: int) -> list[Any]:
+        return [self.start(False)]  # an actor plays one episode at a time
+
     def alive(self, worker: Any) -> bool:
         return True  # if it is not, `receive` reports it
 

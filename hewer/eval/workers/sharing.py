@@ -1,19 +1,24 @@
 """Decides whether a condition's episodes may share a process."""
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from hewer.core.provenance import Provenance
-from hewer.core.roles import parts_of
+from hewer.core.roles import Part, parts_of
 from hewer.eval.config import EpisodesConfig
+from hewer.eval.episode_folder import PreparedCondition
 from hewer.eval.fingerprints.user_code import modules_of
 from hewer.eval.runner import EpisodeRunner
 from hewer.llm.cache import RecordedModel
 from hewer.llm.client import LLMClient, UsesModel
 from hewer.llm.server import ServerModel
+from hewer.runtime.batching import Batches
 from hewer.runtime.device import cpu_count
 
+BATCH = 8
+"""The episodes that a worker plays at once, if they can share a forward pass. More gain little, and fill the cache."""
 _CONCURRENT = {"asyncio", "concurrent", "multiprocessing", "signal", "threading"}
 _CHANGING = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
 _CONSTANT = {"Path", "TypeVar", "compile", "dedent", "field", "frozenset", "getLogger", "join", "read_text", "strip"}
@@ -78,10 +83,36 @@ def process_count(run: EpisodesConfig) -> int:
     return run.processes or cpu_count()
 
 
+def _measures_time(agent: Any) -> bool:
+    return agent.clock.kind != "paused" and agent.clock.seconds is None
+
+
+def can_batch(runner: EpisodeRunner, agent: Any) -> bool:
+    """Whether an agent's episodes can share a forward pass, with the results that they would get alone."""
+    parts = parts_of(agent.controller)
+    in_its_own_thread = all(isinstance(part, Part) and not part.may_block for part in parts)
+    if not (in_its_own_thread and any(isinstance(part, Batches) for part in parts)) or clients_of(agent):
+        return False
+    return runner.base.backend == "sim" and not _measures_time(agent)
+
+
+def batch_size(run: EpisodesConfig, condition: PreparedCondition, episodes: int) -> int:
+    """How many of a condition's episodes each worker plays at once, when so many are left to play in all.
+
+    Nobody has asked for this, so it is done only where all the code is Hewer's own. With `processes` set,
+    `may_share` decides.
+    """
+    if not condition.batches or run.processes or run.ray or condition.fingerprint.parts["code"]:
+        return 1
+    return min(BATCH, math.ceil(episodes / run.workers))
+
+
 def may_share(
     run: EpisodesConfig, runner: EpisodeRunner, modules: Iterable[str], tell: Callable[[str], None], timed: bool = False
 ) -> bool:
-    """Whether an agent mostly waits on a server, and would get the same results in a shared process.
+    """Whether an agent's workers gain by sharing `processes`, and would get the same results.
+
+    They gain if it mostly waits on a server, or if it can batch and `processes` has been set.
 
     Args:
         run: The config of the run or the study.
@@ -93,12 +124,14 @@ def may_share(
     if run.ray or run.debug or run.workers <= process_count(run) or runner.base.backend != "sim":
         return False
     agent = runner.new_agent()
+    if run.processes and can_batch(runner, agent):
+        return True
     clients = clients_of(agent)
     computes = Provenance.of_all((agent.planner, agent.controller)).weights
     if computes or not clients or not all(map(_is_on_a_server, clients)):
         return False
     reason = None
-    if agent.clock.kind != "paused" and agent.clock.seconds is None:
+    if _measures_time(agent):
         reason = "its clock turns measured time into ticks"
     elif timed and agent.clock.kind == "paused":
         reason = "the study's endpoint counts the model's latency"

@@ -1,8 +1,9 @@
 """The learned controller. Every key and camera move of a skill is the network's own."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from hewer.policies.visual.checkpoint import load_policy, policy_file
 from hewer.policies.visual.heads import action_of
 from hewer.policies.visual.numpy_inference import NumpyPolicy, Recollection, draw_choices
 from hewer.policies.visual.small import SmallPolicy, cue_numbers
+from hewer.runtime import turns
+from hewer.runtime.batching import BatchedCall, Batches
 
 TEMPERATURE = 0.5
 
@@ -29,7 +32,37 @@ def _shared(path: Path, digest: str) -> tuple[SmallPolicy, dict]:
     return load_policy(path)
 
 
-class VisualController(SkillController):
+class _Tick(NamedTuple):
+    image: np.ndarray
+    cue: tuple[int, int]
+    hud: np.ndarray
+    chances: np.ndarray
+    """A uniform number for each head, from the episode's own generator."""
+    memory: Recollection
+
+
+class _Actor:
+    """A policy as it is now, at a temperature."""
+
+    def __init__(self, policy: SmallPolicy, temperature: float) -> None:
+        self._policy = NumpyPolicy(policy)
+        self._temperature = temperature
+
+    def choose(self, ticks: Sequence[_Tick]) -> list[list[int]]:
+        """A choice of each head, for a tick of each of some episodes."""
+        *columns, memories = zip(*ticks, strict=True)
+        images, cues, huds, chances = map(np.array, columns)
+        drawn = draw_choices(self._policy.logits(images, cues, huds, memories), chances, self._temperature)
+        for memory in memories:
+            memory.advance()
+        choices: list[list[int]] = drawn.tolist()
+        return choices
+
+
+_shared_actor = lru_cache(maxsize=4)(_Actor)
+
+
+class VisualController(SkillController, Batches):
     """Plays each skill with a trained `SmallPolicy`.
 
     Args:
@@ -83,11 +116,13 @@ class VisualController(SkillController):
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
-        self._player = NumpyPolicy(self.policy)
+        # Episodes that take turns in a process must have the same actor, to be batched.
+        actor = (_shared_actor if turns.current() else _Actor)(self.policy, self.temperature)
+        self._choose = BatchedCall(actor.choose)
         self._memory = Recollection(self.policy.shape)
         self._draws = np.random.default_rng(mission.seed)
 
     def perform(self, now: Percept, cue: Cue) -> Action:
         image = self.policy.shape.image(now.obs)
-        heads = self._player.logits(image[None], np.array([cue_numbers(cue)]), features(now, cue)[None], [self._memory])
-        return action_of(draw_choices(heads, self._draws.random((1, 2)), self.temperature)[0])
+        choices = self._choose(_Tick(image, cue_numbers(cue), features(now, cue), self._draws.random(2), self._memory))
+        return action_of(choices)

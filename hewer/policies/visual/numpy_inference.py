@@ -101,6 +101,10 @@ class Recollection:
         self.ticks = 0
         self.pasts = np.zeros((shape.depth, shape.window, 2 * shape.width), np.float32)
 
+    def advance(self) -> None:
+        """Keep the latest frame, and go on to the next."""
+        self.ticks += 1
+
 
 class _Block:
     def __init__(self, block: Block, number: int) -> None:
@@ -151,13 +155,12 @@ class NumpyPolicy:
     def logits(self, images: Array, cues: Array, huds: Array, memories: Sequence[Recollection]) -> list[Array]:
         """The logits of the buttons and of the camera, for the next frame of each of some episodes.
 
-        Each has a few more columns than there are choices, which hold minus infinity.
+        Each has a few more columns than there are choices, which hold minus infinity. Until a memory is told to
+        `advance`, asking again takes the place of this frame.
         """
         x = self._stem(images, cues, huds)
         for block in self._blocks:
             x = block(x, memories)
-        for memory in memories:
-            memory.ticks += 1
         x = self._norm(x)
         return [head(x) for head in self._heads]
 

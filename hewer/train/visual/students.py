@@ -51,6 +51,8 @@ class Student:
             arrays: Any = inputs
             heads = self._compiled.logits(arrays.image, arrays.cue, arrays.hud, self._memories)
             drawn = draw_choices(heads, self._random.random((2, len(first))).T, TEMPERATURE)
+            for memory in self._memories:
+                memory.advance()
         return [action_of(indices) for indices in drawn.tolist()]
 
     @torch.no_grad()

@@ -75,8 +75,11 @@ def test_an_image_of_another_size_is_refused():
 def played(player, inputs, rows):
     """The logits of some episodes that are played together, as [head][tick, row]."""
     memories = [Recollection(player.shape) for _ in rows]
-    ticks = range(inputs.image.shape[1])
-    heads = [player.logits(*(part[rows, t].numpy() for part in inputs), memories) for t in ticks]
+    heads = []
+    for t in range(inputs.image.shape[1]):
+        heads.append(player.logits(*(part[rows, t].numpy() for part in inputs), memories))
+        for memory in memories:
+            memory.advance()
     return [np.array(head) for head in zip(*heads, strict=True)]
 
 
