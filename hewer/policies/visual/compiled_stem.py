@@ -6,7 +6,7 @@ The kernels want channels in multiples of 16, so any other number is made up wit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,8 +16,8 @@ from torch.autograd.function import once_differentiable
 
 from hewer._jit.products import TILE
 from hewer.policies.visual.kernels import stem as kernels
+from hewer.policies.visual.kernels.arrays import aligned, flat, sparse_room, tiled
 from hewer.policies.visual.kernels.convolutions import FILTER_TO_POINTS, room_for
-from hewer.policies.visual.kernels.matrices import linear_backward
 from hewer.policies.visual.kernels.stem import CROSSHAIR, MAPS, MIDDLE, PATCH, SPOTS
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 _FEWEST_FOR_A_THREAD = 8
 _FEWEST_FOLLOWED = 16
-_SPARSE = 0.4
-"""The share of a gradient that is not zero, below which one thread does better to skip the zeros."""
 
 
 class Sight(NamedTuple):
@@ -42,19 +40,6 @@ class Sight(NamedTuple):
     """Each point's place, and what is there."""
     maps: Any
     """For each cell: whether it shows the target, and how near it is."""
-
-
-def tiled(count: int) -> int:
-    """The least multiple of `TILE` that is no less than a count."""
-    return -(-count // TILE) * TILE
-
-
-def aligned(*lengths: int, zeros: bool = True) -> tuple[np.ndarray, ...]:
-    """Float32 arrays that each begin a cache line, as NumPy's own may not. They are cut from one allocation."""
-    starts = [0, *accumulate(map(tiled, lengths))]
-    whole = (np.zeros if zeros else np.empty)(starts[-1] + TILE, np.float32)
-    whole = whole[-whole.ctypes.data // 4 % TILE :]
-    return tuple(whole[start : start + length] for start, length in zip(starts, lengths, strict=False))
 
 
 def _padded(tensor: Tensor, *axes: int) -> Tensor:
@@ -93,16 +78,8 @@ def _modulation(stem: "Stem", gain: Tensor, shift: Tensor) -> tuple[Tensor, Tens
     return _padded(1 + gain, 1), _padded(shift + (1 + gain) * stem.mix.get_parameter("bias"), 1)
 
 
-def _flat(tensors: Sequence[Tensor]) -> tuple[np.ndarray, ...]:
-    return tuple(tensor.detach().reshape(-1).contiguous().numpy() for tensor in tensors)
-
-
 def _rows(tensor: Tensor) -> np.ndarray:
     return tensor.detach().flatten(1).contiguous().numpy()
-
-
-def _sparse_room(rows: int, numbers: int) -> tuple[np.ndarray, ...]:
-    return np.empty(rows + 1, np.int32), np.empty(numbers, np.int32), np.empty(numbers, np.float32)
 
 
 class _Layout:
@@ -119,9 +96,9 @@ class _Layout:
         traits = _rows(stem.get_buffer("traits"))
         in_colour = stem.shape.obs == "pixels"
         self.tables = (
-            *_flat([levels]),
+            *flat([levels]),
             traits[:, :0].copy() if in_colour else traits,
-            *_flat([stem.get_buffer("grid").T]),
+            *flat([stem.get_buffer("grid").T]),
         )
         self.frame = (stem.shape.size, stem.shape.size, 3 if in_colour else 2)
 
@@ -169,7 +146,7 @@ class _Layout:
         image = self.cells * self.wide
         first = self.cells // 4 * self.wider
         gradients = aligned(image, image, max(self._unfolded_lengths()[1:]), first, self.wide * TILE)
-        return gradients, _sparse_room(max(self.cells, self.widest), first)
+        return gradients, sparse_room(max(self.cells, self.widest), first)
 
 
 _layouts: dict["Shape", _Layout] = {}
@@ -222,13 +199,13 @@ class _Look(torch.autograd.Function):
     ) -> Any:
         gain, shift, *weights = tensors
         frames = (layout.images(image.numpy()), target.long().contiguous().numpy(), _rows(gain), _rows(shift))
-        flat = _flat(weights)
+        arrays = flat(weights)
         results = layout.results(len(image))
         kept = layout.layers(len(image)) if any(ctx.needs_input_grad) else None
 
         def job(span: tuple[int, int]) -> None:
             layers = kept or layout.layers(1)
-            kernels.forward(span, frames, layout.side, layout.tables, flat, layers, results, *layout.forward_room())
+            kernels.forward(span, frames, layout.side, layout.tables, arrays, layers, results, *layout.forward_room())
 
         _in_spans(job, len(image))
         outputs = tuple(map(torch.from_numpy, results))
@@ -248,7 +225,7 @@ class _Look(torch.autograd.Function):
         results = tuple(map(_rows, saved[9:15]))
         layers = tuple(map(_rows, saved[15:]))
         turned = (3, 5, 7)
-        transposed = _flat([mix_back, *(weights[n].T for n in turned)])
+        transposed = flat([mix_back, *(weights[n].T for n in turned)])
         gradients = [_rows(gradient) for gradient in of_outputs[:5]]
         chosen, scales = _frames_to_follow(gradients, ctx.random)
         of_frames = (np.zeros_like(ctx.frames[2]), np.zeros_like(ctx.frames[3]))
@@ -279,40 +256,13 @@ def look(
     return layout.sight(results, torch.cat)
 
 
-class _RectifiedLinear(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        out = nn.functional.linear(x, weight, bias).relu_()
-        ctx.save_for_backward(x, weight, out)
-        return out
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        x, weight, out = ctx.saved_tensors
-        passed = out > 0
-        gradient = gradient * passed
-        if int(passed.count_nonzero()) * torch.get_num_threads() >= _SPARSE * passed.numel():
-            return gradient @ weight, gradient.T @ x, gradient.sum(0)
-        of_x = torch.empty(x.shape)
-        of_weight = torch.empty(weight.shape)
-        room = _sparse_room(max(out.shape), out.numel())
-        linear_backward(*_flat([of_x, of_weight, gradient, x, weight]), len(x), room)
-        return of_x, of_weight, gradient.sum(0)
-
-
-def rectified_linear(layer: nn.Linear, x: Tensor) -> Tensor:
-    """`layer(x).relu()`. Few of a wide layer's units are on at once, and the way back skips the rest."""
-    return _RectifiedLinear.apply(x, layer.weight, layer.bias)
-
-
 class FrozenSight:
     """`look` for NumPy arrays, with a copy of the weights as they are now. One thread at a time may use it."""
 
     @torch.no_grad()
     def __init__(self, stem: "Stem") -> None:
         self._layout = _layout_of(stem)
-        self._weights = _flat([weight.clone() for weight in _weights(stem)])
+        self._weights = flat([weight.clone() for weight in _weights(stem)])
         gain, shift, _ = stem.targets.weight.chunk(3, -1)
         self._gains, self._shifts = map(_rows, _modulation(stem, gain, shift))
         self._layers = self._layout.layers(1)

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from hewer._jit.products import TILE
-from hewer.policies.visual.compiled_stem import FrozenSight, aligned, tiled
+from hewer.policies.visual.compiled_stem import FrozenSight
 from hewer.policies.visual.kernels import steps
+from hewer.policies.visual.kernels.arrays import aligned, tiled
 from hewer.policies.visual.kernels.stem import forward
 from hewer.policies.visual.small import Head, Shape, SmallPolicy, Stem
 from hewer.policies.visual.transformer import Block, Unit

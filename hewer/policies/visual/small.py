@@ -16,9 +16,11 @@ from hewer.core.observation import Observation
 from hewer.core.rules import ENTITY
 from hewer.core.settings import between, check_settings, one_of, settings_of
 from hewer.policies.skills.cues import FEATURES, IDS_OF, SKILLS, TARGETS, Cue
-from hewer.policies.visual.compiled_stem import Sight, look, rectified_linear
+from hewer.policies.visual.compiled_stem import Sight, look
 from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, Output
+from hewer.policies.visual.kernels.arrays import suits_kernels
 from hewer.policies.visual.kernels.stem import CROSSHAIR, MIDDLE, PATCH, SPOTS
+from hewer.policies.visual.rectified_linear import rectified_linear
 from hewer.policies.visual.transformer import Memory, State, dense
 
 _RANK = 24
@@ -85,12 +87,6 @@ def _centre(images: Tensor, side: int) -> Tensor:
     return images[:, margin : margin + side, margin : margin + side]
 
 
-def _compiles(image: Tensor, weights: Tensor) -> bool:
-    """Whether Hewer's kernels can stand in for PyTorch's layers."""
-    plain = weights.dtype == torch.float32 and not image.is_floating_point() and not torch.is_autocast_enabled("cpu")
-    return weights.is_cpu and plain
-
-
 class Stem(nn.Module):
     """One frame and its cue, as a vector."""
 
@@ -152,12 +148,12 @@ class Stem(nn.Module):
         """
         image, cue, hud = inputs
         gain, shift, target = self.targets(cue[:, 1]).chunk(3, -1)
-        compiled = _compiles(image, gain)
-        sight = (
-            look(self, image, cue[:, 1], gain, shift, random) if compiled else self.look(image, cue[:, 1], gain, shift)
-        )
+        if suits_kernels(gain) and not image.is_floating_point():
+            sight = look(self, image, cue[:, 1], gain, shift, random)
+        else:
+            sight = self.look(image, cue[:, 1], gain, shift)
         seen = torch.cat([part.flatten(1) for part in (sight.down, sight.middle, sight.crosshair, sight.points)], 1)
-        seen = rectified_linear(self.sight, seen) if compiled else self.sight(seen).relu()
+        seen = rectified_linear(self.sight, seen)
         told = torch.cat((hud * self.shape.hud, self.skills(cue[:, 0]), target), 1)
         return self.join(torch.cat((seen, 2 * self.hud(told).relu()), 1)), sight.maps
 

@@ -5,6 +5,8 @@ from typing import NamedTuple, cast
 import torch
 from torch import Tensor, nn
 
+from hewer.policies.visual.rectified_linear import rectified_linear
+
 _BASES = 10
 
 
@@ -29,8 +31,10 @@ class Unit(nn.Module):
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.layer(x if self.norm is None else self.norm(x))
-        return x.relu() if self.relu else x
+        x = x if self.norm is None else self.norm(x)
+        if self.relu and isinstance(self.layer, nn.Linear):
+            return rectified_linear(self.layer, x)
+        return self.layer(x).relu() if self.relu else self.layer(x)
 
 
 def dense(inputs: int, outputs: int) -> Unit:

@@ -11,12 +11,14 @@ from torch.nn.functional import cross_entropy, embedding, linear
 from hewer._jit.compiler import Bytes, Singles, entry
 from hewer._jit.products import load
 from hewer._jit.simd import LANES, anywhere
-from hewer.policies.visual.compiled_stem import aligned, tiled
+from hewer.policies.visual.kernels.arrays import aligned, tiled
 from hewer.policies.visual.kernels.matrices import multiply
 from hewer.policies.visual.small import Head
 
-_NO_CHANCE = -14.0
-"""A logit this far below another gives less than a millionth of the chance."""
+_NO_CHANCE = -12.0
+"""How far a logit may be below the best. The choices that are left out have a chance of about 1 in 30,000 in all."""
+_LEAST = -40.0
+"""Logits are taken to be no further below the best than this, or their gradients would be slow denormals."""
 _BLOCK = 24
 """Choices whose logits are held at once."""
 
@@ -77,5 +79,5 @@ def buttons_loss(head: Head, latent: Tensor, labels: Tensor) -> Tensor:
     possible = _possible(head, asked, labels)
     logits = _logits(head, asked, possible.nonzero()[:, 0])
     places = (possible.cumsum(0) - 1)[labels]
-    floor = logits.detach().amax(1, keepdim=True) + 3 * _NO_CHANCE  # any lower, and gradients are slow denormals
+    floor = logits.detach().amax(1, keepdim=True) + _LEAST
     return (logits.clamp(min=floor).logsumexp(1) - logits.gather(1, places[:, None])[:, 0]).mean()

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from hewer.policies.skills.cues import FEATURES
-from hewer.policies.visual import Shape, SmallPolicy, compiled_stem, small
+from hewer.policies.visual import Shape, SmallPolicy, compiled_stem, rectified_linear, small
 from hewer.policies.visual.numpy_inference import NumpyPolicy, Recollection, draw_choices
 from hewer.policies.visual.small import Inputs
 
@@ -35,6 +35,11 @@ def gradients(stem, inputs, random=None):
     return {"seen": outputs[0], "maps": outputs[1]} | {name: one.grad for name, one in stem.named_parameters()}
 
 
+def without_kernels(monkeypatch):
+    for module in (small, rectified_linear):
+        monkeypatch.setattr(module, "suits_kernels", lambda _: False)
+
+
 def error(found, expected):
     return ((found - expected).norm() / expected.norm().clamp(min=1e-9)).item()
 
@@ -47,7 +52,7 @@ def test_the_stem_has_pytorchs_outputs_and_gradients(shape, threads, monkeypatch
     inputs = random_inputs(shape, 17)
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     found = gradients(stem, inputs)
-    monkeypatch.setattr(small, "_compiles", lambda *_: False)
+    without_kernels(monkeypatch)
     # A ReLU at its very edge may fall on either side, which moves a gradient a little.
     assert max(error(found[name], expected) for name, expected in gradients(stem, inputs).items()) < 2e-3
 
@@ -93,7 +98,7 @@ def test_the_numpy_player_gives_what_the_network_does_whatever_the_batch(shape, 
     for rows in ([5], [12, 0, 3], list(range(8))):
         for logits, whole in zip(played(player, inputs, rows), together, strict=True):
             assert np.array_equal(logits, whole[:, rows])
-    monkeypatch.setattr(small, "_compiles", lambda *_: False)
+    without_kernels(monkeypatch)
     out = policy(inputs, torch.zeros(13, 7, dtype=torch.bool), policy.initial_state(13))[0]
     for logits, expected in zip(together, (out.buttons, out.camera), strict=True):
         found = torch.tensor(logits).log_softmax(-1).transpose(0, 1)[..., : expected.shape[-1]]
