@@ -10,6 +10,8 @@ from hewer.envs.suite.arena import NoRoom
 
 _MOST_LET_THROUGH = 0.75
 """A clue that rules out less would only make the words longer."""
+_LEAST_OVERLAP = 0.15
+"""A clue that shares less with the false one all but contradicts it, and so would point to it."""
 
 
 class Clue(NamedTuple):
@@ -67,8 +69,8 @@ def just_enough(possible: int, false_clue: Clue, true_clues: Iterable[Clue], mos
     taken: list[Clue] = []
     for clue in true_clues:
         tells_much = (field.left & clue.fits).bit_count() <= _MOST_LET_THROUGH * field.left.bit_count()
-        # A flat contradiction would point to the false clue.
-        if tells_much and clue.fits & start.with_all and all(clue.fits != other.fits for other in taken):
+        contradicts = (start.with_all & clue.fits).bit_count() < _LEAST_OVERLAP * start.with_all.bit_count()
+        if tells_much and not contradicts and all(clue.fits != other.fits for other in taken):
             taken.append(clue)
             field = field.after(clue)
         if field.left.bit_count() == 1:
