@@ -1,5 +1,6 @@
 # For seed 0 of each task at levels 3 and 4, the options that a language model chose from the goal's words alone.
-# It had read each family's description, but not the instance. Each list was written once, and was not revised after playing.
+# It knew how each family is generated, but had not seen the instance.
+# Each list was written once, and was not revised after playing.
 aim/3:
   seed: 0
   goal: '0972ca71cc2f'
@@ -10,7 +11,7 @@ aim/3:
     - {option: collect, item: white_wool, n: 1}
 aim/4:
   seed: 0
-  goal: '340956143156'
+  goal: '60d57aa63d82'
   options:
     - {option: use, target: chest}
     - {option: use, item: shears, target: sheep}
@@ -50,42 +51,26 @@ tech/3:
     - {option: collect, item: redstone, n: 1}
 tech/4:
   seed: 0
-  goal: '1c752e404ae1'
+  goal: '696df7a7399f'
   options:
-    - {option: withdraw, item: diamond_pickaxe, n: 64}
-    - {option: withdraw, item: diamond, n: 64}
-    - {option: withdraw, item: iron_pickaxe, n: 64}
-    - {option: withdraw, item: stone_pickaxe, n: 64}
-    - {option: withdraw, item: iron_ingot, n: 64}
-    - {option: withdraw, item: iron_block, n: 64}
-    - {option: withdraw, item: iron_nugget, n: 64}
-    - {option: withdraw, item: iron_ore, n: 64}
-    - {option: withdraw, item: log, n: 64}
     - {option: withdraw, item: planks, n: 64}
-    - {option: withdraw, item: stick, n: 64}
-    - {option: withdraw, item: coal, n: 64}
     - {option: withdraw, item: cobblestone, n: 64}
-    - {option: collect, item: log, n: 3}
-    - {option: craft, item: planks, n: 12}
-    - {option: craft, item: stick, n: 4}
+    - {option: withdraw, item: diamond, n: 64}
+    - {option: withdraw, item: coal, n: 64}
+    - {option: collect, item: log, n: 2}
+    - {option: craft, item: planks, n: 8}
     - {option: craft, item: crafting_table, n: 1}
-    - {option: craft, item: iron_ingot, n: 3}
-    - {option: craft, item: iron_pickaxe, n: 1}
+    - {option: craft, item: stick, n: 8}
     - {option: craft, item: wooden_pickaxe, n: 1}
     - {option: collect, item: cobblestone, n: 3}
     - {option: craft, item: stone_pickaxe, n: 1}
-    - {option: collect, item: iron_ore, n: 3}
-    - {option: collect, item: cobblestone, n: 8}
-    - {option: craft, item: furnace, n: 1}
-    - {option: smelt, item: iron_ore, n: 3}
+    - {option: collect, item: iron_ore, n: 6}
+    - {option: smelt, item: iron_ore, n: 6}
     - {option: craft, item: iron_pickaxe, n: 1}
+    - {option: craft, item: bucket, n: 1}
     - {option: collect, item: diamond, n: 3}
-    - {option: craft, item: stick, n: 4}
     - {option: craft, item: diamond_pickaxe, n: 1}
     - {option: collect, item: obsidian, n: 1}
-    - {option: collect, item: iron_ore, n: 3}
-    - {option: smelt, item: iron_ore, n: 3}
-    - {option: craft, item: iron_axe, n: 1}
 craft/3:
   seed: 0
   goal: '156c8db85bb6'
@@ -105,29 +90,30 @@ craft/3:
     - {option: craft, item: iron_axe, n: 1}
 craft/4:
   seed: 0
-  goal: '90c833af5144'
+  goal: '76952c29d594'
   options:
-    - {option: withdraw, item: string, n: 64}
     - {option: withdraw, item: log, n: 64}
     - {option: withdraw, item: planks, n: 64}
-    - {option: withdraw, item: stick, n: 64}
     - {option: withdraw, item: coal, n: 64}
     - {option: withdraw, item: iron_ingot, n: 64}
     - {option: withdraw, item: iron_nugget, n: 64}
-    - {option: withdraw, item: iron_ore, n: 64}
     - {option: withdraw, item: cobblestone, n: 64}
-    - {option: craft, item: white_wool, n: 1}
-    - {option: collect, item: iron_ore, n: 4}
-    - {option: smelt, item: iron_ore, n: 4}
+    - {option: collect, item: iron_ore, n: 2}
+    - {option: collect, item: cobblestone, n: 2}
     - {option: craft, item: planks, n: 8}
-    - {option: craft, item: stick, n: 8}
-    - {option: craft, item: iron_shovel, n: 2}
-    - {option: craft, item: iron_hoe, n: 1}
-    - {option: collect, item: cobblestone, n: 4}
+    - {option: craft, item: stick, n: 4}
+    - {option: craft, item: torch, n: 8}
+    - {option: smelt, item: iron_ore, n: 2}
+    - {option: craft, item: iron_ingot, n: 3}
     - {option: craft, item: stone_sword, n: 2}
-    - {option: craft, item: bow, n: 1}
-    - {option: craft, item: wooden_axe, n: 2}
+    - {option: craft, item: iron_hoe, n: 1}
     - {option: craft, item: bucket, n: 1}
+    - {option: craft, item: bowl, n: 8}
+    - {option: craft, item: cobblestone_slab, n: 12}
+    - {option: craft, item: iron_axe, n: 1}
+    - {option: craft, item: shears, n: 2}
+    - {option: craft, item: iron_boots, n: 1}
+    - {option: craft, item: ladder, n: 6}
 rules/3:
   seed: 0
   goal: 'd55e7b647b24'
@@ -199,14 +185,20 @@ search/3:
     - {option: dig, x: 2, y: 63, z: 2}
 search/4:
   seed: 0
-  goal: 'b78a2ce2eb7f'
+  goal: 'e82dc63d7fda'
   options:
-    - {option: use, x: 1, y: 64, z: 2}
-    - {option: collect, item: pumpkin, n: 1}
-    - {option: collect, item: pumpkin, n: 1}
-    - {option: collect, item: pumpkin, n: 1}
-    - {option: collect, item: pumpkin, n: 1}
-    - {option: collect, item: pumpkin, n: 1}
+    - {option: go_to, x: 12, y: null, z: 0, within: 3, spare: all}
+    - {option: withdraw, item: diamond, n: 1}
+    - {option: go_to, x: 8, y: null, z: 14, within: 3, spare: all}
+    - {option: withdraw, item: diamond, n: 1}
+    - {option: go_to, x: -8, y: null, z: 14, within: 3, spare: all}
+    - {option: withdraw, item: diamond, n: 1}
+    - {option: go_to, x: -12, y: null, z: 0, within: 3, spare: all}
+    - {option: withdraw, item: diamond, n: 1}
+    - {option: go_to, x: -8, y: null, z: -14, within: 3, spare: all}
+    - {option: withdraw, item: diamond, n: 1}
+    - {option: go_to, x: 8, y: null, z: -14, within: 3, spare: all}
+    - {option: withdraw, item: diamond, n: 1}
 build/3:
   seed: 0
   goal: '58c789eb507b'
@@ -222,20 +214,18 @@ build/3:
     - {option: place, item: terracotta}
 build/4:
   seed: 0
-  goal: 'afdf0146e5c8'
+  goal: '347f4ee8559e'
   options:
-    - {option: withdraw, item: log, n: 64}
     - {option: withdraw, item: planks, n: 64}
-    - {option: withdraw, item: cobblestone, n: 64}
     - {option: withdraw, item: sandstone, n: 64}
-    - {option: withdraw, item: stone, n: 64}
     - {option: withdraw, item: stone_bricks, n: 64}
     - {option: withdraw, item: terracotta, n: 64}
     - {option: withdraw, item: white_wool, n: 64}
-    - {option: craft, item: planks, n: 4}
-    - {option: craft, item: stone_bricks, n: 4}
-    - {option: place, item: planks}
+    - {option: go_to, x: 6, y: null, z: 0, within: 3, spare: all}
+    - {option: place, item: sandstone}
+    - {option: place, item: terracotta}
     - {option: place, item: stone_bricks}
+    - {option: place, item: white_wool}
 purpose/3:
   seed: 0
   goal: 'e0dade982129'
@@ -250,16 +240,19 @@ purpose/3:
     - {option: wait, ticks: 60}
 purpose/4:
   seed: 0
-  goal: 'cbc8e493937d'
+  goal: '12ad1309c181'
   options:
     - {option: withdraw, item: log, n: 64}
     - {option: withdraw, item: torch, n: 64}
     - {option: craft, item: planks, n: 16}
     - {option: craft, item: door, n: 1}
+    - {option: go_to, x: -8, y: null, z: 0, within: 3, spare: all}
+    - {option: place, item: torch}
+    - {option: go_to, x: -8, y: null, z: 5, within: 3, spare: all}
+    - {option: place, item: torch}
+    - {option: go_to, x: -8, y: null, z: -5, within: 3, spare: all}
+    - {option: place, item: torch}
     - {option: place, item: door}
-    - {option: place, item: torch}
-    - {option: place, item: torch}
-    - {option: build, blueprint: hut}
 fight/3:
   seed: 0
   goal: '090385028143'
@@ -415,52 +408,68 @@ farm/3:
     - {option: use, item: carrot, target: farmland}
 farm/4:
   seed: 0
-  goal: '957bf669cbcd'
+  goal: '22697643837c'
   options:
-    - {option: withdraw, item: water_bucket, n: 64}
-    - {option: withdraw, item: bone_meal, n: 64}
     - {option: withdraw, item: carrot, n: 64}
-    - {option: withdraw, item: bread, n: 64}
-    - {option: withdraw, item: wooden_hoe, n: 64}
-    - {option: withdraw, item: stone_hoe, n: 64}
-    - {option: withdraw, item: iron_hoe, n: 64}
-    - {option: eat}
-    - {option: place, item: water_bucket}
-    - {option: collect, item: carrot, n: 8}
-    - {option: use, item: wooden_hoe, target: dirt}
-    - {option: use, item: carrot, target: farmland}
-    - {option: use, item: wooden_hoe, target: dirt}
-    - {option: use, item: carrot, target: farmland}
-    - {option: use, item: wooden_hoe, target: dirt}
-    - {option: use, item: carrot, target: farmland}
-    - {option: use, item: wooden_hoe, target: dirt}
-    - {option: use, item: carrot, target: farmland}
+    - {option: withdraw, item: bone, n: 64}
+    - {option: withdraw, item: water_bucket, n: 64}
+    - {option: craft, item: bone_meal, n: 15}
+    - {option: use, item: water_bucket, x: 0, y: 63, z: 4}
+    - {option: collect, item: carrot, n: 7}
     - {option: deposit, item: carrot, n: 3}
-    - {option: eat}
+    - {option: eat, item: carrot}
+    - {option: eat, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
+    - {option: use, target: dirt, item: iron_hoe}
+    - {option: use, target: farmland, item: carrot}
 logistics/3:
   seed: 0
-  goal: 'e154d68ea8e5'
+  goal: '2635355af3fa'
   options:
-    - {option: withdraw, item: lapis_lazuli, n: 6}
-    - {option: deposit, item: lapis_lazuli, n: 6}
-    - {option: withdraw, item: gunpowder, n: 12}
-    - {option: deposit, item: gunpowder, n: 12}
-    - {option: withdraw, item: gunpowder, n: 4}
-    - {option: deposit, item: gunpowder, n: 4}
-    - {option: withdraw, item: emerald, n: 12}
-    - {option: deposit, item: emerald, n: 12}
+    - {option: withdraw, item: lapis_lazuli, n: 15}
+    - {option: deposit, item: lapis_lazuli, n: 8}
+    - {option: go_to, x: 0, y: null, z: 0, within: 3, spare: all}
+    - {option: deposit, item: lapis_lazuli, n: 7}
+    - {option: withdraw, item: coal, n: 11}
+    - {option: withdraw, item: brick, n: 10}
+    - {option: deposit, item: coal, n: 11}
+    - {option: go_to, x: 0, y: null, z: 0, within: 3, spare: all}
+    - {option: deposit, item: brick, n: 10}
 logistics/4:
   seed: 0
-  goal: 'cdd62614882e'
+  goal: '816b23104d22'
   options:
-    - {option: withdraw, item: coal, n: 5}
-    - {option: deposit, item: coal, n: 5}
-    - {option: withdraw, item: coal, n: 12}
-    - {option: deposit, item: coal, n: 12}
-    - {option: withdraw, item: leather, n: 6}
-    - {option: deposit, item: leather, n: 6}
-    - {option: withdraw, item: lapis_lazuli, n: 6}
-    - {option: deposit, item: lapis_lazuli, n: 6}
+    - {option: withdraw, item: paper, n: 6}
+    - {option: withdraw, item: brick, n: 14}
+    - {option: deposit, item: paper, n: 6}
+    - {option: deposit, item: brick, n: 6}
+    - {option: deposit, item: brick, n: 8}
+    - {option: withdraw, item: brick, n: 12}
+    - {option: withdraw, item: redstone, n: 7}
+    - {option: deposit, item: redstone, n: 7}
+    - {option: deposit, item: brick, n: 5}
+    - {option: deposit, item: brick, n: 7}
 instructions/3:
   seed: 0
   goal: 'dec320b73d4e'
@@ -472,7 +481,7 @@ instructions/3:
     - {option: place, item: white_wool}
 instructions/4:
   seed: 0
-  goal: '7b100c61fdeb'
+  goal: '385fc495d9d9'
   options:
     - {option: deposit, item: feather, n: 4}
     - {option: collect, item: melon_slice, n: 1}

@@ -60,7 +60,9 @@ class Changes:
     @property
     def used_container(self) -> bool:
         """Whether a chest or furnace may have been opened, or its contents have changed."""
-        return self._now.last_use != self._start.last_use or self._now.container != self._start.container
+        used = self._now.last_use
+        opened = used is not None and used != self._start.last_use and used.target in ("chest", "furnace")
+        return opened or self._now.container != self._start.container
 
     def _left_lying(self) -> list[str]:
         """The drops that have come since the start, if the player has dug or killed, and have not been picked up."""

@@ -441,3 +441,19 @@ def test_attack_goes_straight_to_the_door_of_a_walled_off_mob():
     zombie = {"type": "zombie", "pos": [11.5, 64, 0.5]}
     play = Watched([Attack(id=placed_id(0))], den, entities=[zombie], inventory={"iron_sword": 1})
     assert play.succeeded and play.truth.tick < 170
+
+
+LAKE = [box((-9, 60, -9), (15, 62, 9), "lava"), box((-1, 60, -1), (1, 63, 1), "bedrock")]
+
+
+@modes
+def test_a_bridge_over_lava_is_left_standing(obs):
+    island = [box((4, 60, -1), (6, 63, 1), "bedrock"), box((5, 64, 0), (5, 65, 0), "oak_log")]
+    play = Watched([Dig(5, 65, 0), Dig(5, 64, 0)], island, obs, LAKE, inventory={"oak_planks": 2, "iron_axe": 1})
+    assert play.succeeded and play.truth.inventory["oak_log"] == 2
+
+
+def test_with_too_few_blocks_to_cross_it_bridges_to_within_reach():
+    island = [box((7, 60, -1), (9, 63, 1), "bedrock"), {"pos": [8, 64, 0], "block": "chest", "items": {"coal": 1}}]
+    play = Watched([Withdraw("coal", 1, 8, 64, 0)], island, ground=LAKE, inventory={"oak_planks": 4})
+    assert play.succeeded and play.truth.damage_taken == 0

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,8 @@ from hewer.envs.suite.catalogue import FAMILIES, LEVELS, NAME
 from hewer.envs.suite.generation import generate
 
 PINNED = Path(__file__).parents[1] / "stored/suite.json"
-SEEDS = (0, 1, 1_000_000)
+SEEDS = (*range(5), 1_000_000)
+"""The reported seeds, and one for training."""
 
 
 def digest(family):
@@ -25,4 +27,8 @@ def test_the_same_seed_gives_the_same_task(family):
 
 
 if __name__ == "__main__":
-    PINNED.write_text(json.dumps({NAME: {family: digest(family) for family in FAMILIES}}, indent=1) + "\n", "utf-8")
+    pinned = json.loads(PINNED.read_text("utf-8"))
+    if NAME in pinned:
+        sys.exit(f"{NAME} is frozen; raise VERSION in hewer/envs/suite/catalogue.py")
+    pinned[NAME] = {family: digest(family) for family in FAMILIES}
+    PINNED.write_text(json.dumps(pinned, indent=1) + "\n", "utf-8")

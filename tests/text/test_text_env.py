@@ -178,3 +178,9 @@ def test_a_mob_on_the_ground_is_never_said_to_be_in_it():
     env = text_env(start={"entities": [{"type": "cow", "pos": [-6.5, 64, 0.5]}]})
     cow = env.interface.memory.now.entities[0]
     assert cell_of(cow._replace(pos=(-6.5, 63.99999, 0.5))) == (-7, 64, 0)
+
+
+def test_only_the_use_of_a_chest_tells_what_is_in_it():
+    env = text_env([{"pos": [2, 64, 0], "block": "chest", "items": {"coal": 3}}, at((0, 64, -2), "oak_door")])
+    assert "3 coal" in call(env, "use", x=2, y=64, z=0)
+    assert "coal" not in call(env, "use", x=0, y=64, z=-2)

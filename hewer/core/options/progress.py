@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
-from hewer.core.blocks import AIR, DOOR, REPLACEABLE, UNKNOWN
+from hewer.core.blocks import AIR, BASE, DOOR, LAVA, REPLACEABLE, UNKNOWN
 from hewer.core.events import BlockChange
 from hewer.core.geometry import Cell
 from hewer.core.percept import Percept, VisibleEntity, flat_distance
@@ -51,6 +51,7 @@ class Handiwork:
         self._busy_at = start.tick
         self._settled_at = start.tick
         self._holes: set[Cell] = set()
+        self._before = start
         self.dug: BlockChange | None = None
         self.placed: BlockChange | None = None
         self.scaffolding: list[Cell] = []
@@ -70,11 +71,17 @@ class Handiwork:
             self._settled_at = now.tick + _PICK_UP
         elif self.dug:
             self._holes.add(self.dug.cell)
-        if self.placed and self._is_scaffolding(self.placed):
+        if self.placed and self._is_scaffolding(self.placed) and not self._would_burn(self.placed, now):
             self.scaffolding.append(self.placed.cell)
         self.scaffolding = [cell for cell in self.scaffolding if not REPLACEABLE[now.block(*cell)]]
         if self.scaffolding and self._has_crossed(now):
             self.scaffolding = []
+        self._before = now
+
+    def _would_burn(self, placed: BlockChange, now: Percept) -> bool:
+        """Whether a block has lava under it, so that to take it down would lose it. It may hide that lava by now."""
+        x, y, z = placed.cell
+        return any(BASE[seen.block(x, y - 1, z)] == LAVA for seen in (self._before, now))
 
     def _is_scaffolding(self, placed: BlockChange) -> bool:
         """A block that fills a hole of the player's own making, as to stop a leak, is not."""

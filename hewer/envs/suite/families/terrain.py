@@ -206,7 +206,7 @@ def _three_ends(
 ) -> tuple[lake.Network, list[lake.Slot]]:
     """Three bare islands far apart that take at least eight bridges, and a network that leaves planks for a climb.
 
-    No network that reaches them leaves more than one plank over, so a route that is only nearly the best runs out.
+    No network of up to nine bridges leaves more than one plank over, so a careless route runs out.
     """
     shortest: dict[tuple[lake.Slot, ...], lake.Network] = {}
     roomy = set()

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 
 from hewer.core.action import NOOP
 from hewer.core.blocks import AIR, FLUID, NAMES, SIDES, SOLID, UNKNOWN
@@ -118,7 +119,9 @@ def take_stand(body: Body, cell: Cell, suits: Suits, tried: set[Cell]) -> Routin
         if aloft and not (floored or can_build):
             means = "no block can be spared for it" if body.map.limits.builds else "nothing may be placed"
             raise Stuck(f"unreachable: it takes scaffolding to reach it, and {means}")
+        bridge_ends = []
         if floored and not (high and can_build):
+            bridge_ends = aloft if can_build else []
             aloft = []  # across a gap, firm ground is better than the end of a bridge
         if floored or aloft:
             spots = [at_cell(spot) for spot in (*floored, *aloft)]
@@ -130,7 +133,13 @@ def take_stand(body: Body, cell: Cell, suits: Suits, tried: set[Cell]) -> Routin
             goal = Destination(astar.NEAR, spots, 0.1, tunnel=not high, greed=22, patience=400, hope=0)
         if not spots:
             raise Stuck("it has been tried from every side")
-        yield from travel(body, goal)
+        try:
+            yield from travel(body, goal)
+        except Stuck:
+            if not bridge_ends:
+                raise
+            # There may be blocks enough to come within reach, though not to get all the way across.
+            yield from travel(body, replace(goal, targets=[at_cell(spot) for spot in bridge_ends]))
     tried.add(body.cell)
     yield from body.stand_at(*at_cell(body.cell)[::2])
 
