@@ -9,10 +9,15 @@ from hewer.storage.jsonl import read_rows
 from hewer.train.llm.lifelong_data import HELD_OUT_ITEMS
 
 UNSEEN = "tasks=[get 1 iron_helmet, get 1 cooked_mutton, get 4 glass, get 1 golden_shovel]"
+ITEMS_ONLY = "mind.deeds_every=0"
 ROWS = {
-    "rules": ("rules", []),
+    "rules": ("rules", [ITEMS_ONLY]),
+    "deeds": ("rules", ["iterations=40"]),
     "model": ("llm", ["iterations=40"]),
-    **{f"no-{part}": ("rules", [f"{part}=false", "iterations=40"]) for part in ("library", "curriculum", "critic")},
+    **{
+        f"no-{part}": ("rules", [ITEMS_ONLY, f"{part}=false", "iterations=40"])
+        for part in ("library", "curriculum", "critic")
+    },
     "transfer-empty": ("rules", [UNSEEN, "iterations=40"]),
     "transfer-learned": ("rules", [UNSEEN, "iterations=40"]),
 }
@@ -28,7 +33,7 @@ def main() -> None:
         preset, sets = ROWS[row]
         if row == "transfer-learned":
             # Learnt in another world, and stopped early enough to have no skill for any of the tasks.
-            explore(load_exploration("rules", ["seed=1000000", "iterations=20"]), given.out / "teacher")
+            explore(load_exploration("rules", [ITEMS_ONLY, "seed=1000000", "iterations=20"]), given.out / "teacher")
             sets = [*sets, f"skills={given.out / 'teacher'}"]
         for seed in range(*map(int, given.seeds.split(":"))):
             out = given.out / f"{row}-{seed}"
@@ -36,7 +41,10 @@ def main() -> None:
             iterations = read_rows(out / "iterations.jsonl")
             by = {n: len({item for one in iterations[:n] for item in one["items"]}) for n in (40, 80, 160)}
             held_out = {one["task"]: one["success"] for one in iterations if one["task"].endswith(HELD_OUT_ITEMS)}
-            told = {key: summary[key] for key in ("iterations", "ticks", "deaths", "skills", "milestones", "critic")}
+            told = {
+                key: summary[key]
+                for key in ("iterations", "ticks", "deaths", "skills", "milestones", "critic", "deeds")
+            }
             told |= {"items by iteration": by, "tasks": summary["tasks"], "stop": summary["stop_reason"]}
             told |= {"held-out tasks": held_out, "attempts": Counter(one["success"] for one in iterations)}
             print(row, seed, told, summary["metrics"], flush=True)

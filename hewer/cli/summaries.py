@@ -71,6 +71,7 @@ def print_study(findings: "Findings", pilot: bool = False) -> None:
 
 
 def print_exploration(summary: Mapping[str, Any], out: Path) -> None:
+    from hewer.eval.explore.report import task_rows
     from hewer.eval.reports.summary import outage_rows
 
     rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
@@ -82,7 +83,7 @@ def print_exploration(summary: Mapping[str, Any], out: Path) -> None:
     rows |= outage_rows(summary["metrics"])
     if changes := summary.get("changes"):
         rows["agent changed"] = "; and ".join(changes)
-    print_rows(rows | {task: f"done at {at}" if at else "not done" for task, at in summary["tasks"].items()})
+    print_rows(rows | task_rows(summary))
     print("wrote", out / "report.html", out / "summary.json")
 
 

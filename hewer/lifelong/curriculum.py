@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hewer.core import rules
-from hewer.lifelong import facts
+from hewer.lifelong import conditions, facts
 from hewer.lifelong.mind import LearningTask, Mind, PlayerState, Prospects
 from hewer.llm.client import NoAnswer
 from hewer.programs.embedding import Embed
@@ -64,10 +64,12 @@ class Curriculum:
         self.progress.seen = list(dict.fromkeys([*blocks, *self.progress.seen]))[: len(blocks) + _RECENT_BLOCKS]
 
     def _same(self, a: str, b: str) -> bool:
-        """However they are spelled: by their items if the world can check them, and otherwise by meaning."""
+        """However they are spelled: by what the world would check if it can, and otherwise by meaning."""
         first, second = self._read(a), self._read(b)
         if first.items or second.items:
             return first.items.keys() == second.items.keys()
+        if first.condition and second.condition:
+            return conditions.without_counts(first.condition) == conditions.without_counts(second.condition)
         vectors = self._embed([re.sub(r"\d+|\b(an?|the|one|some)\b", " ", text.lower()) for text in (a, b)])
         return float(vectors[0] @ vectors[1]) >= _ALIKE
 
@@ -124,9 +126,9 @@ class Curriculum:
             lots = math.ceil(max(n - rules.count(now.inventory, fact.item), 1) / fact.lot)
             for need in fact.needs:
                 wanted = need.each * lots or 1
-                if self._library is None or not self._library.giving(need.item):
-                    needs[need.item] = wanted
-        return needs
+                needs[need.item] = wanted
+        library = self._library
+        return {item: n for item, n in (needs | task.uses).items() if library is None or not library.giving(item)}
 
     def _with_practice(self, parts: list[str], order: list[str], held: list[str], now: PlayerState) -> dict[str, str]:
         """Each sub-task and who set it. A skill is verified by really getting one, so what is `held` is got again."""

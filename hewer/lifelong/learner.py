@@ -1,6 +1,7 @@
 """The loop: take a task, write a program, run it, judge it, keep it or try again, and mend what is broken."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Protocol
@@ -21,6 +22,8 @@ from hewer.programs.sandbox import Attempt, Callee
 from hewer.programs.source import Program, program_in
 
 _CHORE_PAUSE = 5
+_MOST_STEPS = 4
+"""Of a task in several steps, so many have skills looked up for them."""
 
 
 class ProgramResult(NamedTuple):
@@ -33,6 +36,12 @@ class ProgramResult(NamedTuple):
     """The items that the HUD showed on the way."""
     done: bool | None
     """The world's verdict on the task, if it can give one."""
+    outcomes: Sequence[str] = ()
+    """What each option did, in the text interface's words."""
+    judged_as: str | None = None
+    """What the world checked, in plain English."""
+    not_judged: str | None = None
+    """Why it could give no verdict."""
 
 
 class Executor(Protocol):
@@ -42,7 +51,10 @@ class Executor(Protocol):
     can_rehearse: bool
 
     def read(self, text: str) -> LearningTask:
-        """A task from its words, with the items that the world can check."""
+        """A task from its words, with what the world can check of it."""
+
+    def state_text(self) -> str:
+        """The text interface's account of `now`."""
 
     def play(self, program: Program, task: LearningTask, skills: Lookup) -> ProgramResult:
         """Run a program to its end."""
@@ -108,6 +120,7 @@ class Learner:
             blocks=near,
             earlier_blocks=self.progress.seen[len(near) :],
             entities=list(dict.fromkeys(mobs)),
+            text=self._executor.state_text(),
         )
 
     def _settle_task(self, now: PlayerState) -> bool:
@@ -165,10 +178,12 @@ class Learner:
 
     def _program_request(self, task: LearningTask, now: PlayerState, last: Feedback | None) -> ProgramRequest:
         own = [found for item in task.items if (found := facts.fact(item))]
-        needed = list(dict.fromkeys(need.item for fact in own for need in fact.needs))
+        needed = list(dict.fromkeys([*(need.item for fact in own for need in fact.needs), *task.uses]))
         skills: list[Skill] = []
         if self._settings.library:
             skills = self._library.search(" ".join([task.text, *([last.error, last.critique] if last else [])]))
+            if len(steps := re.split(r",? then ", task.text)) > 1:
+                skills += [skill for step in steps[:_MOST_STEPS] for skill in self._library.search(step, 2)]
             skills += filter(None, map(self._library.giving, needed))
         return ProgramRequest(task, now, [*own, *filter(None, map(facts.fact, needed))], ranked(skills), last)
 
@@ -198,7 +213,7 @@ class Learner:
             after = self._situation()
             gained = {item: n - before.inventory.get(item, 0) for item, n in after.inventory.items()}
             gained = {item: n for item, n in gained.items() if n > 0}
-            feedback = Feedback(program.code, played.ending.reason, played.printed, gained)
+            feedback = Feedback(program.code, played.ending.reason, played.printed, gained, outcomes=played.outcomes)
             if settings.critic:
                 with suppress(NoAnswer):
                     verdict = self._mind.judge(task, after, feedback)
@@ -207,6 +222,8 @@ class Learner:
             changes = self._learn(program, task, played, success, after) if settings.library else []
         row = {"task": task.text, "by": entry["by"], "round": entry["round"], **asdict(feedback), "success": success}
         row |= {"world": played and played.done, "critic": verdict and verdict.success, "changes": changes}
+        row |= {"judged_as": played and played.judged_as, "not_judged": played and played.not_judged}
+        row["deed"] = not task.items
         entry["feedback"] = asdict(feedback)
         if success:
             self._curriculum.succeeded()

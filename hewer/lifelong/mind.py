@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from hewer.core.registry import Registry
 from hewer.core.roles import Part
-from hewer.lifelong.facts import Fact
+from hewer.lifelong import conditions
+from hewer.lifelong.facts import Fact, fact
 from hewer.programs.library import Skill
 
 Objection = Callable[[str], str | None]
@@ -18,7 +19,9 @@ class LearningTask(NamedTuple):
 
     text: str
     items: Mapping[str, int] = {}
-    """What must be held at its end, if that is all that it asks. The world can check such a task."""
+    """What must be held at its end, if that is all that it asks."""
+    condition: Mapping[str, Any] | None = None
+    """For any other task that the world can judge: what wins it, as a task's file would say. No prompt holds this."""
 
     @property
     def item(self) -> str | None:
@@ -27,8 +30,16 @@ class LearningTask(NamedTuple):
 
     @property
     def n(self) -> int | None:
-        """How many of that item it asks for."""
+        """How many of that item it asks for, or how many times it asks for one deed."""
+        if self.condition:
+            return conditions.repeats(self.condition)
         return self.items[self.item] if self.item else None
+
+    @property
+    def uses(self) -> dict[str, int]:
+        """The items that a deed takes, such as the blocks of a wall."""
+        used = conditions.items_used(self.condition) if self.condition else {}
+        return {item: n for item, n in used.items() if fact(item)}
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,8 @@ class PlayerState:
     blocks: Sequence[str] = ()
     earlier_blocks: Sequence[str] = ()
     entities: Sequence[str] = ()
+    text: str = ""
+    """The state as the text interface tells it, with the places of blocks and the ids of entities."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,8 @@ class Feedback:
     printed: str = ""
     gained: Mapping[str, int] = field(default_factory=dict)
     critique: str = ""
+    outcomes: Sequence[str] = ()
+    """For each option that ran: how it ended and why, and what it dug, placed, killed, gained and used up."""
 
 
 @dataclass(frozen=True)

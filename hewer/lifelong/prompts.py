@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hewer.core import rules
-from hewer.core.options import described
+from hewer.core.options import OPTIONS, STANDARD_OPTIONS, described
 from hewer.lifelong.facts import Fact
 from hewer.lifelong.mind import Feedback, LearningTask, PlayerState, ProgramRequest, Prospects
 from hewer.programs.queries import queries_text
@@ -12,20 +12,24 @@ from hewer.programs.queries import queries_text
 BRIEF = "You explore Minecraft."
 SHOWN = 7
 """How many recipes, and how many finds, a brief prompt lists."""
+_IN_A_LIFE = [name for name in STANDARD_OPTIONS if not OPTIONS[name].ends_episode]
 _SETTING = "You help a player explore Minecraft (Java Edition 1.16, survival) and learn skills. "
 _ROLES = {
-    "propose": "Propose the one next task. Aim at items that have never been held, in an order that builds on what is "
-    "known. It should be neither too hard nor one that has failed. Word it briefly, like 'get 3 iron_ore' or "
-    "'kill a zombie'. Reply with JSON alone: " + '{"thought": "why, briefly", "task": "..."}',
+    "propose": "Propose the one next task. Aim at items that have never been held and deeds that have never been done, "
+    "in an order that builds on what is known. It should be neither too hard nor one that has failed. Word it briefly "
+    "and exactly, with its count or size, like 'get 3 iron_ore', 'kill 2 zombies', 'place 4 torches', 'wear iron "
+    "boots', 'build a 4x3 wall of cobblestone' or 'go 50 blocks away'. Reply with JSON alone: "
+    + '{"thought": "why, briefly", "task": "..."}',
     "split": "Split a hard task into the tasks that must come first, in order, each worded like 'get 3 iron_ingot', "
     "with the number to be holding. Reply with JSON alone: " + '{"tasks": ["...", "..."]}',
-    "judge": "Judge from the player's state whether the task is done, and if not, say what to do differently. "
-    "Reply with JSON alone: " + '{"success": true, "critique": "..."}',
+    "judge": "Judge from what the options did, and from the player's state after them, whether the task is done. If "
+    "it is not, say what to do differently. Reply with JSON alone: " + '{"success": true, "critique": "..."}',
     "write": "Write one Python function that does the task, in a ```python block. Make it general, so that it works "
     "from any inventory and can be reused: give it a plain name, a one-line docstring, and a parameter n=1 if it gets "
-    "items. Call the skills listed where they help. There are no imports, files or classes of error. An option returns "
-    "when it has succeeded, and otherwise raises RuntimeError. n counts the items gained, except that smelt counts "
-    "those put in. craft and smelt put down a table or furnace that is held; collect takes it up again.",
+    "items or repeats a deed. Call the skills listed where they help. There are no imports, files or classes of error. "
+    "An option returns when it has succeeded, and otherwise raises RuntimeError. n counts the items gained, except "
+    "that smelt counts those put in. craft and smelt put down a table or furnace that is held; collect takes it up "
+    "again. A place is a cell (x, y, z): east is +x, up is +y and south is +z.",
 }
 
 
@@ -33,7 +37,9 @@ def instructions(role: str, full: bool) -> str:
     """The system prompt for a role: propose, split, write or judge."""
     if not full:
         return BRIEF
-    functions = [f"- {call}: {doc}" for call, doc in (*described(), *queries_text())] if role == "write" else []
+    functions = (
+        [f"- {call}: {doc}" for call, doc in (*described(_IN_A_LIFE), *queries_text())] if role == "write" else []
+    )
     return "\n".join([_SETTING + _ROLES[role], *functions])
 
 
@@ -47,17 +53,13 @@ def _counted(items: Mapping[str, int]) -> list[str]:
 
 
 def _state(now: PlayerState) -> dict[str, Any]:
-    return {
-        "Biome": now.biome,
-        "Time": f"{'night' if rules.is_night(now.time) else 'day'}, {now.time} of 24000",
-        "Blocks near": now.blocks,
-        "Blocks seen earlier": now.earlier_blocks,
-        "Entities, nearest first": now.entities,
-        "Vitals": f"health {now.health:.0f}/20, food {now.food:.0f}/20",
-        "Position": now.position,
-        "Equipment": now.equipment,
-        "Inventory": _counted(now.inventory) or "empty",
-    }
+    return {"State": now.text and f"\n{now.text}", "Blocks seen earlier": now.earlier_blocks}
+
+
+def _outcomes(feedback: Feedback) -> dict[str, Any]:
+    listed = "".join(f"\n- {outcome}" for outcome in feedback.outcomes)
+    told = {"What its options did": listed, "Gained in all": _counted(feedback.gained)}
+    return told | {"Error": feedback.error or "none", "Printed": feedback.printed}
 
 
 def shown(items: Sequence[str], turn: int) -> list[str]:
@@ -112,17 +114,15 @@ def writing(request: ProgramRequest, full: bool) -> str:
     lines |= _state(request.situation) | {"Facts": "".join(f"\n- {fact}" for fact in request.facts)}
     lines |= {"Skills, with how often each has worked": "".join(listed)}
     if last:
-        lines |= {"Last code": _fenced(last.code), "Error": last.error or "none", "Printed": last.printed}
-        lines |= {"Gained": _counted(last.gained), "Critique": last.critique}
+        lines |= {"Last code": _fenced(last.code), **_outcomes(last), "Critique": last.critique}
     head = "This skill threw an error. Correct it, keeping its name and parameters." if request.repair else "Write it."
     return _lines(head, lines)
 
 
 def judging(task: LearningTask, now: PlayerState, feedback: Feedback, full: bool) -> str:
     """The question that asks whether an attempt succeeded."""
-    told = {"Gained": _counted(feedback.gained), "Error": feedback.error, "Printed": feedback.printed}
     if full:
-        return _lines("Is it done?", {"Task": task.text} | _state(now) | told)
+        return _lines("Is it done?", {"Task": task.text} | _outcomes(feedback) | _state(now))
     # An inventory is too long for a small model: it is shown what has changed, and what the task names.
     named = [item for name in task.items for item in rules.members(name)]
     held = {item: now.inventory[item] for item in (*[*feedback.gained][:2], *named) if item in now.inventory}

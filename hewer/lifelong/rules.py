@@ -1,10 +1,12 @@
 """Tasks and programs made by rule from the game's facts. It is no model: it shows what the machinery can reach."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 from hewer.core import rules
+from hewer.core.settings import between, checked
 from hewer.core.sources import needs_monsters, ticks_to_get
-from hewer.lifelong import facts
+from hewer.lifelong import deeds, facts
 from hewer.lifelong.facts import STATIONS, Fact
 from hewer.lifelong.mind import Feedback, LearningTask, Mind, Objection, PlayerState, ProgramRequest, Prospects, Verdict
 from hewer.llm.client import NoAnswer
@@ -81,11 +83,28 @@ def advice(error: str) -> str:
 
 
 class RuleMind(Mind):
-    """Proposes the cheapest new item, and writes its program from a template."""
+    """Proposes the cheapest new item, and now and then a deed such as a kill or a wall. It writes from templates.
+
+    Args:
+        deeds_every: Once it has had a stone pickaxe, it sets a deed after so many other tasks. With 0 it sets none.
+    """
 
     name = "rules, no language model"
+    deeds_every = 5
+
+    @checked
+    def __init__(self, deeds_every: Annotated[int, between(0, 1000)] = deeds_every) -> None:
+        self.deeds_every = deeds_every
+
+    def _deed_is_due(self, prospects: Prospects) -> bool:
+        latest = prospects.completed[-self.deeds_every :]
+        only_items = len(latest) == self.deeds_every and all(text.startswith("get ") for text in latest)
+        return bool(self.deeds_every) and only_items and "stone_pickaxe" in prospects.held
 
     def propose(self, prospects: Prospects, objection: Objection) -> str:
+        for deed in deeds.on_offer(prospects) if self._deed_is_due(prospects) else ():
+            if deed not in prospects.completed and not objection(deed):
+                return deed
         if not prospects.open_items:
             raise NoAnswer("every item has been held or put off")
         return f"get {min(prospects.open_items, key=lambda item: _estimated_cost(item, prospects))}"
@@ -95,10 +114,18 @@ class RuleMind(Mind):
 
     def write(self, request: ProgramRequest) -> str:
         fact = facts.fact(request.task.item) if request.task.item else None
-        if fact is None:
-            raise NoAnswer("the rules write programs only for getting one item")
-        return program_for(fact, {skill.gives: skill.name for skill in request.skills[::-1] if skill.gives})
+        getters = {skill.gives: skill.name for skill in request.skills[::-1] if skill.gives}
+        if fact:
+            return program_for(fact, getters)
+        # A skill that has just gone wrong is written afresh, and not called again.
+        callable_skills = [] if request.feedback else [skill.name for skill in request.skills]
+        if code := deeds.program_for(request.task.text, callable_skills, getters):
+            return code
+        raise NoAnswer("the rules write programs only for getting one item, and for the deeds that they set")
 
     def judge(self, task: LearningTask, situation: PlayerState, feedback: Feedback) -> Verdict:
+        if task.condition:
+            done = bool(feedback.outcomes) and not feedback.error
+            return Verdict(done, "" if done else advice(feedback.error or "nothing was done"))
         held = bool(task.items) and all(rules.count(situation.inventory, item) >= n for item, n in task.items.items())
         return Verdict(held, "" if held else advice(feedback.error))

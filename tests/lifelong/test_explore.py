@@ -69,7 +69,7 @@ def main_exits(arguments, code=0):
 
 def test_the_rules_climb_the_tech_tree_with_skills_that_call_skills(by_rule):
     summary = json.loads((by_rule / "summary.json").read_text())
-    assert "stone_pickaxe" in summary["unique_items"] and len(summary["unique_items"]) >= 12
+    assert "stone_pickaxe" in summary["unique_items"] and len(summary["unique_items"]) >= 11 and summary["deeds"]
     assert summary["planner"] == "rules, no language model" and summary["milestones"]["stone"] <= 14
     assert "get_cobblestone(3 * k)" in library_io.load(by_rule).get("get_stone_pickaxe").code
     assert "split" in [row["by"] for row in read_rows(by_rule / "iterations.jsonl")]
@@ -190,7 +190,7 @@ def test_a_model_on_a_server_takes_all_four_roles_within_its_budget(tmp_path):
     assert [call["role"] for call in rows[0]["calls"]] == ["propose", "split", "write", "judge"]
     assert summary["stop_reason"] == "gave up: the budget of 8 calls is spent"
     told = [request["messages"][-1]["content"] for request in server.requests]
-    assert all(f"\n{key}" in told[0] for key in ("Biome", "Time", "Blocks near", "Vitals", "Position", "Inventory"))
+    assert all(f"\n{key}" in told[0] for key in ("Time", "You: at", "Blocks seen", "Vitals", "Inventory"))
     assert "chop(n): Get log" in told[4] and "(1 of 1)" in told[4] and "is done already" in told[-1]
 
 

@@ -11,10 +11,12 @@ from hewer.core import rules
 from hewer.core.errors import SetupError
 from hewer.core.options import Option
 from hewer.core.percept import Percept
+from hewer.envs.backends.env import GameEnv
 from hewer.envs.env import base_of
 from hewer.envs.replay import Replay
 from hewer.envs.tasks.goals import items_to_hold
 from hewer.eval.explore.config import Exploration
+from hewer.eval.side_task import NotJudged, SideTask, compiled
 from hewer.eval.ticks import checked_step, with_verdicts
 from hewer.lifelong.learner import ProgramResult
 from hewer.lifelong.mind import LearningTask
@@ -23,25 +25,41 @@ from hewer.programs.repair import Lookup
 from hewer.programs.sandbox import Callee, Execution
 from hewer.programs.source import Program
 from hewer.storage.jsonl import Row
+from hewer.text import TextInterface
 from hewer.wrappers import Record
 
 _TRACK_EVERY = 100
+_FIRST_TOLD = 8
+_LAST_TOLD = 24
+"""Of a long program's outcomes, only the first and the last are kept."""
 
 
 @lru_cache(maxsize=4096)
 def read_task(text: str) -> LearningTask:
-    """A task from its words, with its items if holding them is all that it asks."""
+    """A task from its words, with its items if holding them is all that it asks, and otherwise its condition."""
     # The learner's own tasks name an item as the game does, so "get 3 stone" leaves no doubt here.
     own = re.fullmatch(r"get (?:([1-9][0-9]{0,8}) )?(\w+)", text)
     if own and (own[2] in rules.DATA["items"] or own[2] in rules.GROUPS):
         return LearningTask(text, {own[2]: int(own[1] or 1)})
-    return LearningTask(text, items_to_hold(text, {}))
+    if items := items_to_hold(text, {}):
+        return LearningTask(text, items)
+    try:
+        return LearningTask(text, condition=compiled(text, {}).definition.to_dict()["success"])
+    except NotJudged:
+        return LearningTask(text)
 
 
 def targets(task: LearningTask, inventory: dict[str, int]) -> dict[str, int]:
     """How many of each item must be held at the end. To craft or mine what is held already is to get as many more."""
     anew = items_to_hold(task.text, inventory)
     return {item: anew.get(item, n) if rules.count(inventory, item) >= n else n for item, n in task.items.items()}
+
+
+def _abridged(outcomes: list[str]) -> list[str]:
+    left_out = len(outcomes) - _FIRST_TOLD - _LAST_TOLD
+    if left_out <= 1:
+        return outcomes
+    return [*outcomes[:_FIRST_TOLD], f"({left_out} more are left out)", *outcomes[-_LAST_TOLD:]]
 
 
 def _empty_record() -> Row:
@@ -71,6 +89,7 @@ class ProgramExecutor:
         self.agent = hewer.make_agent(
             env.observation_space, env.action_space, self._planner, config.controller, config.safety, clock
         )
+        self._interface = TextInterface(self.agent.mode)
         self.controller_state: dict[str, Any] = {}
         self.snapshot: bytes | None = None
         """The world between two programs. A real game has none."""
@@ -92,7 +111,15 @@ class ProgramExecutor:
         self._replay = None
         return taken
 
+    def state_text(self) -> str:
+        """The text interface's account of the latest observation alone, which a resumed run has too."""
+        self._interface.reset(self._mission)
+        self._interface.observe(self.now)
+        return self._interface.state(with_goal=False)
+
     def _refuse(self, option: Option) -> str | None:
+        if option.ends_episode:
+            return "an exploration has no end to declare"
         if option.name not in self.agent.controller.options:
             return f"the controller cannot {option.name}"
         return self.agent.cannot(option)
@@ -111,10 +138,14 @@ class ProgramExecutor:
         self.agent.controller.load_memory(self.controller_state)
         wanted = targets(task, truth.inventory)
         arguments = program.arguments_for(task.n)
-        execution = Execution(Callee(program), arguments, self._mission, skills, self._refuse, self._config.limits)
+        side_task, not_judged = self._side_task(task)
+        self._interface.reset(self._mission)
+        limits = self._config.limits
+        memory = self._interface.memory
+        execution = Execution(Callee(program), arguments, self._mission, skills, self._refuse, limits, memory)
         self._planner.execution = execution
         try:
-            stop, held = self._play_ticks(task)
+            stop, held, outcomes = self._play_ticks(task, side_task)
         except SetupError as fault:
             execution.close(str(fault))  # which gives its sandboxes back
             raise
@@ -123,17 +154,42 @@ class ProgramExecutor:
         reason = f"the player died ({stop.partition(': ')[2]})" if died else stop or self.agent.stop_reason
         execution.close(reason or "")
         assert execution.ending is not None
-        done = not died and all(rules.count(truth.inventory, item) >= n for item, n in wanted.items())
+        done = None
+        judged_as = None
+        if wanted:
+            done = not died and all(rules.count(truth.inventory, item) >= n for item, n in wanted.items())
+            judged_as = f"Won if at the end you hold {', '.join(f'{n} {item}' for item, n in wanted.items())}."
+        elif side_task:
+            done = side_task.won
+            judged_as = side_task.definition.reading()
         self._record |= {"inventory": truth.inventory, "death": stop if died else None}
         self._note_items()
         self._replay = self._recorder.replay() if self._recorder else None
         self._carry_on(stop)
         held |= self.now.inventory
-        verdict = done if task.items else None
-        return ProgramResult(execution.attempts, execution.ending, execution.printed, list(held), verdict)
+        return ProgramResult(
+            attempts=execution.attempts,
+            ending=execution.ending,
+            printed=execution.printed,
+            held=list(held),
+            done=done,
+            outcomes=_abridged(outcomes),
+            judged_as=judged_as,
+            not_judged=not_judged,
+        )
 
-    def _play_ticks(self, task: LearningTask) -> tuple[str, dict[str, int]]:
-        """Returns why the env stopped, if it did, and every item that the HUD showed on the way."""
+    def _side_task(self, task: LearningTask) -> tuple[SideTask | None, str | None]:
+        """The judge of a task that is not just items to hold, or else why it can have none."""
+        if task.items:
+            return None, None
+        events = self.base.game.events if isinstance(self.base, GameEnv) else None
+        try:
+            return SideTask.in_words(task.text, self.base.truth, self._mission.home, events), None
+        except NotJudged as why:
+            return None, str(why)
+
+    def _play_ticks(self, task: LearningTask, side_task: SideTask | None) -> tuple[str, dict[str, int], list[str]]:
+        """Returns why the env stopped, if it did, every item that the HUD showed, and what each option did."""
         agent = self.agent
         truth = self.base.truth
         obs = self.base.observe()
@@ -141,23 +197,33 @@ class ProgramExecutor:
         shown = None
         judged = 0
         stop = ""
+        outcomes: list[str] = []
+        told = None
         while not (stop or agent.done):
             now = agent.look(obs)
+            self._interface.observe(now)
             if now.inventory is not shown:
                 shown = now.inventory
                 held |= shown
                 self._note_items()
             if now.tick % _TRACK_EVERY == 0:
                 self._record["track"].append([round(truth.pos[0]), round(truth.pos[2])])
+            ended = [agent.last_outcome]
             action = agent.move()
+            for outcome in (*ended, agent.last_outcome):  # the option that `move` starts may end at once
+                if outcome and outcome is not told:
+                    told = outcome
+                    outcomes.append(self._interface.report(outcome))
             self._record["options"] += with_verdicts(agent.decisions[judged:], truth)
             judged = len(agent.decisions)
             if self._recorder:
                 self._recorder.caption = f"{task.text}: {agent.caption}"
             obs, *_, info = checked_step(self.env, action)
+            if side_task:
+                side_task.update()
             self._record["ticks"] += 1
             stop = info.get("stop_reason", "")
-        return stop, held
+        return stop, held, outcomes
 
     def _note_items(self) -> None:
         noted = self._record["items"]

@@ -3,8 +3,9 @@
 import base64
 import io
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,8 @@ def summarise(config: Exploration, rows: Iterable[Row], labels: Row) -> Row:
     counts: Counter[str] = Counter()
     chunks = set()
     tasks = {}
+    deeds: dict[str, int] = {}
+    not_judged = {}
     last: Row = {"iteration": 0, "skills": 0}
     for row in rows:
         last = row
@@ -42,6 +45,12 @@ def summarise(config: Exploration, rows: Iterable[Row], labels: Row) -> Row:
         counts.update(ticks=row["ticks"], deaths=bool(row["death"]), chores=row["by"] == "chore", compared=compared)
         counts.update(agreed=compared and row["world"] == row["critic"], successes=row["success"])
         counts.update(wrongly_passed=compared and row["critic"] and not row["world"])
+        if row.get("not_judged"):
+            not_judged[row["task"]] = row["not_judged"]
+        elif row.get("judged_as"):
+            not_judged.pop(row["task"], None)
+        if row.get("deed") and row["world"]:
+            deeds.setdefault(row["task"], row["iteration"])
         if row["by"] == "user":
             done = row["success"] if row["world"] is None else row["world"]
             tasks[row["task"]] = row["iteration"] if done else None
@@ -59,10 +68,27 @@ def summarise(config: Exploration, rows: Iterable[Row], labels: Row) -> Row:
         **{key: counts[key] for key in ("ticks", "successes", "deaths", "chores")},
         "critic": {key: counts[key] for key in ("compared", "agreed", "wrongly_passed")},
         "tasks": {task: tasks.get(task) for task in config.tasks},
+        "deeds": deeds,
+        "not_judged": not_judged,
         "started_from": config.skills,
         "without": [part for part in ("library", "curriculum", "critic") if not getattr(config, part)],
         **labels,
     }
+
+
+def task_rows(summary: Mapping[str, Any]) -> dict[str, str]:
+    """How the tasks went, for people to read: the user's own, and any that were not items."""
+    not_judged = summary.get("not_judged", {})
+    rows = {}
+    if deeds := summary.get("deeds"):
+        rows["deeds done"] = "; ".join(deeds)
+    if others := not_judged.keys() - summary["tasks"].keys():
+        rows["not judged"] = f"{len(others)} of its own tasks, which the critic decided"
+    for task, at in summary["tasks"].items():
+        rows[task] = f"done at {at}" if at else "not done"
+        if task in not_judged:
+            rows[task] = f"not judged ({not_judged[task]}); the learner took it as {rows[task]}"
+    return rows
 
 
 def _picture(summary: Row, tracks: list[tuple[int, list[list[int]]]]) -> str:
@@ -98,5 +124,6 @@ def write_report(folder: Path, summary: Row, rows: Iterable[Row], library: Libra
             listed.append(row | {"options": [], "calls": []})
     skills = ranked(library.skills())[:_LISTED]
     plot = _picture(summary, tracks)
-    page = render("hewer.eval.explore", "report.html", s=summary, rows=listed, skills=skills, plot=plot)
+    tasks = task_rows(summary)
+    page = render("hewer.eval.explore", "report.html", s=summary, tasks=tasks, rows=listed, skills=skills, plot=plot)
     files.write_text(folder / "report.html", page)

@@ -126,7 +126,7 @@ def _proposals(rng: random.Random) -> Iterator[tuple[str, str]]:
         prospects = Prospects(PlayerState(biome), held, [""] * turn, [], recipes, finds, fresh)
         told = replace(prospects, recipes=prompts.shown(recipes, turn), finds=prompts.shown(finds, turn))
         listed = [*told.recipes, *told.finds]
-        answer = RuleMind().propose(replace(told, open_items=listed or fresh), lambda proposal: None)
+        answer = RuleMind(deeds_every=0).propose(replace(told, open_items=listed or fresh), lambda proposal: None)
         if rng.random() < (0.45 if turn < 25 else 0.15):
             prompt = prompts.proposing(prospects, False)
             # Now and then the answer goes by a new name, so that the model also picks what it has never met.
