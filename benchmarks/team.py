@@ -14,6 +14,7 @@ ROWS = {
     "bulletin": ("rules", ["ticks=36000"]),
     "no-bulletin": ("rules", ["ticks=36000", "bulletin=false"]),
     "model": ("llm", []),
+    "model-iron": ("llm", []),
     "watched": ("rules", ["ticks=2400"]),
 }
 
@@ -48,7 +49,8 @@ def main() -> None:
             preset, sets = ROWS[row]
             config = load_team(preset, [*sets, f"seed={seed}"])
             out = given.out / f"{row}-{seed}"
-            summary = watched(config, out) if row == "watched" else run_team(config, out)
+            until = "iron tools for all" if row == "model-iron" else None
+            summary = watched(config, out) if row == "watched" else run_team(config, out, until=until)
             memory = summary.pop("memory_mb")
             told = {key: value for key, value in summary.items() if key not in ("inventories", "safety", "assists")}
             print(

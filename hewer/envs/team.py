@@ -176,6 +176,11 @@ class TeamEnv(ParallelEnv):
         """The options that cannot be done in this game."""
         return self._games[agent].episode.mission.lacks if self._games else ()
 
+    @property
+    def events(self) -> frozenset[str] | None:
+        """The kinds of event that a real game reports. It is None in the simulator, which reports them all."""
+        return next((game.game.events for game in self._games.values()), None)
+
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict[str, Obs], dict[str, dict]]:
         """Start an episode. Returns each player's observation and info."""
         given = self._start | given_options(options)

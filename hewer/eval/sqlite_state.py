@@ -23,7 +23,7 @@ create table run.state(id integer primary key, kind text not null, json text not
 create table run.log(id integer primary key, json text not null);
 pragma run.user_version = {VERSION};
 """
-_FIXED = ("seed", "env", "skills", "tasks", "library", "curriculum", "critic", "bulletin")
+_FIXED = ("seed", "env", "skills", "tasks", "library", "curriculum", "critic", "bulletin", "goal", "task", "won_by")
 """The keys that say which life this is. Under other values it would be another."""
 _INERT = ("name", "iterations", "ticks", "replays", "version", "versions")
 _LIFE = "life"

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from hewer.core.errors import HewerError
 from hewer.core.registry import Registry
-from hewer.core.settings import checked, one_of, settings_from
+from hewer.core.settings import between, checked, one_of, settings_from
 from hewer.llm.client import LLMClient
 from hewer.llm.config import LLMConfig, Retries
+from hewer.team.llm_queue import HISTORY
 
 
 class Brain:
@@ -16,6 +17,7 @@ class Brain:
     name = "rules, no language model"
     client: LLMClient | None = None
     fallback = False
+    history = HISTORY
 
 
 class LLMBrain(Brain):
@@ -24,6 +26,7 @@ class LLMBrain(Brain):
     Args:
         fallback: With `rules`, the rules choose whenever the model gives no usable answer.
         retries: How many more tries the model gets after a bad reply.
+        history: The most tokens of earlier turns that each bot's conversation with a model on a server keeps.
         **model: The settings of `hewer.llm.config.LLMConfig`.
     """
 
@@ -32,12 +35,14 @@ class LLMBrain(Brain):
         self,
         fallback: Annotated[str, one_of("fallback", ("rules",))] | None = None,
         retries: Retries = 1,
+        history: Annotated[int, between(0, 10**7)] = HISTORY,
         **model: Annotated[Any, settings_from(LLMConfig)],
     ) -> None:
         config = LLMConfig(retries=retries, **model)
         self.client = config.make_client("what was asked for", shipped_adapter="team", default_calls=None)
         self.client.reset()
         self.fallback = fallback is not None
+        self.history = history
         self.name = f"llm ({self.client.model.name})"
 
 

@@ -15,6 +15,7 @@ from hewer.core.codecs import as_action
 from hewer.core.mission import Mission
 from hewer.core.observation import Observation
 from hewer.core.percept import Percept, flat_distance
+from hewer.core.roles import summed
 from hewer.programs.library import Library
 from hewer.team.blackboard import BASE_RADIUS, Blackboard
 from hewer.team.llm_queue import LLMQueue
@@ -34,6 +35,10 @@ class Bot:
     mission: Mission
     now: Percept | None = None
 
+    def metrics(self) -> dict[str, float]:
+        """Its counts since it last started afresh."""
+        return summed((self.planner, self.agent.controller))
+
 
 class Crew:
     """The team's bots. On each tick, call `look` and then `move`.
@@ -46,6 +51,7 @@ class Crew:
         missions: Each bot's mission, by its name.
         llm_queue: The queue of their model, or None if they decide by rule.
         fallback: Whether the rules decide after several unusable replies.
+        task: The definition of the team's task, with absolute places, if it has one.
         **settings: More arguments of `make_agent`.
     """
 
@@ -58,6 +64,7 @@ class Crew:
         missions: Mapping[str, Mission],
         llm_queue: LLMQueue | None = None,
         fallback: bool = False,
+        task: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
         self.blackboard = blackboard
@@ -68,7 +75,7 @@ class Crew:
         self._turn = 0
         traded = frozenset(name for role in roles for name in role.supplies)
         for role in roles:
-            planner = TeamPlanner(role, blackboard, library, traded, llm_queue, fallback)
+            planner = TeamPlanner(role, blackboard, library, traded, llm_queue, fallback, task)
             bot = Bot(planner, make_agent(*env_spaces, planner, **settings), missions[role.name])
             self.bots[role.name] = bot
             bot.agent.reset(bot.mission)
@@ -83,14 +90,14 @@ class Crew:
     def metrics(self) -> Counter[str]:
         totals = self.counts.copy()
         for bot in self.bots.values():
-            totals.update(bot.agent.controller.metrics())
+            totals.update(bot.metrics())
         return totals
 
     def restart(self, name: str, reason: str) -> None:
         """Start a bot afresh, after a death or a fault that has stopped its agent."""
         bot = self.bots[name]
         bot.planner.abandon(reason)
-        self.counts.update(bot.agent.controller.metrics())
+        self.counts.update(bot.metrics())
         self.blackboard.stash.left(name)
         bot.agent.reset(bot.mission)
 

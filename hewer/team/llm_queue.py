@@ -27,11 +27,14 @@ KINDS = {
     "critic": Urgency(6, 400),
     "repair": Urgency(7, None),
 }
+HISTORY = 4000
 AGEING = 100
 """Ticks of waiting that are worth one step of priority, so that nobody starves."""
 _DISPENSABLE = ("chat", "critic", "repair")
 """The kinds that a team can go on without, if the server refuses one."""
 _LONG_OUTAGE = 5.0
+Question = Request | Callable[[], Any]
+"""One request, whose answer is its reply; or a function that has the model to itself until it returns the answer."""
 
 
 @dataclass
@@ -40,10 +43,10 @@ class Ticket:
 
     bot: str
     kind: str
-    compose: Callable[[], Request | None]
+    compose: Callable[[], Question | None]
     """Called when its turn comes, so that the prompt is fresh."""
-    deliver: Callable[[Reply | None, dict[str, Any]], None]
-    """Given the reply, or None if there is none to use, and the record of the call."""
+    deliver: Callable[[Any, dict[str, Any]], None]
+    """Given the answer, or None if there is none to use, and the record of the calls."""
     tick: int
 
 
@@ -53,13 +56,15 @@ class LLMQueue:
     Args:
         client: The team's model.
         threaded: Whether the model is called on a thread of its own, so that the world need not wait for it.
+        history: The most tokens of earlier turns that each bot's conversation keeps.
     """
 
-    def __init__(self, client: LLMClient, threaded: bool) -> None:
+    def __init__(self, client: LLMClient, threaded: bool, history: int = HISTORY) -> None:
         self.client = client
+        self.history = history
         self._thread = ThreadPoolExecutor(1, "hewer-model") if threaded else None
         self._waiting: dict[tuple[str, str], Ticket] = {}
-        self._serving: tuple[Ticket, Future[Reply | None]] | None = None
+        self._serving: tuple[Ticket, Future[Any]] | None = None
         self.counts: Counter[str] = Counter()
         self._latencies: deque[float] = deque(maxlen=200)
         self._lost_before = 0.0
@@ -86,17 +91,20 @@ class LLMQueue:
         self.counts["dropped"] += stale
         return stale
 
-    def _call(self, request: Request, kind: str) -> Reply | None:
+    def _ask(self, request: Request) -> Reply:
         client = self.client
         if client.limit_is_fixed:
             limit = min(client.max_tokens, request.max_tokens) if client.model.takes_phrases else client.max_tokens
             request = replace(request, max_tokens=limit)
-        brief = replace(request, messages=request.briefly or request.messages)
+        return client.ask(lambda _: request, lambda reply: reply)
+
+    def _call(self, question: Question, kind: str) -> Any:
+        client = self.client
         client.begin()
         full = client.full
         self._lost_before = client.waiter.seconds
         try:
-            return client.ask(lambda in_full: request if in_full else brief, lambda reply: reply)
+            return self._ask(question) if isinstance(question, Request) else question()
         except NoAnswer:
             return None
         except Unanswerable as refusal:
@@ -112,12 +120,12 @@ class LLMQueue:
         while self._waiting and not self._serving:
             ticket = min(self._waiting.values(), key=lambda one: KINDS[one.kind].priority - (tick - one.tick) / AGEING)
             del self._waiting[self._key(ticket)]
-            if not self._stale(ticket, tick) and (request := ticket.compose()):
-                answer: Future[Reply | None] = Future()
+            if not self._stale(ticket, tick) and (question := ticket.compose()):
+                answer: Future[Any] = Future()
                 if self._thread:
-                    answer = self._thread.submit(self._call, request, ticket.kind)
+                    answer = self._thread.submit(self._call, question, ticket.kind)
                 else:
-                    answer.set_result(self._call(request, ticket.kind))
+                    answer.set_result(self._call(question, ticket.kind))
                 self._serving = ticket, answer
         if self._serving and self._serving[1].done():
             ticket, answer = self._serving

@@ -5,6 +5,7 @@ from collections.abc import Generator
 from dataclasses import replace
 
 from hewer.core import blocks
+from hewer.core.geometry import Cell
 from hewer.core.mission import Mission
 from hewer.core.options import Collect, Craft, Deposit, Explore, Give, GoTo, Option, Outcome, Place, Smelt, Withdraw
 from hewer.core.options.building import Build
@@ -94,7 +95,11 @@ class OptionExpander:
     def _at_the_stash(self, option: Deposit | Withdraw) -> Steps:
         stash = self._blackboard.stash
         name = self._role.name
-        if isinstance(option, Withdraw):
+        cell: Cell | None = option.cell
+        if cell:  # a chest that is named need not be the stash's
+            item = option.item
+            n = option.n
+        elif isinstance(option, Withdraw):
             cell, item, n = stash.claim(name, option.item, option.n) or (None, "", 0)
         else:
             item = max(members(option.item), key=self.now.count)

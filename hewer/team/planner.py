@@ -1,14 +1,13 @@
 """One bot's planner. It decides when the bot is idle, is hurt, sees a monster or has ended an action."""
 
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import (
-    Attack,
     Collect,
     Deposit,
     Eat,
@@ -30,20 +29,20 @@ from hewer.planners.upkeep import Upkeep, bedtime, pickaxe_for
 from hewer.programs.library import Library
 from hewer.programs.repair import broken
 from hewer.team import sites
+from hewer.team.assignment import Assignment
 from hewer.team.blackboard import Blackboard, Post
 from hewer.team.llm_queue import LLMQueue
 from hewer.team.llm_requests import Choice, LLMRequests
 from hewer.team.option_expansion import OptionExpander
-from hewer.team.prompts import PromptBuilder, TeamStateText, fixed_prompts
+from hewer.team.prompts import PromptBuilder
 from hewer.team.roles import Role
-from hewer.team.subgoals import REST, Subgoal, SubgoalChooser
+from hewer.team.subgoals import REACTION, REST, Subgoal, SubgoalChooser, guarding, threat
 from hewer.team.supply import ration
 
 HAND_WRITTEN = ("build_house", "strip_mine", "smelt_ores", "farm_wheat")
 _REST_TICKS = 100
 _LONGEST_PAUSE = 6000
 _REACT_EVERY = 60
-_ALERT = 16
 _SHARED_WORK = (Deposit, Withdraw, Place, Give)
 """A lone player may be interrupted in these, but in a team others count on them."""
 _PATIENCE = 3
@@ -60,6 +59,7 @@ class TeamPlanner(Planner):
         traded: The goods that some role supplies.
         llm_queue: The queue of the team's model, or None to decide by rule.
         fallback: Whether the rules decide once after several unusable replies.
+        task: The definition of the team's task, if it has one.
     """
 
     may_block = False  # it posts its requests, and never waits for one
@@ -72,7 +72,9 @@ class TeamPlanner(Planner):
         traded: frozenset[str],
         llm_queue: LLMQueue | None,
         fallback: bool,
+        task: Mapping[str, Any] | None = None,
     ) -> None:
+        self._task = task
         self.role = role
         self._blackboard = blackboard
         self._traded = traded
@@ -90,16 +92,22 @@ class TeamPlanner(Planner):
         self._mission = mission
         self._upkeep = Upkeep(mission, self.cannot)
         self._skills.reset(mission)
-        self._prompts = PromptBuilder(self.role, self._blackboard, TeamStateText(mission, self._blackboard))
+        model = self._llm_queue.client.model if self._llm_queue else None
+        self._assignment = None
+        if self._task or (mission.text and model and not model.takes_phrases):
+            self._assignment = Assignment(self._task, self.role, mission, self.cannot)
+        self._prompts = PromptBuilder(self.role, self._blackboard, mission, model)
         self.llm_requests: LLMRequests | None = None
         if self._llm_queue:
             self.llm_requests = LLMRequests(
-                self.role.name,
+                self.role,
+                mission,
                 self._llm_queue,
                 self._blackboard,
                 self._prompts,
                 self._skills,
                 lambda: (self._now, self._goal()),
+                self.cannot,
             )
         self._next: Option | None = None
         self._answer: Choice | None = None
@@ -117,6 +125,15 @@ class TeamPlanner(Planner):
             self._skills.stop(reason)
             self._ended(Outcome(self._choice.option or ReturnHome(), "interrupted", reason, 0, 0))
 
+    def on_tick(self, now: Percept) -> None:
+        if self.llm_requests:
+            self.llm_requests.observe(now)
+        if self._skills.running:
+            self._skills.execution.memory.observe(now)
+
+    def metrics(self) -> dict[str, float]:
+        return self.llm_requests.metrics() if self.llm_requests else {}
+
     def sense(self, now: Percept) -> None:
         """Take the latest observation, and react to damage or a monster. Call it on every tick, before `move`."""
         self._now = self._expander.now = now
@@ -124,14 +141,14 @@ class TeamPlanner(Planner):
         tick = self._blackboard.tick
         if tick - self._reacted_at < _REACT_EVERY or not (now.lost or now.tick % 10 == 0):
             return
-        seen = next((mob for mob in now.hostiles if mob.in_sight and mob.distance < _ALERT), None)
+        seen = threat(now)
         if now.lost or seen:
             self._reacted_at = tick
             event = f"a {seen.kind} is near" if seen else "you are hurt"
             if self.llm_requests:
                 self.llm_requests.choose("damage" if now.lost else "hostile", self._react, event)
-            elif seen and "patrol" in self.role.projects and now.health > 12 and abs(seen.pos[1] - now.y) < 4:
-                self._react(Choice(Attack(seen.kind), "rules", Subgoal("guard", f"Stay alive: {event}.", None)))
+            elif attack := guarding(self.role, now):
+                self._react(Choice(attack, "rules", Subgoal(REACTION, f"Stay alive: {event}.", None)))
 
     def _react(self, choice: Choice) -> None:
         if choice.option and not self._is_put_off(choice.goal.key):
@@ -142,7 +159,7 @@ class TeamPlanner(Planner):
         return self._put_off.get(key, 0) > self._blackboard.tick
 
     def _goal(self) -> Subgoal:
-        goals = SubgoalChooser(self.role, self._blackboard, self._now, self._traded)
+        goals = SubgoalChooser(self.role, self._blackboard, self._now, self._traded, self._assignment)
         goal = goals.best([key for key in self._put_off if self._is_put_off(key)])
         for item in sorted(goals.needs.keys() - self.post.needs.keys()) if self._blackboard.bulletin else ():
             if not self._is_put_off(f"ask {item}"):
@@ -179,8 +196,7 @@ class TeamPlanner(Planner):
         return None
 
     def _by_rule(self, goal: Subgoal, by: str) -> Choice:
-        situation = {"situation": self._prompts.brief(self._now, goal)} if goal.step else {}
-        return Choice(goal.step, by, goal, log_fields=situation)
+        return Choice(goal.step, by, goal, log_fields=self._prompts.lesson(self._now, goal) if goal.step else {})
 
     def _choose(self) -> Choice | None:
         reaction, self._reaction = self._reaction, None
@@ -281,10 +297,7 @@ class TeamPlanner(Planner):
         return self._row("interrupted", reason) if self._steps else None
 
     def provenance(self) -> Provenance:
-        if self._llm_queue is None:
-            return Provenance()
-        client = self._llm_queue.client
-        return client.provenance(fixed_prompts(client.model.takes_phrases))
+        return self.llm_requests.provenance() if self.llm_requests else Provenance()
 
     def _ended(self, outcome: Outcome) -> None:
         self._steps = None
@@ -313,8 +326,10 @@ class TeamPlanner(Planner):
         if option:
             outcome = replace(outcome, option=option, ticks=tick - self._began_at)
             self._prompts.state_text.update(self._now, outcome)
-            if self.llm_requests and choice.by == "model":
-                self.llm_requests.criticise(outcome)
+            if self._assignment:
+                self._assignment.ended(outcome)
+            if self.llm_requests:
+                self.llm_requests.ended(choice, outcome)
 
     def ready(self, now: Percept, last: Outcome | None) -> bool:
         if self._steps and last:
@@ -341,7 +356,7 @@ class TeamPlanner(Planner):
         if self._reaction and self._blackboard.tick - self._reacted_at < _REACT_EVERY:
             return "a monster is near"
         if now.tick % _REST_TICKS or choice.by in ("override: water", "override: leash"):
-            return self._skills.overdue(now)
+            return self._overdue(now)
         if isinstance(running, Collect) and running.item == "wheat":
             self._expander.note_places(self._mission)
         override = self._override(running if isinstance(running, Collect) else choice.option)
@@ -349,4 +364,7 @@ class TeamPlanner(Planner):
             return override.goal.text
         if choice.goal.idle and not self._goal().idle:
             return "there is work to do"
-        return self._skills.overdue(now)
+        return self._overdue(now)
+
+    def _overdue(self, now: Percept) -> str | None:
+        return self._skills.overdue(now) or (self.llm_requests.overdue(now) if self.llm_requests else None)

@@ -7,7 +7,21 @@ from hewer.core.options import Option
 from hewer.core.percept import Percept
 from hewer.core.rules import members
 
-COMMON = ("go_to", "explore", "return_home", "flee", "eat", "shelter", "give", "deposit", "withdraw")
+COMMON = (
+    "go_to",
+    "explore",
+    "return_home",
+    "flee",
+    "eat",
+    "shelter",
+    "give",
+    "deposit",
+    "withdraw",
+    "equip",
+    "drop",
+    "wait",
+    "look",
+)
 """The options that every role may use."""
 PROJECTS = ("stash", "house", "lights", "farm", "patrol", "scout")
 RAW = ("beef", "porkchop", "mutton")
@@ -45,7 +59,14 @@ class Role:
 
     @property
     def allowed(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.options, *COMMON)))
+        """The names of all its options. A role that may collect may also dig one cell."""
+        digging = ("dig",) if "collect" in self.options else ()
+        return tuple(dict.fromkeys((*self.options, *digging, *COMMON)))
+
+    @property
+    def introduction(self) -> str:
+        """How its model's instructions open."""
+        return f"You are {self.name}, the {self.role} of a team of bots in Minecraft. {self.character}".strip()
 
     def refusal(self, option: Option) -> str | None:
         """Why this role may not use an option, or None if it may."""

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from hewer.core import blocks, blueprints, items
 from hewer.core.names import spoken
-from hewer.core.options import Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome
-from hewer.core.percept import Percept, flat_distance
+from hewer.core.options import Attack, Build, Deposit, Explore, Give, GoTo, Option, Place, ReturnHome
+from hewer.core.percept import Percept, VisibleEntity, flat_distance
 from hewer.core.rules import FOOD, ITEM, members
 from hewer.planners.llm.phrases import UseSkill
 from hewer.team import sites
+from hewer.team.assignment import Assignment
 from hewer.team.blackboard import BASE_RADIUS, Blackboard
 from hewer.team.roles import Role, held, kinds
 from hewer.team.supply import NeedsTeammate, Supply, equipped, ration, trip
@@ -24,6 +25,18 @@ _LIGHTS = 8
 _TORCHES = blocks.any_of("torch", "wall_torch")
 _HAND_OVER_RANGE = 24
 _CROWDED = 30
+_ALERT = 16
+FIT_TO_FIGHT = 12
+SAME_LEVEL = 4
+
+
+class Wanted(NamedTuple):
+    """So many of an item or kind, to be held."""
+
+    item: str
+    n: int
+    stash: bool = True
+    """Whether they may be taken from the stash. What is being got for the stash may not."""
 
 
 class Subgoal(NamedTuple):
@@ -37,9 +50,33 @@ class Subgoal(NamedTuple):
     bringing: dict[str, int] = {}  # noqa: RUF012
     idle: bool = False
     """Whether it only passes the time, and gives way to any other."""
+    wanted: Wanted | None = None
+    """What it is to obtain, if it is that kind of goal."""
 
 
 REST = Subgoal("rest", "Rest.", None, idle=True)
+REACTION = "guard"
+"""The key of the sub-goal that a monster or a wound sets."""
+TASK = "task"
+"""The key of the sub-goal that is the team's own task."""
+
+
+def reaction_to(event: str) -> Subgoal:
+    """The sub-goal that a model is given when something has happened."""
+    return Subgoal(REACTION, f"Stay alive: {event}. Say done to go on as you are.", None)
+
+
+def guarding(role: Role, now: Percept) -> Attack | None:
+    """What the rules do about a monster in sight. Most bots leave it to the safety layer."""
+    seen = threat(now)
+    if seen and "patrol" in role.projects and now.health > FIT_TO_FIGHT and abs(seen.pos[1] - now.y) < SAME_LEVEL:
+        return Attack(seen.kind)
+    return None
+
+
+def threat(now: Percept) -> VisibleEntity | None:
+    """The nearest monster that is in sight and near enough to matter."""
+    return next((mob for mob in now.hostiles if mob.in_sight and mob.distance < _ALERT), None)
 
 
 class SubgoalChooser:
@@ -48,7 +85,15 @@ class SubgoalChooser:
     After `best` has been called, `needs` holds what teammates must provide.
     """
 
-    def __init__(self, role: Role, blackboard: Blackboard, now: Percept, traded: frozenset[str]) -> None:
+    def __init__(
+        self,
+        role: Role,
+        blackboard: Blackboard,
+        now: Percept,
+        traded: frozenset[str],
+        assignment: Assignment | None = None,
+    ) -> None:
+        self._assignment = assignment
         self._role = role
         self._blackboard = blackboard
         self._now = now
@@ -59,8 +104,13 @@ class SubgoalChooser:
 
     def best(self, put_off: Container[str]) -> Subgoal:
         """The first sub-goal, in order of duty, whose key is not put off."""
+        return next((goal for goal in self.all() if goal.key not in put_off), REST)
+
+    def all(self) -> Iterator[Subgoal]:
+        """Every sub-goal that the bot could work toward, in order of duty."""
         duties: tuple[Callable[[], Iterator[Subgoal]], ...] = (
             self._hand_over,
+            self._task,
             self._kit,
             self._rations,
             self._house,
@@ -71,7 +121,12 @@ class SubgoalChooser:
             self._share,
             self._idle,
         )
-        return next((goal for duty in duties for goal in duty() if goal.key not in put_off), REST)
+        return (goal for duty in duties for goal in duty())
+
+    def obtain(self, key: str, wanted: Wanted) -> Iterator[Subgoal]:
+        """The sub-goal of holding something, unless it is held or must come from a teammate."""
+        if step := self.toward(*wanted):
+            yield Subgoal(key, f"Obtain {wanted.n} {spoken(wanted.item)}.", step, wanted=wanted)
 
     def toward(self, item: str, n: int, stash: bool = True) -> Option | None:
         """The next step toward holding n of an item. What only a teammate can provide is added to `needs`."""
@@ -103,10 +158,23 @@ class SubgoalChooser:
                         "give", f"Give {wanted} {spoken(item)} to {other}.", Give(item, wanted), {other: wanted}
                     )
 
+    def _task(self) -> Iterator[Subgoal]:
+        assignment = self._assignment
+        if assignment is None or not assignment.is_due(self._now):
+            return
+        if assignment.is_only_words:
+            yield Subgoal(TASK, assignment.text, None)
+            return
+        lacking = assignment.lacking(self._now)
+        for item, n in lacking.items():
+            yield from self.obtain(TASK, Wanted(item, n))
+        if not lacking and (step := assignment.step(self._now)):
+            yield Subgoal(TASK, assignment.text, step)
+
     def _kit(self) -> Iterator[Subgoal]:
         for tool in self._role.kit:
-            if not equipped(self._now, tool) and (step := self.toward(tool, 1)):
-                yield Subgoal(tool, f"Obtain 1 {spoken(tool)}.", step)
+            if not equipped(self._now, tool):
+                yield from self.obtain(tool, Wanted(tool, 1))
 
     def _rations(self) -> Iterator[Subgoal]:
         short = self._at_base and sum(n for item, n in self._now.inventory.items() if item in FOOD) < 2
@@ -138,8 +206,7 @@ class SubgoalChooser:
             if wrong and not unseen:
                 least = min(n, wrong + floor + 4)
             if held(self._now, item) < least:
-                if step := self.toward(item, n):
-                    yield Subgoal("house", f"Obtain {n} {spoken(item)}.", step)
+                yield from self.obtain("house", Wanted(item, n))
                 return
         if not blackboard.progress["house"]:
             yield Subgoal("house", "Build the house.", Build("house") if site else UseSkill("build_house"))
@@ -160,10 +227,8 @@ class SubgoalChooser:
             wanted = self.demand(name)
             if wanted > 0 and (2 * wanted >= level or any(name in post.needs for post in self._others.values())):
                 wanted = min(wanted, max(level, 8))  # those who wait get a first lot sooner
-                total = wanted + _KEPT.get(name, 0)
-                if step := self.toward(name, total, stash=False):
-                    text = f"Obtain {total} {spoken(name)}."
-                    yield Subgoal(name, text, step, {name: wanted}, idle=name == "bread")
+                for goal in self.obtain(name, Wanted(name, wanted + _KEPT.get(name, 0), stash=False)):
+                    yield goal._replace(bringing={name: wanted}, idle=name == "bread")
 
     def _tidy(self) -> Iterator[Subgoal]:
         """Rubble and odds and ends go in the stash before they fill the inventory."""
@@ -183,8 +248,8 @@ class SubgoalChooser:
             if now.count("torch"):
                 dark = self._at_base and not now.shows(_TORCHES, 4) and flat_distance(now.pos, blackboard.home) > 5
                 yield Subgoal("lights", "Place 1 torch.", Place("torch")) if dark else self._round(BASE_RADIUS)
-            elif step := self.toward("torch", 4):
-                yield Subgoal("lights", "Obtain 4 torch.", step)
+            else:
+                yield from self.obtain("lights", Wanted("torch", 4))
 
     def _share(self) -> Iterator[Subgoal]:
         """Sticks and planks that no earlier duty has a use for go in the stash, for the next who would craft some."""

@@ -14,7 +14,7 @@ from hewer.planners.upkeep import hunt
 from hewer.team.blackboard import Blackboard
 from hewer.team.roles import RAW, Role, held
 
-_NEAR_BASE = 48
+NEAR_BASE = 48
 _ANYONE_CAN = 300
 """Ticks. What takes no longer to get, a bot gets for itself and does not ask for."""
 _LONGEST_UNTENDED = 14_000
@@ -51,7 +51,7 @@ def ration(blackboard: Blackboard, *foods: str) -> Withdraw | None:
 
 def stations(now: Percept, blackboard: Blackboard) -> list[str]:
     """Those that are at hand, or a short walk away at the base."""
-    near = {name for name, cell in blackboard.places.items() if trip(now, cell) < _NEAR_BASE}
+    near = {name for name, cell in blackboard.places.items() if trip(now, cell) < NEAR_BASE}
     return [name for name in facts.STATIONS if name in near or now.shows(STATIONS[name], 4)]
 
 
@@ -84,7 +84,7 @@ class Supply:
             name in self._traded and name not in role.supplies and name != "log" and ticks_to_get(name) > _ANYONE_CAN
         )
         for _, item, most in self._blackboard.stash.free(name)[:1] if stash else ():
-            if others or trip(now, self._blackboard.home) < _NEAR_BASE:
+            if others or trip(now, self._blackboard.home) < NEAR_BASE:
                 return Withdraw(item, min(short, most))
         if others:
             raise NeedsTeammate(name, short)
@@ -97,31 +97,19 @@ class Supply:
         now = self._now
         if name == "meat":
             return hunt(now, min(short, 4))
-        if name == "cooked_meat":
-            name = f"cooked_{max(RAW, key=self._at_hand)}"
-            if not self._at_hand(name.removeprefix("cooked_")):
-                raise NeedsTeammate("meat", short)
-        if name == "door":
-            planks, wood = max((4 * now.count(f"{wood}_log") + now.count(f"{wood}_planks"), wood) for wood in WOODS)
-            if planks < 6:
-                return self.step("log", held(now, "log") + 2 - planks // 4) or Collect("log")
-            name = f"{wood}_door"
-        if name == "wheat" and self._field_is_due() and any(item.endswith("_hoe") for item in now.inventory):
+        if name == "cooked_meat" and not any(map(self._at_hand, RAW)):
+            raise NeedsTeammate("meat", short)
+        if name == "door" and (planks := max(map(self._planks_of, WOODS))) < 6:
+            return self.step("log", held(now, "log") + 2 - planks // 4) or Collect("log")
+        name = self.specific(name)
+        if name == "wheat" and self.field_is_due() and any(item.endswith("_hoe") for item in now.inventory):
             return UseSkill("farm_wheat", short)
         fact = facts.fact(name)
         if fact is None:
             raise NeedsTeammate(name, short)
-        lots = short if fact.how == "collect" else math.ceil(short / fact.lot)
-        if fact.how == "smelt":
-            lots = min(lots, 8, self._at_hand(fact.what) or lots)
-        elif name == "bread":
-            lots = min(lots, now.count("wheat") // 3 or lots)  # the rest may be a day in growing
-        for need in fact.needs:
-            if need.each:
-                step = self.step(need.item, need.each * (1 if fact.how == "collect" else lots))
-            else:
-                step = None if need.item in self._stations or equipped(now, need.item) else self.step(need.item, 1)
-            if step:
+        lots = self._lots(fact, short)
+        for item, lacking in self.lacks(name, short).items():
+            if step := self.step(item, held(now, item) + lacking):
                 return step
         if fact.how == "smelt":
             whole_load = fact.what == "iron_ore" and lots == now.count("iron_ore")
@@ -132,7 +120,40 @@ class Supply:
         by_skill = {"iron_ore": UseSkill("strip_mine", lots), "wheat": UseSkill("farm_wheat", lots)}
         return by_skill.get(name) or Collect(name, lots)
 
-    def _field_is_due(self) -> bool:
+    def specific(self, name: str) -> str:
+        """The kind of door or of cooked meat that there is most to make from. Any other name stays as it is."""
+        if name == "cooked_meat":
+            return f"cooked_{max(RAW, key=self._at_hand)}"
+        if name == "door":
+            return f"{max((self._planks_of(wood), wood) for wood in WOODS)[1]}_door"
+        return name
+
+    def lacks(self, item: str, short: int) -> dict[str, int]:
+        """What the item's own recipe takes and the bot has not got, for the next batch toward so many more."""
+        fact = facts.fact(item)
+        if fact is None:
+            return {}
+        lots = 1 if fact.how == "collect" else self._lots(fact, short)
+        lacking = {}
+        for need in fact.needs:
+            if need.each:
+                lacking[need.item] = need.each * lots - held(self._now, need.item)
+            elif need.item not in self._stations and not equipped(self._now, need.item):
+                lacking[need.item] = 1
+        return {name: n for name, n in lacking.items() if n > 0}
+
+    def _lots(self, fact: facts.Fact, short: int) -> int:
+        lots = short if fact.how == "collect" else math.ceil(short / fact.lot)
+        if fact.how == "smelt":
+            return min(lots, 8, self._at_hand(fact.what) or lots)
+        if fact.item == "bread":
+            return min(lots, self._now.count("wheat") // 3 or lots)  # the rest may be a day in growing
+        return lots
+
+    def _planks_of(self, wood: str) -> int:
+        return 4 * self._now.count(f"{wood}_log") + self._now.count(f"{wood}_planks")
+
+    def field_is_due(self) -> bool:
         """Then it comes before a search for more seed, which in dry country may never end."""
         blackboard = self._blackboard
         neglected = blackboard.tick - blackboard.progress.get("tended", 0) > _LONGEST_UNTENDED

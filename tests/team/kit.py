@@ -3,11 +3,15 @@
 import json
 from contextlib import contextmanager
 
+from hewer.core.mission import Mission
 from hewer.envs.team import TeamEnv
 from hewer.eval import sqlite_state
 from hewer.eval.team import Team
 from hewer.eval.team.runner import TeamRun
+from hewer.lifelong.facts import STATIONS
+from hewer.team.blackboard import Blackboard
 from hewer.team.brain import make_brain
+from hewer.train.llm.team_data import made_up_percept
 from tests.stage import meadow, tree
 
 WOOD = [box for x, z in ((14, 0), (-14, 3), (3, 15), (-4, -15), (12, 12), (-12, -12)) for box in tree(x, z, 6)]
@@ -45,3 +49,12 @@ def action(option, thought="", **arguments):
 
 def brain(server, **more):
     return {"kind": "llm", "base_url": server.url, "model": "fake", **more}
+
+
+def farmer_at_home(inventory):
+    """A role, a blackboard, a percept and a mission, with no world. The stash holds some iron."""
+    home = (0.5, 64.0, 0.5)
+    stash = [["metals", (3, 64, 3), [("iron_ore", 8), ("iron_ingot", 1)]]]
+    blackboard = Blackboard(home, stored={"stash": stash, "places": dict.fromkeys(STATIONS, (1, 64, 0))})
+    role = next(role for role in Team().bot_roles() if role.role == "farmer")
+    return role, blackboard, made_up_percept(inventory, home), Mission("Team", "", home)

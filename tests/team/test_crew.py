@@ -152,10 +152,10 @@ def test_the_gate_refuses_an_option_inside_a_skill(tmp_path):
         run.crew.library.add(read_program("def chop():\n    collect('log', 1)\n"), "Explore.", "", "a test")
         until(run, lambda: log(run, "Ann"), 200)
         assert "the scout may not collect" in log(run, "Ann")[0]["reason"] and not run.env.truth("Ann").inventory
-        assert "- collect" not in server.said(0)
+        assert "collect" not in [tool["function"]["name"] for tool in server.requests[0]["tools"]]
 
 
-def test_a_prompt_holds_the_bulletin_the_stage_and_the_goal_and_the_critic_follows(tmp_path):
+def test_a_prompt_holds_the_bulletin_the_state_and_the_goal_and_the_critic_follows(tmp_path):
     def reply(request):
         return '{"success": true, "critique": "try north"}' if "Judge your last" in str(request) else WALK
 
@@ -164,7 +164,7 @@ def test_a_prompt_holds_the_bulletin_the_stage_and_the_goal_and_the_critic_follo
         until(run, lambda: "Your critic says: try north" in server.said() if server.requests else False)
     told = server.said()
     assert "You are bold." in told and "Teammate" in told and 'thinks "off I go"' in told
-    assert "Goal: " in told and "stage" in told.lower()
+    assert "Your next goal: Explore" in told and "You: at (" in told
 
 
 def test_a_monster_wakes_a_busy_brain(tmp_path):
@@ -181,7 +181,7 @@ def test_a_monster_wakes_a_busy_brain(tmp_path):
 def test_the_leash_and_the_water_skip_the_model(tmp_path):
     scene, roles = [*meadow(80), box((-2, 62, -2), (2, 63, 2), "water")], {"Ann": {"role": "scout", "leash": 24}}
     roles["Ann"]["projects"] = ["scout"]
-    server = FakeServer("hmm", action("explore", distance=70))
+    server = FakeServer("hmm", "hmm", action("explore", distance=70))
     with server, team(tmp_path, roles, {"scene": scene, "pos": [0.5, 62, 0.5]}, brain=brain(server)) as run:
         until(run, lambda: any(row["by"] == "override: leash" for row in log(run, "Ann")))
         assert log(run, "Ann")[1]["by"] == "override: water"

@@ -62,9 +62,9 @@ def test_a_viewer_s_message_that_the_server_refuses_ends_nothing(no, tmp_path):
         assert run.status()["model"]["refused"] == 1 and server.requests[-1]["temperature"] == 0
 
 
-@pytest.mark.parametrize(("settings", "limits"), [({}, [1024, 4096]), ({"max_tokens": 3000}, [3000])])
+@pytest.mark.parametrize(("settings", "limits"), [({}, [2048, 8192]), ({"max_tokens": 3000}, [3000])])
 def test_a_team_s_model_has_room_to_think(settings, limits, tmp_path):
-    server = FakeServer(lambda request: WALK if request["max_tokens"] > 2000 else completion("<think>", "length"))
+    server = FakeServer(lambda request: WALK if request["max_tokens"] > 2500 else completion("<think>", "length"))
     with server, team(tmp_path, SCOUT, brain=brain(server, **settings)) as run:
         until(run, lambda: log(run, "Ann"))
         assert [reply["sent"]["max_tokens"] for reply in log(run, "Ann")[0]["replies"]] == limits

@@ -31,10 +31,11 @@ class Audit:
         self._moved: dict[str, tuple[str, int, int]] = {}
         self.counts: Counter[str] = Counter(stored.get("counts", {}))
         self._by_bot: dict[str, Counter[str]] = {n: Counter(stored.get("bots", {}).get(n, {})) for n in crew.bots}
-        self._firsts: dict[str, int] = stored.get("firsts", {})
+        self.firsts: dict[str, int] = stored.get("firsts", {})
+        """The tick at which each milestone was reached."""
 
     def stored(self) -> dict[str, Any]:
-        return {"counts": self.counts, "bots": self._by_bot, "firsts": self._firsts}
+        return {"counts": self.counts, "bots": self._by_bot, "firsts": self.firsts}
 
     def died(self, name: str, cause: str) -> None:
         self._by_bot[name]["deaths"] += 1
@@ -55,15 +56,15 @@ class Audit:
                         self._note(name, item, change, self._doing.get(name, "").partition("(")[0])
                 for tier in ("stone", "iron"):
                     if all(_has_tool(inventory, tier) for inventory in self._held.values()):
-                        self._firsts.setdefault(f"{tier} tools for all", tick)
+                        self.firsts.setdefault(f"{tier} tools for all", tick)
                     if _has_tool(after, tier):
-                        self._firsts.setdefault(f"first {tier} tool", tick)
+                        self.firsts.setdefault(f"first {tier} tool", tick)
         if tick % _CHECK_EVERY == 0 and not self._env.live:
             stash = self._crew.blackboard.stash
             self.counts["ledger_checks"] += 1
             self.counts["ledger_errors"] += any(self._chest(c) != stash.contents(c) for c in stash.cells.values())
-        if tick % 200 == 0 and "house" not in self._firsts and self.house_stands():
-            self._firsts["house"] = tick
+        if tick % 200 == 0 and "house" not in self.firsts and self.house_stands():
+            self.firsts["house"] = tick
 
     def after_move(self) -> None:
         """Note which option each bot is running."""
@@ -114,6 +115,6 @@ class Audit:
             "intermediates": {"made": made, "unused": max(made - counts["intermediates_used"], 0)},
             **{key: counts[key] for key in ("handovers", "ledger_checks", "ledger_errors")},
             "deaths": {key.removeprefix("death: "): n for key, n in counts.items() if key.startswith("death")},
-            "first_ticks": self._firsts,
+            "first_ticks": self.firsts,
             "bots": bots,
         }

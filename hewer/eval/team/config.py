@@ -1,10 +1,11 @@
 """What a team's run is made of."""
 
 import re
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from os import PathLike
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_serializer, model_validator
 
 from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
@@ -105,6 +106,42 @@ class Team(Versioned):
     """A library to start from, with its statistics: an exploration's folder, an earlier team's, or an exported one."""
     clock: Literal["paused", "realtime"] = "paused"
     """Whether the world waits for the model (`paused`), or runs on at 20 ticks a second (`realtime`)."""
+    goal: str | None = Field(default=None, min_length=1, max_length=2000)
+    """A task for the team, in words. The run ends when the world has decided it."""
+    task: Any = None
+    """The same as data: the path of a task's file, or a mapping like the one that it holds."""
+    won_by: Literal["team", "each"] = "team"
+    """Whether it is enough for the bots to do the task between them, or `each` must do all of it."""
+
+    @model_serializer(mode="wrap")
+    def _without_an_unset_task(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Stored teams, and the names of their folders, are from before a team could have a task."""
+        unset = () if self.goal or self.task else ("goal", "task", "won_by")
+        return {key: value for key, value in dump(self).items() if key not in unset}
+
+    @field_validator("task")
+    @classmethod
+    def _canonical(cls, task: Any) -> Any:
+        from hewer.envs.tasks.definition import read_definition  # which loads the simulator
+
+        if task is None:
+            return None
+        if not isinstance(task, str | Mapping | PathLike) or (
+            isinstance(task, str) and " " in task and "." not in task
+        ):
+            raise HewerError(f"it is the path of a task's file, or a mapping, not {task!r:.60}; for words, set goal")
+        definition = read_definition(task)
+        if definition["impossible"]:
+            raise HewerError("a team cannot declare a task impossible, so it could never win this one")
+        return definition
+
+    @model_validator(mode="after")
+    def _one_task(self) -> Self:
+        if self.goal and self.task:
+            raise HewerError("give the team a goal in words or a task as data, not both")
+        if self.won_by != "team" and not (self.goal or self.task):
+            raise HewerError("won_by is about a goal or a task, and this team has neither")
+        return self
 
     @field_validator("roles", mode="before")
     @classmethod

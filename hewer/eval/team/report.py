@@ -19,6 +19,13 @@ def summary_rows(summary: Mapping[str, Any]) -> dict[str, Any]:
     rows = {key: summary[key] for key in ("planner", "controller", "observations", "world")}
     rows["assists"] = "; ".join(summary["assists"])
     rows["decisions by"] = _counted(summary["decisions"])
+    if task := summary.get("task"):
+        rows["task"] = task["goal"]
+        rows["judged as"] = task["judged_as"] or f"not judged, since {task['not_judged']}"
+        if task["judged_as"]:
+            rows["success"] = (
+                f"yes, at tick {task['tick']:,}" if task["success"] else f"no; progress {task['progress']:.0%}"
+            )
     for key in ("ticks", "stop_reason", "stash_transfers", "house_stands", "wheat_reaped"):
         rows[key.replace("_", " ")] = summary[key]
     rows["with iron tools"] = ", ".join(summary["with_iron_tools"]) or "none"

@@ -29,6 +29,12 @@ if TYPE_CHECKING:
 SAVE_EVERY = 2400
 
 
+def _agrees(row: Row) -> bool:
+    """Whether a model chose what the rules would have, leaving aside how many."""
+    words = [str(row.get(key)).rstrip(" -0123456789") for key in ("answer", "rules_answer")]
+    return words[0] == words[1]
+
+
 class TeamRun:
     """A team in its world, taken up from whatever its journal holds.
 
@@ -42,6 +48,7 @@ class TeamRun:
 
     def __init__(self, config: Team, env: Any, journal: "Journal", realtime: bool, brain: Brain) -> None:
         from hewer.eval.team.audit import Audit
+        from hewer.eval.team.task import TeamTask
         from hewer.programs import library_io
         from hewer.team.crew import Crew
         from hewer.team.llm_queue import LLMQueue
@@ -52,9 +59,13 @@ class TeamRun:
         self._journal = journal
         self._brain = brain
         state, snapshot = journal.state()
-        self.observations = env.reset(config.seed, {"snapshot": snapshot})[0]
+        self.task = TeamTask(config, env) if config.goal or config.task else None
+        start = self.task.start() if self.task and not state else {}
+        self.observations = env.reset(config.seed, {**start, "snapshot": snapshot})[0]
         env.tick = state.get("tick", 0)
         env.home = tuple(state.get("home", env.home))
+        if self.task:
+            self.task.begin(state.get("task"))
         library_io.add_starters(journal.library, HAND_WRITTEN)
         journal.hold()
         self._model_before: Row = state.get("model", {})
@@ -68,8 +79,9 @@ class TeamRun:
             blackboard,
             journal.library,
             {role.name: self._mission(role.name) for role in roles},
-            LLMQueue(brain.client, realtime) if brain.client else None,
+            LLMQueue(brain.client, realtime, brain.history) if brain.client else None,
             brain.fallback,
+            self.task.briefing() if self.task else None,
             controller=config.controller,
             safety=config.safety,
         )
@@ -94,7 +106,7 @@ class TeamRun:
         env = self.env
         return Mission(
             task="Team",
-            text="",
+            text=self.task.text if self.task else "",
             home=env.home,
             seed=random.Random(f"{self.config.seed} {name} {env.tick}").getrandbits(31),
             target=env.home,
@@ -128,9 +140,16 @@ class TeamRun:
                 crew.blackboard.say(name, f"I died ({info['died']}), and lost all I had.")
             elif "stop_reason" in info:
                 lost = f"{name}: {info['stop_reason']}"
+        if self.task:
+            self.task.update({name: info["died"] for name, info in infos.items() if "died" in info})
         self._look()
         self.stepping = False
-        return lost
+        return lost or self.verdict
+
+    @property
+    def verdict(self) -> str | None:
+        """How the team's task has ended, if it has."""
+        return self.task.ending if self.task else None
 
     def _look(self) -> None:
         """Right after each tick, so that the ledger is never saved a tick behind the world."""
@@ -152,6 +171,7 @@ class TeamRun:
             bot.planner.log.clear()
         rows = [{"version": 1, "seed": self.config.seed, **row} for row in rows]
         crew.counts.update(f"by {row['by']}" for row in rows)
+        crew.counts.update("same_option_as_the_rules" for row in rows if _agrees(row))
         self.memory = [*self.memory, psutil.Process().memory_info().rss >> 20][-1000:]
         # If this is the last save, these choices end here, and a resumed run logs them so.
         under_way = [bot.planner.under_way("the run was stopped") for bot in crew.bots.values()]
@@ -167,17 +187,33 @@ class TeamRun:
             "resumed_at": self.resumed_at,
             "under_way": [row for row in under_way if row],
         }
+        if self.task:
+            state["task"] = self.task.stored()
         self._journal.save(state, None if env.live else env.snapshot(), sorted(rows, key=lambda row: row["tick"]))
 
     def labels(self) -> Row:
         """What the team's results are labelled with."""
+        from hewer.team import assignment
+
         labels = next(iter(self.crew.bots.values())).agent.describe()
         assists = [
             "next goal by rule",
             "overrides by rule: water, meals, night, leash, founding the stash, standing aside, inspecting the house",
         ]
+        assists += self._assists_of_the_model()
+        if self.task and self.task.briefing():
+            assists.append(assignment.ASSIST)
         labels |= {"planner": self._brain.name, "assists": assists + labels["assists"], "clock": self.clock.kind}
         return labels | {"backend": self.env.backend, "world": self.env.about, "bulletin": self.config.bulletin}
+
+    def _assists_of_the_model(self) -> list[str]:
+        from hewer.team import brief, prompts
+
+        client = self._brain.client
+        if client is None or (client.full and not client.model.takes_phrases):
+            return []
+        assists = ["a menu of what can start, with failed and repeated choices withdrawn"]
+        return [*assists, brief.ASSIST] if prompts.tuned_on(client.model) == brief.PROMPT else assists
 
     def status(self) -> Row:
         """What the dashboard shows."""
@@ -215,6 +251,7 @@ class TeamRun:
             "seed": self.config.seed,
             "stop_reason": stop,
             **self.audit.summary(),
+            **({"task": self.task.summary()} if self.task else {}),
             "decisions": decisions,
             "metrics": {"faults": 0, **metrics, **self._model()},
             "memory_mb": self.memory,
@@ -231,6 +268,7 @@ def run_team(
     progress: Progress = lambda *_: None,
     watcher: Watcher | None = None,
     tell: Callable[[str], None] = tell_stderr,
+    until: str | None = None,
 ) -> Row:
     """Run a team, going on from what a folder holds. Ctrl-C saves it on the tick that it has reached.
 
@@ -240,6 +278,7 @@ def run_team(
         progress: Hears a stage's name, its steps done and its steps in all.
         watcher: Is shown the run, which is then held to real time.
         tell: Hears if the agent has changed since the folder was last saved.
+        until: A key of the summary's `first_ticks`, such as `iron tools for all`. The run stops once it is reached.
 
     Returns:
         What it writes to `summary.json`.
@@ -256,10 +295,14 @@ def run_team(
         run = TeamRun(config, env, journal, bool(watcher) or env.live or config.clock == "realtime", brain)
         agents = [bot.agent for bot in run.crew.bots.values()]
         journal.note_agent((agents[0].planner, agents[0].controller), f"tick {env.tick}", tell)
-        if env.tick >= config.ticks:
+        if run.task and run.task.not_judged:
+            tell(f"the team's task is not judged, since {run.task.not_judged}; it runs all the same")
+        if run.verdict:
+            tell(f"this team's run has ended already ({run.verdict}); for another, give another --out")
+        elif env.tick >= config.ticks:
             tell(f"this team has already run for {env.tick:,} ticks; to go on, raise ticks with --set")
         with deferred_interrupt() as interrupted:
-            stop = _play(run, progress, watcher, interrupted)
+            stop = _play(run, progress, watcher, interrupted, until)
             summary = run.summary(stop)
             write_rows(journal.folder.path / "decisions.jsonl", journal.rows())
             files.write_text(journal.folder.path / "summary.json", json.dumps(summary, indent=2) + "\n")
@@ -269,14 +312,18 @@ def run_team(
     return summary
 
 
-def _play(run: TeamRun, progress: Progress, watcher: Watcher | None, interrupted: Callable[[], bool]) -> str:
+def _play(
+    run: TeamRun, progress: Progress, watcher: Watcher | None, interrupted: Callable[[], bool], until: str | None
+) -> str:
     env = run.env
-    stop = None
+    stop = run.verdict
     try:
         while not stop and env.tick < run.config.ticks:
             if env.tick % 200 == 0:
                 progress("ticks", env.tick, run.config.ticks)
             stop = "stopped" if interrupted() or (watcher and not watcher.tick(run.show)) else run.step()
+            if until in run.audit.firsts:
+                stop = stop or until
             if env.tick % SAVE_EVERY == 0:
                 run.save()
     except OverBudget as limit:
