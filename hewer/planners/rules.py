@@ -31,6 +31,7 @@ class RulePlanner(Planner):
     """Works back from the mission's items through recipes, smelting, drops and tools. It uses no model.
 
     It plans afresh from the inventory after each option. With monsters on, it also arms itself, eats and shelters.
+    It gives up on a mission that has only words.
     """
 
     name = "rules"
@@ -174,6 +175,8 @@ class RulePlanner(Planner):
             return ReturnHome() if mission.target == mission.home else GoTo(*mission.target, mission.within)
         if mission.survive:
             return self._forage(now, 6) or Shelter(2000)
+        if not mission.items:
+            raise GiveUp("the rule planner cannot read words, and this mission names no items to get or place to reach")
         return None
 
     def _another_trip(self, now: Percept) -> Option | None:
