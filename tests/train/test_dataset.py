@@ -1,11 +1,13 @@
-"""What a dataset leaves out or refuses, and what an import leaves alone."""
+"""What a dataset leaves out or refuses, what an export holds, and what an import leaves alone."""
 
 import shutil
+from dataclasses import replace
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
-from hewer.core.action import FORWARD, Action
+from hewer.core.action import ATTACK, BACK, FORWARD, Action
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
 from hewer.eval.instances import Instance
@@ -13,6 +15,7 @@ from hewer.storage.jsonl import write_rows
 from hewer.train.data.dataset import Dataset
 from hewer.train.data.minari import export_minari, import_minari
 from hewer.wrappers import Record
+from tests.envs.kit import at, scene
 
 
 def quietly(*_):
@@ -85,3 +88,48 @@ def test_an_import_overwrites_nothing(replay, tmp_path, name):
     with pytest.raises(HewerError, match="would overwrite"):
         import_minari("hewer/walk-v0", tmp_path / "clips", quietly)
     assert [path.read_text() for path in (tmp_path / "clips").iterdir()] == ["mine"]
+
+
+def _exported(sources, name):
+    import minari
+
+    export_minari(Dataset(sources), name, (16, 16), quietly)
+    return list(minari.load_dataset(name))
+
+
+@pytest.mark.parametrize("snapshot_every", [None, 20])
+def test_an_export_has_the_rewards_and_ending_that_the_env_gave(replay, tmp_path, snapshot_every):
+    start = scene(at((0, 65, 1), "oak_log"), at((0, 65, 2), "oak_log"))
+    played = {}
+    for logs in (2, 3):
+        env = gym.make("hewer/Treechop-v0", size=16, logs=logs, max_ticks=90, start=start)
+        with Record(env, tmp_path / f"logs-{logs}", snapshot_every) as env:
+            env.reset(seed=1_000_000)
+            steps = []
+            while not (steps and any(steps[-1][2:4])):
+                steps.append(env.step(Action(ATTACK | FORWARD if len(steps) < 45 else BACK)))
+        played[tmp_path / f"logs-{logs}"] = steps
+    episodes = _exported(list(played), "hewer/chop-v0")
+    import_minari("hewer/chop-v0", tmp_path / "clips", quietly)
+    again = _exported([tmp_path / "clips"], "hewer/again-v0")
+    assert [episode.terminations[-1] for episode in episodes] == [True, False]
+    for episode, from_clip, steps in zip(episodes, again, played.values(), strict=True):
+        seen, rewards, terminated, truncated, _ = zip(*steps, strict=True)
+        assert sum(rewards) == 2
+        assert np.array_equal(episode.observations["pos"][1:], [obs["pos"] for obs in seen])
+        for one in (episode, from_clip):
+            assert (tuple(one.rewards), tuple(one.terminations)) == (rewards, terminated)
+            assert tuple(one.truncations) == truncated
+
+
+def test_an_export_says_when_it_cannot_know_the_rewards(replay, tmp_path):
+    stored = Replay.load(replay).with_snapshots()
+    stored.task_id = "no_such_module:Task"
+    stored.mission = replace(stored.mission, task="Task")
+    stored.save(replay)
+    with pytest.warns(UserWarning, match="rewards of 1 episodes are unknown.*no_such_module"):
+        (episode,) = _exported([replay], "hewer/walk-v0")
+    assert not episode.rewards.any() and episode.truncations[-1]
+    import_minari("hewer/walk-v0", tmp_path / "clips", quietly)
+    with pytest.warns(UserWarning, match="no rewards"):
+        _exported([tmp_path / "clips"], "hewer/again-v0")

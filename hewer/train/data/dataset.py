@@ -1,11 +1,10 @@
 """Datasets of play, read a tick at a time: replays drawn again at any size, clips of video, and VPT's recordings."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from hewer.core.mission import Mission
 from hewer.core.observation import upgraded_hud
 from hewer.core.provenance import digest_of
 from hewer.envs.backends.frames import fitted
-from hewer.envs.replay import SUFFIX, Playback, Replay
+from hewer.envs.replay import SUFFIX, Playback, Replay, ending_of
 from hewer.eval.instances import Instance
 from hewer.runtime.extras import needing_extra
 from hewer.storage import files
@@ -35,6 +34,21 @@ OptionStarts = dict[int, dict[str, Any]]
 _FPS = 20
 
 
+class Returns(NamedTuple):
+    """What the task made of an episode."""
+
+    rewards: np.ndarray
+    """One for each tick."""
+    terminated: bool
+    """Whether it ended by the task's verdict or by a death. Otherwise it was cut short."""
+    last: Obs | None = None
+    """What the player was shown after its last action, if that is known."""
+
+
+def _no_returns() -> Returns:
+    raise HewerError("it is video, with no rewards")
+
+
 @dataclass
 class Demonstration:
     """One episode. Each of `ticks` is what the player was shown, in each mode asked for, and what it then did."""
@@ -45,6 +59,8 @@ class Demonstration:
     option_starts: OptionStarts = field(default_factory=dict)
     seed: int | None = None
     labels: str = "true"
+    returns: Callable[[], Returns] = _no_returns
+    """Works them out, or raises a `HewerError` that says why they cannot be known."""
 
 
 def video_frames(path: Path) -> Iterator[np.ndarray]:
@@ -84,16 +100,28 @@ def _from_replay(path: Path, option_starts: OptionStarts, modes: Sequence[str], 
     if not replay.snapshots:
         _refuse_drift(path, replay)
 
+    def shown(sensors: list[Sensor]) -> Obs:
+        obs = {key: value for sensor in sensors for key, value in sensor.observe().items()}
+        if replay.mission.target:
+            obs["compass"][:] = replay.mission.target - obs["pos"]
+        return obs
+
     def ticks() -> Iterator[tuple[Obs, Action]]:
         playback = Playback(replay)
         sensors = [Sensor(playback.worlds, mode, size) for mode in modes]
         for row, _ in zip(replay.actions.tolist(), playback, strict=False):
-            obs = {key: value for sensor in sensors for key, value in sensor.observe().items()}
-            if replay.mission.target:
-                obs["compass"][:] = replay.mission.target - obs["pos"]
-            yield obs, _action(row)
+            yield shown(sensors), _action(row)
 
-    return Demonstration(ticks(), replay.mission, option_starts, replay.seed)
+    def returns() -> Returns:
+        playback = Playback(replay, judged=True)
+        totals = [playback.reward for _ in playback]
+        last = replay.snapshots.get(len(replay.actions))
+        if replay.ending not in ({}, ending_of(playback.truth)) or (last and not playback.episode.matches(last)):
+            raise HewerError(f"it was recorded under rules version {replay.rules}, and cannot be judged under these")
+        sensors = [Sensor(playback.worlds, mode, size) for mode in modes]
+        return Returns(np.diff(totals), playback.episode.ending[0], shown(sensors))
+
+    return Demonstration(ticks(), replay.mission, option_starts, replay.seed, returns=returns)
 
 
 def write_clip(path: Path, video: Path, actions: np.ndarray, about: dict[str, Any], hud: Obs | None = None) -> None:
@@ -103,8 +131,8 @@ def write_clip(path: Path, video: Path, actions: np.ndarray, about: dict[str, An
         path: The clip's file.
         video: The video. One that is beside the clip is stored by its name alone, so that the two can be moved.
         actions: A row like `Action` for each frame.
-        about: The header: `labels`, and any of `mission`, `track` and `seed`.
-        hud: For each key of the HUD, a row for each frame.
+        about: The header: `labels`, and any of `mission`, `track`, `seed` and `terminated`.
+        hud: For each key of the HUD, and for `rewards` if they are known, a row for each frame.
     """
     where = video.name if video.parent.resolve() == path.parent.resolve() else str(video.resolve())
     about = {**about, "video": where, "video_digest": digest_of(video)}
@@ -120,6 +148,7 @@ def _from_clip(path: Path, size: tuple[int, int]) -> Demonstration:
         mission = Mission.from_dict(about["mission"]) if about.get("mission") else None
         option_starts = {int(tick): dict(request) for tick, request in about.get("track", {}).items()}
         labels = about["labels"]
+        rewards = hud.pop("rewards").astype(float).reshape(len(actions)) if "rewards" in hud else None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise HewerError(f"{path} is a damaged clip ({error!r})") from None
 
@@ -135,7 +164,10 @@ def _from_clip(path: Path, size: tuple[int, int]) -> Demonstration:
             action = checked(_action(row))
             yield {key: rows[n] for key, rows in hud.items()} | _pov(frame, size), action
 
-    return Demonstration(ticks(), mission, option_starts, about.get("seed"), labels)
+    def returns() -> Returns:
+        return _no_returns() if rewards is None else Returns(rewards, bool(about.get("terminated")))
+
+    return Demonstration(ticks(), mission, option_starts, about.get("seed"), labels, returns)
 
 
 def _holds_play(path: Path) -> bool:
@@ -215,7 +247,7 @@ class Dataset:
         return self._cached_starts[1].get(replay.stem, {})
 
 
-def header_json(demo: Demonstration) -> str:
-    """What a demonstration holds besides its ticks, as JSON."""
+def header_of(demo: Demonstration) -> dict[str, Any]:
+    """What a demonstration holds besides its ticks and returns."""
     mission = demo.mission and demo.mission.to_dict()
-    return json.dumps({"mission": mission, "track": demo.option_starts, "seed": demo.seed, "labels": demo.labels})
+    return {"mission": mission, "track": demo.option_starts, "seed": demo.seed, "labels": demo.labels}

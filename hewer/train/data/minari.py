@@ -16,7 +16,7 @@ from hewer.core.observation import observation_space, upgraded_hud
 from hewer.eval.episodes import Progress
 from hewer.runtime.extras import needing_extra
 from hewer.storage import files
-from hewer.train.data.dataset import CLIP, Dataset, header_json, write_clip
+from hewer.train.data.dataset import CLIP, Dataset, Returns, header_of, write_clip
 
 with needing_extra("train"):
     import av
@@ -33,7 +33,8 @@ def export_minari(dataset: Dataset, name: str, size: tuple[int, int], progress: 
     """Make a local Minari dataset.
 
     Frames are stored without loss, and actions in the `minerl` format, which keeps the camera's exact degrees.
-    A dataset holds no rewards, so those are zero. The last observation is repeated, as Minari wants one more.
+    A replay is judged again by its task, which gives the true rewards and ending. Where that cannot be done, as for
+    video, the rewards are zero and the last observation is repeated. A warning says so, as does the episode's header.
 
     Args:
         dataset: The play to export.
@@ -58,6 +59,7 @@ def _export(dataset: Dataset, name: str, size: tuple[int, int], progress: Progre
     minari = _minari()
     codec = CODECS["minerl"]
     exported = None
+    unjudged = []
     from minari.data_collector import EpisodeBuffer
 
     for n, path in enumerate(dataset.files):
@@ -68,15 +70,23 @@ def _export(dataset: Dataset, name: str, size: tuple[int, int], progress: Progre
             continue
         space = spaces.Dict({k: box for k, box in observation_space("pixels", size).items() if k in ticks[0][0]})
         actions = [codec.encode(action) for _, action in ticks]
-        cut = np.arange(len(ticks)) == len(ticks) - 1
+        header = header_of(demo) | {"rewards": "true"}
+        try:
+            returns = demo.returns()
+        except HewerError as why:
+            returns = Returns(np.zeros(len(ticks)), False)
+            header["rewards"] = "unknown"
+            unjudged.append(f"{path}: {why}")
+        seen = [*(obs for obs, _ in ticks), returns.last or ticks[-1][0]]
+        is_last = np.arange(len(ticks)) == len(ticks) - 1
         episode = EpisodeBuffer(
             seed=demo.seed,
-            options={"hewer": header_json(demo)},
-            observations={key: np.array([obs[key] for obs, _ in (*ticks, ticks[-1])]) for key in space},
+            options={"hewer": json.dumps(header)},
+            observations={key: np.array([obs[key] for obs in seen]) for key in space},
             actions={key: np.array([action[key] for action in actions]) for key in actions[0]},
-            rewards=np.zeros(len(ticks)),
-            terminations=np.zeros_like(cut),
-            truncations=cut,
+            rewards=returns.rewards,
+            terminations=is_last & returns.terminated,
+            truncations=is_last & (not returns.terminated),
         )
         if exported is None:
             with warnings.catch_warnings(action="ignore"):  # of an author and a link that only the user can give
@@ -92,6 +102,11 @@ def _export(dataset: Dataset, name: str, size: tuple[int, int], progress: Progre
         exported.update_dataset_from_buffer([episode])
     if exported is None:
         raise HewerError("the dataset has no ticks")
+    if unjudged:
+        warnings.warn(
+            f"the rewards of {len(unjudged):,} episodes are unknown, and were written as 0 ({unjudged[0]})",
+            stacklevel=3,
+        )
     return Path(exported.spec.data_path).parent
 
 
@@ -145,9 +160,12 @@ def import_minari(name: str, out: Path, progress: Progress) -> int:
         ticks = range(len(episode.rewards))
         each = ({key: rows[t] for key, rows in given.items()} if isinstance(given, dict) else given[t] for t in ticks)
         (stored,) = source.storage.get_episode_metadata([episode.id])
-        header = json.loads((stored.get("options") or {}).get("hewer", '{"labels": "true"}'))
+        header = json.loads((stored.get("options") or {}).get("hewer", '{"labels": "true", "rewards": "true"}'))
         clip = clips[int(episode.id)]
         write_lossless(clip.with_suffix(".mkv"), np.asarray(observations["pov"])[: len(ticks)])
-        hud = {key: observations[key][: len(ticks)] for key in hud_keys} if hud_keys <= observations.keys() else None
+        hud = {key: observations[key][: len(ticks)] for key in hud_keys} if hud_keys <= observations.keys() else {}
+        if header.get("rewards") == "true":  # the first release wrote zeros
+            hud["rewards"] = np.asarray(episode.rewards)
+            header["terminated"] = bool(episode.terminations[-1])
         write_clip(clip, clip.with_suffix(".mkv"), np.array([as_action(codec, one) for one in each]), header, hud)
     return len(source)
