@@ -1,53 +1,36 @@
-"""Stable-Baselines3's PPO learns to follow the compass in Navigate. Needs the `train` extra.
+"""Stable-Baselines3's PPO, with its stock CnnPolicy, learns to chop trees from pixels. Needs `train` and `plots`.
 
 python examples/ppo.py [steps]
+
+It writes the model to chop.zip, and its learning curve to chop.png.
 """
 
 import sys
 
-import gymnasium as gym
+import matplotlib.pyplot as plt
 import numpy as np
-import torch
 from stable_baselines3 import PPO
-from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecMonitor
 
 from hewer.envs.sb3 import HewerVecEnv
+from hewer.eval.achievements import EpisodeLog
 
+WORLDS = 16
+steps = int(sys.argv[1]) if len(sys.argv) > 1 else 120_000
+log = EpisodeLog()
+envs = HewerVecEnv("hewer/Treechop-v0", WORLDS, obs="image", actions="discrete", repeat=4, max_ticks=600, wrap=log.wrap)
+model = PPO("CnnPolicy", envs, n_steps=32, batch_size=128, n_epochs=2, gamma=0.95, learning_rate=5e-4, seed=1_000_000)
 
-class Bearing(BaseFeaturesExtractor):
-    """Where the target lies as the player faces: ahead or behind, and right or left."""
+for _ in range(10):
+    model.learn(steps // 10, reset_num_timesteps=False)
+    latest = [row["reward"] for row in log.rows[-4 * WORLDS :]] or [0]
+    print(f"{model.num_timesteps:>9,} steps: {np.mean(latest):.1f} logs an episode", flush=True)
+model.save("chop.zip")
 
-    def __init__(self, observation_space: gym.Space) -> None:
-        super().__init__(observation_space, features_dim=2)
-
-    def forward(self, obs: dict[str, torch.Tensor]) -> torch.Tensor:
-        angle = torch.atan2(-obs["compass"][:, 0], obs["compass"][:, 2]) - torch.deg2rad(obs["look"][:, 0])
-        return torch.stack([angle.cos(), angle.sin()], dim=1)
-
-
-steps = int(sys.argv[1]) if len(sys.argv) > 1 else 24_000
-torch.set_num_threads(1)  # the network is tiny; the cores are better spent on the worlds
-field = {"scene": [{"from": [-80, 63, -80], "to": [80, 63, 80], "block": "grass_block"}]}
-envs = VecMonitor(HewerVecEnv("hewer/Navigate-v0", 16, size=(36, 36), dense=True, max_ticks=250, start=field))
-model = PPO(
-    "MultiInputPolicy",
-    envs,
-    n_steps=64,
-    batch_size=256,
-    n_epochs=4,
-    gamma=0.9,
-    learning_rate=3e-3,
-    policy_kwargs={"features_extractor_class": Bearing},
-    seed=1_000_000,
-)
-
-
-def progress() -> float:
-    return float(np.mean(evaluate_policy(model, envs, 16, deterministic=False, return_episode_rewards=True)[0]))
-
-
-before = progress()
-model.learn(steps)
-print(f"blocks gained toward the target in an episode: {before:.1f} before, {progress():.1f} after {steps:,} steps")
+ticks = [row["ticks"] for row in log.rows]
+logs = [row["reward"] for row in log.rows]
+ends = sorted(set(ticks))
+plt.plot(ticks, logs, ".", alpha=0.15, label="an episode")
+plt.plot(ends, [np.mean(logs, where=np.equal(ticks, end)) for end in ends], label="the mean over the worlds")
+plt.gca().set(xlabel="ticks of training", ylabel="logs in 600 ticks")
+plt.legend()
+plt.savefig("chop.png")

@@ -1,6 +1,5 @@
 """A Gymnasium env in which one step is one option, for training planners by reinforcement."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any
 
@@ -12,15 +11,9 @@ from hewer.core.errors import HewerError, whole
 from hewer.core.options import OPTIONS, STANDARD, Option, Outcome, make_option, option_names
 from hewer.core.percept import Percept
 from hewer.core.roles import Planner
-from hewer.core.rules import DAY, GROUPS, ITEMS, is_night
 from hewer.core.settings import between, checked
-from hewer.planners.candidates import offers
-from hewer.planners.llm.state_text import STATIONS, StateText
+from hewer.planners.option_view import OptionView, view_space
 
-GOODS = (*ITEMS[1:], *GROUPS)
-"""What the entries of `inventory` and `wanted` stand for."""
-STATUS = ("health", "food", "time", "night", "from_home", "from_target", *STATIONS, "hostiles", "last_failed")
-_SCALE = math.log1p(36 * 64)
 _STANDARD = ("collect", "craft", "smelt", "return_home", "explore", "eat", "shelter", "attack", "flee")
 """The options of the default action space. A trained policy depends on their order."""
 
@@ -63,7 +56,8 @@ class OptionEnv(gym.Env[Any, Any]):
     One that cannot start fails, and takes a tick.
 
     ## Observation Space
-    `inventory` and `wanted` (how many of the mission's items are lacking) by `GOODS`, as logarithms, and `status`.
+    `inventory` and `wanted` (how many of the mission's items are lacking) as logarithms, and `status`.
+    `GOODS` and `STATUS`, in `hewer.planners.option_view`, name their entries.
 
     ## Rewards
     The task's, summed over the option's ticks.
@@ -101,14 +95,12 @@ class OptionEnv(gym.Env[Any, Any]):
         self.agent = make_agent(env.observation_space, env.action_space, self._relay, controller, safety)
         supported = self.agent.controller.options
         self.options = _actions([STANDARD] if options is None else options, supported)
-        self._names = {option.name for option in self.options}
         if not self.options:
             raise HewerError("options is empty")
-        if unsupported := self._names - set(supported):
+        if unsupported := {option.name for option in self.options} - set(supported):
             raise HewerError(f"the controller cannot {min(unsupported)}")
         self.action_space = gym.spaces.Discrete(len(self.options))
-        sizes = {"inventory": len(GOODS), "wanted": len(GOODS), "status": len(STATUS)}
-        self.observation_space = gym.spaces.Dict({key: gym.spaces.Box(0, 1, (n,)) for key, n in sizes.items()})
+        self.observation_space = view_space()
         self.metadata = env.metadata
         self.render_mode = env.render_mode
         self._mask: np.ndarray | None = None
@@ -116,7 +108,7 @@ class OptionEnv(gym.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         obs, info = self.env.reset(seed=seed, options=options)
-        self._briefing = StateText(info["mission"])
+        self._view = OptionView(info["mission"], self.options, self._relay.cannot)
         self._steps = 0
         self._relay.chosen = None
         self.agent.reset(info["mission"])
@@ -152,43 +144,8 @@ class OptionEnv(gym.Env[Any, Any]):
         return self._mask.copy()
 
     def _observe(self, now: Percept) -> dict[str, np.ndarray]:
-        self._briefing.update(now, self.agent.last_outcome)
-        self._mask = self._possible(now)
-        held = np.array([now.count(name) for name in GOODS])
-        wanted = np.array([self._briefing.mission.items.get(name, 0) for name in GOODS]) - held
-        parts = {
-            "inventory": np.log1p(held) / _SCALE,
-            "wanted": np.log1p(wanted.clip(0)) / _SCALE,
-            "status": self._status(now),
-        }
-        return {key: np.clip(part, 0, 1).astype(np.float32) for key, part in parts.items()}
-
-    def _possible(self, now: Percept) -> np.ndarray:
-        menu = offers(now, self._briefing, self._names, self._relay.cannot)
-        phrases = {offer.least().phrase(numbers=False) for offer in menu}
-        mask = [
-            option.is_offered(phrases, now) and option.failed_precondition(now, self._briefing.mission) is None
-            for option in self.options
-        ]
-        # A policy cannot sample from nothing, so where no option can start, all are open, and fail.
-        return np.array(mask) if any(mask) else np.ones(len(mask), bool)
-
-    def _status(self, now: Percept) -> np.ndarray:
-        mission = self._briefing.mission
-        last = self.agent.last_outcome
-        near = self._briefing.stations(now)
-        status: dict[str, float] = {
-            "health": now.health / 20,
-            "food": now.food / 20,
-            "time": now.time % DAY / DAY,
-            "night": is_night(now.time),
-            "from_home": math.log1p(math.dist(now.pos, mission.home)) / _SCALE,
-            "from_target": math.log1p(math.dist(now.pos, mission.target or now.pos)) / _SCALE,
-            "hostiles": len(now.hostiles) / 4,
-            "last_failed": last is not None and last.status != "succeeded",
-        }
-        status |= {station: station in near for station in STATIONS}
-        return np.array([status[name] for name in STATUS], float)
+        observation, self._mask = self._view.observe(now, self.agent.last_outcome)
+        return observation
 
     def render(self) -> Any:
         return self.env.render()

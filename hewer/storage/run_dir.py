@@ -26,10 +26,16 @@ SUPERSEDED = "superseded"
 _LOGS = ("episodes.jsonl", "decisions.jsonl")
 REPORTS = ("report.html", "report.md", "episodes.csv", "pairs.csv", "comparisons.csv")
 PLOTS = ("conditions.png", "differences.png", "curves.png")
-TRAINED = ("policy.safetensors", "idm.safetensors", "plain.safetensors", "adapter/adapter_model.safetensors")
+TRAINED = (
+    "policy.safetensors",
+    "idm.safetensors",
+    "plain.safetensors",
+    "planner.safetensors",
+    "adapter/adapter_model.safetensors",
+)
 _LIFE = ("run.sqlite", "skills.sqlite", "summary.json", "decisions.jsonl", "report.html")
 CHECKPOINT = "checkpoint.safetensors"
-_TRAINING = (CHECKPOINT, "curves.jsonl", "held-out.json", "examples.jsonl")
+_TRAINING = (CHECKPOINT, "curves.jsonl", "held-out.json", "examples.jsonl", "training-episodes.jsonl")
 WRITES = {
     "eval": (*_LOGS, "report.html", "score.json", "replays", "videos"),
     "compare": (*_LOGS, *REPORTS, *PLOTS, "protocol.json", "replays", "videos"),

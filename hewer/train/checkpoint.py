@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -38,8 +39,8 @@ class Checkpointer:
     Args:
         out: The training folder.
         recipe: All that decides the result, as plain JSON. A checkpoint with another recipe is refused.
-        network: Its parameters that need a gradient are kept.
-        optimizer: Adam or AdamW.
+        network: Its parameters that need a gradient are kept. A baseline that learns nothing has none.
+        optimizer: Adam or AdamW, if there is a network.
         upgraded: Brings the tensors of an earlier release's checkpoint to today's shapes.
 
     Raises:
@@ -50,21 +51,24 @@ class Checkpointer:
         self,
         out: Path,
         recipe: Any,
-        network: torch.nn.Module,
-        optimizer: torch.optim.Optimizer,
+        network: torch.nn.Module | None,
+        optimizer: torch.optim.Optimizer | None,
         upgraded: Callable[[Any], dict[str, torch.Tensor]] = dict,
     ) -> None:
         self._file = out / CHECKPOINT
         self._curves = out / "curves.jsonl"
-        self._optimizer = optimizer
+        self._moments: dict[torch.Tensor, Any] = optimizer.state if optimizer else {}
         self._identity = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
-        self._tuned = {name: value for name, value in network.named_parameters() if value.requires_grad}
+        named = () if network is None else network.named_parameters()
+        self._tuned = {name: value for name, value in named if value.requires_grad}
         self._wall_before = 0.0
         self._cpu_before = 0.0
         self.step = 0
         """The latest step that was logged, or that the checkpoint had reached."""
         self.rows: list[dict[str, float]] = []
         """The curves. The checkpoint holds them too, so `curves.jsonl` can always be written again."""
+        self.progress = b""
+        """Whatever else the stage needs to go on, such as its worlds' snapshots. `save` keeps it."""
         if self._file.exists():
             self._resume(upgraded)
         files.write_text(self._curves, "".join(json.dumps(row) + "\n" for row in self.rows))
@@ -93,7 +97,9 @@ class Checkpointer:
         """Write the checkpoint, atomically."""
         state = {f"value/{name}": value.detach() for name, value in self._tuned.items()}
         for name, value in self._tuned.items():
-            state |= {f"{key}/{name}": part for key, part in self._optimizer.state.get(value, {}).items()}
+            state |= {f"{key}/{name}": part for key, part in self._moments.get(value, {}).items()}
+        if self.progress:
+            state["progress"] = torch.from_numpy(np.frombuffer(self.progress, np.uint8).copy())
         about = {"version": VERSION, "identity": self._identity, "step": self.step, "spent": [*self.elapsed.values()]}
         with files.atomic(self._file) as partial:
             tensors = {key: part.contiguous() for key, part in state.items()}
@@ -122,6 +128,7 @@ class Checkpointer:
         if about["identity"] != self._identity:
             raise HewerError(f"{self._file.parent} holds training with other settings or data; give another --out")
         self.step = about["step"]
+        self.progress = state["progress"].numpy().tobytes() if "progress" in state else b""
         self._wall_before, self._cpu_before = about["spent"]
         self.rows = about["rows"] if "rows" in about else self._logged_rows()
         for name, value in self._tuned.items():
@@ -130,4 +137,4 @@ class Checkpointer:
                 moments = {
                     key: torch.empty_like(value).copy_(state[f"{key}/{name}"]) for key in ("exp_avg", "exp_avg_sq")
                 }
-                self._optimizer.state[value] = {"step": state[f"step/{name}"].to(value.device, copy=True), **moments}
+                self._moments[value] = {"step": state[f"step/{name}"].to(value.device, copy=True), **moments}

@@ -4,9 +4,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from hewer.agent import OptionEnv
-from hewer.agent.option_env import GOODS
 from hewer.core.errors import HewerError
 from hewer.core.options import Collect, Craft, Explore
+from hewer.planners.option_view import GOODS
 from tests.stage import meadow, tree
 
 START = {"scene": [*meadow(20), *tree(4, 4)], "pos": [0.5, 64, 0.5]}

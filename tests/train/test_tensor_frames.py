@@ -2,15 +2,15 @@ import torch
 from stable_baselines3 import PPO
 
 from hewer.envs.sb3 import HewerVecEnv
-from hewer.train.plain import POLICY_SETTINGS
-from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
+from hewer.policies.plain import ObservationEncoder
+from hewer.train.rl.tensor_frames import TensorRollouts, TensorVecEnv
 
 
 def trained(kind, **settings):
     """Episodes of five ticks, so that the last frames of some are valued too."""
     envs = kind("hewer/Treechop-v0", 3, size=(36, 48), max_ticks=5, threads=1)
     settings |= {"n_steps": 8, "batch_size": 8, "n_epochs": 2, "seed": 1_000_000, "device": "cpu"}
-    model = PPO("MultiInputPolicy", envs, policy_kwargs=dict(POLICY_SETTINGS), **settings)
+    model = PPO("MultiInputPolicy", envs, policy_kwargs={"features_extractor_class": ObservationEncoder}, **settings)
     before = torch.nn.utils.parameters_to_vector(model.policy.parameters()).detach()
     model.learn(48)
     return model, torch.nn.utils.parameters_to_vector(model.policy.parameters()).detach() - before

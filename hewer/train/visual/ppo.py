@@ -12,20 +12,17 @@ from stable_baselines3.common.logger import Logger
 from hewer.config.sections import Count
 from hewer.core.errors import HewerError
 from hewer.envs.env import base_of
-from hewer.envs.sb3 import HewerVecEnv
 from hewer.eval.env_config import EnvConfig
 from hewer.eval.episodes import Progress
-from hewer.policies.visual.checkpoint import load_policy, save_network, save_policy
+from hewer.policies.visual.checkpoint import load_policy, save_policy
 from hewer.policies.visual.small import SmallPolicy
-from hewer.runtime.device import best_device
-from hewer.train import plain
+from hewer.runtime.device import best_device, cpu_count
 from hewer.train.checkpoint import Checkpointer
+from hewer.train.rl.stage import RLStage
 from hewer.train.stages import CheckpointedStage, files_under
 from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED
 from hewer.train.visual.sb3_policy import AnchoredPolicy, SkillVecEnv
 from hewer.train.visual.students import evaluate_policy
-from hewer.train.visual.tensor_frames import TensorRollouts, TensorVecEnv
-from hewer.world import gpu
 
 
 class PPOStage(CheckpointedStage):
@@ -36,7 +33,7 @@ class PPOStage(CheckpointedStage):
     env: EnvConfig
     """The env to learn in."""
     start_from: str | None = None
-    """A cloned policy: a file, a training folder, or `shipped`. Without one, this is plain PPO."""
+    """A cloned policy: a file, a training folder, or `shipped`. Without one, the stage `rl` runs with these keys."""
     kl: float = Field(default=0.2, ge=0, le=1000)
     """The weight of the KL term, which holds the policy near the cloned one."""
     kl_fading: float = Field(default=0.98, gt=0, le=1)
@@ -58,7 +55,7 @@ class PPOStage(CheckpointedStage):
     gamma: float = Field(default=0.99, gt=0, le=1)
     """The discount for each tick."""
     check_worlds: Count = Field(default=8, ge=0, le=1000)
-    """How many worlds the policy plays in the evaluation that ends a round."""
+    """How many worlds a cloned policy plays in the evaluation that ends a round."""
     check_ticks: Count = Field(default=400, ge=1, le=100_000)
     """How many ticks it plays in each of them."""
     seed: Count = Field(default=0, ge=0, le=2**31)
@@ -93,63 +90,35 @@ class PPOStage(CheckpointedStage):
         policy: Any = AnchoredPolicy
         return PPO(policy, envs, policy_kwargs={"network": network}, vf_coef=0.1, **self._shared_arguments())
 
-    def _plain_model(self) -> PPO:
-        if self.env.actions == "minerl":
-            raise HewerError("Stable-Baselines3 cannot give a dict of actions; set env.actions to flat or vpt")
-        arguments = self._shared_arguments()
-        envs: HewerVecEnv
-        if self.env.obs in ("pixels", "both") and best_device().type == "cuda" and gpu.usable():
-            envs = TensorVecEnv(self.env.gym_id(), self.worlds, **({"device": "cuda"} | self.env.arguments()))
-            arguments["rollout_buffer_class"] = TensorRollouts
-        else:
-            envs = HewerVecEnv(self.env.gym_id(), self.worlds, **self.env.arguments())
-        return PPO("MultiInputPolicy", envs, policy_kwargs=dict(plain.POLICY_SETTINGS), ent_coef=0.003, **arguments)
+    def _from_nothing(self) -> RLStage:
+        """Plain PPO is the stage `rl`, under this stage's keys."""
+        shared = {"env", "rounds", "worlds", "batch", "epochs", "learning_rate", "gamma", "seed"}
+        steps = self.rounds * self.updates * self.ticks * self.worlds
+        own = {"budget": steps * self.env.arguments().get("repeat", 1), "steps": self.ticks, "entropy": 0.003}
+        return RLStage.parse(self.model_dump(include=shared) | own | {"threads": cpu_count()})
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
-        network = None
-        if self.start_from:
-            network, card = load_policy(self.start_from, self.env.obs)
-            model = self._fine_tuning_model(network)
-            path = out / "policy.safetensors"
-        else:
-            model = self._plain_model()
-            path = out / "plain.safetensors"
-        checkpointer = Checkpointer(out, self.model_dump(), model.policy, model.policy.optimizer, plain.upgraded)
+        if not self.start_from:
+            return self._from_nothing().train_as(self.model_dump(), out, progress)
+        network, card = load_policy(self.start_from, self.env.obs)
+        model = self._fine_tuning_model(network)
+        path = out / "policy.safetensors"
+        checkpointer = Checkpointer(out, self.model_dump(), model.policy, model.policy.optimizer)
         model.set_logger(Logger(None, []))
         for round_index in range(checkpointer.step, self.rounds):
             progress("rounds", round_index, self.rounds)
             random = np.random.default_rng([self.seed, round_index])
             model.set_random_seed(int(random.integers(FIRST_SEED, CHECK_SEED - 1024)))
-            if network:
-                model.ent_coef = self.kl * self.kl_fading**round_index
+            model.ent_coef = self.kl * self.kl_fading**round_index
             model.learn(self.updates * self.ticks * self.worlds)
             figures = {"reward_per_1000_ticks": 1000 * float(model.rollout_buffer.rewards.mean())}
             entropy_loss = float(model.logger.name_to_value["train/entropy_loss"])
             history = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **checkpointer.elapsed}
-            if network:
-                figures["kl_to_cloned"] = entropy_loss
-                figures |= evaluate_policy(network, self.check_worlds, self.check_ticks)
-                save_policy(path, network, {**card, "history": [*card.get("history", ()), history]})
-            else:
-                figures["entropy_loss"] = entropy_loss
-                figures |= _evaluate_plain(model, self)
-                save_network(path, "plain", model.policy, history)
+            figures["kl_to_cloned"] = entropy_loss
+            figures |= evaluate_policy(network, self.check_worlds, self.check_ticks)
+            save_policy(path, network, {**card, "history": [*card.get("history", ()), history]})
             rounded = {name: round(value, 4) for name, value in figures.items()}
             checkpointer.log(round_index + 1, **rounded, **checkpointer.elapsed)
             checkpointer.save()
         progress("rounds", self.rounds, self.rounds)
         return {**checkpointer.rows[-1], "policy": path}
-
-
-def _evaluate_plain(model: PPO, settings: PPOStage) -> dict[str, float]:
-    if not settings.check_worlds:
-        return {}
-    envs = HewerVecEnv(settings.env.gym_id(), settings.check_worlds, **settings.env.arguments())
-    total = 0.0
-    envs.seed(CHECK_SEED)
-    obs: Any = envs.reset()
-    for _ in range(settings.check_ticks):
-        obs, rewards, _, _ = envs.step(model.predict(obs)[0])
-        total += float(rewards.mean())
-    envs.close()
-    return {"check_reward": round(total, 3)}
