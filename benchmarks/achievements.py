@@ -3,7 +3,7 @@
 python -m benchmarks.achievements train --out runs/achievements --jobs 4      # it resumes if stopped
 python -m benchmarks.achievements publish --out runs/achievements
 
-Each run is one `hewer train` on one thread. `publish` takes the runs as they stand, and the table says how far they got.
+Each run is one `hewer train` on one thread. `publish` takes the runs as they stand, and says how far they got.
 """
 
 import argparse

@@ -17,6 +17,7 @@ from hewer.core import blocks
 from hewer.core.codecs import COMMAND, VERSION_1_COMMAND, codec_named
 from hewer.core.errors import HewerError
 from hewer.core.observation import GRID, observation_space
+from hewer.core.views import read_obs
 from hewer.policies.visual.checkpoint import read_network
 
 _IMAGES = ("pov", "ids", "depth")
@@ -121,7 +122,9 @@ def read_plain(path: str | Path) -> tuple[ActorCriticPolicy, dict[str, Any]]:
     tensors, card = read_network(path, "plain")
     try:
         env = card["env"]
-        space = _channels_first(observation_space(env["obs"], tuple(env["size"])))
+        mode, view = read_obs(env["obs"])
+        size = tuple(env["size"])
+        space = _channels_first(view.space(size) if view else observation_space(mode, size))
         settings = architecture(space, card.get("width", _VERSION_1_WIDTH))
         policy = ActorCriticPolicy(space, codec_named(env["actions"]).space(), lambda _: 0.0, **settings)
         policy.load_state_dict(upgraded(tensors))

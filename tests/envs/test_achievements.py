@@ -3,10 +3,10 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from hewer.core.discrete import NAMES
 
 from hewer.core import rules
 from hewer.core.action import USE, Action
+from hewer.core.discrete import NAMES
 from hewer.envs.tasks.achievements import ACHIEVEMENTS
 from tests.envs.kit import Player, at, box, make, scene
 

@@ -55,7 +55,7 @@ class EpisodeLog:
     Close them at the end, so that the file shows the ticks of the episodes that were still under way.
 
     Args:
-        folder: Where to write `training-episodes.jsonl`, a row at a time. Without one, the rows are only kept in memory.
+        folder: Where to write `training-episodes.jsonl`, a row at a time. Without one, rows stay in memory.
         resume: Whether to go on from the rows that the folder has, and from the ticks of the last one.
 
     Raises:

@@ -1,6 +1,7 @@
 """Learning curves and success rates of several learners, in one figure."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ def _score_so_far(run: Training, first: float, last: float) -> float:
 
 def _draw_curve(axes: Axes, result: Score, measure: Measure, step: float, colour: str, label: str) -> None:
     edges = np.linspace(0, result.ticks, max(round(result.ticks / step), 1) + 1)
-    values = np.array([[measure(run, *span) for span in zip(edges, edges[1:], strict=False)] for run in result.runs])
+    values = np.array([[measure(run, *span) for span in pairwise(edges)] for run in result.runs])
     known = ~np.isnan(values).any(axis=0)
     ticks = edges[1:][known]
     values = values[:, known]

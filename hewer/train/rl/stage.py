@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import gymnasium as gym
 import torch
 
 from hewer.envs.env import base_of
@@ -49,7 +50,7 @@ class RLStage(CheckpointedStage, RLSettings):
         yield from files_in_settings(self.env.model_dump(mode="json"))
 
     def code_classes(self) -> list[type]:
-        with self.env.make() as env:
+        with gym.make(self.env.gym_id(), **self.env.arguments()) as env:
             task = base_of(env).episode.task
         return [*super().code_classes(), type(task)]
 

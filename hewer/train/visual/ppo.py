@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from pydantic import Field
 from stable_baselines3 import PPO
@@ -66,7 +67,7 @@ class PPOStage(CheckpointedStage):
             yield from files_under(self.start_from, (".safetensors",))
 
     def code_classes(self) -> list[type]:
-        with self.env.make() as env:
+        with gym.make(self.env.gym_id(), **self.env.arguments()) as env:
             task = base_of(env).episode.task
         return [*super().code_classes(), type(task)]
 
