@@ -8,7 +8,6 @@ import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, NatureCNN
 from stable_baselines3.common.vec_env import VecTransposeImage
 from torch import Tensor, nn
@@ -17,10 +16,9 @@ from hewer.core import blocks
 from hewer.core.codecs import COMMAND, VERSION_1_COMMAND, codec_named
 from hewer.core.errors import HewerError
 from hewer.core.observation import GRID, observation_space
-from hewer.core.views import read_obs
-from hewer.policies.visual.checkpoint import read_network
+from hewer.policies.visual.checkpoint import read_network, save_network
 
-_IMAGES = ("pov", "ids", "depth")
+_IMAGES = ("image", "pov", "ids", "depth")
 _NUMBERS = ("item_ids", "counts", "held", "flags", "look", "vitals", "compass", "crosshair")
 _AROUND = np.s_[:, 6:13, 12:21, 12:21]
 _KEYS_AND_CAMERA = 62
@@ -39,7 +37,9 @@ class ObservationEncoder(BaseFeaturesExtractor):
         sights = {key: NatureCNN(image, 128) for key, image in images.items()}
         traits = torch.tensor(np.stack((blocks.SOLID, blocks.LOG, blocks.LEAVES, blocks.FLUID), 1), dtype=torch.float32)
         numbers = sum(gym.spaces.flatdim(space[key]) for key in _NUMBERS if key in space.spaces)
-        super().__init__(space, 128 * (len(sights) + ("blocks" in space.spaces)) + numbers + 4)
+        numbers += 4 if "look" in space.spaces else 0
+        numbers += gym.spaces.flatdim(space["option"]) if "option" in space.spaces else 0
+        super().__init__(space, 128 * (len(sights) + ("blocks" in space.spaces)) + numbers)
         self.sights = nn.ModuleDict(sights)
         self.around = nn.Linear(7 * 9 * 9 * 4, 128)
         self.register_buffer("traits", traits, persistent=False)
@@ -52,7 +52,11 @@ class ObservationEncoder(BaseFeaturesExtractor):
             near = obs["blocks"].unflatten(1, GRID)[_AROUND].long()
             parts.append(self.around(self.get_buffer("traits")[near].flatten(1)).relu())
         parts += [obs[key].sign() * obs[key].abs().log1p() / 3 for key in _NUMBERS if key in obs]
-        return torch.cat([*parts, obs["look"].deg2rad().sin(), obs["look"].deg2rad().cos()], 1)
+        if "look" in obs:
+            parts += [obs["look"].deg2rad().sin(), obs["look"].deg2rad().cos()]
+        if "option" in obs:
+            parts.append(obs["option"])
+        return torch.cat(parts, 1)
 
 
 class SmallCNN(BaseFeaturesExtractor):
@@ -107,6 +111,25 @@ def upgraded(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return tensors
 
 
+def save_plain(path: Path, policy: ActorCriticPolicy, card: dict[str, Any]) -> None:
+    """Write a policy that `architecture` shaped. The card must have its `env` and its `width`."""
+    save_network(path, "plain", policy, {**card, "observation": _shapes_of(policy.observation_space)})
+
+
+def _shapes_of(space: Any) -> Any:
+    if isinstance(space, gym.spaces.Dict):
+        return {key: _shapes_of(part) for key, part in space.items()}
+    return [space.dtype.name, *space.shape]
+
+
+def _space_of(shapes: Any) -> gym.Space:
+    """A policy reads a space's bounds only to tell whether it is of images."""
+    if isinstance(shapes, dict):
+        return gym.spaces.Dict({key: _space_of(part) for key, part in shapes.items()})
+    dtype, *shape = shapes
+    return gym.spaces.Box(0 if dtype == "uint8" else -np.inf, 255 if dtype == "uint8" else np.inf, shape, dtype)
+
+
 def read_plain(path: str | Path) -> tuple[ActorCriticPolicy, dict[str, Any]]:
     """Load a policy that plain PPO trained.
 
@@ -122,19 +145,20 @@ def read_plain(path: str | Path) -> tuple[ActorCriticPolicy, dict[str, Any]]:
     tensors, card = read_network(path, "plain")
     try:
         env = card["env"]
-        mode, view = read_obs(env["obs"])
-        size = tuple(env["size"])
-        space = _channels_first(view.space(size) if view else observation_space(mode, size))
+        if "observation" in card:
+            space = _space_of(card["observation"])
+        else:
+            space = _channels_first(observation_space(env["obs"], tuple(env["size"])))
         settings = architecture(space, card.get("width", _VERSION_1_WIDTH))
         policy = ActorCriticPolicy(space, codec_named(env["actions"]).space(), lambda _: 0.0, **settings)
         policy.load_state_dict(upgraded(tensors))
-    except (KeyError, TypeError, RuntimeError):
+    except (KeyError, TypeError, ValueError, RuntimeError):
         raise HewerError(f"{path} is a damaged policy: its weights do not fit its env") from None
     return policy, card
 
 
-def _channels_first(space: Any) -> gym.Space:
-    """As PPO turns images round before a policy sees them."""
-    if isinstance(space, gym.spaces.Dict):
-        return gym.spaces.Dict({key: _channels_first(part) for key, part in space.items()})
-    return VecTransposeImage.transpose_space(space) if is_image_space(space) else space
+def _channels_first(space: gym.spaces.Dict) -> gym.spaces.Dict:
+    """The first release stored no shapes. PPO turns images round before a policy sees them."""
+    for key in space.keys() & {"pov", "depth"}:
+        space[key] = VecTransposeImage.transpose_space(space[key])  # type: ignore[arg-type]
+    return space

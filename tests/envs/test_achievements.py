@@ -91,8 +91,9 @@ def a_meal():
 
 
 def a_fight(mob):
+    half = int(mob == "spider")  # which is too wide for one cell
     alley = [box((-2, 64, -2), (2, 67, 4), "glass"), box((0, 64, 0), (0, 66, 1), "air")]
-    alley.append(box((-1, 64, 1), (1, 66, 3), "air"))
+    alley.append(box((-half, 64, 1), (half, 66, 2 + half), "air"))
     entities = [{"type": mob, "pos": [0.5, 64, 2.5]}]
     life = Life(*alley, entities=entities, inventory={"iron_sword": 1}, time=15_000)
     life.until(f"kill_{mob}", "attack")
@@ -136,7 +137,8 @@ def test_what_was_given_is_not_collected_by_placing_or_dropping_it(item):
         one.walk_to(0.5, 0.5)
     one.command(f"discard {item}")
     one.do(ticks=45)
-    one.walk_to(0.5, 4.5)
+    x, _, z = one.truth.entities[0].pos
+    one.walk_to(x, z)
     assert one.truth.inventory[item] == 2
     assert one.info["achievements"] == (["place_block"] if item in ("dirt", "cobblestone") else [])
     assert one.reward == len(one.info["achievements"])

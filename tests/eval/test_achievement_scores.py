@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
+from hewer.cli.score import score as score_command
 from hewer.core.errors import HewerError
 from hewer.envs.tasks.achievements import ACHIEVEMENTS
 from hewer.eval.achievements import BUDGET, EpisodeLog, baselines, published, score
@@ -137,11 +138,8 @@ def test_the_baselines_number_the_achievements_as_the_task_does_and_the_docs_giv
 
 def test_the_command_scores_a_run_beside_the_baselines_and_plots_it(tmp_path, capsys):
     pytest.importorskip("matplotlib")
-    from hewer.cli.main import main
-
     run(tmp_path, (5, ACHIEVEMENTS), (BUDGET, []))
-    with pytest.raises(SystemExit, match="0"):
-        main(["score", str(tmp_path), "--name", "mine", "--rates", "--plot", str(tmp_path / "curves.svg")])
+    score_command([tmp_path], name="mine", rates=True, plot=tmp_path / "curves.svg")
     printed = capsys.readouterr().out
     assert "50.00; 1 of 3 training seeds" in printed and all(name in printed for name in baselines())
     assert "mine (1 seed)" in (tmp_path / "curves.svg").read_text("utf-8")

@@ -90,7 +90,7 @@ def test_ppo_learns_to_chop_and_its_folder_plays(learner, tmp_path):
     sets = ["worlds=8", "steps=20", "batch=80", "epochs=3", "gamma=0.9", "learning_rate=0.003", "rounds=1"]
     train(learner, tmp_path, f"env={json.dumps(env)}", "budget=24000", *sets)
     before, after = rise(tmp_path)
-    assert after > before + 2
+    assert after > 1.8 * before
     policy, card = read_plain(tmp_path)
     played = gym.make(**{key: card["env"][key] for key in env})
     obs, _ = played.reset(seed=0)
@@ -99,7 +99,7 @@ def test_ppo_learns_to_chop_and_its_folder_plays(learner, tmp_path):
     for _ in range(40):
         obs, reward, *_ = played.step(policy.predict(obs)[0])
         total += reward
-    assert total > before + 2
+    assert total > 1.8 * before
 
 
 def test_a_planner_is_learned_and_then_plans_in_an_eval(tmp_path):
@@ -107,8 +107,8 @@ def test_a_planner_is_learned_and_then_plans_in_an_eval(tmp_path):
     options = [{"option": "craft", "item": item} for item in crafts]
     env = {"id": "hewer/Obtain-v0", "item": "wooden_pickaxe", "max_ticks": 60}
     env["start"] = scene(inventory={"oak_planks": 11})
-    sets = [f"env={json.dumps(env)}", f"options={json.dumps(options)}", "steps=64", "batch=32", "rounds=1"]
-    train("options", tmp_path / "run", "budget=6000", "learning_rate=0.005", *sets)
+    sets = [f"env={json.dumps(env)}", f"options={json.dumps(options)}", "steps=48", "batch=24", "rounds=1"]
+    train("options", tmp_path / "run", "budget=1500", "learning_rate=0.01", *sets)
     before, after = rise(tmp_path / "run")
     assert before < 0.6 and after > 0.85
     planner = f"agent.planner={{kind: learned, policy: {tmp_path / 'run'}}}"

@@ -14,7 +14,6 @@ from hewer.core.errors import HewerError
 from hewer.envs.sb3 import HewerVecEnv
 from hewer.eval.achievements.log import EpisodeLog
 from hewer.policies import plain
-from hewer.policies.visual.checkpoint import save_network
 from hewer.runtime.device import best_device
 from hewer.train.rl.learner import Arrays, Learner
 from hewer.train.rl.settings import RLSettings
@@ -97,4 +96,4 @@ class PPOLearner(BatchLearner):
         return {"entropy": -float(self.model.logger.name_to_value["train/entropy_loss"])}
 
     def save(self, path: Path, card: dict[str, Any]) -> None:
-        save_network(path, "plain", self.model.policy, card)
+        plain.save_plain(path, self.model.policy, card)
