@@ -27,6 +27,7 @@ nav:
   - Topics:
       - Environments: envs.md
       - Set-ups for learners: learners.md
+      - The Achievements benchmark: achievements.md
       - Tasks as data: tasks.md
       - Goals in words: goals.md
       - The benchmark suite: suite.md

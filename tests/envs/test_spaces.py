@@ -170,7 +170,7 @@ def train(env):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "mode"), [*zip([f"hewer/{name}-v0" for name in hewer.TASK_NAMES], MODES * 2, strict=True)]
+    ("env_id", "mode"), [*zip([f"hewer/{name}-v0" for name in hewer.TASK_NAMES], MODES * 4, strict=False)]
 )
 @pytest.mark.slow
 def test_the_stock_policy_of_stable_baselines3_trains(env_id, mode):
