@@ -1,5 +1,7 @@
 """Tunes a small language model with TRL's GRPO on one level-1 family of the suite, and then scores it.
 
+It wants a GPU: on one CPU core, a step takes minutes.
+
 pip install ".[trl]"
 python examples/grpo.py --steps 200
 """
@@ -22,7 +24,7 @@ def worked_example(goal: str, tool: str, **arguments: Any) -> list[dict[str, Any
     return [{"role": "user", "content": f"Goal: {goal}"}, {"role": "assistant", "content": "", "tool_calls": [call]}]
 
 
-def option_worked(environments: list[Environment], **_: Any) -> list[float]:
+def option_worked(environments: list[Environment], **_: Any) -> list[float | None]:
     """A tenth for any option that the world confirms. A model that never wins would otherwise learn nothing."""
     return [0.1 if any(row["verdict"] for row in one.env.decisions) else 0.0 for one in environments]
 

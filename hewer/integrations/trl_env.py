@@ -76,16 +76,16 @@ class Environment:
         self._episode: OutsideEpisode | None = None
         self._fault: Exception | None = None
 
-    def reset(self, seed: int, family: str = "", level: int = 0, **_: Any) -> str:
+    def reset(self, **row: Any) -> str:
         """Begin the episode of a dataset's row. Returns the state, which TRL adds to the prompt."""
-        instance = Instance(seed, family, level)
+        instance = Instance(row["seed"], row.get("family", ""), row.get("level", 0))
         self._fault = None
         self._episode = self._factory._begin_recorded(instance)
         if self._episode:
             self.env = self._episode.env
         else:
             self.env = self._factory._text_env(instance)
-            self.env.reset(seed=seed)
+            self.env.reset(seed=instance.seed)
         return self.env.state()
 
     def get_reward(self) -> float:
