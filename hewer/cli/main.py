@@ -19,6 +19,7 @@ from hewer.cli.record import record
 from hewer.cli.replay import replay
 from hewer.cli.report import report
 from hewer.cli.run import run
+from hewer.cli.score import score
 from hewer.cli.suite import suite
 from hewer.cli.team import team
 from hewer.cli.train import train
@@ -32,6 +33,7 @@ app.command()(mcp)
 app.command()(compare)
 app.command()(report)
 app.command()(train)
+app.command()(score)
 app.command()(record)
 app.add_typer(data.app, name="data")
 app.command()(explore)
