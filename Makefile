@@ -23,7 +23,6 @@ adapter: .venv/.dev
 	cp runs/lora-bursts/adapter/* hewer/llm/adapter/bursts/
 	$(BIN)/hewer train lora-explorer --out runs/lora-explorer
 	cp runs/lora-explorer/adapter/* hewer/llm/adapter/explorer/
-	for n in 0 1 2 3 4 5 6 7; do $(BIN)/hewer team rules --seed 220000$$n --set ticks=13000 --out runs/team-lessons/$$n; done
 	$(BIN)/hewer train lora-team --out runs/lora-team
 	cp runs/lora-team/adapter/* hewer/llm/adapter/team/
 

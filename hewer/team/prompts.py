@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.names import spoken
 from hewer.core.options import Offer
@@ -33,7 +34,10 @@ CHATTING = (
 
 def tuned_on(model: Model) -> AdapterPrompt:
     """The brief prompt that a model is given: its adapter's own, or else the one that lists the options."""
-    return AdapterPrompt.read(model.adapter_folder) if model.adapter_folder else FIRST_PROMPT
+    tuned = AdapterPrompt.read(model.adapter_folder) if model.adapter_folder else FIRST_PROMPT
+    if tuned.form != "menu":
+        raise HewerError("a team's embedded model chooses from a menu, and this adapter does not; use team or menu")
+    return tuned
 
 
 def brief_instructions(model: Model) -> str:

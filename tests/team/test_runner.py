@@ -9,9 +9,12 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.eval.team import Team, load_team, run_team
+from hewer.planners.llm.adapter_prompt import AdapterPrompt
 from hewer.programs import library_io
 from hewer.storage.jsonl import read_rows
+from hewer.team import brief
 from hewer.train.llm.decision_dataset import read_examples
+from hewer.train.llm.lora import LoraStage
 from tests.squid import GROUND, Squid, box
 from tests.team.kit import settings
 
@@ -83,6 +86,13 @@ def test_its_decisions_are_lessons_and_its_statistics_carry_over(killed, tmp_pat
     assert not any("chest" in example.answer for example in examples)  # an override is nobody's decision
     run_team(Team.parse(settings(ROLES, ticks=1, skills=str(out))), tmp_path)
     assert library_io.load(str(tmp_path)).get("build_house").successes == 1
+
+
+def test_tuning_on_a_team_s_log_keeps_the_team_s_prompt(killed, tmp_path):
+    stage = LoraStage(runs=[str(killed[0])], start_from="team", examples=1, batch=1)
+    assert AdapterPrompt.read(stage.train(tmp_path, lambda *_: None)["adapter"]) == brief.PROMPT
+    with pytest.raises(HewerError, match="lesson_kind: team"):
+        stage.model_copy(update={"lessons": 1}).train(tmp_path, lambda *_: None)
 
 
 def test_the_five_shipped_roles_get_to_work(tmp_path):

@@ -10,7 +10,7 @@ from hewer.core.errors import HewerError
 from hewer.core.options import make_option
 from hewer.eval.episode_folder import EpisodeFolder, key_of
 from hewer.planners.llm.phrases import DONE, phrase_of
-from hewer.storage.jsonl import read_rows
+from hewer.storage.jsonl import iter_rows, read_rows
 
 _TEACHERS = {"rules": "rules", "fallback: rules": "rules", "model": "model"}
 
@@ -25,6 +25,13 @@ class Example(NamedTuple):
     seed: int
 
 
+def has_team_form(run: Path) -> bool:
+    """Whether a run is a team's whose log has the present team adapter's prompts, which Hewer 0.1 did not write."""
+    folder = EpisodeFolder(run)
+    is_a_team = folder.decisions_file.is_file() and not folder.episodes_file.is_file()
+    return is_a_team and any("prompt_form" in row for row in iter_rows(folder.decisions_file))
+
+
 def read_examples(run: Path) -> Iterator[Example]:
     """The decisions that succeeded: a team's, or those that the world confirmed in episodes that the judge passed.
 
@@ -36,10 +43,12 @@ def read_examples(run: Path) -> Iterator[Example]:
     """
     folder = EpisodeFolder(run)
     if not folder.episodes_file.is_file() and folder.decisions_file.is_file():
+        team_form = has_team_form(run)  # a team that was resumed may have lines in both forms
         for row in read_rows(folder.decisions_file):
             if "bot" not in row:
                 break
-            if row["by"] in _TEACHERS and row["status"] == "succeeded" and "situation" in row:
+            is_lesson = "situation" in row and ("prompt_form" in row) == team_form
+            if row["by"] in _TEACHERS and row["status"] == "succeeded" and is_lesson:
                 yield Example(row["situation"], row["answer"], _TEACHERS[row["by"]], row["seed"])
         else:
             return
