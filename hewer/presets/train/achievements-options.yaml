@@ -2,9 +2,9 @@
 stage: rl
 learner: options
 env: {id: hewer/Achievements-v0, obs: state}
-steps: 256
+steps: 128
 batch: 64
-epochs: 4
+epochs: 6
 learning_rate: 0.002
 gamma: 0.95
 gae_lambda: 0.8
