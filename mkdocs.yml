@@ -21,6 +21,7 @@ nav:
       - Add an option: how-to/option.md
       - Write a planner: how-to/planner.md
       - Write a controller: how-to/controller.md
+      - Train a controller: how-to/train-a-controller.md
       - Add a block: how-to/block.md
       - Debug an agent: how-to/debug.md
       - Load results: how-to/results.md
@@ -28,6 +29,7 @@ nav:
       - Environments: envs.md
       - Set-ups for learners: learners.md
       - The Achievements benchmark: achievements.md
+      - Looks: looks.md
       - Tasks as data: tasks.md
       - Goals in words: goals.md
       - The benchmark suite: suite.md

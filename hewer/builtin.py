@@ -8,12 +8,17 @@ import gymnasium
 from hewer.core.errors import HewerError
 from hewer.core.registry import BACKENDS, CONTROLLERS, OPTIONS, PLANNERS, REGISTRIES, STAGES, TASKS
 
+_ENVS = ("hewer.envs.factory:make_env", "hewer.envs.vector:HewerVectorEnv")
+_ENVS_OF = {"Option": ("hewer.envs.controller_env:make_env", "hewer.envs.controller_env:make_batch")}
+"""The entry points of a task's single env and of its batch."""
+
 
 def _register_env(name: str, task: str) -> None:
+    single, batch = _ENVS_OF.get(name, _ENVS)
     gymnasium.register(
         f"hewer/{name}-v0",
-        entry_point="hewer.envs.factory:make_env",
-        vector_entry_point="hewer.envs.vector:HewerVectorEnv",
+        entry_point=single,
+        vector_entry_point=batch,
         kwargs={"task": task},
         # Gymnasium's wrappers would refuse a step after `restore`, and cost as much as a tick does.
         order_enforce=False,
@@ -42,6 +47,7 @@ TASKS.register("hewer.envs.tasks.base:Survive", name="Survive")
 TASKS.register("hewer.envs.tasks.base:Sandbox", name="Sandbox")
 TASKS.register("hewer.envs.tasks.goal:Goal", name="Goal")
 TASKS.register("hewer.envs.tasks.achievements:Achievements", name="Achievements")
+TASKS.register("hewer.envs.tasks.option_task:OptionTask", name="Option")
 
 OPTIONS.register("hewer.core.options.production:Collect", name="collect")
 OPTIONS.register("hewer.core.options.motion:GoTo", name="go_to")
@@ -72,11 +78,14 @@ PLANNERS.register("hewer.planners.llm.planner:LLMPlanner", name="llm")
 PLANNERS.register("hewer.planners.saycan:SayCanPlanner", name="saycan")
 PLANNERS.register("hewer.planners.solver.planner:Solver", name="solver")
 PLANNERS.register("hewer.planners.learned:LearnedPlanner", name="learned", extra="train")
+PLANNERS.register("hewer.planners.given:GivenPlanner", name="given")
 
 CONTROLLERS.register("hewer.policies.scripted.controller:ScriptedController", name="scripted")
 CONTROLLERS.register("hewer.policies.skills.reactive:ReactiveController", name="reactive")
 CONTROLLERS.register("hewer.policies.visual.controller:VisualController", name="visual", extra="train")
 CONTROLLERS.register("hewer.policies.visual.released:VPTController", name="vpt", extra="train")
+CONTROLLERS.register("hewer.policies.trained.sb3:SB3Controller", name="sb3", extra="train")
+CONTROLLERS.register("hewer.policies.trained.torch_module:TorchController", name="torch", extra="train")
 CONTROLLERS.register("hewer.policies.mediated.controller:MediatedController", name="mediated")
 CONTROLLERS.register("hewer.policies.rate_limited:SlowedController", name="slowed")
 CONTROLLERS.register("hewer.policies.rate_limited:OpenLoopController", name="open_loop")

@@ -32,6 +32,18 @@ def path_of(kind: type | str) -> str:
     return kind if isinstance(kind, str) else f"{kind.__module__}:{kind.__qualname__}"
 
 
+def imported(what: str, path: str, extra: str | None = None) -> Any:
+    """What `module:name` stands for. Raises `HewerError`, which names `extra` if that would install what is missing."""
+    try:
+        return pkgutil.resolve_name(path)
+    except ModuleNotFoundError as error:
+        if extra:
+            raise missing_extra(extra, error) from None
+        raise HewerError(f"cannot import the {what} {path!r:.80}: {error}") from error
+    except Exception as error:
+        raise HewerError(f"cannot import the {what} {path!r:.80}: {where_and_why(error)}") from error
+
+
 def _folded(name: object) -> str:
     return "_".join(str(name).lower().replace("-", " ").split())
 
@@ -194,15 +206,7 @@ class Registry(Mapping[str, type[T]], Generic[T]):
         return kind(**arguments)
 
     def _imported(self, path: str, extra: str | None = None) -> type[T]:
-        try:
-            kind = pkgutil.resolve_name(path)
-        except ModuleNotFoundError as error:
-            if extra:
-                raise missing_extra(extra, error) from None
-            raise HewerError(f"cannot import the {self.role} {path!r:.80}: {error}") from error
-        except Exception as error:
-            raise HewerError(f"cannot import the {self.role} {path!r:.80}: {where_and_why(error)}") from error
-        return self._check_class(kind, path)
+        return self._check_class(imported(self.role, path, extra), path)
 
     def _check_class(self, kind: Any, called: str) -> type[T]:
         """Only a subclass is accepted, so that a config cannot call any function that it likes."""

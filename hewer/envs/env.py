@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from hewer.core.action import DISCRETE, MAX_REPEAT, Action, checked, held
+from hewer.core.action_space_note import note_env
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, whole
 from hewer.core.observation import frame_size
@@ -112,17 +113,20 @@ class HewerEnv(gym.Env[Any, Any]):
         self._pool = read_pool(worlds)
         self.size = frame_size(size)
         self.codec = codec_named(actions)
-        self.worlds = self._make_worlds()
-        self.episode = Episode(self.worlds, 0, limited_task(task, settings, max_episode_steps, self.repeat), start)
+        template = limited_task(task, settings, max_episode_steps, self.repeat)
+        self.worlds = self._make_worlds(template.players)
+        self.episode = Episode(self.worlds, 0, template, start)
         self._sensor = Sensor(self.worlds, self.mode, self.size)
         self.observation_space: gym.Space[Any] = self._view.space(self.size) if self._view else self._sensor.space
         self.action_space = self.codec.space()
+        note_env(self.action_space, obs=obs, actions=self.codec.name, repeat=self.repeat)
+        self._keys = self.worlds.actions[:1]
         self._ticks = self.worlds.data["tick"]
         self._limits = self.worlds.data["limits"]
         self._earlier_keys: list[np.ndarray] = []
 
-    def _make_worlds(self) -> Worlds:
-        return Worlds()
+    def _make_worlds(self, players: int) -> Worlds:
+        return Worlds(1, players)
 
     def _begin(self, seed: int, options: Mapping[str, Any] | None) -> None:
         self.episode.reset(seed, options)
@@ -152,7 +156,7 @@ class HewerEnv(gym.Env[Any, Any]):
         if type(action) is Action:
             self.worlds.actions[0] = checked(action)
         else:
-            self.codec.decode(action, self.worlds.actions)
+            self.codec.decode(action, self._keys)
         reward = self._tick() if self.repeat == 1 else self._hold()
         if episode.stop_reason or self._limits.item():
             return self.observe(), reward, *episode.ending, episode.info()

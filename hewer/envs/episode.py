@@ -23,7 +23,7 @@ from hewer.world.worlds import SEEDS, Worlds
 
 FIRST_TRAINING_SEED = 1_000_000
 DECLARED = "declared impossible"
-_SET_BY_THE_ENV = ("task", "home", "seed", "max_ticks", "mobs")
+_SET_BY_THE_ENV = ("task", "seed", "max_ticks", "mobs")
 _GOAL_FIELDS = [part.name for part in fields(Mission) if part.name not in _SET_BY_THE_ENV]
 
 
@@ -84,6 +84,7 @@ class Episode:
         """The next tick that is judged whatever happens on it."""
         self.stop_reason: str | None = None
         self._tether: Ball | None = None
+        self._state_sensor: Sensor | None = None
 
     def _options_of(self, task: Task) -> dict[str, Any]:
         return {"time": task.time} | task.options() | self._start
@@ -111,23 +112,27 @@ class Episode:
 
     def begin(self, task: Task, seed: int) -> None:
         """Start judging a task, in the world as it now is."""
+        task.attach(self._observe_state)
         goal = task.begin(self.truth, self.worlds.lands[self.index], np.random.default_rng(_derive("task", seed)))
         if not isinstance(goal, Mapping) or not isinstance(goal.get("text"), str):
             raise HewerError(f"{task.name}.begin must return a dict with the goal's words as 'text', not {goal!r:.60}")
         refuse_unknown(f"field of the mission from {task.name}.begin", goal, _GOAL_FIELDS)
         self.mission = Mission(
             task=task.name,
-            home=self.truth.pos,
             seed=_derive("agent", seed),
             max_ticks=task.max_ticks,
             mobs=task.mobs,
-            **goal,
+            **{"home": self.truth.pos, **goal},
         )
         self.task = task
         self.seed = seed
         self.stop_reason = None
         self.deadline = self.truth.tick + task.max_ticks if task.max_ticks else NEVER
         self._set_alarms()
+
+    def _observe_state(self) -> dict[str, np.ndarray]:
+        self._state_sensor = self._state_sensor or Sensor(self.worlds, "state")
+        return self._state_sensor.observe(self.index, self.player)
 
     def _set_alarms(self) -> None:
         """Have the task woken when it asks to be."""
@@ -255,6 +260,7 @@ class Episode:
         if task is None:
             self.begin(replace(template, mobs=mission.mobs), seed)
             return
+        task.attach(self._observe_state)
         self.task = task
         self.mission = mission
         self.seed = seed

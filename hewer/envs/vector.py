@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from hewer.core.action import DISCRETE, MAX_REPEAT
+from hewer.core.action_space_note import note_env
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, choose, whole
 from hewer.core.observation import frame_size
@@ -120,6 +121,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self.render_size = frame_size(render_size)
         self.codec = codec_named(actions)
         template = limited_task(task, settings, max_episode_steps, self.repeat)
+        if template.players > 1:
+            raise HewerError("a native batch has one player a world; give make_vec vectorization_mode='sync'")
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
         self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
@@ -127,6 +130,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self._sensor = _sensor_for(self.device)(self.worlds, self.mode, self.size)
         self.single_observation_space = self._view.space(self.size) if self._view else self._sensor.space
         self.single_action_space = self.codec.space()
+        note_env(self.single_action_space, obs=obs, actions=self.codec.name, repeat=self.repeat)
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
 

@@ -36,7 +36,6 @@ class RulePlanner(Planner):
 
     name = "rules"
     may_block = False
-    required_options = ("collect", "craft")
 
     def reset(self, mission: Mission) -> None:
         self.mission = mission

@@ -49,7 +49,9 @@ class GameEnv(HewerEnv):
         for sensor in (self._sensor, self._state):
             sensor.observe()  # so that no tick of a running game waits for a kernel
 
-    def _make_worlds(self) -> Worlds:
+    def _make_worlds(self, players: int) -> Worlds:
+        if players > 1:
+            raise HewerError("this task needs a second player, which only the simulator can add")
         self._require(self.mode)
         self.game.mode = self.mode
         return self.game.mirror.worlds

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, ClassVar, Self
@@ -76,6 +77,8 @@ class Task:
     """Whether being alive at the time limit wins."""
     impossible: ClassVar[bool] = False
     """Whether the `declare` command wins."""
+    players: ClassVar[int] = 1
+    """How many players a single env has. Those after the first stand still."""
 
     # These have no annotation, so they are not fields, and a snapshot holds them only once a judge has set them.
     failure = ""
@@ -137,6 +140,12 @@ class Task:
     def fit_to(self, events: frozenset[str]) -> None:
         """Learn which kinds of event a real game reports, before `events_needed` is read. Few tasks need to."""
 
+    def attach(self, observe: Callable[[], dict[str, np.ndarray]]) -> None:
+        """Take a function that gives the player's `state` observation, before `begin` or after a restore.
+
+        Few judges need it, since `Truth` says more.
+        """
+
     def options(self) -> dict[str, Any]:
         """Say how the world is set up. The env calls this once, before any reset.
 
@@ -160,7 +169,7 @@ class Task:
         Returns:
             Fields of the `Mission`, which is all that the agent is told. `text` is required, and is the goal in
             words. `items`, `target`, `within`, `protect_radius` and `survive` state it in a form that planners with
-            no language model can read. None of them affects the verdict.
+            no language model can read, and `home` replaces where the player starts. None of them affects the verdict.
         """
         raise NotImplementedError(f"the task {self.name} needs a begin method")
 

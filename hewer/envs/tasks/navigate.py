@@ -23,7 +23,8 @@ _STRETCHES = (1, 0.95, 1.05, 0.9, 1.1, 0.8, 1.25, 0.65, 1.5, 0.5, 2, 0.3, 3, 0.1
 _BEARINGS = 24
 
 
-def _standing_point(chunks: ChunkStore, home: Vec, distance: float, random: np.random.Generator) -> Vec:
+def standing_point(chunks: ChunkStore, home: Vec, distance: float, random: np.random.Generator) -> Vec:
+    """A spot of dry ground at about some distance. Raises `HewerError` if there is none."""
     chunk = lru_cache(maxsize=32)(chunks.chunk)
     for stretch in _STRETCHES:
         for angle in random.uniform(0, math.tau) + np.linspace(0, math.tau, _BEARINGS, endpoint=False):
@@ -59,7 +60,7 @@ class Navigate(Task):
     remaining: float = state_field(0.0)
 
     def begin(self, truth: Truth, land: ChunkStore, random: np.random.Generator) -> dict[str, Any]:
-        x, y, z = self.target = _standing_point(land, truth.pos, self.distance, random)
+        x, y, z = self.target = standing_point(land, truth.pos, self.distance, random)
         self.remaining = math.dist(truth.pos, self.target)
         return {"text": f"Go to x={x:.1f}, y={y:.0f}, z={z:.1f}.", "target": self.target, "within": self.within}
 
