@@ -41,7 +41,7 @@ class Net(torch.nn.Module):
 
 def play(controller, obs, task="hewer/Treechop-v0", planner="rules", ticks=40, seed=SEED, **settings):
     env = gym.make(task, obs=obs, max_ticks=ticks, **settings)
-    safety = {"enabled": False}
+    safety = {"response": "off"}
     agent = hewer.make_agent(env.observation_space, env.action_space, planner, controller, safety, debug=True)
     return env, agent, run_episode(env, agent, seed)
 
