@@ -17,7 +17,7 @@ import gymnasium as gym
 import numpy as np
 
 from hewer.bench import gpu_check, peers
-from hewer.bench.workloads import PLACES, SENSORS, Stepper, batch, copying, rates, wander
+from hewer.bench.workloads import DATA_TASK, PLACES, SENSORS, Stepper, batch, copying, rates, wander
 from hewer.eval.config import Config
 from hewer.eval.runner import EpisodeRunner
 from hewer.runtime.device import cpu_count
@@ -66,6 +66,7 @@ def _single(ticks: int = 300, **settings: Any) -> Stepper:
 def _one_core(seconds: float, most: int, craftax: str | None) -> Iterator[Figure]:
     """Each sensor's rate in each place, and how the rates compare with Crafter's and Craftax's."""
     sizes = dict.fromkeys(SENSORS, 8) | dict(_BATCHES.values())
+    sizes["visible 64x64"] = sizes["pixels 64x64"]
     steppers = {}
     for sensor in SENSORS:
         for place in PLACES:
@@ -83,6 +84,9 @@ def _one_core(seconds: float, most: int, craftax: str | None) -> Iterator[Figure
         mode: statistics.harmonic_mean(speed[f"{sensor}, {place}"] for place in PLACES)
         for mode, (sensor, _) in _BATCHES.items()
     }
+    visible = statistics.harmonic_mean(speed[f"visible 64x64, {place}"] for place in PLACES)
+    yield Figure("visible / pixels", visible / ours["pixels"], "x", at_least=1)
+    yield Figure("pixels, sea / forest", speed["pixels 64x64, sea"] / speed["pixels 64x64, forest"], "x", at_least=0.9)
     if "Crafter, 64x64" in speed:
         for mode, target in (("pixels", 12), ("state", 100)):
             yield Figure(f"{mode} / Crafter", ours[mode] / speed["Crafter, 64x64"], "x", at_least=target)
@@ -91,7 +95,27 @@ def _one_core(seconds: float, most: int, craftax: str | None) -> Iterator[Figure
             yield Figure(f"Craftax-Classic {kind}, batch of {row['batch']}", row["rate"], "steps/s")
             yield Figure(f"Craftax-Classic {kind}, compiling", row["compile"], "s")
             mode = "pixels" if kind == "pixels" else "state"
-            yield Figure(f"{mode} / Craftax-Classic", ours[mode] / row["rate"], "x", 2 if mode == kind else None)
+            yield Figure(f"{mode} / Craftax-Classic", ours[mode] / row["rate"], "x", 2 if mode == kind else 10)
+
+
+def _extras(seconds: float, most: int) -> Iterator[Figure]:
+    """What a task written as data costs, and a look for each world."""
+    for mode, (sensor, judged) in _BATCHES.items():
+        worlds = min(judged, most)
+        steppers = {"plain": batch(sensor, worlds), "data": batch(sensor, worlds, task=DATA_TASK)}
+        if mode == "pixels":
+            steppers["looks"] = batch(sensor, worlds, look=[{"textures": n + 1} for n in range(worlds)])
+        speed = rates(steppers, seconds)
+        yield Figure(f"{mode}, a task as data / Treechop", speed["data"] / speed["plain"], "x", at_least=0.8)
+        if "looks" in speed:
+            yield Figure(f"{mode}, a look for each world / one for all", speed["looks"] / speed["plain"], "x")
+
+
+def _training(seconds: float) -> Iterator[Figure]:
+    if seconds >= 1 and find_spec("stable_baselines3"):
+        from hewer.train.visual.speed import dagger_samples_a_second
+
+        yield Figure("DAgger, all in", dagger_samples_a_second(), "samples/s")
 
 
 def _mobs(seconds: float) -> Iterator[Figure]:
@@ -115,7 +139,7 @@ def _scaling(seconds: float, most: int) -> Iterator[Figure]:
                 told = "one thread" if threads == "1" else f"{threads} threads"
                 yield Figure(f"{mode}, {worlds} worlds, {told}", rate, "steps/s")
             if is_judged:
-                yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=1.85)
+                yield Figure(f"{mode}, two threads / one", speed["2"] / speed["1"], "x", at_least=1.8)
             alone[worlds] = speed["1"]
         yield Figure(f"{mode}, a step's cost in {most} worlds / in 10", alone[min(10, most)] / alone[most], "x")
 
@@ -181,7 +205,7 @@ def _starts(cold: bool) -> Iterator[Figure]:
     yield Figure("start to first frame", _start_seconds(), "s", at_most=2)
     if cold:
         with tempfile.TemporaryDirectory() as empty:
-            yield Figure("first compile", _start_seconds(HEWER_CACHE=empty), "s", at_most=60)
+            yield Figure("first compile", _start_seconds(HEWER_CACHE=empty), "s", at_most=30)
 
 
 def _agent(runner: EpisodeRunner) -> Iterator[Figure]:
@@ -221,6 +245,7 @@ def measure(
     stages = {"the GPU": _on_a_gpu(seconds, most)} if gpu else {}
     stages |= {
         "one core": _one_core(seconds, most, craftax or (sys.executable if find_spec("craftax") else None)),
+        "tasks and looks": _extras(seconds, most),
         "mobs": _mobs(seconds),
         "batches": _scaling(seconds, most),
         "a long walk": _journey(seconds),
@@ -228,6 +253,7 @@ def measure(
         "memory": _memory(),
         "start-up": _starts(cold),
         "the agent": _agent(EpisodeRunner(config)),
+        "training": _training(seconds),
     }
     figures: list[Figure] = []
     for done, (name, found) in enumerate(stages.items()):

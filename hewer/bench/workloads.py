@@ -25,6 +25,14 @@ SENSORS: dict[str, dict[str, Any]] = {
 }
 EPISODE = 8000
 """Treechop's time limit."""
+DATA_TASK = {
+    "goal": "Kill two cows, then come home with 64 logs. Break no leaves.",
+    "max_ticks": EPISODE,
+    "start": {"biome": "forest", "inventory": {"iron_axe": 1}},
+    "success": {"in_order": [{"killed": {"mob": "cow", "n": 2}}, [{"at": "home"}, {"holds": {"item": "log", "n": 64}}]]},
+    "never": {"mined": {"block": "leaves"}},
+}
+"""A task with events, an order and a prohibition, whose episodes these players play as they do Treechop's."""
 ROUNDS = 5
 _STARTS = 8
 """How many different seas, or caves, a batch is spread over."""
@@ -80,9 +88,11 @@ class _Placed(HewerVectorEnv):
         super().reset_world(i, seed, options, task)
 
 
-def batch(sensor: str, worlds: int, threads: int | None = 1, place: str = "forest", **more: Any) -> Stepper:
+def batch(
+    sensor: str, worlds: int, threads: int | None = 1, place: str = "forest", task: Any = "Treechop", **more: Any
+) -> Stepper:
     """A death resets its world at once. The time limit's resets are timed, and spread over their episode's steps."""
-    envs = _Placed(worlds, "Treechop", threads=threads, mobs=True, time=_NIGHT, **SENSORS[sensor] | more)
+    envs = _Placed(worlds, task, threads=threads, mobs=True, time=_NIGHT, **SENSORS[sensor] | more)
     envs.place = place
     walks = _walks()
     turns = np.arange(worlds) % _WALKS
