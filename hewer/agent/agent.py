@@ -125,7 +125,10 @@ class Agent(BaseAgent):
         """Why an option can never be done, by this controller or in this game; or None."""
         if self._mission and option.name in self._mission.lacks:
             return f"this backend has no way to {option.name}"
-        return self.controller.cannot(option)
+        reason = self.controller.cannot(option)
+        if reason is None and option.name not in self.controller.options:
+            return f"the {self.controller.name} controller cannot do {option.name}"
+        return reason
 
     def act(self, obs: Observation) -> Any:
         """One tick's action, in the env's format. Once the agent is done, it presses nothing."""

@@ -29,7 +29,9 @@ DATA_TASK = {
     "goal": "Kill two cows, then come home with 64 logs. Break no leaves.",
     "max_ticks": EPISODE,
     "start": {"biome": "forest", "inventory": {"iron_axe": 1}},
-    "success": {"in_order": [{"killed": {"mob": "cow", "n": 2}}, [{"at": "home"}, {"holds": {"item": "log", "n": 64}}]]},
+    "success": {
+        "in_order": [{"killed": {"mob": "cow", "n": 2}}, [{"at": "home"}, {"holds": {"item": "log", "n": 64}}]]
+    },
     "never": {"mined": {"block": "leaves"}},
 }
 """A task with events, an order and a prohibition, whose episodes these players play as they do Treechop's."""

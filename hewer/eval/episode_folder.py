@@ -194,4 +194,7 @@ class EpisodeFolder(RunDir):
         for change in self.manifest.changes:
             why = "; ".join(change.differences[:_LISTED])
             notes.append(f"played again on {change.at}: {change.after}, as {why}; the old are in {change.kept_in}")
+        if spent := self.manifest.spent:
+            cost = f", cost {spent['cost']:,.4f}" if "cost" in spent else ""
+            notes.append(f"spent: {spent.get('calls', 0):,.0f} calls, {spent.get('tokens', 0):,.0f} tokens{cost}")
         return notes

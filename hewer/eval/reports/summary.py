@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from hewer.envs.env import SIMULATOR
+from hewer.eval.achievements.scoring import crafter_score, table_of
 from hewer.eval.instances import Instance
 from hewer.eval.score import score_of
 
@@ -94,6 +95,10 @@ class Summary:
             rates["score"] = "{:.1f} (95% interval {:.1f} to {:.1f})".format(
                 self.score["score"], *self.score["interval"]
             )
+        if all("achievements" in episode for episode in self.episodes):
+            table = table_of([episode["achievements"] for episode in self.episodes])
+            each = f"{table.sum(axis=1).mean():.1f} of {table.shape[1]} an episode"
+            rates["achievements"] = f"{each}; score {crafter_score(table):.1f}"
         if fallbacks := sum(episode["metrics"].get("fallbacks", 0) for episode in self.episodes):
             alone = sum(e["success"] and not e["metrics"].get("fallbacks") for e in self.episodes)
             rates["without fallback"] = f"{rate_text(alone, len(self.judged))}; {fallbacks} decisions fell back"
