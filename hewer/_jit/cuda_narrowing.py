@@ -32,7 +32,12 @@ class _Narrow(Rewrite):
         widths = NARROWED.get(state.func_id.func)
         if widths is None:
             return
-        for name in list(state.typemap):
+        # Numba casts what it takes from a loop's iterator only when that is given to the loop's variable.
+        steps = (step for block in state.func_ir.blocks.values() for step in block.body)
+        counters = {
+            step.target.name for step in steps if getattr(getattr(step, "value", None), "op", "") == "pair_first"
+        }
+        for name in state.typemap.keys() - counters:
             state.typemap[name] = narrowed(state.typemap.pop(name), widths)
         for step in list(state.calltypes):
             if getattr(step, "op", None) in ("binop", "inplace_binop"):

@@ -13,7 +13,7 @@ import numpy as np
 from numba import cuda
 
 from hewer._jit import simd
-from hewer._jit.cuda_narrowing import FLOATS, NARROWED, NUMBERS, narrowed
+from hewer._jit.cuda_narrowing import NARROWED, NUMBERS, narrowed
 from hewer._jit.signatures import SCALARS, numba_type
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
@@ -35,7 +35,26 @@ def _floor(real: Any) -> Any:
     return np.int32(math.floor(real))
 
 
-_PRIMITIVES: dict[Any, Any] = {simd.look_up: _look_up, simd.pick: _look_up, simd.whole: _whole, simd.floor: _floor}
+def _pick(table: Any, index: Any) -> Any:
+    return table[np.uint32(index & len(table) - 1)]
+
+
+def _only(mask: Any, value: Any) -> Any:
+    return value if mask else np.int8(0)
+
+
+def _exponent(real: Any) -> Any:
+    return np.int32(math.floor(math.log2(real + np.float32(1e-35))))
+
+
+_PRIMITIVES: dict[Any, Any] = {
+    simd.look_up: _look_up,
+    simd.pick: _pick,
+    simd.only: _only,
+    simd.whole: _whole,
+    simd.floor: _floor,
+    simd.exponent: _exponent,
+}
 """Those of `simd` whose plain form would leave 32 bits."""
 
 
@@ -45,7 +64,7 @@ def _one_lane(hint: Any) -> Any:
     return _ONE_LANE.get(hint, hint)
 
 
-def _ported(name: str, value: Any, used: tuple[str, ...], narrow: bool) -> Any:
+def _ported(value: Any, used: tuple[str, ...], narrow: bool) -> Any:
     """What a global that a kernel reads becomes on the GPU. `used` is every name in that kernel."""
     if hasattr(value, "py_func"):
         return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value, narrow)
@@ -53,11 +72,11 @@ def _ported(name: str, value: Any, used: tuple[str, ...], narrow: bool) -> Any:
         return value if SIMULATED else _primitive(_PRIMITIVES.get(value, value))
     if inspect.ismodule(value) and value.__name__.startswith("hewer."):
         module = ModuleType(value.__name__)
-        vars(module).update({key: _ported(key, vars(value)[key], (), narrow) for key in used if key in vars(value)})
+        vars(module).update({key: _ported(vars(value)[key], (), narrow) for key in used if key in vars(value)})
         return module
     if isinstance(value, np.ndarray) and not SIMULATED:
         return _table(value)
-    return 1 if name == "LANES" else value
+    return value
 
 
 def _table(array: np.ndarray) -> Any:
@@ -78,7 +97,7 @@ def on_device(kernel: Any, narrow: bool) -> Any:
 
     Args:
         kernel: one of the renderer's.
-        narrow: whether floats have 32 bits, and with them the integers that the CPU holds in lanes.
+        narrow: whether its numbers have 32 bits, as the CPU's lanes do.
 
     Returns:
         What a CUDA kernel can call with the same arguments.
@@ -87,7 +106,7 @@ def on_device(kernel: Any, narrow: bool) -> Any:
     used = source.__code__.co_names
     theirs = source.__globals__
     loaded = {step.argval for step in dis.get_instructions(source) if step.opname == "LOAD_GLOBAL"}
-    scope = {name: _ported(name, theirs[name], used, narrow) for name in loaded & theirs.keys()}
+    scope = {name: _ported(theirs[name], used, narrow) for name in loaded & theirs.keys()}
     if narrow and not SIMULATED:
         scope["float"] = np.float32
     function = FunctionType(source.__code__, scope | {"__name__": source.__module__}, source.__name__)
@@ -97,9 +116,7 @@ def on_device(kernel: Any, narrow: bool) -> Any:
         # The simulator runs Python, in which NumPy's narrow integers would overflow where a kernel's are widened.
         given = plain[:-1]
         return lambda *args: function(*(int(a) if hint is int else a for hint, a in zip(given, args, strict=True)))
-    # A kernel that takes its lanes one at a time has integers of its own, such as a mask of 62 figures.
-    in_lanes = (plain != hints or kernel.scalars is not SCALARS) and "LANES" not in loaded
     if narrow:
-        NARROWED[function] = NUMBERS if in_lanes else FLOATS
+        NARROWED[function] = NUMBERS
     *given, result = (narrowed(numba_type(hint, SCALARS), NARROWED.get(function, {})) for hint in plain)
     return cuda.jit(result(*given), device=True)(function)

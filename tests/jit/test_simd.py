@@ -10,13 +10,13 @@ import numba
 import numpy as np
 import pytest
 
-from hewer._jit import simd
+from hewer._jit import simd_memory
 from hewer._jit.simd import LANES, lane, lane_numbers, look_up
 
 
 @pytest.mark.parametrize("one_by_one", [False, True])
 def test_both_ways_of_reading_a_table_give_each_lane_its_own_entry(monkeypatch, one_by_one):
-    monkeypatch.setattr(simd, "_SLOW_GATHERS", one_by_one)
+    monkeypatch.setattr(simd_memory, "_GATHERS", not one_by_one)
 
     @numba.njit
     def read(table, out):
@@ -41,15 +41,15 @@ def compile_lanes(features, *tasks):
 
 @pytest.mark.slow
 @pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="these are features of x86")
-@pytest.mark.parametrize(("features", "lanes"), [("+avx2", 8), ("+avx2,+sse4a", 8), ("+avx512f", 16)])
-def test_every_operation_compiles_in_8_lanes_and_in_16_and_is_right_where_it_can_run(features, lanes):
+@pytest.mark.parametrize("features", ["+sse2", "+avx2", "+avx2,+sse4a", "+avx2,+avx512f"])
+def test_every_operation_compiles_for_each_kind_of_x86_and_is_right_where_it_can_run(features):
     can_run = all(llvm.get_host_cpu_features().get(name[1:]) for name in features.split(","))
-    assert compile_lanes(features, *["run"] if can_run else []) == f"{lanes} lanes\n"
+    assert compile_lanes(features, *["run"] if can_run else []) == "16 lanes\n"
 
 
 @pytest.mark.slow
 def test_every_operation_compiles_for_arm():
     printed = compile_lanes("", "run", "aarch64-unknown-linux-gnu", "arm64-apple-macosx14.0")
-    assert printed.startswith("8 lanes")
+    assert printed.startswith("16 lanes")
     assert re.search(r"fsqrt\s+v\d+\.4s", printed)  # NEON, as Linux spells it
     assert re.search(r"fsqrt\.4s", printed)  # and as Apple does

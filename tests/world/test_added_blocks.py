@@ -36,7 +36,7 @@ print(json.dumps({
     "items": rules.ITEMS,
     "old tiles": hashlib.sha256(np.delete(painted, range(4 * state, 4 * len(blocks.STATES)), 0)).hexdigest(),
     "painted": [bool(tile.any()) for tile in painted[4 * state : 4 * len(blocks.STATES)]],
-    "cube": bool(blocks.OPAQUE[state] and shapes.TRAITS[state] == shapes.WALL and tiles.AS_CUBE[item] == state),
+    "cube": bool(blocks.OPAQUE[state] and shapes.SHAPES[state] == shapes.WALL and tiles.AS_CUBE[item] == state),
     "placed and dropped": bool(items.PLACES[item] == state and loot._LOOT[state, 0, 0] == item),
     "harvests": items.HARVESTS[picks, state].tolist(),
     "header": snapshot.added_blocks(),

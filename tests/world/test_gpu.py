@@ -19,7 +19,10 @@ from hewer.core.errors import HewerError
 from hewer.world import gpu
 from hewer.world.gpu.staging import pack
 from hewer.world.render import frame
+from hewer.world.render.look import Look
+from hewer.world.render.near_faces import NEAR
 from hewer.world.render.scene import SCENE as RECORD
+from hewer.world.render.styles import Styles
 from hewer.world.setup import Setup
 from hewer.world.state import BAND
 from hewer.world.worlds import Worlds
@@ -88,7 +91,9 @@ def test_the_compiled_code_keeps_up_with_groups_of_players_who_run_and_dig(a_gpu
 
 
 def assert_each_is_its_world_s(frames, envs):
-    expected = np.stack([frame(envs.worlds, i, 0, frames.shape[1]) for i in range(envs.num_envs)])
+    expected = np.stack(
+        [frame(envs.worlds, i, 0, frames.shape[1], envs._sensor.look_of(i)) for i in range(envs.num_envs)]
+    )
     unlike = np.abs(expected.astype(int) - frames.cpu().numpy()).max(axis=3) > TOLERANCE
     assert unlike.mean(axis=(1, 2)).max() <= 0.03
 
@@ -99,6 +104,16 @@ def test_threads_whose_shares_cross_groups_draw_every_world_through_its_resets(a
     assert_each_is_its_world_s(envs.reset(seed=1_000_000)[0]["pov"], envs)
     for action in wander(10)[:5]:
         assert_each_is_its_world_s(envs.step(np.tile(action, (count, 1)))[0]["pov"], envs)
+
+
+def test_each_world_has_its_own_look_and_may_change_it(a_gpu):
+    envs = gym.make_vec("hewer/Sandbox-v0", 5, size=24, device="cuda", threads=1)
+    envs.reset(seed=1_000_000)
+    looks = [Look(), Look(hue=120, fog=0.3), Look(saturation=0, light=0.5)]
+    for turn, action in enumerate(wander(10)[:3]):
+        for i in range(5):
+            envs._sensor.set_look(i, looks[(i * turn + 1) % 3])
+        assert_each_is_its_world_s(envs.step(np.tile(action, (5, 1)))[0]["pov"], envs)
 
 
 def test_a_step_that_is_interrupted_loses_no_blocks(a_gpu, monkeypatch):
@@ -117,11 +132,12 @@ def test_the_kernels_assemble_and_shade_in_32_bits(a_gpu):
 
     from hewer.world.gpu import kernels
 
-    scenes, atlas, images = numba.from_dtype(RECORD)[::1], numba.int32[::1], numba.uint8[:, :, :, ::1]
+    scenes, images = numba.from_dtype(RECORD)[::1], numba.uint8[:, :, :, ::1]
+    atlases = numba.int32[:, ::1], numba.int32[::1]
     for kernel, arguments in (
         (kernels.unpack, (*[numba.int64[::1]] * 3, numba.int64[:, ::1], numba.int64)),
-        (kernels.shade_pixels, (scenes, numba.uint8[:, :, ::1], atlas, images)),
-        (kernels.draw_huds, (scenes, atlas, images)),
+        (kernels.shade_pixels, (scenes, numba.from_dtype(NEAR)[::1], numba.uint8[:, :, ::1], *atlases, images)),
+        (kernels.draw_huds, (scenes, *atlases, images)),
     ):
         ptx = cuda.compile_ptx(kernel, arguments, cc=(9, 0))[0]
         if kernel is kernels.shade_pixels:
@@ -147,10 +163,11 @@ def test_simulated_frames_are_the_cpu_s():
 
 def deliver(worlds, copy, rows):
     """Packs every world, in parcels of so many rows, into a copy of their pools. Returns the bands and parcels sent."""
+    styles = Styles(worlds.count)
     packed, bands, parcels = np.zeros(worlds.count, np.uint8), 0, 0
     while not packed.all():
         claimed, places, cargo = parcel = np.zeros(1, np.int64), np.empty(rows, np.int64), np.empty(rows * BAND, "u1")
-        pack(worlds.data, (0, worlds.count), (8, 8), np.empty(2, RECORD), parcel, packed)
+        pack(worlds.data, styles.rows(0, worlds.count), (0, worlds.count), (8, 8), np.empty(2, RECORD), parcel, packed)
         for place, row in zip(places[: claimed[0]], cargo.reshape(rows, BAND), strict=False):
             if 0 <= place < copy.size:
                 copy.ravel()[place : place + BAND], bands = row, bands + 1

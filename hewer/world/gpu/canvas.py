@@ -11,8 +11,9 @@ import numpy as np
 import torch
 from numba import cuda as _cuda
 
+from hewer.world.gpu.atlases import Atlases
 from hewer.world.gpu.staging import pack
-from hewer.world.render.atlas import texels
+from hewer.world.render.near_faces import NEAR
 from hewer.world.render.scene import SCENE
 from hewer.world.state import BAND
 
@@ -54,12 +55,14 @@ class Canvas:
 
     Args:
         worlds: the worlds' records.
+        styles: their rows of `STYLE`, which must be up to date when they are packed.
         pool: the bytes of a world's blocks and light.
         size: a frame's height and width.
     """
 
-    def __init__(self, worlds: np.ndarray, pool: int, size: tuple[int, int]) -> None:
+    def __init__(self, worlds: np.ndarray, styles: np.ndarray, pool: int, size: tuple[int, int]) -> None:
         self._worlds = worlds
+        self._styles = styles
         self._size = size
         count = len(worlds)
         rows = _ROWS_A_WORLD * count + _WHOLE_WORLDS * pool // BAND
@@ -75,7 +78,8 @@ class Canvas:
         self._unpacking = [_shared(part) for part in (*words, *self._on_gpu)]
         self._pools = _shared(pools)
         self._scenes = _shared(scenes).view(SCENE)
-        self._atlas = cuda.to_device(texels())
+        self._no_faces = _shared(torch.zeros(NEAR.itemsize, dtype=torch.uint8, device=DEVICE)).view(NEAR)
+        self._atlases = Atlases(count, DEVICE)
         self._unpack, self._shade, self._draw_huds = _launches(count, size)
         self.uploaded = 0
         """Bytes of scenes, blocks and light, so far."""
@@ -89,18 +93,20 @@ class Canvas:
 
     def pack(self, first: int, last: int) -> None:
         """Add worlds `first` to `last` (excluded) to the parcel, as far as they fit."""
-        pack(self._worlds, (first, last), self._size, np.empty(2, SCENE), self._parcel, self._packed)
+        pack(self._worlds, self._styles, (first, last), self._size, np.empty(2, SCENE), self._parcel, self._packed)
 
-    def draw(self, frames: torch.Tensor) -> None:
-        """Start to draw into `frames`. It returns before the GPU has finished."""
+    def draw(self, frames: torch.Tensor, atlases: list[np.ndarray]) -> None:
+        """Start to draw into `frames`, with each world's atlas. It returns before the GPU has finished."""
         self._send()
         while not self._packed.all():
             self._wait_for_the_parcel()
             self.pack(0, len(self._worlds))
             self._send()
+        if self._atlases.update(atlases):
+            self._textures = _shared(self._atlases.table), _shared(self._atlases.rows)
         images = _shared(frames)
-        self._shade(self._scenes, self._pools, self._atlas, images)
-        self._draw_huds(self._scenes, self._atlas, images)
+        self._shade(self._scenes, self._no_faces, self._pools, *self._textures, images)
+        self._draw_huds(self._scenes, *self._textures, images)
 
     def _send(self) -> None:
         claimed, places, _ = self._parcel

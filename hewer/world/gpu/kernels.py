@@ -5,7 +5,8 @@ from typing import Any
 import numba.cuda
 
 from hewer._jit.cuda_porting import STAND_INS, on_device
-from hewer.world.render import camera, entities, overlay, shading
+from hewer.world.render import entities, open_space, overlay, shading
+from hewer.world.render.near_faces import NO_TAG
 
 cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees
 TILE = 8
@@ -17,14 +18,10 @@ def _own_rows(first: int, end: int) -> tuple[int, int, int]:
     return first + ((cuda.threadIdx.x - first) & (threads - 1)), end, threads
 
 
-def _pool_index(view: Any, place: int) -> int:
-    """From the camera's `starts`, because its larger table of `rows` is not sent."""
-    return view.starts[place >> 4 & 7 | place >> 8 & 0x38] | place & 15 | place >> 3 & 0xF0 | place >> 6 & 0x7F00
-
-
-STAND_INS.update({overlay.own_rows: _own_rows, camera.pool_index: _pool_index})
-_shade = on_device(shading.shade, True)
+STAND_INS[overlay.own_rows] = _own_rows
+_stretches = on_device(open_space.stretches, True)
 _candidates = on_device(entities.candidates, True)
+_shade = on_device(shading.shade, True)
 # Many of the HUD's texels end exactly on a pixel's middle, and in 32 bits they would fall on the other side of it.
 _overlay = on_device(overlay.draw_overlay, False)
 
@@ -40,17 +37,19 @@ def unpack(pools: Any, scenes: Any, places: Any, rows: Any, count: int) -> None:
                 pools[start + n] = rows[row, n]
 
 
-def shade_pixels(scenes: Any, pools: Any, atlas: Any, images: Any) -> None:
-    """A thread to a pixel."""
+def shade_pixels(scenes: Any, no_faces: Any, pools: Any, atlases: Any, atlas_rows: Any, images: Any) -> None:
+    """A thread to a pixel. No faces are tagged, so every ray walks."""
     column, row, n = cuda.grid(3)
     if row < images.shape[1] and column < images.shape[2]:
-        crowded = _candidates(scenes[n].crowd, row, column) != 0
-        word = _shade(scenes[n], pools[n, 0], pools[n, 1], atlas, row, column, crowded)
+        scene = scenes[n]
+        known = NO_TAG, _stretches(scene.land, scene.camera, row, column, 1)
+        crowd = _candidates(scene.crowd, row, column)
+        word = _shade(scene, no_faces[0], pools[n, 0], pools[n, 1], atlases[atlas_rows[n]], (row, column), known, crowd)
         for channel in range(3):
             images[n, row, column, channel] = word >> 8 * channel & 255
 
 
-def draw_huds(scenes: Any, atlas: Any, images: Any) -> None:
+def draw_huds(scenes: Any, atlases: Any, atlas_rows: Any, images: Any) -> None:
     """A block of threads, a power of two, to a frame. Each draws its own rows."""
     n = cuda.blockIdx.x
-    _overlay(images[n], atlas, scenes[n])
+    _overlay(images[n], atlases[atlas_rows[n]], scenes[n])

@@ -37,7 +37,10 @@ class GpuSensor(Sensor):
         groups = min(max(worlds.count // _SMALLEST_GROUP, 1), _MOST_GROUPS)
         pool = worlds.lands[0].pool.size
         self._groups = list(pairwise(worlds.count * n // groups for n in range(groups + 1)))
-        self._canvases = [Canvas(worlds.data[start:end], pool, self.size) for start, end in self._groups]
+        styles = self._styles.rows(0, worlds.count)
+        self._canvases = [
+            Canvas(worlds.data[start:end], styles[start:end], pool, self.size) for start, end in self._groups
+        ]
         self._counting = Lock()
 
     @property
@@ -59,6 +62,7 @@ class GpuSensor(Sensor):
         """The thread that fills a group's last worlds also has the group drawn."""
         last = self.worlds.count if last is None else last
         super().fill(batch, first, last)
+        self._styles.rows(first, last)
         for n, (start, end) in enumerate(self._groups):
             if first < end and start < last:
                 low = max(first, start)
@@ -68,7 +72,7 @@ class GpuSensor(Sensor):
                     self._unfilled[n] -= high - low
                     complete = self._unfilled[n] == 0
                 if complete:
-                    self._canvases[n].draw(self._frames[start:end])
+                    self._canvases[n].draw(self._frames[start:end], self._styles.atlases[start:end])
 
     def finish(self, batch: Batch) -> None:
         batch["pov"] = self._frames

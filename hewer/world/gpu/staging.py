@@ -3,13 +3,11 @@
 from hewer._jit.compiler import Bytes, Ints, entry, inline, kernel
 from hewer._jit.intrinsics import bytes_at, claim, copy_bytes
 from hewer.world.chunks.prefetch import call_for
-from hewer.world.render.camera import CAMERA
+from hewer.world.render.daylight import Styles
 from hewer.world.render.entities import FIGURE
 from hewer.world.render.scene import SCENE, Scenes, set_scene
 from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray
 
-_SKIPPED = CAMERA["rows"].itemsize
-"""The bytes at the start of a scene that a GPU does not need."""
 _SCENE = SCENE.itemsize
 _FIGURE = FIGURE.itemsize
 _HEAD = _SCENE - MAX_ENTITIES * _FIGURE
@@ -44,7 +42,13 @@ def _pack_bands(w: World, i: int, parcel: Parcel, row: int) -> None:
 
 @entry
 def pack(
-    worlds: WorldArray, span: tuple[int, int], size: tuple[int, int], scratch: Scenes, parcel: Parcel, packed: Bytes
+    worlds: WorldArray,
+    styles: Styles,
+    span: tuple[int, int],
+    size: tuple[int, int],
+    scratch: Scenes,
+    parcel: Parcel,
+    packed: Bytes,
 ) -> None:
     """Add those of a range of worlds that are not yet `packed`, as far as they fit. Threads may share a parcel.
 
@@ -58,8 +62,8 @@ def pack(
             continue
         w = worlds[i]
         call_for(worlds, i, last)
-        set_scene(scene, w, 0, size[0], size[1], 0.0)
-        count = (_HEAD + scene.crowd.count * _FIGURE - _SKIPPED - 1) // BAND + 1
+        set_scene(scene, w, 0, styles[i], size[0], size[1], 0.0)
+        count = (_HEAD + scene.crowd.count * _FIGURE - 1) // BAND + 1
         bands = _stirred(w)
         row = claim(claimed, count + 2 * bands)
         if row + count + 2 * bands > len(places):
@@ -67,8 +71,8 @@ def pack(
                 places[unused] = -1
             return
         for n in range(count):
-            places[row + n] = 2 * len(worlds) * w.pool_size + i * _SCENE + _SKIPPED + n * BAND
-        copy_bytes(rows, row * BAND, bytes_at(scratch.ctypes.data, 2 * _SCENE), _SKIPPED, count * BAND)
+            places[row + n] = 2 * len(worlds) * w.pool_size + i * _SCENE + n * BAND
+        copy_bytes(rows, row * BAND, bytes_at(scratch.ctypes.data, 2 * _SCENE), 0, count * BAND)
         if bands:
             _pack_bands(w, i, parcel, row + count)
         packed[i] = True

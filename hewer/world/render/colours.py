@@ -1,33 +1,44 @@
-"""`tiles`' arithmetic on colours, and its reading of the atlas, for a tile of rays."""
+"""Colours as words: red, green and blue in the low three bytes, and for a texel its opacity in the fourth.
 
-from hewer._jit.compiler import Words, inline
-from hewer._jit.simd import Mask, Real, Reals, Whole, look_up, where, whole, widened
-from hewer.world.render import tiles
-from hewer.world.render.tiles import TEXELS
+A share is a whole number from 0 to `ALL`. Red and blue are worked on together, with room for a share between them.
+"""
 
-scaled, tinted, added, mixed = map(widened, (tiles.scaled, tiles.tinted, tiles.added, tiles.mixed))
-level_for = widened(tiles.level_for)
+from hewer._jit.compiler import inline
 
-
-@inline
-def unit(x: Real) -> Real:
-    return min(max(x, 0.0), 1.0)
+ALL = 256
+RED_BLUE = 0xFF00FF
+GREEN = 0xFF00
+WHITE = 0xFFFFFF
 
 
-@inline
-def either(mask: Mask, yes: Reals, no: Reals) -> Reals:
-    return where(mask, yes[0], no[0]), where(mask, yes[1], no[1]), where(mask, yes[2], no[2])
+def rgb(red: int, green: int, blue: int) -> int:
+    """For constants."""
+    return red | green << 8 | blue << 16
 
 
 @inline
-def channels(packed: Whole, scale: Real) -> Reals:
-    """From a word that holds red, green and blue in its low three bytes."""
-    return (packed & 255) * scale, (packed >> 8 & 255) * scale, (packed >> 16 & 255) * scale
+def opacity_of(texel: int) -> int:
+    """As a share."""
+    return (texel >> 24 & 255) + (texel >> 31 & 1)
 
 
 @inline
-def texel(atlas: Words, tile: Whole, u: Real, v: Real, level: Whole) -> tuple[Reals, Real]:
-    column, row = min(max(whole(u * 16), 0), 15) >> level, min(max(whole(v * 16), 0), 15) >> level
-    start = TEXELS - (TEXELS >> 2 * level)  # each size is a quarter of the last
-    word = look_up(atlas, tile * TEXELS + start + (row << (4 - level)) + column)
-    return channels(word, 1.0), (word >> 24 & 255) * (1 / 255)
+def scaled(colour: int, share: int) -> int:
+    return ((colour & RED_BLUE) * share >> 8 & RED_BLUE) | ((colour & GREEN) * share >> 8 & GREEN)
+
+
+@inline
+def mixed(colour: int, other: int, share: int) -> int:
+    """With that share of the other."""
+    red_blue = (colour & RED_BLUE) * (ALL - share) + (other & RED_BLUE) * share
+    green = (colour & GREEN) * (ALL - share) + (other & GREEN) * share
+    return (red_blue >> 8 & RED_BLUE) | (green >> 8 & GREEN)
+
+
+@inline
+def tinted(colour: int, light: int) -> int:
+    """Each channel times the light's, where 255 stands for one."""
+    red = (colour & 255) * ((light & 255) + 1) >> 8
+    green = (colour >> 8 & 255) * ((light >> 8 & 255) + 1) & 0xFF00
+    blue = (colour >> 16 & 255) * ((light >> 16 & 255) + 1) & 0xFF00
+    return red | green | blue << 8

@@ -1,4 +1,4 @@
-"""The entities in front of a camera: posed once a frame, then met by each pixel's ray."""
+"""The entities in front of a camera, posed once a frame as *figures*."""
 
 import math
 from typing import Annotated, Any, TypeAlias
@@ -6,43 +6,41 @@ from typing import Annotated, Any, TypeAlias
 import numba
 import numpy as np
 
-from hewer._jit.compiler import Words, inline, kernel
-from hewer.core.geometry import MISS, Vec, reciprocal
+from hewer._jit.compiler import inline, kernel
+from hewer.core.geometry import Vec
 from hewer.world.mechanics.entities import alive
-from hewer.world.render.camera import Camera, enter_box
-from hewer.world.render.models import EXTENT, FIRST_PART, FLAT_ITEM, MOST_SWING, PART_SHAPE, PART_TILE, SHORN_SHEEP
-from hewer.world.render.tiles import AS_CUBE, BOTTOM, FRONT, ICONS, SIDE, TOP, texel
+from hewer.world.render.camera import Camera
+from hewer.world.render.models import EXTENT, FLAT_ITEM, MOST_SWING, SHORN_SHEEP
+from hewer.world.render.tiles import AS_CUBE, ICONS
 from hewer.world.state import FALLING_BLOCK, ITEM, MAX_ENTITIES, PLAYER, SHEEP, VIEW, ZOMBIE, Body, World
 
 _BANDS = 64
-_BITS = 62
+BITS = 31
 
 FIGURE = np.dtype(
     [
-        ("eye", "f8", (3,)),  # the camera, in the model's own axes
-        *((name, "f8") for name in ("cos", "sin", "stretch", "stride")),
-        ("tint", "f8", (3,)),  # its light and its flash, which only a colour frame sets
-        ("glow", "f8", (3,)),
-        *((name, "i8") for name in ("model", "body", "kind", "tile")),
+        ("eye", "f4", (3,)),  # the camera, in the model's own axes
+        *((name, "f4") for name in ("cos", "sin", "stretch", "stride")),
+        ("near", "f4"),  # no part of it is nearer
+        *((name, "i4") for name in ("tint", "glow")),  # its light and its flash, which only a colour frame sets
+        *((name, "i4") for name in ("model", "body", "kind", "tile")),
     ],
     align=True,
 )
 CROWD = np.dtype(
     [
-        ("count", "i8"),
-        # For each band of the frame's rows, and of its columns: bit n % 62 is set if figure n may reach into it.
-        ("rows", "i8", (_BANDS,)),
-        ("columns", "i8", (_BANDS,)),
-        ("shift", "i8"),
+        ("count", "i4"),
+        # For each band of the frame's rows, and of its columns: bit n % BITS is set if figure n may reach into it.
+        ("rows", "i4", (_BANDS,)),
+        ("columns", "i4", (_BANDS,)),
+        ("shift", "i4"),
         ("figures", FIGURE, (MAX_ENTITIES,)),
     ],
     align=True,
 )
 Crowd: TypeAlias = Annotated[Any, numba.from_dtype(CROWD)]
 Figure: TypeAlias = Annotated[Any, numba.from_dtype(FIGURE)]
-Axis: TypeAlias = Annotated[Any, numba.float64[::1]]
-Touch = tuple[float, int, int, float, float, int]
-"""Where a ray meets a figure: the distance (or MISS), the figure, the tile, u, v, and the face."""
+Axis: TypeAlias = Annotated[Any, numba.float32[::1]]
 
 
 @kernel
@@ -86,14 +84,15 @@ def _pose(figure: Figure, body: Body, model: int, offset: Vec, stretch: float, t
 @kernel
 def gather(crowd: Crowd, camera: Camera, w: World, p: int) -> None:
     """Pose every entity but body `p` that may be in the frame."""
-    crowd.count = crowd.shift = 0
+    crowd.count = 0
+    crowd.shift = 2  # a band is at least as wide as a tile
     while (max(camera.height, camera.width) - 1) >> crowd.shift >= _BANDS:
         crowd.shift += 1
     for band in range(_BANDS):
         crowd.rows[band] = crowd.columns[band] = 0
     for n in range(w.bodies_used):
         body = w.bodies[n]
-        x, y, z = body.x - camera.west - camera.eye[0], body.y - camera.eye[1], body.z - camera.north - camera.eye[2]
+        x, y, z = body.x - camera.origin[0], body.y - camera.origin[1], body.z - camera.origin[2]
         if n == p or not (alive(body) or PLAYER < body.kind < ZOMBIE) or x * x + y * y + z * z > VIEW * VIEW:
             continue
         if body.kind == ITEM:
@@ -110,71 +109,16 @@ def gather(crowd: Crowd, camera: Camera, w: World, p: int) -> None:
         if first_column > last_column or first_row > last_row:
             continue
         for band in range(first_row >> crowd.shift, (last_row >> crowd.shift) + 1):
-            crowd.rows[band] |= 1 << crowd.count % _BITS
+            crowd.rows[band] |= 1 << crowd.count % BITS
         for band in range(first_column >> crowd.shift, (last_column >> crowd.shift) + 1):
-            crowd.columns[band] |= 1 << crowd.count % _BITS
+            crowd.columns[band] |= 1 << crowd.count % BITS
         crowd.figures[crowd.count].body = n
+        crowd.figures[crowd.count].near = near
         _pose(crowd.figures[crowd.count], body, model, (x, y, z), stretch, w.tick)
         crowd.count += 1
 
 
 @inline
 def candidates(crowd: Crowd, row: int, column: int) -> int:
-    """The bits of the figures that a pixel may show."""
-    return crowd.rows[np.uint64(row >> crowd.shift)] & crowd.columns[np.uint64(column >> crowd.shift)]
-
-
-@inline
-def crowded(crowd: Crowd, top: int, bottom: int, left: int, right: int) -> bool:
-    """Whether any pixel of a rectangle, edges included, has candidates."""
-    rows = columns = 0
-    for band in range(top >> crowd.shift, (bottom >> crowd.shift) + 1 if crowd.count else 0):
-        rows |= crowd.rows[np.uint64(band)]
-    for band in range(left >> crowd.shift, (right >> crowd.shift) + 1 if rows else 0):
-        columns |= crowd.columns[np.uint64(band)]
-    return rows & columns != 0
-
-
-@inline
-def _touch_figure(crowd: Crowd, n: int, ray: Vec, atlas: Words, best: Touch) -> Touch:
-    figure = crowd.figures[n]
-    dx, dy = ray[0] * figure.cos + ray[2] * figure.sin, ray[1] * figure.stretch
-    dz = ray[2] * figure.cos - ray[0] * figure.sin
-    straight = reciprocal((dx, dy, dz))
-    for part in range(FIRST_PART[figure.model], FIRST_PART[figure.model + 1]):
-        low = (PART_SHAPE[part, 0], PART_SHAPE[part, 1], PART_SHAPE[part, 2])
-        high = (PART_SHAPE[part, 3], PART_SHAPE[part, 4], PART_SHAPE[part, 5])
-        swing, droop, fan = PART_SHAPE[part, 6] * figure.stride, PART_SHAPE[part, 7], PART_SHAPE[part, 8]
-        x, y, z, d, inverse = figure.eye[0], figure.eye[1], figure.eye[2], (dx, dy, dz), straight
-        if swing != 0 or droop != 0:
-            # A limb is sheared, not turned: shearing the ray the other way leaves a plain box.
-            y, z = y + droop * x, z + swing * (y - high[1]) - fan * x
-            d = (dx, dy + droop * dx, dz + swing * dy - fan * dx)
-            inverse = reciprocal(d)
-        distance, axis = enter_box((x, y, z), inverse, low, high)
-        if not 0 <= distance < best[0]:
-            continue
-        across = (x + d[0] * distance - low[0]) / (high[0] - low[0])
-        down = (high[1] - y - d[1] * distance) / (high[1] - low[1])
-        along = (z + d[2] * distance - low[2]) / (high[2] - low[2] + 1e-9)
-        u, v = along if axis == 0 else across, along if axis == 1 else down
-        face = (TOP if d[1] < 0 else BOTTOM) if axis == 1 else FRONT if axis == 2 and d[2] < 0 else SIDE
-        tile = face + (PART_TILE[part] if PART_TILE[part] >= 0 else figure.tile)
-        if figure.model == FLAT_ITEM:
-            tile = figure.tile
-            if len(atlas) > 0 and texel(atlas, tile, u, v, 0 if distance < 4 else 1)[1] < 0.2:
-                continue
-        best = (distance, n, tile, u, v, face)
-    return best
-
-
-@kernel
-def touch(crowd: Crowd, bits: int, ray: Vec, atlas: Words) -> Touch:
-    """The nearest of some `candidates` along a ray. With an empty atlas, an icon fills its whole square."""
-    best, bit = (MISS, 0, 0, 0.0, 0.0, 0), 0
-    while bits >> bit:
-        if bits >> bit & 1:
-            for n in range(bit, crowd.count, _BITS):
-                best = _touch_figure(crowd, n, ray, atlas, best)
-        bit += 1
-    return best
+    """The bits of the figures that a pixel, and the rest of its tile, may show."""
+    return crowd.rows[np.uint32(row >> crowd.shift)] & crowd.columns[np.uint32(column >> crowd.shift)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hewer.core.rules import ENTITIES
-from hewer.world.render.tiles import SKINS
+from hewer.world.render.tiles import SKINS, TEXELS
 
 
 class Part(NamedTuple):
@@ -122,8 +122,9 @@ FLAT_ITEM = len(ENTITIES) + 1
 _PARTS = [part for name in _ORDER for part in _MODELS[name]]
 
 SKIN_NAMES = tuple(dict.fromkeys(part.skin for part in _PARTS if part.skin != "own"))
+ATLAS_SIZE = (SKINS + 4 * len(SKIN_NAMES)) * TEXELS
 FIRST_PART = np.cumsum([0, *(len(_MODELS[name]) for name in _ORDER)])
-PART_SHAPE = np.array([(*np.divide(part.box, 16), part.swing, part.droop, part.fan) for part in _PARTS])
+PART_SHAPE = np.array([(*np.divide(part.box, 16), part.swing, part.droop, part.fan) for part in _PARTS], np.float32)
 PART_TILE = np.array([-1 if part.skin == "own" else SKINS + 4 * SKIN_NAMES.index(part.skin) for part in _PARTS])
 
 

@@ -12,22 +12,9 @@ import numpy as np
 from hewer._jit.compiler import Words, inline, kernel
 from hewer.core import items
 from hewer.world.mechanics.inventory import armour_points
-from hewer.world.render.daylight import shine
+from hewer.world.render.colours import ALL, WHITE, mixed, opacity_of, rgb, scaled, tinted
 from hewer.world.render.scene import Scene
-from hewer.world.render.tiles import (
-    AS_CUBE,
-    FRONT,
-    ICONS,
-    SIDE,
-    SPRITE,
-    TOP,
-    Colour,
-    level_for,
-    mixed,
-    scaled,
-    texel,
-    tinted,
-)
+from hewer.world.render.tiles import AS_CUBE, FRONT, ICONS, SIDE, SPRITE, TOP, level_for, texel_index
 from hewer.world.state import Body, Person, Stack
 
 Image: TypeAlias = Annotated[Any, numba.uint8[:, :, ::1]]
@@ -35,7 +22,15 @@ Point = tuple[float, float]
 
 _WHITE, _SLOT, _CHOSEN, _ARM, _DIGITS = (SPRITE[name] for name in ("white", "slot", "chosen", "arm", "digit_0"))
 _HEART, _FOOD, _BUBBLE, _ARMOUR = (SPRITE[f"{gauge}_0"] for gauge in ("heart", "food", "bubble", "armour"))
-_PLAIN = (1.0, 1.0, 1.0)
+_BLACK = 0
+_PANEL = rgb(199, 199, 199)
+_RIM = rgb(64, 64, 64)
+_WELL = rgb(140, 140, 140)
+_SLEEP = rgb(0, 0, 13)
+_FLAMES = rgb(255, 115, 0)
+_WOUND = rgb(204, 0, 0)
+_NUDGE = 1 << 14
+"""Many texels begin exactly at a pixel's middle, and rounding must not decide on which side of it."""
 _FULL_AIR = 300
 
 
@@ -46,58 +41,63 @@ def own_rows(first: int, end: int) -> tuple[int, int, int]:
 
 
 @inline
-def paint(image: Image, row: int, column: int, colour: Colour) -> None:
-    y, x = np.uint64(row), np.uint64(column)
-    image[y, x, 0], image[y, x, 1], image[y, x, 2] = int(colour[0]), int(colour[1]), int(colour[2])
+def _paint(image: Image, row: int, column: int, colour: int, opacity: int) -> None:
+    y = np.uint64(row)
+    x = np.uint64(column)
+    if opacity < ALL:
+        colour = mixed(int(image[y, x, 0]) | int(image[y, x, 1]) << 8 | int(image[y, x, 2]) << 16, colour, opacity)
+    for channel in range(3):
+        image[y, x, channel] = colour >> 8 * channel & 255
 
 
 @kernel
-def _stamp(
-    image: Image, atlas: Words, tile: int, corner: Point, a: Point, b: Point, tint: Colour, cover: float
-) -> None:
+def _stamp(image: Image, atlas: Words, tile: int, corner: Point, a: Point, b: Point, tint: int, cover: float) -> None:
     """Lay a tile over the parallelogram that has sides `a` (across the tile) and `b` (down it)."""
     scale = 1 / (a[0] * b[1] - a[1] * b[0] + 1e-12)
     level = level_for(1.5 * abs(scale))
-    left, right = corner[0] + min(a[0], 0.0) + min(b[0], 0.0), corner[0] + max(a[0], 0.0) + max(b[0], 0.0)
-    top, bottom = corner[1] + min(a[1], 0.0) + min(b[1], 0.0), corner[1] + max(a[1], 0.0) + max(b[1], 0.0)
-    first, last = max(int(left + 0.49), 0), min(int(right + 0.51), image.shape[1])
-    du, dv = b[1] * scale, -a[1] * scale
-    start, end, step = own_rows(max(int(top + 0.49), 0), min(int(bottom + 0.51), image.shape[0]))
+    first = max(int(corner[0] + min(a[0], 0.0) + min(b[0], 0.0) + 0.49), 0)
+    last = min(int(corner[0] + max(a[0], 0.0) + max(b[0], 0.0) + 0.51), image.shape[1])
+    top = max(int(corner[1] + min(a[1], 0.0) + min(b[1], 0.0) + 0.49), 0)
+    bottom = min(int(corner[1] + max(a[1], 0.0) + max(b[1], 0.0) + 0.51), image.shape[0])
+    # u and v are in fixed point, and a tile's side is 32 bits.
+    scale *= 2.0**32
+    du = int(b[1] * scale)
+    dv = int(-a[1] * scale)
+    share = int(cover * ALL)
+    start, end, step = own_rows(top, bottom)
     for row in range(start, end, step):
-        x, y = first - 0.5 - corner[0], row + 0.5 - corner[1]
-        u, v = x * du - y * b[0] * scale, x * dv + y * a[0] * scale
+        x = first + 0.5 - corner[0]
+        y = row + 0.5 - corner[1]
+        u = int((x * b[1] - y * b[0]) * scale) - _NUDGE
+        v = int((y * a[0] - x * a[1]) * scale) - _NUDGE
         for column in range(first, last):
-            u, v = u + du, v + dv
-            if 0 <= u < 1 and 0 <= v < 1:
-                colour, opacity = texel(atlas, tile, u, v, level)
-                if opacity * cover >= 1:
-                    paint(image, row, column, tinted(colour, tint))
-                elif opacity > 0:
-                    at = image[np.uint64(row), np.uint64(column)]
-                    under = (float(at[0]), float(at[1]), float(at[2]))
-                    paint(image, row, column, mixed(under, tinted(colour, tint), opacity * cover))
+            if (u | v) >> 32 == 0:
+                texel = atlas[np.uint64(texel_index(tile, u >> 28, v >> 28, level))]
+                opacity = opacity_of(texel) * share >> 8
+                if opacity > 0:
+                    _paint(image, row, column, texel if tint == WHITE else tinted(texel, tint), opacity)
+            u += du
+            v += dv
 
 
 @kernel
 def _sprite(image: Image, atlas: Words, tile: int, x: float, y: float, side: float) -> None:
-    _stamp(image, atlas, tile, (x, y), (side, 0.0), (0.0, side), _PLAIN, 1.0)
+    _stamp(image, atlas, tile, (x, y), (side, 0.0), (0.0, side), WHITE, 1.0)
 
 
 @kernel
-def _patch(image: Image, atlas: Words, x: float, y: float, size: Point, colour: Colour, cover: float) -> None:
+def _patch(image: Image, atlas: Words, x: float, y: float, size: Point, colour: int, cover: float) -> None:
     _stamp(image, atlas, _WHITE, (x, y), (size[0], 0.0), (0.0, size[1]), colour, cover)
 
 
 @kernel
-def _cube(image: Image, atlas: Words, state: int, x: float, y: float, side: float, light: Colour) -> None:
+def _cube(image: Image, atlas: Words, state: int, x: float, y: float, side: float, light: int) -> None:
     """A block seen from above one corner, in the square at (x, y)."""
     half, rise, drop = 0.46 * side, 0.23 * side, (0.0, 0.55 * side)
     left = (x + 0.04 * side, y + rise)
     _stamp(image, atlas, 4 * state + TOP, left, (half, -rise), (half, rise), light, 1.0)
-    _stamp(image, atlas, 4 * state + FRONT, left, (half, rise), drop, scaled(light, 0.82), 1.0)
-    _stamp(
-        image, atlas, 4 * state + SIDE, (left[0] + half, y + 2 * rise), (half, -rise), drop, scaled(light, 0.62), 1.0
-    )
+    _stamp(image, atlas, 4 * state + FRONT, left, (half, rise), drop, scaled(light, 210), 1.0)
+    _stamp(image, atlas, 4 * state + SIDE, (left[0] + half, y + 2 * rise), (half, -rise), drop, scaled(light, 159), 1.0)
 
 
 @kernel
@@ -108,21 +108,29 @@ def _stack(image: Image, atlas: Words, stack: Stack, x: float, y: float, slot: f
     edge = slot // 9
     inner = slot - 2 * edge
     if AS_CUBE[stack["item"]]:
-        _cube(image, atlas, AS_CUBE[stack["item"]], x + edge, y + edge, inner, _PLAIN)
+        _cube(image, atlas, AS_CUBE[stack["item"]], x + edge, y + edge, inner, WHITE)
     else:
         _sprite(image, atlas, ICONS + stack["item"], x + edge, y + edge, inner)
     dot = max(slot // 14, 1.0)
     if stack.wear > 0:
         left = 1 - stack.wear / max(items.DURABILITY[stack["item"]], stack.wear)
-        _patch(image, atlas, x + edge, y + slot - edge - dot, (inner, dot), (0.0, 0.0, 0.0), 1.0)
-        _patch(image, atlas, x + edge, y + slot - edge - dot, (inner * left, dot), (1 - left, left, 0.0), 1.0)
+        _patch(image, atlas, x + edge, y + slot - edge - dot, (inner, dot), _BLACK, 1.0)
+        _patch(
+            image,
+            atlas,
+            x + edge,
+            y + slot - edge - dot,
+            (inner * left, dot),
+            int(255 * (1 - left)) | int(255 * left) << 8,
+            1.0,
+        )
     if stack.n > 1 and slot < 10:
-        _patch(image, atlas, x, y + slot - 1, (1 + (slot - 2) * stack.n / 64, 1.0), _PLAIN, 0.9)
+        _patch(image, atlas, x, y + slot - 1, (1 + (slot - 2) * stack.n / 64, 1.0), WHITE, 0.9)
     elif stack.n > 1:
         for place in range(1 + (stack.n > 9)):
             corner = (x + slot - (4 * place + 4) * dot, y + slot - 6 * dot)
             digit = _DIGITS + (stack.n // 10 if place else stack.n) % 10
-            _stamp(image, atlas, digit, corner, (8 * dot, 0.0), (0.0, 8 * dot), _PLAIN, 1.0)
+            _stamp(image, atlas, digit, corner, (8 * dot, 0.0), (0.0, 8 * dot), WHITE, 1.0)
 
 
 @kernel
@@ -133,7 +141,7 @@ def _gauge(image: Image, atlas: Words, tile: int, halves: int, x: float, y: floa
 
 
 @kernel
-def _hand(image: Image, atlas: Words, person: Person, body: Body, light: Colour) -> None:
+def _hand(image: Image, atlas: Words, person: Person, body: Body, light: int) -> None:
     size = float(min(image.shape[0], image.shape[1]))
     stack, swing = person.slots[person.held], math.sin(math.pi * (person.swing / 6) ** 1.5)
     lowered = 0.12 * (1 - min(person.charge / items.COOLDOWN[stack["item"]], 1.0)) if person.swing == 0 else 0.0
@@ -143,7 +151,7 @@ def _hand(image: Image, atlas: Words, person: Person, body: Body, light: Colour)
     if stack.n == 0:
         tip, arm = (x + 0.03 * size, y - (0.24 + 0.07 * swing) * size), (0.16 * size, 0.4 * size)
         wide, deep = (0.12 * size, -0.045 * size), (-0.035 * size, 0.055 * size)
-        _stamp(image, atlas, _ARM, tip, deep, arm, scaled(light, 0.72), 1.0)
+        _stamp(image, atlas, _ARM, tip, deep, arm, scaled(light, 184), 1.0)
         _stamp(image, atlas, _ARM, tip, wide, arm, light, 1.0)
     elif AS_CUBE[stack["item"]]:
         _cube(image, atlas, AS_CUBE[stack["item"]], x, y - (0.29 + 0.05 * swing) * size, 0.4 * size, light)
@@ -186,30 +194,30 @@ def _menu(image: Image, atlas: Words, person: Person, slot: float) -> None:
     height, width = float(image.shape[0]), float(image.shape[1])
     gap, line = max(slot // 3, 1.0), max(slot // 14, 1.0)
     x, y = (width - 9 * slot) // 2, (height - 5 * slot - 2 * gap) // 2
-    _patch(image, atlas, 0.0, 0.0, (width, height), (0.0, 0.0, 0.0), 0.6)
-    _patch(image, atlas, x - gap, y - gap, (9 * slot + 2 * gap, 5 * slot + 4 * gap), (0.78, 0.78, 0.78), 1.0)
+    _patch(image, atlas, 0.0, 0.0, (width, height), _BLACK, 0.6)
+    _patch(image, atlas, x - gap, y - gap, (9 * slot + 2 * gap, 5 * slot + 4 * gap), _PANEL, 1.0)
     for n in range(items.OFFHAND + 1):
         top = y + (4 * slot + 2 * gap if n < items.HOTBAR else 0 if n >= items.SLOTS else n // 9 * slot + gap)
         left = x + (8 if n == items.OFFHAND else n % 9) * slot
-        _patch(image, atlas, left, top, (slot - line, slot - line), (0.25, 0.25, 0.25), 1.0)
-        _patch(image, atlas, left + line, top + line, (slot - 2 * line, slot - 2 * line), (0.55, 0.55, 0.55), 1.0)
+        _patch(image, atlas, left, top, (slot - line, slot - line), _RIM, 1.0)
+        _patch(image, atlas, left + line, top + line, (slot - 2 * line, slot - 2 * line), _WELL, 1.0)
         _stack(image, atlas, person.slots[n], left, top, slot)
 
 
 @kernel
 def draw_overlay(image: Image, atlas: Words, scene: Scene) -> None:
-    person, body, light = scene.person, scene.body, shine(scene.sky, scene.light, 0)
+    person, body, light = scene.person, scene.body, scene.sky.lights[scene.camera.light]
     height, width = image.shape[0], image.shape[1]
     whole = (float(width), float(height))
     if person.asleep > 0:
-        _patch(image, atlas, 0.0, 0.0, whole, (0.0, 0.0, 0.05), min(person.asleep / 100, 0.9))
+        _patch(image, atlas, 0.0, 0.0, whole, _SLEEP, min(person.asleep / 100, 0.9))
     elif min(height, width) >= 16:
         _hand(image, atlas, person, body, light)
         _crosshair(image)
     if body.burning > 0:
-        _patch(image, atlas, 0.0, 0.0, whole, (1.0, 0.45, 0.0), 0.2 + 0.03 * (body.burning % 4))
+        _patch(image, atlas, 0.0, 0.0, whole, _FLAMES, 0.2 + 0.03 * (body.burning % 4))
     if body.invulnerable > 14 or body.health <= 0:
-        _patch(image, atlas, 0.0, 0.0, whole, (0.8, 0.0, 0.0), 0.2)
+        _patch(image, atlas, 0.0, 0.0, whole, _WOUND, 0.2)
 
     slot = float(min(width // 10, max(height // 13, min(height // 10, 12))))
     if slot < 2:

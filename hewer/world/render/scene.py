@@ -7,30 +7,31 @@ import numba
 import numpy as np
 
 from hewer._jit.compiler import kernel
-from hewer.core.blocks import AIR, BASE, FLUID, LAVA, OUTLINE
+from hewer.core.blocks import LAVA, OUTLINE
 from hewer.core.geometry import MISS, look_vector
-from hewer.world.chunks.grid import OPEN_SKY, cells, light, lights
+from hewer.world.chunks.grid import block, light
 from hewer.world.mechanics.entities import eyes
 from hewer.world.mechanics.rays import SOLID_BLOCKS, cast, crosshair
-from hewer.world.render.camera import CAMERA, UP, aim, in_world, place_of, pool_index, state_at
-from hewer.world.render.daylight import SKY, set_sky, shine
+from hewer.world.render.camera import CAMERA, aim, place_at
+from hewer.world.render.colours import WHITE, mixed, rgb, scaled, tinted
+from hewer.world.render.daylight import SKY, Style, set_sky
 from hewer.world.render.entities import CROWD, gather
-from hewer.world.render.tiles import scaled, tinted
-from hewer.world.state import BODY, CREEPER, PERSON, VIEW, World
+from hewer.world.render.open_space import LAND, WATER_SIGHT, survey
+from hewer.world.render.tiles import BOTTOM, FRONT, SIDE, TOP
+from hewer.world.state import BODY, CREEPER, PERSON, World
 
-RISES = 32
 SCENE = np.dtype(
     [
         ("camera", CAMERA),
         ("sky", SKY),
-        ("reach", "f4", (RISES,)),  # by a ray's rise: the distance past which it is above all that it could meet
-        ("aimed", "i8"),  # the place of the block under the crosshair, or -1
-        ("crack", "i8"),  # its stage of breaking, or -1
-        ("here", "i8"),  # the state of the eye's cell
-        ("light", "i8"),  # and its light
-        ("fluid", "i8"),  # what the eye is in: air, water or lava
-        ("ripple", "f8"),
-        ("murk", "f8", (3,)),  # the colour of that fluid, or of deep water seen from the air
+        ("land", LAND),
+        *((name, "i4", (8,)) for name in ("sides", "shades")),  # by the way that a ray meets a face, for `pick`
+        ("aimed", "i4"),  # the place of the block under the crosshair, or -1
+        ("outline", "f4", (6,)),  # its box, as places count
+        ("crack", "i4"),  # its stage of breaking, or -1
+        ("ripple", "i4"),  # how far the textures of fluids have moved
+        ("murk", "i4"),  # the colour of the fluid that the eye is in, or of deep water seen from the air
+        ("murk_rate", "f4"),  # the share of it for each block of depth
         ("person", PERSON),  # copies, for the HUD
         ("body", BODY),
         ("crowd", CROWD),  # last, so that its unused figures need not be sent to a GPU
@@ -39,70 +40,76 @@ SCENE = np.dtype(
 )
 Scene: TypeAlias = Annotated[Any, numba.from_dtype(SCENE)]
 Scenes: TypeAlias = Annotated[Any, numba.from_dtype(SCENE)[::1]]
-_RUNS = RISES / np.maximum(np.arange(RISES), 1e-9)
-_HALF_DIAGONAL = 8 * math.sqrt(2)
+
+_LAVA_SIGHT = 1.5
+_FULL_SHADE = 2**23 / 255
+"""So that a channel, times its light, times its shade, is the result above 23 bits."""
+_SIDES = np.array([TOP, TOP, FRONT, SIDE, SIDE, SIDE, FRONT, BOTTOM])
+_SHADES = np.ceil(_FULL_SHADE * np.array([1, 1, 0.82, 0.66, 0.66, 0.66, 0.82, 0.55])).astype(np.int32)
+_HURT = rgb(115, 0, 0)
+_FUSE = rgb(150, 150, 150)
 
 
 @kernel
 def _light_figures(scene: Scene, w: World) -> None:
+    """A figure's tint and glow never add up to more than white."""
     for n in range(scene.crowd.count):
         figure = scene.crowd.figures[n]
         body = w.bodies[figure.body]
         packed = light(w, math.floor(body.x), math.floor(body.y + 0.7 * body.height), math.floor(body.z))
         # A little more than the light around it, so that a mob can be told from the dark.
-        tint, glow = shine(scene.sky, packed, 40), (0.0, 0.0, 0.0)
+        figure.tint = mixed(scene.sky.lights[packed], WHITE, 35)
+        figure.glow = 0
         if body.invulnerable > 10:
-            tint, glow = scaled(tint, 0.55), (115.0, 0.0, 0.0)
+            figure.tint = scaled(figure.tint, 140)
+            figure.glow = _HURT
         elif body.burning > 0:
-            tint, glow = (0.55, 0.55, 0.55), (115.0, 45.0 + 12 * (body.burning % 4), 0.0)
+            figure.tint = scaled(WHITE, 140)
+            figure.glow = _HURT | 45 + 12 * (body.burning % 4) << 8
         elif body.kind == CREEPER and body.timer // 3 % 2 == 1:
-            tint, glow = scaled(tint, 0.4), (150.0, 150.0, 150.0)
-        for c in range(3):
-            figure.tint[c], figure.glow[c] = tint[c], glow[c]
+            figure.tint = scaled(figure.tint, 102)
+            figure.glow = _FUSE
 
 
 @kernel
-def _set_reach(scene: Scene, w: World) -> None:
-    camera = scene.camera
-    for n in range(RISES):
-        scene.reach[n] = 0
-    # The camera never rolls, so unless it looks steeply up or down, its view is a wedge of the map.
-    ahead = abs(camera.up[1]) - abs(camera.forward[1]) * camera.pixel * camera.height / 2
-    side, (right_x, right_z) = camera.pixel * camera.width / 2, (camera.right[0], camera.right[2])
-    for chunk in range(64):
-        x, z = 16 * (chunk & 7) + 8 - camera.eye[0], 16 * (chunk >> 3) + 8 - camera.eye[2]
-        near = math.hypot(max(abs(x) - 8, 0.0), max(abs(z) - 8, 0.0))
-        height = w.chunks[camera.starts[chunk] >> 15].top + 1 - camera.eye[1]
-        across, onward = abs(x * right_x + z * right_z), x * right_z - z * right_x
-        unseen = ahead > 0 and across * ahead - onward * side > _HALF_DIAGONAL * math.hypot(ahead, side)
-        for n in range(RISES if near < VIEW and height > 0 and not unseen else 0):
-            distance = min(height * _RUNS[n], VIEW)
-            scene.reach[n] = max(scene.reach[n], distance if distance >= near else 0.0)
+def _set_aimed(scene: Scene, w: World, p: int) -> None:
+    person = w.people[p]
+    distance, (x, y, z), _, victim = crosshair(w, p)
+    scene.aimed = scene.crack = -1
+    if distance == MISS or victim >= 0:
+        return
+    cell = x - scene.camera.west, y, z - scene.camera.north
+    scene.aimed = place_at(cell[0], cell[1], cell[2])
+    state = block(w, x, y, z)
+    for n in range(6):
+        scene.outline[n] = cell[n % 3] + OUTLINE[state, n]
+    if person.progress > 0 and person.digging[0] == x and person.digging[1] == y and person.digging[2] == z:
+        scene.crack = min(int(person.progress * 10), 9)
 
 
 @kernel
-def set_scene(scene: Scene, w: World, p: int, height: int, width: int, behind: float) -> None:
+def set_scene(scene: Scene, w: World, p: int, style: Style, height: int, width: int, behind: float) -> None:
     if w.pool_size == 0:
         raise ValueError("a world must be reset before it is drawn")
-    camera, person, body = scene.camera, w.people[p], w.bodies[p]
-    scene.person, scene.body = person, body
+    camera = scene.camera
+    scene.person = w.people[p]
+    scene.body = body = w.bodies[p]
     if behind > 0:
         wall = cast(w, eyes(body), look_vector(body.yaw + 180, -body.pitch), behind, SOLID_BLOCKS)[0]
         behind = max(min(wall, behind) - 0.2, 0.0)
     aim(camera, w, p, height, width, behind)
+    survey(scene.land, camera, w)
     gather(scene.crowd, camera, w, p if behind < 1.6 else -1)  # any nearer, and the head would fill the frame
-    _set_reach(scene, w)
-    set_sky(scene.sky, camera, w)
+    set_sky(scene.sky, camera, w, style)
     _light_figures(scene, w)
-    distance, (x, y, z), _, victim = crosshair(w, p)
-    scene.aimed = place_of(camera, x, y, z) if distance != MISS and victim < 0 else -1
-    digging = person.progress > 0 and person.digging[0] == x and person.digging[1] == y and person.digging[2] == z
-    scene.crack = min(int(person.progress * 10), 9) if digging else -1
-    scene.ripple = w.tick // 4 % 16 / 16
-    here, above = state_at(camera, cells(w), camera.place), state_at(camera, cells(w), camera.place + UP)
-    under = FLUID[here] and (BASE[above] == BASE[here] or camera.within[1] < OUTLINE[here, 4])
-    scene.here, scene.fluid = here, BASE[here] if under else AIR
-    scene.light = lights(w)[pool_index(camera, camera.place)] if in_world(camera.place) else OPEN_SKY
-    murk = (215.0, 70.0, 8.0) if scene.fluid == LAVA else tinted((24.0, 58.0, 150.0), shine(scene.sky, scene.light, 0))
-    for c in range(3):
-        scene.murk[c] = murk[c]
+    _set_aimed(scene, w, p)
+    for way in range(8):
+        scene.sides[way] = _SIDES[way]
+        scene.shades[way] = _SHADES[way]
+    scene.ripple = w.tick // 4 % 16 * 16
+    if camera.fluid == LAVA:
+        scene.murk = style.palette.deep_lava
+        scene.murk_rate = 1 / _LAVA_SIGHT
+    else:
+        scene.murk = tinted(style.palette.deep_water, scene.sky.lights[camera.light])
+        scene.murk_rate = 1 / WATER_SIGHT

@@ -1,123 +1,168 @@
-"""The lit colour of what rays meet: a block's face, a plant or an entity."""
+"""The lit colour of what rays meet: a block's face or an entity."""
 
 from hewer._jit.compiler import Bytes, Words, inline, kernel
-from hewer._jit.simd import LANES, Mask, Real, Reals, Whole, anywhere, lane, look_up, pick, where, whole, with_lane
-from hewer.core.geometry import MISS, Vec
+from hewer._jit.simd import Mask, Real, Reals, Whole, anywhere, but, first_lane, lane, look_up, only, pick, where, whole
+from hewer.core.geometry import MISS
 from hewer.world.chunks.grid import OPEN_SKY
-from hewer.world.render import tiles
-from hewer.world.render.camera import EAST, SOUTH, UP
-from hewer.world.render.colours import added, channels, either, level_for, scaled, texel, tinted
-from hewer.world.render.entities import candidates, touch
+from hewer.world.render import camera as one_cell
+from hewer.world.render.camera import CHUNK_BITS, EAST, SOUTH, UP
+from hewer.world.render.colours import ALL, RED_BLUE
+from hewer.world.render.figures import touch
+from hewer.world.render.paint import level_for, opacity_of, scaled, texel, tinted
+from hewer.world.render.rays import Rays, axes_of, byte_at, index_in_chunk
 from hewer.world.render.scene import Scene
-from hewer.world.render.shapes import FLOWS, GLOWS, WATERY, enter_plant, near_edge
-from hewer.world.render.tiles import BOTTOM, FRONT, SIDE, SPRITE, TOP, Colour
-from hewer.world.render.tracing import Rays, byte_at, eye_from, in_world, light_at
+from hewer.world.render.tiles import FRONT, SIDE, SPRITE, TOP
 
 _CRACKS = SPRITE["crack_0"]
-Block = tuple[Whole, Whole, Whole]
-"""A place, its state and its traits."""
+_SMOOTH_WIDTH = 0.4
+"""Light is blended only where a pixel covers less of a block than this."""
+Hit = tuple[Real, Whole, Whole, Whole, Whole]
+"""Where rays meet a face: the distance or MISS, the way, the block's place and state, and the place that lights it."""
 
 
 @inline
-def _colour_of(scene: Scene, light: Whole) -> Whole:
-    return look_up(scene.sky.lights, light) if anywhere(light & 15 != 0) else pick(scene.sky.daylights, light >> 4)
+def _near_side(scene: Scene, axis: int, along: Real, width: Real) -> Mask:
+    return min(abs(along - scene.outline[axis]), abs(along - scene.outline[3 + axis])) < width
+
+
+@kernel
+def _marked(
+    scene: Scene, atlas: Words, found: Whole, point: Reals, at: tuple[Whole, Whole, Whole], width: Real
+) -> Whole:
+    """A texel of the block under the crosshair, with its cracks and its outline. `at` is u, v and the level."""
+    line = max(0.6 * width, 0.005)
+    x = _near_side(scene, 0, point[0], line)
+    y = _near_side(scene, 1, point[1], line)
+    edge = (x & y) | ((x | y) & _near_side(scene, 2, point[2], line))
+    light = where(edge, 115, ALL)
+    cover = max(found >> 24 & 255, only(edge, 128))
+    if scene.crack >= 0:
+        crack = texel(atlas, _CRACKS + scene.crack, at[0], at[1], at[2])
+        light = light * (ALL - opacity_of(crack)) >> 8
+        cover = max(cover, crack >> 24 & 255)
+    return scaled(found, light) | cover << 24
 
 
 @inline
-def _light_pair(scene: Scene, first: Whole, second: Whole, share: Whole) -> tuple[Whole, Whole]:
-    """Two light bytes' colours blended, times 16: red and blue 16 bits apart, and green."""
-    a, b = _colour_of(scene, first), _colour_of(scene, second)
-    red_blue, green = a & 0xFF00FF, a >> 8 & 255
-    return (red_blue << 4) + ((b & 0xFF00FF) - red_blue) * share, (green << 4) + ((b >> 8 & 255) - green) * share
+def face_texel(scene: Scene, atlas: Words, rays: Rays, hit: Hit, drift: int) -> tuple[Whole, Whole, Whole]:
+    """The texel of a face whose texture has moved by `drift`, and u and v there."""
+    camera = scene.camera
+    ray, inverse, _ = rays
+    distance, way, place, state, _ = hit
+    x = camera.eye[0] + ray[0] * distance
+    y = camera.eye[1] + ray[1] * distance
+    z = camera.eye[2] + ray[2] * distance
+    on_x, on_y = axes_of(way)
+    u = whole(where(on_x, z, x) * 256) & 255
+    v = whole(where(on_y, z, 128 - y) * 256) + drift & 255
+    width = distance * camera.pixel
+    level = level_for(width * width * abs(where(on_x, inverse[0], where(on_y, inverse[1], inverse[2]))))
+    found = texel(atlas, 4 * state + pick(scene.sides, way), u, v, level)
+    aimed = place == scene.aimed
+    if anywhere(aimed):
+        found = where(aimed, _marked(scene, atlas, found, (x, y, z), (u, v, level), width), found)
+    return found, u, v
 
 
 @inline
-def _face_light(scene: Scene, lit: Bytes, front: Whole, axis: Whole, u: Real, v: Real, smooth: Mask) -> Reals:
-    """The light on a face, from 0 to 1. Where it is `smooth`, it is blended between the four nearest cells in front.
+def light_colour(scene: Scene, light: Whole) -> Whole:
+    """Of a light byte."""
+    return look_up(scene.sky.lights, light) if anywhere(light & 15) else pick(scene.sky.daylights, light >> 4)
+
+
+@inline
+def light_at(scene: Scene, lit: Bytes, place: Whole, these: Mask) -> Whole:
+    """The light byte at some lanes' places. It is quick where they are all in one chunk."""
+    first = lane(place, first_lane(these))
+    if anywhere(only(these, (place ^ first) & CHUNK_BITS)) or not one_cell.in_world(first):
+        return byte_at(scene.camera, lit, place, OPEN_SKY)
+    return look_up(lit, scene.camera.starts[one_cell.chunk_of(first)] | index_in_chunk(place))
+
+
+@inline
+def _four_lights(
+    scene: Scene, lit: Bytes, front: Whole, across: Whole, down: Whole, these: Mask
+) -> tuple[Whole, Whole, Whole, Whole]:
+    """`light_at` a square of cells."""
+    camera = scene.camera
+    corner = front + across + down
+    first = lane(front, first_lane(these))
+    if anywhere(only(these, (front ^ first | corner ^ first) & CHUNK_BITS)) or not one_cell.in_world(first):
+        own = byte_at(camera, lit, front, OPEN_SKY)
+        beside = byte_at(camera, lit, front + across, OPEN_SKY)
+        return own, beside, byte_at(camera, lit, front + down, OPEN_SKY), byte_at(camera, lit, corner, OPEN_SKY)
+    chunk = lit[camera.starts[one_cell.chunk_of(first)] :]
+    own = look_up(chunk, index_in_chunk(front))
+    beside = look_up(chunk, index_in_chunk(front + across))
+    return own, beside, look_up(chunk, index_in_chunk(front + down)), look_up(chunk, index_in_chunk(corner))
+
+
+@inline
+def _between(first: Whole, second: Whole, share: Whole) -> Whole:
+    """Sixteen times a blend, with so many sixteenths of the second."""
+    return (first << 4) + (second - first) * share
+
+
+@inline
+def _face_light(scene: Scene, lit: Bytes, hit: Hit, u: Whole, v: Whole, these: Mask) -> Whole:
+    """The light on a face, blended between the four nearest cells in front of it.
 
     A solid cell holds no light, so the same blend darkens corners and the feet of walls.
     """
-    own = light_at(scene.camera, lit, front)
-    if not anywhere(smooth):
-        return channels(_colour_of(scene, own), 1 / 255)
-    across, down = where(axis == 0, SOUTH, EAST), where(axis == 1, SOUTH, -UP)
-    across, below = where(u > 0.5, across, -across), front + where(v > 0.5, down, -down)
-    a = where(smooth, min(whole(abs(u - 0.5) * 14 + 0.5), 7), 0)
-    b = where(smooth, min(whole(abs(v - 0.5) * 14 + 0.5), 7), 0)
-    beside, under = byte_at(scene.camera, lit, front + across), byte_at(scene.camera, lit, below)
-    corner = byte_at(scene.camera, lit, below + across)
-    near, far = _light_pair(scene, own, beside, a), _light_pair(scene, under, corner, a)
-    red_blue, green = (near[0] << 4) + (far[0] - near[0]) * b, (near[1] << 4) + (far[1] - near[1]) * b
-    return scaled((red_blue & 0xFFFF, green, red_blue >> 16 & 0xFFFF), 1 / 255 / 256)
+    distance, way, _, _, front = hit
+    smooth = these & (distance * scene.camera.pixel < _SMOOTH_WIDTH)
+    on_x, on_y = axes_of(way)
+    across = only(smooth, where(on_x, SOUTH, EAST))
+    down = only(smooth, where(on_y, SOUTH, -UP))
+    own, beside, under, corner = _four_lights(
+        scene, lit, front, where(u > 127, across, -across), where(v > 127, down, -down), these
+    )
+    first = light_colour(scene, own)
+    if not anywhere(only(these, own ^ beside | own ^ under | own ^ corner)):
+        return first
+    second = light_colour(scene, beside)
+    third = light_colour(scene, under)
+    fourth = light_colour(scene, corner)
+    a = abs(2 * u - 255) * 7 + 128 >> 8
+    b = abs(2 * v - 255) * 7 + 128 >> 8
+    near = _between(first & RED_BLUE, second & RED_BLUE, a)
+    red_blue = _between(near, _between(third & RED_BLUE, fourth & RED_BLUE, a), b)
+    near = _between(first >> 8 & 255, second >> 8 & 255, a)
+    green = _between(near, _between(third >> 8 & 255, fourth >> 8 & 255, a), b)
+    return (red_blue + 0x800080 >> 8 & RED_BLUE) | (green + 0x80 & 0xFF00)
 
 
 @inline
-def face(
-    scene: Scene, lit: Bytes, atlas: Words, rays: Rays, block: Block, hit: tuple[Real, Whole, Whole], drawn: Mask
-) -> tuple[Reals, Real]:
-    """The colour and opacity of a flat face. `hit` is its distance, its axis, and the place that lights it."""
-    (ray, inverse, _, _), (place, state, traits), (distance, axis, front) = rays, block, hit
-    x, y, z = point = added(eye_from(scene.camera, place), ray, distance)
-    on_x, on_y = axis == 0, axis == 1
-    u, v = where(on_x, z, x), where(on_y, z, 1 - y)
-    side = where(on_y, where(ray[1] < 0, TOP, BOTTOM), where(on_x, SIDE, FRONT))
-    width = distance * scene.camera.pixel
-    level = level_for(width * width * abs(where(on_x, inverse[0], where(on_y, inverse[1], inverse[2]))))
-    flowing = where(traits & FLOWS != 0, v + scene.ripple - whole(v + scene.ripple), v)
-    colour, opacity = texel(atlas, 4 * state + side, u, flowing, level)
-    aimed = drawn & (place == scene.aimed)
-    if anywhere(aimed):
-        if scene.crack >= 0:
-            crack = where(aimed, texel(atlas, _CRACKS + scene.crack, u, v, level)[1], 0.0)
-            colour, opacity = scaled(colour, 1 - crack), max(opacity, crack)
-        edge = aimed & near_edge(state, point, max(0.6 * width, 0.005))
-        colour, opacity = scaled(colour, where(edge, 0.45, 1.0)), max(opacity, where(edge, 0.5, 0.0))
-    smooth = drawn & (width < 0.4) & (traits & WATERY == 0) & in_world(front + UP)
-    shade = where(on_y, where(ray[1] < 0, 1.0, 0.55), where(on_x, 0.66, 0.82))
-    light = scaled(_face_light(scene, lit, front, axis, u, v, smooth), shade)
-    return either(traits & GLOWS != 0, colour, tinted(colour, light)), opacity
+def shaded(scene: Scene, colour: Whole, light: Whole, way: Whole) -> Whole:
+    """A face's colour in some light. Each way has its own shade, so that edges show."""
+    shade = pick(scene.shades, way)
+    red = (colour & 255) * (light & 255) * shade >> 23
+    green = (colour >> 8 & 255) * (light >> 8 & 255) * shade >> 23
+    blue = (colour >> 16 & 255) * (light >> 16) * shade >> 23
+    return red | green << 8 | blue << 16
 
 
 @inline
-def plant(scene: Scene, lit: Bytes, atlas: Words, ray: Reals, block: Block, near: Real) -> tuple[Reals, Real, Real]:
-    """The colour, opacity and distance of a plant."""
-    (place, state, traits), width = block, near * scene.camera.pixel
-    colour, opacity, distance = enter_plant(eye_from(scene.camera, place), ray, atlas, state, level_for(width * width))
-    light = channels(_colour_of(scene, light_at(scene.camera, lit, place)), 1 / 255)
-    colour = either(traits & GLOWS != 0, colour, tinted(colour, light))
-    return scaled(colour, where(place == scene.aimed, 0.75, 1.0)), opacity, distance
+def face(scene: Scene, lit: Bytes, atlas: Words, rays: Rays, hit: Hit, these: Mask) -> Whole:
+    """The colour of the solid faces that some lanes have hit."""
+    found, u, v = face_texel(scene, atlas, rays, hit, 0)
+    return shaded(scene, found, _face_light(scene, lit, hit, u, v, these), hit[1])
 
 
 @kernel
-def _figure(scene: Scene, atlas: Words, ray: Vec, bits: int) -> tuple[Colour, float]:
-    distance, n, tile, u, v, side = touch(scene.crowd, bits, ray, atlas)
-    if distance == MISS:
-        return (0.0, 0.0, 0.0), MISS
-    figure = scene.crowd.figures[n]
+def figures(scene: Scene, atlas: Words, bits: int, ray: Reals, wall: Real) -> tuple[Real, Whole]:
+    """The distance of the nearest entity before a wall, or MISS, and its colour."""
+    distance, which, side, tile, u, v = touch(scene.crowd, bits, ray, wall, atlas)
+    left = distance < MISS
+    if not anywhere(left):
+        return distance, 0
     # Parts are about half a block wide, but a face is worth a little shimmer.
-    colour = tiles.texel(atlas, tile, u, v, tiles.level_for(2 * (distance * scene.camera.pixel) ** 2))[0]
-    colour = tiles.tinted(colour, (figure.tint[0], figure.tint[1], figure.tint[2]))
-    shade = 0.95 if side == FRONT else 0.76 if side == SIDE else 1.0 if side == TOP else 0.55
-    return tiles.added((figure.glow[0], figure.glow[1], figure.glow[2]), colour, shade), distance
-
-
-@kernel
-def figures(scene: Scene, atlas: Words, ray: Reals, row: Whole, column: Whole) -> tuple[Reals, Real]:
-    """The colour of the nearest entity on each ray, and its distance or MISS. Few have one, so they go singly."""
-    red = green = blue = 0 * ray[0]
-    distance = red + MISS
-    for n in range(LANES):
-        bits = candidates(scene.crowd, lane(row, n), lane(column, n))
-        if bits:
-            colour, far = _figure(scene, atlas, (lane(ray[0], n), lane(ray[1], n), lane(ray[2], n)), bits)
-            red, green = with_lane(red, n, colour[0]), with_lane(green, n, colour[1])
-            blue, distance = with_lane(blue, n, colour[2]), with_lane(distance, n, far)
-    return (red, green, blue), distance
-
-
-@inline
-def daylit(scene: Scene, lit: Bytes, place: Whole) -> Real:
-    """How much of the sky's colour the fog takes here. Seen from underground, the far end of a tunnel is dark."""
-    if scene.light >= OPEN_SKY - 0x20:
-        return 1.0
-    return min(max(light_at(scene.camera, lit, place), scene.light - 0x80) >> 4, 5) * 0.2
+    width = only(left, distance) * scene.camera.pixel
+    shade = where(side == FRONT, 243, where(side == SIDE, 195, where(side == TOP, ALL, 141)))
+    colour = scaled(texel(atlas, tile, u, v, level_for(2 * width * width)), shade)
+    while anywhere(left):
+        n = lane(which, first_lane(left))
+        figure = scene.crowd.figures[n]
+        colour = where(which == n, tinted(colour, figure.tint) + figure.glow, colour)
+        left = but(left, which == n)
+    return distance, colour

@@ -5,117 +5,182 @@ from typing import Annotated, Any, TypeAlias
 import numba
 import numpy as np
 
-from hewer._jit.compiler import Bytes, Shorts, Singles, entry, inline, kernel
-from hewer.core import blocks
-from hewer.core.blocks import AIR, BASE, FIRST_ENTITY, FLUID, UNKNOWN, WATER
-from hewer.core.geometry import MISS, Vec
-from hewer.core.observation import DEPTH_STEPS, GRID_SIZE, SIDEWAYS, VERTICAL
-from hewer.world.chunks.grid import cells
-from hewer.world.render import camera as rays
-from hewer.world.render.camera import (
-    CAMERA,
-    FAN,
-    STRIP,
-    UP,
-    Camera,
-    Keys,
-    Ray,
-    cross,
-    distance_of,
-    key_of,
-    pool_index,
-    state_at,
+from hewer._jit.compiler import Bytes, Shorts, Singles, Words, entry, inline, kernel
+from hewer._jit.simd import (
+    LANES,
+    Mask,
+    Real,
+    Whole,
+    anywhere,
+    but,
+    first_lane,
+    lane,
+    load,
+    only,
+    pick,
+    store,
+    where,
+    whole,
 )
-from hewer.world.render.entities import CROWD, candidates, gather, touch
-from hewer.world.sensors.state_kernels import CROSSHAIR, ENTITIES, SIDE, SINGLES, Span, read_entities
-from hewer.world.state import MAX_ENTITIES, VIEW, Body, WorldArray
+from hewer.core import blocks
+from hewer.core.blocks import AIR, BASE, FIRST_ENTITY, UNKNOWN, WATER
+from hewer.core.geometry import MISS
+from hewer.core.observation import DEPTH_STEPS, GRID_SIZE
+from hewer.world.chunks.grid import cells
+from hewer.world.render.camera import CAMERA, aim
+from hewer.world.render.entities import CROWD, candidates, gather
+from hewer.world.render.figures import touch
+from hewer.world.render.first_stop import BEYOND, first_stop
+from hewer.world.render.near_faces import NEAR, new_tags, tag_faces, tags_of
+from hewer.world.render.open_space import LAND, Stretch, cross_open_water, land_from, reach_of, stretches, survey
+from hewer.world.render.rays import Rays, Stop, cast, distance_of, is_wall, key_of, walk
+from hewer.world.render.seen_cells import SEEN, feel, forget, grid_exit, mark, mark_crossed
+from hewer.world.render.shapes import enter_outline
+from hewer.world.render.tiling import PATCH, TILE, put_tile, square
+from hewer.world.sensors.state_kernels import CROSSHAIR, ENTITIES, SINGLES, Span, read_entities
+from hewer.world.state import MAX_ENTITIES, VIEW, WorldArray
 
 SCRATCH = np.dtype(
     [
         ("camera", CAMERA),
-        ("fan", FAN),
+        ("land", LAND),
+        ("near", NEAR),
         ("crowd", CROWD),
-        ("seen", "u1", (GRID_SIZE,)),
+        ("seen", SEEN),
         ("shown", "u1", (MAX_ENTITIES,)),
     ],
     align=True,
 )
-Scratch: TypeAlias = Annotated[Any, numba.from_dtype(SCRATCH)[::1]]
+Sight: TypeAlias = Annotated[Any, numba.from_dtype(SCRATCH)]
+Scratch = tuple[Annotated[Any, numba.from_dtype(SCRATCH)[::1]], Words]
+"""One record, and a word for each pixel."""
 
-_WALL = blocks.OPAQUE | blocks.LEAVES
 _CLEAR = blocks.any_of("glass", "ice", "fence", "oak_fence_gate", "ladder")
 _HIDES = (blocks.SOLID & ~_CLEAR) | blocks.any_of("lava")
 """What stops a ray that meets its outline."""
-_IS_WATER = BASE == WATER
+
+
+def new_scratch(size: tuple[int, int]) -> Scratch:
+    """What `perceive` works in."""
+    return np.empty(1, SCRATCH), new_tags(size)
 
 
 @inline
-def _past(key: int, stride: int, crossings: int) -> int:
-    """The key after some more crossings, or one at the end of the view."""
-    return key + stride * crossings if distance_of(key) + distance_of(stride) * crossings < VIEW else key_of(VIEW)
+def _see_through(
+    sight: Sight, pool: Bytes, rays: Rays, stop: Stop, keys: tuple[Whole, Whole], entity: Real, going: Mask
+) -> tuple[Whole, Real, Real]:
+    """Follow the rays that are `going`, from cells that are no walls.
+
+    Returns:
+        The first state that each shows, how far off that is, and how far off it is stopped. Those may be MISS.
+    """
+    camera = sight.camera
+    inverse = rays[1]
+    clear, limit = keys
+    shown = 0 * limit
+    depth = stopped = shown + MISS
+    # Once a ray shows something it goes on only to mark cells, or to find whether an entity is hidden.
+    last = where(entity < MISS, limit, min(limit, grid_exit(sight.seen, camera, inverse)))
+    while True:
+        key, place, states = stop
+        mark(sight.seen, place, going)
+        walled = going & is_wall(camera, states)
+        distance = where(walled, distance_of(key), MISS)
+        ended = walled
+        medium = states
+        left = but(going, walled | (states == AIR))
+        while anywhere(left):
+            state = lane(states, first_lane(left))
+            these = left & (states == state)
+            left = but(left, these)
+            if not _HIDES[state]:
+                these &= (shown == AIR) & (camera.fluid != WATER or BASE[state] != WATER)
+            if anywhere(these):
+                entered = enter_outline(camera, pool, inverse, stop, state, these)[0]
+                met = these & (entered < entity)
+                distance = where(met, entered, distance)
+                medium = where(but(these, met), AIR, medium)
+                ended |= met & _HIDES[state]
+        first = (shown == AIR) & (distance < MISS)
+        shown = where(first, states, shown)
+        depth = where(first, distance, depth)
+        stopped = where(ended, distance, stopped)
+        end = where(shown == AIR, limit, last)
+        stop = cross_open_water(camera, rays, stop, clear, going & (medium == WATER))
+        going = but(going & (stop[0] < end), ended)
+        if not anywhere(going):
+            return shown, depth, stopped
+        stop = walk(camera, pool, inverse, stop, medium, end, going)
+        going &= stop[0] < end
 
 
 @inline
-def _grid_exit(camera: Camera, ray: Vec, keys: Keys, strides: Keys) -> int:
-    """The key of the crossing that takes a ray out of the `blocks` grid."""
-    layers = VERTICAL - camera.rise if ray[1] >= 0 else VERTICAL + camera.rise
-    sideways = min(_past(keys[0], strides[0], SIDEWAYS), _past(keys[2], strides[2], SIDEWAYS))
-    return min(sideways, _past(keys[1], strides[1], layers))
+def _look(
+    sight: Sight, pool: Bytes, row: Whole, column: Whole, known: tuple[Whole, Stretch], crowd: int
+) -> tuple[Whole, Real, Real]:
+    """What some pixels show, how far off it is, and how far their rays go. Either distance may be MISS."""
+    camera = sight.camera
+    rays = cast(camera, row, column)
+    key, place, state = stop = first_stop(camera, sight.land, sight.near, pool, rays, known, VIEW)
+    # A ray outside the frame would mark what the camera does not see.
+    framed = (row < camera.height) & (column < camera.width)
+    stopped = framed & (key < BEYOND)
+    walled = stopped & is_wall(camera, state)
+    shown = only(walled, state)
+    depth = end = where(walled, distance_of(key), MISS)
+    if anywhere(walled):
+        mark(sight.seen, place, walled)
+        mark(sight.seen, place - pick(camera.steps, key), walled)
 
+    figure = 0 * row
+    entity = figure + MISS
+    if crowd:
+        entity, figure, _, _, _, _ = touch(sight.crowd, crowd, rays[0], end, camera.starts[:0])
 
-@inline
-def _look(camera: Camera, pool: Bytes, seen: Bytes, ray: Ray, furthest: float, dived: bool) -> tuple[int, float, bool]:
-    """Mark the cells along a ray. Returns the first state it shows, how far off, and whether something stopped it."""
-    direction, inverse, keys, strides, limit = ray
-    marking = _grid_exit(camera, direction, keys, strides) - 1
-    limit = max(marking, limit)
-    if furthest != MISS:
-        marking, limit = min(marking, key_of(furthest)), key_of(furthest)
-    key, place, shown, depth = 0, camera.place, AIR, MISS
-    while key <= limit:
-        state = medium = state_at(camera, pool, place)
-        if _WALL[state]:
-            return (state, distance_of(key), True) if shown == AIR else (shown, depth, True)
-        if state != AIR and (_HIDES[state] or (shown == AIR and not (dived and _IS_WATER[state]))):
-            brimming = FLUID[state] and BASE[state_at(camera, pool, place + UP)] == BASE[state]
-            distance = rays.enter_outline(camera, place, state, inverse, brimming)[0]
-            if 0 <= distance <= furthest:
-                if shown == AIR:
-                    shown, depth = state, distance
-                if _HIDES[state]:
-                    return shown, depth, True
-            else:
-                medium = AIR
-        while True:
-            key, after = cross(keys, strides)
-            if key > marking:
-                if shown != AIR and furthest == MISS:
-                    return shown, depth, False
-                key, place, keys = rays.walk(camera, pool, place, keys, strides, medium, limit)
-                break
-            place, keys = place + key, after
-            seen[np.uint64(rays.grid_index(place))] = 1
-            if pool[np.uint64(pool_index(camera, place))] != medium:
-                break
-    return shown, depth, False
+    going = but(stopped, walled)
+    if anywhere(going):
+        clear = key_of(land_from(rays, known[1]))
+        limit = key_of(min(min(reach_of(sight.land, rays, known[1]), VIEW), entity))
+        veil, veil_depth, veil_end = _see_through(sight, pool, rays, stop, (clear, limit), entity, going)
+        shown = where(going, veil, shown)
+        depth = where(going, veil_depth, depth)
+        end = where(going, veil_end, end)
 
-
-@inline
-def _grid_at(x: int, y: int, z: int) -> int:
-    return ((y + VERTICAL) * SIDE + z + SIDEWAYS) * SIDE + x + SIDEWAYS
+    # An entity shows through the plants and water in front of it.
+    left = framed & (entity < end)
+    while anywhere(left):
+        n = lane(figure, first_lane(left))
+        these = left & (figure == n)
+        left = but(left, these)
+        sight.shown[sight.crowd.figures[n].body] = 1
+        shown = where(these, FIRST_ENTITY + sight.crowd.figures[n].kind, shown)
+        depth = where(these, entity, depth)
+    return shown, depth, min(end, entity)
 
 
 @kernel
-def _feel(body: Body, rise: int, aimed: Singles, seen: Bytes) -> None:
-    """Mark what a player knows without looking: its own cells, what it stands on, and what it aims at."""
-    seen[_grid_at(0, 0, 0)] = seen[_grid_at(0, 1, 0)] = seen[_grid_at(0, rise, 0)] = 1
-    if aimed[0] == 1:
-        seen[_grid_at(int(aimed[2]), int(aimed[3]), int(aimed[4]))] = 1
-    if body.on_ground:
-        x, y, z, half = body.x % 1, -1 if body.y % 1 < 0.01 else 0, body.z % 1, body.width / 2 - 1e-6
-        for dz in range(-1 if z < half else 0, 2 if z > 1 - half else 1):
-            for dx in range(-1 if x < half else 0, 2 if x > 1 - half else 1):
-                seen[_grid_at(dx, y, dz)] = 1
+def _look_at_patch(sight: Sight, pool: Bytes, ids: Bytes, depths: Bytes, tags: Words, top: int, left: int) -> None:
+    camera = sight.camera
+    tops, lefts = square(top, left, TILE)
+    first, last = stretches(sight.land, camera, tops, lefts, TILE)
+    for n in range(LANES):
+        row = top + TILE * (n >> 2)
+        column = left + TILE * (n & 3)
+        if row < camera.height and column < camera.width:
+            rows, columns = square(row, column, 1)
+            at = tags_of(sight.near, row, column)
+            known = load(tags, at), (lane(first, n), lane(last, n))
+            shown, depth, end = _look(sight, pool, rows, columns, known, candidates(sight.crowd, row, column))
+            steps = where(shown == AIR, 255, whole(min(depth * DEPTH_STEPS + 0.5, 254.0)))
+            put_tile(ids, camera, row, column, shown, 2)
+            put_tile(depths, camera, row, column, steps, 1)
+            store(tags, at, key_of(end))  # the tags have been read, and this takes their room
+
+
+@kernel
+def _hide_unseen(grid: Shorts, seen: Bytes) -> None:
+    for n in range(GRID_SIZE):
+        grid[n] = grid[n] if seen[n] else UNKNOWN
 
 
 @entry
@@ -126,42 +191,30 @@ def perceive(
     scratch: Scratch,
     singles: Singles,
     grid: Shorts,
-    ids: Shorts,
-    depths: Bytes,
+    images: tuple[Bytes, Bytes],
 ) -> None:
-    """After `sense`: draw `ids` and `depth`, mask `blocks`, and list the entities that show."""
-    (players, first, last, base), (height, width) = span, size
-    camera, crowd, seen, shown = scratch[0].camera, scratch[0].crowd, scratch[0].seen[:], scratch[0].shown[:]
+    """After `sense`: draw the bytes of `ids` and `depth`, mask `blocks`, and list the entities that show."""
+    players, first, last, base = span
+    height, width = size
+    sight = scratch[0][0]
+    tags = scratch[1]
     for viewer in range(first, last):
-        w, p, at = worlds[viewer // players], viewer % players, viewer - base
-        pool = cells(w)
-        rays.aim(camera, w, p, height, width, 0.0)
-        gather(crowd, camera, w, p)
-        for n in range(GRID_SIZE):
-            seen[n] = 0
+        w = worlds[viewer // players]
+        p = viewer % players
+        at = viewer - base
+        aim(sight.camera, w, p, height, width, 0.0)
+        survey(sight.land, sight.camera, w)
+        gather(sight.crowd, sight.camera, w, p)
+        forget(sight.seen, sight.camera, w.bodies[p])
         for n in range(MAX_ENTITIES):
-            shown[n] = 0
-        here = state_at(camera, pool, camera.place)
-        covered = _IS_WATER[state_at(camera, pool, camera.place + UP)]
-        dived = _IS_WATER[here] and (covered or camera.within[1] < blocks.OUTLINE[here, 4])
-        for row in range(height):
-            for column in range(width):
-                if column % STRIP == 0:
-                    rays.fan_out(scratch[0].fan, camera, row, column)
-                ray, bits = rays.strip_ray(scratch[0].fan, column % STRIP), candidates(crowd, row, column)
-                nearest, figure = MISS, 0
-                if bits:
-                    nearest, figure, _, _, _, _ = touch(crowd, bits, ray[0], camera.rows[:0])
-                state, distance, stopped = _look(camera, pool, seen, ray, nearest, dived)
-                # An entity shows through the plants and water in front of it.
-                if nearest != MISS and not stopped:
-                    state, distance = FIRST_ENTITY + crowd.figures[figure].kind, nearest
-                    shown[crowd.figures[figure].body] = 1
-                pixel = np.uint64((at * height + row) * width + column)
-                ids[pixel] = state
-                depths[pixel] = 255 if state == AIR else min(int(distance * DEPTH_STEPS + 0.5), 254)
-        _feel(w.bodies[p], camera.rise, singles[at * SINGLES + CROSSHAIR :], seen)
-        mine = grid[at * GRID_SIZE :]
-        for n in range(GRID_SIZE):
-            mine[n] = mine[n] if seen[n] else UNKNOWN
-        read_entities(w, p, singles[at * SINGLES + ENTITIES :], shown)
+            sight.shown[n] = 0
+        ids = images[0][2 * at * height * width :]
+        depths = images[1][at * height * width :]
+        tag_faces(sight.near, sight.camera, cells(w), tags, sight.land.close)
+        for top in range(0, height, PATCH):
+            for left in range(0, width, PATCH):
+                _look_at_patch(sight, cells(w), ids, depths, tags, top, left)
+        mark_crossed(sight.seen, sight.camera, tags)
+        feel(sight.seen, w.bodies[p], singles[at * SINGLES + CROSSHAIR :])
+        _hide_unseen(grid[at * GRID_SIZE :], sight.seen.cells[:])
+        read_entities(w, p, singles[at * SINGLES + ENTITIES :], sight.shown[:])

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from hewer._jit.compiler import begin_aside
 from hewer.core import observation
 from hewer.core.observation import GRID_SIZE, frame_size, observation_space
 from hewer.world.render import colour_frame, visible
-from hewer.world.render.atlas import texels
-from hewer.world.render.scene import SCENE
+from hewer.world.render.look import Look
+from hewer.world.render.styles import Styles
 from hewer.world.sensors.state_kernels import EVENTS, SHORTS, SINGLES, sense
 from hewer.world.worlds import Worlds
 
@@ -20,7 +21,7 @@ class Batch(dict[str, np.ndarray]):
 
 
 class Sensor:
-    """Observes a batch of worlds in one mode. It keeps no state, and never changes a world."""
+    """Observes a batch of worlds in one mode. It keeps nothing but their looks, and never changes a world."""
 
     def __init__(self, worlds: Worlds, mode: str, size: tuple[int, int] = (64, 64)) -> None:
         self.worlds = worlds
@@ -31,11 +32,25 @@ class Sensor:
         self._grid = GRID_SIZE if "blocks" in self.space.spaces else 0
         images = [key for key in ("depth", "ids", "pov") if key in self.space.spaces]
         self._images = [(key, self.space[key].shape or (), self.space[key].dtype) for key in images]
+        self._styles = Styles(worlds.count)
         self._events = list(observation.slices(observation.EVENTS).items())
         self._shorts = list(observation.slices(observation.SHORTS).items())
         self._singles = [
             part for part in observation.slices(observation.SINGLES).items() if part[0] in self.space.spaces
         ]
+
+        if self.mode == "visible":
+            begin_aside(visible.perceive)
+        elif "pov" in self.space.spaces:
+            begin_aside(colour_frame.draw)
+
+    def set_look(self, i: int, look: Look) -> None:
+        """Draw world i with this look from now on. Threads may set separate worlds at once."""
+        self._styles.set(i, look)
+
+    def look_of(self, i: int) -> Look:
+        """The look that world i is drawn with."""
+        return self._styles.looks[i]
 
     def observe(self, i: int = 0, player: int = 0) -> dict[str, np.ndarray]:
         """One player's observation, in new arrays."""
@@ -102,7 +117,11 @@ class Sensor:
         (pos, shorts, singles, events, grid) = buffers
         sense(data, span, pos, shorts, singles, events, grid, self._privileged)
         if self.mode == "visible":
-            scratch = np.empty(1, visible.SCRATCH)
-            visible.perceive(data, span, self.size, scratch, singles, grid, obs["ids"].ravel(), obs["depth"].ravel())
+            scratch = visible.new_scratch(self.size)
+            images = obs["ids"].ravel().view(np.uint8), obs["depth"].ravel()
+            visible.perceive(data, span, self.size, scratch, singles, grid, images)
         elif "pov" in obs:
-            colour_frame.draw(data, span, np.empty(1, SCENE), texels(), obs["pov"].reshape(-1, *self.size, 3), 0.0)
+            frames = obs["pov"].reshape(-1, *self.size, 3)
+            players, first, last, _ = span
+            styles = self._styles.rows(first // players, -(-last // players))
+            colour_frame.draw(data, span, styles, colour_frame.new_scratch(self.size), frames, 0.0)
