@@ -23,6 +23,7 @@ from hewer.cli.score import score
 from hewer.cli.suite import suite
 from hewer.cli.team import team
 from hewer.cli.train import train
+from hewer.cli.verify import verify
 from hewer.core.errors import HewerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -32,6 +33,7 @@ app.command()(suite)
 app.command()(mcp)
 app.command()(compare)
 app.command()(report)
+app.command()(verify)
 app.command()(train)
 app.command()(score)
 app.command()(record)

@@ -97,17 +97,19 @@ def replay(
             print(f"hewer: {warning}", file=sys.stderr)
         print("wrote", target)
         if source.parent.name == "replays" and not warning:
-            _check(source.parent.with_name("episodes.jsonl"), source, None)
+            _check(source.parent.parent, source, None)
 
 
-def _check(log: Path, source: Path, condition: str | None) -> None:
-    from hewer.eval.verification import check_row
+def _check(run: Path, source: Path, condition: str | None) -> None:
+    from hewer.eval.episode_folder import EpisodeFolder
+    from hewer.eval.verification import check_replay
+    from hewer.storage.manifest import read_manifest
 
-    if checked := check_row(log, source, condition):
-        line = f"{condition}: {checked[1]}" if condition else checked[1]
-        if not checked[0]:
-            raise HewerError(line)
-        print(line)
+    if read_manifest(run) and (check := check_replay(EpisodeFolder.existing(run), source, condition)):
+        if check.standing == "edited":
+            raise HewerError(f"{check.subject} does not reproduce its row: {check.why}")
+        verified = check.standing == "verified"
+        print(f"{check.subject} reproduces its row: {check.why}" if verified else check)
 
 
 def _replay_study(
@@ -142,4 +144,4 @@ def _replay_study(
         write_side_by_side(replays, target, settings, partial(progress, f"video of {instance}"))
     print("wrote", target)
     for name in replays:
-        _check(folder.episodes_file, folder.replay_file(instance, name), name)
+        _check(folder.path, folder.replay_file(instance, name), name)

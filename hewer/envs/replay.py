@@ -1,23 +1,26 @@
 """A recorded episode: its file format, and playing it again."""
 
+import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numba
 import numpy as np
 
 import hewer
 from hewer.core import rules
 from hewer.core.action import Action, checked
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, whole
 from hewer.core.mission import Mission
 from hewer.envs.episode import Episode
 from hewer.envs.tasks import DataTask, Sandbox, Task, make_task
 from hewer.envs.tasks.factory import stored_task
 from hewer.storage import files
 from hewer.world.snapshot import added_blocks, check_added_blocks
+from hewer.world.state import MAX_PLAYERS
 from hewer.world.truth import Truth
 from hewer.world.worlds import Worlds
 
@@ -25,6 +28,12 @@ VERSION = 2
 SUFFIX = ".replay"
 SNAPSHOT_EVERY = 2400
 MAX_TICKS = 20_000_000
+
+
+def this_platform() -> str:
+    """What, besides Hewer, decides how a world's numbers are rounded."""
+    system = (platform.system(), platform.machine(), "".join(platform.libc_ver()))
+    return " ".join([*filter(None, system), f"numba{numba.__version__}", f"numpy{np.__version__}"])
 
 
 def ending_of(truth: Truth) -> dict[str, Any]:
@@ -73,6 +82,10 @@ class Replay:
     """A built-in task's name, or `module:Class`. Older files have only the name in the mission."""
     generated: dict[str, Any] = field(default_factory=dict)
     """For a task that is generated from its seed, the definition and facts that were played."""
+    players: int = 1
+    """Only the first acts."""
+    platform: str = ""
+    """What `this_platform` gave where it was recorded. Older files do not say."""
     task_class: type[Task] | None = field(default=None, compare=False)
     """The task itself, which is not stored. Set it to play a replay whose task cannot be imported."""
 
@@ -101,7 +114,7 @@ class Replay:
         """The snapshot that the episode began from."""
         if 0 in self.snapshots:
             return self.snapshots[0]
-        episode = Episode(Worlds(), 0, self.make_task(), self.defaults)
+        episode = Episode(Worlds(1, self.players), 0, self.make_task(), self.defaults)
         episode.reset(self.seed, self.options)
         return episode.snapshot()
 
@@ -121,7 +134,7 @@ class Replay:
 
     def to_bytes(self) -> bytes:
         """The contents of the replay's file."""
-        kept = ("rules", "seed", "settings", "options", "captions", "info", "ending", "defaults")
+        kept = ("rules", "seed", "settings", "options", "captions", "info", "ending", "defaults", "players", "platform")
         meta = {name: getattr(self, name) for name in kept}
         meta["hewer"] = hewer.__version__
         meta["mission"] = self.mission.to_dict()
@@ -172,6 +185,8 @@ class Replay:
             ending=dict(meta.get("ending", {})),
             defaults=dict(meta.get("defaults", {})),
             generated=dict(meta.get("generated", {})),
+            players=whole("its players", meta.get("players", 1), 1, MAX_PLAYERS),
+            platform=str(meta.get("platform", "")),
             task_id=str(meta.get("task", mission.task)),
         )
 
@@ -191,7 +206,7 @@ class Playback:
     def __init__(self, replay: Replay, judged: bool = False) -> None:
         self.replay = replay
         self.judged = judged
-        self.worlds = Worlds()
+        self.worlds = Worlds(1, replay.players)
         self.episode = Episode(self.worlds, 0, replay.make_task() if judged else Sandbox(), replay.defaults)
         """If it is judged, `episode.info()` is the `info` of the latest tick."""
         self.truth = self.episode.truth

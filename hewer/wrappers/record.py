@@ -14,7 +14,7 @@ from hewer.core.errors import HewerError
 from hewer.core.settings import between, checked
 from hewer.envs.env import base_of
 from hewer.envs.episode import given_options
-from hewer.envs.replay import SNAPSHOT_EVERY, SUFFIX, Replay, ending_of
+from hewer.envs.replay import SNAPSHOT_EVERY, SUFFIX, Replay, ending_of, this_platform
 from hewer.envs.tasks import DataTask
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import stored_settings
@@ -81,6 +81,8 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             task_id=task_id(type(episode.task)),
             generated=_plain(episode.task.generated()) if isinstance(episode.task, DataTask) else {},
             task_class=type(episode.task),
+            players=self._base.worlds.players,
+            platform=this_platform(),
             options=_plain(options or {}),
             defaults=_plain(episode.default_options),
             snapshots={0: self._base.snapshot()} if self._every or options is None else {},

@@ -9,8 +9,10 @@ from gymnasium.utils.env_checker import data_equivalence
 import hewer
 from hewer.core.options import STANDARD_OPTIONS, Collect, Wait
 from hewer.core.views import option as told
+from hewer.envs.replay import Playback
 from hewer.envs.tasks.option_task import OptionTask
 from hewer.eval.runner import run_episode
+from hewer.wrappers import Record
 
 SEED = 1_000_000
 LEARNER = {"obs": "compact", "actions": "discrete", "repeat": 4}
@@ -111,3 +113,11 @@ def test_what_cannot_be_practised_is_refused():
     ):
         with pytest.raises(hewer.HewerError, match=message):
             gym.make("hewer/Option-v0", **settings).reset(seed=SEED)
+
+
+@pytest.mark.parametrize("name", ["give", "return_home", "dig"])
+def test_an_episode_replays_before_its_judge(name):
+    env = Record(gym.make("hewer/Option-v0", option=name, obs="state"), snapshot_every=None)
+    assert play(env, SEED).success
+    assert Playback(env.replay(), judged=True).play().episode.info()["success"]
+    assert Playback(env.replay()).play().warning() is None

@@ -13,7 +13,7 @@ from hewer.eval.fingerprints.fingerprint import changes_since
 from hewer.eval.loading import load_config
 from hewer.eval.reports.rebuild import rebuild_report
 from hewer.eval.runner import EpisodeRunner
-from hewer.eval.verification import check_row
+from hewer.eval.verification import verify_run
 from hewer.policies.visual import checkpoint
 from hewer.storage.jsonl import read_rows
 from tests.llm.fake_server import FakeServer
@@ -193,7 +193,7 @@ def test_every_episode_keeps_its_seed_and_actions_in_a_few_kilobytes():
     path = Path("run/replays/seed-1000000.replay")
     replay = Replay.load(path)
     assert len(replay.actions) > 2000 and path.stat().st_size < 8000
-    assert check_row(Path("run/episodes.jsonl"), Path(f"run/replays/seed-{replay.seed}.replay"))[0]
+    assert {check.standing for check in verify_run("run")} == {"verified"}
 
 
 def test_snapshots_can_be_added_to_the_replays_of_a_finished_run():

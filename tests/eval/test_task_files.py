@@ -6,7 +6,7 @@ import hewer
 from hewer.eval.evaluate import evaluate
 from hewer.eval.loading import load_config
 from hewer.eval.study import compare, load_study
-from hewer.eval.verification import check_row
+from hewer.eval.verification import verify_run
 
 pytestmark = pytest.mark.slow
 TASK = "goal: Get a log.\nmax_ticks: 600\nstart: {biome: forest}\nsuccess: {holds: {item: log, n: 1}}\n"
@@ -25,7 +25,7 @@ def test_an_edited_task_is_played_again_and_a_replay_outlives_its_file():
     assert evaluate(load_config("logs.yaml", ["seed=1000000"]), "run", tell=told.append).successes == 0
     assert "the task's definition has changed" in told[0]
     Path("logs.yaml").unlink()
-    assert check_row(Path("run/episodes.jsonl"), Path("run/replays/seed-1000000.replay"))[0]
+    assert {check.standing for check in verify_run("run")} == {"verified"}
     assert 0 < hewer.read_run("run").episodes[0].progress < 1
 
 

@@ -3,8 +3,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -35,15 +33,14 @@ def test_it_goes_from_a_key_to_a_score_with_its_cost(tmp_path, monkeypatch, caps
                 name, _, value = words[0].partition("=")
                 monkeypatch.setenv(name, value.replace("https://openrouter.ai", server.url.removesuffix("/v1")))
             elif program == "hewer" and words != ["doctor"]:
+                if "runs/other-model" in words:
+                    shutil.copytree("runs/my-model", "runs/other-model")
                 with pytest.raises(SystemExit, match="0"):
                     main([*words, *SMALLER.get(words[0], [])])
                 printed.append(capsys.readouterr().out)
-    trial, estimate, whole, report, replay = printed
+    trial, estimate, whole, report, replay, board = printed
+    assert "cannot yet be told from" in board and "cost 0.0014" in whole
     assert "0 of 1" in trial and "19 to play; 1 done" in estimate and "reproduces its row" in replay
     assert "95% interval" in whole and "95% interval" in report
     assert len(server.requests) == 20 and set(server.keys) == {"Bearer ..."}
     assert hewer.read_run("runs/my-model").manifest.spent == {"calls": 20, "tokens": 2200, "cost": 0.0014}
-
-    shutil.copytree("runs/my-model", "runs/other-model")
-    compared = subprocess.run([sys.executable, "-c", blocks("py")[0]], capture_output=True, text=True, check=True)
-    assert compared.stdout.startswith("+0.0 points (95% interval -16.1 to +16.1)")

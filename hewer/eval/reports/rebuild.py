@@ -27,9 +27,14 @@ def _figures(path: Path) -> dict[str, Any]:
         raise HewerError(f"{path} is damaged; run its command again to write it afresh") from None
 
 
-def _instances(config: dict[str, Any]) -> Instances:
+def planned_episodes(folder: EpisodeFolder) -> tuple[int, Instances]:
+    """How many conditions an evaluation or a study has, and the episodes that each plays."""
+    config = folder.manifest.config
+    if folder.kind == "compare":
+        study = Study.parse(config)
+        return len(study.arms), study.instances
     suite = config.get("suite")
-    return Instances(seed_range(config.get("seeds", "0:1")), SuiteConfig.parse(suite) if suite else None)
+    return 1, Instances(seed_range(config.get("seeds", "0:1")), SuiteConfig.parse(suite) if suite else None)
 
 
 def _exploration(folder: EpisodeFolder) -> dict[str, Any]:
@@ -74,7 +79,7 @@ def rebuild_report(path: str | Path, progress: Progress = lambda *_: None) -> tu
         if folder.kind == "eval":
             kept_aside = folder.path.resolve().parent.name == SUPERSEDED  # and so never to be finished
             played = sum(1 for _ in iter_rows(folder.episodes_file))
-            folder.check_whole(max(played, 1) if kept_aside else len(_instances(config)))
+            folder.check_whole(max(played, 1) if kept_aside else len(planned_episodes(folder)[1]))
             return folder.kind, write_report(folder)
         if folder.kind == "compare":
             study = Study.parse(config)

@@ -1,33 +1,14 @@
 """A study as CSV and as Markdown."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hewer.eval.reports.table_files import markdown_table, plain, write_csv
 from hewer.eval.study import tables
 from hewer.eval.study.findings import Contrast, Findings
 from hewer.eval.study.measures import MEASURES
-from hewer.storage import files
 
 _INSTANCE = ("seed", "family", "level")
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return int(value) if isinstance(value, bool) else value
-
-
-def _write_csv(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    with files.atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        for n, row in enumerate(rows):
-            if n == 0:
-                writer.writerow(row)
-            writer.writerow(map(_inert, row.values()))
 
 
 def _episodes(findings: Findings) -> Iterator[dict[str, Any]]:
@@ -59,25 +40,16 @@ def _comparison(contrast: Contrast) -> dict[str, Any]:
 
 def write_csvs(findings: Findings) -> None:
     folder = findings.folder.path
-    _write_csv(folder / "episodes.csv", _episodes(findings))
-    _write_csv(folder / "pairs.csv", _pairs(findings))
-    _write_csv(folder / "comparisons.csv", map(_comparison, findings.contrasts))
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>|#&!~]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
-
-
-def _line(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(map(_plain, cells)) + " |"
+    write_csv(folder / "episodes.csv", _episodes(findings))
+    write_csv(folder / "pairs.csv", _pairs(findings))
+    write_csv(folder / "comparisons.csv", map(_comparison, findings.contrasts))
 
 
 def markdown(findings: Findings, pictures: Sequence[str]) -> str:
     study = findings.study
-    parts = [f"# {_plain(study.name)}", _plain(study.question), f"**{_plain(tables.verdict(findings))}**"]
-    parts += [tables.standing(findings), "\n".join(f"- {_plain(line)}" for line in tables.caveats(findings))]
+    parts = [f"# {plain(study.name)}", plain(study.question), f"**{plain(tables.verdict(findings))}**"]
+    parts += [tables.standing(findings), "\n".join(f"- {plain(line)}" for line in tables.caveats(findings))]
     parts += [f"![{name}]({name}.png)" for name in pictures]
     for table in tables.all_tables(findings):
-        lines = [_line(table.head), "|" + "---|" * len(table.head), *map(_line, table.rows)] if table.rows else []
-        parts += [f"## {table.title}", _plain(table.note), "\n".join(lines)]
+        parts += [f"## {table.title}", plain(table.note), markdown_table(table.head, table.rows) if table.rows else ""]
     return "\n\n".join(filter(None, parts)) + "\n"
