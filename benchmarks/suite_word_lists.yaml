@@ -408,7 +408,7 @@ farm/3:
     - {option: use, item: carrot, target: farmland}
 farm/4:
   seed: 0
-  goal: '22697643837c'
+  goal: 'ca75039b9ee7'
   options:
     - {option: withdraw, item: carrot, n: 64}
     - {option: withdraw, item: bone, n: 64}

@@ -1,7 +1,11 @@
+import math
+from itertools import combinations
+
 import pytest
 
+from hewer.envs.suite.generation import generate
 from hewer.envs.suite.parts.plan_steps import at_cell
-from tests.suite.fixed_lists import first_instance, play
+from tests.suite.fixed_lists import SEED, first_instance, play
 
 pytestmark = pytest.mark.slow
 
@@ -56,6 +60,12 @@ def test_the_plants_that_win_are_those_with_one_full_basin_in_reach():
         x, _, z = plant = part["all"][0]["block"]["pos"]
         assert (sum(max(abs(x - i), abs(z - k)) <= 4 for i, _, k in basins) == 1) == (plant in sown)
     assert play("farm/4", seed, plan).success
+
+
+def test_no_basin_can_run_into_another():
+    for seed in range(SEED, SEED + 10):
+        basins = cells_with(generate("farm/4", seed), "air")[1:]
+        assert min(math.dist(a, b) for a, b in combinations(basins, 2)) >= 2
 
 
 def test_the_dirt_cannot_be_carried_to_the_water():

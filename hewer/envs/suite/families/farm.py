@@ -1,5 +1,6 @@
 """Till, sow, water, ripen, reap and cook. Crops are slow, so bone meal does the growing, and there is little of it."""
 
+import math
 from collections import Counter
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -185,6 +186,18 @@ def _order(draw: Draw) -> Puzzle:
     return Puzzle(definition, {"plan": plan})
 
 
+def _scatter(draw: Draw) -> tuple[list[Cell], list[Cell]]:
+    """Cells for the basins and for the patches of dirt. No two basins touch, or one would fill the other."""
+    span = range(-7, 8)
+    cells = draw.shuffled([(x, LEVEL - 1, z) for x, z in product(span, span) if x or z])
+    basins: list[Cell] = []
+    while len(basins) < _BASINS:
+        cell = cells.pop()
+        if all(math.dist(cell, basin) >= 2 for basin in basins):
+            basins.append(cell)
+    return basins, cells[:_PATCHES]
+
+
 def _best_watering(reaches: list[set[int]]) -> tuple[tuple[int, ...], list[int]]:
     """The basins to fill so that the most patches are in reach of exactly one, and those patches.
 
@@ -232,20 +245,18 @@ def _multiply(cell: Cell, crop: Crop, n: int) -> list[Step]:
 def _homestead(draw: Draw) -> Puzzle:
     crop, ground = draw.combination(ROOTS, ("stone", "sandstone", "diorite"))
     arena = Arena(draw, 12, ground=ground, soil=ground)
-    span = range(-7, 8)
-    columns = [(x, LEVEL - 1, z) for x, z in draw.sample(list(product(span, span)), _BASINS + _PATCHES) if x or z]
-    basins, patches = columns[:_BASINS], columns[_BASINS:]
+    basins, patches = _scatter(draw)
     filled, watered = _best_watering([{n for n, one in enumerate(patches) if _in_reach(b, one)} for b in basins])
     sown = [patches[n] for n in watered]
     if len(sown) > _MOST_SOWN:
         raise NoRoom
-    for cell in columns:
+    for cell in (*basins, *patches):
         arena.put(cell, "air" if cell in basins else "dirt")
     supplies = {crop.seed: len(sown) - 1, "bone": 5, "water_bucket": _BUCKETS, "coal": 1}
     chest = arena.chest(arena.free_cell(near=9), supplies)
     arena.put(arena.free_cell(near=9), "furnace")
     quota = draw.randint(2, 3)
-    meals = 2 if crop.dish == "carrot" else 1
+    meals = 3 if crop.dish == "carrot" else 2
     goal = draw.wording(
         "Start a farm on this barren ground, with what is in the chest.",
         "You are hungry, and nothing grows here. The chest has what it takes to start a farm.",

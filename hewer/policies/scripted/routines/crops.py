@@ -14,7 +14,7 @@ from hewer.policies.scripted.navigation.travel import at_cell
 from hewer.policies.scripted.routines import journeys, place
 from hewer.policies.scripted.routines.approach import approach
 from hewer.policies.scripted.routines.drops import DropTracker
-from hewer.policies.scripted.routines.standpoints import eye_at, take_stand
+from hewer.policies.scripted.routines.standpoints import eye_at, in_view, take_stand
 
 _TILLABLE = blocks.any_of("grass_block", "dirt", "farmland")
 _WATER = blocks.any_of("water")
@@ -27,7 +27,8 @@ def till(body: Body, soil: Cell, hoe: str) -> Routine[None]:
     above = (soil[0], soil[1] + 1, soil[2])
 
     def sees_the_top(spot: Cell) -> bool:
-        return bool(hands.click_points(body, above, eye_at(spot), on_floor=True))
+        # An edge of the top may be in reach when no point that the hoe would be aimed at is.
+        return bool(hands.click_points(body, above, eye_at(spot), on_floor=True)) and in_view(body, spot, soil)
 
     voxel_map.ban(soil)  # so that the way there is not dug through it
     yield from take_stand(body, above, sees_the_top, set())
