@@ -17,7 +17,10 @@ SUCCESSES = {
     "reach a point": {"at": ["~40", "~", "~40"]},
     "be near diamond ore": {"near": {"block": "diamond_ore"}},
     "be enclosed": [LOGS, {"enclosed": "player"}],
-    "be hungry (tested on every tick)": {"food": {"at_most": 1}},
+    "be hungry": {"food": {"at_most": 1}},
+    "be under water with a log in hand": [{"in_water": {"submerged": True}}, {"in_hand": "log"}],
+    "be in a desert": {"biome": "desert"},
+    "be near a creeper (tested on every tick)": {"near": {"mob": "creeper"}},
 }
 
 

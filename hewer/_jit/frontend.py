@@ -70,6 +70,22 @@ class _Lower(Lower):
                 raise
         self.post_block(block)
 
+    def lower_getitem(self, result: Any, expression: Any, value: Any, index: Any, signature: Any) -> Any:
+        return super().lower_getitem(result, expression, value, index, self._from_the_start(index, signature))
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+        return super().lower_setitem(target, index, value, self._from_the_start(index, signature))
+
+    def _from_the_start(self, index: Any, signature: Any) -> Any:
+        """Makes an array's index unsigned. No kernel counts from the end, and testing for that slows every read."""
+        array, kind, *rest = signature.args
+        parts = kind.types if isinstance(kind, types.BaseTuple) else (kind,)
+        is_whole = all(isinstance(part, types.Integer) for part in parts)
+        if not (isinstance(array, types.Array) and is_whole) or isinstance(self.typeof(index.name), types.Literal):
+            return signature
+        unsigned = types.UniTuple(types.uintp, len(parts)) if isinstance(kind, types.BaseTuple) else types.uintp
+        return signature.replace(args=(array, unsigned, *rest))
+
     def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
         signature = self.fndesc.calltypes[expression]
         if operation in _POWERS or not all(isinstance(arg, _SCALARS) for arg in signature.args):

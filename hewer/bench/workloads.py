@@ -110,7 +110,7 @@ def batch(
             # Unobserved, so that even a short spell of a large batch meets monsters and new chunks.
             for actions in walks[:_WARM_UP]:
                 envs.codec.decode(actions[turns], envs.worlds.actions)
-                envs._share_out(tick)
+                envs._threads.share_out(tick)
             for actions in walks[_WARM_UP:]:
                 own_actions = actions[turns]
                 started = time.perf_counter()

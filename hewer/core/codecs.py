@@ -48,6 +48,9 @@ class Codec(Protocol):
 
 
 def _integers(name: str, actions: Any, rows: int, width: int) -> np.ndarray:
+    is_ready = type(actions) is np.ndarray and actions.dtype == np.int64 and actions.flags.carray
+    if is_ready and actions.shape == (rows, width):
+        return actions
     try:
         given = np.asarray(actions)
         if given.dtype.kind not in "biu" and not np.all((given == np.floor(given)) & (np.abs(given) < 2**31)):

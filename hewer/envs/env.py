@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from hewer.core.action import DISCRETE, MAX_REPEAT, Action, checked, held
+from hewer.core.action import MAX_REPEAT, Action, checked, held
 from hewer.core.action_space_note import note_env
 from hewer.core.codecs import codec_named
 from hewer.core.errors import HewerError, whole
@@ -164,12 +164,9 @@ class HewerEnv(gym.Env[Any, Any]):
 
     def _tick(self) -> float:
         """Play the keys in `worlds.actions` for one tick, and return the reward."""
-        worlds = self.worlds
         episode = self.episode
-        if worlds.actions.item(3) == DISCRETE and not worlds.actions.item(0):
-            worlds.choose_keys()
         # This is `judge_if_due`, written out because reading the tick through `truth` would slow every step.
-        if worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.due:
+        if self.worlds.step() & NEWS or episode.task.watching or self._ticks.item() >= episode.due:
             return episode.judge()
         return 0.0
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hewer.core.errors import HewerError
+from hewer.core.errors import HewerError, choose
 from hewer.core.mission import Mission
 from hewer.core.settings import refuse_unknown
 from hewer.envs.tasks import Sandbox, Task
@@ -15,6 +15,7 @@ from hewer.envs.tasks.base import NEVER, Ball
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import dump_task, load_task
 from hewer.world import snapshot
+from hewer.world.mechanics.signs import SIGNS
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.state import NEWS
@@ -83,7 +84,7 @@ class Episode:
         self.due = NEVER
         """The next tick that is judged whatever happens on it."""
         self.stop_reason: str | None = None
-        self._tether: Ball | None = None
+        self._tether: tuple[Ball, frozenset[str]] | None = None
         self._state_sensor: Sensor | None = None
 
     def _options_of(self, task: Task) -> dict[str, Any]:
@@ -138,9 +139,10 @@ class Episode:
         """Have the task woken when it asks to be."""
         task = self.task
         self.due = min(self.deadline, task.wake_at)
-        if task.wake_outside != self._tether:
-            self._tether = task.wake_outside
-            self.worlds.tethers[self.index * self.worlds.players + self.player] = self._tether
+        if (task.wake_outside, task.wake_for) != self._tether:
+            self._tether = task.wake_outside, frozenset(task.wake_for)
+            signs = sum(SIGNS[choose("name in wake_for", name, SIGNS)] for name in self._tether[1])
+            self.worlds.tethers[self.index * self.worlds.players + self.player] = *task.wake_outside, signs
 
     def judge_if_due(self, report: int) -> float:
         """Judge the latest tick if the task needs that, given what `Worlds.step` reported. Returns the reward."""

@@ -1,8 +1,6 @@
 """Many worlds stepped as one batch, on several threads."""
 
-from bisect import bisect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -24,26 +22,17 @@ from hewer.envs.episode import Episode, limits_info
 from hewer.envs.step_limit import NO_LIMIT, limited_task
 from hewer.envs.tasks import Task, TaskSpec
 from hewer.envs.tasks.base import NEVER
+from hewer.envs.threads import Job, Threads
 from hewer.envs.world_pool import read_pool, world_seed
 from hewer.runtime.device import cpu_count
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
 from hewer.world.sensors.sensor import Batch, Sensor
-from hewer.world.state import NEWS
+from hewer.world.state import NEWS, STRAYING
 from hewer.world.worlds import Worlds
 
 _SMALLEST_SHARE = {"state": 16, "pixels": 2, "visible": 2, "both": 2}
 """With fewer worlds, handing them to another thread costs about what it saves."""
-
-
-def _shares(count: int, threads: int, smallest: int) -> Iterator[tuple[int, int]]:
-    """Ranges of worlds for threads to take in turn. They shrink, so that the threads finish together."""
-    first = 0
-    smallest = min(smallest, count // threads)
-    while first < count:
-        last = min(first + max((count - first) // (2 * threads), smallest), count)
-        yield first, last
-        first = last
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
@@ -53,8 +42,9 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     return modes[choose("autoreset mode", mode, modes)]
 
 
-def _held(rows: np.ndarray, discrete: np.ndarray) -> np.ndarray:
-    """`hewer.core.action.held`, for rows like `Action`. `discrete` marks those that are discrete actions."""
+def _held(rows: np.ndarray) -> np.ndarray:
+    """`hewer.core.action.held`, for rows like `Action`."""
+    discrete = (rows[:, 3] == DISCRETE) & (rows[:, 0] == 0)
     later = rows.copy()
     later[~discrete, 3:] = 0
     later[discrete, 5] = 1
@@ -103,7 +93,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         render_size: Any = RENDER_SIZE,
         **settings: Any,
     ) -> None:
-        self._pool: ThreadPoolExecutor | None = None
+        self._threads = Threads(1, 1, 1)  # for `close`, which is called even if a setting is refused
         if (name := backend_name(backend)) != SIM:
             raise HewerError(f"the {name} backend has no native batch; give make_vec vectorization_mode='async'")
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
@@ -138,13 +128,14 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         smallest = _SMALLEST_SHARE["state" if self.device == "cuda" else self._sensor.mode]
         threads = min(cpu_count(), max(count // smallest, 1)) if threads is None else threads
         self.threads = min(whole("threads", threads, 1, 1024), count)
-        self._shares = list(_shares(count, self.threads, smallest))
+        self._threads = Threads(count, self.threads, smallest)
         if self.threads > 1:
             self._load_kernels()
-            self._pool = ThreadPoolExecutor(self.threads - 1, "hewer")
 
         self._randoms = [seeding.np_random()[0] for _ in range(count)]
         self._ended = np.zeros((2, count), np.bool_)
+        self._over: set[int] = set()
+        """The worlds that `_ended` marks."""
         self._most_ticks = NEVER
         if max_episode_steps is not None and max_episode_steps != NO_LIMIT:
             self._most_ticks = max_episode_steps * self.repeat
@@ -159,31 +150,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
     def _load_kernels(self) -> None:
         """Before any thread can race another to compile them."""
         self.worlds.reset(0, 0)
-        self.worlds.step(0, 0)
+        self.codec.decode(self.action_space.sample(), self.worlds.actions)
+        self.worlds.step(0, 1)
         self._final_observation(0)
-        if self.codec.name == "discrete":
-            self.worlds.choose_keys(0, 0)
-
-    def _share_out(self, job: Callable[[int, int], None], slow: Sequence[int] = ()) -> None:
-        """The shares that hold a `slow` world go first."""
-        if self._pool is None:
-            job(0, self.num_envs)
-            return
-        early = {self._shares[bisect(self._shares, (i, self.num_envs)) - 1] for i in slow}
-        shares = iter(sorted(self._shares, key=lambda share: share not in early) if early else self._shares)
-
-        def work() -> None:
-            for share in shares:
-                job(*share)
-
-        others = [self._pool.submit(work) for _ in range(self.threads - 1)]
-        try:
-            work()
-        except BaseException:
-            wait(others)
-            raise
-        for other in others:
-            other.result()
 
     def reset(  # type: ignore[override]
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -233,15 +202,17 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             self._any_target = True
         self._take_verdict(i)
 
-    def _take_verdict(self, i: int) -> bool:
-        """Note what a world's judge has said. Returns whether the episode is over."""
+    def _take_verdict(self, i: int) -> None:
         episode = self.episodes[i]
         self.worlds.alarms[i] = 0 if episode.task.watching else min(episode.due, self._cutoffs[i])
         terminated, truncated = episode.ending
         truncated = truncated or episode.truth.tick >= self._cutoffs[i]
-        self._ended[:, i] = terminated, truncated
+        if terminated or truncated or i in self._over:
+            self._ended[:, i] = terminated, truncated
+            self._over.discard(i)
+        if terminated or truncated:
+            self._over.add(i)
         self._task_infos.set(i, episode.task.info())
-        return terminated or truncated
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play `repeat` ticks in every world, and reset those that have ended as `autoreset_mode` says."""
@@ -250,14 +221,18 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         mode = self.autoreset_mode
         self.codec.decode(actions, self.worlds.actions)
         rewards = np.zeros(self.num_envs)
-        stale = np.flatnonzero(self._ended.any(0)).tolist() if mode is AutoresetMode.NEXT_STEP else []
-        self.worlds.live[stale] = 0
+        stale = sorted(self._over) if mode is AutoresetMode.NEXT_STEP else []
+        for i in stale:
+            self.worlds.live[i] = 0
+        # New chunks take as long as forty worlds' ticks, and a reset as long as three hundred.
+        slow = stale + (self.worlds.reports & STRAYING).nonzero()[0].tolist() if self.threads > 1 else stale
         extras: dict[int, dict[str, Any]] = {}
         endings: dict[int, np.ndarray] = {}
 
         def job(first: int, last: int) -> None:
-            for i in self._play(first, last, rewards):
-                if mode is AutoresetMode.SAME_STEP:
+            self._play(first, last, rewards)
+            for i in sorted(self._over) if mode is AutoresetMode.SAME_STEP else ():
+                if first <= i < last:
                     endings[i] = self._ended[:, i].copy()
                     final = {"final_obs": self._final_observation(i), "final_info": self.episodes[i].info()}
                     self.reset_world(i)
@@ -267,7 +242,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
                     self.reset_world(i)
                     extras[i] = self.episodes[i].reset_info()
 
-        obs = self._observe_after(job, stale)
+        obs = self._observe_after(job, slow)
         infos = self._infos(extras)
         ended = self._ended.copy()
         for i, ending in endings.items():
@@ -284,20 +259,14 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         self._play(first, last, rewards)
         return rewards[first:last]
 
-    def _play(self, first: int, last: int, rewards: np.ndarray) -> set[int]:
-        """Play a step of a range of worlds, adding to `rewards`. Returns the worlds that were judged and are over."""
+    def _play(self, first: int, last: int, rewards: np.ndarray) -> None:
+        """Play a step of a range of worlds, adding to `rewards`."""
         worlds = self.worlds
-        rows = worlds.actions[first:last]
-        discrete = (rows[:, 3] == DISCRETE) & (rows[:, 0] == 0)
-        any_discrete = discrete.any()
-        later = _held(rows, discrete) if self.repeat > 1 else rows
-        over = set()
+        later = _held(worlds.actions[first:last]) if self.repeat > 1 else None
         resting = []
         for tick in range(self.repeat):
             if tick:
-                rows[:] = later
-            if any_discrete:
-                worlds.choose_keys(first, last)
+                worlds.actions[first:last] = later
             if not worlds.step(first, last) & NEWS:
                 continue
             for n in (worlds.reports[first:last] & NEWS).nonzero()[0].tolist():
@@ -309,19 +278,15 @@ class HewerVectorEnv(gym.vector.VectorEnv):
                     resting.append(i)
                     worlds.live[i] = 0
                     self._cutoffs[i] -= self.repeat - 1 - tick  # TimeLimit counts a short step as a whole one
-                if self._take_verdict(i):
-                    over.add(i)
+                self._take_verdict(i)
         if resting:
             worlds.live[resting] = 1
-        return over
 
     def observe(self, sensor: Sensor | None = None) -> Any:
         """The present tick of every world, as the batch observes it or through another sensor."""
         return self._observe_after(lambda first, last: None, sensor=sensor)
 
-    def _observe_after(
-        self, job: Callable[[int, int], None], slow: Sequence[int] = (), sensor: Sensor | None = None
-    ) -> Any:
+    def _observe_after(self, job: Job, slow: Sequence[int] = (), sensor: Sensor | None = None) -> Any:
         """Do a job on each share of the worlds, and observe that share while it is still in the core's cache."""
         view = self._view if sensor is None else None
         used = sensor or self._sensor
@@ -336,7 +301,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             if view and self.device == "cpu":
                 viewed[first] = view.of_batch({key: part[first:last] for key, part in batch.items()})
 
-        self._share_out(job_and_observe, slow)
+        self._threads.share_out(job_and_observe, slow)
         used.finish(batch)
         if view is None:
             return dict(batch)
@@ -356,10 +321,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         infos = self._task_infos.arrays()
         for i, extra in extras.items():
             self._add_info(infos, extra, i)
-        if self._ended.any():
-            for i in np.flatnonzero(self._ended.any(0)).tolist():
-                if reason := self.episodes[i].stop_reason:
-                    self._add_info(infos, {"stop_reason": reason}, i)
+        for i in self._over:
+            if reason := self.episodes[i].stop_reason:
+                self._add_info(infos, {"stop_reason": reason}, i)
         for i in self._limits.nonzero()[0].tolist():
             self._add_info(infos, limits_info(self.episodes[i].truth), i)
         return infos
@@ -377,6 +341,4 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         return tuple(frame(self.worlds, i, 0, self.render_size) for i in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
-        if self._pool is not None:
-            self._pool.shutdown()
-            self._pool = None
+        self._threads.close()

@@ -18,7 +18,7 @@ from hewer.envs.tasks.goals import read_goal
 from hewer.envs.tasks.goals.compiler import MAX_GOAL
 from hewer.envs.tasks.goals.meaning import Start
 from hewer.envs.tasks.judge import Judge
-from hewer.envs.tasks.memory import _decoded, _encoded
+from hewer.envs.tasks.memory import decoded, encoded
 from hewer.world.truth import Truth
 
 _NAMES_HOME = re.compile(r"\b(home|base|spawn|camp)\b", re.IGNORECASE)
@@ -105,7 +105,7 @@ class SideTask:
         scope = Scope(home, home, definition.entity_ids())
         self.judge = Judge(definition, scope, stored["last_tick"] if stored else last_tick)
         if stored:
-            self.judge.load_state_dict(_decoded(stored["judge"]))
+            self.judge.load_state_dict(decoded(stored["judge"]))
             return
         self.judge.begin(truth)
         if self.judge.is_won:
@@ -158,5 +158,5 @@ class SideTask:
             "won": self.won,
             "lost": self.lost,
             "last_tick": self.judge.last_tick,
-            "judge": _encoded(self.judge.state_dict()),
+            "judge": encoded(self.judge.state_dict()),
         }

@@ -33,15 +33,26 @@ def unit(bits: int) -> float:
 
 
 @kernel
-def noise(seed: int, salt: int, x: float, z: float) -> float:
-    """Smooth value noise in [-1, 1], with features about one unit across."""
+def _hash_corners(w: World, salt: int, i: int, k: int) -> None:
+    corners = w.corners[salt]
+    corners.seed, corners.i, corners.k, corners.known = w.seed, i, k, True
+    for n in range(4):
+        corners.values[n] = unit(hash_at(w.seed, salt, i + (n & 1), k + (n >> 1)))
+
+
+@kernel
+def noise(w: World, salt: int, x: float, z: float) -> float:
+    """Smooth value noise in [-1, 1], with features about one unit across. `salt` is below 16."""
     # Turn and shift the lattice, so that coasts do not follow the axes and the origin is not special.
     x, z = 0.8 * x + 0.6 * z + 0.37 * salt, 0.8 * z - 0.6 * x + 0.59 * salt
     i, k = math.floor(x), math.floor(z)
+    corners = w.corners[salt]
+    if not (corners.known and corners.i == i and corners.k == k and corners.seed == w.seed):
+        _hash_corners(w, salt, i, k)  # most samples fall in the same square as the one before
     u, v = x - i, z - k
     u, v = u * u * (3 - 2 * u), v * v * (3 - 2 * v)
-    near = unit(hash_at(seed, salt, i, k)) * (1 - u) + unit(hash_at(seed, salt, i + 1, k)) * u
-    far = unit(hash_at(seed, salt, i, k + 1)) * (1 - u) + unit(hash_at(seed, salt, i + 1, k + 1)) * u
+    near = corners.values[0] * (1 - u) + corners.values[1] * u
+    far = corners.values[2] * (1 - u) + corners.values[3] * u
     return 2 * (near * (1 - v) + far * v) - 1
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeAlias
 import numba
 import numpy as np
 
+from hewer._jit.intrinsics import LINE
 from hewer.core.items import CHEST_SLOTS, OFFHAND
 from hewer.core.rules import ENTITY, ENTITY_IDS, ITEM_IDS
 
@@ -38,9 +39,13 @@ LIMITS = ("entities", "containers", "timers", "changes", "light", "events")
 NO_ENTITY, NO_CONTAINER, NO_TIMER, NO_CHANGE, NO_LIGHT, NO_EVENT = (1 << n for n in range(len(LIMITS)))
 """Bits of a world's `limits`: it had no room for one of these, and so strayed from the game's rules."""
 
-NEWS, STRAYED = 1, 2
-"""What a tick reports: there was an event, a block changed, or a player moved its items, declared, is dead or is past
-its tether; a player has left the middle of its window."""
+NEWS, STRAYED, STRAYING, UNDECIDED = 1, 2, 4, 8
+"""What a tick reports.
+
+NEWS: there was an event, a block changed, or a player's items or watched signs did, or it declared, is dead or is past
+its tether. STRAYED: a player has left the middle of its window. STRAYING: it is about to. UNDECIDED: no world was
+ticked, because a discrete action has yet to be turned into keys.
+"""
 
 PLAYER, ITEM, ARROW, FALLING_BLOCK, ZOMBIE, SKELETON, CREEPER, SPIDER, COW, PIG, SHEEP, CHICKEN = range(1, len(ENTITY))
 
@@ -99,26 +104,37 @@ def _record(**fields: Any) -> np.dtype:
 
 STACK = _record(item__n__wear="i2")
 
-BODY = _record(
-    x__y__z__vx__vy__vz__yaw__pitch__width__height="f8",
-    health__fallen__last_damage="f8",
+
+def _in_lines(record: np.dtype) -> np.dtype:
+    """The same record, padded to whole cache lines."""
+    names = record.names or ()
+    formats, offsets = zip(*((record.fields or {})[name][:2] for name in names), strict=True)
+    size = -(-record.itemsize // LINE) * LINE
+    return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size}, align=True)
+
+
+# A mob at rest is ticked from the first two cache lines, and is observed from the first three.
+_BODY = _record(
+    x__y__z__vx__vy__vz__health="f8",
     wet="f8",  # how deep in water the feet are
     kind__id__age="i4",
     serial="i4",  # the order of its making, which staggers what it does only on some ticks
-    regained="i4",  # how many of a drop's items have been in pockets or a container
-    fell_from="i4",  # the level that a falling block left
-    invulnerable__burning__jump_wait__cause="i4",
+    invulnerable__burning__panic__idle__shorn="i4",
     timer="i4",  # a drop's pickup delay, a mob's attack wait, a creeper's fuse; 1 for a critical arrow
-    owner="i4",  # the entity that shot an arrow or threw a drop
     prey="i4",  # the player that a mob is after, plus one
-    panic__idle__shorn="i4",
-    herd="i4",  # a wild animal's bit in its home chunk's herd
-    home_x__home_z="i4",
-    route=("i4", (ROUTE, 3)),
     route_at__route_end="i4",
     on_ground__bumped__in_lava__charging__wild="?",
     stack=STACK,
+    yaw__pitch__width__height__fallen__last_damage="f8",
+    jump_wait__cause="i4",
+    owner="i4",  # the entity that shot an arrow or threw a drop
+    herd="i4",  # a wild animal's bit in its home chunk's herd
+    home_x__home_z="i4",
+    regained="i4",  # how many of a drop's items have been in pockets or a container
+    fell_from="i4",  # the level that a falling block left
+    route=("i4", (ROUTE, 3)),
 )
+BODY = _in_lines(_BODY)
 
 PERSON = _record(
     slots=(STACK, (OFFHAND + 1,)),
@@ -167,6 +183,11 @@ CHUNK_INFO = _record(
     biomes=("u1", (256,)),
 )
 
+_BEFORE = _record(x__z="f8", signs="i8", slots=(STACK, (OFFHAND + 1,)))
+
+CORNERS = _record(seed__i__k="i8", values=("f8", (4,)), known="?")
+"""The square of a noise's lattice that was last sampled."""
+
 _LASTING: dict[str, Any] = {
     "seed__tick__time": "i8",
     "random": "u8",
@@ -181,28 +202,34 @@ _LASTING: dict[str, Any] = {
     "drops": ("i2", (256,)),  # by the state that is broken
     "crafts__smelts": ("i2", (ITEM_IDS,)),  # by the usual product
 }
-WORLD = _record(
-    # These are first, so that they share a cache line with the tick.
-    events_used="i4",
-    changes_made="i4",  # how many rows of `changes` the latest tick left
-    **_LASTING,
+_WORLD = _record(
+    # Every tick reads these. With the numbers that follow they make two cache lines, so each body starts on a line.
     pool__pool_size="i8",  # the address and length of the chunks' cells; their light follows
-    directory=("i2", (1024,)),  # a hash table from chunk position to slot, plus one
+    pagings="i8",  # counts the times that chunks have come or gone
+    events_used__changes_used="i4",
+    changes_made="i4",  # how many rows of `changes` the latest tick left
+    boxed="?",  # whether its chunks are made with boxes, from a scene or laid over the terrain
+    padding=("u1", (27,)),
+    **_LASTING,
+    directory=("i8", (1024,)),  # a hash table of chunks: a position and a slot in each entry, or 0
     stirred=("u1", (MAX_SLOTS * CHUNK // BAND,)),  # the bands that have changed since a copy of the pool caught up
     shelved=("u1", (1024,)),  # by bucket of the directory: whether a chunk out of the pool may have edits
-    pagings="i8",  # counts the times that chunks have come or gone
-    boxed="?",  # whether its chunks are made with boxes, from a scene or laid over the terrain
     events=(EVENT, (MAX_EVENTS + 1,)),  # the latest tick's; the last takes those for which there is no room
+    before=(_BEFORE, (MAX_PLAYERS,)),  # each player as the latest tick found it
     nowhere=BODY,  # takes the entity for which there is no room
-    changes_used="i4",
     changes=("i4", (MAX_CHANGES, 4)),
     queue=("i4", (QUEUE,)),
     spare=("i4", (SPARE,)),
+    corners=(CORNERS, (16,)),  # by the noise's salt
+    knots=("f8", (12, 3, 3)),
     lattice=("f4", (2, 33, 5, 5)),
+    clear=("i8", (4, 5, 5)),
     survey=("f8", (2, 7, 7)),
     heights=("u1", (24, 24)),
+    strata=("u1", (10, 256)),
     sheets=("u1", (4, 320)),
 )
+WORLD = _in_lines(_WORLD)
 LASTING = _record(**_LASTING).names or ()
 """The fields that a snapshot holds. The others are addresses, indexes and scratch space."""
 

@@ -12,7 +12,7 @@ from hewer.core.events import BlockChange, Kill, UseEvent
 from hewer.core.geometry import Cell, Vec
 from hewer.core.items import ARMOUR
 from hewer.core.observation import inventory_of
-from hewer.core.rules import BIOMES, BORDER, DAY, ENTITIES, HEIGHT, ITEMS
+from hewer.core.rules import BIOMES, BORDER, DAY, ENTITIES, EYE, HEIGHT, ITEMS
 from hewer.world.chunks.chunk_store import ChunkStore
 from hewer.world.events import Event as Event
 from hewer.world.events import decode
@@ -136,6 +136,17 @@ class Truth:
     def on_ground(self) -> bool:
         """Whether the player stands on something."""
         return bool(self._body["on_ground"])
+
+    @property
+    def in_water(self) -> bool:
+        """Whether the player's feet are in a cell of water."""
+        return self.block_at(*self.pos) == "water"
+
+    @property
+    def submerged(self) -> bool:
+        """Whether the cell at the height of a standing player's eyes is water."""
+        x, y, z = self.pos
+        return self.block_at(x, y + EYE, z) == "water"
 
     @property
     def fallen(self) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hewer._jit.compiler import begin_aside
+from hewer._jit.intrinsics import LINE
 from hewer.core.blocks import AIR, CUBE, SIDES
 from hewer.core.errors import whole
 from hewer.core.geometry import Vec
@@ -21,15 +22,24 @@ from hewer.world.mechanics.initial_spawn import add_entity, safe_ground
 from hewer.world.mechanics.player import FULL_AIR
 from hewer.world.mechanics.tick import advance
 from hewer.world.setup import PlacedEntity, Setup, placed_id
-from hewer.world.state import CHEST, CHUNK, ITEM, MAX_PLAYERS, PLAYER, STRAYED, WINDOW, WORLD
+from hewer.world.state import CHEST, CHUNK, ITEM, MAX_PLAYERS, PLAYER, STRAYED, UNDECIDED, WINDOW, WORLD
 from hewer.world.terrain.generate import ANY_BIOME, find_land
 from hewer.world.truth import Truth
 
 MAX_WORLDS = 16_384
 SEEDS = 2**63
 """How many different worlds there are. A larger seed wraps around."""
+_STAGGER = 4096 + 5 * LINE
+"""The bytes between two worlds' pools. Without them, the layers at ground level would all share a few cache sets."""
 _FRESH = {"air": FULL_AIR, "air_speed": 0.02, "charge": 100}
 _OUTLIVES_DEATH = ("damage_taken", "centre_x", "centre_z", "kills", "last_kill", "last_dig", "last_place", "last_use")
+
+
+def _zeros_on_a_line(size: int) -> np.ndarray:
+    """So many bytes, which start where a cache line does."""
+    room = np.zeros(size + LINE, np.uint8)
+    start = -room.ctypes.data % LINE
+    return room[start : start + size]
 
 
 def _spot_for(entity: PlacedEntity, truth: Truth) -> Vec:
@@ -65,10 +75,11 @@ class Worlds:
     def __init__(self, count: int = 1, players: int = 1) -> None:
         self.count = whole("the number of worlds", count, 1, MAX_WORLDS)
         self.players = whole("the number of players", players, 1, MAX_PLAYERS)
-        self.data = np.zeros(self.count, WORLD)
+        self.data = _zeros_on_a_line(self.count * WORLD.itemsize).view(WORLD)
         # One array, because NumPy asks for huge pages only for a large one, and a tick reads all over the pool.
-        pools = np.zeros((self.count, 2, WINDOW * WINDOW * self.players, CHUNK), np.uint8)
-        self.lands = [ChunkStore(self.data, i, pool) for i, pool in enumerate(pools)]
+        size = 2 * WINDOW * WINDOW * self.players * CHUNK
+        pools = _zeros_on_a_line(self.count * (size + _STAGGER)).reshape(self.count, -1)
+        self.lands = [ChunkStore(self.data, i, pool[:size].reshape(2, -1, CHUNK)) for i, pool in enumerate(pools)]
         """Each world's blocks."""
         self.actions = np.zeros((self.count * self.players, 6))
         """What `step` carries out: a row like `Action` for each player of each world."""
@@ -76,19 +87,23 @@ class Worlds:
         """Which worlds `step` advances. A reset or a restore makes a world live."""
         self.alarms = np.full(self.count, 2**62)
         """The tick from which each world reports NEWS, whatever happens in it."""
-        self.tethers = np.tile([0, 0, 0, np.inf], (self.count * self.players, 1))
-        """A row (x, y, z, radius) for each player. Its world reports NEWS while it is that far from that point."""
+        self.tethers = np.tile([0, 0, 0, np.inf, 0], (self.count * self.players, 1))
+        """A row (x, y, z, radius, signs) for each player. Its world reports NEWS while it is that far from that
+        point, and when those bits of its `SIGNS` change."""
         self.reports = np.zeros(self.count, np.int64)
         begin_aside(advance)
 
-    def choose_keys(self, first: int = 0, last: int | None = None) -> None:
-        """Before `step`, replace the discrete actions among a range of worlds' `actions` by this tick's keys."""
-        choose_keys(self.data, first, self.count if last is None else last, self.actions, self.live)
-
     def step(self, first: int = 0, last: int | None = None) -> int:
-        """Tick a range of worlds. Returns their `reports`, or-ed together."""
+        """Tick a range of worlds. Returns their `reports`, or-ed together.
+
+        A row of `actions` that is a discrete action is first replaced by this tick's keys.
+        """
         last = self.count if last is None else last
-        anything = advance(self.data, first, last, self.actions, self.live, self.alarms, self.tethers, self.reports)
+        anything = UNDECIDED
+        while anything == UNDECIDED:
+            anything = advance(self.data, first, last, self.actions, self.live, self.alarms, self.tethers, self.reports)
+            if anything == UNDECIDED:
+                choose_keys(self.data, first, last, self.actions, self.live)
         if anything & STRAYED and follow(self.data, first, self.reports[first:last], NO_PAPERS, False):
             for i in np.flatnonzero(self.reports[first:last] & STRAYED):
                 self.lands[first + i].follow_players()
@@ -129,8 +144,10 @@ class Worlds:
 
     def _settle_in_terrain(self, i: int, seed: int, setup: Setup, mobs: bool, animals: bool, wooded: bool) -> None:
         wanted = (wooded, ANY_BIOME) if setup.biome is None else (False, setup.biome)
+        self.data["seed"][i] = seed
         for skip in itertools.count():
-            settled = self._settle(i, seed, setup, mobs, animals, *find_land(seed, 4 * skip, *wanted))
+            x, z = find_land(self.data, i, 4 * skip, *wanted)
+            settled = self._settle(i, seed, setup, mobs, animals, x, z)
             if settled and (setup.biome is None or self.truth(i).biome == BIOMES[setup.biome]):
                 return
 

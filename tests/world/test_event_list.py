@@ -217,7 +217,7 @@ def test_a_tick_with_too_many_events_says_so():
 
 def test_a_tether_reports_a_player_who_is_past_it():
     play = Play()
-    play.worlds.tethers[0] = (0.5, 64, 0.5, 3)
+    play.worlds.tethers[0] = (0.5, 64, 0.5, 3, 0)
     play.wait(1)
     assert play.worlds.reports[0] == 0
     play.teleport(3.5, 64, 0.5)

@@ -87,6 +87,9 @@ class Task:
     """While `watching` is false, a tick on which `judge` runs whatever has happened."""
     wake_outside = ANYWHERE
     """While `watching` is false, `judge` runs whenever the player's feet are outside this ball: (x, y, z, radius)."""
+    wake_for = frozenset[str]()
+    """While `watching` is false, `judge` runs when one of these members of `Truth` changes: `food`, `health` rounded
+    up, `held`, `biome`, `in_water` or `submerged`."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

@@ -159,6 +159,7 @@ class DataTask(Task):
         self._latest = now = judge.update(truth)
         self.wake_at = now.due
         self.wake_outside = now.ball
+        self.wake_for = frozenset(now.watched)
         self._watch_if(False, DataTask)
         self._publish(judge)
         if rule := judge.broken_rule(self.definition):

@@ -27,6 +27,7 @@ def _generator(state: Any) -> np.random.Generator:
 _READERS: dict[str, Callable[[Any], Any]] = {
     "$tuple": tuple,
     "$set": set,
+    "$frozenset": frozenset,
     "$dict": dict,
     "$counter": lambda pairs: Counter(dict(pairs)),
     "$array": lambda parts: np.array(parts[0], parts[1]).reshape(parts[2]),
@@ -35,23 +36,23 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 """What JSON has no form for is stored as an object with one of these keys."""
 
 
-def _encoded(value: Any) -> Any:
-    """Raises `TypeError` for a value that would not come back as it is."""
+def encoded(value: Any) -> Any:
+    """A value as JSON. Raises `TypeError` for a value that would not come back as it is."""
     kind = type(value)
     if isinstance(value, np.generic):
-        return _encoded(value.item())
+        return encoded(value.item())
     if value is None or kind in (bool, int, float, str):
         return value
     if kind is list:
-        return [_encoded(part) for part in value]
+        return [encoded(part) for part in value]
     if kind is tuple:
-        return {"$tuple": _encoded(list(value))}
-    if kind is set:
-        return {"$set": sorted(_encoded(list(value)), key=repr)}
+        return {"$tuple": encoded(list(value))}
+    if kind in (set, frozenset):
+        return {f"${kind.__name__}": sorted(encoded(list(value)), key=repr)}
     if kind is dict and all(type(key) is str and not key.startswith("$") for key in value):
-        return {key: _encoded(part) for key, part in value.items()}
+        return {key: encoded(part) for key, part in value.items()}
     if kind in (dict, Counter):
-        return {"$dict" if kind is dict else "$counter": _encoded([list(pair) for pair in value.items()])}
+        return {"$dict" if kind is dict else "$counter": encoded([list(pair) for pair in value.items()])}
     if kind is np.ndarray and value.dtype.kind in "biuf":
         return {"$array": [value.ravel().tolist(), value.dtype.name, list(value.shape)]}
     if kind is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
@@ -59,19 +60,20 @@ def _encoded(value: Any) -> Any:
     raise TypeError(kind.__name__)
 
 
-def _decoded(data: Any) -> Any:
+def decoded(data: Any) -> Any:
+    """The value that `encoded` was given."""
     if isinstance(data, list):
-        return [_decoded(part) for part in data]
+        return [decoded(part) for part in data]
     if not isinstance(data, dict):
         return data
-    parts = {key: _decoded(part) for key, part in data.items()}
+    parts = {key: decoded(part) for key, part in data.items()}
     tag = next(iter(parts), "")
     return _READERS[tag](parts[tag]) if tag.startswith("$") else parts
 
 
 def _stored(value: Any) -> Any:
     try:
-        return _encoded(value)
+        return encoded(value)
     except TypeError as error:
         return {_LOST: str(error)}
 
@@ -126,7 +128,7 @@ def load_task(kind: type[Task], data: Mapping[str, Any]) -> Task:
         if isinstance(stored, dict) and _LOST in stored:
             raise HewerError(f"{task.name}.{name} held a {stored[_LOST]}, and a snapshot keeps only {KEPT}")
         try:
-            value = _decoded(stored)
+            value = decoded(stored)
             if name == _OWN:
                 task.load_memory(value)
                 continue

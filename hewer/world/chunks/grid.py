@@ -46,15 +46,44 @@ def bucket_of(cx: int, cz: int) -> int:
     return (cx & 31) << 5 | (cz & 31)
 
 
+@inline
+def _key_of(cx: int, cz: int) -> int:
+    return (cx & 0xFFFFFF) << 24 | (cz & 0xFFFFFF)
+
+
 @kernel
 def slot_of(w: World, cx: int, cz: int) -> int:
     """The pool slot that holds a chunk, or -1."""
     bucket = bucket_of(cx, cz)
     while True:
-        slot = w.directory[bucket] - 1
-        if slot < 0 or (w.chunks[slot].x == cx and w.chunks[slot].z == cz):
-            return slot
+        listed = w.directory[bucket]
+        if listed >> 10 == _key_of(cx, cz) or listed == 0:
+            return (listed & 1023) - 1
         bucket = (bucket + 1) & 1023
+
+
+@kernel
+def list_chunk(w: World, slot: int) -> None:
+    """Enter a slot's chunk in the directory."""
+    chunk = w.chunks[slot]
+    bucket = bucket_of(chunk.x, chunk.z)
+    while w.directory[bucket] != 0:
+        bucket = (bucket + 1) & 1023
+    w.directory[bucket] = _key_of(chunk.x, chunk.z) << 10 | slot + 1
+
+
+@inline
+def column_of(w: World, x: int, z: int) -> int:
+    """The pool index of a column's lowest cell, for `block_in`; negative if it is not loaded."""
+    return slot_of(w, x >> 4, z >> 4) << 15 | (z & 15) << 4 | (x & 15)
+
+
+@inline
+def block_in(w: World, column: int, y: int) -> int:
+    """`block`, for a loop that reads several cells of one column."""
+    if not 0 <= y < HEIGHT:
+        return AIR
+    return BEDROCK if column < 0 else cells(w)[column | y << 8]
 
 
 @inline
@@ -62,16 +91,13 @@ def index_of(w: World, x: int, y: int, z: int) -> int:
     """A cell's index in the pool; negative if it is not loaded or is outside the world's height."""
     if not 0 <= y < HEIGHT:
         return -1
-    return slot_of(w, x >> 4, z >> 4) << 15 | y << 8 | (z & 15) << 4 | (x & 15)
+    return column_of(w, x, z) | y << 8
 
 
 @kernel
 def block(w: World, x: int, y: int, z: int) -> int:
     """A cell's state. What is not loaded is a wall, so that nothing walks or flows into it."""
-    index = index_of(w, x, y, z)
-    if index < 0:
-        return BEDROCK if 0 <= y < HEIGHT else AIR
-    return cells(w)[index]
+    return block_in(w, column_of(w, x, z), y)
 
 
 @kernel

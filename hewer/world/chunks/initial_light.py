@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from hewer._jit.compiler import inline, kernel
-from hewer._jit.intrinsics import copy_bytes
+from hewer._jit.compiler import Bytes, inline, kernel
+from hewer._jit.intrinsics import bytes_at, copy_bytes
 from hewer.core.blocks import AIR, DIMS, EMITS
 from hewer.core.rules import HEIGHT
 from hewer.world.chunks.grid import OPEN_SKY, cells, lights
-from hewer.world.mechanics.light import passed, spread
+from hewer.world.mechanics.light import spread
 from hewer.world.state import QUEUE, World
 
 _EDGES = np.flatnonzero(np.diff(EMITS > 0, prepend=False, append=False))
 _LAMPS = tuple((np.uint8(first), np.uint8(end - 1)) for first, end in _EDGES.reshape(-1, 2))
 """The runs of states that give light. Unlike a table, they can be tested many cells at once."""
 _LOSS_AND_GLOW = (np.maximum(DIMS, 1) << 4 | EMITS).astype(np.uint8)
+_TABLES = np.stack((_LOSS_AND_GLOW, (DIMS << 4).astype(np.uint8)))
+_SIDEWAYS, _SHADE = range(2)
+"""What a state does to light that comes from any side, and to the sky's light from straight above."""
 _HAS_WEST = np.tile(np.array([0] + [255] * 15, np.uint8), 16)
 _HAS_EAST = _HAS_WEST[::-1].copy()
 _NOW, _NEXT, _AROUND, _TRAITS = range(4)
@@ -42,66 +45,88 @@ def _edge(side: int, n: int) -> tuple[int, int]:
     return at, (at ^ 15 << shift) & 255
 
 
+@inline
+def _layer(pool: int, slot: int, y: int) -> Bytes:
+    """One layer of a chunk's cells or light, given the address of those."""
+    return bytes_at(pool + (slot << 15 | y << 8), 256)
+
+
+@kernel
+def _look_up_traits(w: World, slot: int, y: int, table: int) -> None:
+    blocks = _layer(w.pool, slot, y)
+    for at in range(256):
+        w.sheets[_TRAITS, at] = _TABLES[table, blocks[at]]
+
+
 @kernel
 def _shine_down(w: World, slot: int) -> None:
     """Find a chunk's top, and give it the light that comes straight from the sky."""
-    blocks, lit = cells(w)[slot << 15 : (slot + 1) << 15], lights(w)[slot << 15 : (slot + 1) << 15]
+    lit = lights(w)
     top = HEIGHT
     while top > 0:
-        layer, filled = blocks[(top - 1) << 8 : top << 8], 0
+        blocks, filled = _layer(w.pool, slot, top - 1), np.uint8(AIR)
         for column in range(256):
-            filled += layer[column] != AIR
-        if filled > 0:
+            filled = np.uint8(filled | blocks[column])
+        if filled != AIR:
             break
         top -= 1
     w.chunks[slot].top = top
-    shaded, clear = lit[: top << 8], lit[top << 8 :]
-    for at in range(len(shaded)):
-        shaded[at] = 0
-    for at in range(len(clear)):
-        clear[at] = OPEN_SKY
+    for at in range((slot << 15) + (top << 8), (slot + 1) << 15):
+        lit[at] = OPEN_SKY
     for column in range(256):
-        level = OPEN_SKY
-        for y in range(top - 1, -1, -1):
-            at = (y << 8 | column) & 0x7FFF
-            if level != OPEN_SKY or DIMS[blocks[at]] > 0:
-                level = passed(level, 0, blocks[at], True)
-                if level == 0:
-                    break
-            lit[at] = level
+        w.sheets[_AROUND, column] = OPEN_SKY
+    y, shining = top, np.uint8(OPEN_SKY)
+    while y > 0 and shining != 0:
+        y -= 1
+        _look_up_traits(w, slot, y, _SHADE)
+        shining = np.uint8(0)
+        for column in range(256):
+            above = w.sheets[_AROUND, column]
+            # Only full daylight goes down through clear cells without loss.
+            loss = max(w.sheets[_TRAITS, column], np.uint8(0) if above == np.uint8(OPEN_SKY) else np.uint8(16))
+            level = np.uint8(max(above, loss) - loss)
+            w.sheets[_AROUND, column] = level
+            shining = np.uint8(shining | level)
+        copy_bytes(lit, slot << 15 | y << 8, w.sheets[_AROUND], 0, 256)
+    for at in range(slot << 15, (slot << 15) + (y << 8)):
+        lit[at] = 0
 
 
 @kernel
-def _may_change(w: World, slot: int, layer: int) -> bool:
+def _may_change(w: World, slot: int, y: int) -> bool:
     """Whether a layer holds a lamp, or its light differs anywhere, here or in the chunks around. Most are all dark."""
-    start = slot << 15 | layer
-    blocks, level, uneven = cells(w)[start : start + 256], lights(w)[start], False
+    lit = _layer(w.pool + w.pool_size, slot, y)
+    level, uneven = lit[0], np.uint8(0)
+    for at in range(256):
+        uneven = np.uint8(uneven | lit[at] ^ level)
+    for side in range(4):
+        other = w.chunks[slot].sides[side]
+        if other >= 0 and uneven == 0:
+            lit = _layer(w.pool + w.pool_size, other, y)
+            for at in range(256):
+                uneven = np.uint8(uneven | lit[at] ^ level)
+    if uneven != 0 or y >= w.chunks[slot].top:
+        return bool(uneven != 0)
+    blocks = _layer(w.pool, slot, y)
     for at in range(256):
         for first, last in _LAMPS:
-            uneven |= (blocks[at] >= first) & (blocks[at] <= last)
-    for side in range(-1, 4):
-        other = slot if side < 0 else w.chunks[slot].sides[side]
-        if other >= 0 and not uneven:
-            lit = lights(w)[other << 15 | layer : (other << 15 | layer) + 256]
-            for at in range(256):
-                uneven |= lit[at] != level
-    return uneven
+            uneven = np.uint8(uneven | (blocks[at] >= first) & (blocks[at] <= last))
+    return bool(uneven != 0)
 
 
 @kernel
 def _lay_out(w: World, slot: int, y: int) -> None:
     """Fill the sheets for a layer: its light, what its cells take and give, and the light that stands around it."""
-    sheets, pool, start = w.sheets, lights(w), slot << 15 | y << 8
-    blocks, lit = cells(w)[start : start + 256], pool[start : start + 256]
-    below, above = pool[start - 256 * (y > 0) :], pool[start + 256 * (y < HEIGHT - 1) :]
-    for at in range(256):
-        sheets[_TRAITS, at] = _LOSS_AND_GLOW[blocks[at]]
+    sheets, pool = w.sheets, w.pool + w.pool_size
+    lit = _layer(pool, slot, y)
+    below, above = _layer(pool, slot, max(y - 1, 0)), _layer(pool, slot, min(y + 1, HEIGHT - 1))
+    _look_up_traits(w, slot, y, _SIDEWAYS)
     for at in range(256):
         sheets[_AROUND, at] = _brighter(below[at], above[at])
     for at in range(256):
         sheets[_NOW, _MARGIN + at] = _brighter(lit[at], sheets[_TRAITS, at] & 15)
     for side in range(4):
-        theirs = pool[max(w.chunks[slot].sides[side], 0) << 15 | y << 8 :]
+        theirs = _layer(pool, max(w.chunks[slot].sides[side], 0), y)
         for n in range(16 if w.chunks[slot].sides[side] >= 0 else 0):
             at, facing = _edge(side, n)
             sheets[_AROUND, at] = _brighter(sheets[_AROUND, at], theirs[facing])
@@ -128,7 +153,7 @@ def _settle(w: World, slot: int, y: int) -> bool:
     _lay_out(w, slot, y)
     while _flow(w, _NOW, _NEXT) and _flow(w, _NEXT, _NOW):
         pass
-    lit, gained = lights(w)[slot << 15 | y << 8 :], np.uint8(0)
+    lit, gained = _layer(w.pool + w.pool_size, slot, y), np.uint8(0)
     for at in range(256):
         gained = np.uint8(gained | lit[at] ^ w.sheets[_NOW, _MARGIN + at])
     copy_bytes(lit, 0, w.sheets[_NOW], _MARGIN, 256)
@@ -156,7 +181,7 @@ def light_chunk(w: World, slot: int) -> None:
     # Between two spare ends, the queue's second half says of each layer: 0 even, 1 settled, 2 to be settled.
     marks = w.queue[QUEUE // 2 :]
     for y in range(HEIGHT):
-        marks[y + 1] = 2 * _may_change(w, slot, y << 8)
+        marks[y + 1] = 2 * _may_change(w, slot, y)
     y = HEIGHT - 1
     while y >= 0:
         gained = marks[y + 1] == 2 and _settle(w, slot, y)

@@ -2,41 +2,45 @@
 
 import math
 
-from hewer._jit.compiler import inline, kernel
+import numpy as np
+
+from hewer._jit.compiler import kernel
 from hewer._jit.intrinsics import LINE, prefetch
-from hewer.world.chunks.grid import cells, slot_of
-from hewer.world.state import BODY, CHUNK_INFO, PERSON, WINDOW, WORLD, World, WorldArray
+from hewer.world.chunks.grid import bucket_of, cells, column_of
+from hewer.world.state import BODY, PERSON, WINDOW, WORLD, World, WorldArray
 
 _OFFSETS = {name: field[1] for name, field in (WORLD.fields or {}).items()}
-_PEOPLE, _BODIES, _CHUNKS, _POOL = (_OFFSETS[name] for name in ("people", "bodies", "chunks", "pool"))
-_PERSON = PERSON.itemsize
+_BODIES = _OFFSETS["bodies"]
+_DIRECTORY = _OFFSETS["directory"]
+_HEAD = _OFFSETS["people"] + (PERSON.fields or {})["kills"][1]
 _BODY = BODY.itemsize
-_CHUNK = CHUNK_INFO.itemsize
-
-
-@inline
-def _lines(w: World, start: int, length: int) -> None:
-    for offset in range(start, start + length, LINE):
-        prefetch(w, offset)
+_REACH = WINDOW // 2
 
 
 @kernel
 def call_for(worlds: WorldArray, i: int, last: int) -> None:
-    """At world i, in three stages, since each needs what the one before has fetched."""
+    """At world i, in two stages, since the second needs what the first has fetched."""
     if i + 3 < last:
-        _lines(worlds[i + 3], 0, _PEOPLE + _PERSON + LINE)
+        for offset in range(0, _HEAD, LINE):
+            prefetch(worlds[i + 3], offset)
     if i + 2 < last:
         w = worlds[i + 2]
-        _lines(w, _BODIES, w.bodies_used * _BODY + LINE)
-        _lines(w, _POOL, 2048 + LINE)  # with the directory
-        for slot in range(WINDOW * WINDOW):
-            prefetch(w, _CHUNKS + slot * _CHUNK)
-    if i + 1 < last:
-        w = worlds[i + 1]
-        for n in range(w.bodies_used):
-            body = w.bodies[n]
-            if n == 0 or body.vx != 0 or body.vz != 0 or not body.on_ground or (body.age + body.serial + 1) % 10 < 2:
-                x, y, z = math.floor(body.x), math.floor(body.y), math.floor(body.z)
-                start = (slot_of(w, x >> 4, z >> 4) << 15) + (y << 8) + ((z & 15) << 4)
-                for layer in range(-1, 3):
-                    prefetch(cells(w), start + 256 * layer)
+        for start in range(_BODIES, _BODIES + w.bodies_used * _BODY, _BODY):
+            for line in range(3):
+                prefetch(w, start + line * LINE)
+        person = w.people[0]
+        for cx in range(person.centre_x - _REACH, person.centre_x + _REACH + 1):
+            prefetch(w, _DIRECTORY + 8 * bucket_of(cx, person.centre_z - _REACH))
+            prefetch(w, _DIRECTORY + 8 * bucket_of(cx, person.centre_z + _REACH))
+
+
+@kernel
+def call_for_ground(w: World) -> None:
+    """Ask for the blocks around each body that will move, or look at the ground, on the next tick."""
+    for n in range(w.bodies_used):
+        body = w.bodies[n]
+        due = np.uint32(body.age + body.serial + 1) % np.uint32(10) == 0
+        if (n == 0) | (body.vx != 0) | (body.vz != 0) | (not body.on_ground) | due:
+            start = column_of(w, math.floor(body.x), math.floor(body.z)) + (math.floor(body.y) << 8)
+            for layer in range(-1, 3):
+                prefetch(cells(w), start + 256 * layer)

@@ -4,7 +4,7 @@ import math
 
 from hewer._jit.compiler import Ints, Ints2, entry, inline, kernel
 from hewer.core.blocks import FLUID, SIDES
-from hewer.world.chunks.grid import bucket_of, cells, slot_of, stir
+from hewer.world.chunks.grid import bucket_of, cells, list_chunk, slot_of, stir
 from hewer.world.chunks.initial_light import light_chunk
 from hewer.world.mechanics.entities import sweep_dead
 from hewer.world.mechanics.fluids import flow_delay
@@ -27,10 +27,7 @@ def _index(w: World) -> None:
         w.directory[bucket] = 0
     for slot in range(w.pool_size >> 15):
         if w.chunks[slot].loaded:
-            bucket = bucket_of(w.chunks[slot].x, w.chunks[slot].z)
-            while w.directory[bucket] != 0:
-                bucket = (bucket + 1) & 1023
-            w.directory[bucket] = slot + 1
+            list_chunk(w, slot)
     for slot in range(w.pool_size >> 15):
         chunk = w.chunks[slot]
         for side in range(4):
@@ -53,10 +50,7 @@ def _wake(w: World, slot: int, cx: int, cz: int, edits: Ints, culled: int) -> No
     chunk.x, chunk.z, chunk.culled, chunk.loaded, chunk.edited = cx, cz, culled, True, len(edits) > 0
     for at in range(slot << 15, (slot + 1) << 15, BAND):
         stir(w, at)
-    bucket = bucket_of(cx, cz)
-    while w.directory[bucket] != 0:
-        bucket = (bucket + 1) & 1023
-    w.directory[bucket] = slot + 1
+    list_chunk(w, slot)
     for side in range(4):
         chunk.sides[side] = slot_of(w, cx + SIDES[side][0], cz + SIDES[side][1])
         if chunk.sides[side] >= 0:

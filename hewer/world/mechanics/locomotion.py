@@ -16,7 +16,7 @@ _COBWEB = BLOCK["cobweb"]
 
 @inline
 def _accelerate(body: Body, left: float, forward: float, strength: float) -> None:
-    length = math.hypot(left, forward)
+    length = math.hypot(left, forward) if left != 0 else abs(forward)
     if length > 1e-4:
         strength /= max(length, 1.0)
         sin, cos = math.sin(math.radians(body.yaw)), math.cos(math.radians(body.yaw))

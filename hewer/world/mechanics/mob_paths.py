@@ -4,24 +4,28 @@ import math
 
 from hewer._jit.compiler import inline, kernel
 from hewer.core.blocks import BASE, COLLISION, LAVA, SIDES, SOLID, WATER
-from hewer.world.chunks.grid import block
+from hewer.world.chunks.grid import block, block_in, column_of
 from hewer.world.state import ROUTE, Body, World
 
 _NODES = 320
+_OPEN = 6 * (_NODES + 4)
+"""Where, after the nodes, the queue lists those that have yet to be expanded."""
+_LAST = 511
 NO_FOOTING = -1000
 
 
 @kernel
 def footing(w: World, x: int, y: int, z: int, tall: bool) -> int:
     """The level at which a mob that steps into this column from level y would stand."""
-    if SOLID[block(w, x, y, z)]:
-        if COLLISION[block(w, x, y, z), 4] > 1:
+    column = column_of(w, x, z)
+    if SOLID[block_in(w, column, y)]:
+        if COLLISION[block_in(w, column, y), 4] > 1:
             return NO_FOOTING
         y += 1
-    if SOLID[block(w, x, y, z)] or (tall and SOLID[block(w, x, y + 1, z)]):
+    if SOLID[block_in(w, column, y)] or (tall and SOLID[block_in(w, column, y + 1)]):
         return NO_FOOTING
     for level in range(y, y - 4, -1):
-        here, below = BASE[block(w, x, level, z)], block(w, x, level - 1, z)
+        here, below = BASE[block_in(w, column, level)], block_in(w, column, level - 1)
         if here == LAVA:
             break
         if SOLID[below] or here == WATER:
@@ -37,20 +41,24 @@ def _mark(x: int, y: int, z: int) -> int:
 @kernel
 def plan_route(w: World, mob: Body, gx: int, gy: int, gz: int) -> bool:
     """Give a mob the first steps toward a cell, or as near as the search gets. Returns whether it got there."""
-    # Node n is queue[6n:6n+6]: x, y, z, parent, steps so far, score (or -1 once it has been expanded).
+    # Node n is queue[6n:6n+6]: x, y, z, parent, steps so far, and its place in the list of open nodes.
+    # That list holds score << 9 | _LAST - n, so that its least number is the best node, and the latest of equals.
     nodes, tall = w.queue, mob.height > 1
     nodes[0], nodes[1], nodes[2] = math.floor(mob.x), math.floor(mob.y + 0.4), math.floor(mob.z)
     nodes[3], nodes[4], nodes[5] = -1, 0, 0
+    nodes[_OPEN] = _LAST
+    waiting = 1
     w.spare[_mark(nodes[0], nodes[1], nodes[2])] = 0
     count, best, best_gap = 1, 0, 1 << 30
-    while count < _NODES and best_gap > 0:
-        at = -1
-        for n in range(0, 6 * count, 6):
-            if nodes[n + 5] >= 0 and (at < 0 or nodes[n + 5] <= nodes[at + 5]):
-                at = n
-        if at < 0:
-            break
-        x, y, z, nodes[at + 5] = nodes[at], nodes[at + 1], nodes[at + 2], -1
+    while count < _NODES and best_gap > 0 and waiting > 0:
+        least = nodes[_OPEN]
+        for place in range(waiting):
+            least = min(least, nodes[_OPEN + place])
+        at = 6 * (_LAST - (least & _LAST))
+        waiting -= 1
+        moved = nodes[_OPEN + nodes[at + 5]] = nodes[_OPEN + waiting]
+        nodes[6 * (_LAST - (moved & _LAST)) + 5] = nodes[at + 5]
+        x, y, z = nodes[at], nodes[at + 1], nodes[at + 2]
         gap = abs(x - gx) + abs(y - gy) + abs(z - gz)
         if gap < best_gap:
             best, best_gap = at, gap
@@ -64,9 +72,12 @@ def plan_route(w: World, mob: Body, gx: int, gy: int, gz: int) -> bool:
             if 0 <= seen < count and nodes[6 * seen] == i and nodes[6 * seen + 1] == j and nodes[6 * seen + 2] == k:
                 continue
             n, w.spare[_mark(i, j, k)] = 6 * count, count
-            count += 1
             nodes[n], nodes[n + 1], nodes[n + 2], nodes[n + 3], nodes[n + 4] = i, j, k, at, nodes[at + 4] + 1
-            nodes[n + 5] = 8 * nodes[n + 4] + int(20 * math.sqrt((i - gx) ** 2 + (j - gy) ** 2 + (k - gz) ** 2))
+            score = 8 * nodes[n + 4] + int(20 * math.sqrt((i - gx) ** 2 + (j - gy) ** 2 + (k - gz) ** 2))
+            nodes[n + 5] = waiting
+            nodes[_OPEN + waiting] = score << 9 | _LAST - count
+            waiting += 1
+            count += 1
     mob.route_at, mob.route_end = 0, min(nodes[best + 4], ROUTE)
     while best > 0:
         step = nodes[best + 4] - 1

@@ -4,7 +4,7 @@ import math
 
 from hewer._jit.compiler import kernel
 from hewer.core.blocks import AIR, BLOCK, FLUID, OPAQUE, SOLID
-from hewer.world.chunks.grid import BEDROCK, block, brightness, light, slot_of
+from hewer.world.chunks.grid import BEDROCK, block, block_in, brightness, column_of, light
 from hewer.world.mechanics.entities import spawn
 from hewer.world.mechanics.mobs import nearest_player
 from hewer.world.mechanics.physics import obstructed
@@ -49,20 +49,25 @@ def spawn_herd(w: World, slot: int) -> None:
 def _try_pack(w: World, p: int, room: int, room_in_caves: int) -> None:
     """As in the game: a random column, a random height up to its top, then a few tries around that point."""
     x, z = math.floor(w.bodies[p].x) + roll(w, -VIEW, VIEW), math.floor(w.bodies[p].z) + roll(w, -VIEW, VIEW)
-    slot = slot_of(w, x >> 4, z >> 4)
-    if slot < 0:
+    column = column_of(w, x, z)
+    if column < 0:
         return
-    top = w.chunks[slot].top
-    while top > 0 and block(w, x, top - 1, z) == AIR:
+    top = w.chunks[column >> 15].top
+    while top > 0 and block_in(w, column, top - 1) == AIR:
         top -= 1
     y, kind = roll(w, 0, top), ZOMBIE + roll(w, 0, 3)
-    if OPAQUE[block(w, x, y, z)]:
+    if OPAQUE[block_in(w, column, y)]:
         return
     for _ in range(min(4, room)):
         x, z = x + roll(w, 0, 5) - roll(w, 0, 5), z + roll(w, 0, 5) - roll(w, 0, 5)
-        floor, here, lit = block(w, x, y - 1, z), block(w, x, y, z), light(w, x, y, z)
-        if not OPAQUE[floor] or floor == BEDROCK or SOLID[here] or FLUID[here]:
+        column = column_of(w, x, z)
+        floor = block_in(w, column, y - 1)
+        if not OPAQUE[floor] or floor == BEDROCK:
             continue
+        here = block_in(w, column, y)
+        if SOLID[here] or FLUID[here]:
+            continue
+        lit = light(w, x, y, z)
         in_cave = lit >> 4 == 0
         if (in_cave and room_in_caves <= 0) or lit >> 4 > roll(w, 0, 31) or brightness(w, lit) > roll(w, 0, 7):
             continue

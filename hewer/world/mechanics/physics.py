@@ -5,7 +5,7 @@ import math
 from hewer._jit.compiler import inline, kernel
 from hewer.core.blocks import BASE, COLLISION, FALLING, FLUID, LAVA, OUTLINE, SIDES, SOLID, VARIANT, WATER
 from hewer.core.geometry import Vec
-from hewer.world.chunks.grid import block
+from hewer.world.chunks.grid import block, block_in, column_of
 from hewer.world.state import Body, World
 
 STEP = 0.6
@@ -18,52 +18,87 @@ def bounds(body: Body, dx: float, dy: float, dz: float) -> tuple[Vec, Vec]:
     return (x - half, y, z - half), (x + half, y + body.height, z + half)
 
 
+@inline
+def _in_line(low: float, high: float, cell: int, state: int, axis: int) -> bool:
+    """Whether a block's shape overlaps a box's extent along an axis."""
+    return (high - _SKIN > cell + COLLISION[state, axis]) & (low + _SKIN < cell + COLLISION[state, axis + 3])
+
+
+@inline
+def _cells_crossed(low: float, high: float, distance: float) -> tuple[int, int]:
+    """The range of cells, along the axis of a move, that may hold something in its way."""
+    if distance > 0:
+        return math.floor(high - _SKIN), math.floor(high + distance) + 1
+    return math.floor(low + distance), math.floor(low + _SKIN) + 1
+
+
+@inline
+def _stopped(low: float, high: float, cell: int, state: int, axis: int, ahead: bool, distance: float) -> float:
+    """What is left of a move along an axis, if a block that is in line with it is in its way."""
+    if ahead:
+        gap = cell + COLLISION[state, axis] - high
+        return min(distance, gap if gap > _SKIN else 0.0) if gap > -_SKIN else distance
+    gap = cell + COLLISION[state, axis + 3] - low
+    return max(distance, gap if gap < -_SKIN else 0.0) if gap < _SKIN else distance
+
+
 @kernel
-def _sweep(w: World, body: Body, offset: Vec, axis: int, distance: float) -> float:
-    """How far of `distance` a body, shifted by `offset`, can go along one axis."""
+def _sweep_up(w: World, body: Body, offset: Vec, distance: float) -> float:
+    """How far of `distance` a body, shifted by `offset`, can rise or fall."""
     if distance == 0:
         return 0.0
     low, high = bounds(body, offset[0], offset[1], offset[2])
-    back, ahead = min(distance, 0.0), max(distance, 0.0)
-    # A fence stands half a block above its cell, so look that much further down.
-    for y in range(math.floor(low[1] + back * (axis == 1) - 0.5), math.floor(high[1] + ahead * (axis == 1)) + 1):
-        for z in range(math.floor(low[2] + back * (axis == 2)), math.floor(high[2] + ahead * (axis == 2)) + 1):
-            for x in range(math.floor(low[0] + back * (axis == 0)), math.floor(high[0] + ahead * (axis == 0)) + 1):
-                state = block(w, x, y, z)
-                if not SOLID[state]:
+    ahead = distance > 0
+    first, end = _cells_crossed(low[1], high[1], distance)
+    if not ahead:  # a fence stands half a block above its cell, so look that much further down
+        first = math.floor(low[1] + distance - 0.5)
+    for z in range(math.floor(low[2]), math.floor(high[2]) + 1):
+        for x in range(math.floor(low[0]), math.floor(high[0]) + 1):
+            column = column_of(w, x, z)
+            for y in range(first, end):
+                state = block_in(w, column, y)
+                if SOLID[state] and _in_line(low[0], high[0], x, state, 0) & _in_line(low[2], high[2], z, state, 2):
+                    distance = _stopped(low[1], high[1], y, state, 1, ahead, distance)
+    return distance
+
+
+@kernel
+def _sweep(w: World, body: Body, offset: Vec, axis: int, distance: float) -> float:
+    """How far of `distance` a body, shifted by `offset`, can go along x (axis 0) or z (axis 2)."""
+    if distance == 0:
+        return 0.0
+    low, high = bounds(body, offset[0], offset[1], offset[2])
+    back, front, left, right = (low[0], high[0], low[2], high[2]) if axis == 0 else (low[2], high[2], low[0], high[0])
+    ahead = distance > 0
+    first, end = _cells_crossed(back, front, distance)
+    for along in range(first, end):
+        for across in range(math.floor(left), math.floor(right) + 1):
+            column = column_of(w, along if axis == 0 else across, across if axis == 0 else along)
+            for y in range(math.floor(low[1] - 0.5), math.floor(high[1]) + 1):
+                state = block_in(w, column, y)
+                if not SOLID[state] or not _in_line(low[1], high[1], y, state, 1):
                     continue
-                cell, in_line = (x, y, z), True
-                for other in ((axis + 1) % 3, (axis + 2) % 3):
-                    in_line &= high[other] - _SKIN > cell[other] + COLLISION[state, other]
-                    in_line &= low[other] + _SKIN < cell[other] + COLLISION[state, other + 3]
-                if in_line and ahead > 0:
-                    gap = cell[axis] + COLLISION[state, axis] - high[axis]
-                    if gap > -_SKIN:
-                        distance = min(distance, gap if gap > _SKIN else 0.0)
-                elif in_line:
-                    gap = cell[axis] + COLLISION[state, axis + 3] - low[axis]
-                    if gap < _SKIN:
-                        distance = max(distance, gap if gap < -_SKIN else 0.0)
+                if _in_line(left, right, across, state, 2 - axis):
+                    distance = _stopped(back, front, along, state, axis, ahead, distance)
     return distance
 
 
 @inline
 def overlaps(low: Vec, high: Vec, x: int, y: int, z: int, state: int) -> bool:
     """Whether a box cuts into a block's collision shape."""
-    cell, inside = (x, y, z), SOLID[state]
-    for axis in range(3):
-        inside &= high[axis] - _SKIN > cell[axis] + COLLISION[state, axis]
-        inside &= low[axis] + _SKIN < cell[axis] + COLLISION[state, axis + 3]
-    return inside
+    if not SOLID[state] or not _in_line(low[1], high[1], y, state, 1):
+        return False
+    return _in_line(low[0], high[0], x, state, 0) & _in_line(low[2], high[2], z, state, 2)
 
 
 @kernel
 def obstructed(w: World, body: Body, dx: float, dy: float, dz: float, by_fluid: bool) -> bool:
     low, high = bounds(body, dx, dy, dz)
-    for y in range(math.floor(low[1] - 0.5), math.ceil(high[1])):
-        for z in range(math.floor(low[2]), math.ceil(high[2])):
-            for x in range(math.floor(low[0]), math.ceil(high[0])):
-                state = block(w, x, y, z)
+    for z in range(math.floor(low[2]), math.ceil(high[2])):
+        for x in range(math.floor(low[0]), math.ceil(high[0])):
+            column = column_of(w, x, z)
+            for y in range(math.floor(low[1] - 0.5), math.ceil(high[1])):
+                state = block_in(w, column, y)
                 if overlaps(low, high, x, y, z, state) or (by_fluid and FLUID[state] and y + 1 > low[1]):
                     return True
     return False
@@ -95,15 +130,15 @@ def move(w: World, body: Body, steps_up: bool, keep_footing: bool) -> None:
             want_z = _shorter(want_z)
         while want_x != 0 and want_z != 0 and not obstructed(w, body, want_x, -STEP, want_z, False):
             want_x, want_z = _shorter(want_x), _shorter(want_z)
-    dy = _sweep(w, body, (0.0, 0.0, 0.0), 1, want_y)
+    dy = _sweep_up(w, body, (0.0, 0.0, 0.0), want_y)
     dx, dz = _slide(w, body, want_x, dy, want_z)
     landed = want_y < 0 and dy != want_y
     if steps_up and (landed or body.on_ground) and (dx != want_x or dz != want_z):
-        lift = _sweep(w, body, (0.0, 0.0, 0.0), 1, STEP)
+        lift = _sweep_up(w, body, (0.0, 0.0, 0.0), STEP)
         over_x, over_z = _slide(w, body, want_x, lift, want_z)
         if over_x**2 + over_z**2 > dx**2 + dz**2:
             dx, dz = over_x, over_z
-            dy = lift + _sweep(w, body, (dx, lift, dz), 1, want_y - lift)
+            dy = lift + _sweep_up(w, body, (dx, lift, dz), want_y - lift)
     body.x += dx
     body.y += dy
     body.z += dz
@@ -160,7 +195,7 @@ def feel_fluids(w: World, body: Body) -> None:
                             push_z += dz * (OUTLINE[state, 4] - OUTLINE[other, 4])
     if body.wet > 0:
         body.fallen, body.burning = 0.0, 0
-    strength = math.hypot(push_x, push_z)
+    strength = math.hypot(push_x, push_z) if push_x != 0 or push_z != 0 else 0.0
     if strength > 1e-9:
         scale = 0.014 * (body.wet if body.wet < 0.4 else 1.0) / strength
         body.vx += push_x * scale

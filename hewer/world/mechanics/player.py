@@ -48,7 +48,8 @@ def _move(w: World, person: Person, body: Body, buttons: int) -> None:
     travel(w, body, left * scale, forward * scale, speed, person.air_speed, rising, person.sneaking)
     person.air_speed = 0.026 if person.sprinting else 0.02
     effort = 0.01 if body.wet > 0 else 0.1 if person.sprinting and body.on_ground else 0.0
-    person.exhaustion += effort * math.hypot(body.x - x, body.z - z)
+    if effort > 0:
+        person.exhaustion += effort * math.hypot(body.x - x, body.z - z)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import math
 
-from hewer._jit.compiler import Bytes, Floats, Shorts, Singles, Words, entry, kernel
+from hewer._jit.compiler import Bytes, Floats, Shorts, Singles, Words, entry, inline, kernel
 from hewer._jit.intrinsics import LINE, bytes_at, prefetch, widen_bytes
 from hewer.core import blocks, items, observation
 from hewer.core.geometry import MISS
@@ -29,6 +29,10 @@ _FIELDS = len(observation.ENTITY_FIELDS)
 SIDE = 2 * SIDEWAYS + 1
 _ITEM_OF_STATE = blocks.table(lambda name, _: ITEM.get(name, 0))
 
+_AHEAD = 3
+"""How many layers before its copy a layer of blocks is asked for."""
+
+Row = tuple[int, int, int]
 Span = tuple[int, int, int, int]
 """Which players to observe, counted through all worlds: players a world, first, last, and the buffers' first."""
 
@@ -127,48 +131,58 @@ def read_entities(w: World, p: int, out: Singles, shown: Bytes) -> None:
 
 
 @kernel
-def _starts(w: World, x: int, z: int) -> tuple[int, int, int]:
+def _starts(w: World, x: int, z: int) -> Row:
     """Where a cell's chunk, and the two to its east, start in the pool."""
     x, z = x >> 4, z >> 4
     return max(slot_of(w, x, z), 0) * CHUNK, max(slot_of(w, x + 1, z), 0) * CHUNK, max(slot_of(w, x + 2, z), 0) * CHUNK
 
 
-@kernel
-def _call_for_blocks(w: World, p: int) -> None:
-    """What `_read_blocks` will copy is in too many short runs for the processor to planned_options."""
-    body = w.bodies[p]
-    x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
-    for part in range(3):
-        first, end = (z0 & 12) << 4 if part == 0 else 0, ((z0 & 15) + 1) << 4 if part == 2 else 256
-        for start in _starts(w, x0, z0 + 16 * part):
-            for layer in range(y0 << 8, (y0 + 2 * VERTICAL + 1) << 8, 256):
-                for at in range(first, end, LINE):
-                    prefetch(cells(w), start + layer + at)
+@inline
+def _copy_rows(out: Shorts, at: int, pool: Bytes, starts: Row, source: int, skip: int, rows: int) -> None:
+    """A row of 33 spans three chunks. Each gives 16 cells, whose excess the next copy covers."""
+    west, middle, east = starts
+    for _ in range(rows):
+        widen_bytes(out, at, pool, west + source + skip)
+        widen_bytes(out, at + 16 - skip, pool, middle + source)
+        widen_bytes(out, at + 32 - skip, pool, east + source)
+        at += SIDE
+        source += 16
+
+
+@inline
+def _call_for_layer(pool: Bytes, starts: Row, first: int, end: int) -> None:
+    for at in range(first, end, LINE):
+        prefetch(pool, starts[0] + at)
+        prefetch(pool, starts[1] + at)
+        prefetch(pool, starts[2] + at)
 
 
 @kernel
 def _read_blocks(w: World, p: int, out: Shorts) -> None:
     body, pool = w.bodies[p], bytes_at(w.pool, 2 * w.pool_size)  # with the light, into which a copy may run
     x0, y0, z0 = math.floor(body.x) - SIDEWAYS, math.floor(body.y) - VERTICAL, math.floor(body.z) - SIDEWAYS
-    skip = x0 & 15
+    skip, row = x0 & 15, z0 & 15
     low, high = max(-y0, 0), min(HEIGHT - y0, 2 * VERTICAL + 1)
     if high - low <= 2 * VERTICAL:
         for at in range(GRID_SIZE):
             out[at] = blocks.AIR
     north, between, south = _starts(w, x0, z0), _starts(w, x0, z0 + 16), _starts(w, x0, z0 + 32)
-    for layer in range(low, high):
-        for row in range(SIDE):
-            z = (z0 & 15) + row
-            west, middle, east = north if z < 16 else between if z < 32 else south
-            at, source = (layer * SIDE + row) * SIDE, (y0 + layer) << 8 | (z & 15) << 4
-            # A row of 33 spans three chunks. Each gives 16 cells, whose excess the next copy covers.
-            widen_bytes(out, at, pool, west + source + skip)
-            widen_bytes(out, at + 16 - skip, pool, middle + source)
-            if at + SIDE < high * SIDE * SIDE:
-                widen_bytes(out, at + 32 - skip, pool, east + source)
-            else:
-                for n in range(skip + 1):
-                    out[at + 32 - skip + n] = pool[east + source + n]
+    for layer in range(low - _AHEAD, high):
+        # The copy is in too many short runs for the processor to foresee.
+        if layer + _AHEAD < high:
+            coming = (y0 + layer + _AHEAD) << 8
+            _call_for_layer(pool, north, coming + ((row & 12) << 4), coming + 256)
+            _call_for_layer(pool, between, coming, coming + 256)
+            _call_for_layer(pool, south, coming, coming + ((row + 1) << 4))
+        if layer >= low:
+            at, source = layer * SIDE * SIDE, (y0 + layer) << 8
+            _copy_rows(out, at, pool, north, source + (row << 4), skip, 16 - row)
+            _copy_rows(out, at + (16 - row) * SIDE, pool, between, source, skip, 16)
+            _copy_rows(out, at + (32 - row) * SIDE, pool, south, source, skip, row + 1 if layer < high - 1 else row)
+    # Nothing would cover the excess of the very last row.
+    for n in range(SIDE if high > low else 0):
+        cell = (y0 + high - 1) << 8 | row << 4 | (skip + n) & 15
+        out[(high * SIDE - 1) * SIDE + n] = pool[south[(skip + n) >> 4] + cell]
 
 
 @entry
@@ -189,8 +203,6 @@ def sense(
         if w.pool_size == 0:
             raise ValueError("a world must be reset before it is observed")
         call_for(worlds, row // players, last // players)
-        if len(grid) > 0:
-            _call_for_blocks(w, p)
         pos[3 * at], pos[3 * at + 1], pos[3 * at + 2] = w.bodies[p].x, w.bodies[p].y, w.bodies[p].z
         _read_hud(w, p, shorts[at * SHORTS :], singles[at * SINGLES :])
         _read_events(w.people[p], events[at * EVENTS :])

@@ -3,24 +3,16 @@
 import numpy as np
 
 from hewer._jit.compiler import Bytes, Ints2, entry, kernel
-from hewer.core.blocks import AIR, BLOCK, DOOR, LEAVES, REPLACEABLE, SIDES, STONE, WATER, any_of
-from hewer.core.rules import BIOMES, HEIGHT
+from hewer.core.blocks import AIR, BLOCK, DOOR, LEAVES, REPLACEABLE, SIDES, any_of
+from hewer.core.rules import BIOMES
 from hewer.world.mechanics.support import NEEDS
 from hewer.world.rng import hash_at, unit
 from hewer.world.state import CHUNK, World, WorldArray
 from hewer.world.terrain import climate, structures, trees
-from hewer.world.terrain.climate import SEA, biome_at, cave_mouth, height_at
+from hewer.world.terrain.climate import SEA, biome_of, cave_mouth, height_at, weather_at
+from hewer.world.terrain.ground import DIRT, GRASS_BLOCK, SAND, lay_ground
 from hewer.world.terrain.underground import carve_caves, lay_ores
 
-_GRASS_BLOCK = BLOCK["grass_block"]
-_DIRT = BLOCK["dirt"]
-_SAND = BLOCK["sand"]
-_SANDSTONE = BLOCK["sandstone"]
-_GRAVEL = BLOCK["gravel"]
-_CLAY = BLOCK["clay"]
-_ICE = BLOCK["ice"]
-_SNOW = BLOCK["snow"]
-_BEDROCK = BLOCK["bedrock"]
 _CANE = BLOCK["sugar_cane"]
 _STALKS = any_of("cactus", "sugar_cane")
 _STANDS = ((NEEDS > 0) | DOOR) & ~any_of("wall_torch", "ladder")
@@ -56,39 +48,16 @@ _PLANTS = np.array(
 
 
 @kernel
-def _cover_column(w: World, chunk: Bytes, x: int, z: int, height: int, biome: int, bits: int) -> None:
-    """Turn the top of a stone column to soil or sand, and flood it up to the sea."""
-    column = z << 4 | x
-    top, under, depth = _GRASS_BLOCK, _DIRT, 3 + (bits & 1)
-    if biome == climate.DESERT or biome == climate.BEACH:
-        top = under = _SAND
-        for y in range(height - depth - 2, height - depth):
-            chunk[y << 8 | column] = _SANDSTONE
-    elif height < SEA:
-        top = under = _GRAVEL if height < SEA - 7 else _SAND
-        if height >= SEA - 5 and w.survey[1, (z >> 2) + 1, (x >> 2) + 1] < -0.6:
-            top = _CLAY
-    elif biome == climate.HILLS and height > 93 + (bits >> 1 & 3):
-        depth = 0
-    for y in range(height - depth, height):
-        chunk[y << 8 | column] = top if y == height - 1 else under
-    for y in range(height, SEA):
-        chunk[y << 8 | column] = _ICE if y == SEA - 1 and biome >= climate.FROZEN_RIVER else WATER
-    for y in range(5):
-        if (bits >> (8 + 8 * y) & 255) % 5 >= y:
-            chunk[y << 8 | column] = _BEDROCK
-
-
-@kernel
 def _plant_column(w: World, chunk: Bytes, x: int, z: int, biome: int, bits: int) -> None:
     height = height_at(w, x, z)
     at = height << 8 | z << 4 | x
-    if height < SEA or chunk[at] != AIR or (chunk[at - 256] != _GRASS_BLOCK and chunk[at - 256] != _SAND):
+    if height < SEA or chunk[at] != AIR or (chunk[at - 256] != GRASS_BLOCK and chunk[at - 256] != SAND):
         return
     plant, tall = np.int64(_PLANTS[biome, bits & 1023]), 1
-    for dx, dz in SIDES:
-        if height == SEA and biome != climate.SNOWY and bits >> 10 & 15 == 0 and height_at(w, x + dx, z + dz) < SEA:
-            plant = np.int64(_CANE)
+    if height == SEA and biome != climate.SNOWY and bits >> 10 & 15 == 0:
+        for dx, dz in SIDES:
+            if height_at(w, x + dx, z + dz) < SEA:
+                plant = np.int64(_CANE)
     if _STALKS[plant]:
         tall = 1 + (bits >> 16) % 3
     for y in range(tall):
@@ -103,7 +72,9 @@ def _plant_tree(w: World, chunk: Bytes, cx: int, cz: int, plot_x: int, plot_z: i
     if unit(bits) > 0.5 or structures.is_site(w.seed, cx + (x >> 4), cz + (z >> 4)) or cave_mouth(w, x, z):
         return
     ground = height_at(w, x, z)
-    biome = biome_at(w.seed, cx * 16 + (x & ~1), cz * 16 + (z & ~1), ground)
+    if ground < SEA:
+        return
+    biome = biome_of(weather_at(w, cx * 16 + (x & ~1), cz * 16 + (z & ~1)), ground)
     if unit(bits) >= _TREES[biome] or ground > 93:
         return
     bits >>= 16
@@ -120,7 +91,7 @@ def _plant_tree(w: World, chunk: Bytes, cx: int, cz: int, plot_x: int, plot_z: i
                 if chunk[at] == AIR and trees.has_leaf(wood, bits, radius, i - x, y, k - z):
                     chunk[at] = trees.LEAVES[wood]
     if 0 <= x < 16 and 0 <= z < 16:
-        chunk[(ground - 1) << 8 | z << 4 | x] = _DIRT
+        chunk[(ground - 1) << 8 | z << 4 | x] = DIRT
         for y in range(trunk):
             at = (ground + y) << 8 | z << 4 | x
             if REPLACEABLE[chunk[at]] or LEAVES[chunk[at]]:
@@ -130,31 +101,19 @@ def _plant_tree(w: World, chunk: Bytes, cx: int, cz: int, plot_x: int, plot_z: i
 @kernel
 def _natural(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, built: bool) -> None:
     climate.survey(w, cx, cz)
-    lowest, highest = HEIGHT, 0
-    for column in range(256):
-        height = height_at(w, column & 15, column >> 4)
-        lowest, highest = min(lowest, height), max(highest, height)
-    for at in range(lowest << 8):
-        chunk[at & 0x7FFF] = STONE
-    for column in range(256):
-        x, z = column & 15, column >> 4
-        height = height_at(w, x, z)
-        for y in range(lowest, height):
-            chunk[y << 8 | column] = STONE
-        if x & 1 and height == height_at(w, x - 1, z):
-            biomes[column] = biomes[column - 1]
-        elif z & 1 and height == height_at(w, x, z - 1):
-            biomes[column] = biomes[column - 16]
-        else:
-            biomes[column] = biome_at(w.seed, cx * 16 + (x & ~1), cz * 16 + (z & ~1), height)
-        _cover_column(w, chunk, x, z, height, biomes[column], hash_at(w.seed, 41, cx * 16 + x, cz * 16 + z))
+    for square in range(64):
+        weather = weather_at(w, cx * 16 + 2 * (square & 7), cz * 16 + 2 * (square >> 3))
+        for corner in range(4):
+            x, z = 2 * (square & 7) + (corner & 1), 2 * (square >> 3) + (corner >> 1)
+            biomes[z << 4 | x] = biome_of(weather, height_at(w, x, z))
+    highest = lay_ground(w, chunk, biomes, cx, cz)
     carve_caves(w, chunk, cx, cz, highest)
-    lay_ores(w, chunk, cx, cz, highest > 86)
+    lay_ores(w, chunk, cx, cz, highest)
     for plot in range(36):
         _plant_tree(w, chunk, cx, cz, plot % 6 - 1, plot // 6 - 1)
     if built and structures.is_site(w.seed, cx, cz):
         structures.build(w, chunk, cx, cz)
-    for column in range(256):
+    for column in range(256 if highest >= SEA else 0):
         x, z = column & 15, column >> 4
         _plant_column(w, chunk, x, z, biomes[column], hash_at(w.seed, 42, cx * 16 + x, cz * 16 + z))
 
@@ -175,9 +134,9 @@ def _uproot(chunk: Bytes, cx: int, cz: int, boxes: Ints2) -> None:
 @kernel
 def fill_chunk(w: World, chunk: Bytes, biomes: Bytes, cx: int, cz: int, boxes: Ints2, built: bool) -> None:
     """Fill a chunk from the seed, unless it is a scene, then lay the boxes. Without `built`, make no structures."""
-    for at in range(CHUNK):
-        chunk[at] = AIR
     if w.scene:
+        for at in range(CHUNK):
+            chunk[at] = AIR
         for column in range(256):
             biomes[column] = climate.PLAINS
     else:
@@ -198,29 +157,31 @@ def generate(
 
 
 @kernel
-def _suits(seed: int, x: int, z: int, wooded: bool, biome: int) -> bool:
+def _suits(w: World, x: int, z: int, wooded: bool, biome: int) -> bool:
     """Whether a place is dry, and well inside a forest or a biome if one is asked for. A beach is too thin for that."""
     deep = wooded or (biome != ANY_BIOME and biome != climate.BEACH)
     for corner in range(5 if deep else 1):
         i, k = x + (0, 16, -16, 0, 0)[corner], z + (0, 0, 0, 16, -16)[corner]
-        height = int(climate.elevation(seed, i, k))
-        if height <= SEA or (wooded and _TREES[biome_at(seed, i, k, height)] <= 0.4):
+        height = int(climate.elevation(w, i, k))
+        if height <= SEA:
             return False
-        if biome != ANY_BIOME and biome_at(seed, i, k, height) != biome:
+        found = biome_of(weather_at(w, i, k), height)
+        if (wooded and _TREES[found] <= 0.4) or (biome != ANY_BIOME and found != biome):
             return False
     return True
 
 
 @entry
-def find_land(seed: int, skip: int, wooded: bool, biome: int) -> tuple[int, int]:
+def find_land(worlds: WorldArray, i: int, skip: int, wooded: bool, biome: int) -> tuple[int, int]:
     """The next place that suits, on a spiral from the origin. `biome` is a dry one's number, or ANY_BIOME."""
+    w = worlds[i]
     x = z = 0
     dx, dz = 8, 0
-    at_sea = not wooded and climate.inland(seed, 0, 0) < 0
+    at_sea = not wooded and climate.inland(w, 0, 0) < 0
     while True:
         # From an origin at sea, an island in sight is taken before the coast.
-        good = not at_sea or max(abs(x), abs(z)) > 56 or climate.inland(seed, x, z) < -0.1
-        if good and _suits(seed, x, z, wooded, biome):
+        good = not at_sea or max(abs(x), abs(z)) > 56 or climate.inland(w, x, z) < -0.1
+        if good and _suits(w, x, z, wooded, biome):
             skip -= 1
             if skip < 0:
                 return x, z

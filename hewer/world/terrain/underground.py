@@ -41,7 +41,7 @@ _LAPIS = BLOCK["lapis_ore"]
 
 
 @kernel
-def lay_ores(w: World, chunk: Bytes, cx: int, cz: int, hills: bool) -> None:
+def lay_ores(w: World, chunk: Bytes, cx: int, cz: int, highest: int) -> None:
     bits = hash_at(w.seed, 20, cx, cz)
     for row in range(len(_VEINS)):
         ore, low, high = _VEINS[row, 0], _VEINS[row, 2], _VEINS[row, 3]
@@ -50,6 +50,8 @@ def lay_ores(w: World, chunk: Bytes, cx: int, cz: int, hills: bool) -> None:
             x, z, y = bits & 15, bits >> 4 & 15, low + (bits >> 8 & 0xFFFF) % (high - low + 1)
             if ore == _LAPIS:
                 y = (y + low + (bits >> 48) % (high - low + 1)) // 2
+            if y - 2 >= highest:
+                continue
             flip_x, flip_y, flip_z = (bits >> 24 & 2) - 1, (bits >> 25 & 2) - 1, (bits >> 26 & 2) - 1
             # A vein belongs to one chunk, so it is kept off the edges that would cut it.
             x, z = min(max(x, flip_x < 0), 15 - (flip_x > 0)), min(max(z, flip_z < 0), 15 - (flip_z > 0))
@@ -58,7 +60,7 @@ def lay_ores(w: World, chunk: Bytes, cx: int, cz: int, hills: bool) -> None:
                 at, inside = (j << 8 | k << 4 | i) & 0x7FFF, ((i | k) >> 4 == 0) & (j >= 0) & (j <= high)
                 # Arithmetic, because a branch here could not be predicted.
                 chunk[at] += (inside & (chunk[at] == STONE)) * (ore - STONE)
-    for _ in range(3 + bits % 6 if hills else 0):
+    for _ in range(3 + bits % 6 if highest > 86 else 0):
         bits = scramble(bits)
         at = (4 + (bits >> 8) % 28) << 8 | bits & 255
         if chunk[at] == STONE:
@@ -71,24 +73,40 @@ def _mix(a: float, b: float, t: float) -> float:
 
 
 @kernel
+def _sample_column(w: World, field: int, i: int, k: int, gx: int, gz: int, levels: int) -> None:
+    """One column of a field's lattice. `gx` and `gz` count from the first of the knots, which are 7 apart."""
+    x, z, u, v = gx // 7, gz // 7, gx % 7 / 7, gz % 7 / 7
+    below = 0.0
+    over = under = 0
+    for level in range(levels):
+        near = _mix(w.knots[level, z, x], w.knots[level, z, x + 1], u)
+        far = _mix(w.knots[level, z + 1, x], w.knots[level, z + 1, x + 1], u)
+        above = 2 * _mix(near, far, v) - 1
+        for step in range(4):
+            j = 4 * level - 4 + step - 2 * field
+            if 0 <= j <= 32:
+                value = np.float32(_mix(below, above, step / 4))
+                w.lattice[field, j, k, i] = value
+                over |= int(value > _WIDTH) << j
+                under |= int(value < -_WIDTH) << j
+        below = above
+    # A bit for each cell of the lattice whose edge here is too high, or too low, for a tunnel at both its ends.
+    w.clear[2 * field, k, i] = over & over >> 1
+    w.clear[2 * field + 1, k, i] = under & under >> 1
+
+
+@kernel
 def _sample_fields(w: World, cx: int, cz: int, layers: int) -> None:
     """Two smooth fields, every four blocks. A tunnel runs where both are near zero."""
+    levels = layers // 4 + 2
     for field in range(2):
-        for k in range(5):
-            for i in range(5):
-                gx, gz = cx * 4 + i + 3 * field, cz * 4 + k + 2 * field
-                x, z, u, v = gx // 7, gz // 7, gx % 7 / 7, gz % 7 / 7
-                below = 0.0
-                for level in range(layers // 4 + 2):
-                    salt = 100 + 2 * level + field
-                    near = _mix(unit(hash_at(w.seed, salt, x, z)), unit(hash_at(w.seed, salt, x + 1, z)), u)
-                    far = _mix(unit(hash_at(w.seed, salt, x, z + 1)), unit(hash_at(w.seed, salt, x + 1, z + 1)), u)
-                    above = 2 * _mix(near, far, v) - 1
-                    for step in range(4):
-                        j = 4 * level - 4 + step - 2 * field
-                        if 0 <= j <= 32:
-                            w.lattice[field, j, k, i] = _mix(below, above, step / 4)
-                    below = above
+        gx, gz = cx * 4 + 3 * field, cz * 4 + 2 * field
+        for level in range(levels):
+            for n in range(9):
+                knot = hash_at(w.seed, 100 + 2 * level + field, gx // 7 + n % 3, gz // 7 + n // 3)
+                w.knots[level, n // 3, n % 3] = unit(knot)
+        for n in range(25):
+            _sample_column(w, field, n % 5, n // 5, gx % 7 + n % 5, gz % 7 + n // 5, levels)
 
 
 @inline
@@ -119,15 +137,12 @@ def _hollows(w: World, i: int, j: int, k: int) -> int:
 
 
 @kernel
-def _may_hold_cave(w: World, i: int, j: int, k: int) -> bool:
-    for field in range(2):
-        low, high = 1.0, -1.0
-        for corner in range(8):
-            value = w.lattice[field, j + (corner >> 2), k + (corner >> 1 & 1), i + (corner & 1)]
-            low, high = min(low, value), max(high, value)
-        if low > _WIDTH or high < -_WIDTH:
-            return False
-    return True
+def _may_hold_caves(w: World, i: int, k: int) -> int:
+    """A bit for each cell, in a column of the lattice, where both fields come near zero."""
+    solid = 0
+    for side in range(4):
+        solid |= w.clear[side, k, i] & w.clear[side, k, i + 1] & w.clear[side, k + 1, i] & w.clear[side, k + 1, i + 1]
+    return ~solid
 
 
 @kernel
@@ -140,8 +155,11 @@ def carve_caves(w: World, chunk: Bytes, cx: int, cz: int, highest: int) -> None:
             lowest = 128.0
             for around in range(16):
                 lowest = min(lowest, w.survey[0, k + (around >> 2), i + (around & 3)])
-            for j in range(1, layers):
-                bits = _hollows(w, i, j, k) if _may_hold_cave(w, i, j, k) else 0
+            likely = _may_hold_caves(w, i, k) & (1 << layers) - 2
+            while likely != 0:
+                j: int = trailing_zeros(likely)  # type: ignore[call-arg]
+                likely &= likely - 1
+                bits = _hollows(w, i, j, k)
                 while bits != 0:
                     n: int = trailing_zeros(bits)  # type: ignore[call-arg]
                     bits &= bits - 1

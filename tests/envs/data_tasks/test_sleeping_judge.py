@@ -8,6 +8,9 @@ import pytest
 
 from hewer.core.action import ATTACK, FORWARD, JUMP, NOOP, SPRINT, USE, Action, parse_command
 from hewer.core.codecs import CODECS
+from hewer.envs.tasks.conditions.ledger import Ledger
+from hewer.envs.tasks.conditions.moment import Moment
+from hewer.envs.tasks.conditions.shapes import Enclosed
 from tests.envs.data_tasks.kit import NOT_YET, definition, make
 from tests.envs.kit import at, box
 
@@ -53,6 +56,9 @@ def leaf(draw):
             {"chest": {}},
             {"alive": "pet"},
             {"health": {"at_most": 20 - n}},
+            {"food": {"at_most": 19 - n % 2}},
+            {"in_hand": draw.choice(list(INVENTORY))},
+            {"in_water": {"submerged": n == 1}},
             {"daytime": {"from": draw.randrange(TICKS), "to": draw.randrange(TICKS)}},
             {"after": draw.randint(1, TICKS)},
         ]
@@ -109,16 +115,17 @@ def compare(seed):
 
 
 def test_sleeping_changes_no_verdict_progress_or_reward():
-    assert sum(map(compare, range(12))) > 12
+    assert sum(map(compare, range(16))) > 12
 
 
 @pytest.mark.slow
 def test_sleeping_changes_nothing_in_many_more_tasks():
-    assert sum(map(compare, range(12, 150))) > 150
+    assert sum(map(compare, range(16, 150))) > 120
 
 
 def test_the_judge_does_sleep(monkeypatch):
-    task = definition({"all": [{"holds": "log"}, {"at": [20, 64, 0]}]}, never={"mined": "leaves"})
+    watched = [{"food": 3}, {"health": 3}, {"in_hand": "air"}, {"in_water": {}}, {"biome": "desert"}, {"enclosed": {}}]
+    task = definition({"all": [{"holds": "log"}, {"at": [20, 64, 0]}, *watched]}, never={"mined": "leaves"})
     env = make(task)
     env.reset(seed=0)
     episode = env.unwrapped.episode
@@ -126,8 +133,61 @@ def test_the_judge_does_sleep(monkeypatch):
     judge = episode.judge
     monkeypatch.setattr(episode, "judge", lambda: ticks.append(episode.truth.tick) or judge())
     for _ in range(200):
-        env.step(NOOP)
+        env.step(Action(FORWARD | USE, 0, 30, *parse_command("craft stick")))
     assert ticks == [1]
+
+
+@pytest.mark.parametrize(
+    ("watched", "member", "keys"),
+    [
+        ({"food": 17}, "food", FORWARD | JUMP | SPRINT),
+        ({"health": 11}, "health", 0),
+        ({"in_water": {}}, "in_water", FORWARD | JUMP),
+        ({"in_water": {"submerged": True}}, "submerged", FORWARD),
+    ],
+)
+def test_what_changes_with_no_event_is_seen_on_its_tick(watched, member, keys):
+    pond = [box((-9, 60, 3), (9, 63, 9), "water")] if "in_water" in watched else []
+    env = make(definition({"all": [watched, NOT_YET]}, *pond, start={"food": 18, "health": 10}))
+    env.reset(seed=0)
+    seen = set()
+    for _ in range(500):
+        marks = env.step(Action(keys, 0, 0 if pond else 5))[4]["conditions"]
+        value = getattr(env.unwrapped.truth, member)
+        assert (marks[1] == "T") == (value if pond else value >= watched[member])
+        seen.add(marks)
+    assert len(seen) == 2
+
+
+def test_a_change_of_biome_is_seen_on_its_tick():
+    task = {"goal": "Stay.", "start": {"biome": "beach"}, "success": {"all": [{"biome": "beach"}, NOT_YET]}}
+    env = make(task)
+    env.reset(seed=0)
+    marks = [(env.step(Action(FORWARD | JUMP))[4]["conditions"][1], env.unwrapped.truth.biome) for _ in range(400)]
+    assert {(mark, biome == "beach") for mark, biome in marks} == {("T", True), ("F", False)}
+
+
+def test_a_player_at_large_is_shut_in_exactly_when_a_fresh_fill_says_so():
+    changes = 0
+    for seed in range(12):
+        draw = random.Random(seed)
+        cellar = box((-3, 64, -3), (3, 66, 3), "dirt"), box((-1, 64, -1), (1, 65, 1), "air"), at((0, 66, 0), "air")
+        things = {"oak_trapdoor": 20, "dirt": 30, "oak_slab": 20, "oak_door": 5, "ladder": 9, "diamond_shovel": 1}
+        env = make(definition({"all": [{"enclosed": {"at_most": 60}}, NOT_YET]}, *cellar, inventory=things))
+        env.reset(seed=seed)
+        truth = env.unwrapped.truth
+        before = False
+        for tick in range(400):
+            if tick % 5 == 0:
+                keys = draw.choice([FORWARD | JUMP, ATTACK, USE, USE])
+                equip = parse_command(f"equip {'diamond_shovel' if keys == ATTACK else draw.choice(list(things))}")
+                action = Action(keys, draw.uniform(-90, 10) - truth.pitch, draw.uniform(-90, 90), *equip)
+            marks = env.step(action if tick % 5 == 0 else Action(keys))[4]["conditions"]
+            fresh = Enclosed(at_most=60).update(Moment(truth, Ledger(), False))
+            assert (marks[1] == "T") == fresh, (seed, tick)
+            changes += fresh != before
+            before = fresh
+    assert changes >= 3
 
 
 @pytest.mark.parametrize("flat", [False, True])

@@ -1,6 +1,7 @@
 """One tick, as conditions see it."""
 
 import math
+from typing import Any
 
 from hewer.core.geometry import Cell, Vec
 from hewer.envs.tasks.base import ANYWHERE, NEVER
@@ -16,7 +17,7 @@ class Moment:
     """The world after a tick, read once for all the conditions.
 
     The judge sleeps until there is an event, a block changes or the player's items do. A condition that can change in
-    any other way must say when, with one of the `wake` methods, each time that it is tested.
+    any other way must say when, with `watch` or a `wake` method, each time that it is tested.
 
     Args:
         truth: The judged player and its world.
@@ -33,6 +34,7 @@ class Moment:
         self.events = ledger.follow(truth, truth.events, self.changed)
         self.due = NEVER
         self.ball = ANYWHERE
+        self.watched: dict[str, Any] = {}
         self.pos = truth.pos
         self.slots_key = truth.slots_key
         self._inventory: dict[str, int] | None = None
@@ -47,10 +49,12 @@ class Moment:
     def still_stands(self) -> bool:
         """On a later tick: whether every answer is sure to be the same.
 
-        The world wakes the judge for any command or use, and most of those change nothing.
+        A real game's judge is asked on every tick, and most of those change nothing.
         """
         truth = self.truth
         if truth.is_eventful or truth.tick >= self.due or truth.slots_key != self.slots_key:
+            return False
+        if any(getattr(truth, name) != value for name, value in self.watched.items()):
             return False
         return self.ball is ANYWHERE or math.dist(self.ball[:3], truth.pos) < self.ball[3]
 
@@ -64,6 +68,11 @@ class Moment:
     def touched(self, low: Cell, high: Cell, margin: int = 0) -> bool:
         """Whether a block has changed, on this tick, in a box or within a margin of it."""
         return any(is_within(cell, low, high, margin) for cell in self.changed)
+
+    def watch(self, name: str) -> Any:
+        """A member of `Truth` that `Task.wake_for` may name. The judge is woken when it changes."""
+        value = self.watched[name] = getattr(self.truth, name)
+        return value
 
     def wake_at(self, tick: int) -> None:
         """Have the judge run on a later tick."""

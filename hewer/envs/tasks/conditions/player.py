@@ -61,8 +61,7 @@ class InHand(Condition):
     item: Tools
 
     def test(self, now: Moment) -> bool:
-        now.wake_at(now.tick + 1)
-        return now.truth.held in members_of(self.item)
+        return now.watch("held") in members_of(self.item)
 
     def reading(self) -> str:
         return f"your hand holds {phrases.either(self.item)}"
@@ -77,10 +76,7 @@ class Health(Counting):
     at_most: Points | None = None
 
     def count(self, now: Moment) -> int:
-        health = math.ceil(now.truth.health)
-        if health < _FULL:  # being hurt is an event, but healing is not
-            now.wake_at(now.tick + 1)
-        return health
+        return math.ceil(now.watch("health"))
 
     def reading(self) -> str:
         return f"you have {phrases.bounds(self.n, self.at_most)} health"
@@ -95,8 +91,7 @@ class Food(Counting):
     at_most: Points | None = None
 
     def count(self, now: Moment) -> int:
-        now.wake_at(now.tick + 1)
-        return now.truth.food
+        return now.watch("food")
 
     def reading(self) -> str:
         return f"you have {self.amount(('food point',))}"

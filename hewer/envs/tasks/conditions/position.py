@@ -10,7 +10,7 @@ from hewer.core import blocks
 from hewer.core.errors import HewerError
 from hewer.core.geometry import Vec
 from hewer.core.places import HOME
-from hewer.core.rules import EYE, HEIGHT
+from hewer.core.rules import HEIGHT
 from hewer.core.settings import between
 from hewer.envs.tasks.base import state_field
 from hewer.envs.tasks.conditions import phrases
@@ -21,7 +21,6 @@ from hewer.envs.tasks.conditions.moment import STEPS, Moment, cell_of
 _LONGEST_HOP = 1.5
 """A jump on level ground falls less than this."""
 _HOLDS_UP = blocks.any_of("water", "ladder")
-_WATER = blocks.any_of("water")
 _LEAST_STEP = 0.04
 """A player who sneaks moves further than this in a tick."""
 _LOOK_AHEAD = 6
@@ -183,9 +182,7 @@ class Biome(Condition):
     name: Biomes
 
     def test(self, now: Moment) -> bool:
-        x, _, z = now.pos
-        now.wake_beyond(min(x % 1, -x % 1, z % 1, -z % 1))
-        return now.truth.biome in self.name
+        return now.watch("biome") in self.name
 
     def reading(self) -> str:
         return f"you are in the {phrases.either(self.name)} biome"
@@ -198,9 +195,7 @@ class InWater(Condition):
     submerged: bool = False
 
     def test(self, now: Moment) -> bool:
-        now.wake_at(now.tick + 1)
-        x, y, z = now.pos
-        return bool(_WATER[now.truth.state_at(x, y + EYE if self.submerged else y, z)])
+        return now.watch("submerged" if self.submerged else "in_water")
 
     def reading(self) -> str:
         return "your head is under water" if self.submerged else "you are in water"

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
-from hewer.core.blocks import BLOCK
+from hewer.core.blocks import BLOCK, SOLID
 from hewer.core.errors import HewerError
 from hewer.core.geometry import Cell, Vec
-from hewer.core.rules import HEIGHT, SIZES
+from hewer.core.rules import ADDED_BLOCKS, HEIGHT, SIZES
 from hewer.core.settings import Setting, between
 from hewer.envs.tasks.base import state_field
 from hewer.envs.tasks.conditions import phrases
@@ -153,6 +153,19 @@ class Matches(Boxed):
         return f"the {size} drawing in {materials} stands {where}{', turned any way' if self.turn else ''}"
 
 
+def _keeps_to_gaps(now: Moment) -> bool:
+    """Whether the player can move only from gap to gap: it is alive and in no wall, and no block has a new shape."""
+    x, y, z = now.pos
+    half = SIZES["player"][0] / 2 - 0.001
+    body = now.truth.blocks_in((x - half, y + 0.25, z - half), (x + half, y + 1.49, z + half))
+    return now.truth.health > 0 and not SOLID[body].any() and not ADDED_BLOCKS
+
+
+def _stays_at_large(now: Moment) -> bool:
+    """A player in the open cannot walk into a space that has no gap, so only a new solid block can shut it in."""
+    return now.truth.health > 0 and not any(SOLID[now.truth.state_at(*cell)] for cell in now.changed)
+
+
 class Enclosed(Condition):
     """The player, one entity, or `n` mobs of a kind are shut into a space of at most `at_most` cells.
 
@@ -179,6 +192,7 @@ class Enclosed(Condition):
             raise HewerError("n goes with a kind of mob, as in who: cow")
         self._answers: dict[tuple[Cell, str], bool] = {}
         self._boxes_read: set[tuple[Cell, Cell]] = set()
+        self._is_at_large = False
 
     @property
     def _is_kind(self) -> bool:
@@ -192,8 +206,6 @@ class Enclosed(Condition):
 
     def _subjects(self, now: Moment) -> list[tuple[Vec, str]]:
         if self.who == "player":
-            x, y, z = now.pos
-            now.wake_beyond(min(min(part % 1, -part % 1) for part in (x, y + 0.25, z)))
             return [(now.pos, "player")]
         if isinstance(self.who, str):
             return [(mob.pos, mob.type) for mob in now.mobs(members_of((self.who,)))]
@@ -205,7 +217,14 @@ class Enclosed(Condition):
         if len(self._answers) > 100_000 or (now.changed and any(now.touched(*box) for box in self._boxes_read)):
             self._answers.clear()
             self._boxes_read.clear()
+        if self._is_at_large and _stays_at_large(now):
+            return False
         self.found = sum(self._is_shut_in(now, cell_of(pos), kind) for pos, kind in self._subjects(now))
+        if self.who == "player":
+            self._is_at_large = self.roofed and not self.found and _keeps_to_gaps(now)
+            if not self._is_at_large:
+                x, y, z = now.pos
+                now.wake_beyond(min(min(part % 1, -part % 1) for part in (x, y + 0.25, z)))
         return self.found >= self.n
 
     def _is_shut_in(self, now: Moment, cell: Cell, kind: str) -> bool:
