@@ -77,7 +77,12 @@ class _Lower(Lower):
         return super().lower_setitem(target, index, value, self._from_the_start(index, signature))
 
     def _from_the_start(self, index: Any, signature: Any) -> Any:
-        """Makes an array's index unsigned. No kernel counts from the end, and testing for that slows every read."""
+        """Makes an array's index unsigned, in the world's kernels. Testing for a negative one slows every read.
+
+        They never count from the end, but by a constant. The tests that check bounds would refuse one that did.
+        """
+        if not self.fndesc.modname.startswith("hewer.world."):
+            return signature
         array, kind, *rest = signature.args
         parts = kind.types if isinstance(kind, types.BaseTuple) else (kind,)
         is_whole = all(isinstance(part, types.Integer) for part in parts)

@@ -17,6 +17,7 @@ from hewer.envs.step_limit import limited_task
 from hewer.envs.tasks import TaskSpec
 from hewer.envs.world_pool import read_pool, world_seed
 from hewer.world.render import frame
+from hewer.world.render.look import read_looks
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.state import NEWS
 from hewer.world.truth import Truth
@@ -71,6 +72,7 @@ class HewerEnv(gym.Env[Any, Any]):
         repeat: How many ticks a step lasts. Only the last is observed, and the rewards are added up.
         worlds: The pool that worlds are drawn from: a number of training worlds, `"A:B"`, or a list of seeds.
         size: The height and width of the observation's images.
+        look: The textures, palette, light and fog of colour frames: a name, a pack's folder, or a mapping of settings.
         start: Default reset options.
         render_mode: `"rgb_array"` makes `render` give the player's view.
         render_size: The height and width of that view.
@@ -99,6 +101,7 @@ class HewerEnv(gym.Env[Any, Any]):
         repeat: int = 1,
         worlds: Any = None,
         size: Any = (64, 64),
+        look: Any = None,
         start: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         render_size: Any = RENDER_SIZE,
@@ -115,7 +118,7 @@ class HewerEnv(gym.Env[Any, Any]):
         self.codec = codec_named(actions)
         template = limited_task(task, settings, max_episode_steps, self.repeat)
         self.worlds = self._make_worlds(template.players)
-        self.episode = Episode(self.worlds, 0, template, start)
+        self.episode = Episode(self.worlds, 0, template, start, look=read_looks(look, 1)[0])
         self._sensor = Sensor(self.worlds, self.mode, self.size)
         self.observation_space: gym.Space[Any] = self._view.space(self.size) if self._view else self._sensor.space
         self.action_space = self.codec.space()
@@ -203,7 +206,7 @@ class HewerEnv(gym.Env[Any, Any]):
     def frame(self, size: Any) -> np.ndarray:
         """The player's view at any size, whatever the observation mode."""
         self._started()
-        return frame(self.worlds, 0, 0, frame_size(size))
+        return frame(self.worlds, 0, 0, frame_size(size), self.episode.look)
 
     @property
     def truth(self) -> Truth:

@@ -16,6 +16,8 @@ from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import dump_task, load_task
 from hewer.world import snapshot
 from hewer.world.mechanics.signs import SIGNS
+from hewer.world.render.look import Look
+from hewer.world.render.styles import PLAIN
 from hewer.world.sensors.sensor import Sensor
 from hewer.world.setup import Setup
 from hewer.world.state import NEWS
@@ -63,14 +65,24 @@ class Episode:
         task: Each reset plays a fresh copy of it.
         start: Default reset options, which replace the task's own.
         player: Which player is judged.
+        look: How its frames look, which may differ from seed to seed.
     """
 
     def __init__(
-        self, worlds: Worlds, index: int, task: Task, start: Mapping[str, Any] | None = None, player: int = 0
+        self,
+        worlds: Worlds,
+        index: int,
+        task: Task,
+        start: Mapping[str, Any] | None = None,
+        player: int = 0,
+        look: Look = PLAIN,
     ) -> None:
         self.worlds = worlds
         self.index = index
         self.player = player
+        self.look_setting = look
+        self.look = look.for_seed(0)
+        """The look of the present episode."""
         self.truth = worlds.truth(index, player)
         self.task = self._template = task
         self._start = given_options(start)
@@ -127,6 +139,7 @@ class Episode:
         )
         self.task = task
         self.seed = seed
+        self.look = self.look_setting.for_seed(seed % SEEDS)
         self.stop_reason = None
         self.deadline = self.truth.tick + task.max_ticks if task.max_ticks else NEVER
         self._set_alarms()
@@ -185,6 +198,8 @@ class Episode:
 
     def observe(self, sensor: Sensor) -> dict[str, np.ndarray]:
         """What the sensor gives, with the compass pointing at the mission's target."""
+        if self.look is not sensor.look_of(self.index):
+            sensor.set_look(self.index, self.look)
         obs = sensor.observe(self.index, self.player)
         if target := self.mission.target:
             x, y, z = obs["pos"].tolist()
@@ -266,6 +281,7 @@ class Episode:
         self.task = task
         self.mission = mission
         self.seed = seed
+        self.look = self.look_setting.for_seed(seed % SEEDS)
         self.deadline = deadline
         self.stop_reason = stop_reason
         self._set_alarms()

@@ -1,6 +1,7 @@
 """A recorded episode: its file format, and playing it again."""
 
 import platform
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from hewer.envs.episode import Episode
 from hewer.envs.tasks import DataTask, Sandbox, Task, make_task
 from hewer.envs.tasks.factory import stored_task
 from hewer.storage import files
+from hewer.world.render.look import Look, read_look
 from hewer.world.snapshot import added_blocks, check_added_blocks
 from hewer.world.state import MAX_PLAYERS
 from hewer.world.truth import Truth
@@ -86,6 +88,8 @@ class Replay:
     """Only the first acts."""
     platform: str = ""
     """What `this_platform` gave where it was recorded. Older files do not say."""
+    look: dict[str, Any] = field(default_factory=dict)
+    """The settings of the look that its frames had."""
     task_class: type[Task] | None = field(default=None, compare=False)
     """The task itself, which is not stored. Set it to play a replay whose task cannot be imported."""
 
@@ -101,13 +105,24 @@ class Replay:
             task.pin(self.generated)
         return task
 
+    def make_look(self) -> Look:
+        """The look that was recorded. If its resource pack is not on this machine, Hewer's own art stands in.
+
+        Raises:
+            HewerError: If a setting will not do, or the pack is there and cannot be read.
+        """
+        settings = dict(self.look)
+        if "pack" in settings and not Path(str(settings["pack"])).is_dir():
+            warnings.warn(f"drawing without the resource pack {settings.pop('pack')}, which is gone", stacklevel=2)
+        return read_look(settings)
+
     def make_env(self, **arguments: Any) -> gym.Env:
         """An env of the task that was played. `reset(options={"snapshot": replay.start()})` begins the episode.
 
         Args:
             **arguments: Those of `gym.make`, such as `obs`.
         """
-        recorded: dict[str, Any] = {"task": self.make_task(), "start": self.defaults}
+        recorded: dict[str, Any] = {"task": self.make_task(), "start": self.defaults, "look": self.make_look()}
         return gym.make("hewer/Task-v0", **(recorded | arguments))
 
     def start(self) -> bytes:
@@ -140,6 +155,8 @@ class Replay:
         meta["mission"] = self.mission.to_dict()
         meta["task"] = self.task_id or self.mission.task
         meta |= added_blocks()
+        if self.look:
+            meta["look"] = self.look
         if self.generated:
             meta["generated"] = self.generated
         arrays = {f"snapshot_{tick}": np.frombuffer(data, np.uint8) for tick, data in self.snapshots.items()}
@@ -187,6 +204,7 @@ class Replay:
             generated=dict(meta.get("generated", {})),
             players=whole("its players", meta.get("players", 1), 1, MAX_PLAYERS),
             platform=str(meta.get("platform", "")),
+            look=dict(meta.get("look", {})),
             task_id=str(meta.get("task", mission.task)),
         )
 

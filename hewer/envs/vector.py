@@ -27,6 +27,7 @@ from hewer.envs.world_pool import read_pool, world_seed
 from hewer.runtime.device import cpu_count
 from hewer.world.gpu import device_name
 from hewer.world.render import frame
+from hewer.world.render.look import read_looks
 from hewer.world.sensors.sensor import Batch, Sensor
 from hewer.world.state import NEWS, STRAYING
 from hewer.world.worlds import Worlds
@@ -65,6 +66,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
     Args:
         num_envs: How many worlds.
         task: As for `HewerEnv`.
+        look: As for `HewerEnv`, or a list of looks that the worlds take in turn.
         threads: How many threads step them. By default, as many cores as the batch can keep busy.
         device: With `"cuda"` the frames are drawn on a GPU, and `pov` is a torch tensor there.
         autoreset_mode: One of Gymnasium's three, or its name.
@@ -87,6 +89,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         repeat: int = 1,
         worlds: Any = None,
         size: Any = (64, 64),
+        look: Any = None,
         backend: Any = SIM,
         start: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
@@ -115,7 +118,8 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             raise HewerError("a native batch has one player a world; give make_vec vectorization_mode='sync'")
         self.worlds = Worlds(num_envs)
         self.num_envs = count = self.worlds.count
-        self.episodes = [Episode(self.worlds, i, template, start) for i in range(count)]
+        looks = read_looks(look, count)
+        self.episodes = [Episode(self.worlds, i, template, start, look=looks[i]) for i in range(count)]
         self.device = device_name(device)
         self._sensor = _sensor_for(self.device)(self.worlds, self.mode, self.size)
         self.single_observation_space = self._view.space(self.size) if self._view else self._sensor.space
@@ -193,9 +197,10 @@ class HewerVectorEnv(gym.vector.VectorEnv):
         if seed is not None:
             self._randoms[i] = seeding.np_random(seed)[0]
         if task is not None:
-            self.episodes[i] = Episode(self.worlds, i, task, self._start)
+            self.episodes[i] = Episode(self.worlds, i, task, self._start, look=self.episodes[i].look_setting)
         episode = self.episodes[i]
         episode.reset(world_seed(seed, self._randoms[i], self._seed_pool), options)
+        self._sensor.set_look(i, episode.look)
         self._cutoffs[i] = episode.truth.tick + self._most_ticks
         self._targets[i] = episode.mission.target or np.nan
         if episode.mission.target:
@@ -284,6 +289,9 @@ class HewerVectorEnv(gym.vector.VectorEnv):
 
     def observe(self, sensor: Sensor | None = None) -> Any:
         """The present tick of every world, as the batch observes it or through another sensor."""
+        if sensor is not None:
+            for i, episode in enumerate(self.episodes):
+                sensor.set_look(i, episode.look)
         return self._observe_after(lambda first, last: None, sensor=sensor)
 
     def _observe_after(self, job: Job, slow: Sequence[int] = (), sensor: Sensor | None = None) -> Any:
@@ -338,7 +346,7 @@ class HewerVectorEnv(gym.vector.VectorEnv):
             return None
         if not self._started:
             raise gym.error.ResetNeeded("call reset() first")
-        return tuple(frame(self.worlds, i, 0, self.render_size) for i in range(self.num_envs))
+        return tuple(frame(self.worlds, i, 0, self.render_size, self.episodes[i].look) for i in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._threads.close()

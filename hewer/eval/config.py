@@ -10,7 +10,7 @@ from hewer.core.errors import HewerError
 from hewer.eval.env_config import ANY_TASK, EnvConfig
 from hewer.eval.instances import Instances, SuiteConfig
 
-OF_THE_AGENT = ("obs", "actions", "size")
+OF_THE_AGENT = ("obs", "actions", "size", "look")
 """The keys under `env` that say how the agent meets a task, and not what the task is."""
 
 

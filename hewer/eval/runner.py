@@ -272,7 +272,8 @@ class EpisodeRunner:
         options = [OPTIONS[one.name] for one in user_registrations() if one.role == OPTIONS.role]
         maker = spec.entry_point.partition(":")[0] if isinstance(spec.entry_point, str) else spec.entry_point.__module__
         code: list[type | str] = [type(task), *options, *map(type, _layers(self.env)), *config.imports, maker]
-        return take_fingerprint(settings, (agent.planner, agent.controller), code=code)
+        pack = self.base.episode.look_setting.files()
+        return take_fingerprint(settings, (agent.planner, agent.controller), pack, code)
 
     def run(self, seed: int) -> Result:
         return self.play(Instance(seed))[0]

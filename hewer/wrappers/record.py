@@ -82,6 +82,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             generated=_plain(episode.task.generated()) if isinstance(episode.task, DataTask) else {},
             task_class=type(episode.task),
             players=self._base.worlds.players,
+            look=episode.look.settings(),
             platform=this_platform(),
             options=_plain(options or {}),
             defaults=_plain(episode.default_options),

@@ -172,6 +172,8 @@ def test_a_full_entity_list_makes_room_by_losing_the_oldest_drop():
 CHECKED = """
 import numpy as np
 from tests.world import monkey
+from hewer.core.discrete import NAMES, discrete_action
+from hewer.world.sensors.sensor import Sensor
 from hewer.world.terrain.generate import generate
 from hewer.world.worlds import Worlds
 worlds = Worlds()
@@ -179,6 +181,12 @@ try:
     generate(worlds.data, 0, np.zeros(9, np.uint8), np.zeros(256, np.uint8), 0, 0, worlds.lands[0].boxes, True)
 except IndexError:
     print(*(monkey.digest(seed, 10_000) for seed in range(9)))
+sensors = [Sensor(worlds, mode, (20, 28)) for mode in ("both", "visible")]
+for seed in range(6):
+    monkey.stock(worlds, 0, seed)
+    rows = monkey.random_actions(seed, 600)
+    rows[300:] = np.array([discrete_action(n % len(NAMES)) for n in range(300)])[:, None]
+    monkey.play(worlds, rows, lambda: [sensor.observe() for sensor in sensors])
 """
 
 

@@ -40,6 +40,8 @@ class GameEnv(HewerEnv):
         super().__init__(task, start=start, **others)
         if self.codec.name == "discrete":
             raise self._no_discrete()
+        if self.episode.look_setting.settings():
+            raise HewerError(f"look is for the simulator's frames; leave it out on the {self.backend} backend")
         self._given = given_options(start)
         self._lost = False
         self._fault: str | None = None

@@ -18,7 +18,7 @@ TaskSpec = str | os.PathLike[str] | Mapping[str, Any] | type[Task] | Task
 _UNLISTED = {"DataTask": "hewer.envs.tasks.data_task:DataTask", "SuiteTask": "hewer.envs.suite.task:SuiteTask"}
 """These cannot be made without a `task=`, so they have no Gymnasium id. Stored files know them by these names."""
 
-_ENV_SETTINGS = ("obs", "actions", "repeat", "worlds", "size", "backend", "start", "render_mode", "render_size")
+_ENV_SETTINGS = ("obs", "actions", "repeat", "worlds", "size", "look", "backend", "start", "render_mode", "render_size")
 """The env takes these for itself, so a task cannot have settings of these names."""
 
 

@@ -52,11 +52,12 @@ def _frames(
     playback: Playback, size: tuple[int, int], speed: int, progress: Progress, title: str = ""
 ) -> Iterator[Image.Image]:
     replay, ticks = playback.replay, len(playback.replay.actions)
+    look = replay.make_look()
     for tick in playback:
         if tick % speed and tick < ticks:
             continue
         doing = playback.caption if tick < ticks else str(replay.info.get("stop_reason") or playback.caption)
-        image = Image.fromarray(frame(playback.worlds, 0, 0, size))
+        image = Image.fromarray(frame(playback.worlds, 0, 0, size, look))
         caption(image, (title, doing, _status(playback, tick, speed)))
         progress(tick, ticks)
         if tick == ticks and not replay.snapshots and (warning := playback.warning()):

@@ -66,6 +66,8 @@ def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     rate = agent.controller.rate
     pacing.pop("seconds", None)
     seen = base.mode if base.mode == "state" else f"{base.mode}, {base.size[1]}x{base.size[0]}"
+    if look := base.episode.look_setting.settings():
+        seen = _with(seen, look)
     safety, usual = asdict(Safety.parse(config.agent.safety)), asdict(Safety())
     made_from = Provenance.of_all((agent.planner, agent.controller))
     files = runner.fingerprint().files

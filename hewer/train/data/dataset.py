@@ -109,6 +109,8 @@ def _from_replay(path: Path, option_starts: OptionStarts, modes: Sequence[str], 
     def ticks() -> Iterator[tuple[Obs, Action]]:
         playback = Playback(replay)
         sensors = [Sensor(playback.worlds, mode, size) for mode in modes]
+        for sensor in sensors:
+            sensor.set_look(0, replay.make_look())
         for row, _ in zip(replay.actions.tolist(), playback, strict=False):
             yield shown(sensors), _action(row)
 

@@ -29,8 +29,8 @@ class Styles:
     def set(self, i: int, look: Look) -> None:
         """Give a world its look. Threads may set separate worlds at once."""
         if look != self.looks[i]:
-            self.looks[i] = look
             self._stale.add(i)
+        self.looks[i] = look
 
     def rows(self, first: int, last: int) -> np.ndarray:
         """All the rows, of which `first` to `last` (excluded) are up to date."""
