@@ -32,7 +32,7 @@ class RandomKeys(Controller):
         self._random = random.Random(mission.seed)
 
     def act(self, now: Percept) -> Action:
-        return action_of([self._random.randrange(n) for n in (BUTTON_CHOICES - 1, CAMERA_CHOICES)])  # type: ignore[arg-type]
+        return action_of([self._random.randrange(n) for n in (BUTTON_CHOICES - 1, CAMERA_CHOICES)])
 
 
 def runner_for(row: str, task: str, seed: int) -> EpisodeRunner:

@@ -3,6 +3,7 @@
 The kernels want channels in multiples of 16, so any other number is made up with channels that are always zero.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -16,7 +17,7 @@ from torch.autograd.function import once_differentiable
 
 from hewer._jit.products import TILE
 from hewer.policies.visual.kernels import stem as kernels
-from hewer.policies.visual.kernels.arrays import aligned, flat, sparse_room, tiled
+from hewer.policies.visual.kernels.arrays import aligned, flat, sparse_room, suits_kernels, tiled
 from hewer.policies.visual.kernels.convolutions import FILTER_TO_POINTS, room_for
 from hewer.policies.visual.kernels.stem import CROSSHAIR, MAPS, MIDDLE, PATCH, SPOTS
 
@@ -261,6 +262,8 @@ class FrozenSight:
 
     @torch.no_grad()
     def __init__(self, stem: "Stem") -> None:
+        if not suits_kernels(stem.pull):
+            stem = copy.deepcopy(stem).to("cpu", torch.float32)
         self._layout = _layout_of(stem)
         self._weights = flat([weight.clone() for weight in _weights(stem)])
         gain, shift, _ = stem.targets.weight.chunk(3, -1)
