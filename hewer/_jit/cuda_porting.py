@@ -13,14 +13,12 @@ import numpy as np
 from numba import cuda
 
 from hewer._jit import simd
-from hewer._jit.cuda_narrowing import NARROWED, NUMBERS, narrowed
+from hewer._jit.cuda_narrowing import NARROWED, narrowed
 from hewer._jit.signatures import SCALARS, numba_type
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 _ONE_LANE = {simd.Mask: bool, simd.Whole: int, simd.Real: float}
 _TABLES: dict[int, Any] = {}
-STAND_INS: dict[Any, Callable[..., Any]] = {}
-"""For a kernel that a GPU does in another way, the plain function that does it."""
 
 
 def _look_up(table: Any, index: Any) -> Any:
@@ -64,15 +62,15 @@ def _one_lane(hint: Any) -> Any:
     return _ONE_LANE.get(hint, hint)
 
 
-def _ported(value: Any, used: tuple[str, ...], narrow: bool) -> Any:
+def _ported(value: Any, used: tuple[str, ...]) -> Any:
     """What a global that a kernel reads becomes on the GPU. `used` is every name in that kernel."""
     if hasattr(value, "py_func"):
-        return _primitive(STAND_INS[value]) if value in STAND_INS else on_device(value, narrow)
+        return on_device(value)
     if inspect.isfunction(value) and value.__module__ == simd.__name__:
         return value if SIMULATED else _primitive(_PRIMITIVES.get(value, value))
     if inspect.ismodule(value) and value.__name__.startswith("hewer."):
         module = ModuleType(value.__name__)
-        vars(module).update({key: _ported(vars(value)[key], (), narrow) for key in used if key in vars(value)})
+        vars(module).update({key: _ported(vars(value)[key], ()) for key in used if key in vars(value)})
         return module
     if isinstance(value, np.ndarray) and not SIMULATED:
         return _table(value)
@@ -92,31 +90,17 @@ def _primitive(function: Callable[..., Any]) -> Any:
 
 
 @cache
-def on_device(kernel: Any, narrow: bool) -> Any:
-    """A kernel, and all that it calls, as a device function.
-
-    Args:
-        kernel: one of the renderer's.
-        narrow: whether its numbers have 32 bits, as the CPU's lanes do.
-
-    Returns:
-        What a CUDA kernel can call with the same arguments.
-    """
+def on_device(kernel: Any) -> Any:
+    """A kernel, and all that it calls, as a device function whose numbers have 32 bits, as the CPU's lanes do."""
     source = kernel.py_func
-    used = source.__code__.co_names
     theirs = source.__globals__
     loaded = {step.argval for step in dis.get_instructions(source) if step.opname == "LOAD_GLOBAL"}
-    scope = {name: _ported(theirs[name], used, narrow) for name in loaded & theirs.keys()}
-    if narrow and not SIMULATED:
-        scope["float"] = np.float32
+    scope = {name: _ported(theirs[name], source.__code__.co_names) for name in loaded & theirs.keys()}
     function = FunctionType(source.__code__, scope | {"__name__": source.__module__}, source.__name__)
-    hints = list(typing.get_type_hints(source, include_extras=True).values())
-    plain = list(map(_one_lane, hints))
+    *given, result = map(_one_lane, typing.get_type_hints(source, include_extras=True).values())
     if SIMULATED:
         # The simulator runs Python, in which NumPy's narrow integers would overflow where a kernel's are widened.
-        given = plain[:-1]
         return lambda *args: function(*(int(a) if hint is int else a for hint, a in zip(given, args, strict=True)))
-    if narrow:
-        NARROWED[function] = NUMBERS
-    *given, result = (narrowed(numba_type(hint, SCALARS), NARROWED.get(function, {})) for hint in plain)
-    return cuda.jit(result(*given), device=True)(function)
+    NARROWED.add(function)
+    signature = narrowed(numba_type(result, SCALARS))(*(narrowed(numba_type(hint, SCALARS)) for hint in given))
+    return cuda.jit(signature, device=True)(function)

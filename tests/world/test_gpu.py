@@ -137,7 +137,6 @@ def test_the_kernels_assemble_and_shade_in_32_bits(a_gpu):
     for kernel, arguments in (
         (kernels.unpack, (*[numba.int64[::1]] * 3, numba.int64[:, ::1], numba.int64)),
         (kernels.shade_pixels, (scenes, numba.from_dtype(NEAR)[::1], numba.uint8[:, :, ::1], *atlases, images)),
-        (kernels.draw_huds, (scenes, *atlases, images)),
     ):
         ptx = cuda.compile_ptx(kernel, arguments, cc=(9, 0))[0]
         if kernel is kernels.shade_pixels:
@@ -167,7 +166,7 @@ def deliver(worlds, copy, rows):
     packed, bands, parcels = np.zeros(worlds.count, np.uint8), 0, 0
     while not packed.all():
         claimed, places, cargo = parcel = np.zeros(1, np.int64), np.empty(rows, np.int64), np.empty(rows * BAND, "u1")
-        pack(worlds.data, styles.rows(0, worlds.count), (0, worlds.count), (8, 8), np.empty(2, RECORD), parcel, packed)
+        pack(worlds.data, styles.rows(0, worlds.count), (0, worlds.count), (8, 8), np.empty(1, RECORD), parcel, packed)
         for place, row in zip(places[: claimed[0]], cargo.reshape(rows, BAND), strict=False):
             if 0 <= place < copy.size:
                 copy.ravel()[place : place + BAND], bands = row, bands + 1

@@ -28,11 +28,11 @@ _UNPACKING_BLOCKS = 2048
 _compiled = cuda.jit if SIMULATED else cache(cuda.jit)
 
 
-def _launches(count: int, size: tuple[int, int]) -> tuple[Any, Any, Any]:
-    """The kernels that unpack, shade and draw the HUDs, each with its grid for so many worlds."""
+def _launches(count: int, size: tuple[int, int]) -> tuple[Any, Any]:
+    """The kernels that unpack and shade, each with its grid for so many worlds."""
     from hewer.world.gpu import kernels  # importing it compiles for the GPU in use
 
-    unpack, shade, draw_huds = map(_compiled, (kernels.unpack, kernels.shade_pixels, kernels.draw_huds))
+    unpack, shade = map(_compiled, (kernels.unpack, kernels.shade_pixels))
     height, width = size
     tile = kernels.TILE
     with warnings.catch_warnings():
@@ -41,7 +41,6 @@ def _launches(count: int, size: tuple[int, int]) -> tuple[Any, Any, Any]:
         return (
             unpack[(1, 1) if SIMULATED else (_UNPACKING_BLOCKS, 128)],
             shade[(-(-width // tile), -(-height // tile), count), (tile, tile, 1)],
-            draw_huds[count, 2 if SIMULATED else 32],
         )
 
 
@@ -73,14 +72,14 @@ class Canvas:
         self._packed = np.zeros(count, np.uint8)
         self._sent = None if SIMULATED else torch.cuda.Event()
         pools = torch.zeros((count, 2, pool // 2), dtype=torch.uint8, device=DEVICE)
-        scenes = torch.zeros((count + 1) * SCENE.itemsize, dtype=torch.uint8, device=DEVICE)
+        scenes = torch.zeros(count * SCENE.itemsize, dtype=torch.uint8, device=DEVICE)
         words = [part.view(-1).view(torch.int64) for part in (pools, scenes)]
         self._unpacking = [_shared(part) for part in (*words, *self._on_gpu)]
         self._pools = _shared(pools)
         self._scenes = _shared(scenes).view(SCENE)
         self._no_faces = _shared(torch.zeros(NEAR.itemsize, dtype=torch.uint8, device=DEVICE)).view(NEAR)
         self._atlases = Atlases(count, DEVICE)
-        self._unpack, self._shade, self._draw_huds = _launches(count, size)
+        self._unpack, self._shade = _launches(count, size)
         self.uploaded = 0
         """Bytes of scenes, blocks and light, so far."""
 
@@ -93,7 +92,7 @@ class Canvas:
 
     def pack(self, first: int, last: int) -> None:
         """Add worlds `first` to `last` (excluded) to the parcel, as far as they fit."""
-        pack(self._worlds, self._styles, (first, last), self._size, np.empty(2, SCENE), self._parcel, self._packed)
+        pack(self._worlds, self._styles, (first, last), self._size, np.empty(1, SCENE), self._parcel, self._packed)
 
     def draw(self, frames: torch.Tensor, atlases: list[np.ndarray]) -> None:
         """Start to draw into `frames`, with each world's atlas. It returns before the GPU has finished."""
@@ -106,7 +105,6 @@ class Canvas:
             self._textures = _shared(self._atlases.table), _shared(self._atlases.rows)
         images = _shared(frames)
         self._shade(self._scenes, self._no_faces, self._pools, *self._textures, images)
-        self._draw_huds(self._scenes, *self._textures, images)
 
     def _send(self) -> None:
         claimed, places, _ = self._parcel

@@ -4,26 +4,17 @@ from typing import Any
 
 import numba.cuda
 
-from hewer._jit.cuda_porting import STAND_INS, on_device
-from hewer.world.render import entities, open_space, overlay, shading
+from hewer._jit.cuda_porting import on_device
+from hewer.world.render import entities, open_space, shading, stamps
 from hewer.world.render.near_faces import NO_TAG
 
 cuda: Any = numba.cuda  # its own annotations do not describe what a kernel sees
 TILE = 8
 """The side of a block of threads. A warp is half of one, and its rays stay close together."""
-
-
-def _own_rows(first: int, end: int) -> tuple[int, int, int]:
-    threads = cuda.blockDim.x
-    return first + ((cuda.threadIdx.x - first) & (threads - 1)), end, threads
-
-
-STAND_INS[overlay.own_rows] = _own_rows
-_stretches = on_device(open_space.stretches, True)
-_candidates = on_device(entities.candidates, True)
-_shade = on_device(shading.shade, True)
-# Many of the HUD's texels end exactly on a pixel's middle, and in 32 bits they would fall on the other side of it.
-_overlay = on_device(overlay.draw_overlay, False)
+_stretches = on_device(open_space.stretches)
+_candidates = on_device(entities.candidates)
+_shade = on_device(shading.shade)
+_stamped = on_device(stamps.stamped)
 
 
 def unpack(pools: Any, scenes: Any, places: Any, rows: Any, count: int) -> None:
@@ -42,14 +33,13 @@ def shade_pixels(scenes: Any, no_faces: Any, pools: Any, atlases: Any, atlas_row
     column, row, n = cuda.grid(3)
     if row < images.shape[1] and column < images.shape[2]:
         scene = scenes[n]
+        atlas = atlases[atlas_rows[n]]
         known = NO_TAG, _stretches(scene.land, scene.camera, row, column, 1)
         crowd = _candidates(scene.crowd, row, column)
-        word = _shade(scene, no_faces[0], pools[n, 0], pools[n, 1], atlases[atlas_rows[n]], (row, column), known, crowd)
+        word = _shade(scene, no_faces[0], pools[n, 0], pools[n, 1], atlas, (row, column), known, crowd)
+        for k in range(scene.hud.count):
+            stamp = scene.hud.stamps[k]
+            if stamp.top <= row < stamp.bottom and stamp.left <= column < stamp.right:
+                word = _stamped(stamp, atlas, row, column, word)
         for channel in range(3):
             images[n, row, column, channel] = word >> 8 * channel & 255
-
-
-def draw_huds(scenes: Any, atlases: Any, atlas_rows: Any, images: Any) -> None:
-    """A block of threads, a power of two, to a frame. Each draws its own rows."""
-    n = cuda.blockIdx.x
-    _overlay(images[n], atlases[atlas_rows[n]], scenes[n])

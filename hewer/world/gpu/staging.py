@@ -6,11 +6,15 @@ from hewer.world.chunks.prefetch import call_for
 from hewer.world.render.daylight import Styles
 from hewer.world.render.entities import FIGURE
 from hewer.world.render.scene import SCENE, Scenes, set_scene
+from hewer.world.render.stamps import MAX_STAMPS, STAMP
 from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray
 
 _SCENE = SCENE.itemsize
 _FIGURE = FIGURE.itemsize
-_HEAD = _SCENE - MAX_ENTITIES * _FIGURE
+_STAMP = STAMP.itemsize
+_HUD = (SCENE.fields or {})["hud"][1]
+_FIGURES = _HUD - MAX_ENTITIES * _FIGURE
+_HUD_HEAD = SCENE["hud"].itemsize - MAX_STAMPS * _STAMP
 Parcel = tuple[Ints, Ints, Bytes]
 """How many rows have been claimed, where each goes or -1, and the rows, of BAND bytes.
 
@@ -50,10 +54,7 @@ def pack(
     parcel: Parcel,
     packed: Bytes,
 ) -> None:
-    """Add those of a range of worlds that are not yet `packed`, as far as they fit. Threads may share a parcel.
-
-    `scratch` is two scenes, since a scene's last row runs on into what the next one does not use.
-    """
+    """Add those of a range of worlds that are not yet `packed`, as far as they fit. Threads may share a parcel."""
     claimed, places, rows = parcel
     first, last = span
     scene = scratch[0]
@@ -63,7 +64,8 @@ def pack(
         w = worlds[i]
         call_for(worlds, i, last)
         set_scene(scene, w, 0, styles[i], size[0], size[1], 0.0)
-        count = (_HEAD + scene.crowd.count * _FIGURE - 1) // BAND + 1
+        head = (_FIGURES + scene.crowd.count * _FIGURE - 1) // BAND + 1
+        count = head + (_HUD_HEAD + scene.hud.count * _STAMP - 1) // BAND + 1
         bands = _stirred(w)
         row = claim(claimed, count + 2 * bands)
         if row + count + 2 * bands > len(places):
@@ -71,8 +73,9 @@ def pack(
                 places[unused] = -1
             return
         for n in range(count):
-            places[row + n] = 2 * len(worlds) * w.pool_size + i * _SCENE + n * BAND
-        copy_bytes(rows, row * BAND, bytes_at(scratch.ctypes.data, 2 * _SCENE), 0, count * BAND)
+            start = n * BAND if n < head else _HUD + (n - head) * BAND
+            places[row + n] = 2 * len(worlds) * w.pool_size + i * _SCENE + start
+            copy_bytes(rows, (row + n) * BAND, bytes_at(scratch.ctypes.data, _SCENE), start, BAND)
         if bands:
             _pack_bands(w, i, parcel, row + count)
         packed[i] = True

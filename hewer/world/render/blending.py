@@ -8,7 +8,7 @@ from hewer.world.render.colours import ALL, GREEN, RED_BLUE
 from hewer.world.render.paint import mixed, share_of, tinted
 from hewer.world.render.rays import byte_at
 from hewer.world.render.scene import Scene
-from hewer.world.render.sky import haze, heavens
+from hewer.world.render.sky import sky_colour
 
 SPENT = 10
 """With less than this share of light left, a ray ends."""
@@ -75,14 +75,6 @@ def finish(
         clear = only(left > SPENT, left * _fog(scene, wet) >> 8)
         blend = added(blend, scene.murk, left - clear)
         sky += where(distant & (wet == MISS), _daylit(scene, lit, clear, place), clear)
-    colour = (blend[0] >> 8 & RED_BLUE) | (blend[1] >> 8 & GREEN)
     if anywhere(sky):
-        above = haze(scene.sky, ray)
-        if anywhere((ray[1] > 0) & (sky > ALL // 4)):
-            # Stars and clouds show only where nearly all is sky.
-            above = mixed(
-                above, heavens(scene.sky, scene.camera, atlas, ray, above), (sky * sky >> 8) * (sky * sky >> 8) >> 8
-            )
-        red_blue, green, _, _ = added(blend, above, sky)
-        colour = (red_blue >> 8 & RED_BLUE) | (green >> 8 & GREEN)
-    return colour
+        blend = added(blend, sky_colour(scene.sky, scene.camera, atlas, ray, sky), sky)
+    return (blend[0] >> 8 & RED_BLUE) | (blend[1] >> 8 & GREEN)

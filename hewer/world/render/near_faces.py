@@ -67,17 +67,6 @@ Near: TypeAlias = Annotated[Any, numba.from_dtype(NEAR)]
 Single: TypeAlias = Annotated[Any, numba.float32]
 
 
-def new_tags(size: tuple[int, int]) -> np.ndarray:
-    """Room for a frame's tags, a tile after another."""
-    return np.empty(-(-size[0] // TILE) * -(-size[1] // TILE) * LANES, np.int32)
-
-
-@inline
-def tags_of(near: Near, row: int, column: int) -> int:
-    """Where the tags of the tile with this top left pixel start."""
-    return (row // TILE * near.tiles[1] + column // TILE) * LANES
-
-
 @kernel
 def _set_box(near: Near, camera: Camera) -> None:
     half_width = camera.pixel * camera.width / 2

@@ -140,6 +140,12 @@ def stretches(land: Land, camera: Camera, row: Whole, column: Whole, side: int) 
 
 
 @inline
+def all_sky(land: Land, rays: Rays, stretch: Stretch) -> bool:
+    """Whether a tile's rays all rise through open air."""
+    return stretch[1] == 0 and land.sea_high < 0 and not anywhere(rays[0][1] < 0)
+
+
+@inline
 def land_from(rays: Rays, stretch: Stretch) -> Real:
     """The distance before which rays meet no land."""
     return stretch[0] * rays[2]

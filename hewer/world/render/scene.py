@@ -17,8 +17,10 @@ from hewer.world.render.colours import WHITE, mixed, rgb, scaled, tinted
 from hewer.world.render.daylight import SKY, Style, set_sky
 from hewer.world.render.entities import CROWD, gather
 from hewer.world.render.open_space import LAND, WATER_SIGHT, survey
+from hewer.world.render.overlay import lay_out
+from hewer.world.render.stamps import HUD
 from hewer.world.render.tiles import BOTTOM, FRONT, SIDE, TOP
-from hewer.world.state import BODY, CREEPER, PERSON, World
+from hewer.world.state import BAND, CREEPER, World
 
 SCENE = np.dtype(
     [
@@ -32,9 +34,10 @@ SCENE = np.dtype(
         ("ripple", "i4"),  # how far the textures of fluids have moved
         ("murk", "i4"),  # the colour of the fluid that the eye is in, or of deep water seen from the air
         ("murk_rate", "f4"),  # the share of it for each block of depth
-        ("person", PERSON),  # copies, for the HUD
-        ("body", BODY),
-        ("crowd", CROWD),  # last, so that its unused figures need not be sent to a GPU
+        # These two end in lists, whose unused rows are not sent to a GPU.
+        ("crowd", CROWD),
+        ("hud", HUD),
+        ("spare", "u1", (BAND,)),  # so that the last of what is sent, in whole bands, stays inside the scene
     ],
     align=True,
 )
@@ -92,8 +95,8 @@ def set_scene(scene: Scene, w: World, p: int, style: Style, height: int, width: 
     if w.pool_size == 0:
         raise ValueError("a world must be reset before it is drawn")
     camera = scene.camera
-    scene.person = w.people[p]
-    scene.body = body = w.bodies[p]
+    body = w.bodies[p]
+    first_person = behind == 0
     if behind > 0:
         wall = cast(w, eyes(body), look_vector(body.yaw + 180, -body.pitch), behind, SOLID_BLOCKS)[0]
         behind = max(min(wall, behind) - 0.2, 0.0)
@@ -103,6 +106,11 @@ def set_scene(scene: Scene, w: World, p: int, style: Style, height: int, width: 
     set_sky(scene.sky, camera, w, style)
     _light_figures(scene, w)
     _set_aimed(scene, w, p)
+    scene.hud.height = height
+    scene.hud.width = width
+    scene.hud.count = 0
+    if first_person:
+        lay_out(scene.hud, w.people[p], body, scene.sky.lights[camera.light])
     for way in range(8):
         scene.sides[way] = _SIDES[way]
         scene.shades[way] = _SHADES[way]

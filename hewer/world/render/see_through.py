@@ -121,7 +121,8 @@ def see_through(
             if BASE[state] == WATER:
                 medium = where(met, state, medium)
                 wet = where(met, distance, wet)
-        end = min(limit, key_of(wet + WATER_SIGHT))  # so far into water, all is murk
+        # So far into water, less than SPENT is not murk.
+        end = min(limit, key_of(wet + WATER_SIGHT * (1 - SPENT / max(blend[2], SPENT))))
         stop = cross_open_water(camera, rays, stop, clear, going & (wet < MISS))
         going &= (blend[2] > SPENT) & (stop[0] < end)
         if not anywhere(going):

@@ -8,10 +8,11 @@ from hewer.world.render.blending import added, finish, lay
 from hewer.world.render.colours import ALL
 from hewer.world.render.first_stop import BEYOND, first_stop
 from hewer.world.render.near_faces import Near
-from hewer.world.render.open_space import Stretch, land_from, reach_of
+from hewer.world.render.open_space import Stretch, all_sky, land_from, reach_of
 from hewer.world.render.rays import cast, is_wall, key_of
 from hewer.world.render.scene import Scene
 from hewer.world.render.see_through import see_through, wall_hit
+from hewer.world.render.sky import sky_colour
 from hewer.world.render.surfaces import face, figures
 
 
@@ -29,6 +30,8 @@ def shade(
     """The colours of some pixels. `known` is their tags and their stretch, and `crowd` their `entities.candidates`."""
     camera = scene.camera
     rays = cast(camera, pixels[0], pixels[1])
+    if all_sky(scene.land, rays, known[1]) and not crowd:
+        return sky_colour(scene.sky, camera, atlas, rays[0], ALL)
     stop = first_stop(camera, scene.land, near, pool, rays, known, scene.sky.fog_end)
     stopped = stop[0] < BEYOND
     walled = stopped & is_wall(camera, stop[2])

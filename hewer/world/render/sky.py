@@ -12,7 +12,7 @@ _CLOUDS = SPRITE["cloud_0"]
 
 
 @inline
-def haze(sky: Sky, ray: Reals) -> Whole:
+def _haze(sky: Sky, ray: Reals) -> Whole:
     """The sky's plain colour, which is also the fog's."""
     colour = mixed(sky.horizon, sky.zenith, share_of(2.4 * ray[1] - 0.1))
     if sky.dusk > 0:
@@ -42,8 +42,8 @@ def _sun_and_moon(sky: Sky, along: Real, across: Real, side: Real, plain: Whole,
 
 
 @inline
-def heavens(sky: Sky, camera: Camera, atlas: Words, ray: Reals, plain: Whole) -> Whole:
-    """`haze`, with all that is in the sky laid over it."""
+def _heavens(sky: Sky, camera: Camera, atlas: Words, ray: Reals, plain: Whole) -> Whole:
+    """`_haze`, with all that is in the sky laid over it."""
     x, y, z = ray
     along = x * sky.sun_x + y * sky.sun_y
     across = y * sky.sun_x - x * sky.sun_y
@@ -62,3 +62,13 @@ def heavens(sky: Sky, camera: Camera, atlas: Words, ray: Reals, plain: Whole) ->
         cloudy = under & (look_up(atlas, tile * TEXELS + (south & 15) * 16 + (east & 15)) < 0)
         colour = mixed(colour, sky.cloud, only(cloudy, whole(min(4 * ALL * (y - 0.12), 0.8 * ALL))))
     return where(y > 0, colour, plain)
+
+
+@kernel
+def sky_colour(sky: Sky, camera: Camera, atlas: Words, ray: Reals, share: Whole) -> Whole:
+    """For pixels of which that share is sky or fog. Stars and clouds show only where it is nearly all."""
+    plain = _haze(sky, ray)
+    if not anywhere((ray[1] > 0) & (share > ALL // 4)):
+        return plain
+    squared = share * share >> 8
+    return mixed(plain, _heavens(sky, camera, atlas, ray, plain), squared * squared >> 8)

@@ -1,5 +1,7 @@
 """How the CPU divides a frame. A *tile* is 4 by 4 pixels, a lane each, and a *patch* is 4 by 4 tiles."""
 
+import numpy as np
+
 from hewer._jit.compiler import Bytes, inline, kernel
 from hewer._jit.simd import LANES, Whole, lane, lane_numbers, store_square
 from hewer.world.render.camera import Camera
@@ -12,6 +14,17 @@ PATCH = 4 * TILE
 def square(top: int, left: int, step: int) -> tuple[Whole, Whole]:
     """The rows and columns of 4 by 4 pixels that are so far apart."""
     return top + (lane_numbers() >> 2) * step, left + (lane_numbers() & 3) * step
+
+
+def new_words(size: tuple[int, int]) -> np.ndarray:
+    """A word for each pixel of a frame, a tile after another."""
+    return np.empty(-(-size[0] // TILE) * -(-size[1] // TILE) * LANES, np.int32)
+
+
+@inline
+def tile_at(camera: Camera, top: int, left: int) -> int:
+    """Where the tile with this top left pixel starts in `new_words`."""
+    return top * (camera.width + TILE - 1 & -TILE) + left * TILE
 
 
 @kernel

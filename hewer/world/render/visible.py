@@ -31,12 +31,21 @@ from hewer.world.render.camera import CAMERA, aim
 from hewer.world.render.entities import CROWD, candidates, gather
 from hewer.world.render.figures import touch
 from hewer.world.render.first_stop import BEYOND, first_stop
-from hewer.world.render.near_faces import NEAR, new_tags, tag_faces, tags_of
-from hewer.world.render.open_space import LAND, Stretch, cross_open_water, land_from, reach_of, stretches, survey
+from hewer.world.render.near_faces import NEAR, tag_faces
+from hewer.world.render.open_space import (
+    LAND,
+    Stretch,
+    all_sky,
+    cross_open_water,
+    land_from,
+    reach_of,
+    stretches,
+    survey,
+)
 from hewer.world.render.rays import Rays, Stop, cast, distance_of, is_wall, key_of, walk
 from hewer.world.render.seen_cells import SEEN, feel, forget, grid_exit, mark, mark_crossed
 from hewer.world.render.shapes import enter_outline
-from hewer.world.render.tiling import PATCH, TILE, put_tile, square
+from hewer.world.render.tiling import PATCH, TILE, new_words, put_tile, square, tile_at
 from hewer.world.sensors.state_kernels import CROSSHAIR, ENTITIES, SINGLES, Span, read_entities
 from hewer.world.state import MAX_ENTITIES, VIEW, WorldArray
 
@@ -62,7 +71,7 @@ _HIDES = (blocks.SOLID & ~_CLEAR) | blocks.any_of("lava")
 
 def new_scratch(size: tuple[int, int]) -> Scratch:
     """What `perceive` works in."""
-    return np.empty(1, SCRATCH), new_tags(size)
+    return np.empty(1, SCRATCH), new_words(size)
 
 
 @inline
@@ -121,6 +130,8 @@ def _look(
     """What some pixels show, how far off it is, and how far their rays go. Either distance may be MISS."""
     camera = sight.camera
     rays = cast(camera, row, column)
+    if all_sky(sight.land, rays, known[1]) and not crowd:
+        return AIR, MISS, MISS
     key, place, state = stop = first_stop(camera, sight.land, sight.near, pool, rays, known, VIEW)
     # A ray outside the frame would mark what the camera does not see.
     framed = (row < camera.height) & (column < camera.width)
@@ -168,7 +179,7 @@ def _look_at_patch(sight: Sight, pool: Bytes, ids: Bytes, depths: Bytes, tags: W
         column = left + TILE * (n & 3)
         if row < camera.height and column < camera.width:
             rows, columns = square(row, column, 1)
-            at = tags_of(sight.near, row, column)
+            at = tile_at(camera, row, column)
             known = load(tags, at), (lane(first, n), lane(last, n))
             shown, depth, end = _look(sight, pool, rows, columns, known, candidates(sight.crowd, row, column))
             steps = where(shown == AIR, 255, whole(min(depth * DEPTH_STEPS + 0.5, 254.0)))
@@ -179,8 +190,9 @@ def _look_at_patch(sight: Sight, pool: Bytes, ids: Bytes, depths: Bytes, tags: W
 
 @kernel
 def _hide_unseen(grid: Shorts, seen: Bytes) -> None:
+    # UNKNOWN has every bit of a state set. An `if` would make a store of each cell on its own.
     for n in range(GRID_SIZE):
-        grid[n] = grid[n] if seen[n] else UNKNOWN
+        grid[n] |= (seen[n] - 1) & UNKNOWN
 
 
 @entry
