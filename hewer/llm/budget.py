@@ -100,6 +100,11 @@ def limited_to(limits: Mapping[str, float | None] | None, report: Report | None 
             _runs.remove(spending)
 
 
+def is_previewing() -> bool:
+    """Whether this is a dry run, which needs no model and no key."""
+    return bool(_previews)
+
+
 @contextmanager
 def previewing() -> Iterator[None]:
     """Make no call to any model in this process. The first that is tried raises `Previewed`, with its request."""
@@ -177,7 +182,7 @@ class Budget:
             OverBudget: If this budget has no room for it.
             RunOverBudget: If the whole run's has none.
         """
-        if _previews:
+        if is_previewing():
             raise Previewed(request)
         prompt = request.characters / CHARACTERS_A_TOKEN
         prompt += IMAGE_TOKENS if request.image else 0

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from hewer.core.errors import HewerError, SetupError
 from hewer.core.provenance import Provenance
-from hewer.llm.budget import Budget
+from hewer.llm.budget import Budget, is_previewing
 from hewer.llm.model import Message, Model, PromptTooLong, Reply, Request, Unanswerable
 from hewer.llm.outages import Waiter
 from hewer.llm.reasoning import without_thinking
@@ -94,7 +94,8 @@ class LLMClient:
 
     def reset(self) -> None:
         """Load or connect to the model, and start the budget and the metrics afresh."""
-        self.model.prepare()
+        if not is_previewing():
+            self.model.prepare()
         self.budget.reset()
         self._forget()
 

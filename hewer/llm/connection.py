@@ -55,7 +55,7 @@ class Connection:
     """
 
     def __init__(self, base_url: str, variable: str | None) -> None:
-        with needing_extra("llm"):
+        with needing_extra("api"):
             import openai
         self._url = base_url
         self._origin = keys.origin_of(base_url)

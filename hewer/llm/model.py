@@ -43,8 +43,6 @@ class Request:
     seed: int = 0
     like: str = ""
     """Text that the answer may resemble. The model is not shown it; it only lets the embedded one write faster."""
-    briefly: Sequence[Message] = ()
-    """Messages that may stand in for these, should they be too long."""
     stretch: float = 1.0
     """How many times the model's `timeout` it may take, as its limit has grown."""
     conversation: bool = False

@@ -177,6 +177,13 @@ def test_a_dry_run_calls_nothing_and_writes_nothing(tmp_path, capsys):
         assert words in said
 
 
+def test_a_dry_run_needs_no_key(tmp_path, monkeypatch):
+    monkeypatch.delenv("NO_SUCH_KEY", raising=False)
+    with FakeServer(CHOP) as server:
+        assert estimate(chop(server, api_key_env="NO_SUCH_KEY"), tmp_path).expected["calls"]
+    assert not server.requests
+
+
 def test_it_counts_what_is_left_from_what_is_done(tmp_path):
     def stored():
         return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in tmp_path.rglob("*")}
