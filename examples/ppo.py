@@ -20,9 +20,9 @@ log = EpisodeLog()
 envs = HewerVecEnv("hewer/Treechop-v0", WORLDS, obs="image", actions="discrete", repeat=4, max_ticks=600, wrap=log.wrap)
 model = PPO("CnnPolicy", envs, n_steps=32, batch_size=128, n_epochs=2, gamma=0.95, learning_rate=5e-4, seed=1_000_000)
 
-for _ in range(10):
-    model.learn(steps // 10, reset_num_timesteps=False)
-    latest = [row["reward"] for row in log.rows[-4 * WORLDS :]] or [0]
+while model.num_timesteps < steps:
+    model.learn(min(steps, 10_000), reset_num_timesteps=False)
+    latest = [row["reward"] for row in log.rows[-4 * WORLDS :]]
     print(f"{model.num_timesteps:>9,} steps: {np.mean(latest):.1f} logs an episode", flush=True)
 model.save("chop.zip")
 

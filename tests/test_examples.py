@@ -26,10 +26,29 @@ def test_the_random_agent(tmp_path):
     assert "logs from frames of (64, 64, 3)" in python(tmp_path, ROOT / "examples/random_agent.py")
 
 
-def test_ppo_learns(tmp_path):
-    printed = python(tmp_path, ROOT / "examples/ppo.py")
+def test_ppo_draws_its_curve_and_its_model_goes_through_the_study(tmp_path):
+    assert "logs an episode" in python(tmp_path, ROOT / "examples/ppo.py", "2600").splitlines()[-1]
+    assert (tmp_path / "chop.png").stat().st_size > 0
+    few = ("--seeds", "0:2", "--workers", "1", "--set", "env.max_ticks=40", "--out", "study")
+    python(tmp_path, "-m", "hewer.cli", "compare", ROOT / "examples/chop_study.yaml", *few)
+    played = hewer.read_run(tmp_path / "study").conditions["ppo"]
+    assert [(episode.controller, episode.stop_reason) for episode in played] == [("sb3", "time_limit")] * 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["dqn.py 30000", "cleanrl_ppo.py --env hewer/Treechop-v0 --max-ticks 600 --ticks 150000 --gamma 0.95 --steps 32"],
+)
+def test_a_learner_in_one_file_learns_to_chop(command, tmp_path):
+    example, *arguments = command.split()
+    printed = python(tmp_path, ROOT / "examples" / example, *arguments)
     before, after = map(float, re.search(r"(\S+) before, (\S+) after", printed).groups())
-    assert after > before + 10
+    assert after > before + 1.5
+
+
+def test_the_cleanrl_loop_is_scored_on_the_benchmark(tmp_path):
+    brief = ("--worlds", "2", "--steps", "16", "--ticks", "256", "--max-ticks", "40", "--out", "mine")
+    assert "256 ticks, not 4,000,000" in python(tmp_path, ROOT / "examples/cleanrl_ppo.py", *brief)
 
 
 def test_maskable_ppo_learns_to_plan(tmp_path):

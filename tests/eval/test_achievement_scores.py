@@ -10,6 +10,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 from hewer.cli.score import score as score_command
+from hewer.core.action import NOOP
 from hewer.core.errors import HewerError
 from hewer.envs.tasks.achievements import ACHIEVEMENTS
 from hewer.eval.achievements import BUDGET, EpisodeLog, baselines, published, score
@@ -118,6 +119,19 @@ def test_an_episode_that_is_abandoned_counts_as_it_stood():
     first, second = log.rows
     assert (first["stop_reason"], first["achievements"], first["reward"]) == ("reset", ["craft_planks"], 1)
     assert "altered" not in second and score(log).rates["craft_planks"] == 50
+
+
+def test_an_episode_that_begins_from_another_ones_snapshot_is_marked():
+    log = EpisodeLog()
+    env = log.wrap(gym.make(ID, obs="state"))
+    env.reset(seed=1_000_000, options={"yaw": np.float64(3)})
+    env.step(NOOP)
+    saved = env.unwrapped.snapshot()
+    env.reset(seed=1_000_000)
+    env.reset(options={"snapshot": saved})
+    env.step(NOOP)
+    env.close()
+    assert [row["altered"] for row in log.rows] == ["yaw", "snapshot"]
 
 
 def test_a_baselines_file_gives_back_its_result(tmp_path, monkeypatch):

@@ -7,10 +7,11 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from hewer import read_run
+from hewer import make_agent, read_run
 from hewer.core.errors import HewerError
 from hewer.eval.achievements import score
 from hewer.eval.achievements.log import FILE
+from hewer.eval.runner import run_episode
 from hewer.policies.plain import read_plain
 from hewer.storage.jsonl import read_rows
 from hewer.train.stages import load_training, run_training
@@ -18,7 +19,7 @@ from tests.cli.test_commands import hewer
 from tests.envs.kit import box, scene
 
 BRIEF = {
-    "random": ["worlds=2", "budget=800", "env.max_ticks=120"],
+    "random": ["worlds=2", "budget=800", "env.max_ticks=300", "env.start={inventory: {oak_log: 4}}"],
     "compact": ["worlds=2", "steps=25", "batch=25", "budget=800", "env.max_ticks=120"],
     "image": ["worlds=2", "steps=25", "batch=25", "budget=800", "env.max_ticks=120", "env.size=32"],
     "options": ["steps=4", "batch=4", "budget=2400", "env.max_ticks=500"],
@@ -68,11 +69,23 @@ def test_it_resumes_exactly_in_the_middle_of_episodes(learner, tmp_path):
         assert all(torch.equal(first[key], second[key]) for key in first)
 
 
-def test_a_log_that_has_lost_rows_is_refused(tmp_path):
+def test_a_log_is_never_replaced_or_passed_off_when_it_has_lost_rows(tmp_path):
     train("random", tmp_path, *BRIEF["random"], "rounds=1")
     (tmp_path / FILE).write_text("")
     with pytest.raises(HewerError, match="missing or cut short"):
         train("random", tmp_path, *BRIEF["random"], "rounds=1")
+    (tmp_path / "checkpoint.safetensors").unlink()
+    with pytest.raises(HewerError, match="other settings"):
+        train("random", tmp_path, *BRIEF["random"], "rounds=1", "seed=1")
+
+
+@pytest.mark.parametrize(("sees", "obs"), [("compact", "state"), ("image", "pixels")])
+def test_a_folder_that_was_trained_on_an_option_is_its_controller(sees, obs, tmp_path):
+    train(sees, tmp_path, "env.id=Option", "env.option=go_to", "worlds=2", "steps=4", "batch=8", "budget=32")
+    env = gym.make("hewer/Option-v0", option="go_to", obs=obs, max_ticks=8)
+    agent = make_agent(env.observation_space, env.action_space, "given", {"kind": "sb3", "model": str(tmp_path)})
+    assert list(agent.controller.options) == ["go_to"]
+    assert run_episode(env, agent, 0).ticks == 8
 
 
 def rise(folder):

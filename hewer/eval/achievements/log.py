@@ -44,7 +44,8 @@ def altered_settings(episode: Episode, options: Mapping[str, Any] | None = None)
     names = [name for name, value in task.settings().items() if value != usual[name]]
     own = {"time": task.time} | task.options()
     given = episode.default_options | dict(options or {})
-    names += [key for key, value in given.items() if key != "reset_mask" and value not in (None, own.get(key))]
+    given.pop("reset_mask", None)
+    names += [key for key, value in given.items() if value is not None and repr(value) != repr(own.get(key))]
     return ", ".join(dict.fromkeys(names))
 
 
@@ -130,7 +131,7 @@ class EpisodeLog:
         episode, tally = self._worlds[world]
         if not _restores(options):
             vars(tally).update(asdict(_Tally(altered=altered_settings(episode, options))))
-        elif tally.over:
+        elif tally.over or (episode.truth.tick and not tally.length):
             vars(tally).update(asdict(_Tally(altered="snapshot")))
         tally.seed = episode.seed or 0
 

@@ -10,6 +10,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import ActorCriticPolicy
 
+from hewer.core.action_space_note import env_of
 from hewer.core.errors import HewerError
 from hewer.envs.sb3 import HewerVecEnv
 from hewer.eval.achievements.log import EpisodeLog
@@ -49,6 +50,8 @@ class BatchLearner(Learner):
 
     def load_episodes(self, arrays: Arrays) -> None:
         self._snapshots = arrays
+        self._prepare_reset()
+        self.envs.reset()  # a run that has finished plays no round, and its log still reads the worlds as it closes
 
     def close(self) -> None:
         self.envs.close()
@@ -96,4 +99,6 @@ class PPOLearner(BatchLearner):
         return {"entropy": -float(self.model.logger.name_to_value["train/entropy_loss"])}
 
     def save(self, path: Path, card: dict[str, Any]) -> None:
-        plain.save_plain(path, self.model.policy, card)
+        # The note has the options of `hewer/Option-v0`, which a controller must know.
+        env = card["env"] | env_of(self.envs.action_space)
+        plain.save_plain(path, self.model.policy, card | {"env": env})

@@ -54,6 +54,10 @@ class RLStage(CheckpointedStage, RLSettings):
             task = base_of(env).episode.task
         return [*super().code_classes(), type(task)]
 
+    def has_begun(self, out: Path) -> bool:
+        curves = out / "curves.jsonl"  # a learner that only plays leaves no network
+        return super().has_begun(out) or (curves.exists() and curves.stat().st_size > 0)
+
     def check_result(self, out: Path) -> None:
         if _LEARNERS[self.learner].result:
             super().check_result(out)
