@@ -84,7 +84,7 @@ class _Lower(Lower):
         if not self.fndesc.modname.startswith("hewer.world."):
             return signature
         array, kind, *rest = signature.args
-        parts = kind.types if isinstance(kind, types.BaseTuple) else (kind,)
+        parts = kind.types if isinstance(kind, types.Tuple | types.UniTuple) else (kind,)
         is_whole = all(isinstance(part, types.Integer) for part in parts)
         if not (isinstance(array, types.Array) and is_whole) or isinstance(self.typeof(index.name), types.Literal):
             return signature

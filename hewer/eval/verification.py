@@ -38,7 +38,7 @@ class Check:
 
 def _as_the_suite_poses_it(replay: Replay, instance: Instance) -> Replay:
     """Only the actions are kept, so that a replay cannot bring an easier task or start with it."""
-    posed = {"task_id": "SuiteTask", "task_class": SuiteTask, "settings": {"task": instance.task}}
+    posed: dict[str, Any] = {"task_id": "SuiteTask", "task_class": SuiteTask, "settings": {"task": instance.task}}
     return replace(replay, seed=instance.seed, options={}, defaults={}, snapshots={}, generated={}, players=1, **posed)
 
 

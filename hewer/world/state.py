@@ -105,10 +105,17 @@ def _record(**fields: Any) -> np.dtype:
 STACK = _record(item__n__wear="i2")
 
 
+def offset_of(record: np.dtype, name: str) -> int:
+    """How many bytes into a record one of its fields begins."""
+    fields: Any = record.fields
+    return fields[name][1]
+
+
 def _in_lines(record: np.dtype) -> np.dtype:
     """The same record, padded to whole cache lines."""
     names = record.names or ()
-    formats, offsets = zip(*((record.fields or {})[name][:2] for name in names), strict=True)
+    formats = [record[name] for name in names]
+    offsets = [offset_of(record, name) for name in names]
     size = -(-record.itemsize // LINE) * LINE
     return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size}, align=True)
 

@@ -199,7 +199,7 @@ def _write(
 def features(obs: Observation) -> np.ndarray:
     """A row of `FEATURES` for each row of a batch of `state` observations."""
     table = np.zeros((len(obs["pos"]), len(FEATURES)), np.float32)
-    shorts = tuple(obs[key] for key in ("item_ids", "counts", "time", "flags", "container", "blocks"))
-    singles = tuple(obs[key] for key in ("look", "vitals", "compass", "crosshair", "entities"))
+    shorts: Any = tuple(obs[key] for key in ("item_ids", "counts", "time", "flags", "container", "blocks"))
+    singles: Any = tuple(obs[key] for key in ("look", "vitals", "compass", "crosshair", "entities"))
     _write(table, obs["pos"], shorts, singles, np.empty(2 * (_OTHER + 1), np.int32))
     return table

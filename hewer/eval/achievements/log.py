@@ -145,7 +145,7 @@ class EpisodeLog:
         if tally.over:
             return
         tally.over = True
-        row = {"version": jsonl.VERSION, "seed": tally.seed, "ticks": self.ticks, "length": tally.length}
+        row: Row = {"version": jsonl.VERSION, "seed": tally.seed, "ticks": self.ticks, "length": tally.length}
         row["reward"] = round(tally.reward, 6)
         row["success"] = bool(info["success"])
         row["stop_reason"] = info.get("stop_reason", "time_limit")

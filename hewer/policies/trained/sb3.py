@@ -76,6 +76,7 @@ class SB3Controller(TrainedController):
         key: str = "pov",
         **trained_on: Annotated[Any, settings_from(TrainedOn)],
     ) -> None:
+        remembered: Mapping[str, Any]
         if isinstance(model, BaseAlgorithm):
             self.policy, remembered, made_from = model.policy, env_of(model.action_space), Provenance()
         else:

@@ -96,7 +96,7 @@ class _Layout:
         levels = stem.colours(every_byte, torch.zeros(1, dtype=torch.long))[..., -1]
         traits = _rows(stem.get_buffer("traits"))
         in_colour = stem.shape.obs == "pixels"
-        self.tables = (
+        self.tables: tuple[Any, ...] = (
             *flat([levels]),
             traits[:, :0].copy() if in_colour else traits,
             *flat([stem.get_buffer("grid").T]),
@@ -113,11 +113,11 @@ class _Layout:
         arrays = aligned(*(count * length for length in lengths), zeros=False)
         return tuple(array.reshape(count, length) for array, length in zip(arrays, lengths, strict=True))
 
-    def layers(self, count: int) -> tuple[np.ndarray, ...]:
+    def layers(self, count: int) -> tuple[Any, ...]:
         image = self.cells * self.wide
         return self._arrays(count, (image, image, image, SPOTS * self.cells, self.cells // 4 * self.wider))
 
-    def results(self, count: int) -> tuple[np.ndarray, ...]:
+    def results(self, count: int) -> tuple[Any, ...]:
         down = self.cells // 16 * self.widest
         points = (2 * SPOTS, SPOTS * self.wide)
         crosshair = CROSSHAIR**2 * self.colours
@@ -223,8 +223,8 @@ class _Look(torch.autograd.Function):
         layout = ctx.layout
         mix_back, *saved = ctx.saved_tensors
         weights = saved[:9]
-        results = tuple(map(_rows, saved[9:15]))
-        layers = tuple(map(_rows, saved[15:]))
+        results: Any = tuple(map(_rows, saved[9:15]))
+        layers: Any = tuple(map(_rows, saved[15:]))
         turned = (3, 5, 7)
         transposed = flat([mix_back, *(weights[n].T for n in turned)])
         gradients = [_rows(gradient) for gradient in of_outputs[:5]]
@@ -233,10 +233,11 @@ class _Look(torch.autograd.Function):
 
         def job(span: tuple[int, int]) -> tuple[np.ndarray, ...]:
             rows = chosen[slice(*span)]
-            of_results = tuple(gradient[rows] * scales[slice(*span), None] for gradient in gradients)
+            of_results: Any = tuple(gradient[rows] * scales[slice(*span), None] for gradient in gradients)
             totals = aligned(*(weight.numel() for weight in weights))
             given = (rows, ctx.frames, layout.side, layout.tables, transposed, layers, results, of_results)
-            kernels.backward(*given, totals, of_frames, *layout.forward_room(), *layout.backward_room())
+            room = (*layout.forward_room(), *layout.backward_room())
+            kernels.backward(*given, totals, of_frames, *room)
             return totals
 
         of_weights = []

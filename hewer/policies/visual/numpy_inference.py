@@ -114,7 +114,7 @@ class _Block:
         biases = [layer.weight.new_zeros(layer.out_features) if layer.bias is None else layer.bias for layer in layers]
         self._number = number
         self._norm = _Norm(block.pre_r_ln)
-        self._ask = _Linear(torch.cat([layer.weight for layer in layers]), torch.cat(biases))
+        self._ask = _Linear(torch.cat([layer.weight for layer in layers]), torch.cat(tuple(biases)))
         self._lags = _copied(attention.b_nd)
         self._heads = attention.heads
         self._room = np.empty(attention.window)

@@ -32,7 +32,8 @@ class _RectifiedLinear(torch.autograd.Function):
         of_x = torch.empty(x.shape)
         of_weight = torch.empty(weight.shape)
         room = sparse_room(max(out.shape), out.numel())
-        linear_backward(*flat([of_x, of_weight, gradient, x, weight]), len(x), room)
+        of_x_flat, of_weight_flat, gradient_flat, x_flat, weight_flat = flat([of_x, of_weight, gradient, x, weight])
+        linear_backward(of_x_flat, of_weight_flat, gradient_flat, x_flat, weight_flat, len(x), room)
         return of_x, of_weight, of_bias
 
 

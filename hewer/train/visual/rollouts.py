@@ -182,5 +182,6 @@ class Rollouts:
             images = self.envs.observe()["pov"]
         else:
             images = np.array([self.shape.image(player.now.obs) for player in self.players], np.uint8)
-        cues = np.array([cue_numbers(player.cue) for player in self.players])
-        return Inputs(images, cues, np.array([features(player.now, player.cue) for player in self.players]))
+        cues: Any = np.array([cue_numbers(player.cue) for player in self.players])
+        huds: Any = np.array([features(player.now, player.cue) for player in self.players])
+        return Inputs(images, cues, huds)

@@ -7,12 +7,11 @@ import numpy as np
 from hewer._jit.compiler import kernel
 from hewer._jit.intrinsics import LINE, prefetch
 from hewer.world.chunks.grid import bucket_of, cells, column_of
-from hewer.world.state import BODY, PERSON, WINDOW, WORLD, World, WorldArray
+from hewer.world.state import BODY, PERSON, WINDOW, WORLD, World, WorldArray, offset_of
 
-_OFFSETS = {name: field[1] for name, field in (WORLD.fields or {}).items()}
-_BODIES = _OFFSETS["bodies"]
-_DIRECTORY = _OFFSETS["directory"]
-_HEAD = _OFFSETS["people"] + (PERSON.fields or {})["kills"][1]
+_BODIES = offset_of(WORLD, "bodies")
+_DIRECTORY = offset_of(WORLD, "directory")
+_HEAD = offset_of(WORLD, "people") + offset_of(PERSON, "kills")
 _BODY = BODY.itemsize
 _REACH = WINDOW // 2
 

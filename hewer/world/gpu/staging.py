@@ -7,12 +7,12 @@ from hewer.world.render.daylight import Styles
 from hewer.world.render.entities import FIGURE
 from hewer.world.render.scene import SCENE, Scenes, set_scene
 from hewer.world.render.stamps import MAX_STAMPS, STAMP
-from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray
+from hewer.world.state import BAND, MAX_ENTITIES, World, WorldArray, offset_of
 
 _SCENE = SCENE.itemsize
 _FIGURE = FIGURE.itemsize
 _STAMP = STAMP.itemsize
-_HUD = (SCENE.fields or {})["hud"][1]
+_HUD = offset_of(SCENE, "hud")
 _FIGURES = _HUD - MAX_ENTITIES * _FIGURE
 _HUD_HEAD = SCENE["hud"].itemsize - MAX_STAMPS * _STAMP
 Parcel = tuple[Ints, Ints, Bytes]

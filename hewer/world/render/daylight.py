@@ -89,8 +89,8 @@ def _set_lights(sky: Sky, night: float, strength: float) -> None:
             dark = dark if dark > 0 else np.float32(0)
             level = np.int32(np.float32(255 * strength) * (one - np.float32(1 - _FLOOR) * dark * dark))
             sky.lights[packed] |= min(level, np.int32(255)) << 8 * channel
-    for level in range(16):
-        sky.daylights[level] = sky.lights[level << 4]
+    for from_above in range(16):
+        sky.daylights[from_above] = sky.lights[from_above << 4]
 
 
 @kernel

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast, dataclass_transform
 
 from hewer.core.errors import HewerError
 from hewer.core.geometry import Cell, Vec
@@ -34,6 +34,7 @@ class Scope(NamedTuple):
     ids: Mapping[str, int]
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, eq=False)
 class Condition:
     """Something that is true or false on each tick.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +21,7 @@ def tiled(count: int) -> int:
     return -(-count // TILE) * TILE
 
 
-def aligned(*lengths: int, zeros: bool = True) -> tuple[np.ndarray, ...]:
+def aligned(*lengths: int, zeros: bool = True) -> tuple[Any, ...]:
     """Float32 arrays that each begin a cache line, as NumPy's own may not. They are cut from one allocation."""
     starts = [0, *accumulate(map(tiled, lengths))]
     whole = (np.zeros if zeros else np.empty)(starts[-1] + TILE, np.float32)
@@ -28,11 +29,11 @@ def aligned(*lengths: int, zeros: bool = True) -> tuple[np.ndarray, ...]:
     return tuple(whole[start : start + length] for start, length in zip(starts, lengths, strict=False))
 
 
-def flat(tensors: Sequence[Tensor]) -> tuple[np.ndarray, ...]:
+def flat(tensors: Sequence[Tensor]) -> tuple[Any, ...]:
     """Views of some tensors, or copies of those that are not contiguous."""
     return tuple(tensor.detach().reshape(-1).contiguous().numpy() for tensor in tensors)
 
 
-def sparse_room(rows: int, numbers: int) -> tuple[np.ndarray, ...]:
+def sparse_room(rows: int, numbers: int) -> tuple[Any, ...]:
     """A `matrices.Sparse` for a matrix of some size."""
     return np.empty(rows + 1, np.int32), np.empty(numbers, np.int32), np.empty(numbers, np.float32)
