@@ -17,6 +17,7 @@ nav:
       - Concepts: concepts.md
   - How to:
       - Benchmark your model: benchmark-your-model.md
+      - Reinforcement learning: rl.md
       - Add a task: how-to/task.md
       - Add an option: how-to/option.md
       - Write a planner: how-to/planner.md
@@ -58,6 +59,7 @@ nav:
       - File formats: formats.md
   - Project:
       - Architecture: architecture.md
+      - The renderer: renderer.md
       - Contributing: source/CONTRIBUTING.md
       - Changelog: source/CHANGELOG.md
 

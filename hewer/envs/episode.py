@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -54,6 +55,10 @@ def limits_info(truth: Truth) -> dict[str, str]:
     """The `limits_met` key of `info`. It is empty unless the world has had no room for something."""
     met = truth.limits_met
     return {"limits_met": ", ".join(met)} if met else {}
+
+
+_state_sensors: WeakValueDictionary[int, Sensor] = WeakValueDictionary()
+"""A sensor's size goes with its batch's, so the episodes of a batch share one. It keeps their worlds' id alive."""
 
 
 class Episode:
@@ -145,7 +150,9 @@ class Episode:
         self._set_alarms()
 
     def _observe_state(self) -> dict[str, np.ndarray]:
-        self._state_sensor = self._state_sensor or Sensor(self.worlds, "state")
+        if self._state_sensor is None:
+            self._state_sensor = _state_sensors.get(id(self.worlds)) or Sensor(self.worlds, "state")
+            _state_sensors[id(self.worlds)] = self._state_sensor
         return self._state_sensor.observe(self.index, self.player)
 
     def _set_alarms(self) -> None:
