@@ -30,7 +30,7 @@ DATA_TASK = {
     "max_ticks": EPISODE,
     "start": {"biome": "forest", "inventory": {"iron_axe": 1}},
     "success": {
-        "in_order": [{"killed": {"mob": "cow", "n": 2}}, [{"at": "home"}, {"holds": {"item": "log", "n": 64}}]]
+        "in_order": [{"killed": {"mob": "cow", "n": 2}}, {"all": [{"at": "home"}, {"holds": {"item": "log", "n": 64}}]}]
     },
     "never": {"mined": {"block": "leaves"}},
 }
