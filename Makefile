@@ -19,6 +19,8 @@ adapter: .venv/.dev
 	$(BIN)/hewer train lora-generous --out runs/lora-generous
 	$(BIN)/hewer train lora-varied --out runs/lora-varied
 	cp runs/lora-varied/adapter/* hewer/llm/adapter/menu/
+	$(BIN)/hewer train lora-play --out runs/lora-play
+	cp runs/lora-play/adapter/* hewer/llm/adapter/
 	$(BIN)/hewer train lora-bursts --out runs/lora-bursts
 	cp runs/lora-bursts/adapter/* hewer/llm/adapter/bursts/
 	$(BIN)/hewer train lora-explorer --out runs/lora-explorer

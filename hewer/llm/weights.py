@@ -18,7 +18,7 @@ from hewer.runtime.extras import needing_extra
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 _ADAPTERS = Path(__file__).parent / "adapter"
-SHIPPED = {"shipped": _ADAPTERS / "menu", **{name: _ADAPTERS / name for name in ("menu", "bursts", "explorer", "team")}}
+SHIPPED = {"shipped": _ADAPTERS, **{name: _ADAPTERS / name for name in ("menu", "bursts", "explorer", "team")}}
 """The adapters of the planner, its menu, the model-mediated controller, the lifelong learner and the team."""
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 CARD = "card.json"

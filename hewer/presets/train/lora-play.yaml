@@ -1,4 +1,4 @@
-# The first part of the planner's adapter: it goes on from the menu's, and learns to make calls.
+# The planner's adapter: it goes on from the menu's, and learns to make calls.
 stage: lora_play
 start_from: menu
 lessons: 1200
