@@ -29,6 +29,10 @@ _CHECK_IN = 20
 """Ticks between asking the planner whether the running option should go on."""
 
 
+class MissingOption(SetupError):
+    """The planner knows on the first tick that it needs an option which the controller cannot do."""
+
+
 class Agent(BaseAgent):
     """Call `reset` with each episode's mission, then `act` once a tick until `done`. `make_agent` builds one.
 
@@ -139,7 +143,7 @@ class Agent(BaseAgent):
         """The first half of `act`: take in a tick, and end the running option if that tick ends it.
 
         Raises:
-            SetupError: On the first tick, if the planner knows that it needs an option that cannot be done.
+            MissingOption: On the first tick, if the planner knows that it needs an option that cannot be done.
         """
         if self._mission is None:
             raise HewerError("call agent.reset(info['mission']) before agent.act")
@@ -148,7 +152,7 @@ class Agent(BaseAgent):
         if now.tick == 0:
             for option in self.planner.planned_options(now):
                 if reason := self.cannot(option):
-                    raise SetupError(f"this mission needs {option}, and the controller cannot do that: {reason}")
+                    raise MissingOption(f"this mission needs {option}, and the controller cannot do that: {reason}")
         self.planner.on_tick(now)
         self.supervisor.judge(now)
         self._take_outcomes(now)

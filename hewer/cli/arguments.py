@@ -18,6 +18,8 @@ Sets = Annotated[
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write to; by default one under runs/.")]
 Seeds = Annotated[str | None, typer.Option(metavar="A:B", help="Seeds from A up to but not including B.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="One seed.")]
+Families = Annotated[str | None, typer.Option(metavar="A,B", help="Only these families of the suite.")]
+Levels = Annotated[str | None, typer.Option(metavar="1,2", help="Only these levels of the suite.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="How many episodes to play at once.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or HOST:PORT.")]
 Rerun = Annotated[bool, typer.Option("--rerun", help="Play out-of-date episodes again even where that spends money.")]

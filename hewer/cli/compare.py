@@ -1,6 +1,7 @@
 """`hewer compare`."""
 
 import hashlib
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,8 @@ import typer
 from hewer.cli.arguments import (
     Debug,
     DryRun,
+    Families,
+    Levels,
     Out,
     Ray,
     Rerun,
@@ -20,6 +23,7 @@ from hewer.cli.folders import debug_folder, default_folder, resumable
 from hewer.cli.summaries import print_study
 from hewer.cli.terminal import progress_bar
 from hewer.config.presets import presets_in
+from hewer.core.errors import HewerError
 
 _PRESETS = ", ".join(presets_in("studies"))
 _NOT_DECIDING = ("budget", "timeout", "workers", "processes", "rate_limit", "replays")
@@ -27,9 +31,11 @@ _PILOT_SEED = 1_900_000
 
 
 def compare(
-    study: Annotated[str, typer.Argument(metavar="STUDY", help=f"A YAML file, or a preset: {_PRESETS}.")],
+    given: Annotated[list[str], typer.Argument(metavar="STUDY", help=f"A YAML file, or a preset: {_PRESETS}.")],
     sets: Sets = None,
     out: Out = None,
+    families: Families = None,
+    levels: Levels = None,
     seeds: Seeds = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -45,11 +51,16 @@ def compare(
     from hewer.eval import study as studies
     from hewer.eval.study.runner import estimate
 
+    study, *others = given
+    if others or (Path(study, "manifest.json").is_file() and study not in presets_in("studies")):
+        raise HewerError("compare plays one study; to compare finished runs, use `hewer report RUN_A RUN_B`")
+    part = {"suite.families": families, "suite.levels": levels}
+    sets = overrides(sets, **part)
     seeds = seeds or (f"{_PILOT_SEED}:{_PILOT_SEED + pilot}" if pilot else None)
     changes = overrides(sets, seeds=seeds, workers=workers, ray=ray, videos=0 if pilot else None, debug=debug or None)
     design = studies.load_study(study, changes)
     # An edited study must find the folder that it was frozen in, so only the command line picks another.
-    deciding = [text for text in sets or () if not text.startswith(_NOT_DECIDING)]
+    deciding = [text for text in sets if not text.startswith(_NOT_DECIDING)]
     asked = " ".join(overrides(deciding, seeds=seeds))
     if design.debug:
         out = debug_folder(design.name, out)

@@ -8,6 +8,7 @@ import typer
 
 import hewer
 from hewer.cli import data, skills
+from hewer.cli.attribute import attribute
 from hewer.cli.bench import bench
 from hewer.cli.compare import compare
 from hewer.cli.doctor import doctor
@@ -32,6 +33,7 @@ app.command("eval")(evaluate)
 app.command()(suite)
 app.command()(mcp)
 app.command()(compare)
+app.command()(attribute)
 app.command()(report)
 app.command()(verify)
 app.command()(train)

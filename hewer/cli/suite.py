@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from hewer.cli.arguments import Debug, DryRun, Out, Ray, Rerun, Seeds, Sets, Workers, overrides
+from hewer.cli.arguments import Debug, DryRun, Families, Levels, Out, Ray, Rerun, Seeds, Sets, Workers, overrides
 from hewer.cli.eval import play_and_print
 from hewer.cli.folders import folder_of
 
@@ -13,8 +13,8 @@ def suite(
     config: Annotated[
         str, typer.Argument(metavar="CONFIG", help="A YAML file or a preset. Its agent is used, and not its task.")
     ] = "suite",
-    families: Annotated[str | None, typer.Option(metavar="A,B", help="Only these families.")] = None,
-    levels: Annotated[str | None, typer.Option(metavar="1,2", help="Only these levels.")] = None,
+    families: Families = None,
+    levels: Levels = None,
     seeds: Seeds = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help="Play each instance N times.")] = None,
     sets: Sets = None,

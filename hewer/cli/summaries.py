@@ -48,16 +48,32 @@ def print_eval(summary: "Summary", out: Path) -> None:
     print("wrote", out / "report.html", *sorted(out.glob("videos/*.mp4"))[:_LISTED])
 
 
+def _print_attribution(findings: "Findings") -> None:
+    from hewer.eval.attribution import wording
+    from hewer.eval.attribution.losses import Attribution
+    from hewer.eval.attribution.report import PAGE
+
+    attribution = Attribution(findings)
+    print(wording.headline(attribution), wording.setting(attribution), sep="\n")
+    for table in (wording.loss_table, wording.family_table, wording.condition_table):
+        _, _, head, rows = table(attribution)
+        print_table(head, rows)
+    print("", *wording.caveats(attribution), sep="\n")
+    print("\nwrote", findings.folder.path / PAGE, "and, for the episodes,", findings.folder.report_file)
+
+
 def print_study(findings: "Findings", pilot: bool = False) -> None:
     from hewer.eval.study import tables
     from hewer.eval.study.report import missing_parts
     from hewer.storage.jsonl import iter_rows
 
+    if findings.study.attribution and not pilot:
+        _print_attribution(findings)
+        return
     print(tables.verdict(findings), tables.standing(findings), *tables.caveats(findings), sep="\n")
     outcome, timing, *_ = tables.measure_tables(findings)
-    told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
-    named = ["planner", "controller", "observations", "assists"]
-    print_table(["condition", *named], [[name, *(own[key] for key in named)] for name, own in told.items()])
+    parts = tables.parts_table(findings)
+    print_table(parts.head, parts.rows)
     print_table(outcome.head + timing.head[1:2], [a + b[1:2] for a, b in zip(outcome.rows, timing.rows, strict=True)])
     for scores in tables.suite_tables(findings):
         print_table(scores.head, scores.rows)

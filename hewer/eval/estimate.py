@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -144,7 +144,7 @@ def _from_samples(runner: EpisodeRunner, todo: Sequence[Instance]) -> tuple[dict
 
 
 def estimate_episodes(
-    run: EpisodesConfig, folder: EpisodeFolder, conditions: Mapping[str, PreparedCondition]
+    run: EpisodesConfig, folder: EpisodeFolder, conditions: Mapping[str, PreparedCondition], reused: Iterable[Row] = ()
 ) -> Estimate:
     """Estimate the episodes that a folder lacks. It is only read.
 
@@ -152,10 +152,12 @@ def estimate_episodes(
         run: The config of the run or the study.
         folder: Its folder, with the manifest read. It need not exist.
         conditions: By the names that the folder's rows have.
+        reused: Rows that will be taken from another run, and so need not be played.
     """
     stale = folder.stale(conditions)
     rows = {key_of(row): row for row in iter_rows(folder.episodes_file) if key_of(row) not in stale}
-    estimate = Estimate(done=len(rows), out_of_date=len(stale))
+    rows = {key_of(row): row for row in reused} | rows
+    estimate = Estimate(done=len(rows), out_of_date=len(stale.keys() - rows.keys()))
     for name, condition in conditions.items():
         todo = [instance for instance in run.instances if (name, instance) not in rows]
         estimate.episodes += len(todo)

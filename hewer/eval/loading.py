@@ -83,7 +83,7 @@ def load_suite(source: str | Path = "suite", sets: Iterable[str] = ()) -> Config
 
 def _checked(path: Path, data: dict[str, Any], sets: list[str], defaults: Mapping[str, Any]) -> Config:
     data = apply_sets(data, sets)
-    if "conditions" in data:
+    if data.keys() & {"conditions", "cross"}:
         raise HewerError(f"{path} is a study; run it with `hewer compare`")
     check_keys(data, sets)
     if "seed" in data:

@@ -10,6 +10,7 @@ import numpy as np
 
 import hewer
 from hewer.agent import Agent
+from hewer.agent.agent import MissingOption
 from hewer.agent.clock import Clock
 from hewer.agent.protocol import as_agent
 from hewer.config.imports import import_modules, user_registrations
@@ -147,6 +148,11 @@ def run_episode(
         result.metrics = {**agent.metrics(), **agent.timing_metrics()}
         result.success = info["success"]
         result.traceback = agent.traceback
+    except MissingOption as error:
+        # The suite asks for everything, so there this is a weakness of the agent, and not a mistake in the setup.
+        if not isinstance(base_of(env).episode.task, SuiteTask):
+            raise
+        result.stop_reason = f"agent: {error}"
     except Exception as error:
         raise_if_setup_fault(error)
         if agent.debug:
@@ -191,7 +197,11 @@ class EpisodeRunner:
         obs, info = self.env.reset(seed=self._first.seed)
         _brief(agent, self.base.episode.task)
         agent.reset(info["mission"])
-        agent.look(obs)  # which refuses a mission that the controller cannot do
+        try:
+            agent.look(obs)
+        except MissingOption:
+            if not isinstance(self.base.episode.task, SuiteTask):
+                raise
         self.env.step(NOOP)  # so that no episode's clock counts loading the kernels
 
     def select(self, task: str) -> None:

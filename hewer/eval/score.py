@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,16 +54,59 @@ def _redrawn_means(values: Sequence[float], random: np.random.Generator) -> np.n
     return np.concatenate(list(batches))
 
 
-def interval_of(cells: Cells) -> tuple[float, float]:
-    """The 95% interval of the mean, from 0 to 1. Every cell must have as many seeds as the others."""
+def _bootstrap(cells: Cells, alpha: float) -> tuple[float, float]:
     random = np.random.default_rng(0)
     means = np.mean([_redrawn_means(values, random) for values in _strata(cells)], axis=0)
+    half_step = 0.5 / sum(map(len, cells.values()))  # a count moves in whole steps
+    low, high = np.quantile(means, [alpha / 2, 1 - alpha / 2])
+    return float(low - half_step), float(high + half_step)
+
+
+def interval_of(cells: Cells) -> tuple[float, float]:
+    """The 95% interval of the mean, from 0 to 1. Every cell must have as many seeds as the others."""
+    low, high = _bootstrap(cells, 0.05)
     instances = sum(map(len, cells.values()))
-    low, high = np.percentile(means, [2.5, 97.5]) + np.array([-0.5, 0.5]) / instances  # a count moves in whole steps
     # Where every seed of a task agrees, the bootstrap sees no spread. A rate of 3 in n could still have gone unseen.
     unseen = 1 - 0.05 ** (1 / instances)
     mean = fmean(_means_by(cells, 0).values())
-    return max(min(float(low), mean - unseen), 0.0), min(max(float(high), mean + unseen), 1.0)
+    return max(min(low, mean - unseen), 0.0), min(max(high, mean + unseen), 1.0)
+
+
+class Difference(NamedTuple):
+    """One agent's score less another's, in points, with an interval from the pairs of episodes."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+    def __str__(self) -> str:
+        return f"{self.value:+.1f} ({self.low:+.1f} to {self.high:+.1f})"
+
+
+def paired_difference(
+    baseline: Iterable[Mapping[str, Any]], candidate: Iterable[Mapping[str, Any]], alpha: float = 0.05
+) -> Difference:
+    """The candidate's score less the baseline's, by the score's bootstrap over the differences between pairs.
+
+    Args:
+        baseline: The rows of one agent.
+        candidate: Those of another, on the same instances.
+        alpha: The chance that the interval misses the truth.
+    """
+    before = cells_of(baseline)
+    after = cells_of(candidate)
+    steps = {cell: [b - a for a, b in zip(before[cell], after[cell], strict=True)] for cell in before}
+    mean = round(fmean(_means_by(steps, 0).values()), 12) + 0.0  # so that a tie never prints as -0.0
+    low, high = _bootstrap(steps, alpha)
+    # This share of all instances could have gone unseen, and on those either agent may be the only one that wins.
+    unseen = 1 - (alpha / 2) ** (1 / sum(map(len, steps.values())))
+    low = max(min(low, mean - unseen * (1 + mean)), -1.0)
+    high = min(max(high, mean + unseen * (1 - mean)), 1.0)
+    return Difference(100 * mean, 100 * low, 100 * high)
 
 
 def score_of(episodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -24,8 +24,9 @@ from hewer.storage.manifest import Manifest, read_manifest
 
 SUPERSEDED = "superseded"
 _LOGS = ("episodes.jsonl", "decisions.jsonl")
-REPORTS = ("report.html", "report.md", "episodes.csv", "pairs.csv", "comparisons.csv")
-PLOTS = ("conditions.png", "differences.png", "curves.png")
+_ATTRIBUTION = ("attribution.html", "attribution.md", "attribution.csv")
+REPORTS = ("report.html", "report.md", "episodes.csv", "pairs.csv", "comparisons.csv", *_ATTRIBUTION)
+PLOTS = ("conditions.png", "differences.png", "curves.png", "attribution.png")
 TRAINED = (
     "policy.safetensors",
     "idm.safetensors",

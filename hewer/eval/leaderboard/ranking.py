@@ -6,30 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 from hewer.core.errors import HewerError
 from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.instances import Instance
 from hewer.eval.reports.rebuild import planned_episodes
 from hewer.eval.reports.summary import Summary
-from hewer.eval.score import cells_of, interval_of, score_of
+from hewer.eval.score import Difference, paired_difference, score_of
 from hewer.storage.jsonl import Row, iter_rows
-
-
-class Difference(NamedTuple):
-    """One agent's score less another's, in points, with a 95% interval from the pairs of episodes."""
-
-    value: float
-    low: float
-    high: float
-
-    @property
-    def is_clear(self) -> bool:
-        return self.low > 0 or self.high < 0
-
-    def __str__(self) -> str:
-        return f"{self.value:+.1f} ({self.low:+.1f} to {self.high:+.1f})"
 
 
 @dataclass(frozen=True)
@@ -49,15 +34,6 @@ class Entry:
         if not any(metric in row["metrics"] for row in self.rows):
             return None
         return fmean(row["metrics"].get(metric, 0) for row in self.rows)
-
-    def minus(self, other: "Entry") -> Difference:
-        """Both must have played the same instances."""
-        ours = cells_of(self.rows)
-        theirs = cells_of(other.rows)
-        # A difference runs from -1 to 1, and the score's bootstrap takes values from 0 to 1.
-        halves = {cell: [(a - b + 1) / 2 for a, b in zip(ours[cell], theirs[cell], strict=True)] for cell in ours}
-        low, high = interval_of(halves)
-        return Difference(100 * (2 * fmean(map(fmean, halves.values())) - 1), 100 * (2 * low - 1), 100 * (2 * high - 1))
 
 
 @dataclass(frozen=True)
@@ -124,6 +100,6 @@ def rank(paths: Sequence[Path]) -> Ranking:
     return Ranking(
         entries=ranked,
         scores=[score for score, _ in scored],
-        leads=[entry.minus(behind) for entry, behind in pairwise(ranked)],
+        leads=[paired_difference(behind.rows, entry.rows) for entry, behind in pairwise(ranked)],
         left_out=sum(len(entry.rows) for entry in entries) - sum(len(entry.rows) for entry in kept),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from hewer.config.sections import seed_range
 from hewer.core.errors import HewerError
+from hewer.eval.attribution.report import write_attribution
 from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.episodes import Progress
 from hewer.eval.instances import Instances, SuiteConfig
@@ -89,6 +90,7 @@ def rebuild_report(path: str | Path, progress: Progress = lambda *_: None) -> tu
                 raise HewerError(f"{protocol.path} is missing, so the study cannot be shown to be as it was frozen")
             findings = Findings(study, folder, protocol)
             write_reports(findings, progress)
+            write_attribution(findings)
             return folder.kind, findings
         if folder.kind == "explore":
             return folder.kind, _exploration(folder)

@@ -4,9 +4,9 @@ import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from hewer.config.overrides import apply_sets
 from hewer.config.presets import locate, presets_in
@@ -16,7 +16,8 @@ from hewer.core.errors import HewerError, choose, number, unknown
 from hewer.eval.config import Config, EpisodesConfig
 from hewer.eval.episode_folder import slug
 from hewer.eval.loading import check_keys, import_listed
-from hewer.eval.study.interfaces import FACTORS
+from hewer.eval.study.crossing import Cross
+from hewer.eval.study.interfaces import FACTORS, factors_in
 from hewer.eval.study.measures import ENDPOINTS
 
 PRESETS = presets_in("studies")
@@ -26,6 +27,13 @@ SHARED = ("env", "agent", "delay", "noise", "clock", "timeout")
 _PARTS = ("planner", "controller", "clock")
 
 
+def _joined(factors: Any) -> Any:
+    return ", ".join(map(str, factors)) if isinstance(factors, list | tuple) else factors
+
+
+Factors = Annotated[str | None, BeforeValidator(_joined)]
+
+
 class Comparison(Section):
     """Two conditions to compare."""
 
@@ -33,8 +41,8 @@ class Comparison(Section):
     """The condition to compare with."""
     candidate: str = Field(coerce_numbers_to_str=True)
     """The condition in question."""
-    varies: str | None = None
-    """The factor in which they differ, if not the study's."""
+    varies: Factors = None
+    """The factor or factors in which they differ, if not the study's."""
 
     @property
     def name(self) -> str:
@@ -50,6 +58,19 @@ class Sweep(Section):
     """Its values. The first is the baseline."""
     unit: str = ""
     """Their unit, for labels."""
+
+
+class Swap(Section):
+    """How an attribution measures one part of its agent."""
+
+    baseline: str | None = None
+    """The condition that has the agent's own part. There is none if the swap is not played."""
+    candidate: str | None = None
+    """The condition that has the reference in its place."""
+    possible: bool = True
+    """Whether the swap can be made. One that can, and is not played, would have changed nothing."""
+    note: str = ""
+    """Why it is not played, or what else a reader must know of it."""
 
 
 class Rates(Section):
@@ -94,6 +115,11 @@ def _merge(into: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     return into
 
 
+def changed(shared: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the keys that conditions share, with one condition's changes."""
+    return _merge(_merge({}, shared), changes)
+
+
 class Study(EpisodesConfig):
     """The config of `hewer compare`."""
 
@@ -109,13 +135,17 @@ class Study(EpisodesConfig):
     """The noise on their observations."""
     clock: Any = "paused"
     """Their clock."""
-    conditions: dict[str, dict[str, Any] | None]
+    conditions: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     """What each condition changes in those shared keys, by its name."""
+    cross: Cross | None = None
+    """In place of `conditions`: one for every combination of some planners, controllers and observations."""
     sweep: Sweep | None = None
-    varies: str | None = None
-    """The one factor in which the conditions are meant to differ."""
+    varies: Factors = None
+    """The factor in which the conditions are meant to differ, or several that go together."""
     comparisons: list[Comparison] = Field(default_factory=list, max_length=1000)
-    """By default, each condition against the first."""
+    """By default, each condition against the first, or in a cross against those that differ in one factor."""
+    attribution: dict[str, Swap] | None = None
+    """The swaps, by the part that each measures. `hewer attribute` writes this."""
     seeds: str = "0:50"
     """The worlds, as `A:B`. Every condition plays each of them."""
     endpoint: str = "success"
@@ -141,13 +171,25 @@ class Study(EpisodesConfig):
     def _measured(cls, name: str) -> str:
         return choose("endpoint", name, ENDPOINTS)
 
+    @property
+    def by_score(self) -> bool:
+        """Whether the verdict rests on the suite's paired score."""
+        return self.suite is not None and self.endpoint == "success"
+
+    @cached_property
+    def series(self) -> dict[str, dict[str, Any] | None]:
+        """What each condition changes, by its name before any sweep."""
+        if self.cross and self.conditions:
+            raise HewerError("a study takes conditions or cross, and not both")
+        return dict(self.cross.conditions()) if self.cross else self.conditions
+
     @cached_property
     def arms(self) -> dict[str, Condition]:
         """Each condition in full, by name."""
         values: list[float | None] = [*self.sweep.values] if self.sweep else [None]
-        if not 2 <= len(self.conditions) * len(values) <= MAX_CONDITIONS:
+        if not 2 <= len(self.series) * len(values) <= MAX_CONDITIONS:
             raise HewerError(f"a study compares from 2 to {MAX_CONDITIONS} conditions")
-        arms = [self._arm(name, value) for name in self.conditions for value in values]
+        arms = [self._arm(name, value) for name in self.series for value in values]
         slugs = [slug(arm.config.name) for arm in arms]
         for arm, folder in zip(arms, slugs, strict=True):
             if not folder or slugs.count(folder) > 1:
@@ -155,11 +197,11 @@ class Study(EpisodesConfig):
         return {arm.config.name: arm for arm in arms}
 
     def _arm(self, series: str, value: float | None) -> Condition:
-        own, name = dict(self.conditions[series] or {}), series
+        own, name = dict(self.series[series] or {}), series
         try:
             hours = own.pop("development_hours", None)
             hours = None if hours is None else number("development_hours", hours, 0, 10**7)
-            data = _merge(_merge({}, {key: getattr(self, key) for key in SHARED}), own)
+            data = changed({key: getattr(self, key) for key in SHARED}, own)
             if self.sweep:
                 name, data = f"{series}, {value:g} {self.sweep.unit}".strip(), _merge(data, {self.sweep.key: value})
             for key in data.keys() - SHARED:
@@ -181,6 +223,10 @@ class Study(EpisodesConfig):
         firsts = {arm.series if self.sweep else "": name for name, arm in reversed(self.arms.items())}
         against = {name: firsts[arm.series if self.sweep else ""] for name, arm in self.arms.items()}
         usual = [Comparison(baseline=first, candidate=name) for name, first in against.items() if name != first]
+        if self.cross and not self.sweep:
+            usual = [Comparison(baseline=a, candidate=b, varies=varies) for a, b, varies in self.cross.neighbours()]
+            if not usual and not self.comparisons:
+                raise HewerError("no two conditions of the cross differ in just one factor, so list the comparisons")
         pairs = []
         for pair in self.comparisons or usual:
             baseline, candidate = self.named(pair.baseline), self.named(pair.candidate)
@@ -188,8 +234,27 @@ class Study(EpisodesConfig):
                 raise HewerError(f"a comparison needs two conditions, and this has {baseline!r} twice")
             if not (varies := pair.varies or self.varies):
                 raise HewerError(f"say which factor varies, as in 'varies: controller': one of {', '.join(FACTORS)}")
-            pairs.append(Comparison(baseline=baseline, candidate=candidate, varies=choose("factor", varies, FACTORS)))
+            factors = dict.fromkeys(choose("factor", factor, FACTORS) for factor in factors_in(varies))
+            pairs.append(Comparison(baseline=baseline, candidate=candidate, varies=", ".join(factors)))
         return pairs
+
+    def check(self) -> None:
+        """Refuse a study whose conditions, comparisons or episodes will not do.
+
+        Raises:
+            HewerError: With the first thing that is wrong.
+        """
+        compared = {(pair.baseline, pair.candidate) for pair in self.pairs}  # which checks the conditions too
+        if self.suite and self.suite.repeats > 1:
+            raise HewerError(
+                "a study's tests need each pair to be a new world, so give it more seeds in place of repeats"
+            )
+        chosen = self.videos if isinstance(self.videos, list) else []
+        if outside := [seed for seed in chosen if seed not in self.seed_range]:
+            raise HewerError(f"videos names world {outside[0]}, which is not in {self.seeds}")
+        for swap in (self.attribution or {}).values():
+            if not self.suite or (swap.baseline and (swap.baseline, swap.candidate) not in compared):
+                raise HewerError("attribution names swaps that this study lacks; let `hewer attribute` write it")
 
     def named(self, name: str) -> str:
         """The condition that a name spells, whatever its case and punctuation."""
@@ -212,15 +277,10 @@ def load_study(source: str | Path, sets: Iterable[str] = ()) -> Study:
     path = locate(str(source), PRESETS)
     sets = list(sets)
     data = apply_sets(read_yaml(path), sets)
-    if "conditions" not in data:
+    if not data.keys() & {"conditions", "cross"}:
         raise HewerError(f"{path} names no conditions to compare; to measure one agent, use `hewer eval`")
     import_listed(data)
     study = Study.parse({"name": path.stem, **data})
-    assert study.pairs  # which checks the conditions too
+    study.check()
     check_keys([arm.config.model_dump() for arm in study.arms.values()], sets)
-    if study.suite and study.suite.repeats > 1:
-        raise HewerError("a study's tests need each pair to be a new world, so give it more seeds in place of repeats")
-    chosen = study.videos if isinstance(study.videos, list) else []
-    if outside := [seed for seed in chosen if seed not in study.seed_range]:
-        raise HewerError(f"videos names world {outside[0]}, which is not in {study.seeds}")
     return study

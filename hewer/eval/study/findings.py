@@ -1,8 +1,9 @@
 """What a study's episodes show."""
 
 import functools
+import math
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +12,13 @@ import numpy as np
 
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
-from hewer.eval.episode_folder import EpisodeFolder
+from hewer.eval.episode_folder import EpisodeFolder, Key, key_of
 from hewer.eval.instances import Instance
 from hewer.eval.reports.summary import Summary
+from hewer.eval.score import paired_difference
 from hewer.eval.study import stats
 from hewer.eval.study.config import Comparison, Study
-from hewer.eval.study.interfaces import Interface, unmatched
+from hewer.eval.study.interfaces import Interface, factors_in, unmatched
 from hewer.eval.study.measures import ENDPOINTS, MEASURES, Cost, cost_of
 from hewer.eval.study.protocol import Protocol
 from hewer.eval.study.stats import Estimate, PairedCounts
@@ -39,6 +41,8 @@ _KEPT = (
     "fingerprint",
 )
 _NAMED = ("planner", "controller")
+_REFUSAL = "the controller cannot"
+"""How the reason begins, when an option fails because the controller lacks it."""
 
 
 def mismatch_lines(pair: Comparison, differences: Mapping[str, tuple[str, str]]) -> Iterator[str]:
@@ -51,12 +55,17 @@ class Contrast:
     """One comparison's results."""
 
     pair: Comparison
+    varied: list[str]
+    """Those of the declared factors in which the two do differ, or else the first."""
     unmatched: dict[str, tuple[str, str]]
     table: PairedCounts
     differences: dict[str, Estimate]
     """For each endpoint, with its own interval."""
     simultaneous: Estimate
-    """The difference in success, with an interval that holds for all the study's comparisons at once."""
+    """The difference in success, with an interval that holds for all the study's comparisons at once.
+
+    On the suite it is the paired difference in score, from -1 to 1.
+    """
     p: float
     """Of the primary endpoint."""
     adjusted_p: float
@@ -81,12 +90,21 @@ class Findings:
         """Each condition's episodes by seed, cut down to what is measured."""
         seen: dict[str, dict[str, dict[str, None]]] = {name: defaultdict(dict) for name in study.arms}
         kept = (*_KEPT, "suite", "family", "level", "progress") if study.suite else _KEPT
+        self.threw: set[Key] = set()
+        """The episodes in which a part of the agent threw or hung."""
+        reused: Counter[tuple[str, str]] = Counter()
         for row in iter_rows(folder.episodes_file):
             self.rows[row["condition"]].append({key: row[key] for key in kept if key in row})
+            if "traceback" in row:
+                self.threw.add(key_of(row))
+            if "reused_from" in row:
+                reused[row["condition"], row["reused_from"]] += 1
             if row.get("limits_met"):
                 self.notes.append(f"warning: {row['condition']} met a limit in {Instance.of(row)}: {row['limits_met']}")
             for key, value in (row["interface"] | {f"{key} name": row[key] for key in _NAMED}).items():
                 seen[row["condition"]][key][value] = None
+        for (name, source), count in reused.items():
+            self.notes.append(f"reused: {count:,} episodes of {name} were played before the study, in {source}")
         for rows in self.rows.values():
             rows.sort(key=Instance.of)
         self.instances = sorted(study.instances)
@@ -106,6 +124,21 @@ class Findings:
     def matched(self) -> bool:
         return not any(contrast.unmatched for contrast in self.contrasts)
 
+    def outcome(self, contrast: Contrast) -> str:
+        """Whether the candidate is `better` or `worse` on the primary endpoint, or there is `no clear difference`."""
+        study = self.study
+        clear = contrast.adjusted_p < study.alpha
+        if study.by_score:
+            clear = contrast.simultaneous.low > 0 or contrast.simultaneous.high < 0
+        if not clear:
+            return "no clear difference"
+        return "better" if contrast.differences[study.endpoint].value * MEASURES[study.endpoint].better > 0 else "worse"
+
+    def seeds_for(self, worlds: int) -> int:
+        """The seeds that give so many pairs, and at least one more than were played. The suite has many for each."""
+        played = len(self.study.seed_range)
+        return max(math.ceil(worlds * played / len(self.instances)), played + 1)
+
     def values(self, condition: str, measure: str) -> list[float]:
         return [float(MEASURES[measure].read(row)) for row in self.rows[condition]]
 
@@ -113,7 +146,28 @@ class Findings:
         return cost_of(self.rows[condition], self.study.arms[condition].development_hours, self.study.rates)
 
     def failures(self, condition: str) -> dict[str, list[int | str]]:
-        return Summary(self.rows[condition]).failures
+        """The failed episodes, by cause. One that ended on an option which the controller lacks is put down to that."""
+        rows = []
+        for row in self.rows[condition]:
+            refusal = self.last_refusals.get((condition, Instance.of(row)))
+            if refusal and row["stop_reason"].startswith(("agent: finished", "agent: gave up", "time_limit")):
+                row = row | {"stop_reason": refusal}
+            rows.append(row)
+        return Summary(rows).failures
+
+    @functools.cached_property
+    def last_refusals(self) -> dict[Key, str]:
+        """For each episode whose last options were all ones that its controller lacks, why the first was refused."""
+        found: dict[Key, str] = {}
+        for row in iter_rows(self.folder.decisions_file):
+            if row.get("source") == "safety" or row["status"] == "ended":
+                continue
+            reason = row.get("reason") or ""
+            if reason.startswith(_REFUSAL):
+                found.setdefault(key_of(row), reason)
+            else:
+                found.pop(key_of(row), None)
+        return found
 
     def _unmatched(self, pair: Comparison) -> dict[str, tuple[str, str]]:
         a, b = pair.baseline, pair.candidate
@@ -126,7 +180,7 @@ class Findings:
             if self._pools_versions(name):
                 found[f"the code or weights of {name}"] = "those frozen", "others in some episodes"
         apart = sum(x["start"] != y["start"] for x, y in zip(self.rows[a], self.rows[b], strict=True))
-        if apart and pair.varies != "task" and "task" not in found:
+        if apart and "task" not in factors_in(pair.varies or "") and "task" not in found:
             found["the starting snapshot"] = "the baseline's", f"another in {apart} worlds"
         return found
 
@@ -159,8 +213,15 @@ class Findings:
         table = PairedCounts.of(self.values(pair.baseline, "success"), self.values(pair.candidate, "success"))
         alpha = study.alpha / len(study.pairs)
         simultaneous = stats.rate_difference(table, alpha)
+        if study.suite:
+            differences["success"] = self._score_difference(pair, study.alpha)
+            simultaneous = self._score_difference(pair, alpha)
+        declared = factors_in(pair.varies or "")
+        before = self.interfaces[pair.baseline]
+        after = self.interfaces[pair.candidate]
         return Contrast(
             pair=pair,
+            varied=[factor for factor in declared if before.get(factor) != after.get(factor)] or declared[:1],
             unmatched=self._unmatched(pair),
             table=table,
             differences=differences,
@@ -173,6 +234,10 @@ class Findings:
             break_even=self._break_even(pair, -differences["task_seconds"].value),
             diverged=[],
         )
+
+    def _score_difference(self, pair: Comparison, alpha: float) -> Estimate:
+        points = paired_difference(self.rows[pair.baseline], self.rows[pair.candidate], alpha)
+        return Estimate(*(part / 100 for part in points))
 
     def _break_even(self, pair: Comparison, saved: float) -> str:
         before, after = (self.study.arms[name].development_hours for name in (pair.baseline, pair.candidate))

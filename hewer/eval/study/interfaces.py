@@ -88,7 +88,14 @@ def interface_of(runner: EpisodeRunner, agent: Any) -> Interface:
     }
 
 
+def factors_in(varies: str) -> list[str]:
+    """The factors that a comparison's `varies` lists."""
+    return [factor.strip() for factor in varies.split(",")]
+
+
 def unmatched(baseline: Interface, candidate: Interface, varies: str) -> dict[str, tuple[str, str]]:
-    """What differs besides the factor that is meant to."""
-    excused = {varies, "weights"} if varies in _BRING_WEIGHTS else {varies}
+    """What differs besides the factors that are meant to."""
+    excused = set(factors_in(varies))
+    if excused.intersection(_BRING_WEIGHTS):
+        excused.add("weights")
     return {key: (was, candidate[key]) for key, was in baseline.items() if was != candidate[key] and key not in excused}

@@ -94,13 +94,13 @@ def _curves(findings: Findings) -> Figure:
         if min(values) > 0:
             axes.set_xscale("log")
             axes.xaxis.set(major_formatter=plain, minor_formatter=NullFormatter())
-        for n, series in enumerate(study.conditions):
+        for n, series in enumerate(study.series):
             names = [name for name, arm in study.arms.items() if arm.series == series]
             value, errors = _bars([_estimate(findings, name, measure) for name in names])
             scale = value[0] if relative and value[0] else 1
             style = f"{_MARKERS[n % len(_MARKERS)]}-"
             drawn = axes.errorbar(values, value / scale, errors / scale, fmt=style, markersize=4, label=series)
-            inches = (n - (len(study.conditions) - 1) / 2) * _DODGE / 72
+            inches = (n - (len(study.series) - 1) / 2) * _DODGE / 72
             for artist in drawn.get_children():
                 artist.set_transform(axes.transData + ScaledTranslation(inches, 0, figure.dpi_scale_trans))
     figure.legend(*figure.axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=5)

@@ -27,13 +27,14 @@ _PRESENTATION = {
     "debug",
     "processes",
     "rate_limit",
+    "attribution",
 }
 """Settings that cannot change a result, that only price it, or that are in each fingerprint."""
 
 
 def contents(study: Study, fingerprints: Mapping[str, Fingerprint]) -> dict[str, Any]:
     """All that is frozen, under the four heads that each have a hash."""
-    declared = study.model_dump(mode="json", exclude={*_PRESENTATION, *SHARED, "sweep", "varies"})
+    declared = study.model_dump(mode="json", exclude={*_PRESENTATION, *SHARED, "sweep", "cross", "varies"})
     if not study.suite:
         del declared["suite"]  # as in a study that was frozen before there was one
     declared["comparisons"] = {pair.name: pair.varies for pair in study.pairs}

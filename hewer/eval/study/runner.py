@@ -8,6 +8,7 @@ from typing import Any
 
 from hewer.core.errors import HewerError
 from hewer.core.provenance import Provenance
+from hewer.eval.attribution.report import write_attribution
 from hewer.eval.episode_folder import EpisodeFolder, Key, PreparedCondition, key_of
 from hewer.eval.episodes import Meter, Progress, play_episodes, prepare_condition, tell_stderr
 from hewer.eval.estimate import Estimate, estimate_episodes
@@ -18,6 +19,7 @@ from hewer.eval.study.config import Study
 from hewer.eval.study.findings import Findings, mismatch_lines
 from hewer.eval.study.interfaces import interface_of, unmatched
 from hewer.eval.study.report import write_reports
+from hewer.eval.study.reuse import EarlierRun
 from hewer.eval.workers.local import EpisodeJob
 from hewer.eval.workers.sharing import may_share
 from hewer.storage.jsonl import iter_rows
@@ -39,7 +41,8 @@ class _Prepared:
                 runner = EpisodeRunner(arm.config)
                 runner.base.snapshot()  # which a real game refuses
             except HewerError as error:
-                raise type(error)(f"condition {name!r:.60}: {error}") from None
+                advice = "; to leave it out, list it under cross.exclude" if study.cross else ""
+                raise type(error)(f"condition {name!r:.60}: {error}{advice}") from None
             agent = runner.new_agent()
             interface = interface_of(runner, agent)
             self.conditions[name] = prepare_condition(runner, interface=interface)
@@ -97,8 +100,8 @@ def _check_nothing_dropped(study: Study, folder: EpisodeFolder) -> None:
             )
 
 
-def estimate(study: Study, out: str | Path) -> Estimate:
-    """What `compare` would spend on models. This calls none, and writes nothing.
+def estimate(study: Study, out: str | Path, reuse: str | Path | None = None) -> Estimate:
+    """What `compare` would spend on models, given the same arguments. This calls none, and writes nothing.
 
     Raises:
         HewerError: If a condition cannot be run, or the folder holds something else.
@@ -107,7 +110,8 @@ def estimate(study: Study, out: str | Path) -> Estimate:
     folder = EpisodeFolder(out, "compare")
     folder.manifest = folder.read_own_manifest()
     _check_nothing_dropped(study, folder)
-    return estimate_episodes(study, folder, conditions)
+    reused = EarlierRun(reuse, study, conditions).rows.values() if reuse else ()
+    return estimate_episodes(study, folder, conditions, reused)
 
 
 def compare(
@@ -119,6 +123,7 @@ def compare(
     *,
     rerun: bool = False,
     meter: Meter = lambda _: None,
+    reuse: str | Path | None = None,
 ) -> Findings | None:
     """Play the episodes that a study's folder lacks, and write its reports.
 
@@ -132,6 +137,8 @@ def compare(
         freeze_only: Check and freeze the study, and play nothing.
         rerun: Whether episodes may be played again even where that spends money.
         meter: Hears the `calls`, `tokens` and `cost` so far, twice a second.
+        reuse: The folder of an evaluation or a run of the suite, by the very agent of one of the conditions. Its
+            episodes are copied, and not played again.
 
     Returns:
         The findings, or None under `freeze_only`.
@@ -142,6 +149,7 @@ def compare(
     """
     prepared = _Prepared(study, progress, tell)
     conditions = prepared.conditions
+    earlier = EarlierRun(reuse, study, conditions) if reuse else None
     with EpisodeFolder(out, "compare").held() as folder:
         _check_nothing_dropped(study, folder)
         protocol = protocols.Protocol(folder.path / protocols.FILE)
@@ -158,9 +166,13 @@ def compare(
         if freeze_only:
             tell(f"frozen as {protocol.hash}")
             return None
+        if earlier:
+            others = {(name, one) for name in study.arms for one in study.instances} - earlier.rows.keys()
+            done |= earlier.copy_into(folder, _jobs(study, prepared, done | others, protocol.hash))
         play_episodes(
             study, folder, conditions, _jobs(study, prepared, done, protocol.hash), len(done), progress, meter
         )
         findings = Findings(study, folder, protocol)
         write_reports(findings, progress)
+        write_attribution(findings)
     return findings

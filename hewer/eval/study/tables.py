@@ -38,19 +38,12 @@ def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _primary(findings: Findings, contrast: Contrast) -> str:
-    study = findings.study
-    if contrast.adjusted_p >= study.alpha:
-        return "no clear difference"
-    return "better" if contrast.differences[study.endpoint].value * MEASURES[study.endpoint].better > 0 else "worse"
-
-
 def _clause(findings: Findings, contrast: Contrast) -> str:
-    pair, endpoint, primary = contrast.pair, findings.study.endpoint, _primary(findings, contrast)
+    pair, endpoint, primary = contrast.pair, findings.study.endpoint, findings.outcome(contrast)
     relation = {"not inferior": "is not inferior to", "inferior": "is inferior to"}.get(contrast.non_inferiority)
     if endpoint == "success" and (primary == "better" or (primary == "worse" and not relation)):
         relation = f"is {primary} than"
-    change = f"success {round(100 * contrast.table.difference):+} points"
+    change = f"{'score' if findings.study.suite else 'success'} {round(100 * contrast.table.difference):+} points"
     if endpoint != "success":
         change = f"{change}; {MEASURES[endpoint].label}: {primary}"
     return f"{pair.candidate} {relation or 'is not yet shown to be as good as'} {pair.baseline} ({change})"
@@ -75,23 +68,55 @@ def _sweep_clause(findings: Findings, series: str) -> str:
     return f"against {value(own[0].pair.baseline)}, the success of {series} is {', and '.join(shown)}"
 
 
+def _is_clear(findings: Findings, contrast: Contrast) -> bool:
+    return findings.outcome(contrast) != "no clear difference"
+
+
+def _gist(findings: Findings) -> str:
+    """Of many comparisons: how many are clear, and the largest of those."""
+    contrasts = findings.contrasts
+    clear = [contrast for contrast in contrasts if _is_clear(findings, contrast)]
+    if findings.study.endpoint != "success" or not clear:
+        ends = [contrast.non_inferiority for contrast in contrasts]
+        return f"of {len(ends)} candidates, " + ", ".join(f"{ends.count(end)} {end}" for end in dict.fromkeys(ends))
+    largest = max(clear, key=lambda contrast: abs(contrast.table.difference))
+    count = f"{len(clear)} of {len(contrasts)} comparisons {'shows' if len(clear) == 1 else 'show'}"
+    return f"{count} a clear difference. In the largest, {_clause(findings, largest)}"
+
+
+def too_few(findings: Findings) -> str:
+    """How many more worlds it would take, if no comparison has been settled either way."""
+    contrasts = findings.contrasts
+    if any(_is_clear(findings, one) or one.non_inferiority != "inconclusive" for one in contrasts):
+        return ""
+    outcomes = {row["success"] for rows in findings.rows.values() for row in rows}
+    said = ""
+    if len(outcomes) == 1:
+        said = f"Every condition {'won' if outcomes.pop() else 'lost'} every episode. "
+    said += f"There are too few {'instances' if findings.study.suite else 'worlds'} to tell"
+    needs = [count for one in contrasts for count in (one.worlds_for_margin, one.worlds_for_difference) if count]
+    if not needs:
+        return f"{said}."
+    which = "it" if len(contrasts) == 1 else "one comparison"
+    return f"{said}: at these rates, about {findings.seeds_for(min(needs)):,} seeds would settle {which}."
+
+
 def verdict(findings: Findings) -> str:
     study, contrasts = findings.study, findings.contrasts
     worlds = "instances of the suite, in" if study.suite else "worlds of"
     setting = f"On {len(study.instances)} paired {worlds} the simulator, with a margin of {100 * study.margin:g} points"
     if study.sweep and not study.comparisons:
-        found = "; ".join(_sweep_clause(findings, series) for series in study.conditions)
+        found = "; ".join(_sweep_clause(findings, series) for series in study.series)
     elif len(contrasts) <= _SPELT_OUT:
         found = "; ".join(_clause(findings, contrast) for contrast in contrasts)
     else:
-        ends = [contrast.non_inferiority for contrast in contrasts]
-        found = f"of {len(ends)} candidates, " + ", ".join(f"{ends.count(end)} {end}" for end in dict.fromkeys(ends))
-    return f"{setting}, {found}{'' if findings.matched else '; the study is not matched'}."
+        found = _gist(findings)
+    return f"{setting}, {found}{'' if findings.matched else '; the study is not matched'}. {too_few(findings)}".strip()
 
 
 def standing(findings: Findings) -> str:
     first, *patches = findings.protocol.entries
-    varied = " or ".join(dict.fromkeys(str(contrast.pair.varies) for contrast in findings.contrasts))
+    varied = " or ".join(dict.fromkeys(" with ".join(contrast.varied) for contrast in findings.contrasts))
     matched = f"Matched: each comparison varies {varied} alone." if findings.matched else "Not matched."
     patched = f"patched {len(patches)} time{'s' if len(patches) > 1 else ''} since" if patches else "not changed since"
     return f"{matched} Frozen on {first['at']} as {first['hash']}, and {patched}."
@@ -143,32 +168,39 @@ def suite_tables(findings: Findings) -> Iterator[Table]:
 
 
 def verdict_table(findings: Findings) -> Table:
-    study, count = findings.study, len(findings.contrasts)
-    test = "exact McNemar" if MEASURES[study.endpoint].how == "rate" else "paired t"
+    study = findings.study
+    count = len(findings.contrasts)
+    method = "the score's bootstrap over pairs" if study.suite else "Tango's"
     together = f", and hold for all {count} comparisons at once (Bonferroni)" if count > 1 else ""
-    note = (
-        f"Candidate less baseline. The {1 - study.alpha:.0%} intervals are Tango's{together}. P is for the primary "
-        f"endpoint, {MEASURES[study.endpoint].label}, by the {test} test, and then with Holm's correction."
-    )
-    head = ["comparison", "varies", "won, lost", "success", "against the margin", "p", "corrected", "primary endpoint"]
-    rows = [
-        [
+    note = f"Candidate less baseline. The {1 - study.alpha:.0%} intervals are {method}{together}. "
+    head = ["comparison", "varies", "won, lost", "score" if study.suite else "success", "against the margin"]
+    if study.by_score:
+        note += "A difference is clear if its interval leaves out 0."
+    else:
+        test = "exact McNemar" if MEASURES[study.endpoint].how == "rate" else "paired t"
+        label = MEASURES[study.endpoint].label
+        note += f"P is for the primary endpoint, {label}, by the {test} test, and then with Holm's correction."
+        head += ["p", "corrected"]
+    rows = []
+    for c in findings.contrasts:
+        varied = ", ".join(c.varied) + (", and more" if c.unmatched else "")
+        row = [
             c.pair.name,
-            f"{c.pair.varies}, and more" if c.unmatched else str(c.pair.varies),
+            varied,
             f"{c.table.gained}, {c.table.lost}",
             _change(c.simultaneous, True),
             c.non_inferiority,
-            _p(c.p),
-            _p(c.adjusted_p),
-            _primary(findings, c),
         ]
-        for c in findings.contrasts
-    ]
-    return Table("Comparisons", note, head, rows)
+        if not study.by_score:
+            row += [_p(c.p), _p(c.adjusted_p)]
+        rows.append([*row, findings.outcome(c)])
+    return Table("Comparisons", note, [*head, "primary endpoint"], rows)
 
 
 def size_table(findings: Findings) -> Table:
     note = f"If the truth is as in this sample, for {findings.study.power:.0%} power. Use it to size a new study."
+    if findings.study.suite:
+        note += " On the suite, each instance counts as a world."
     rows = [
         [c.pair.name, *("no number" if n is None else f"{n:,}" for n in (c.worlds_for_margin, c.worlds_for_difference))]
         for c in findings.contrasts
@@ -213,6 +245,14 @@ def interface_tables(findings: Findings) -> Iterator[Table]:
     yield Table("Interfaces", "Where the conditions differ.", ["condition", *varied], rows)
     shared = [["world", SIMULATOR], *([k, v] for k, v in first.items() if k not in varied)]
     yield Table("Shared by all", "", ["factor", "setting"], shared)
+
+
+def parts_table(findings: Findings) -> Table:
+    """Each condition's planner, controller, observations and assists."""
+    named = ["planner", "controller", "observations", "assists"]
+    told = {name: findings.interfaces[name] | findings.names[name] for name in findings.rows}
+    rows = [[name, *(own[key] for key in named)] for name, own in told.items()]
+    return Table("Conditions", "", ["condition", *named], rows)
 
 
 def failure_table(findings: Findings) -> Table:

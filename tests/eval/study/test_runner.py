@@ -159,9 +159,8 @@ def test_a_sweep_claims_only_what_it_has_shown(tmp_path):
     sweep = {"key": "delay.action", "values": [0, 1, 2], "unit": "ticks"}
     settings = {"conditions": {"scripted": None}, "sweep": sweep, "varies": "delay", "videos": 0}
     found = run(SHORT | settings | {"seeds": "1000000:1000002"}, tmp_path)
-    assert tables.verdict(found).endswith(
-        "against 0 ticks, the success of scripted is inconclusive at 1 ticks, 2 ticks."
-    )
+    assert "against 0 ticks, the success of scripted is inconclusive at 1 ticks, 2 ticks. " in tables.verdict(found)
+    assert "too few worlds to tell: at these rates, about " in tables.verdict(found)
     found.contrasts[0].non_inferiority, found.contrasts[1].non_inferiority = "not inferior", "inferior"
     assert tables.verdict(found).endswith("is not inferior as far as 1 ticks, and inferior at 2 ticks.")
 
