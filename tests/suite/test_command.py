@@ -7,6 +7,7 @@ import pytest
 
 import hewer
 from hewer.cli.main import main
+from hewer.eval.score import paired_difference
 from hewer.eval.study import compare, load_study
 from hewer.storage.jsonl import read_rows
 
@@ -71,6 +72,7 @@ def test_a_study_pairs_two_agents_on_every_instance():
     )
     findings = compare(load_study("study.yaml"), "study")
     assert findings.contrasts[0].table.gained == 4
+    assert findings.contrasts[0].simultaneous.low == pytest.approx(paired_difference(*findings.rows.values()).low / 100)
     assert [a["start"] == b["start"] for a, b in zip(*findings.rows.values(), strict=True)] == [True] * 4
     assert "4 paired instances of the suite" in Path("study/report.md").read_text()
     assert "seed,family,level" in Path("study/pairs.csv").read_text()

@@ -5,7 +5,7 @@ from hewer.core.errors import HewerError
 from hewer.envs.suite.catalogue import FAMILIES, LEVELS
 from hewer.eval.instances import Instance, Instances, SuiteConfig
 from hewer.eval.loading import load_suite
-from hewer.eval.score import score_of
+from hewer.eval.score import paired_difference, score_of
 
 
 def rows(won, seeds=range(5), **suite):
@@ -42,6 +42,31 @@ def test_the_interval_covers_the_truth_95_times_in_100(seeds, monkeypatch):
         return low <= 100 * np.mean(list(rates.values())) <= high
 
     assert np.mean([covers() for _ in range(500)]) >= 0.93
+
+
+@pytest.mark.parametrize(("seeds", "clear"), [(5, False), (6, True)])
+def test_a_clean_sweep_is_clear_where_the_sign_test_finds_it_so(seeds, clear):
+    lost, won = (rows(lambda _, won=won: won, range(seeds), families="aim", levels=1) for won in (False, True))
+    assert paired_difference(lost, won).is_clear == clear
+    assert paired_difference(won, lost).high == -paired_difference(lost, won).low
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seeds", [1, 2, 5])
+def test_a_paired_interval_covers_the_truth(seeds, monkeypatch):
+    monkeypatch.setattr("hewer.eval.score.DRAWS", 1000)
+    random = np.random.default_rng(0)
+
+    def covers():
+        rates = random.beta(1, 1, (2, 5))
+        sides = [
+            rows(lambda one, own=own: random.random() < own[one.level], range(seeds), families="aim,build")
+            for own in rates
+        ]
+        _, low, high = paired_difference(*sides)
+        return low <= 100 * np.mean(rates[1, 1:] - rates[0, 1:]) <= high
+
+    assert np.mean([covers() for _ in range(300)]) >= 0.93
 
 
 def test_a_part_is_named_as_people_type_it():

@@ -64,9 +64,9 @@ class Attribution:
         return self.total.points.value - sum(loss.points.value for loss in self.losses.values() if loss.points)
 
     def lacking(self, condition: str) -> int:
-        """How many of a condition's failures ended on an option that its controller cannot do."""
+        """How many of a condition's failures came after asking for an option that its controller cannot do."""
         failed = (Instance.of(row) for row in self.findings.rows[condition] if not row["success"])
-        return sum((condition, instance) in self.findings.last_refusals for instance in failed)
+        return sum((condition, instance) in self.findings.refusals for instance in failed)
 
     def _loss(self, part: str, swap: Swap) -> Loss:
         if swap.baseline is None or swap.candidate is None:

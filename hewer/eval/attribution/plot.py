@@ -64,8 +64,9 @@ def _figure(attribution: Attribution) -> Figure:
     losses = [*attribution.losses.values(), attribution.total]
     by_family = [loss for loss in losses if len(loss.families) > 1]
     heights = [0.7 + 0.36 * len(rows) for rows in (losses, by_family) if rows]
-    figure = Figure((8, sum(heights) + 0.2), layout="constrained")
-    axes = figure.subplots(len(heights), height_ratios=[height - 0.7 for height in heights], squeeze=False)[:, 0]
+    figure = Figure((8, sum(heights) + 0.4), layout="constrained")
+    spacing = {"height_ratios": [height - 0.7 for height in heights], "hspace": 0.08}
+    axes = figure.subplots(len(heights), squeeze=False, gridspec_kw=spacing)[:, 0]
     _bars(axes[0], losses)
     if by_family:
         _grid(axes[1], by_family)

@@ -41,7 +41,7 @@ def write_attribution(findings: "Findings") -> None:
     setting = wording.setting(attribution)
     caveats = list(wording.caveats(attribution))
     tables = wording.all_tables(attribution)
-    parts = [f"# Where {plain(findings.study.name)} loses its points", f"**{plain(headline)}**"]
+    parts = [f"# Where the agent loses its points ({plain(findings.study.name)})", f"**{plain(headline)}**"]
     embedded = None
     if installed("plots"):
         from hewer.eval.attribution.plot import plot

@@ -130,7 +130,9 @@ class _Design:
         if candidate is baseline:
             return Swap(note=_UNCHANGED[part])
         if part == "perception" and baseline.interface["weights"] != candidate.interface["weights"]:
-            note = "; ".join(filter(None, [note, "the agent loads other weights for that observation, which count too"]))
+            note = "; ".join(
+                filter(None, [note, "the agent loads other weights for that observation, which count too"])
+            )
         return self._compared(baseline, candidate, note)
 
     def _planning(self) -> Swap:

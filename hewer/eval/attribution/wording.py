@@ -106,11 +106,11 @@ def caveats(attribution: Attribution) -> Iterator[str]:
     episodes = len(attribution.findings.instances)
     if planning and planning.points and planning.candidate and (lacking := attribution.lacking(planning.candidate)):
         yield (
-            f"In {lacking:,} of {episodes:,} episodes the solver failed on an option that this controller cannot do. "
-            "A planner that knew another way might gain more."
+            f"In {lacking:,} of {episodes:,} episodes the solver asked for an option that this controller cannot do, "
+            "and failed. A planner that knew another way might gain more."
         )
     if lacking := attribution.lacking(attribution.agent):
-        yield f"In {lacking:,} of {episodes:,} episodes the agent failed on an option that its controller cannot do."
+        yield f"In {lacking:,} of {episodes:,} episodes the agent asked for an option that it cannot do, and failed."
     adding, hidden_facts = _STANDING_CAVEATS
     rest = round(attribution.unexplained or 0)
     if rest > 0:

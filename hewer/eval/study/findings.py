@@ -43,6 +43,8 @@ _KEPT = (
 _NAMED = ("planner", "controller")
 _REFUSAL = "the controller cannot"
 """How the reason begins, when an option fails because the controller lacks it."""
+_UNEXPLAINED = ("agent: finished", "agent: gave up", "time_limit")
+"""The endings that such a refusal may be behind."""
 
 
 def mismatch_lines(pair: Comparison, differences: Mapping[str, tuple[str, str]]) -> Iterator[str]:
@@ -146,27 +148,23 @@ class Findings:
         return cost_of(self.rows[condition], self.study.arms[condition].development_hours, self.study.rates)
 
     def failures(self, condition: str) -> dict[str, list[int | str]]:
-        """The failed episodes, by cause. One that ended on an option which the controller lacks is put down to that."""
+        """The failed episodes, by cause. A planner seldom says that its controller lacked an option, so this does."""
         rows = []
         for row in self.rows[condition]:
-            refusal = self.last_refusals.get((condition, Instance.of(row)))
-            if refusal and row["stop_reason"].startswith(("agent: finished", "agent: gave up", "time_limit")):
-                row = row | {"stop_reason": refusal}
+            refusal = self.refusals.get((condition, Instance.of(row)))
+            ending = next((one for one in _UNEXPLAINED if row["stop_reason"].startswith(one)), None)
+            if refusal and ending:
+                row = row | {"stop_reason": f"{refusal}; then {ending}"}
             rows.append(row)
         return Summary(rows).failures
 
     @functools.cached_property
-    def last_refusals(self) -> dict[Key, str]:
-        """For each episode whose last options were all ones that its controller lacks, why the first was refused."""
+    def refusals(self) -> dict[Key, str]:
+        """For each episode whose planner asked for what its controller cannot do, why it was first refused."""
         found: dict[Key, str] = {}
         for row in iter_rows(self.folder.decisions_file):
-            if row.get("source") == "safety" or row["status"] == "ended":
-                continue
-            reason = row.get("reason") or ""
-            if reason.startswith(_REFUSAL):
-                found.setdefault(key_of(row), reason)
-            else:
-                found.pop(key_of(row), None)
+            if row.get("source") != "safety" and str(row.get("reason")).startswith(_REFUSAL):
+                found.setdefault(key_of(row), row["reason"])
         return found
 
     def _unmatched(self, pair: Comparison) -> dict[str, tuple[str, str]]:

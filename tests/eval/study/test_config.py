@@ -118,3 +118,38 @@ def test_a_study_from_a_file_cannot_send_a_key_unasked(tmp_path):
     path.write_text(f"env: {{id: treechop}}\nvaries: planner\nconditions: {{a: {{}}, b: {{agent.planner: {planner}}}}}")
     with pytest.raises(HewerError, match="HEWER_KEYS"):
         load_study(str(path))
+
+
+CROSS = """
+suite: {families: [aim], levels: [1]}
+cross:
+  planner: {solver: solver, brief: {kind: random, decisions: 1}}
+  controller: [scripted, visual]
+  observations: [visible, pixels]
+  exclude: [{Controller: scripted, observations: Pixels}]
+"""
+
+
+def test_a_cross_compares_the_conditions_that_differ_in_one_factor(study):
+    crossed = study(text=CROSS)
+    assert len(crossed.arms) == 6
+    assert crossed.arms["brief, visual, pixels"].config.agent.planner == {"kind": "random", "decisions": 1}
+    varied = {(pair.baseline, pair.candidate): pair.varies.split(",")[0] for pair in crossed.pairs}
+    assert list(varied.values()) == ["planner"] * 3 + ["controller"] * 2 + ["observations"] * 2
+    assert varied["brief, visual, visible", "brief, visual, pixels"] == "observations"
+    assert type(crossed).parse(crossed.model_dump(mode="json")).pairs == crossed.pairs
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("cross.exclude=[{controller: scriptd}]", "did you mean 'scripted'"),
+        ("cross.exclude=[{clock: paused}]", "unknown crossed factor"),
+        ("cross.planner=[{kind: llm}]", "a name"),
+        ("conditions={a: null}", "not both"),
+        ("attribution={planning: {baseline: a}}", "hewer attribute"),
+    ],
+)
+def test_a_bad_cross_gets_one_line(study, change, message):
+    with pytest.raises(HewerError, match=message):
+        study(change, text=CROSS)
