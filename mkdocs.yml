@@ -45,6 +45,7 @@ nav:
       - Teams: team.md
       - Runs: runs.md
       - Studies: studies.md
+      - Attribution: attribution.md
       - The real game: backends.md
   - Measurements:
       - Results: results.md

@@ -5,15 +5,19 @@ from typing import Annotated
 
 import typer
 
+from hewer.cli.folders import default_folder
 from hewer.cli.summaries import print_eval, print_exploration, print_study, print_team
 from hewer.cli.terminal import print_rows, print_table, progress_bar
-from hewer.core.errors import HewerError
 
 
-def _leaderboard(runs: list[Path], out: Path) -> None:
+def _leaderboard(runs: list[Path], out: Path | None) -> None:
+    from hewer.eval.fingerprints.fingerprint import short_hash
     from hewer.eval.leaderboard.ranking import rank
     from hewer.eval.leaderboard.report import PAGE, headline, tables, write_leaderboard
 
+    # `runs/*` also finds the leaderboards that were made from it.
+    runs = [run for run in runs if not (run / PAGE).exists()] or runs
+    out = out or default_folder("leaderboard", short_hash(sorted(str(run.resolve()) for run in runs))[:8])
     ranking = rank(runs)
     write_leaderboard(ranking, out)
     print(headline(ranking))
@@ -25,14 +29,12 @@ def _leaderboard(runs: list[Path], out: Path) -> None:
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders of finished runs, from any release.")],
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Rank runs of the suite, into this folder.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for the leaderboard.")] = None,
 ) -> None:
-    """Print a finished run's results and write its report again; or with --out, make a leaderboard."""
-    if out:
+    """Print a finished run's results and write its report again; or compare several in a leaderboard."""
+    if out or len(runs) > 1:
         _leaderboard(runs, out)
         return
-    if len(runs) > 1:
-        raise HewerError("several runs make a leaderboard; give --out a folder for it")
     run = runs[0]
     from hewer.eval.reports.rebuild import rebuild_report
 

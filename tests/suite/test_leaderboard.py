@@ -6,8 +6,13 @@ from dataclasses import replace
 import pytest
 
 from hewer.cli.main import main
+from hewer.core.errors import HewerError
 from hewer.envs.replay import Replay
+from hewer.eval.evaluate import evaluate
 from hewer.eval.leaderboard.ranking import rank
+from hewer.eval.leaderboard.report import headline
+from hewer.eval.loading import load_config
+from hewer.eval.study.stats import PairedCounts, rate_difference
 from hewer.storage.jsonl import read_rows, write_rows
 
 PART = ["--families", "aim,craft", "--levels", "1", "--workers", "1", "--set", "videos=0"]
@@ -69,18 +74,48 @@ def test_equal_agents_cannot_be_told_apart(runs, tmp_path):
 def test_what_cannot_be_ranked_is_refused(runs, tmp_path, capsys):
     solver, rules = runs
     board = ("--out", tmp_path / "board")
-    assert "give --out" in command(capsys, "report", solver, rules)[1]
+    assert "is a file" in command(capsys, "report", solver, "--out", rules / "score.json")[1]
     assert "holds a run" in command(capsys, "report", solver, "--out", rules)[1]
     for log in (rules / "episodes.jsonl", rules / "decisions.jsonl"):
         write_rows(log, [row | {"suite": "hewer-suite-0"} for row in read_rows(log)])
     assert "different versions of the suite" in command(capsys, "report", solver, rules, *board)[1]
     edit(solver, lambda rows: rows[1:])
     assert "has 7 whole episodes" in command(capsys, "report", solver, *board)[1]
+    edit(rules, lambda rows: [{key: value for key, value in row.items() if key != "family"} for row in rows])
+    assert "has a damaged row" in command(capsys, "report", rules, *board)[1]
     assert not (tmp_path / "board").exists()
 
 
+def test_every_folder_under_runs_can_be_ranked_twice_over(runs, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("hewer.eval.leaderboard.plot.plot", lambda _: b"")
+    for _ in range(2):
+        assert command(capsys, "report", *tmp_path.glob("runs/*"))[0] == 0
+    assert len(list(tmp_path.glob("runs/leaderboard-*/leaderboard.html"))) == 1
+
+
+def test_runs_of_one_task_are_compared_world_by_world(runs, tmp_path):
+    def played(name, *sets):
+        config = load_config(
+            "treechop", ["env.logs=1", "env.max_ticks=150", "seeds=1000000:1000002", "debug=true", *sets]
+        )
+        evaluate(config, tmp_path / name)
+        return tmp_path / name
+
+    chops = played("chops")
+    ranking = rank([played("idles", "agent.planner={kind: random, decisions: 1}", "env.obs=both"), chops])
+    assert [entry.name for entry in ranking.entries] == ["chops", "idles"]
+    assert ranking.leads[0] == pytest.approx([100 * end for end in rate_difference(PairedCounts(2, 0, 2))])
+    assert "On 2 worlds of hewer/Treechop-v0" in headline(ranking) and "seeds to show" in headline(ranking)
+    with pytest.raises(HewerError, match="different tasks.*max_ticks was 150 and is now 1"):
+        rank([chops, played("shorter", "env.max_ticks=1")])
+    with pytest.raises(HewerError, match="only one is a run of the suite"):
+        rank([chops, runs[0]])
+
+
 def test_honest_runs_are_verified(runs, capsys):
-    assert [command(capsys, "verify", run)[1].splitlines()[-1] for run in runs] == ["verified: 8", "verified: 10"]
+    code, said = command(capsys, "verify", *runs)
+    assert code == 0 and f"{runs[0]}: verified: 8\n{runs[1]}: verified: 10\n" in said
 
 
 @pytest.mark.parametrize(

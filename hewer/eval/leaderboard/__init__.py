@@ -1,1 +1,1 @@
-"""Several runs of the suite in one table, compared on the instances that they all played."""
+"""Several runs in one table, compared on the instances that they all played."""
