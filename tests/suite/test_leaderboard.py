@@ -107,7 +107,7 @@ def test_runs_of_one_task_are_compared_world_by_world(runs, tmp_path):
     assert [entry.name for entry in ranking.entries] == ["chops", "idles"]
     assert ranking.leads[0] == pytest.approx([100 * end for end in rate_difference(PairedCounts(2, 0, 2))])
     assert "On 2 worlds of hewer/Treechop-v0" in headline(ranking) and "seeds to show" in headline(ranking)
-    with pytest.raises(HewerError, match="different tasks.*max_ticks was 150 and is now 1"):
+    with pytest.raises(HewerError, match=r"different tasks.*max_ticks was 150 and is now 1"):
         rank([chops, played("shorter", "env.max_ticks=1")])
     with pytest.raises(HewerError, match="only one is a run of the suite"):
         rank([chops, runs[0]])
