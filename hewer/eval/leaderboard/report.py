@@ -20,7 +20,7 @@ _METRICS = ("cost", "tokens", "wall_seconds")
 METHOD = (
     "Intervals are 95%. A lead is over the agent in the next row, from pairs of episodes on the same instances. Cost, "
     "tokens and seconds are means for an episode; seconds depend on the machine. A hollow mark had assists. "
-    "The figures are as the runs' logs give them, and `hewer verify` checks those."
+    "The figures are as the runs' logs give them, and hewer verify checks the scores."
 )
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from hewer.eval.attribution import wording
 from hewer.eval.attribution.losses import Attribution
 from hewer.eval.attribution.swaps import attribution_study
 from hewer.eval.config import Config
+from hewer.eval.score import Difference
 from hewer.eval.study import Study, compare, tables
 from hewer.storage.jsonl import read_rows, write_rows
 from tests.browser import chromium
@@ -81,6 +83,8 @@ def test_two_weak_parts_do_not_add_up_and_the_page_says_so(tmp_path):
         text = page.inner_text("body")
     for said in ("need not add up", "hidden facts", "In 1 of 2 episodes the solver asked for an option", "<b>I know"):
         assert said in text
+    found.total = replace(found.total, points=Difference(50, 30, 70))  # as more instances would give
+    assert "No one swap clearly helps, though all together gain 50 points." in wording.headline(found)
 
 
 def test_a_swap_that_breaks_the_planner_gives_no_figure(tmp_path):

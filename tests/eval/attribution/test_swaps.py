@@ -69,6 +69,11 @@ def test_a_planner_that_cannot_do_without_its_frames_is_told_so():
     assert not swap.possible and "KeyError" in swap.note and "ids" in swap.note
 
 
+def test_a_planner_from_another_harness_can_only_be_replaced():
+    swaps = study_of("visible", agent={"planner": {"kind": "hewer.eval.outside:Outside", "name": "theirs"}}).attribution
+    assert swaps["planning"].candidate and "outside Hewer" in swaps["perception"].note
+
+
 def test_the_scripted_controller_gets_an_action_format_with_commands():
     study = study_of("both", "vpt", {"controller": "tests.eval.study.parts:Walker"})
     assert study.arms["scripted controller"].config.env.actions == "flat"
