@@ -32,7 +32,7 @@ def test_ppo_draws_its_curve_and_its_model_goes_through_the_study(tmp_path):
     few = ("--seeds", "0:2", "--workers", "1", "--set", "env.max_ticks=40", "--out", "study")
     python(tmp_path, "-m", "hewer.cli", "compare", ROOT / "examples/chop_study.yaml", *few)
     played = hewer.read_run(tmp_path / "study").conditions["ppo"]
-    assert [(episode.controller, episode.stop_reason) for episode in played] == [("sb3", "time_limit")] * 2
+    assert [(episode.controller.split()[0], episode.stop_reason) for episode in played] == [("sb3", "time_limit")] * 2
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from hewer.eval.runner import EpisodeRunner
 from hewer.eval.study import load_study
 from hewer.eval.study.config import PRESETS
 from hewer.eval.study.interfaces import interface_of, unmatched
+from tests.llm.fake_server import FakeServer
 
 PLAIN = """
 env: {id: treechop, obs: state}
@@ -78,9 +79,10 @@ def test_other_spellings_of_the_same_thing_still_match(study):
 
 
 def test_an_assist_is_a_difference_even_where_the_planner_is_meant_to_vary(study):
-    model = "kind: llm, base_url: 'http://127.0.0.1:9/v1', model: m"
-    text = f"env: {{id: treechop}}\nvaries: planner\nconditions:\n  A: {{agent.planner: {{{model}}}}}\n"
-    assert differences(study(text=f"{text}  B: {{agent.planner: {{{model}, hint: true}}}}")) == ["assists"]
+    with FakeServer() as server:
+        model = f"kind: llm, base_url: '{server.url}', model: m"
+        text = f"env: {{id: treechop}}\nvaries: planner\nconditions:\n  A: {{agent.planner: {{{model}}}}}\n"
+        assert differences(study(text=f"{text}  B: {{agent.planner: {{{model}, hint: true}}}}")) == ["assists"]
 
 
 @pytest.mark.parametrize(
@@ -113,11 +115,13 @@ def test_a_runs_config_is_not_a_study(study):
 
 
 def test_a_study_from_a_file_cannot_send_a_key_unasked(tmp_path):
-    planner = "{kind: llm, model: m, base_url: 'http://127.0.0.1:9/v1', api_key_env: MY_KEY}"
     path = tmp_path / "study.yaml"
-    path.write_text(f"env: {{id: treechop}}\nvaries: planner\nconditions: {{a: {{}}, b: {{agent.planner: {planner}}}}}")
-    with pytest.raises(HewerError, match="HEWER_KEYS"):
-        load_study(str(path))
+    with FakeServer() as server:
+        planner = f"{{kind: llm, model: m, base_url: '{server.url}', api_key_env: MY_KEY}}"
+        conditions = f"{{a: {{}}, b: {{agent.planner: {planner}}}}}"
+        path.write_text(f"env: {{id: treechop}}\nvaries: planner\nconditions: {conditions}")
+        with pytest.raises(HewerError, match="HEWER_KEYS"):
+            load_study(str(path))
 
 
 CROSS = """
