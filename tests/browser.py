@@ -1,5 +1,9 @@
-"""Opens pages in the system's Chromium."""
+"""Opens pages in the system's Chromium, and reads what a report holds without one."""
 
+import base64
+import gzip
+import json
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -7,6 +11,18 @@ import pytest
 
 _QUIET = ("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking")
 _QUIET += ("--disable-component-update", "--disable-sync")
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 667}
+
+
+def packed(report, name):
+    """One of the compressed blocks of a report's viewer."""
+    (text,) = re.findall(f'id="{name}">([^<]*)<', report.read_text("utf-8"))
+    return json.loads(gzip.decompress(base64.b64decode(text)))
+
+
+def scrolls_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
 @contextmanager

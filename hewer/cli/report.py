@@ -8,6 +8,7 @@ import typer
 from hewer.cli.folders import default_folder
 from hewer.cli.summaries import print_eval, print_exploration, print_study, print_team
 from hewer.cli.terminal import print_rows, print_table, progress_bar
+from hewer.core.errors import HewerError
 
 
 def _leaderboard(runs: list[Path], out: Path | None) -> None:
@@ -30,16 +31,19 @@ def _leaderboard(runs: list[Path], out: Path | None) -> None:
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders of finished runs, from any release.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for the leaderboard.")] = None,
+    videos: Annotated[int, typer.Option(metavar="N", min=0, help="Film so many episodes, failures first.")] = 0,
 ) -> None:
     """Print a finished run's results and write its report again; or compare several in a leaderboard."""
     if out or len(runs) > 1:
+        if videos:
+            raise HewerError("a leaderboard has no videos; give --videos to one run, without --out")
         _leaderboard(runs, out)
         return
     run = runs[0]
     from hewer.eval.reports.rebuild import rebuild_report
 
     with progress_bar() as progress:
-        kind, results = rebuild_report(run, progress)
+        kind, results = rebuild_report(run, progress, videos)
     if kind == "eval":
         print_eval(results, run)
     elif kind == "compare":

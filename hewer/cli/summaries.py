@@ -21,6 +21,7 @@ def _some(values: list[Any], most: int) -> str:
 
 def print_eval(summary: "Summary", out: Path) -> None:
     from hewer.eval.instances import Instance
+    from hewer.eval.reports.headline import too_few
     from hewer.eval.score import breakdown
     from hewer.storage.jsonl import iter_rows
 
@@ -41,6 +42,8 @@ def print_eval(summary: "Summary", out: Path) -> None:
     for cause, failed in list(summary.failures.items())[:_LISTED] if len(episodes) > _LISTED else ():
         which = _some(failed, 3) if summary.score else f"seeds {_some(failed, 8)}"
         print(f"{len(failed):6} failed: {cause} ({which})")
+    if len(episodes) > 1 and (advice := too_few(summary)):
+        print(advice)
     for note in summary.notes:
         print(note)
     if thrown := next((episode for episode in episodes if "traceback" in episode), None):
@@ -65,12 +68,13 @@ def _print_attribution(findings: "Findings") -> None:
 def print_study(findings: "Findings", pilot: bool = False) -> None:
     from hewer.eval.study import tables
     from hewer.eval.study.report import missing_parts
+    from hewer.eval.study.verdict import verdict_of
     from hewer.storage.jsonl import iter_rows
 
     if findings.study.attribution and not pilot:
         _print_attribution(findings)
         return
-    print(tables.verdict(findings), tables.standing(findings), *tables.caveats(findings), sep="\n")
+    print(verdict_of(findings), tables.standing(findings), *tables.caveats(findings), sep="\n")
     outcome, timing, *_ = tables.measure_tables(findings)
     parts = tables.parts_table(findings)
     print_table(parts.head, parts.rows)

@@ -90,6 +90,8 @@ class Replay:
     """What `this_platform` gave where it was recorded. Older files do not say."""
     look: dict[str, Any] = field(default_factory=dict)
     """The settings of the look that its frames had."""
+    trace: dict[str, Any] = field(default_factory=dict)
+    """What `hewer.envs.trace.Tracer` noted, so that a report need not play the episode. Older files have none."""
     task_class: type[Task] | None = field(default=None, compare=False)
     """The task itself, which is not stored. Set it to play a replay whose task cannot be imported."""
 
@@ -157,6 +159,8 @@ class Replay:
         meta |= added_blocks()
         if self.look:
             meta["look"] = self.look
+        if self.trace:
+            meta["trace"] = self.trace
         if self.generated:
             meta["generated"] = self.generated
         arrays = {f"snapshot_{tick}": np.frombuffer(data, np.uint8) for tick, data in self.snapshots.items()}
@@ -205,6 +209,7 @@ class Replay:
             players=whole("its players", meta.get("players", 1), 1, MAX_PLAYERS),
             platform=str(meta.get("platform", "")),
             look=dict(meta.get("look", {})),
+            trace=dict(meta.get("trace", {})),
             task_id=str(meta.get("task", mission.task)),
         )
 

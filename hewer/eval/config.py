@@ -147,7 +147,7 @@ class Config(EpisodesConfig):
     clock: str | dict[str, Any] = "paused"
     """As `hewer.make_agent` takes it, or `{like: FOLDER}` to charge the ticks that another run waited."""
     videos: Count = Field(default=0, ge=0)
-    """How many episodes, from the first, get a video."""
+    """How many episodes get a video: failures first, or on a real game the first that are played."""
     video: Video = Video()
 
     @field_validator("clock", mode="before")

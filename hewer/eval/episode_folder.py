@@ -62,8 +62,10 @@ class EpisodeFolder(RunDir):
         own = slug(condition) if self.kind == "compare" else ""
         return self.path / "replays" / own / f"{instance.stem}{SUFFIX}"
 
-    def video_file(self, instance: Instance) -> Path:
-        return self.path / "videos" / f"{instance.stem}.mp4"
+    def video_file(self, instance: Instance, condition: str = "") -> Path:
+        """Only a study names the `condition` in it."""
+        own = f"-{slug(condition)}" if self.kind == "compare" else ""
+        return self.path / "videos" / f"{instance.stem}{own}.mp4"
 
     def incomplete(self) -> set[Key]:
         """The episodes that have lost some of their decisions, as when that log has been cut."""
@@ -136,8 +138,9 @@ class EpisodeFolder(RunDir):
                 f"{self.path} has {count} out of date ({why}), and playing again may spend money; add --rerun to "
                 f"do so, give another --out, or see the old results with `hewer report {self.path}`"
             )
-        videos = [self.path / "videos"] if self.kind == "compare" else []  # each shows several conditions
-        videos += [self.video_file(one).with_suffix(kind) for _, one in stale for kind in (".mp4", ".gif")]
+        videos = [self.video_file(one).with_suffix(kind) for _, one in stale for kind in (".mp4", ".gif")]
+        if self.kind == "compare":
+            videos = [self.path / "videos"]  # some show several conditions
         replays = [self.replay_file(one, name) for name, one in stale]
         reports = [self.report_file, self.score_file]
         if self.kind == "compare":

@@ -1,7 +1,6 @@
 """Runs a config over its seeds into a run folder."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,9 +12,9 @@ from hewer.eval.episodes import Meter, Progress, play_episodes, prepare_conditio
 from hewer.eval.estimate import Estimate, estimate_episodes
 from hewer.eval.fingerprints.fingerprint import changes_since
 from hewer.eval.instances import Instance
+from hewer.eval.reports.filming import film_run
 from hewer.eval.reports.html import write_report
 from hewer.eval.reports.summary import Summary
-from hewer.eval.reports.video import write_video
 from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob
@@ -57,7 +56,7 @@ def evaluate(
     runner = EpisodeRunner(config)
     conditions = {config.name: prepare_condition(runner)}
     instances = config.instances
-    filmed = list(islice(instances, config.videos if installed("video") else 0))
+    first_few = list(islice(instances, config.videos if installed("video") else 0))
     with EpisodeFolder(out).held() as folder:
         if renamed := _check_same_run(folder, conditions[config.name]):
             _take_over(folder, renamed, config.name)
@@ -69,7 +68,7 @@ def evaluate(
         parts = conditions[config.name].fingerprint.parts
         shared = watcher is None and may_share(config, runner, parts["code"], tell)
         todo = (
-            EpisodeJob(config, instance, parts, config.replays if simulated else instance in filmed, shared=shared)
+            EpisodeJob(config, instance, parts, config.replays if simulated else instance in first_few, shared=shared)
             for instance in instances
             if (config.name, instance) not in done
         )
@@ -77,13 +76,8 @@ def evaluate(
         folder.tidy()
         for _, instance in sorted(done) if config.replays else ():
             _add_snapshots(folder.replay_file(instance))
-        for instance in filmed:
-            if folder.replay_file(instance).exists() and not folder.video_file(instance).exists():
-                replay = Replay.load(folder.replay_file(instance))
-                write_video(
-                    replay, folder.video_file(instance), config.video, partial(progress, f"video of {instance}")
-                )
-        return write_report(folder)
+        warnings = film_run(folder, len(first_few), config.video, progress)
+        return write_report(folder, warnings)
 
 
 def estimate(config: Config, out: str | Path) -> Estimate:

@@ -18,6 +18,7 @@ from hewer.envs.replay import SNAPSHOT_EVERY, SUFFIX, Replay, ending_of, this_pl
 from hewer.envs.tasks import DataTask
 from hewer.envs.tasks.factory import task_id
 from hewer.envs.tasks.memory import stored_settings
+from hewer.envs.trace import Tracer
 from hewer.wrappers.timing import Step
 
 
@@ -70,6 +71,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         """`options` are those of the reset, or None if it was restored."""
         episode = self._base.episode
         self._judge = episode.task
+        self._tracer = Tracer(episode)
         self._rows = bytearray()
         self._open = True
         self._first_tick = episode.truth.tick
@@ -106,6 +108,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         self._rows += played.tobytes()
         self._ticks += len(played)
         draft.info = result[4]
+        self._tracer.note(self._ticks, result[4])
         if self._every and self._ticks // self._every > before // self._every:
             draft.snapshots[self._ticks] = base.snapshot()
         if result[2] or result[3]:
@@ -123,6 +126,7 @@ class Record(gym.Wrapper, RecordConstructorArgs):
             raise gym.error.ResetNeeded("nothing has been recorded yet")
         snapshots = dict(draft.snapshots)
         ending = {}
+        trace = self._tracer.trace(world_is_current=self._base.episode.task is self._judge)
         if self._base.episode.task is self._judge:
             ending = ending_of(self._base.truth)
             if snapshots:
@@ -130,7 +134,9 @@ class Record(gym.Wrapper, RecordConstructorArgs):
         actions = np.frombuffer(bytes(self._rows)).reshape(-1, 6)
         captions = list(draft.captions)
         info = _plain(draft.info)
-        return replace(draft, snapshots=snapshots, actions=actions, captions=captions, info=info, ending=ending)
+        return replace(
+            draft, snapshots=snapshots, actions=actions, captions=captions, info=info, ending=ending, trace=trace
+        )
 
     def _finish(self) -> None:
         if self._open and self._ticks and self.folder is not None:

@@ -12,6 +12,7 @@ from hewer.cli.main import main
 from hewer.config.yaml_text import read_yaml
 from hewer.envs.replay import Replay
 from hewer.storage.jsonl import read_rows
+from tests.browser import packed
 
 SMALL_VIDEO = ("--set", "video.size=[90, 160]", "--set", "video.seconds=2")
 
@@ -43,7 +44,7 @@ def test_run_writes_the_whole_folder(run):
     assert episode["ticks"] == len(Replay.load(run / "replays/seed-1.replay").actions)
     assert any("collect" in decision["option"] for decision in read_rows(run / "decisions.jsonl"))
     assert read_yaml(run / "config.yaml")["versions"]["rules"] >= 1
-    assert 'src="videos/seed-1.mp4"' in (run / "report.html").read_text()
+    assert packed(run / "report.html", "viewer-index")["episodes"][0]["video"]["address"] == "videos/seed-1.mp4"
     video = frames(run / "videos/seed-1.mp4")
     assert video[0].shape == (90, 160, 3)
     assert np.abs(video[0].astype(int) - video[-1]).mean() > 5

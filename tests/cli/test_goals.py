@@ -7,6 +7,7 @@ import pytest
 from hewer.core.errors import HewerError
 from hewer.eval.loading import load_config
 from hewer.storage.jsonl import read_rows
+from tests.browser import packed
 from tests.cli.test_commands import hewer
 from tests.llm.fake_server import DONE, FakeServer, refusal
 
@@ -30,7 +31,8 @@ def test_a_goal_is_judged_from_the_world_and_the_key_is_kept_nowhere(tmp_path, m
     assert "you hold at least 2 dirt, then" in printed.out and set(server.keys) == {f"Bearer {KEY}"}
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert KEY.encode() not in stored and KEY not in printed.out + printed.err
-    assert "&lt;b&gt;[key]" in (tmp_path / "run/report.html").read_text()
+    shown = str(packed(tmp_path / "run/report.html", "episode-0"))
+    assert "<b>[key]" in shown and KEY not in shown
 
 
 def test_a_wrong_key_stops_the_run_and_records_no_episode(tmp_path, capsys):

@@ -130,7 +130,9 @@ def test_the_critic_decides_what_the_world_cannot_check_and_the_page_shows_text_
     assert (row["success"], row["world"], row["critic"]) == (True, None, True)
     with chromium() as page:
         page.goto((tmp_path / "report.html").as_uri())
-        assert task in page.inner_text("body") and page.locator("script").count() == 0
+        page.wait_for_selector("#stage[data-episode]")
+        assert task in page.inner_text("#goal") and "<script>alert(1)</script>" in page.inner_text("#facts")
+        assert page.inner_text("#moments .option") == "explore(5)" and not page.problems
         assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [1320]
 
 

@@ -76,4 +76,4 @@ def test_a_study_pairs_two_agents_on_every_instance():
     assert [a["start"] == b["start"] for a, b in zip(*findings.rows.values(), strict=True)] == [True] * 4
     assert "4 paired instances of the suite" in Path("study/report.md").read_text()
     assert "seed,family,level" in Path("study/pairs.csv").read_text()
-    assert Path("study/videos/aim-1-seed-1000000.mp4").exists()
+    assert Path("study/videos/aim-1-seed-1000000-solver.mp4").exists()

@@ -11,7 +11,10 @@ import numpy as np
 
 from hewer.core.rules import tool_class
 from hewer.eval.explore.config import Exploration
+from hewer.eval.explore.iterations import shown_iteration
 from hewer.eval.reports.templates import render
+from hewer.eval.reports.viewer import Viewer
+from hewer.eval.reports.wording import counted
 from hewer.programs.library import Library, ranked
 from hewer.runtime.extras import needing_extra
 from hewer.storage import files
@@ -116,14 +119,21 @@ def _picture(summary: Row, tracks: list[tuple[int, list[list[int]]]]) -> str:
 def write_report(folder: Path, summary: Row, rows: Iterable[Row], library: Library) -> None:
     """Write an exploration's `report.html` from its summary, its log and its skills."""
     tracks = []
-    listed: list[Row] = []
+    iterations = []
     for row in rows:
         if row["track"]:
             tracks.append((row["iteration"], row["track"]))
-        if row["iteration"] <= _LISTED:
-            listed.append(row | {"options": [], "calls": []})
+        iterations.append(shown_iteration(folder, row))
     skills = ranked(library.skills())[:_LISTED]
-    plot = _picture(summary, tracks)
-    tasks = task_rows(summary)
-    page = render("hewer.eval.explore", "report.html", s=summary, tasks=tasks, rows=listed, skills=skills, plot=plot)
+    found = counted(len(summary["unique_items"]), "unique item")
+    page = render(
+        "hewer.eval.explore",
+        "report.html",
+        s=summary,
+        headline=f"The agent found {found} in {counted(summary['iterations'], 'iteration')}.",
+        plot=_picture(summary, tracks),
+        viewer=Viewer(iterations, folder),
+        tasks=task_rows(summary),
+        skills=skills,
+    )
     files.write_text(folder / "report.html", page)

@@ -1,4 +1,4 @@
-"""Writes a finished run's report again from its folder alone. No agent is built, and no episode is played."""
+"""Writes a finished run's report again from its folder alone. No agent is built, and no result changes."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,11 @@ from typing import Any
 from hewer.config.sections import seed_range
 from hewer.core.errors import HewerError
 from hewer.eval.attribution.report import write_attribution
+from hewer.eval.config import Video
 from hewer.eval.episode_folder import EpisodeFolder
 from hewer.eval.episodes import Progress
 from hewer.eval.instances import Instances, SuiteConfig
+from hewer.eval.reports.filming import film_run
 from hewer.eval.reports.html import write_report
 from hewer.eval.study import protocol as protocols
 from hewer.eval.study.config import Study
@@ -61,12 +63,13 @@ def _team(folder: EpisodeFolder) -> dict[str, Any]:
     return summary
 
 
-def rebuild_report(path: str | Path, progress: Progress = lambda *_: None) -> tuple[str, Any]:
+def rebuild_report(path: str | Path, progress: Progress = lambda *_: None, videos: int = 0) -> tuple[str, Any]:
     """Write the report of any finished run, from this or an earlier release.
 
     Args:
         path: The run's folder.
         progress: Hears a stage's name, its steps done and its steps in all.
+        videos: How many of an evaluation's episodes, or of a study's worlds, to film first. Failures come first.
 
     Returns:
         The run's kind, and its results: an eval's `Summary`, a study's `Findings`, or else a mapping of figures.
@@ -76,12 +79,15 @@ def rebuild_report(path: str | Path, progress: Progress = lambda *_: None) -> tu
     """
     folder = EpisodeFolder.existing(path)
     config = folder.manifest.config
+    if videos and folder.kind not in ("eval", "compare"):
+        raise HewerError(f"only evaluations and studies take --videos, and {folder.path} is of `hewer {folder.kind}`")
     with locked(folder.path):
         if folder.kind == "eval":
             kept_aside = folder.path.resolve().parent.name == SUPERSEDED  # and so never to be finished
             played = sum(1 for _ in iter_rows(folder.episodes_file))
             folder.check_whole(max(played, 1) if kept_aside else len(planned_episodes(folder)[1]))
-            return folder.kind, write_report(folder)
+            warnings = film_run(folder, videos, Video.parse(config.get("video", {})), progress)
+            return folder.kind, write_report(folder, warnings)
         if folder.kind == "compare":
             study = Study.parse(config)
             folder.check_whole(len(study.arms) * len(study.instances))
@@ -89,7 +95,7 @@ def rebuild_report(path: str | Path, progress: Progress = lambda *_: None) -> tu
             if not protocol.entries:
                 raise HewerError(f"{protocol.path} is missing, so the study cannot be shown to be as it was frozen")
             findings = Findings(study, folder, protocol)
-            write_reports(findings, progress)
+            write_reports(findings, progress, videos)
             write_attribution(findings)
             return folder.kind, findings
         if folder.kind == "explore":

@@ -3,7 +3,8 @@
 import math
 import re
 import statistics
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from hewer.envs.env import SIMULATOR
 from hewer.eval.achievements.scoring import crafter_score, table_of
 from hewer.eval.instances import Instance
+from hewer.eval.reports.wording import ending_in_words
 from hewer.eval.score import score_of
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
@@ -18,7 +20,7 @@ _UNJUDGED = "nothing ({}); say what to check with --set 'env.items={{torch: 4}}'
 _TASK_FLAGS = ("acquired", "success_within_18000")
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: int) -> tuple[float, float]:
     """The 95% Wilson score interval of a rate."""
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
@@ -43,6 +45,16 @@ def cause_of(episode: Mapping[str, Any]) -> str:
     if episode.get("protected_removed"):
         return "protected block removed"
     return re.sub(r"-?\b\d+(\.\d+)?", "#", episode["stop_reason"])[:120]
+
+
+def causes_in_words(episodes: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """A phrase for each cause of failure. It keeps the numbers, unless they differ from episode to episode."""
+    reasons = defaultdict(set)
+    for episode in episodes:
+        cause = cause_of(episode)
+        reasons[cause].add(cause if episode.get("protected_removed") else episode["stop_reason"][:120])
+    general = {cause: re.sub(r"\(#(, #)+\)", "(…)", cause).replace("#", "N") for cause in reasons}
+    return {cause: ending_in_words(said.pop() if len(said) == 1 else general[cause]) for cause, said in reasons.items()}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
 def _number(value: float) -> str:
@@ -10,13 +10,14 @@ def _number(value: float) -> str:
 
 
 def render(package: str, template: str, /, **values: Any) -> str:
-    """A page, with every value escaped.
+    """A page, with every value escaped. It may extend `base.html` and import `parts.html`, which all reports share.
 
     Args:
         package: The package whose folder holds the template.
         template: The template's file name.
         **values: What the template names. One that is missing is an error.
     """
-    pages = Environment(loader=PackageLoader(package, "."), autoescape=True, undefined=StrictUndefined)
+    loader = ChoiceLoader([PackageLoader(package, "."), PackageLoader("hewer.eval.reports", "pages")])
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     pages.filters["number"] = _number
     return pages.get_template(template).render(**values)

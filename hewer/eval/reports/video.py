@@ -13,6 +13,7 @@ from hewer.core import rules
 from hewer.core.errors import HewerError
 from hewer.envs.replay import Playback, Replay
 from hewer.eval.config import Video
+from hewer.eval.reports.wording import game_time
 from hewer.runtime.extras import needing_extra
 from hewer.storage import files
 from hewer.world.render import frame
@@ -34,7 +35,7 @@ def _status(playback: Playback, tick: int, speed: int) -> str:
     if mission.target:
         place = "home" if mission.target == mission.home else "target"
         parts.append(f"{place} {math.dist(truth.pos, mission.target):.0f} m")
-    return "   ".join([*parts, f"{tick // 1200}:{tick // 20 % 60:02}", f"{speed}x"])
+    return "   ".join([*parts, game_time(tick), f"{speed}x"])
 
 
 def caption(image: Image.Image, lines: Iterable[str]) -> Image.Image:
@@ -70,7 +71,8 @@ def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int])
         import av
 
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", FPS, {"crf": "25", "preset": "veryfast"})
+        # A key frame every two seconds lets the viewer show any moment at once.
+        stream = container.add_stream("libx264", FPS, {"crf": "25", "preset": "veryfast", "g": str(2 * FPS)})
         stream.height, stream.width = (side + side % 2 for side in size)  # H.264 takes no odd side
         for image in frames:
             container.mux(stream.encode(av.VideoFrame.from_image(image)))

@@ -7,6 +7,7 @@ from hewer.eval.reports.table_files import markdown_table, plain, write_csv
 from hewer.eval.study import tables
 from hewer.eval.study.findings import Contrast, Findings
 from hewer.eval.study.measures import MEASURES
+from hewer.eval.study.verdict import verdict_of
 
 _INSTANCE = ("seed", "family", "level")
 
@@ -47,7 +48,9 @@ def write_csvs(findings: Findings) -> None:
 
 def markdown(findings: Findings, pictures: Sequence[str]) -> str:
     study = findings.study
-    parts = [f"# {plain(study.name)}", plain(study.question), f"**{plain(tables.verdict(findings))}**"]
+    verdict = verdict_of(findings)
+    parts = [f"# {plain(study.name)}", plain(study.question), f"**{plain(verdict.headline)}**"]
+    parts += ["\n".join(f"- {plain(line)}" for line in verdict.findings), verdict.too_few, verdict.setting]
     parts += [tables.standing(findings), "\n".join(f"- {plain(line)}" for line in tables.caveats(findings))]
     parts += [f"![{name}]({name}.png)" for name in pictures]
     for table in tables.all_tables(findings):

@@ -74,6 +74,9 @@ class Contrast:
     non_inferiority: str
     worlds_for_margin: int | None
     worlds_for_difference: int | None
+    """In success."""
+    worlds_for_endpoint: int | None
+    """To show a difference in the primary endpoint."""
     break_even: str
     diverged: list[int | None]
     """For each world, the first tick on which the two were given different keys; None if never, or not known."""
@@ -147,16 +150,15 @@ class Findings:
     def cost(self, condition: str) -> Cost:
         return cost_of(self.rows[condition], self.study.arms[condition].development_hours, self.study.rates)
 
+    def explained(self, condition: str, row: Row) -> Row:
+        """A row whose `stop_reason` says if its controller lacked an option, as a planner seldom does."""
+        refusal = self.refusals.get((condition, Instance.of(row)))
+        ending = next((one for one in _UNEXPLAINED if row["stop_reason"].startswith(one)), None)
+        return row | {"stop_reason": f"{refusal}; then {ending}"} if refusal and ending else row
+
     def failures(self, condition: str) -> dict[str, list[int | str]]:
-        """The failed episodes, by cause. A planner seldom says that its controller lacked an option, so this does."""
-        rows = []
-        for row in self.rows[condition]:
-            refusal = self.refusals.get((condition, Instance.of(row)))
-            ending = next((one for one in _UNEXPLAINED if row["stop_reason"].startswith(one)), None)
-            if refusal and ending:
-                row = row | {"stop_reason": f"{refusal}; then {ending}"}
-            rows.append(row)
-        return Summary(rows).failures
+        """The failed episodes, by cause."""
+        return Summary([self.explained(condition, row) for row in self.rows[condition]]).failures
 
     @functools.cached_property
     def refusals(self) -> dict[Key, str]:
@@ -199,17 +201,22 @@ class Findings:
             return None
 
     def _contrast(self, pair: Comparison) -> Contrast:
-        study, differences, ps = self.study, {}, {}
+        study = self.study
+        alpha = study.alpha / len(study.pairs)
+        differences = {}
+        ps = {}
+        sizes = {}
         for name in ENDPOINTS:
             baseline, candidate = self.values(pair.baseline, name), self.values(pair.candidate, name)
             if MEASURES[name].how == "rate":
                 table = PairedCounts.of(baseline, candidate)
                 differences[name], ps[name] = stats.rate_difference(table, study.alpha), stats.exact_p(table)
+                sizes[name] = stats.worlds_needed(table, 0, alpha, study.power)
             else:
                 steps = np.subtract(candidate, baseline).tolist()
                 differences[name], ps[name] = stats.mean_of(steps, study.alpha), stats.mean_p(steps)
+                sizes[name] = stats.worlds_for_mean(steps, alpha, study.power)
         table = PairedCounts.of(self.values(pair.baseline, "success"), self.values(pair.candidate, "success"))
-        alpha = study.alpha / len(study.pairs)
         simultaneous = stats.rate_difference(table, alpha)
         if study.suite:
             differences["success"] = self._score_difference(pair, study.alpha)
@@ -228,7 +235,8 @@ class Findings:
             adjusted_p=1.0,
             non_inferiority=stats.against_margin(simultaneous, study.margin),
             worlds_for_margin=stats.worlds_needed(table, -study.margin, alpha, study.power),
-            worlds_for_difference=stats.worlds_needed(table, 0, alpha, study.power),
+            worlds_for_difference=sizes["success"],
+            worlds_for_endpoint=sizes[study.endpoint],
             break_even=self._break_even(pair, -differences["task_seconds"].value),
             diverged=[],
         )

@@ -92,6 +92,19 @@ def worlds_needed(pilot: PairedCounts, edge: float, alpha: float, power: float) 
     return math.ceil((float(spreads @ stats.norm.isf([alpha / 2, 1 - power])) / gap) ** 2)
 
 
+def worlds_for_mean(differences: Sequence[float], alpha: float, power: float) -> int | None:
+    """The worlds for the paired t test to show a difference, if the truth is as in a pilot. None if that shows none."""
+    mean = float(np.mean(differences))
+    if len(differences) < 2 or abs(mean) < 1e-9:
+        return None
+    z_alpha, z_power = stats.norm.isf([alpha / 2, 1 - power])
+    spread = float(np.std(differences, ddof=1))
+    if spread < 1e-9:  # `mean_p` then uses the sign test
+        return math.ceil(1 - math.log2(alpha))
+    # The last term allows for a spread that is itself estimated.
+    return math.ceil(((z_alpha + z_power) * spread / mean) ** 2 + z_alpha**2 / 2)
+
+
 def break_even(extra_seconds: float, saved_seconds: float) -> int | None:
     """n = B/ΔT: the tasks after which time spent on development has been won back. None is never."""
     return max(math.ceil(extra_seconds / saved_seconds), 0) if saved_seconds > 0 else None

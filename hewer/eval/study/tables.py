@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
 from hewer.envs.env import SIMULATOR
 from hewer.eval.reports.summary import wilson
 from hewer.eval.score import score_of
-from hewer.eval.study.findings import Contrast, Findings, mismatch_lines
+from hewer.eval.study.findings import Findings, mismatch_lines
 from hewer.eval.study.measures import ENDPOINTS, MEASURES
 from hewer.eval.study.stats import Estimate
-
-_SPELT_OUT = 4
-"""The most comparisons that the verdict's sentence goes through one by one."""
 
 
 class Table(NamedTuple):
@@ -36,82 +32,6 @@ def _change(estimate: Estimate, rate: bool) -> str:
 
 def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
-def _clause(findings: Findings, contrast: Contrast) -> str:
-    pair, endpoint, primary = contrast.pair, findings.study.endpoint, findings.outcome(contrast)
-    relation = {"not inferior": "is not inferior to", "inferior": "is inferior to"}.get(contrast.non_inferiority)
-    if endpoint == "success" and (primary == "better" or (primary == "worse" and not relation)):
-        relation = f"is {primary} than"
-    change = f"{'score' if findings.study.suite else 'success'} {round(100 * contrast.table.difference):+} points"
-    if endpoint != "success":
-        change = f"{change}; {MEASURES[endpoint].label}: {primary}"
-    return f"{pair.candidate} {relation or 'is not yet shown to be as good as'} {pair.baseline} ({change})"
-
-
-def _sweep_clause(findings: Findings, series: str) -> str:
-    """How far along a series success is shown to stay within the margin. The first value is only its baseline."""
-    study = findings.study
-    unit = study.sweep.unit if study.sweep else ""
-
-    def value(condition: str) -> str:
-        return f"{study.arms[condition].value:g} {unit}".strip()
-
-    own = [contrast for contrast in findings.contrasts if study.arms[contrast.pair.candidate].series == series]
-    held = list(takewhile(lambda contrast: contrast.non_inferiority == "not inferior", own))
-    shown = []
-    if held:
-        shown.append(f"not inferior as far as {value(held[-1].pair.candidate)}")
-    for end in ("not inferior", "inferior", "inconclusive"):
-        if values := [value(one.pair.candidate) for one in own[len(held) :] if one.non_inferiority == end]:
-            shown.append(f"{end} at {', '.join(values)}")
-    return f"against {value(own[0].pair.baseline)}, the success of {series} is {', and '.join(shown)}"
-
-
-def _is_clear(findings: Findings, contrast: Contrast) -> bool:
-    return findings.outcome(contrast) != "no clear difference"
-
-
-def _gist(findings: Findings) -> str:
-    """Of many comparisons: how many are clear, and the largest of those."""
-    contrasts = findings.contrasts
-    clear = [contrast for contrast in contrasts if _is_clear(findings, contrast)]
-    if findings.study.endpoint != "success" or not clear:
-        ends = [contrast.non_inferiority for contrast in contrasts]
-        return f"of {len(ends)} candidates, " + ", ".join(f"{ends.count(end)} {end}" for end in dict.fromkeys(ends))
-    largest = max(clear, key=lambda contrast: abs(contrast.table.difference))
-    count = f"{len(clear)} of {len(contrasts)} comparisons {'shows' if len(clear) == 1 else 'show'}"
-    return f"{count} a clear difference. In the largest, {_clause(findings, largest)}"
-
-
-def too_few(findings: Findings) -> str:
-    """How many more worlds it would take, if no comparison has been settled either way."""
-    contrasts = findings.contrasts
-    if any(_is_clear(findings, one) or one.non_inferiority != "inconclusive" for one in contrasts):
-        return ""
-    outcomes = {row["success"] for rows in findings.rows.values() for row in rows}
-    said = ""
-    if len(outcomes) == 1:
-        said = f"Every condition {'won' if outcomes.pop() else 'lost'} every episode. "
-    said += f"There are too few {'instances' if findings.study.suite else 'worlds'} to tell"
-    needs = [count for one in contrasts for count in (one.worlds_for_margin, one.worlds_for_difference) if count]
-    if not needs:
-        return f"{said}."
-    which = "it" if len(contrasts) == 1 else "one comparison"
-    return f"{said}: at these rates, about {findings.seeds_for(min(needs)):,} seeds would settle {which}."
-
-
-def verdict(findings: Findings) -> str:
-    study, contrasts = findings.study, findings.contrasts
-    worlds = "instances of the suite, in" if study.suite else "worlds of"
-    setting = f"On {len(study.instances)} paired {worlds} the simulator, with a margin of {100 * study.margin:g} points"
-    if study.sweep and not study.comparisons:
-        found = "; ".join(_sweep_clause(findings, series) for series in study.series)
-    elif len(contrasts) <= _SPELT_OUT:
-        found = "; ".join(_clause(findings, contrast) for contrast in contrasts)
-    else:
-        found = _gist(findings)
-    return f"{setting}, {found}{'' if findings.matched else '; the study is not matched'}. {too_few(findings)}".strip()
 
 
 def standing(findings: Findings) -> str:

@@ -16,6 +16,8 @@ from hewer.eval.config import Config
 from hewer.eval.score import Difference
 from hewer.eval.study import Study, compare, tables
 from hewer.storage.jsonl import read_rows, write_rows
+from hewer.eval.study.verdict import verdict_of
+from tests.browser import packed
 from tests.browser import chromium
 from tests.eval.attribution.parts import controller, planner
 from tests.llm.fake_server import FakeServer
@@ -146,7 +148,9 @@ def test_a_cross_goes_on_where_a_controller_lacks_an_option(tmp_path):
     assert (
         found.matched and [contrast.varied for contrast in found.contrasts] == [["planner"]] * 2 + [["controller"]] * 2
     )
-    assert "solver, partial is not yet shown to be as good as solver, scripted (score -50 " in tables.verdict(found)
+    assert "solver, partial cannot yet be told from solver, scripted: score -50 " in str(verdict_of(found))
+    listed = packed(found.folder.report_file, "viewer-index")["episodes"]
+    assert sum("the controller cannot" in episode["group"] for episode in listed) == 2
     for name in ("solver, partial", "ahead, partial"):
         causes = found.failures(name)
         assert sum(map(len, causes.values())) == 1 and all("the controller cannot" in cause for cause in causes)

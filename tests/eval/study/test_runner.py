@@ -14,6 +14,7 @@ from hewer.eval.instances import Instance
 from hewer.eval.reports.rebuild import rebuild_report
 from hewer.eval.study import Study, compare, tables
 from hewer.eval.study.runner import running_order
+from hewer.eval.study.verdict import verdict_of
 from hewer.storage.jsonl import read_rows
 from tests.browser import chromium
 from tests.eval.study.parts import walker
@@ -70,7 +71,7 @@ def test_the_findings_are_paired_and_keep_failures_in_the_denominator(findings):
     assert scripted.adjusted_p == pytest.approx(3 * scripted.p)
     assert throwing.table.worlds == 7 and findings.values(HOSTILE, "stops") == [1] * 7
     assert findings.values(HOSTILE, "task_seconds") == [6] * 7
-    assert "scripted is better than straight (success +100 points)" in tables.verdict(findings)
+    assert verdict_of(findings).findings[1].startswith("scripted is better than straight: success +100 points (+")
 
 
 def test_cost_and_break_even_follow_the_users_rates(findings):
@@ -85,13 +86,15 @@ def test_the_page_stands_alone_and_plays_its_video(findings, tmp_path):
     alone = shutil.copy(findings.folder.report_file, tmp_path / "alone.html")
     with chromium() as page:
         page.goto(alone.as_uri())
-        page.wait_for_function("() => document.querySelector('video').readyState >= 2")
-        assert page.inner_text("#verdict") == tables.verdict(findings)
-        assert page.eval_on_selector("video", "video => [video.videoWidth, video.duration > 5]") == [192, True]
+        page.wait_for_selector("#stage[data-episode]")
+        page.wait_for_function("() => [...document.querySelectorAll('video')].every(video => video.readyState >= 2)")
+        assert page.inner_text("#headline") == verdict_of(findings).headline
+        assert page.eval_on_selector_all("video", "all => all.map(video => video.videoWidth)") == [96] * 4
         assert page.eval_on_selector_all("img", "all => all.map(img => img.naturalWidth)") == [1200, 1200]
         assert page.locator(".lane").count() == 4 and page.locator(".lane .unfinished").count() == 3
         assert HOSTILE in page.inner_text("body") and "<script>alert(#)</script>" in page.inner_text("body")
-        assert page.problems == [] and [url for url in page.asked if not url.startswith("data:")] == [alone.as_uri()]
+        fetched = [url for url in page.asked if not url.startswith(("data:", "blob:"))]
+        assert page.problems == [] and fetched == [alone.as_uri()]
 
 
 def test_names_stay_text_in_csv_and_markdown(findings):
@@ -159,10 +162,12 @@ def test_a_sweep_claims_only_what_it_has_shown(tmp_path):
     sweep = {"key": "delay.action", "values": [0, 1, 2], "unit": "ticks"}
     settings = {"conditions": {"scripted": None}, "sweep": sweep, "varies": "delay", "videos": 0}
     found = run(SHORT | settings | {"seeds": "1000000:1000002"}, tmp_path)
-    assert "against 0 ticks, the success of scripted is inconclusive at 1 ticks, 2 ticks. " in tables.verdict(found)
-    assert "too few worlds to tell: at these rates, about " in tables.verdict(found)
+    assert verdict_of(found).findings == [
+        "Against 0 ticks, the success of scripted is inconclusive at 1 ticks, 2 ticks."
+    ]
+    assert verdict_of(found).too_few.startswith("2 worlds are too few to settle this.")
     found.contrasts[0].non_inferiority, found.contrasts[1].non_inferiority = "not inferior", "inferior"
-    assert tables.verdict(found).endswith("is not inferior as far as 1 ticks, and inferior at 2 ticks.")
+    assert verdict_of(found).findings[0].endswith("is not inferior as far as 1 ticks, and inferior at 2 ticks.")
 
 
 def test_freezing_prints_every_difference_and_any_overlap_with_training(tmp_path):

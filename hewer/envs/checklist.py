@@ -1,0 +1,151 @@
+"""What a task asks for, line by line, and how far a player has got with each. It is for people, and judges nothing."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from hewer.core import rules
+from hewer.envs.episode import Episode
+from hewer.envs.tasks import DataTask
+from hewer.envs.tasks.achievements import ACHIEVEMENTS, Achievements
+from hewer.envs.tasks.conditions import Condition
+from hewer.envs.tasks.definition import Definition
+from hewer.envs.tasks.harvest import Harvest
+
+Role = Literal["goal", "rule", "milestone"]
+Info = Mapping[str, Any]
+_HEADINGS = {"all": "all of these", "any": "any of these", "in_order": "these, in order"}
+
+
+class Line(NamedTuple):
+    """A goal is met, and a rule is broken, while its line holds."""
+
+    role: Role
+    depth: int
+    text: str
+
+
+class Reading(NamedTuple):
+    """How a line stands."""
+
+    holds: bool
+    note: str = ""
+    """Such as `3 of 8`."""
+    share: float | None = None
+    """How much of it is done, if it counts towards the progress of a task that reports none."""
+
+
+def _outline(condition: Condition, role: Role, depth: int, letter: int) -> Iterator[tuple[Line, int]]:
+    """The lines of a condition, each with the place of its letter in `info["conditions"]`."""
+    if condition.kind not in _HEADINGS:
+        yield Line(role, depth, condition.reading()), letter
+        return
+    # The lists of goals and of rules already mean "all" and "any".
+    if depth or (role, condition.kind) not in (("goal", "all"), ("rule", "any")):
+        yield Line(role, depth, _HEADINGS[condition.kind]), letter
+        depth += 1
+    letter += 1
+    for part in condition.parts:
+        yield from _outline(part, role, depth, letter)
+        letter += sum(1 for _ in part.walk())
+
+
+def lines_of(definition: Definition) -> Iterator[tuple[Line, int]]:
+    """The lines of a task that is written as data, each with the place of its letter in `info["conditions"]`."""
+    roots: list[tuple[Role, Condition | None]] = [("goal", definition.success), ("rule", definition.never)]
+    roots += [("milestone", milestone.when) for milestone in definition.milestones]
+    letter = 0
+    for role, root in roots:
+        if root is None:
+            continue
+        if not (role == "goal" and definition.impossible):
+            yield from _outline(root, role, 0, letter)
+        letter += sum(1 for _ in root.walk())
+
+
+def _counted(done: int, wanted: int) -> Reading:
+    return Reading(done >= wanted, f"{done:,} of {wanted:,}", min(done / max(wanted, 1), 1.0))
+
+
+class Checklist:
+    """The lines of an episode that has begun. Those of a task written in Python come from its mission."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.lines: list[Line] = []
+        self._readers: list[Callable[[Info], Reading]] = []
+        self._truth = episode.truth
+        self._first_removal = ""
+        self.telling_key: str | None = None
+        """A key of `info` whose change means that the lines should be read on that very tick."""
+        task = episode.task
+        if isinstance(task, DataTask):
+            self.telling_key = "conditions"
+            self._add_conditions(task.definition)
+        elif isinstance(task, Achievements):
+            for name in ACHIEVEMENTS:
+                self._add_achievement(name)
+        else:
+            self._add_mission(episode)
+
+    def _add(self, role: Role, text: str, reader: Callable[[Info], Reading], depth: int = 0) -> None:
+        self.lines.append(Line(role, depth, text))
+        self._readers.append(reader)
+
+    def _add_conditions(self, definition: Definition) -> None:
+        def reader(letter: int) -> Callable[[Info], Reading]:
+            return lambda info: Reading(info.get("conditions", "")[letter : letter + 1] == "T")
+
+        if definition.impossible:
+            self._add("goal", "you declare the task impossible", lambda info: Reading(bool(info.get("success"))))
+        for line, letter in lines_of(definition):
+            self._add(line.role, line.text, reader(letter), line.depth)
+
+    def _add_achievement(self, name: str) -> None:
+        self._add("goal", name.replace("_", " "), lambda info: Reading(name in info.get("achievements", ())))
+
+    def _add_mission(self, episode: Episode) -> None:
+        task = episode.task
+        mission = episode.mission
+        if isinstance(task, Harvest):  # whose logs count only if they were cut in the right place
+            self._add("goal", "you hold the new logs", lambda info: _counted(info.get("new_logs", 0), task.logs))
+        else:
+            for name, wanted in mission.items.items():
+                if name in rules.ITEM or name in rules.GROUPS:
+                    self._add_item(name, wanted)
+        if mission.target:
+            self._add_target(mission.target, mission.within, "home" if mission.target == mission.home else "the target")
+        if mission.survive and (limit := mission.max_ticks):
+            first = episode.deadline - limit
+            self._add("goal", "you live to the time limit", lambda _: _counted(self._truth.tick - first, limit))
+        if isinstance(task, Harvest):
+            self.telling_key = "protected_removed"
+            self._add("rule", "you have removed a protected block", self._read_protection)
+
+    def _add_item(self, name: str, wanted: int) -> None:
+        text = f"you hold the {name.replace('_', ' ')}"
+        self._add("goal", text, lambda _: _counted(rules.count(self._truth.inventory, name), wanted))
+
+    def _add_target(self, target: tuple[float, float, float], within: float, place: str) -> None:
+        to_go = math.dist(self._truth.pos, target) - within
+
+        def read(_: Info) -> Reading:
+            apart = math.dist(self._truth.pos, target)
+            share = min(max(1 - (apart - within) / to_go, 0.0), 1.0) if to_go > 0 else None
+            return Reading(apart <= within, f"{apart:.0f} blocks away" if apart > within else "", share)
+
+        self._add("goal", f"you are at {place}", read)
+
+    def _read_protection(self, info: Info) -> Reading:
+        broken = bool(info.get("protected_removed"))
+        if broken and not self._first_removal and (removed := self._truth.removed):
+            cell, block = removed
+            self._first_removal = f"{block.replace('_', ' ')} at {tuple(cell)}"
+        return Reading(broken, self._first_removal)
+
+    def read(self, info: Info) -> tuple[list[Reading], float | None]:
+        """How each line stands on the latest tick, and the progress from 0 to 1 if that can be told."""
+        readings = [reader(info) for reader in self._readers]
+        if isinstance(progress := info.get("progress"), int | float) and 0 <= progress <= 1:
+            return readings, float(progress)
+        shares = [reading.share for reading in readings if reading.share is not None]
+        return readings, sum(shares) / len(shares) if shares else None
