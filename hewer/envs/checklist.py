@@ -37,11 +37,12 @@ class Reading(NamedTuple):
 
 def _outline(condition: Condition, role: Role, depth: int, letter: int) -> Iterator[tuple[Line, int]]:
     """The lines of a condition, each with the place of its letter in `info["conditions"]`."""
-    if condition.kind not in _HEADINGS:
+    # A part of a rule's `all` may hold while the rule is kept, so only a rule's `any` is taken apart.
+    if condition.kind not in (("any",) if role == "rule" else _HEADINGS):
         yield Line(role, depth, condition.reading()), letter
         return
-    # The lists of goals and of rules already mean "all" and "any".
-    if depth or (role, condition.kind) not in (("goal", "all"), ("rule", "any")):
+    implied_by_the_list = role == "rule" or (role, condition.kind, depth) == ("goal", "all", 0)
+    if not implied_by_the_list:
         yield Line(role, depth, _HEADINGS[condition.kind]), letter
         depth += 1
     letter += 1
@@ -75,11 +76,10 @@ class Checklist:
         self._readers: list[Callable[[Info], Reading]] = []
         self._truth = episode.truth
         self._first_removal = ""
-        self.telling_key: str | None = None
-        """A key of `info` whose change means that the lines should be read on that very tick."""
+        self._is_of_data = isinstance(episode.task, DataTask)
+        self._guards_blocks = isinstance(episode.task, Harvest)
         task = episode.task
         if isinstance(task, DataTask):
-            self.telling_key = "conditions"
             self._add_conditions(task.definition)
         elif isinstance(task, Achievements):
             for name in ACHIEVEMENTS:
@@ -117,8 +117,7 @@ class Checklist:
         if mission.survive and (limit := mission.max_ticks):
             first = episode.deadline - limit
             self._add("goal", "you live to the time limit", lambda _: _counted(self._truth.tick - first, limit))
-        if isinstance(task, Harvest):
-            self.telling_key = "protected_removed"
+        if self._guards_blocks:
             self._add("rule", "you have removed a protected block", self._read_protection)
 
     def _add_item(self, name: str, wanted: int) -> None:
@@ -141,6 +140,12 @@ class Checklist:
             cell, block = removed
             self._first_removal = f"{block.replace('_', ' ')} at {tuple(cell)}"
         return Reading(broken, self._first_removal)
+
+    def sign(self, info: Info) -> Any:
+        """Something quick to compare, which changes on any tick on which a line turns, but for one about a place."""
+        if self._is_of_data:
+            return info.get("conditions")
+        return self._truth.slots_key, bool(self._guards_blocks and info.get("protected_removed"))
 
     def read(self, info: Info) -> tuple[list[Reading], float | None]:
         """How each line stands on the latest tick, and the progress from 0 to 1 if that can be told."""

@@ -40,16 +40,12 @@ class Tracer:
         self._truth = episode.truth
         self._checklist = Checklist(episode)
         self._info: Info = episode.info()
-        self._sign = self._sign_in(self._info)
+        self._sign = self._checklist.sign(self._info)
         self._tick = 0
         self._looked_at = 0
         self._stride = _FIRST_STRIDE
         self._changes = 0
         self._samples = [self._sample()]
-
-    def _sign_in(self, info: Info) -> Any:
-        key = self._checklist.telling_key
-        return key and info.get(key)
 
     def _sample(self) -> Sample:
         readings, progress = self._checklist.read(self._info)
@@ -67,7 +63,7 @@ class Tracer:
         """Take in the `info` of the latest tick, which counts from the episode's start."""
         self._tick = tick
         self._info = info
-        sign = self._sign_in(info)
+        sign = self._checklist.sign(info)
         if sign == self._sign and tick - self._looked_at < _FIRST_STRIDE:
             return
         self._sign = sign

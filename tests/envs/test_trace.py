@@ -21,7 +21,7 @@ def samples_of(trace):
 def test_each_line_of_a_task_has_the_letter_of_its_own_condition():
     stick, dirt, sand = ({"holds": item} for item in ("stick", "dirt", "sand"))
     task = {"goal": "?", "success": {"all": [{"not": {"any": [stick, dirt]}}, {"in_order": [dirt, sand]}]}}
-    definition = Definition.read(task | {"never": {"any": [stick, sand]}})
+    definition = Definition.read(task | {"never": {"any": [stick, {"all": [dirt, sand]}]}})
     conditions = [condition for _, condition in definition.conditions()]
     lines = list(lines_of(definition))
     assert [line[:2] for line, _ in lines] == [("goal", 0)] * 2 + [("goal", 1)] * 2 + [("rule", 0)] * 2

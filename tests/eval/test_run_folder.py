@@ -95,7 +95,7 @@ def test_the_report_groups_failures_and_escapes_what_it_is_given(folder):
     assert "1 of 6 (17%, 95% interval 3% to 56%)" in page
     assert "simulator" in page
     assert "<script>alert" not in page
-    assert "http" not in page
+    assert "://" not in page
 
 
 def test_a_worker_that_dies_costs_nothing():

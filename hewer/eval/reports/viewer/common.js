@@ -4,6 +4,7 @@ const TICKS_A_SECOND = 20;
 const byId = (id) => document.getElementById(id);
 const spoken = (name) => String(name).replaceAll("_", " ");
 const grouped = (number) => number.toLocaleString("en");
+const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 const toneOf = (episode) => ({ true: "good", false: "bad" })[episode.won] ?? "";
 
 function make(tag, properties, ...children) {

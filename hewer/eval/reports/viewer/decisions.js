@@ -55,10 +55,10 @@ class DecisionLog {
   inFull(decision) {
     const { start, end, prompt, replies, situation, extras } = decision;
     const facts = [
-      end > start ? `${gameTime(start)} to ${gameTime(end)} (${grouped(end - start)} ticks)` : `at ${gameTime(start)}`,
+      end > start ? `${gameTime(start)} to ${gameTime(end)} (${counted(end - start, "tick")})` : `at ${gameTime(start)}`,
       `chosen by ${decision.source === "safety" ? "the safety layer" : decision.by ?? "the planner"}`,
       typeof decision.latency === "number" && `in ${decision.latency.toFixed(2)} s`,
-      decision.waited > 0 && `while ${grouped(decision.waited)} ticks passed`,
+      decision.waited > 0 && `while ${counted(decision.waited, "tick")} passed`,
       decision.tokens_in > 0 && `${grouped(decision.tokens_in)} tokens in, ${grouped(decision.tokens_out ?? 0)} out`,
     ];
     const turns = this.episode.turns.filter((turn) => turn.start > start && turn.start <= end).slice(0, 20);

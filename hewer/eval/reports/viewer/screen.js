@@ -107,8 +107,12 @@ class MapScreen {
   show(tick) {
     const { samples, places, turns } = this.episode;
     const pen = this.element.getContext("2d");
-    const small = this.element.clientWidth < 330;
-    Object.assign(pen, { fillStyle: "#18222d", font: `${small ? 26 : 17}px system-ui, sans-serif`, textAlign: "left" });
+    const small = this.element.clientWidth < 300;
+    // It is drawn in units of 640 by 360, at the screen's own resolution.
+    const pixels = Math.round(Math.max(this.element.clientWidth, 160) * devicePixelRatio);
+    if (this.element.width !== pixels) Object.assign(this.element, { width: pixels, height: Math.round((pixels * 9) / 16) });
+    pen.setTransform(pixels / 640, 0, 0, pixels / 640, 0, 0);
+    Object.assign(pen, { fillStyle: "#18222d", font: `${Math.max(17, 6400 / Math.max(this.element.clientWidth, 160))}px system-ui, sans-serif`, textAlign: "left" });
     pen.fillRect(0, 0, 640, 360);
     const blocks = this.grid(pen);
     if (places.protected) this.dot(pen, places.home, "#ff867022", places.protected * this.scale);
@@ -124,8 +128,10 @@ class MapScreen {
     this.dot(pen, here, "#2f81d6", 6);
     pen.fillStyle = "#aab6c3";
     pen.fillText(`at (${here.map(Math.floor).join(", ")})`, 12, 346);
+    if (small) return;
     pen.textAlign = "right";
-    pen.fillText(`${small ? "" : "from above · "}a square is ${blocks} block${blocks > 1 ? "s" : ""}`, 628, 346);
+    pen.fillText(`from above · a square is ${counted(blocks, "block")}`, 628, 346);
+    if (places.protected) pen.fillText("the red circle is protected", 628, 26);
   }
 
   close() {}

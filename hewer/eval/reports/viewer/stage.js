@@ -170,7 +170,8 @@ class Stage {
     }
     this.timeline.show(tick, this.focus);
     this.log.show(tick, this.clicked);
-    setText(byId("clock"), `${gameTime(tick)} of ${gameTime(this.length)} · tick ${grouped(tick)}`);
+    setText(byId("clock"), `${gameTime(tick)} of ${gameTime(this.length)}`);
+    setText(byId("tick"), `tick ${grouped(tick)}`);
   }
 
   play(wanted) {
