@@ -44,6 +44,7 @@ nav:
       - Lifelong learning: lifelong.md
       - Teams: team.md
       - Runs: runs.md
+      - Reports: reports.md
       - Studies: studies.md
       - Attribution: attribution.md
       - The real game: backends.md

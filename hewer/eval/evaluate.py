@@ -73,6 +73,10 @@ def evaluate(
             if (config.name, instance) not in done
         )
         play_episodes(config, folder, conditions, todo, len(done), progress, meter, watcher)
+        if watcher:
+            if len(done) == len(instances):
+                tell(f"{folder.path} has all its episodes, so there is nothing to watch; for more, give another --out")
+            watcher.end_run("finished", f"The report will be {folder.report_file}.")
         folder.tidy()
         for _, instance in sorted(done) if config.replays else ():
             _add_snapshots(folder.replay_file(instance))

@@ -320,7 +320,7 @@ class EpisodeRunner:
         for key, value in loaded_parts((agent.planner, agent.controller)).items() if expected else ():
             if expected and value != expected[key]:
                 raise SetupError(f"the agent's {key} changed while the run was under way")
-        env = Shown(env, agent, self.describe(), watcher) if watcher else env
+        env = Shown(env, agent, self.describe(), watcher, str(instance)) if watcher else env
         try:
             timeout = math.inf if watcher or self.config.debug else self.config.timeout
             result = run_episode(env, agent, instance.seed, recorder=recorder, timeout=timeout, repeat=instance.repeat)
@@ -328,6 +328,8 @@ class EpisodeRunner:
             if isinstance(error, SetupError) or self.config.debug:
                 raise
             raise SetupError(f"the world of {instance} could not be set up: {error}") from None
+        if isinstance(env, Shown):
+            env.end(result)
         if isinstance(recorder, Record):
             recording = recorder.replay()
             recording.info = {**recording.info, "stop_reason": result.stop_reason}

@@ -161,7 +161,8 @@ def test_pause_resume_and_stop(tmp_path):
         assert later_status(control, 3)["tick"] == tick
         page.click("#pause")
         wait_for(lambda: control.status["tick"] > tick)
-        page.dblclick("#stop")
+        page.click("#stop")
+        page.click("#stop", delay=600)
         wait_for((tmp_path / "summary.json").exists)
     assert json.loads((tmp_path / "summary.json").read_text())["stop_reason"] == "stopped"
 

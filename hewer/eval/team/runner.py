@@ -13,7 +13,8 @@ from hewer.agent.clock import Clock
 from hewer.core.errors import SetupError
 from hewer.core.mission import Mission
 from hewer.eval.episodes import Progress, tell_stderr
-from hewer.eval.reports.watcher import Show, Watcher, card
+from hewer.eval.reports.watcher import Ending, Show, Watcher, card
+from hewer.eval.reports.wording import ending_in_words
 from hewer.eval.team.config import Team
 from hewer.eval.team.report import write_report
 from hewer.llm.budget import OverBudget
@@ -215,6 +216,25 @@ class TeamRun:
         assists = ["a menu of what can start, with failed and repeated choices withdrawn"]
         return [*assists, brief.ASSIST] if prompts.tuned_on(client.model) == brief.PROMPT else assists
 
+    def _task_status(self) -> Row:
+        task = self.task.summary() if self.task else {"goal": "", "judged_as": None}
+        shown = {"title": f"seed {self.config.seed}", "goal": task["goal"], "lines": []}
+        shown["progress"] = task["progress"] if task["judged_as"] else None
+        return shown | {"ticks": self.env.tick, "limit": self.config.ticks}
+
+    def tell_ending(self, watcher: Watcher, stop: str) -> None:
+        """Show how the run has ended. `stop` is why."""
+        if self.fault:
+            watcher.end_run("failed", f"{self.fault}. The team is saved.")
+        elif stop == "stopped":
+            watcher.end_run("stopped", "The team is saved, and goes on if its command is run again.")
+        else:
+            judged = self.task is not None and not self.task.not_judged
+            words = "played all its ticks" if stop == "ticks" else ending_in_words(stop)
+            won = self.verdict == "success" if judged else None
+            watcher.end_episode(self.show, Ending(f"seed {self.config.seed}", won, words, self.env.tick))
+            watcher.end_run("finished", f"The report will be {self._journal.folder.report_file}.")
+
     def status(self) -> Row:
         """What the dashboard shows."""
         crew = self.crew
@@ -230,6 +250,8 @@ class TeamRun:
             "tick": self.env.tick,
             "home": blackboard.home,
             "bots": bots,
+            "team": True,
+            "task": self._task_status(),
             "chat": list(blackboard.chat),
             "labels": self.labels(),
             "stash": {category: blackboard.stash.contents(cell) for category, cell in blackboard.stash.cells.items()},
@@ -303,6 +325,8 @@ def run_team(
             tell(f"this team has already run for {env.tick:,} ticks; to go on, raise ticks with --set")
         with deferred_interrupt() as interrupted:
             stop = _play(run, progress, watcher, interrupted, until)
+            if watcher:
+                run.tell_ending(watcher, stop)
             summary = run.summary(stop)
             write_rows(journal.folder.path / "decisions.jsonl", journal.rows())
             files.write_text(journal.folder.path / "summary.json", json.dumps(summary, indent=2) + "\n")

@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse
 
 from hewer.core.rules import ITEM
 from hewer.ui.dashboard.access import Guard
-from hewer.ui.dashboard.control import ORDERS, Control
+from hewer.ui.dashboard.control import ORDERS, OVER, Control
 from hewer.ui.dashboard.pictures import MapPicture, icon_of, jpeg_of
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 PAGES = Path(__file__).parent / "pages"
 MAX_SOCKETS = 64
 _STATUS_SECONDS = 0.2
+_STALE_TICKS = 3
 _PAINTING_SHARE = 0.6
 """Of one core, at most, however many are watching."""
 Chunk = Annotated[int, Query(ge=-(2**31), le=2**31)]
@@ -30,11 +31,11 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 """Python would ask the Windows registry, which may call a script plain text, and a browser refuses such a module."""
 
 
-def _page(name: str) -> Response:
+def _page(name: str, status: int = 200) -> Response:
     files = {path.name: path for path in PAGES.iterdir() if path.suffix in _MEDIA_TYPES}
     if name not in files:
         raise HTTPException(404)
-    return FileResponse(files[name], media_type=_MEDIA_TYPES[files[name].suffix])
+    return FileResponse(files[name], status, {"cache-control": "no-cache"}, media_type=_MEDIA_TYPES[files[name].suffix])
 
 
 class _Painter:
@@ -46,6 +47,7 @@ class _Painter:
         self._lock = asyncio.Lock()
         self._frames: dict[tuple[str, bool], tuple[int, bytes]] = {}
         self._map_picture = MapPicture()
+        self._scene = 0
         self._free_at = 0.0
 
     async def _paint(self, work: Any, *arguments: Any) -> Any:
@@ -56,23 +58,30 @@ class _Painter:
         return result
 
     async def frame(self, name: str, third: bool, seen: int) -> tuple[int, bytes]:
-        """One later than `seen`; but a paused world's is given again, after a wait. Empty if there is none."""
+        """One later than `seen`; but a still world's is given again, after a wait. Empty if there is no recent one."""
         control = self._control
         control.want(name)
+        # A copy that was made when this bot was last watched would flash an old picture.
+        recent = control.ticks - _STALE_TICKS
         for _ in range(30):
-            if name in control.world_copies and control.world_copies[name].number > seen:
+            if (world := control.world_copies.get(name)) and world.number > max(seen, recent):
                 break
             await asyncio.sleep(0.01)
-        if name not in control.world_copies:
-            return 0, b""
+        if world is None or world.number <= recent or not control.world_stands:
+            return seen, b""
         async with self._lock:
-            world = control.world_copies[name]
+            world = control.world_copies.get(name, world)
             if self._frames.get((name, third), (-1,))[0] < world.number:
                 self._frames[name, third] = world.number, await self._paint(jpeg_of, world, third)
         return self._frames[name, third]
 
     def _map(self, *square: int) -> bytes:
-        self._map_picture.update(self._control.show.seats if self._control.show else {})
+        control = self._control
+        if self._scene != control.scene:
+            self._scene = control.scene
+            self._map_picture = MapPicture()
+        if control.show and control.world_stands:
+            self._map_picture.update(control.show.seats)
         return self._map_picture.png(*square)
 
     async def map(self, *square: int) -> bytes:
@@ -97,13 +106,12 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
     @app.get("/overlay/{name}")
     async def overlay(name: str) -> Response:
         names = [*control.show.seats] if control.show else [name]
-        if name.lower() not in map(str.lower, names):
-            raise HTTPException(404, f"the bots are {', '.join(names)}")
-        return _page("overlay.html")
+        # The page itself says that the name is wrong, as it must when that is known only later.
+        return _page("overlay.html", 200 if name.lower() in map(str.lower, names) else 404)
 
     @app.get("/status")
     async def status() -> dict[str, Any]:
-        return control.status | {"state": control.state, "speech": speaker.latest if speaker else None}
+        return control.for_a_page() | {"speech": speaker.latest if speaker else None}
 
     @app.post("/control/{order}")
     async def give_order(order: str) -> dict[str, str]:
@@ -129,6 +137,13 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
             raise HTTPException(404)
         return Response(clip, media_type="audio/wav", headers={"cache-control": "no-store"})
 
+    async def send_status(socket: WebSocket) -> None:
+        control.following.add(socket)
+        latest = await status()
+        await socket.send_json(latest)
+        if latest["state"] in OVER:
+            control.following.discard(socket)
+
     @app.websocket("/live")
     async def live(socket: WebSocket) -> None:
         """`status` is answered with JSON, and `first NAME` or `third NAME` with a JPEG."""
@@ -142,7 +157,7 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
                 await socket.accept()
                 while (asked := await socket.receive_text()) == "status" or asked.startswith(("first ", "third ")):
                     if asked == "status":
-                        await socket.send_json(await status())
+                        await send_status(socket)
                         await asyncio.sleep(_STATUS_SECONDS)
                     else:
                         seen, frame = await painter.frame(asked[6:], asked[0] == "t", seen if asked == last else -1)
@@ -151,5 +166,6 @@ def make_app(control: Control, thread: Executor, token: str | None, speaker: "Sp
                 await socket.close(1003)
         finally:
             sockets.discard(socket)
+            control.following.discard(socket)
 
     return Guard(app, token)

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -81,5 +82,6 @@ def mission_control(
         try:
             yield control, f"http://{place}/{query}"
         finally:
+            control.close(sys.exception())
             server.should_exit = True
             thread.join(5)

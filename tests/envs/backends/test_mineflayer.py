@@ -15,8 +15,11 @@ from hewer.core.errors import HewerError, SetupError
 from hewer.core.options import Collect, Place
 from hewer.core.percept import Percept
 from hewer.core.rules import ITEM
+from hewer.eval.reports.live_view import Shown
 from hewer.eval.runner import run_episode
 from hewer.runtime import stopwatch
+from hewer.ui.dashboard import mission_control
+from tests.browser import chromium
 from tests.envs.backends.waiting import eventually, until
 from tests.squid import GROUND, Squid, box, harvest
 from tests.stage import Listed
@@ -50,6 +53,20 @@ def test_it_sees_other_players_and_mobs_and_draws_them(squid):
             obs = until(env, NOOP, both_are_there)[0]
         assert Percept(obs).hostiles[0].kind == "zombie" and np.mean(obs["pov"] != alone) > 0.02
         assert "reconstruction" in env.unwrapped.about
+
+
+def test_mission_control_shows_an_episode_on_the_server_and_its_ending(squid):
+    labels = {"world": "a server", "planner": "rules", "controller": "scripted", "observations": "state", "assists": []}
+    env = gym.make("hewer/Treechop-v0", obs="state", backend=squid.backend(), logs=1, max_ticks=20)
+    with env, mission_control(port=0) as (control, address), chromium() as page:
+        agent = hewer.make_agent(env.observation_space, env.action_space)
+        shown = Shown(env, agent, labels, control, "seed 0")
+        shown.end(run_episode(shown, agent, 0, {"pos": [-19.5, GROUND, 60.5]}))
+        control.end_run("finished")
+        page.goto(address)
+        page.wait_for_selector("#ending:has-text('ran out of time')")
+        page.wait_for_selector("#view[data-frames]")
+        assert "0 of 1" in page.inner_text("#lines") and "-20 5 60" in page.inner_text(".card") and not page.problems
 
 
 def test_an_unknown_block_is_solid_and_never_broken(squid):

@@ -1,35 +1,55 @@
 import { drawMap } from "./map.js";
 import {
-  $, address, chatLines, colourOf, fill, follow, followStatus, make, meter, speak, spoken, stacks, timeOfDay,
+  $, address, chatLines, colourOf, endingText, fill, follow, followStatus, make, meter, speak, spoken, stacks, timeOfDay,
+  toneOf,
 } from "./shared.js";
+import { showTask } from "./task.js";
 
 const CYCLE_SECONDS = 30;
+const SECOND_THOUGHT_MS = 500;
+const REMEMBERED = ["third", "cycle"];
 let status = null;
-let chosen = 0;
+let chosenName = sessionStorage.getItem("bot");
+let stopAskedAt = 0;
 const on = (id) => $(id).getAttribute("aria-pressed") === "true";
-const toggle = (id) => $(id).setAttribute("aria-pressed", !on(id));
-const order = (word) => fetch(address(`/control/${word}`), { method: "POST" });
+const chosen = () => Math.max(status.bots.findIndex((bot) => bot.name === chosenName), 0);
+const viewWanted = () => `${on("third") ? "third" : "first"} ${status?.bots[chosen()].name ?? ""}`;
+const order = (word) => fetch(address(`/control/${word}`), { method: "POST" }).catch(() => {});
 const orElse = (children, text) => (children.length ? children : [make("p", "dim", text)]);
 const pair = (name, value) => make("p", "pair", make("span", "", name), make("b", "", value));
+
+function toggle(id) {
+  $(id).setAttribute("aria-pressed", !on(id));
+  sessionStorage.setItem(id, on(id));
+}
+
+function choose(index) {
+  if (index === chosen()) return;
+  chosenName = status.bots[index].name;
+  sessionStorage.setItem("bot", chosenName);
+  $("view").getContext("2d").clearRect(0, 0, $("view").width, $("view").height);
+  show(status);
+}
 
 function newCard(index) {
   const card = make("button", "card", ...["head", "meters", "option", "thought", "slots"].map((c) => make("div", c)));
   card.style.setProperty("--own", colourOf(index));
-  card.onclick = () => (chosen = index);
+  card.onclick = () => choose(index);
   return card;
 }
 
 function showCard(bot, index) {
   const card = $("cards").children[index] ?? $("cards").appendChild(newCard(index));
   const [head, meters, option, thought, slots] = card.children;
-  card.setAttribute("aria-pressed", index === chosen);
+  card.setAttribute("aria-pressed", index === chosen());
+  head.title = `${bot.name}, ${bot.role}`;
   fill(head, [bot.name, bot.role, bot.pos.map(Math.floor).join(" ")], ([name, role, pos]) => [
-    make("b", "", name), make("span", "", role), make("small", "", pos),
+    index < 9 ? make("kbd", "shared", index + 1) : "", make("b", "", name), make("span", "", role), make("small", "", pos),
   ]);
   fill(meters, [bot.health, bot.food], ([health, food]) => [meter("health", health), meter("food", food)]);
   option.textContent = bot.option;
   thought.textContent = bot.thought;
-  fill(slots, bot.inventory, (goods) => stacks(goods, 14));
+  fill(slots, bot.inventory, stacks);
 }
 
 function skillRow({ name, successes, tries, retired }) {
@@ -49,57 +69,75 @@ function modelRows([model, [late, paced]]) {
 
 function show(latest) {
   status = latest;
-  const { labels, bots } = status;
-  const bot = bots[chosen];
-  document.body.classList.toggle("alone", bots.length === 1);
-  $("state").textContent = $("state").className = status.state;
-  $("pause").textContent = status.state === "paused" ? "Resume" : "Pause";
-  $("time").textContent = timeOfDay(status);
+  const { labels, bots, task } = status;
+  const bot = bots[chosen()];
+  document.body.classList.toggle("alone", !status.team);
+  $("time").textContent = timeOfDay(bot);
   const assists = labels.assists.join("; ") || "none";
   $("labels").textContent = $("labels").title =
     `${labels.world} · planner: ${labels.planner} · controller: ${labels.controller} · ` +
     `observations: ${labels.observations} · assists: ${assists}`;
-  $("caption").style.setProperty("--own", colourOf(chosen));
-  fill($("caption"), [bot.name, bot.thought || bot.option], ([name, text]) => [make("b", "", name), " ", text]);
+  $("caption").style.setProperty("--own", colourOf(chosen()));
+  const saying = (bot.thought !== task.goal && bot.thought) || bot.option;
+  fill($("caption"), [bot.name, saying], ([name, text]) => [make("b", "", name), " ", text]);
   bots.forEach(showCard);
+  showTask(status);
   $("transfers").textContent = `${status.transfers} transfers`;
   fill($("stash"), status.stash, (chests) => orElse(Object.entries(chests).map(([kind, goods]) =>
-    make("div", "chest", make("span", "dim", kind), make("div", "slots", ...stacks(goods, 7)))), "No chest stands yet."));
+    make("div", "chest", make("span", "dim", kind), make("div", "slots", ...stacks(goods)))), "No chest stands yet."));
   fill($("chat"), status.chat, () => orElse(chatLines(status, 30).reverse(), "Nobody has spoken."));
-  fill($("skills"), status.skills, (skills) => orElse(skills.slice(0, 6).map(skillRow), "None has been tried."));
+  fill($("skills"), status.skills, (skills) => orElse(skills.map(skillRow), "None has been tried."));
   fill($("model"), [status.model, status.late], modelRows);
   drawMap($("map"), status);
   $("sound").hidden = !status.speech;
   speak(status.speech, on("sound"));
 }
 
-async function showFrame(blob) {
+function stand(state, note, ending) {
+  fill($("state"), state, () => [state]);
+  $("state").className = document.body.dataset.state = state;
+  $("note").textContent = note;
+  document.title = `${state} · Hewer Mission Control`;
+  $("pause").textContent = state === "paused" ? "Resume" : "Pause";
+  $("pause").disabled = $("stop").disabled = !["starting", "running", "paused", "stalled"].includes(state);
+  if ($("stop").disabled) doubtStop(false);
+  $("ending").hidden = !ending;
+  if (ending) fill($("ending"), ending, () => [make("small", "", ending.title), make("b", toneOf(ending), endingText(ending))]);
+}
+
+async function showFrame(blob, asked) {
   if (!blob.size) return;
   const picture = await createImageBitmap(blob);
-  $("view").getContext("2d").drawImage(picture, 0, 0);
-  $("view").dataset.frames = Number($("view").dataset.frames ?? 0) + 1;
+  if (asked === viewWanted()) {
+    $("view").getContext("2d").drawImage(picture, 0, 0);
+    $("view").dataset.frames = Number($("view").dataset.frames ?? 0) + 1;
+  }
   picture.close();
   await new Promise(requestAnimationFrame); // which waits while the tab is hidden
 }
 
-for (const id of ["third", "cycle", "sound"]) $(id).onclick = () => toggle(id);
-$("pause").onclick = () => order(status?.state === "paused" ? "resume" : "pause");
-$("stop").onclick = () => {
-  if (on("stop")) order("stop");
-  $("stop").setAttribute("aria-pressed", true);
-  $("stop").textContent = "Really stop?";
+function doubtStop(doubting) {
+  $("stop").setAttribute("aria-pressed", doubting);
+  $("stop").textContent = doubting ? "Really stop?" : "Stop";
+}
+
+for (const id of REMEMBERED) $(id).setAttribute("aria-pressed", sessionStorage.getItem(id) === "true");
+for (const id of [...REMEMBERED, "sound"]) $(id).onclick = () => toggle(id);
+$("pause").onclick = () => order(document.body.dataset.state === "paused" ? "resume" : "pause");
+$("stop").onclick = ({ timeStamp }) => {
+  // The second half of a double click is no answer to the question.
+  if (on("stop") && timeStamp - stopAskedAt > SECOND_THOUGHT_MS) order("stop");
+  if (!on("stop")) stopAskedAt = timeStamp;
+  doubtStop(true);
 };
-$("stop").onblur = () => {
-  $("stop").setAttribute("aria-pressed", false);
-  $("stop").textContent = "Stop";
-};
+$("stop").onblur = () => doubtStop(false);
 addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
   if (ctrlKey || metaKey || altKey) return;
-  if (status?.bots[key - 1]) chosen = key - 1;
+  if (status?.bots[key - 1]) choose(key - 1);
   const id = { v: "third", c: "cycle" }[key.toLowerCase()];
   if (id) toggle(id);
 });
-setInterval(() => on("cycle") && status && (chosen = (chosen + 1) % status.bots.length), 1000 * CYCLE_SECONDS);
+setInterval(() => on("cycle") && status && choose((chosen() + 1) % status.bots.length), 1000 * CYCLE_SECONDS);
 
-followStatus(show, () => ($("state").textContent = $("state").className = "offline"));
-follow(() => `${on("third") ? "third" : "first"} ${status?.bots[chosen].name ?? ""}`, showFrame);
+followStatus(show, stand);
+follow(viewWanted, showFrame);

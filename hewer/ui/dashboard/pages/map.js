@@ -4,6 +4,7 @@ import { address, colourOf } from "./shared.js";
 
 const SIDES = [6, 8, 12, 16, 24, 32, 48, 64];
 let land = null;
+let scene = null;
 let asked = -Infinity;
 
 function squareAround(points) {
@@ -17,8 +18,13 @@ function fetchLand(points) {
   const square = squareAround(points);
   const image = new Image();
   const done = () => (asked = performance.now());
+  const own = scene;
   asked = Infinity;
-  image.onload = () => ((land = { ...square, image }), done());
+  image.onload = () => {
+    if (own !== scene) return;
+    land = { ...square, image };
+    done();
+  };
   image.onerror = done;
   image.src = address("/map.png", { ...square, at: Date.now() });
 }
@@ -29,13 +35,18 @@ function label(pen, text, x, y) {
 }
 
 export function drawMap(canvas, status) {
+  const pen = canvas.getContext("2d");
+  if (status.scene !== scene) {
+    [scene, land, asked] = [status.scene, null, -Infinity];
+    pen.clearRect(0, 0, canvas.width, canvas.height);
+  }
   if (performance.now() - asked > 3000) fetchLand([status.home, ...status.bots.map((bot) => bot.pos)]);
   if (!land) return;
-  const pen = canvas.getContext("2d");
   const scale = canvas.width / (16 * land.side);
+  const letters = Math.max(24, (11 * canvas.width) / Math.max(Math.min(canvas.clientWidth, canvas.clientHeight), 120));
   const at = ([x, , z]) => [(x - 16 * land.west) * scale, (z - 16 * land.north) * scale];
   pen.clearRect(0, 0, canvas.width, canvas.height);
-  Object.assign(pen, { imageSmoothingEnabled: false, font: "bold 24px system-ui, sans-serif", lineJoin: "round" });
+  Object.assign(pen, { imageSmoothingEnabled: false, font: `bold ${letters}px system-ui, sans-serif`, lineJoin: "round" });
   pen.drawImage(land.image, 0, 0, canvas.width, canvas.height);
   Object.assign(pen, { fillStyle: "#fff", strokeStyle: "#0b0f14", lineWidth: 5 });
   label(pen, `${16 * land.side} blocks across`, 12, canvas.height - 14);
