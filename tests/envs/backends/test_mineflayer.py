@@ -66,7 +66,8 @@ def test_mission_control_shows_an_episode_on_the_server_and_its_ending(squid):
         page.goto(address)
         page.wait_for_selector("#ending:has-text('ran out of time')")
         page.wait_for_selector("#view[data-frames]")
-        assert "0 of 1" in page.inner_text("#lines") and "-20 5 60" in page.inner_text(".card") and not page.problems
+        place = " ".join(str(math.floor(round(part, 1))) for part in env.unwrapped.truth.pos)
+        assert "0 of 1" in page.inner_text("#lines") and place in page.inner_text(".card") and not page.problems
 
 
 def test_an_unknown_block_is_solid_and_never_broken(squid):
