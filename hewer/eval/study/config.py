@@ -162,7 +162,7 @@ class Study(EpisodesConfig):
     workers: Count = Field(default=2, ge=1, le=4096)
     """How many episodes are played at once."""
     videos: Count | list[Count] = 1
-    """The worlds whose episodes the report shows side by side: their seeds, or how many to choose."""
+    """The worlds whose episodes are filmed for the report: their seeds, or how many to choose."""
     video_size: Size = (180, 320)
     """The height and width of each condition's picture in those videos."""
 

@@ -14,11 +14,10 @@ from hewer.eval.attribution.losses import Attribution
 from hewer.eval.attribution.swaps import attribution_study
 from hewer.eval.config import Config
 from hewer.eval.score import Difference
-from hewer.eval.study import Study, compare, tables
-from hewer.storage.jsonl import read_rows, write_rows
+from hewer.eval.study import Study, compare
 from hewer.eval.study.verdict import verdict_of
-from tests.browser import packed
-from tests.browser import chromium
+from hewer.storage.jsonl import read_rows, write_rows
+from tests.browser import chromium, packed
 from tests.eval.attribution.parts import controller, planner
 from tests.llm.fake_server import FakeServer
 

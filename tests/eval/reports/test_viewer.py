@@ -233,3 +233,22 @@ def test_an_exploration_s_iteration_can_be_filmed_afterwards(tmp_path):
     assert hewer("replay", copy, "--iteration", 2, "--size", "32x32", "--speed", 50) == 0
     first, second = packed(copy / "report.html", "viewer-index")["episodes"]
     assert first["howToFilm"] == "--iteration 1" and second["video"]["address"] == "videos/iteration-00002.mp4"
+
+
+def test_a_report_films_failures_on_request_and_a_damaged_replay_costs_only_its_video(run, tmp_path, capsys):
+    copy = shutil.copytree(run, tmp_path / "copy")
+    shutil.rmtree(copy / "videos")
+    (copy / "replays/seed-1000000.replay").write_bytes(b"cut short")
+    assert hewer("report", copy, "--videos", 2) == 0
+    assert "warning: seed 1000000 could not be filmed" in capsys.readouterr().out
+    assert [path.name for path in (copy / "videos").iterdir()] == ["seed-1000001.mp4"]
+    assert packed(copy / "report.html", "episode-0")["notes"] == ["Its replay is damaged."]
+    assert hewer("report", copy, run, "--videos", 1) == 2
+
+
+def test_a_repeat_in_the_suite_has_a_command_of_its_own(tmp_path):
+    part = {"suite": {"families": "aim", "levels": 1, "repeats": 2}, "seeds": "1000000:1000001"}
+    evaluate(Config.parse({"name": "twice", "debug": True, **part}), tmp_path)
+    again = packed(tmp_path / "report.html", "viewer-index")["episodes"][1]
+    assert hewer("replay", tmp_path, *again["howToFilm"].split(), "--size", "32x32") == 0
+    assert [path.stem for path in (tmp_path / "videos").iterdir()] == [again["key"]] == ["aim-1-seed-1000000-repeat-1"]

@@ -9,6 +9,7 @@ class DecisionLog {
     this.seek = seek;
     // The sort is stable, so a turn comes before a decision that was made on its tick.
     this.moments = [...episode.turns, ...episode.decisions].sort((a, b) => a.start - b.start);
+    if (episode.won !== null) this.moments.push({ start: episode.ticks, word: "ended", tone: toneOf(episode), text: episode.ending });
     this.decision = undefined;
     setText(byId("whose"), episode.name ? `Decisions of ${episode.name}` : "Decisions");
     this.list(0);

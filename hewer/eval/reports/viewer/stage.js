@@ -227,6 +227,7 @@ async function startViewer() {
   addEventListener("hashchange", followLink);
   const { entries } = stage.list;
   if (!(await followLink())) await stage.open(entries.find((entry) => entry.video) ?? entries[0]);
+  if (location.hash === "#viewer") byId("viewer").scrollIntoView();
 }
 
 startViewer().catch((error) => complain("The episodes could not be opened", error));
