@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from hewer.core import rules
+from hewer.core.geometry import Vec
 from hewer.envs.episode import Episode
 from hewer.envs.tasks import DataTask
 from hewer.envs.tasks.achievements import ACHIEVEMENTS, Achievements
@@ -68,22 +70,41 @@ def _counted(done: int, wanted: int) -> Reading:
     return Reading(done >= wanted, f"{done:,} of {wanted:,}", min(done / max(wanted, 1), 1.0))
 
 
+def _read_letter(letter: int, info: Info) -> Reading:
+    return Reading(info.get("conditions", "")[letter : letter + 1] == "T")
+
+
+def _read_success(info: Info) -> Reading:
+    return Reading(bool(info.get("success")))
+
+
+def _read_achievement(name: str, info: Info) -> Reading:
+    return Reading(name in info.get("achievements", ()))
+
+
+def _read_new_logs(wanted: int, info: Info) -> Reading:
+    return _counted(info.get("new_logs", 0), wanted)
+
+
 class Checklist:
-    """The lines of an episode that has begun. Those of a task written in Python come from its mission."""
+    """The lines of an episode that has begun. Those of a task written in Python come from its mission.
+
+    It holds no closure, so that an env which has one can be copied and pickled.
+    """
 
     def __init__(self, episode: Episode) -> None:
+        task = episode.task
         self.lines: list[Line] = []
         self._readers: list[Callable[[Info], Reading]] = []
         self._truth = episode.truth
         self._first_removal = ""
-        self._is_of_data = isinstance(episode.task, DataTask)
-        self._guards_blocks = isinstance(episode.task, Harvest)
-        task = episode.task
+        self._is_of_data = isinstance(task, DataTask)
+        self._guards_blocks = isinstance(task, Harvest)
         if isinstance(task, DataTask):
             self._add_conditions(task.definition)
         elif isinstance(task, Achievements):
             for name in ACHIEVEMENTS:
-                self._add_achievement(name)
+                self._add("goal", name.replace("_", " "), partial(_read_achievement, name))
         else:
             self._add_mission(episode)
 
@@ -92,47 +113,41 @@ class Checklist:
         self._readers.append(reader)
 
     def _add_conditions(self, definition: Definition) -> None:
-        def reader(letter: int) -> Callable[[Info], Reading]:
-            return lambda info: Reading(info.get("conditions", "")[letter : letter + 1] == "T")
-
         if definition.impossible:
-            self._add("goal", "you declare the task impossible", lambda info: Reading(bool(info.get("success"))))
+            self._add("goal", "you declare the task impossible", _read_success)
         for line, letter in lines_of(definition):
-            self._add(line.role, line.text, reader(letter), line.depth)
-
-    def _add_achievement(self, name: str) -> None:
-        self._add("goal", name.replace("_", " "), lambda info: Reading(name in info.get("achievements", ())))
+            self._add(line.role, line.text, partial(_read_letter, letter), line.depth)
 
     def _add_mission(self, episode: Episode) -> None:
         task = episode.task
         mission = episode.mission
         if isinstance(task, Harvest):  # whose logs count only if they were cut in the right place
-            self._add("goal", "you hold the new logs", lambda info: _counted(info.get("new_logs", 0), task.logs))
+            self._add("goal", "you hold the new logs", partial(_read_new_logs, task.logs))
         else:
             for name, wanted in mission.items.items():
                 if name in rules.ITEM or name in rules.GROUPS:
-                    self._add_item(name, wanted)
-        if mission.target:
-            self._add_target(mission.target, mission.within, "home" if mission.target == mission.home else "the target")
-        if mission.survive and (limit := mission.max_ticks):
-            first = episode.deadline - limit
-            self._add("goal", "you live to the time limit", lambda _: _counted(self._truth.tick - first, limit))
+                    self._add("goal", f"you hold the {name.replace('_', ' ')}", partial(self._read_item, name, wanted))
+        if target := mission.target:
+            to_go = math.dist(self._truth.pos, target) - mission.within
+            text = "you are at home" if target == mission.home else "you are at the target"
+            self._add("goal", text, partial(self._read_place, target, mission.within, to_go))
+        if mission.survive and mission.max_ticks:
+            reader = partial(self._read_time, episode.deadline, mission.max_ticks)
+            self._add("goal", "you live to the time limit", reader)
         if self._guards_blocks:
             self._add("rule", "you have removed a protected block", self._read_protection)
 
-    def _add_item(self, name: str, wanted: int) -> None:
-        text = f"you hold the {name.replace('_', ' ')}"
-        self._add("goal", text, lambda _: _counted(rules.count(self._truth.inventory, name), wanted))
+    def _read_item(self, name: str, wanted: int, _: Info) -> Reading:
+        return _counted(rules.count(self._truth.inventory, name), wanted)
 
-    def _add_target(self, target: tuple[float, float, float], within: float, place: str) -> None:
-        to_go = math.dist(self._truth.pos, target) - within
+    def _read_time(self, deadline: int, limit: int, _: Info) -> Reading:
+        return _counted(self._truth.tick - (deadline - limit), limit)
 
-        def read(_: Info) -> Reading:
-            apart = math.dist(self._truth.pos, target)
-            share = min(max(1 - (apart - within) / to_go, 0.0), 1.0) if to_go > 0 else None
-            return Reading(apart <= within, f"{apart:.0f} blocks away" if apart > within else "", share)
-
-        self._add("goal", f"you are at {place}", read)
+    def _read_place(self, target: Vec, within: float, to_go: float, _: Info) -> Reading:
+        """`to_go` is how far outside `within` the player began."""
+        apart = math.dist(self._truth.pos, target)
+        share = min(max(1 - (apart - within) / to_go, 0.0), 1.0) if to_go > 0 else None
+        return Reading(apart <= within, f"{apart:.0f} blocks away" if apart > within else "", share)
 
     def _read_protection(self, info: Info) -> Reading:
         broken = bool(info.get("protected_removed"))

@@ -1,6 +1,7 @@
 """The outline that each replay keeps of its episode."""
 
 import json
+import pickle
 from types import SimpleNamespace
 
 import gymnasium as gym
@@ -53,6 +54,17 @@ def test_a_trace_ends_where_the_player_does_and_reading_it_changes_nothing():
         trace = env.replay().trace
     assert [sample.tick for sample in samples_of(trace)] == [0, 5, 10, 15, 20, 23]
     assert samples_of(trace)[-1].pos == pytest.approx(env.unwrapped.truth.pos, abs=0.051)
+
+
+def test_a_recording_env_can_be_pickled_and_its_copy_traces_its_own_world():
+    env = Record(gym.make("hewer/Navigate-v0", obs="state"), snapshot_every=None)
+    env.reset(seed=1_000_000)
+    copy = pickle.loads(pickle.dumps(env))
+    for one in (copy, env):
+        for _ in range(30):
+            one.step(Action(FORWARD))
+        assert samples_of(one.replay().trace)[-1].pos == pytest.approx(one.unwrapped.truth.pos, abs=0.051)
+    assert copy.replay().trace == env.replay().trace
 
 
 def test_a_long_episode_whose_condition_flickers_keeps_a_small_trace():

@@ -1,6 +1,8 @@
 """What Mission Control's pages say as a run goes on and ends. Most of these play each tick by hand."""
 
 import io
+import subprocess
+import sys
 import threading
 import wave
 from contextlib import contextmanager
@@ -8,6 +10,7 @@ from urllib.parse import urlsplit
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -172,6 +175,21 @@ def test_a_run_that_is_cut_short_says_why(page, error, state, note):
         watch()
     says(page, "#state", state)
     assert note in page.inner_text("#note")
+
+
+def test_a_suspended_process_is_stalled_and_a_killed_one_is_offline(page, tmp_path):
+    command = [sys.executable, "-m", "hewer.cli", "run", "harvest", "--seed", "1000000", "--port", "0"]
+    with psutil.Popen([*command, "--out", str(tmp_path)], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            page.goto(next(line for line in process.stderr if "Mission Control is at" in line).split()[-1])
+            page.wait_for_selector("#state.running", timeout=120_000)
+            process.suspend()
+            says(page, "#note", "stopped answering")
+            assert page.inner_text("#state") == "stalled"
+        finally:
+            process.kill()
+    says(page, "#state", "offline")
+    assert not can_be_ordered(page)
 
 
 def test_a_world_that_waits_on_a_failing_model_is_stalled_and_not_running(page, tmp_path, monkeypatch):

@@ -121,12 +121,12 @@ def _too_few(findings: Findings) -> str:
     sizes = sorted(max(size, played + 1) for one in unsettled if (size := _worlds_to_settle(findings, one)))
     if not sizes:
         return f"{opening}, and the results so far do not show how many it would take."
-    size = f"{sizes[-1]:,}"
+    needed = f"{sizes[-1]:,}"
     if study.suite:
-        size += f" ({counted(findings.seeds_for(sizes[-1]), 'seed')})"
+        needed += f" ({counted(findings.seeds_for(sizes[-1]), 'seed')})"
     if sizes[-1] > 2 * sizes[0]:
-        size += f", and the clearest of them about {sizes[0]:,}"
-    return f"{opening}. If the truth is as in this sample, it would take about {size}."
+        needed += f", and the clearest of them about {sizes[0]:,}"
+    return f"{opening}. If the truth is as in this sample, it would take about {needed}."
 
 
 def verdict_of(findings: Findings) -> Verdict:

@@ -218,7 +218,7 @@ class TeamRun:
 
     def _task_status(self) -> Row:
         task = self.task.summary() if self.task else {"goal": "", "judged_as": None}
-        shown = {"title": f"seed {self.config.seed}", "goal": task["goal"], "lines": []}
+        shown: Row = {"title": f"seed {self.config.seed}", "goal": task["goal"], "lines": []}
         shown["progress"] = task["progress"] if task["judged_as"] else None
         return shown | {"ticks": self.env.tick, "limit": self.config.ticks}
 
