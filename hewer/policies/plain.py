@@ -81,10 +81,12 @@ class SmallCNN(BaseFeaturesExtractor):
             nn.Flatten(),
         )
         cells = self.convolutions(torch.zeros(1, *space.shape)).shape[1]
-        self.summary = nn.Sequential(nn.Linear(cells, features_dim), nn.ReLU())
+        self.summary = nn.Sequential(
+            nn.LayerNorm(cells), nn.Linear(cells, features_dim), nn.LayerNorm(features_dim), nn.ReLU()
+        )
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self.summary(self.convolutions(frames))
+        return self.summary(self.convolutions(4 * frames - 1))  # most frames are dark, and this centres them
 
 
 def architecture(space: gym.Space, width: int) -> dict[str, Any]:
