@@ -1,11 +1,13 @@
 import os
 import re
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job begins with it ignored
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -46,6 +46,8 @@ class _Narrow(Rewrite):
 
 def _operation(function: Any, signature: Any) -> Any:
     """LLVM narrows an operation between narrow integers by itself, but not one that mixes an integer and a float."""
+    if function is operator.truediv:  # even of two integers
+        return types.float32(types.float32, types.float32)
     if function is operator.pow or signature.args != (types.float64, types.float64):
         return signature
     return narrowed(signature.return_type)(types.float32, types.float32)

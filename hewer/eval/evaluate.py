@@ -19,6 +19,7 @@ from hewer.eval.reports.watcher import Watcher
 from hewer.eval.runner import EpisodeRunner
 from hewer.eval.workers.local import EpisodeJob
 from hewer.eval.workers.sharing import may_share
+from hewer.llm.budget import previewing
 from hewer.runtime.extras import installed
 from hewer.storage.jsonl import iter_rows, write_rows
 
@@ -90,8 +91,8 @@ def estimate(config: Config, out: str | Path) -> Estimate:
     Raises:
         HewerError: If the config cannot be run, or the folder holds something else.
     """
-    runner = EpisodeRunner(config)
-    condition = prepare_condition(runner)
+    with previewing():
+        condition = prepare_condition(EpisodeRunner(config))
     folder = EpisodeFolder(out)
     folder.manifest = folder.read_own_manifest()
     return estimate_episodes(config, folder, {_check_same_run(folder, condition) or config.name: condition})

@@ -112,6 +112,13 @@ def test_a_controller_cannot_claim_success():
     assert Play([GoTo(9, 64, 9)], meadow(), controller=Idle()).run().endings[0][0] == "timed_out"
 
 
+class Woodcutter(Planner):
+    required_options = ("collect",)
+
+    def decide(self, now, last):
+        return {"option": "collect", "item": "log"}
+
+
 @pytest.mark.parametrize(
     ("env", "agent", "message"),
     [
@@ -122,7 +129,7 @@ def test_a_controller_cannot_claim_success():
         ({}, {"controller": {"kind": "scripted", "node_budgt": 5}}, "did you mean 'node_budget'"),
         ({}, {"safety": {"response": "fite"}}, "did you mean 'fight'"),
         ({}, {"safety": {"delay": -1}}, "delay must be"),
-        ({}, {"controller": type("Legs", (Walker,), {"options": ("go_to",)})()}, "cannot do"),
+        ({}, {"planner": Woodcutter(), "controller": type("Legs", (Walker,), {"options": ("go_to",)})()}, "cannot do"),
     ],
 )
 def test_a_mismatch_is_an_error_before_the_first_tick(env, agent, message):

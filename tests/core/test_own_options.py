@@ -26,6 +26,7 @@ from hewer.policies.scripted import toolkit
 from hewer.policies.scripted.controller import ScriptedController
 from hewer.programs.sandbox import Callee, Execution
 from hewer.programs.source import read_program
+from hewer.team.brief import PROMPT as TEAM_PROMPT
 from hewer.testing.options import check_option
 from tests.llm.fake_server import FakeServer
 from tests.stage import MODES, Play, at, meadow
@@ -174,9 +175,9 @@ def test_the_option_env_can_be_given_it(light_up):
 
 def test_an_adapter_keeps_its_prompt(tmp_path):
     assert AdapterPrompt.read(tmp_path) == FIRST_PROMPT
-    for name in ("menu", "team"):
+    for name, prompt in (("menu", FIRST_PROMPT), ("team", TEAM_PROMPT)):
         assert (SHIPPED[name] / "prompt.json").exists()
-        assert AdapterPrompt.read(SHIPPED[name]) == FIRST_PROMPT
+        assert AdapterPrompt.read(SHIPPED[name]) == prompt
     AdapterPrompt("Choose.", ("eat",)).write(tmp_path)
     assert AdapterPrompt.read(tmp_path) == AdapterPrompt("Choose.", ("eat",))
     (tmp_path / "prompt.json").write_text("{}")

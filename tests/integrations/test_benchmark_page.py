@@ -38,7 +38,8 @@ def test_it_goes_from_a_key_to_a_score_with_its_cost(tmp_path, monkeypatch, caps
                 with pytest.raises(SystemExit, match="0"):
                     main([*words, *SMALLER.get(words[0], [])])
                 printed.append(capsys.readouterr().out)
-    trial, estimate, whole, report, replay, board = printed
+    trial, estimate, whole, report, replay, board, attribution = printed
+    assert "solver planner" in attribution
     assert "cannot yet be told from" in board and "cost 0.0014" in whole
     assert "0 of 1" in trial and "19 to play; 1 done" in estimate and "reproduces its row" in replay
     assert "95% interval" in whole and "95% interval" in report

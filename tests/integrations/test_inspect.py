@@ -195,8 +195,10 @@ def tool_call(request):
 
 def served(server, monkeypatch, arguments, **options):
     monkeypatch.setenv("LOCAL_API_KEY", "secret-key")
+    # Inspect keeps each model that it has made, so the address must be an argument and not only in the environment.
     monkeypatch.setenv("LOCAL_BASE_URL", server.url)
-    (log,) = inspect_ai.eval("hewer/suite", "openai-api/local/fake", task_args=arguments, ctl_server=False, **options)
+    options |= {"model_base_url": server.url, "task_args": arguments, "ctl_server": False}
+    (log,) = inspect_ai.eval("hewer/suite", "openai-api/local/fake", **options)
     return log
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options import OPTIONS, Option
+from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Option
 from hewer.core.registry import CONTROLLERS, PLANNERS
 from hewer.core.settings import between
 from hewer.lifelong import prompts as explorer_prompts
@@ -66,7 +66,7 @@ def test_each_job_has_its_defaults_and_takes_the_same_settings(job, calls, retri
         CLIENTS[job]({"retries": -1})
 
 
-@pytest.mark.parametrize(("job", "folder"), [("llm", "menu"), ("mediated", "bursts")])
+@pytest.mark.parametrize(("job", "folder"), [("llm", "adapter"), ("mediated", "bursts")])
 def test_the_default_model_gets_the_job_s_own_adapter_and_its_brief_prompt(job, folder):
     client = CLIENTS[job]({})
     assert client.model.adapter_folder.name == folder and not client.full
@@ -89,9 +89,12 @@ def test_a_resumed_client_counts_its_cost_once():
 
 def test_a_new_option_changes_no_shipped_adapter_s_prompt(wave):
     planner = PLANNERS.build({"kind": "llm", "offer": ["standard", "wave"]})
+    assert planner.offer == tuple(STANDARD_OPTIONS)
+    planner = PLANNERS.build({"kind": "llm", "adapter": "menu", "offer": ["standard", "wave"]})
     assert planner.offer == FIRST_PROMPT.options
     assert planner_prompts.instructions(False, "phrase", planner.offer) == FIRST_PROMPT.system
-    assert team_prompts.fixed_prompts(True)[0] == FIRST_PROMPT.system
+    team_model = LLMConfig(adapter="team").make_client("one option").model
+    assert team_prompts.brief_instructions(team_model) == "You play Minecraft in a team."
     assert explorer_prompts.instructions("write", False) == "You explore Minecraft."
     assert burst_prompts.instructions(False, True) == (
         "You play Minecraft. Give a move (walk, hop, run, back, left, right, attack, use, build, wait), "

@@ -29,14 +29,15 @@ def network_of(model):
     return embedded._shared(*model._arguments)
 
 
-def test_it_makes_a_stone_pickaxe_and_comes_home():
+@pytest.mark.parametrize(("adapter", "assists"), [("auto", []), ("menu", ["failed and repeated choices withdrawn"])])
+def test_it_makes_a_stone_pickaxe_and_comes_home(adapter, assists):
     env = gym.make("hewer/Goal-v0", goal="make a stone pickaxe, then come home", obs="state")
-    agent = hewer.make_agent(env.observation_space, env.action_space, planner="llm")
+    agent = hewer.make_agent(env.observation_space, env.action_space, planner={"kind": "llm", "adapter": adapter})
     result = run_episode(env, agent, 1_100_000)
     assert result.success and result.inventory["stone_pickaxe"]
     assert {row["by"] for row in result.decisions} == {"model"} and result.metrics["bad_replies"] == 0
     assert "shipped adapter" in agent.describe()["planner"]
-    assert agent.describe()["assists"] == ["failed and repeated choices withdrawn"]
+    assert agent.describe()["assists"] == assists
 
 
 def test_saycan_plays_with_it():
@@ -97,9 +98,9 @@ def test_a_goal_cannot_begin_a_turn_and_a_huge_one_is_refused():
 
 
 def test_the_shipped_adapter_is_small_and_says_who_taught_it():
-    assert sum(path.stat().st_size for path in weights.SHIPPED["shipped"].iterdir()) <= 10_000_000
+    assert sum(path.stat().st_size for path in weights.SHIPPED["shipped"].glob("*.*")) <= 10_000_000
     card = json.loads((weights.SHIPPED["shipped"] / weights.CARD).read_text())
-    assert list(card["decisions_by"]) == ["rules"] and card["seeds"][0] >= 1_000_000
+    assert set(card["decisions_by"]) == {"rules", "solver"} and card["seeds"][0] >= 1_000_000
 
 
 def test_a_wrong_model_or_adapter_is_named(tmp_path):

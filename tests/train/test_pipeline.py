@@ -181,7 +181,7 @@ class Killed(Exception):
 
 
 def kill(stage, done, total):
-    if stage == "rounds" and done == 1:
+    if stage in ("rounds", "ticks") and 0 < done < total:
         raise Killed
 
 

@@ -118,10 +118,10 @@ def test_ppo_learns_to_chop_and_its_folder_plays(learner, tmp_path):
 def test_a_planner_is_learned_and_then_plans_in_an_eval(tmp_path):
     crafts = ("crafting_table", "stick", "bowl", "chest", "wooden_sword", "wooden_shovel", "wooden_pickaxe")
     options = [{"option": "craft", "item": item} for item in crafts]
-    env = {"id": "hewer/Obtain-v0", "item": "wooden_pickaxe", "max_ticks": 60}
+    env = {"id": "hewer/Obtain-v0", "item": "wooden_pickaxe", "max_ticks": 20}
     env["start"] = scene(inventory={"oak_planks": 11})
     sets = [f"env={json.dumps(env)}", f"options={json.dumps(options)}", "steps=48", "batch=24", "rounds=1"]
-    train("options", tmp_path / "run", "budget=1500", "learning_rate=0.01", *sets)
+    train("options", tmp_path / "run", "budget=3600", "learning_rate=0.003", *sets)
     before, after = rise(tmp_path / "run")
     assert before < 0.6 and after > 0.85
     planner = f"agent.planner={{kind: learned, policy: {tmp_path / 'run'}}}"

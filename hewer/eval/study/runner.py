@@ -22,6 +22,7 @@ from hewer.eval.study.report import write_reports
 from hewer.eval.study.reuse import EarlierRun
 from hewer.eval.workers.local import EpisodeJob
 from hewer.eval.workers.sharing import may_share
+from hewer.llm.budget import previewing
 from hewer.storage.jsonl import iter_rows
 
 
@@ -106,7 +107,8 @@ def estimate(study: Study, out: str | Path, reuse: str | Path | None = None) -> 
     Raises:
         HewerError: If a condition cannot be run, or the folder holds something else.
     """
-    conditions = _Prepared(study, lambda *_: None, lambda _: None).conditions
+    with previewing():
+        conditions = _Prepared(study, lambda *_: None, lambda _: None).conditions
     folder = EpisodeFolder(out, "compare")
     folder.manifest = folder.read_own_manifest()
     _check_nothing_dropped(study, folder)

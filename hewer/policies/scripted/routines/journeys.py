@@ -169,8 +169,10 @@ def glimpse(body: Body, wanted: np.ndarray) -> Vec | None:
 
 
 def in_an_arena(body: Body) -> bool:
-    """Whether bedrock is known to be near, far above the bottom of the world. Only a scene has it there."""
-    return body.cell[1] > _ABOVE_THE_BOTTOM and bool(body.map.nearest(_BEDROCK, body.cell))
+    """Whether bedrock is known to be near, at about the height of home. The floor of a mine is no sign of that."""
+    x, _, z = body.cell
+    level = int(body.mission.home[1])
+    return level > _ABOVE_THE_BOTTOM and bool(body.map.nearest(_BEDROCK, (x, level, z)))
 
 
 def _search_the_arena(body: Body, found: Callable[[], bool]) -> Routine[None]:
