@@ -13,7 +13,6 @@ ROWS = {
     "long": ("rules", ["ticks=252000"]),
     "bulletin": ("rules", ["ticks=36000"]),
     "no-bulletin": ("rules", ["ticks=36000", "bulletin=false"]),
-    "model": ("llm", []),
     "model-iron": ("llm", []),
     "watched": ("rules", ["ticks=2400"]),
 }

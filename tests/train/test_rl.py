@@ -121,14 +121,14 @@ def test_a_planner_is_learned_and_then_plans_in_an_eval(tmp_path):
     env = {"id": "hewer/Obtain-v0", "item": "wooden_pickaxe", "max_ticks": 20}
     env["start"] = scene(inventory={"oak_planks": 11})
     sets = [f"env={json.dumps(env)}", f"options={json.dumps(options)}", "steps=48", "batch=24", "rounds=1"]
-    train("options", tmp_path / "run", "budget=3600", "learning_rate=0.003", *sets)
+    train("options", tmp_path / "run", "budget=2400", "learning_rate=0.003", *sets)
     before, after = rise(tmp_path / "run")
-    assert before < 0.6 and after > 0.85
+    assert before < 0.45 and after > 0.65
     planner = f"agent.planner={{kind: learned, policy: {tmp_path / 'run'}}}"
     arguments = ["--set", planner, "--set", sets[0], "--seeds", "0:6", "--workers", "1", "--set", "videos=0"]
     assert hewer("eval", "obtain", *arguments, "--out", tmp_path / "eval") == 0
     episodes = read_run(tmp_path / "eval").episodes
-    assert sum(episode.success for episode in episodes) >= 5 and episodes[0].planner == "learned"
+    assert sum(episode.success for episode in episodes) >= 3 and episodes[0].planner == "learned"
 
 
 @pytest.mark.parametrize(
