@@ -18,6 +18,7 @@ DECISIONS = 40
 _BUDGET = {"budget": {"calls": DECISIONS}}
 PLANNERS: dict[str, dict[str, Any]] = {
     "tuned": {"kind": "llm", **_BUDGET},
+    "menu": {"kind": "llm", "adapter": "menu", **_BUDGET},
     "random": {"kind": "random", "decisions": DECISIONS},
     "untuned": {"kind": "llm", "adapter": None, **_BUDGET},
     "hinted": {"kind": "llm", "hint": True, **_BUDGET},
