@@ -9,11 +9,11 @@ from hewer.storage.jsonl import Row
 
 
 def _cause(row: Row) -> str:
-    if row["death"]:
+    if row.get("death"):
         return "died"
-    if row["error"]:
+    if row.get("error"):
         return "the program raised an error"
-    return "the world says that it is not done" if row["world"] is False else "the critic says that it is not done"
+    return "the world says that it is not done" if row.get("world") is False else "the critic says that it is not done"
 
 
 def _call(call: Row) -> Row:
@@ -27,17 +27,17 @@ def _call(call: Row) -> Row:
 
 
 def shown_iteration(folder: Path, row: Row) -> ShownEpisode:
-    """One line of the exploration's journal."""
+    """One line of the exploration's journal. It lacks some keys if no program was run, or none was judged."""
     replay = replay_file(folder, row["iteration"])
     video = folder / "videos" / f"{replay.stem}.mp4"
-    ending = "done" if row["success"] else row["error"] or _cause(row)
+    ending = "done" if row["success"] else row.get("error") or _cause(row)
     facts = {
-        "Program": row["code"],
+        "Program": row.get("code"),
         "Judged as": row.get("judged_as") or row.get("not_judged"),
         "Outcomes": "\n".join(row.get("outcomes", [])),
-        "Critique": row["critique"],
-        "Changes to the library": "\n".join(row["changes"]),
-        "Held at the end": goods(row["inventory"]),
+        "Critique": row.get("critique"),
+        "Changes to the library": "\n".join(row.get("changes", [])),
+        "Held at the end": goods(row["inventory"]) if "inventory" in row else None,
     }
     return ShownEpisode(
         key=replay.stem,
