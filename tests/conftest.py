@@ -42,8 +42,8 @@ MARKED = {
 """The markers of whole files and folders. `make test-fast` does not even import these."""
 OPTIONAL = """
     apsw av crafter cuda cv2 datasets fastapi h5py httpx2 huggingface_hub inspect_ai matplotlib mcp minari mkdocs
-    numba_cuda openai peft pettingzoo piper playwright pydantic_monty pygame ray safetensors sb3_contrib sqlite_vec
-    stable_baselines3 starlette tokenizers torch transformers trl uvicorn websockets
+    numba_cuda onnxruntime openai peft pettingzoo piper playwright pydantic_monty pygame ray safetensors sb3_contrib
+    sqlite_vec stable_baselines3 starlette tokenizers torch transformers trl uvicorn websockets
 """.split()  # noqa: SIM905
 """A test that needs one of these is skipped where it is not installed."""
 
