@@ -15,10 +15,10 @@ from hewer.envs.sb3 import HewerVecEnv
 from hewer.eval.achievements import EpisodeLog
 
 WORLDS = 16
-steps = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
+steps = int(sys.argv[1]) if len(sys.argv) > 1 else 150_000
 log = EpisodeLog()
 envs = HewerVecEnv("hewer/Treechop-v0", WORLDS, obs="image", actions="discrete", repeat=4, max_ticks=600, wrap=log.wrap)
-model = PPO("CnnPolicy", envs, n_steps=32, batch_size=128, n_epochs=2, gamma=0.95, learning_rate=5e-4, seed=1_000_000)
+model = PPO("CnnPolicy", envs, n_steps=32, batch_size=128, n_epochs=2, gamma=0.95, learning_rate=2.5e-4, seed=1_000_000)
 
 while model.num_timesteps < steps:
     model.learn(min(steps, 10_000), reset_num_timesteps=False)

@@ -50,7 +50,9 @@ def _finding(findings: Findings, contrast: Contrast) -> str:
         relation = f"is {primary} than"
     value, low, high = (round(100 * part) for part in contrast.simultaneous)
     change = f"{'score' if findings.study.suite else 'success'} {value:+} points ({low:+} to {high:+})"
-    if endpoint != "success":
+    if endpoint != "success" and relation is None and primary in ("better", "worse"):
+        relation = f"is {primary} in {MEASURES[endpoint].label} than"
+    elif endpoint != "success":
         change = f"{change}; {MEASURES[endpoint].label}: {primary}"
     if relation is None and contrast.simultaneous.high < 0:
         return f"{pair.candidate} looks worse than {pair.baseline}, though not yet beyond doubt: {change}."
