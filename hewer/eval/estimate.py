@@ -73,11 +73,6 @@ def _most(budget: Budget) -> dict[str, float]:
     return most if most["calls"] else _nothing()
 
 
-def _previewing_runner(config: Config) -> EpisodeRunner:
-    with previewing():  # so that no key is needed
-        return EpisodeRunner(config)
-
-
 def _first_request(runner: EpisodeRunner, instance: Instance) -> Request:
     """It is built, and not sent. It is empty if the episode ends without one."""
     try:
@@ -168,7 +163,7 @@ def estimate_episodes(
         estimate.episodes += len(todo)
         if not todo:
             continue
-        runner = _previewing_runner(condition.config)
+        runner = EpisodeRunner(condition.config)
         clients = clients_of(runner.new_agent())
         if not clients:
             estimate.notes.append(f"{name}: calls no model through Hewer, and any other calls are not counted")

@@ -85,14 +85,14 @@ def evaluate(
         return write_report(folder, warnings)
 
 
+@previewing()
 def estimate(config: Config, out: str | Path) -> Estimate:
     """What `evaluate` would spend on models. This calls none, and writes nothing.
 
     Raises:
         HewerError: If the config cannot be run, or the folder holds something else.
     """
-    with previewing():
-        condition = prepare_condition(EpisodeRunner(config))
+    condition = prepare_condition(EpisodeRunner(config))
     folder = EpisodeFolder(out)
     folder.manifest = folder.read_own_manifest()
     return estimate_episodes(config, folder, {_check_same_run(folder, condition) or config.name: condition})

@@ -101,14 +101,14 @@ def _check_nothing_dropped(study: Study, folder: EpisodeFolder) -> None:
             )
 
 
+@previewing()
 def estimate(study: Study, out: str | Path, reuse: str | Path | None = None) -> Estimate:
     """What `compare` would spend on models, given the same arguments. This calls none, and writes nothing.
 
     Raises:
         HewerError: If a condition cannot be run, or the folder holds something else.
     """
-    with previewing():
-        conditions = _Prepared(study, lambda *_: None, lambda _: None).conditions
+    conditions = _Prepared(study, lambda *_: None, lambda _: None).conditions
     folder = EpisodeFolder(out, "compare")
     folder.manifest = folder.read_own_manifest()
     _check_nothing_dropped(study, folder)
