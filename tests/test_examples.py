@@ -88,7 +88,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
     first, state, visible, wrong, mended, study, replay, times = printed
     assert "1 of 1" in first and "10 of 10" in state and "10 of 10" in visible
     assert "0 of 1" in wrong and "pickaxe" in wrong.split("gave up")[1].splitlines()[0]
-    assert "1 of 1" in mended and "mine is not inferior to rules" in study
+    assert "1 of 1" in mended and "mine is not inferior to rules" in study.splitlines()[1]
     assert "reproduces its row" in replay and "mine won 40 worlds" in times
 
 
