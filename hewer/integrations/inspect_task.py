@@ -16,7 +16,6 @@ from hewer.runtime.extras import needing_extra
 with needing_extra("inspect"):
     from inspect_ai import Task, task
     from inspect_ai._util.error import PrerequisiteError
-    from inspect_ai.util import registry_info
 
 NAME = "hewer/suite"
 
@@ -95,7 +94,7 @@ def _suite(
     return suite_task(runs)
 
 
-suite = task(name="suite")(_suite)
-if registry_info(suite).name != NAME:
-    # Inspect adds a package's name only if it finds the package installed, which it does not from inside a clone.
-    suite = task(name=NAME)(_suite)
+# From inside a clone, Inspect takes Hewer for a loose file. It would then make a retry's task in this file's folder,
+# where the user's relative paths mean nothing. A function with no module has no file.
+_suite.__module__ = NAME
+suite = task(name=NAME)(_suite)

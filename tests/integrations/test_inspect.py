@@ -202,7 +202,9 @@ def served(server, monkeypatch, arguments, **options):
     return log
 
 
-def test_retries_of_a_sample_and_of_the_eval_finish_one_folder_with_its_cost(monkeypatch):
+@pytest.mark.parametrize("installed", [True, False], ids=["installed", "from inside a clone"])
+def test_retries_of_a_sample_and_of_the_eval_finish_one_folder_with_its_cost(installed, monkeypatch):
+    monkeypatch.setattr("inspect_ai._util.package.package_is_installed_editable", lambda _: installed)
     price = {"input": 2, "output": 10, "input_cache_write": 2, "input_cache_read": 1}
     inspect_ai.model.set_model_info("openai-api/local/fake", inspect_ai.model.ModelInfo(cost=price))
     broken = refusal(401, "bad key")
