@@ -81,7 +81,7 @@ PLANNERS.register("hewer.planners.learned:LearnedPlanner", name="learned", extra
 PLANNERS.register("hewer.planners.given:GivenPlanner", name="given")
 
 CONTROLLERS.register("hewer.policies.scripted.controller:ScriptedController", name="scripted")
-CONTROLLERS.register("hewer.policies.skills.reactive:ReactiveController", name="reactive")
+CONTROLLERS.register("hewer.policies.skills.teacher.controller:ReactiveController", name="reactive")
 CONTROLLERS.register("hewer.policies.visual.controller:VisualController", name="visual", extra="train")
 CONTROLLERS.register("hewer.policies.visual.released:VPTController", name="vpt", extra="train")
 CONTROLLERS.register("hewer.policies.trained.sb3:SB3Controller", name="sb3", extra="train")

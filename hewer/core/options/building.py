@@ -236,6 +236,14 @@ class Build(PositionedOption):
         plan = blueprints.site(self.blueprint, self.cell or start.cell)
         # The floor under a wall cannot be seen once the wall stands, so the floor is not part of the test.
         parts = {cell: blueprints.SATISFIES[part] for cell, part in plan.items() if part != "floor"}
+        if "blocks" not in start.obs:  # the HUD tells of each block that is placed, and of no empty cell
+            job = Building(start, {cell: will_do for cell, will_do in parts.items() if plan[cell] != "air"})
+
+            def placed(now: Percept) -> bool:
+                job.note(now)
+                return not job.unproven
+
+            return placed
         right = dict.fromkeys(parts, False)
 
         def built(now: Percept) -> bool:

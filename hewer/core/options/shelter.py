@@ -21,6 +21,13 @@ def walls_of(cell: Cell) -> list[Cell]:
     return [*((x + dx, y + dy, z + dz) for dy in (0, 1) for dx, dz in SIDES), (x, y + 2, z)]
 
 
+def has_roofed_itself(now: Percept) -> bool:
+    """Whether the latest block that the player placed is just over its head. That is all that the HUD can tell."""
+    x, y, z = now.cell
+    roof = now.last_place
+    return roof is not None and roof.cell == (x, y + 2, z) and bool(SOLID[roof.state])
+
+
 class WalledIn(Claim):
     """There is a solid block on every side of the player, and overhead."""
 
@@ -56,7 +63,8 @@ class Shelter(Option):
                 cell = now.cell
                 gaps = walls_of(cell)
             if gaps:
-                gaps = [wall for wall in gaps if not SOLID[now.block(*wall)]]
+                closed = "blocks" not in now.obs and has_roofed_itself(now)
+                gaps = [wall for wall in gaps if not (closed or SOLID[now.block(*wall)])]
                 since = now.tick
             waited = not is_night(now.time) if self.ticks is None else now.tick - since >= self.ticks
             return waited and not gaps

@@ -1,1 +1,1 @@
-"""Breaks options into the few skills that a policy performs, and the inventory commands between them."""
+"""What surrounds a learned policy: goals, the sequencer that sets them, the policy's memory, and its teacher."""
