@@ -96,6 +96,7 @@ BACKENDS.register("hewer.envs.backends.minerl:MineRL", name="minerl")
 BACKENDS.register("hewer.envs.backends.mineflayer:Mineflayer", name="mineflayer")
 
 STAGES.register("hewer.train.visual.idm:IDMStage", name="idm", extra="train")
+STAGES.register("hewer.train.visual.eyes:EyesStage", name="eyes", extra="train")
 STAGES.register("hewer.train.visual.bc:BCStage", name="bc", extra="train")
 STAGES.register("hewer.train.visual.dagger:DaggerStage", name="dagger", extra="train")
 STAGES.register("hewer.train.visual.ppo:PPOStage", name="ppo", extra="train")

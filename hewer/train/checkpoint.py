@@ -22,10 +22,14 @@ from hewer.storage.run_dir import CHECKPOINT
 VERSION = 1
 
 
-def mixed_precision() -> torch.autocast:
-    """bfloat16 on a CUDA device that has it. It has float32's range, so the loss needs no scaling."""
-    enabled = best_device().type == "cuda" and torch.cuda.is_bf16_supported()
-    return torch.autocast("cuda", torch.bfloat16, enabled)
+def mixed_precision(on_the_cpu: bool = False) -> torch.autocast:
+    """bfloat16 on a CUDA device that has it, and if asked on a processor that does.
+
+    It has float32's range, so the loss needs no scaling.
+    """
+    if best_device().type == "cpu":
+        return torch.autocast("cpu", torch.bfloat16, on_the_cpu and torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cuda", torch.bfloat16, best_device().type == "cuda" and torch.cuda.is_bf16_supported())
 
 
 def learning_rate_share(step: float, steps: float) -> float:
@@ -40,7 +44,7 @@ class Checkpointer:
         out: The training folder.
         recipe: All that decides the result, as plain JSON. A checkpoint with another recipe is refused.
         network: Its parameters that need a gradient are kept. A baseline that learns nothing has none.
-        optimizer: Adam or AdamW, if there is a network.
+        optimizer: Adam, AdamW or Muon, if there is a network.
         upgraded: Brings the tensors of an earlier release's checkpoint to today's shapes.
 
     Raises:
@@ -134,7 +138,6 @@ class Checkpointer:
         for name, value in self._tuned.items():
             value.data.copy_(state[f"value/{name}"])
             if f"step/{name}" in state:
-                moments = {
-                    key: torch.empty_like(value).copy_(state[f"{key}/{name}"]) for key in ("exp_avg", "exp_avg_sq")
-                }
+                kept = [key for key in ("exp_avg", "exp_avg_sq") if f"{key}/{name}" in state]
+                moments = {key: torch.empty_like(value).copy_(state[f"{key}/{name}"]) for key in kept}
                 self._moments[value] = {"step": state[f"step/{name}"].to(value.device, copy=True), **moments}

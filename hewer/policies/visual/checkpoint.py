@@ -11,17 +11,18 @@ from safetensors.torch import save
 
 from hewer.core.errors import HewerError
 from hewer.core.versions import check_version
-from hewer.policies.visual.small import Shape, SmallPolicy
+from hewer.policies.visual.network import GoalPolicy, Shape
 from hewer.storage import files
 
-VERSION = 1
-SHIPPED = Path(__file__).parent / "shipped"
+VERSIONS = {"policy": 2}
+"""Of each kind of file whose version is not 1."""
+SHIPPED = Path(__file__).parent / "shipped/policy.safetensors"
 
 
 def save_network(path: Path, kind: str, network: torch.nn.Module, card: dict[str, Any]) -> None:
     """Write a network of some kind, such as "policy", with a card of plain JSON that says how it was trained."""
     tensors = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in network.state_dict().items()}
-    header = {"hewer": json.dumps({"kind": kind, "version": VERSION, **card})}
+    header = {"hewer": json.dumps({"kind": kind, "version": VERSIONS.get(kind, 1), **card})}
     with files.atomic(path) as partial:
         # The library's own writer would report a full disk as its own error, and not as an OSError.
         partial.write_bytes(save(tensors, header))
@@ -48,29 +49,27 @@ def read_network(path: str | Path, kind: str) -> tuple[dict[str, torch.Tensor], 
     except (SafetensorError, KeyError, TypeError, ValueError):
         advice = "; for a released VPT file, use the vpt controller" if path.suffix == ".weights" else ""
         raise HewerError(f"{path} is not a Hewer {kind}, or is a damaged one{advice}") from None
-    check_version(path, version, VERSION)
+    check_version(path, version, VERSIONS.get(found, 1))
     if found != kind:
         raise HewerError(f"{path} is a Hewer {found}, not a {kind}")
     return tensors, card
 
 
-def save_policy(path: Path, policy: SmallPolicy, card: dict[str, Any]) -> None:
+def save_policy(path: Path, policy: GoalPolicy, card: dict[str, Any]) -> None:
     """Write a policy, with its shape added to the card."""
     save_network(path, "policy", policy, {**card, "shape": asdict(policy.shape)})
 
 
-def policy_file(policy: str | Path, obs: str = "pixels") -> Path:
-    """`shipped` is Hewer's own policy for an observation mode."""
-    shipped = SHIPPED / f"{'visible' if obs == 'visible' else 'pixels'}.safetensors"
-    return network_file(shipped if policy == "shipped" else policy, "policy")
+def policy_file(policy: str | Path) -> Path:
+    """`shipped` is Hewer's own policy."""
+    return network_file(SHIPPED if policy == "shipped" else policy, "policy")
 
 
-def load_policy(policy: str | Path = "shipped", obs: str = "pixels") -> tuple[SmallPolicy, dict[str, Any]]:
+def load_policy(policy: str | Path = "shipped") -> tuple[GoalPolicy, dict[str, Any]]:
     """Load a trained policy.
 
     Args:
         policy: "shipped", or a file or folder that training wrote.
-        obs: The observation mode, which chooses between the shipped policies.
 
     Returns:
         The network, ready to play, and the card that says how it was trained.
@@ -78,9 +77,9 @@ def load_policy(policy: str | Path = "shipped", obs: str = "pixels") -> tuple[Sm
     Raises:
         HewerError: If the file is missing, damaged, or from a newer Hewer.
     """
-    tensors, card = read_network(policy_file(policy, obs), "policy")
+    tensors, card = read_network(policy_file(policy), "policy")
     try:
-        network = SmallPolicy(Shape(**card["shape"]))
+        network = GoalPolicy(Shape(**card["shape"]))
         network.load_state_dict(tensors)
     except (KeyError, TypeError, RuntimeError):
         raise HewerError(f"{policy} is a damaged policy: its weights do not fit its shape") from None

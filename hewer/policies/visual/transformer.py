@@ -5,7 +5,6 @@ from typing import NamedTuple, cast
 import torch
 from torch import Tensor, nn
 
-from hewer.policies.visual.rectified_linear import rectified_linear
 
 _BASES = 10
 
@@ -32,8 +31,6 @@ class Unit(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x if self.norm is None else self.norm(x)
-        if self.relu and isinstance(self.layer, nn.Linear):
-            return rectified_linear(self.layer, x)
         return self.layer(x).relu() if self.relu else self.layer(x)
 
 

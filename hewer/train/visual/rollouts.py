@@ -7,19 +7,23 @@ import numpy as np
 
 import hewer
 from hewer.core.action import NOOP, Action
+from hewer.core.briefing import BriefedPlanner
 from hewer.core.codecs import CODECS
 from hewer.core.errors import HewerError
-from hewer.core.observation import Observation
+from hewer.core.observation import Observation, observation_space
 from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
 from hewer.core.roles import Planner
 from hewer.envs.tasks import Task
 from hewer.envs.vector import HewerVectorEnv
-from hewer.policies.skills.cues import Cue, features
+from hewer.policies.skills.frame_grid import SIDE
+from hewer.policies.skills.memory.spatial import Cue
+from hewer.policies.skills.moves import Move
 from hewer.policies.skills.sequencer import SkillController
-from hewer.policies.visual.small import Inputs, Shape, cue_numbers
+from hewer.policies.visual.eyes import FRAME
 from hewer.runtime.device import best_device
 from hewer.world import gpu
+from hewer.world.render.look import Look
 from hewer.world.sensors.sensor import Sensor
 
 FIRST_SEED = 2_000_000
@@ -68,18 +72,25 @@ class Assignment(NamedTuple):
     """The options of `reset`."""
     task: Task | None = None
     """By default, the one that the world last played."""
+    look: Look | None = None
+    """By default, the one that the world last had."""
+    name: str = ""
+    """Of its drill."""
 
 
 class Player:
     """One episode: the agent around the policy, and how it has fared."""
 
     now: Percept
+    """What the agent observes."""
+    seen: Observation
+    """The same tick under `visible`, for a teacher."""
     cue: Cue
 
-    def __init__(self, assignment: Assignment, sensor: Sensor) -> None:
+    def __init__(self, assignment: Assignment, spaces: tuple[Any, Any]) -> None:
+        self.name = assignment.name
         self.relay = CueRelay()
         # With `debug`, no thread watches over each agent, and an error in a part stops the training.
-        spaces = sensor.space, CODECS["flat"].space()
         self.agent = hewer.make_agent(*spaces, assignment.planner, self.relay, {"response": "off"}, debug=True)
         self.ticks_left = assignment.ticks
         self.reward = 0.0
@@ -89,11 +100,10 @@ class Player:
         self.truncated = False
 
 
-def batch_settings(shape: Shape) -> dict[str, Any]:
+def batch_settings(obs: str) -> dict[str, Any]:
     """The arguments of a batch for `Rollouts`. Colour frames are drawn on the GPU if the policy is there."""
-    on_a_gpu = shape.obs == "pixels" and best_device().type == "cuda" and gpu.usable()
-    device = "cuda" if on_a_gpu else "cpu"
-    return {"obs": shape.obs, "size": shape.size, "autoreset_mode": "disabled", "device": device}
+    on_a_gpu = obs == "pixels" and best_device().type == "cuda" and gpu.usable()
+    return {"obs": obs, "size": FRAME, "autoreset_mode": "disabled", "device": "cuda" if on_a_gpu else "cpu"}
 
 
 def rows_of(batch: Mapping[str, Any]) -> list[Observation]:
@@ -102,22 +112,23 @@ def rows_of(batch: Mapping[str, Any]) -> list[Observation]:
 
 
 class Rollouts:
-    """After `begin` and after each `step`, every world that is still in play waits for the policy's action.
+    """After `begin` and after each `step`, every world that is still in play waits for the policy's move.
 
     Inventory commands play themselves. A world that gives some goes on alone, and no colour frame is drawn for them.
 
     Args:
         envs: The batch, made with `batch_settings`.
-        shape: The policy's.
     """
 
-    def __init__(self, envs: HewerVectorEnv, shape: Shape) -> None:
+    def __init__(self, envs: HewerVectorEnv) -> None:
         self.envs = envs
-        self.shape = shape
         self.players: list[Player] = []
         """Each world's present episode, or its last."""
-        # Planners and the sequencer read no colours, so they need not wait for a frame.
-        self._sensor = Sensor(envs.worlds, shape.obs, (1, 1) if shape.obs == "pixels" else (shape.size, shape.size))
+        self._sensor = Sensor(envs.worlds, "visible", (SIDE, SIDE))
+        space = observation_space(envs.mode, (SIDE, SIDE))
+        self._spaces = space, CODECS["flat"].space()
+        self._shown = [key for key in space.spaces if key != "pov"]
+        """Planners and the sequencer read no colours, so they need not wait for a frame."""
 
     def begin(self, assign: Callable[[int], Assignment], again: bool = True) -> None:
         """Start an episode in every world.
@@ -133,9 +144,13 @@ class Rollouts:
     def _new_player(self, row: int) -> Player:
         for _ in range(_MOST_EMPTY):
             assignment = self._assign(row)
+            if assignment.look:
+                self.envs.episodes[row].look_setting = assignment.look
             self.envs.reset_world(row, assignment.seed, assignment.start, assignment.task)
             episode = self.envs.episodes[row]
-            player = Player(assignment, self._sensor)
+            if isinstance(assignment.planner, BriefedPlanner):
+                assignment.planner.briefing = episode.task.briefing()
+            player = Player(assignment, self._spaces)
             player.agent.reset(episode.mission)
             self._play_to_a_cue(row, player, episode.observe(self._sensor))
             if not player.over:
@@ -148,40 +163,37 @@ class Rollouts:
         player.ticks_left -= 1
         player.over = terminated or player.truncated or player.agent.done or player.ticks_left <= 0
 
-    def _play_to_a_cue(self, row: int, player: Player, obs: Observation) -> None:
+    def _play_to_a_cue(self, row: int, player: Player, seen: Observation) -> None:
         """Or to the episode's end, if that comes first."""
         while not player.over:
-            now = player.agent.look(obs)
+            now = player.agent.look({key: seen[key] for key in self._shown})
             player.agent.move()
             if isinstance(step := player.relay.take(), Cue):
                 player.now = now
+                player.seen = seen
                 player.cue = step
                 player.cued += 1
                 return
             self.envs.worlds.actions[row] = step
             self._note_tick(row, player, self.envs.advance(row, row + 1).item())
-            obs = self.envs.episodes[row].observe(self._sensor)
+            seen = self.envs.episodes[row].observe(self._sensor)
 
-    def step(self, actions: Sequence[Action]) -> list[Player]:
-        """Play an action in each world. Returns the players who took them, some of whose episodes may now be over."""
+    def step(self, moves: Sequence[Move]) -> list[Player]:
+        """Play a move in each world. Returns the players who made them, some of whose episodes may now be over."""
         players = list(self.players)
-        self.envs.worlds.actions[:] = actions
+        self.envs.worlds.actions[:] = [player.relay.follow(move) for player, move in zip(players, moves, strict=True)]
         rewards = self.envs.advance().tolist()
-        for row, obs in enumerate(rows_of(self.envs.observe(self._sensor))):
+        batch = self._sensor.allocate()
+        self._sensor.fill(batch)
+        for row, seen in enumerate(rows_of(batch)):
             player = players[row]
             if not player.over:
                 self._note_tick(row, player, rewards[row])
-                self._play_to_a_cue(row, player, obs)
+                self._play_to_a_cue(row, player, seen)
             if player.over and self._again:
                 self.players[row] = self._new_player(row)
         return players
 
-    def inputs(self) -> Inputs:
-        """What the policy is given in each world, in NumPy arrays. Frames that a GPU draws are a tensor there."""
-        if self.shape.obs == "pixels":
-            images = self.envs.observe()["pov"]
-        else:
-            images = np.array([self.shape.image(player.now.obs) for player in self.players], np.uint8)
-        cues: Any = np.array([cue_numbers(player.cue) for player in self.players])
-        huds: Any = np.array([features(player.now, player.cue) for player in self.players])
-        return Inputs(images, cues, huds)
+    def frames(self) -> Any:
+        """Each world's colour frame, in a NumPy array. Frames that a GPU draws are a tensor there."""
+        return self.envs.observe()["pov"]

@@ -102,18 +102,49 @@ def _body(out: Singles, at: int, m: Memory, maps: Maps) -> int:
     off_x, off_z = 0.5 - told.x % 1, 0.5 - told.z % 1
     depth = min(at_crosshair(maps, channel.DEPTH), 8.0)
     for value in (
-        *(told.pitch / 45, _squashed((told.pitch - 18) / 4), _squashed((told.pitch - 80) / 3)),
-        *(_squashed((told.pitch - 62) / 5), _squashed((told.pitch + 75) / 5), askew / 30, _squashed(askew / 4)),
-        *(5 * (told.vx * x + told.vz * z), 5 * (told.vz * x - told.vx * z), 3 * told.vy, math.exp(-20 * speed)),
-        *(told.y - m.level, _squashed(10 * (told.y - m.level - 1)), told.on_ground, told.in_water),
-        *(told.charge, 1.0 * (told.charge > 0.9), told.health / 10 - 1, told.burning, 1.0 * (told.air < 150)),
-        *(2 * math.exp(-m.hurt_age / 20), 2 * math.exp(-m.hurt_age / 100)),
-        *(3 * (off_x * x + off_z * z), 3 * (off_z * x - off_x * z), 3 * (off_x * i + off_z * k)),
-        *(3 * (off_z * i - off_x * k), _squashed((told.y - 40.5) / 2), _squashed((told.y - 12.5) / 2)),
-        *(told.has_block, told.has_pickaxe, told.has_axe, told.has_shovel, told.has_weapon),
-        *(told.pointed, told.level, told.digs, told.builds, told.holds_solid),
-        *(min(wear(m, told.x, told.z) / 4, 3.0), _squashed(wear(m, told.x, told.z) - 3), lingering(m) / 100),
-        *(_squashed((longest_unlooked(m) - 240) / 10), 0.5 * depth * m.axes[2, 1]),
+        told.pitch / 45,
+        _squashed((told.pitch - 18) / 4),
+        _squashed((told.pitch - 80) / 3),
+        _squashed((told.pitch - 62) / 5),
+        _squashed((told.pitch + 75) / 5),
+        askew / 30,
+        _squashed(askew / 4),
+        5 * (told.vx * x + told.vz * z),
+        5 * (told.vz * x - told.vx * z),
+        3 * told.vy,
+        math.exp(-20 * speed),
+        told.y - m.level,
+        _squashed(10 * (told.y - m.level - 1)),
+        told.on_ground,
+        told.in_water,
+        told.charge,
+        1.0 * (told.charge > 0.9),
+        told.health / 10 - 1,
+        told.burning,
+        1.0 * (told.air < 150),
+        2 * math.exp(-m.hurt_age / 20),
+        2 * math.exp(-m.hurt_age / 100),
+        3 * (off_x * x + off_z * z),
+        3 * (off_z * x - off_x * z),
+        3 * (off_x * i + off_z * k),
+        3 * (off_z * i - off_x * k),
+        _squashed((told.y - 40.5) / 2),
+        _squashed((told.y - 12.5) / 2),
+        told.has_block,
+        told.has_pickaxe,
+        told.has_axe,
+        told.has_shovel,
+        told.has_weapon,
+        told.pointed,
+        told.level,
+        told.digs,
+        told.builds,
+        told.holds_solid,
+        min(wear(m, told.x, told.z) / 4, 3.0),
+        _squashed(wear(m, told.x, told.z) - 3),
+        lingering(m) / 100,
+        _squashed((longest_unlooked(m) - 240) / 10),
+        0.5 * depth * m.axes[2, 1],
         _squashed(depth * math.hypot(m.axes[2, 0], m.axes[2, 2]) - 2),
     ):
         at = _put(out, at, value)
@@ -139,10 +170,19 @@ def _point(out: Singles, at: int, m: Memory, point: Vec, known: float) -> int:
     i, k = axis_nearest(x, z)
     dx, dz = (point[0] - m.told.x) / (flat + 0.01), (point[2] - m.told.z) / (flat + 0.01)
     for value in (
-        *(1.0, math.sin(math.radians(right)), math.cos(math.radians(right)), down / 45),
-        *(2 * _nearness(flat), _squashed(2 * (flat - 1.3)), _squashed(2 * (flat - 2.4)), _squashed((flat - 6) / 2)),
-        *(_squashed(2 * (eye_to(m, point) - 4)), _squashed(rise), _squashed(rise / 4)),
-        *(_squashed(4 * (dx * i + dz * k - 0.707)), _squashed(4 * (dx * i + dz * k + 0.707))),
+        1.0,
+        math.sin(math.radians(right)),
+        math.cos(math.radians(right)),
+        down / 45,
+        2 * _nearness(flat),
+        _squashed(2 * (flat - 1.3)),
+        _squashed(2 * (flat - 2.4)),
+        _squashed((flat - 6) / 2),
+        _squashed(2 * (eye_to(m, point) - 4)),
+        _squashed(rise),
+        _squashed(rise / 4),
+        _squashed(4 * (dx * i + dz * k - 0.707)),
+        _squashed(4 * (dx * i + dz * k + 0.707)),
         math.exp(-math.hypot(down, right) / 5),
     ):
         at = _put(out, at, known * value)
@@ -210,9 +250,13 @@ def _pointed_cell(out: Singles, at: int, m: Memory, maps: Maps) -> int:
     i, k = axis_nearest(dx, dz)
     from_a_jump = math.degrees(math.atan2(m.level + 2.7 - y, math.hypot(dx, dz))) - told.pitch
     for value in (
-        *(1.0 * (pixel >= 0), _squashed(2 * (maps[pixel, channel.DEPTH] - distance + 0.6)) * (pixel >= 0)),
-        *(_squashed(4 * (0.8 - max(abs(dx), abs(dz)))), _squashed(flat_to(m, pointer_of(m)) - told.within)),
-        *(_squashed(dx * i + dz * k), _squashed(dz * i - dx * k), _squashed(from_a_jump / 6)),
+        1.0 * (pixel >= 0),
+        _squashed(2 * (maps[pixel, channel.DEPTH] - distance + 0.6)) * (pixel >= 0),
+        _squashed(4 * (0.8 - max(abs(dx), abs(dz)))),
+        _squashed(flat_to(m, pointer_of(m)) - told.within),
+        _squashed(dx * i + dz * k),
+        _squashed(dz * i - dx * k),
+        _squashed(from_a_jump / 6),
     ):
         at = _put(out, at, value)
     for level in range(-2, 4):
@@ -263,8 +307,11 @@ def _ray(out: Singles, m: Memory, direction: int) -> None:
         at = _put(out, at, min(wear(m, float(x), float(z)) / 8, 1.0))
     target, item, monster = m.sightings[record.TARGET], m.sightings[record.ITEM], m.sightings[record.MONSTER]
     for point_x, point_z, known in (
-        *((told.px, told.pz, told.pointed), (target.x, target.z, target.known), (item.x, item.z, item.known)),
-        *((monster.x, monster.z, monster.known), (m.trail_x, m.trail_z, 1.0)),
+        (told.px, told.pz, told.pointed),
+        (target.x, target.z, target.known),
+        (item.x, item.z, item.known),
+        (monster.x, monster.z, monster.known),
+        (m.trail_x, m.trail_z, 1.0),
     ):
         to_x, to_z = point_x - told.x, point_z - told.z
         scale = known / (math.sqrt(to_x * to_x + to_z * to_z) + 0.01)

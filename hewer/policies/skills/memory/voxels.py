@@ -83,7 +83,7 @@ def lift(m: Memory, maps: Maps) -> None:
                         hits[trait] = 0
                 elif seen_past:
                     for trait in range(FREE + 1):
-                        _blend(m, at + trait, float(trait == FREE), rate)
+                        _blend(m, at + trait, 1.0 * (trait == FREE), rate)
 
 
 @kernel

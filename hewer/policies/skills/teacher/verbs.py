@@ -31,6 +31,7 @@ from hewer.policies.skills.teacher.ground import A_BLOCK, A_MOB, Mind, Minds, at
 from hewer.policies.skills.teacher.walking import (
     ANY_WORK,
     GAZE,
+    NO_WORK,
     WAY_OUT,
     approach,
     away_from,
@@ -110,7 +111,9 @@ def _fight(t: Mind, m: Memory, maps: Maps, foe: Sighting, mask: int, hostile: bo
         if trial(t, m, told.yaw + 180, 1.2, point, 0.0)[0] > 1.1:
             t.ahead, t.aside = -1, 0
     on_it = t.aims_at == A_MOB and at_crosshair(maps, mask) > 0.3 and math.hypot(*turn_to(m, point)) < 20
-    if (on_it and told.charge > 0.9 and not int(told.keys) & ATTACK) or (miss < 0.3 and t.aims_at == A_BLOCK and REPLACEABLE[t.aim_state] and t.aim_distance < eye_to(m, point)):
+    if (on_it and told.charge > 0.9 and not int(told.keys) & ATTACK) or (
+        miss < 0.3 and t.aims_at == A_BLOCK and REPLACEABLE[t.aim_state] and t.aim_distance < eye_to(m, point)
+    ):
         hands.click(t, moves.ATTACK_CLICK)
 
 
@@ -130,7 +133,7 @@ def _defend(t: Mind, m: Memory, maps: Maps) -> bool:
 
 
 @kernel
-def _fetch(t: Mind, m: Memory, within: float) -> bool:
+def _fetch(t: Mind, m: Memory, within: float, work: int) -> bool:
     """Walk to a dropped item that lies within some blocks, unless that has been tried."""
     item = m.sightings[record.ITEM]
     point = place_of(item)
@@ -140,7 +143,7 @@ def _fetch(t: Mind, m: Memory, within: float) -> bool:
         return False
     if flat_to(m, point) < 0.9 and item.y > m.level - 0.3:
         return False
-    approach(t, m, point, 0.25 if item.y < m.level else 0.7, 0.0, WAY_OUT, max(gaze_at(m, point), GAZE))
+    approach(t, m, point, 0.25 if item.y < m.level else 0.7, 0.0, work, max(gaze_at(m, point), GAZE))
     return True
 
 
@@ -149,10 +152,10 @@ def _pick_up(t: Mind, m: Memory) -> None:
     told = m.told
     item = m.sightings[record.ITEM]
     elsewhere = told.pointed and math.hypot(item.x - told.px, item.z - told.pz) > 3
-    if not elsewhere and _fetch(t, m, 8.0):
+    if not elsewhere and _fetch(t, m, 8.0, NO_WORK):
         return
     if told.pointed and flat_to(m, pointer_of(m)) > 0.8 and wear(m, told.x, told.z) < 5:
-        approach(t, m, pointer_of(m), 0.6, 0.0, WAY_OUT, 40.0)
+        approach(t, m, pointer_of(m), 0.6, 0.0, NO_WORK, 40.0)
     elif told.pointed or longest_unlooked(m) > _LOOKS_AGAIN:
         t.right, t.down, t.doing = 90.0, 40 - told.pitch, ground.LOOKING
     else:
@@ -180,7 +183,7 @@ def _gather(t: Mind, m: Memory, maps: Maps) -> None:
             if at_crosshair(maps, channel.TARGET) < 0.9 and target.in_view:
                 t.down, t.right = turn_to(m, point)
             return
-    if not (sees and flat_to(m, point) < 1.5) and _fetch(t, m, 6.0):
+    if not (sees and flat_to(m, point) < 1.5) and _fetch(t, m, 6.0, WAY_OUT):
         return
     if not sees or wear(m, told.x, told.z) > 7:
         _search(t, m)
@@ -188,7 +191,9 @@ def _gather(t: Mind, m: Memory, maps: Maps) -> None:
     miss = _close_with(t, m, point, 1.2)
     screened = REPLACEABLE[t.aim_state] or (LEAVES[t.aim_state] and told.digs > 0)
     facing = miss < 0.4 or (t.aim_distance < 1.3 and hands.speed_of(m) < 0.05 and abs(t.right) < 15)
-    if (t.aims_at == A_BLOCK and screened and facing) or (t.aims_at == A_BLOCK and t.wanted[t.aim_state] and miss < 0.5):
+    if (t.aims_at == A_BLOCK and screened and facing) or (
+        t.aims_at == A_BLOCK and t.wanted[t.aim_state] and miss < 0.5
+    ):
         hands.hack(t)
 
 
@@ -203,14 +208,15 @@ def _seek(t: Mind, m: Memory, maps: Maps) -> None:
     elif told.verb == goals.ATTACK:
         hostile = monster.known > 0 and math.hypot(monster.x - target.x, monster.z - target.z) < 1.5
         _fight(t, m, maps, target, channel.TARGET, hostile)
-    elif (miss := _close_with(t, m, point, 2.0)) < 0.3 and told.verb == goals.USE:
+    elif _close_with(t, m, point, 2.0) < 0.3 and told.verb == goals.USE:
         on_mob = t.aims_at == A_MOB and told.habitat == goals.ANIMAL
         on_block = t.aims_at == A_BLOCK and t.wanted[t.aim_state]
         if on_mob or on_block or (told.habitat == goals.FLUID and at_crosshair(maps, channel.TARGET) > 0.9):
             hands.click(t, moves.USE_CLICK)
-        elif miss < 0.2:
+        else:
             hands.clear_grass(t)
-    t.gives_up |= lingering(m) > 220
+    if lingering(m) > 220:
+        t.gives_up = 1
 
 
 @kernel

@@ -1,0 +1,3 @@
+# The eyes of the shipped policy.
+stage: eyes
+rounds: 80
