@@ -22,14 +22,16 @@ from hewer.storage.run_dir import CHECKPOINT
 VERSION = 1
 
 
-def mixed_precision(on_the_cpu: bool = False) -> torch.autocast:
-    """bfloat16 on a CUDA device that has it, and if asked on a processor that does.
+def has_bfloat16() -> bool:
+    """Whether the device that trains is a CUDA GPU or a processor that multiplies in bfloat16."""
+    kind = best_device().type
+    return torch.cuda.is_bf16_supported() if kind == "cuda" else kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
-    It has float32's range, so the loss needs no scaling.
-    """
-    if best_device().type == "cpu":
-        return torch.autocast("cpu", torch.bfloat16, on_the_cpu and torch.cpu._is_avx512_bf16_supported())
-    return torch.autocast("cuda", torch.bfloat16, best_device().type == "cuda" and torch.cuda.is_bf16_supported())
+
+def mixed_precision(on_the_cpu: bool = False) -> torch.autocast:
+    """bfloat16 on a GPU that has it, and if asked on a processor. It has float32's range, so needs no loss scaling."""
+    on_a_gpu = best_device().type == "cuda"
+    return torch.autocast("cuda" if on_a_gpu else "cpu", torch.bfloat16, (on_a_gpu or on_the_cpu) and has_bfloat16())
 
 
 def learning_rate_share(step: float, steps: float) -> float:

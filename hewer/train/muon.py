@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hewer.train.checkpoint import mixed_precision
+from hewer.train.checkpoint import has_bfloat16
 
 _MOMENTUM = 0.93
 _SQUARES = 0.99
@@ -14,12 +14,17 @@ _SQUARES = 0.99
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """The same directions, each with a strength near 1, by Newton and Schulz's iteration."""
     tall = matrix.shape[0] > matrix.shape[1]
-    x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    with mixed_precision(on_the_cpu=True):
-        for _ in range(4):
-            gram = x @ x.T
-            x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x.T if tall else x
+    x = matrix / (matrix.norm() + 1e-12)
+    x = (x.T if tall else x).to(torch.bfloat16 if has_bfloat16() else x.dtype, memory_format=torch.contiguous_format)
+    for _ in range(4):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return (x.T if tall else x).to(matrix.dtype)
+
+
+def _rows(weights: Tensor) -> Tensor:
+    """A matrix with a row for each output. It is a view, since the convolutions keep their channels last."""
+    return weights.permute(0, 2, 3, 1).flatten(1) if weights.ndim == 4 else weights
 
 
 class Muon(torch.optim.Optimizer):
@@ -50,11 +55,9 @@ class Muon(torch.optim.Optimizer):
                 state["step"] += 1
                 mean = state["exp_avg"].lerp_(value.grad, 1 - _MOMENTUM)
                 if group["hidden"]:
-                    ahead = value.grad.lerp(mean, _MOMENTUM).flatten(1)
+                    ahead = _rows(value.grad.lerp(mean, _MOMENTUM))
                     value.mul_(1 - group["lr"] * group["weight_decay"])
-                    value.sub_(
-                        _orthogonalised(ahead).reshape(value.shape), alpha=0.2 * max(ahead.shape) ** 0.5 * group["lr"]
-                    )
+                    _rows(value).sub_(_orthogonalised(ahead), alpha=0.2 * max(ahead.shape) ** 0.5 * group["lr"])
                 else:
                     squares = state.setdefault("exp_avg_sq", torch.zeros_like(value))
                     spread = (

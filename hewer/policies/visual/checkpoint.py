@@ -84,3 +84,6 @@ def load_policy(policy: str | Path = "shipped") -> tuple[GoalPolicy, dict[str, A
     except (KeyError, TypeError, RuntimeError):
         raise HewerError(f"{policy} is a damaged policy: its weights do not fit its shape") from None
     return network.eval(), card
+
+
+load_trainable = load_policy

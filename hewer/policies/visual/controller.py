@@ -1,128 +1,129 @@
-"""The learned controller. Every key and camera move of a skill is the network's own."""
+"""The learned controller. Every key and camera move is the network's own."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from hewer.core.action import Action
-from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
-from hewer.core.options import Option
+from hewer.core.observation import Observation
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance, digest_of
-from hewer.core.settings import between, checked
-from hewer.policies.skills.cues import Cue, features
+from hewer.core.settings import between, checked, one_of
+from hewer.policies.skills.memory.spatial import Cue, SpatialMemory, load_kernels
+from hewer.policies.skills.moves import CHOICES, Move
+from hewer.policies.skills.segmentation import target_kinds, true_maps
 from hewer.policies.skills.sequencer import SkillController
 from hewer.policies.visual.checkpoint import load_policy, policy_file
-from hewer.policies.visual.heads import action_of
-from hewer.policies.visual.numpy_inference import NumpyPolicy, Recollection, draw_choices
-from hewer.policies.visual.small import SmallPolicy, cue_numbers
+from hewer.policies.visual.eyes import FRAME, fitted
+from hewer.policies.visual.network import STATE, GoalPolicy
+from hewer.policies.visual.numpy_inference import NumpyCore, NumpyEyes
+from hewer.policies.visual.sampling import DRAWN, TEMPERATURE, draw_moves, noise_for
 from hewer.runtime import turns
 from hewer.runtime.batching import BatchedCall, Batches
 
-TEMPERATURE = 0.5
+ABLATIONS = ("none", "black_frames", "random_keys")
+_BLACK = np.zeros((FRAME, FRAME, 3), np.uint8)
 
 
 @lru_cache(maxsize=4)
-def _shared(path: Path, digest: str) -> tuple[SmallPolicy, dict]:
+def _shared(path: Path, digest: str) -> tuple[Any, dict]:
     """One copy serves every episode. `digest` is in the cache's key, so that a changed file is read again."""
     return load_policy(path)
 
 
 class _Tick(NamedTuple):
-    image: np.ndarray
-    cue: tuple[int, int]
-    hud: np.ndarray
-    chances: np.ndarray
-    """A uniform number for each head, from the episode's own generator."""
-    memory: Recollection
+    features: np.ndarray
+    rays: np.ndarray
+    state: np.ndarray
+    noise: np.ndarray
+    """From the episode's own generator."""
 
 
 class _Actor:
-    """A policy as it is now, at a temperature."""
+    """A policy as it is now."""
 
-    def __init__(self, policy: SmallPolicy, temperature: float) -> None:
-        self._policy = NumpyPolicy(policy)
-        self._temperature = temperature
+    def __init__(self, policy: GoalPolicy) -> None:
+        self.eyes = NumpyEyes(policy.eyes)
+        self._core = NumpyCore(policy.core)
 
-    def choose(self, ticks: Sequence[_Tick]) -> list[list[int]]:
-        """A choice of each head, for a tick of each of some episodes."""
-        *columns, memories = zip(*ticks, strict=True)
-        images, cues, huds, chances = map(np.array, columns)
-        drawn = draw_choices(self._policy.logits(images, cues, huds, memories), chances, self._temperature)
-        for memory in memories:
-            memory.advance()
-        choices: list[list[int]] = drawn.tolist()
-        return choices
+    def choose(self, ticks: Sequence[_Tick]) -> list[tuple[Move, np.ndarray]]:
+        """A move and the next state, for a tick of each of some episodes."""
+        features, rays, states, noise = map(np.array, zip(*ticks, strict=True))
+        logits, states = self._core(features, rays, states)
+        return list(zip(draw_moves(logits, noise), states, strict=True))
 
 
 _shared_actor = lru_cache(maxsize=4)(_Actor)
 
 
 class VisualController(SkillController, Batches):
-    """Plays each skill with a trained `SmallPolicy`.
+    """Carries out every option with one trained policy, from `pixels` or `visible` at any frame size.
 
     Args:
         policy: "shipped", or a file or folder that training wrote, or the network itself.
         temperature: How freely it draws its actions. At 0 it always takes the likeliest.
-        obs: The env's observation mode, which chooses between the shipped policies. `make_agent` fills it in.
-        size: The height and width of the env's frames, to check against the policy's. `make_agent` fills it in.
+        ablation: A control, to show how much of a result is the sequencer's. With `black_frames` the policy sees
+            nothing but the HUD's numbers, and with `random_keys` it is not asked at all.
+        size: The height and width of the env's frames, which only a policy from Hewer 0.1 is particular about.
+            `make_agent` fills it in.
     """
 
     name = "visual"
     may_block = False
+    observations: Sequence[str] = ("pixels", "visible", "both")
 
     @checked
     def __init__(
         self,
-        policy: str | Path | SmallPolicy = "shipped",
+        policy: str | Path | GoalPolicy = "shipped",
         temperature: Annotated[float, between(0, 100)] = TEMPERATURE,
-        obs: str = "pixels",
+        ablation: Annotated[str, one_of("ablation", ABLATIONS)] = "none",
         size: tuple[int, ...] | None = None,
     ) -> None:
         self.temperature = temperature
-        self.practised: list[list[str]] | None = None
-        """The skills and targets that the policy was trained on, if its card says."""
+        self.ablation = ablation
         self._provenance = Provenance()
-        if isinstance(policy, SmallPolicy):
+        notes = [] if ablation == "none" else [ablation.replace("_", " ")]
+        if isinstance(policy, GoalPolicy):
             self.policy = policy
         else:
-            path = policy_file(policy, obs)
+            path = policy_file(policy)
             digest = digest_of(path)
             self.policy, card = _shared(path, digest)
-            called = "shipped policy" if policy == "shipped" else "policy"
-            self.name = f"{self.name} ({called} {digest})"
-            self.practised = card.get("practised")
+            notes.insert(0, f"{'shipped policy' if policy == 'shipped' else 'policy'} {digest}")
             seeds = (stage["seeds"] for stage in card.get("history", ()) if stage.get("seeds"))
-            self._provenance = Provenance((digest,), seeds=tuple(map(tuple, seeds)))
-        side = self.policy.shape.size
-        self.observations = ("pixels", "both") if self.policy.shape.obs == "pixels" else ("visible",)
-        if size not in (None, (side, side)):
-            raise HewerError(f"this policy sees frames of size ({side}, {side}), and the env gives {size}")
-
-    def cannot(self, option: Option) -> str | None:
-        if reason := super().cannot(option):
-            return reason
-        needed = self.skill_for(option)
-        if needed and self.practised is not None and list(needed) not in self.practised:
-            return f"its policy was never trained to {' '.join(needed).removesuffix(' none')}"
-        return None
+            self._provenance = Provenance((digest,), seeds=tuple(dict.fromkeys(map(tuple, seeds))))
+        if notes:
+            self.name = f"{self.name} ({', '.join(notes)})"
 
     def provenance(self) -> Provenance:
         return self._provenance
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
+        load_kernels()
         # Episodes that take turns in a process must have the same actor, to be batched.
-        actor = (_shared_actor if turns.current() else _Actor)(self.policy, self.temperature)
-        self._choose = BatchedCall(actor.choose)
-        self._memory = Recollection(self.policy.shape)
+        self._actor = (_shared_actor if turns.current() else _Actor)(self.policy)
+        self._choose = BatchedCall(self._actor.choose)
+        self._memory = SpatialMemory()
+        self._state = np.zeros(STATE, np.float32)
         self._draws = np.random.default_rng(mission.seed)
 
-    def perform(self, now: Percept, cue: Cue) -> Action:
-        image = self.policy.shape.image(now.obs)
-        choices = self._choose(_Tick(image, cue_numbers(cue), features(now, cue), self._draws.random(2), self._memory))
-        return action_of(choices)
+    def maps(self, obs: Observation, target: tuple[str, ...]) -> np.ndarray:
+        """What the policy makes of a frame."""
+        if self.ablation != "black_frames" and "pov" not in obs:
+            return true_maps(obs, target)
+        frame = _BLACK if self.ablation == "black_frames" else fitted(obs["pov"])
+        return self._actor.eyes(frame, float(obs["look"][1]) if self.policy.shape.hud else 0.0, target_kinds(target))
+
+    def choose(self, now: Percept, cue: Cue) -> Move:
+        if self.ablation == "random_keys":
+            return Move(*self._draws.integers(CHOICES[:DRAWN]).tolist())
+        maps = self.maps(now.obs, cue.goal.target)
+        self._memory.observe(now, cue, maps)
+        noise = noise_for(self._draws, 1, self.temperature)[0]
+        move, self._state = self._choose(_Tick(*self._memory.read(maps), self._state, noise))
+        return move

@@ -102,9 +102,15 @@ class Eyes(nn.Module):
         middle = (unfolded(self.up_2(_rows(far))) + _rows(middle)).relu_().permute(0, 3, 1, 2)
         middle = self.across_2(middle).add_(middle).relu_()
         near = self.mix(unfolded(self.up_1(_rows(middle))) + _rows(near)).relu_()
-        fine = unfolded(self.up_0(near)).flatten(1, 2)
-        if pixels is not None:
-            fine, inputs = (x.gather(1, pixels[..., None].expand(-1, -1, x.shape[-1])) for x in (fine, inputs))
+        fine = self.up_0(near)
+        if pixels is None:
+            fine = unfolded(fine).flatten(1, 2)
+        else:
+            firsts = PIXELS * torch.arange(len(pixels), device=pixels.device)[:, None]
+            rows, columns = pixels // SIDE, pixels % SIDE
+            folded = 2 * SIDE * (rows // 2) + 4 * (columns // 2) + 2 * (rows % 2) + columns % 2
+            fine = fine.view(-1, EMBEDDING).index_select(0, (firsts + folded).ravel()).unflatten(0, pixels.shape)
+            inputs = inputs.view(-1, INPUTS).index_select(0, (firsts + pixels).ravel()).unflatten(0, pixels.shape)
         fine = self.detail(inputs).add_(fine).relu_()
         return self.last(fine).relu_() + fine
 

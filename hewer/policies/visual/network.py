@@ -114,8 +114,8 @@ class Core(nn.Module):
         attended = torch.cat((attention @ each, attention @ self.get_buffer("compass")), -1).flatten(-2)
         return self.pooled(torch.cat((attended, each.mean(-2), each[..., 0, :]), -1)), scores[..., 0, :]
 
-    def forward(self, features: Tensor, rays: Tensor, state: Tensor, first: Tensor) -> tuple[Output, Tensor]:
-        """The output for [B, T] ticks, and the state after them. `first` is true where an episode begins."""
+    def forward(self, features: Tensor, rays: Tensor, state: Tensor) -> tuple[Output, Tensor]:
+        """The output for [B, T] ticks, and the state after them."""
         if not self.hud:
             features = nn.functional.pad(features[..., :WITHOUT_HUD], (0, FEATURES - WITHOUT_HUD))
             rays = torch.zeros_like(rays)
@@ -123,8 +123,7 @@ class Core(nn.Module):
         around, directions = self._look_round(x, rays)
         x = x + around
         states = []
-        for told, begins in zip(self.remember(x).unbind(1), first.unbind(1), strict=True):
-            state = state * ~begins[:, None]
+        for told in self.remember(x).unbind(1):
             rate, value = (told + self.recur(state)).float().chunk(2, -1)
             state = torch.lerp(state, value.tanh(), rate.sigmoid())
             states.append(state)

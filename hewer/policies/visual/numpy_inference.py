@@ -1,10 +1,9 @@
-"""A `SmallPolicy` in play on the CPU, in NumPy and kernels. For a tick or a few, PyTorch's time goes on calling it.
+"""A `GoalPolicy` in play on the CPU, in NumPy and kernels. For a tick or a few, PyTorch's time goes on calling it.
 
-This must compute what `small.py` and `transformer.py` do; a test holds the two together. An episode's logits are the
-same to the last bit whichever other episodes are in the batch.
+This must compute what `eyes.py` and `network.py` do; a test holds them together. An episode's logits are the same to
+the last bit whichever other episodes are in the batch.
 """
 
-from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -12,12 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from hewer._jit.products import TILE
-from hewer.policies.visual.compiled_stem import FrozenSight
+from hewer.policies.skills.frame_grid import PIXELS, SIDE
+from hewer.policies.skills.memory.features import WITHOUT_HUD
+from hewer.policies.skills.segmentation import CHANNELS, DEPTH, TARGET
+from hewer.policies.visual.eyes import INPUTS, SHADES, Eyes, ray_inputs
 from hewer.policies.visual.kernels import steps
 from hewer.policies.visual.kernels.arrays import aligned, tiled
-from hewer.policies.visual.kernels.stem import forward
-from hewer.policies.visual.small import Head, Shape, SmallPolicy, Stem
-from hewer.policies.visual.transformer import Block, Unit
+from hewer.policies.visual.network import LOGITS, Block, Core
 
 Array = np.ndarray
 
@@ -30,152 +30,150 @@ def _relu(x: Array) -> Array:
     return np.maximum(x, 0, out=x)
 
 
+def _sigmoid(x: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+def _panels(weight: Tensor, bias: Tensor | None) -> tuple[Array, Array]:
+    """A matrix [outputs, rows, inputs] as the kernels take it, with its outputs made up to a multiple of `TILE`."""
+    outputs, rows, inputs = weight.shape
+    padded = nn.functional.pad(weight.detach().cpu(), (0, 0, 0, 0, 0, tiled(outputs) - outputs))
+    panels, biases = aligned(padded.numel(), len(padded))
+    torch.from_numpy(panels).view(-1, rows, inputs, TILE).copy_(padded.unflatten(0, (-1, TILE)).permute(0, 2, 3, 1))
+    if bias is not None:
+        biases[:outputs] = _copied(bias)
+    return panels.reshape(-1, inputs * TILE), biases
+
+
 class _Linear:
-    """Its results have `spare` in the columns that make their number up to a multiple of `TILE`."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None = None, spare: float = 0.0) -> None:
-        self.outputs, self._inputs = weight.shape
-        padded = nn.functional.pad(weight.detach().cpu(), (0, 0, 0, tiled(self.outputs) - self.outputs))
-        panels, self._bias = aligned(padded.numel(), len(padded))
-        self._panels = panels.reshape(-1, self._inputs * TILE)
-        torch.from_numpy(panels).view(-1, self._inputs, TILE).copy_(padded.unflatten(0, (-1, TILE)).mT)
-        self._bias[self.outputs :] = spare
-        if bias is not None:
-            self._bias[: self.outputs] = _copied(bias)
-
-    def padded(self, x: Array) -> Array:
-        if x.shape[1] != self._inputs:  # the kernel trusts it
-            raise ValueError(f"this layer takes {self._inputs} numbers, not {x.shape[1]}")
-        out = np.empty((len(x), len(self._bias)), np.float32)
-        steps.linear(out.ravel(), x.ravel(), self._panels, self._bias)
-        return out
+    def __init__(self, layer: nn.Linear) -> None:
+        self._outputs, self._inputs = layer.weight.shape
+        self._panels, self._bias = _panels(layer.weight[:, None], layer.bias)
 
     def __call__(self, x: Array) -> Array:
-        return np.ascontiguousarray(self.padded(x)[:, : self.outputs])
+        if x.shape[-1] != self._inputs:  # the kernel trusts it
+            raise ValueError(f"this layer takes {self._inputs} numbers, not {x.shape[-1]}")
+        out = np.empty((*x.shape[:-1], len(self._bias)), np.float32)
+        steps.linear(out.ravel(), x.ravel(), self._panels, self._bias)
+        return out[..., : self._outputs]
+
+
+class _Convolution:
+    def __init__(self, layer: nn.Conv2d, side: int) -> None:
+        self._panels, self._bias = _panels(layer.weight.permute(0, 2, 3, 1).flatten(2), layer.bias)
+        self._padded = np.zeros((side + 2, side + 2, layer.in_channels), np.float32)
+        self._shape = side + 2, side // layer.stride[0], layer.kernel_size[0], layer.stride[0]
+        self._outputs = layer.out_channels
+
+    def __call__(self, x: Array) -> Array:
+        self._padded[1:-1, 1:-1] = x
+        out = np.empty((self._shape[1], self._shape[1], len(self._bias)), np.float32)
+        steps.convolve(out.ravel(), self._padded.ravel(), self._panels, self._bias, self._shape)
+        return out[..., : self._outputs]
+
+
+def _unfolded(x: Array) -> Array:
+    side, _, wide = x.shape
+    return x.reshape(side, side, 2, 2, wide // 4).swapaxes(1, 2).reshape(2 * side, 2 * side, wide // 4)
+
+
+class NumpyEyes:
+    """Holds a copy of some eyes' weights as they are now. One thread at a time may use it."""
+
+    def __init__(self, eyes: Eyes) -> None:
+        sides = {"down_1": 32, "across_1": 16, "down_2": 16, "across_2": 8, "down_3": 8, "across_3": 4}
+        self._layers: dict[str, Any] = {
+            name: _Convolution(layer, sides[name]) if isinstance(layer, nn.Conv2d) else _Linear(cast(nn.Linear, layer))
+            for name, layer in eyes.named_children()
+        }
+        self._kinds = _copied(eyes.kinds_head.weight), _copied(eyes.kinds_head.bias)
+        cast(Any, steps.convolve).prepare()
+
+    def __call__(self, frame: Array, pitch: float, kinds: Array) -> Array:
+        """The maps of one `fitted` frame, given the `target_kinds`."""
+        layers = self._layers
+        quads = SHADES.take(frame.reshape(SIDE, 2, SIDE, 6).swapaxes(1, 2)).reshape(SIDE, SIDE, 12)
+        brightness = quads.mean()
+        inputs = np.empty((SIDE, SIDE, INPUTS), np.float32)
+        inputs[..., :12] = quads - brightness
+        inputs[..., 12] = brightness - 8
+        inputs[..., 13:] = ray_inputs(np.array([pitch])).reshape(SIDE, SIDE, 3)
+        near = _relu(layers["down_1"](inputs))
+        near = _relu(layers["across_1"](near) + near)
+        middle = _relu(layers["down_2"](near))
+        far = _relu(layers["down_3"](middle))
+        far = _relu(layers["across_3"](far) + far)
+        middle = _relu(_unfolded(layers["up_2"](far)) + middle)
+        middle = _relu(layers["across_2"](middle) + middle)
+        near = _relu(layers["mix"](_unfolded(layers["up_1"](middle)) + near))
+        fine = _relu(layers["detail"](inputs) + _unfolded(layers["up_0"](near)))
+        embedded = (_relu(layers["last"](fine)) + fine).reshape(PIXELS, -1)
+        dense = layers["maps_head"](embedded)
+        maps = np.empty((PIXELS, CHANNELS), np.float32)
+        maps[:, 1:] = _sigmoid(dense)
+        maps[:, DEPTH] = np.exp(np.minimum(dense[:, 0], 4))
+        weights, biases = (part[kinds[kinds >= 0]] for part in self._kinds)
+        maps[:, TARGET] = np.minimum(np.exp(np.minimum(weights @ embedded.T + biases[:, None], 1)).sum(0), 1)
+        return maps
 
 
 class _Norm:
-    def __init__(self, norm: nn.Module) -> None:
-        self._weight = _copied(norm.get_parameter("weight"))
-        self._bias = _copied(norm.get_parameter("bias"))
+    def __init__(self, norm: nn.LayerNorm) -> None:
+        self._weight = _copied(norm.weight)
+        self._bias = _copied(norm.bias)
 
     def __call__(self, x: Array) -> Array:
-        out = np.empty_like(x)
-        steps.normalise(out, x, self._weight, self._bias)
+        out = np.empty(x.shape, np.float32)
+        steps.normalise(out, np.ascontiguousarray(x), self._weight, self._bias)
         return out
 
 
-class _Dense:
-    def __init__(self, unit: Unit) -> None:
-        self._norm = _Norm(unit.get_submodule("norm"))
-        self._layer = _Linear(unit.get_parameter("layer.weight"))
-
-    def __call__(self, x: Array) -> Array:
-        return _relu(self._layer(self._norm(x)))
-
-
-class NumpyStem:
-    """Holds a copy of a stem's weights as they are now, and gives its vector for each of some frames."""
-
-    def __init__(self, stem: Stem) -> None:
-        self._shape = stem.shape
-        self._look = FrozenSight(stem)
-        self._sight = _Linear(stem.sight.weight, stem.sight.bias)
-        self._hud = _Linear(2 * stem.hud.weight, 2 * stem.hud.bias)
-        self._join = _Dense(stem.join)
-        self._skills = _copied(stem.skills.weight)
-        self._targets = _copied(stem.targets.weight.chunk(3, -1)[2])
-
-    def __call__(self, images: Array, cues: Array, huds: Array) -> Array:
-        skills, targets = cues.T
-        sight = self._look(images, targets)
-        parts = (sight.down, sight.middle, sight.crosshair, sight.points)
-        seen = np.concatenate([part.reshape(len(images), -1) for part in parts], 1)
-        told = np.concatenate((huds * self._shape.hud, self._skills[skills], self._targets[targets]), 1)
-        return self._join(_relu(np.concatenate((self._sight(seen), self._hud(told)), 1)))
-
-
-class Recollection:
-    """One episode's memory: the keys and values of each block's latest ticks."""
-
-    def __init__(self, shape: Shape) -> None:
-        self.ticks = 0
-        self.pasts = np.zeros((shape.depth, shape.window, 2 * shape.width), np.float32)
-
-    def advance(self) -> None:
-        """Keep the latest frame, and go on to the next."""
-        self.ticks += 1
-
-
 class _Block:
-    def __init__(self, block: Block, number: int) -> None:
-        attention = block.attention
-        layers = (attention.q_layer, attention.k_layer, attention.v_layer, attention.r_layer)
-        biases = [layer.weight.new_zeros(layer.out_features) if layer.bias is None else layer.bias for layer in layers]
-        self._number = number
-        self._norm = _Norm(block.pre_r_ln)
-        self._ask = _Linear(torch.cat([layer.weight for layer in layers]), torch.cat(tuple(biases)))
-        self._lags = _copied(attention.b_nd)
-        self._heads = attention.heads
-        self._room = np.empty(attention.window)
-        self._project = _Linear(attention.proj_layer.weight, attention.proj_layer.bias)
-        self._widen = _Dense(block.mlp0)
-        self._narrow = _Linear(*block.mlp1.parameters())  # type: ignore[arg-type]
-
-    def __call__(self, x: Array, memories: Sequence[Recollection]) -> Array:
-        z = self._norm(x)
-        mixed = np.empty_like(z)
-        for out, now, memory in zip(mixed, self._ask.padded(z), memories, strict=True):
-            steps.attend(out, now, memory.pasts[self._number], memory.ticks, self._lags, self._heads, self._room)
-        y = z + self._project(mixed)
-        return y + self._narrow(self._widen(y))
-
-
-class _Head:
-    def __init__(self, head: Head) -> None:
-        self._layer = _Linear(head.layer.weight, head.layer.bias)
-        self._choices = _Linear(head.choices(), spare=-np.inf)
+    def __init__(self, block: Block) -> None:
+        self._norm = _Norm(block.norm)
+        self._widen = _Linear(block.widen)
+        self._narrow = _Linear(block.narrow)
 
     def __call__(self, x: Array) -> Array:
-        return self._choices.padded(self._layer(x))
+        both = self._widen(self._norm(x))
+        return x + self._narrow(_relu(both[:, : x.shape[1]]) * both[:, x.shape[1] :])
 
 
-class NumpyPolicy:
-    """Holds a copy of a policy's weights as they are now. One thread at a time may use it."""
+class NumpyCore:
+    """Holds a copy of a core's weights as they are now."""
 
-    @torch.no_grad()
-    def __init__(self, policy: SmallPolicy) -> None:
-        self.shape = policy.shape
-        self._stem = NumpyStem(policy.stem)
-        self._blocks = [_Block(block, n) for n, block in enumerate(policy.memory.blocks)]  # type: ignore[arg-type]
-        self._norm = _Norm(policy.norm)
-        self._heads = (_Head(policy.buttons), _Head(policy.camera))
-        for kernel in (forward, steps.linear, steps.normalise, steps.attend, steps.draw):
+    def __init__(self, core: Core) -> None:
+        self._hud = core.hud
+        self._layers = {name: _Linear(layer) for name, layer in core.named_children() if isinstance(layer, nn.Linear)}
+        self._first = _Block(core.first)
+        self._blocks = [_Block(cast(Block, block)) for block in core.blocks]
+        self._norm = _Norm(core.norm)
+        self._compass = _copied(core.get_buffer("compass"))
+        for kernel in (steps.linear, steps.normalise):
             cast(Any, kernel).prepare()  # so that no tick has to wait for it
 
-    def logits(self, images: Array, cues: Array, huds: Array, memories: Sequence[Recollection]) -> list[Array]:
-        """The logits of the buttons and of the camera, for the next frame of each of some episodes.
+    def _look_round(self, x: Array, rays: Array) -> Array:
+        layers = self._layers
+        each = _relu(layers["rays"](rays) + layers["context"](x)[:, None])
+        ring = np.concatenate((each[:, -1:], each, each[:, :1]), 1)
+        each = each + _relu(layers["beside"](np.concatenate((ring[:, :-2], each, ring[:, 2:]), -1)))
+        scores = np.ascontiguousarray(layers["attention_head"](each).swapaxes(1, 2))
+        attention = np.exp(scores - scores.max(-1, keepdims=True))
+        attention /= attention.sum(-1, keepdims=True)
+        attended = np.concatenate((attention @ each, attention @ self._compass), -1).reshape(len(x), -1)
+        return layers["pooled"](np.concatenate((attended, each.mean(1), each[:, 0]), -1))
 
-        Each has a few more columns than there are choices, which hold minus infinity. Until a memory is told to
-        `advance`, asking again takes the place of this frame.
-        """
-        x = self._stem(images, cues, huds)
+    def __call__(self, features: Array, rays: Array, states: Array) -> tuple[Array, Array]:
+        """The logits for one tick of each of some episodes, [B, 3, LOGITS], and their states after it."""
+        layers = self._layers
+        if not self._hud:
+            features[:, WITHOUT_HUD:] = rays[:] = 0
+        x = self._first(layers["features"](features))
+        x = x + self._look_round(x, rays)
+        told = layers["remember"](x) + layers["recur"](states)
+        size = states.shape[1]
+        states = states + _sigmoid(told[:, :size]) * (np.tanh(told[:, size:]) - states)
+        x = x + layers["recall"](states)
         for block in self._blocks:
-            x = block(x, memories)
-        x = self._norm(x)
-        return [head(x) for head in self._heads]
-
-
-def draw_choices(heads: Sequence[Array], chances: Array, temperature: float) -> Array:
-    """A choice of each head for each row, given a uniform number for each. At a temperature of 0 it is the likeliest.
-
-    Raises:
-        FloatingPointError: If some logits are not numbers.
-    """
-    drawn = np.empty(chances.shape[::-1], np.int64)
-    for out, logits, column in zip(drawn, heads, chances.T, strict=True):
-        room = np.empty(logits.shape[1], np.int64), np.empty(logits.shape[1])
-        steps.draw(out, logits, np.ascontiguousarray(column), float(temperature), *room)
-    if drawn.min() < 0:
-        raise FloatingPointError("the policy's logits are not numbers")
-    return drawn.T
+            x = block(x)
+        return layers["head"](self._norm(x)).reshape(len(x), 3, LOGITS), states

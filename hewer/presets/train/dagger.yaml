@@ -1,7 +1,7 @@
-# The shipped policy that plays from pixels.
+# The shipped policy, with the shipped eyes.
 stage: dagger
-drills: {chop: 7, travel: 3, workshop: 2.5, dig: 3, fight: 2.5, spare: 11}
+network: {obs: both}
 rounds: 36
-steps: 250
-check_worlds: 4
-check_ticks: 300
+ticks: 36000
+steps: 300
+check_worlds: 0

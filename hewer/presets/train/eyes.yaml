@@ -1,3 +1,3 @@
 # The eyes of the shipped policy.
 stage: eyes
-rounds: 80
+rounds: 46

@@ -2,8 +2,9 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -11,145 +12,119 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from hewer.config.sections import Count
-from hewer.core.errors import HewerError, choose
-from hewer.core.percept import Percept
 from hewer.envs.vector import HewerVectorEnv
 from hewer.eval.episodes import Progress
-from hewer.policies.skills.reactive import ReactiveController
-from hewer.policies.visual.small import SmallPolicy
-from hewer.train.visual.drills import DRILLS, unending
+from hewer.policies.skills.teacher.controller import Teacher
+from hewer.policies.visual.network import GoalPolicy
+from hewer.train.visual.drills import WEIGHTS, checked_weights, draw_drill, unending
 from hewer.train.visual.imitation import ImitationStage, Imitator
-from hewer.train.visual.records import Lesson, RecordCutter
-from hewer.train.visual.rollouts import (
-    CHECK_SEED,
-    FIRST_SEED,
-    Assignment,
-    ListPlanner,
-    Rollouts,
-    batch_settings,
-    rows_of,
-)
-from hewer.train.visual.students import Student, evaluate_policy
-from hewer.world.sensors.sensor import Sensor
-from hewer.world.truth import Truth
+from hewer.train.visual.looks import draw_look
+from hewer.train.visual.records import RecordCutter, misses
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Assignment, Player, Rollouts, batch_settings
+from hewer.train.visual.students import Student
 
 _STRETCH = 12
 """Ticks for which the teacher or the student keeps the controls."""
 _FADING = 0.9
 """The weight of a round's data against the next round's, down to a floor."""
-_LEAST_WEIGHT = 0.15
+_LEAST_WEIGHT = 0.35
+_ROUNDS_KEPT = 60
 
 
 class DaggerStage(ImitationStage):
-    """DAgger: the policy plays, and learns the reactive controller's action in each state that it reaches."""
+    """DAgger: the policy plays, and learns the reactive controller's move in each state that it reaches."""
 
     name = "dagger"
 
-    ticks: Count = Field(default=9_000, ge=1, le=10**8)
-    """Ticks played in a round, over all the worlds."""
-    worlds: Count = Field(default=12, ge=1, le=1024)
+    ticks: Count = Field(default=24_000, ge=1, le=10**8)
+    """Ticks played in a round, over all the worlds. With `network.obs: both`, a third of them are under `visible`."""
+    worlds: Count = Field(default=24, ge=1, le=1024)
     """How many worlds are played at once."""
-    drills: dict[str, float] = Field(default={"chop": 7, "travel": 3, "workshop": 2.5, "dig": 3, "fight": 2.5})
-    """How often each drill is played, by weight: chop, travel, workshop, dig, fight and spare."""
+    drills: dict[str, float] = Field(default=WEIGHTS)
+    """How often each drill is played, by weight."""
+    varied: float = Field(default=0.3, ge=0, le=1)
+    """The share of episodes that have other textures, palette, light and fog."""
     teacher_share: float = Field(default=1.0, ge=0, le=1)
     """The share of the first round's ticks that the teacher plays."""
     teacher_fading: float = Field(default=0.7, ge=0, le=1)
     """The share is multiplied by this each round. With 1, this stage is plain cloning."""
 
-    @field_validator("drills")
-    @classmethod
-    def _known(cls, drills: dict[str, float]) -> dict[str, float]:
-        if min(drills.values(), default=0) < 0 or not any(drills.values()):
-            raise HewerError("give each drill a weight of 0 or more, and one at least more than 0")
-        return {choose("drill", name, DRILLS): weight for name, weight in drills.items()}
+    _known = field_validator("drills")(checked_weights)
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
         imitator = Imitator(self, out)
-        with closing(HewerVectorEnv(self.worlds, unending("Obtain"), **batch_settings(imitator.shape))) as envs:
-            rollouts = Rollouts(envs, imitator.shape)
+        with ExitStack() as stack:
+            batches = []
+            for n, mode in enumerate(self.network.modes):
+                envs = HewerVectorEnv(math.ceil(self.worlds / (n + 1)), unending("Obtain"), **batch_settings(mode))
+                batches.append(Rollouts(stack.enter_context(closing(envs))))
             for round_index in range(imitator.checkpointer.step, self.rounds):
                 progress("rounds", round_index, self.rounds)
-                self._train_round(imitator, rollouts, round_index)
+                self._train_round(imitator, batches, round_index)
         progress("rounds", self.rounds, self.rounds)
         return imitator.result()
 
-    def _train_round(self, imitator: Imitator, rollouts: Rollouts, round_index: int) -> None:
-        played = _Round(imitator.policy, self, rollouts, round_index)
-        imitator.records.write(round_index, played.records())
-        weights = np.maximum(_FADING ** np.arange(round_index, -1, -1), _LEAST_WEIGHT)
-        figures = imitator.fit(round_index, range(round_index + 1), weights)
-        figures |= {"ticks": played.ticks, "teacher_share": round(played.teacher_share, 3)}
-        figures["keys_agreed"] = round(played.agreed / played.ticks, 3)
-        figures |= evaluate_policy(imitator.policy, self.check_worlds, self.check_ticks)
+    def _train_round(self, imitator: Imitator, batches: list[Rollouts], round_index: int) -> None:
+        played = _Round(imitator.policy, self, round_index)
+        ticks = math.ceil(self.ticks / sum(rollouts.envs.num_envs for rollouts in batches))
+        imitator.shards.write(round_index, (record for one in batches for record in played.records(one, ticks)))
+        kept = range(max(round_index + 1 - _ROUNDS_KEPT, 0), round_index + 1)
+        figures = imitator.fit(round_index, kept, np.maximum(_FADING ** (round_index - np.array(kept)), _LEAST_WEIGHT))
         stage = {"stage": "dagger", "teacher": "reactive", "seeds": [FIRST_SEED, CHECK_SEED]}
-        imitator.end_round(round_index, figures, stage, played.practised)
+        imitator.end_round(round_index, figures | played.figures(), stage)
+        imitator.shards.path(round_index - _ROUNDS_KEPT).unlink(missing_ok=True)
 
 
 class _Round:
     """One round of play, in which the teacher labels every tick."""
 
-    def __init__(self, policy: SmallPolicy, settings: DaggerStage, rollouts: Rollouts, round_index: int) -> None:
+    def __init__(self, policy: GoalPolicy, settings: DaggerStage, round_index: int) -> None:
+        self.policy = policy
         self.settings = settings
-        self.rollouts = rollouts
-        self.shape = policy.shape
+        self.index = round_index
         self.teacher_share = settings.teacher_share * settings.teacher_fading**round_index
         self.rng = random.Random(f"{settings.seed} {round_index}")
         self.random = np.random.default_rng([settings.seed, round_index, 1])
-        self.student = Student(policy, settings.worlds, self.random) if self.teacher_share < 1 else None
-        self.teacher = ReactiveController()
-        self.ticks = 0
-        self.agreed = 0
-        """The ticks on which the student pressed the teacher's keys."""
-        self.practised: set[tuple[str, str]] = set()
-        self._cutters: dict[int, RecordCutter] = {}
-        # The teacher looks at 32 by 32 pixels, so there is no need to draw it more.
-        side = self.shape.size // 2 if self.shape.size >= 64 else self.shape.size
-        self._teachers_sensor = Sensor(rollouts.envs.worlds, "visible", (side, side))
+        self.counts: Counter[str] = Counter()
 
-    def _new_drill(self, row: int) -> Assignment:
-        envs = self.rollouts.envs
-        seed = self.rng.randrange(FIRST_SEED, CHECK_SEED)
+    def figures(self) -> dict[str, float]:
+        ticks = self.counts["ticks"]
+        return {
+            "ticks": ticks,
+            "teacher_share": round(self.teacher_share, 3),
+            "keys_agreed": round(self.counts["agreed"] / ticks, 3),
+            "options_done_per_1000_ticks": round(1000 * self.counts["done"] / ticks, 2),
+        }
 
-        def preview() -> Truth:
-            envs.reset_world(row, seed, task=unending("Obtain"))
-            return envs.episodes[row].truth
+    def records(self, rollouts: Rollouts, ticks: int) -> Iterator[np.ndarray]:
+        settings = self.settings
 
-        (name,) = self.rng.choices(list(self.settings.drills), list(self.settings.drills.values()))
-        drill = DRILLS[name](self.rng, preview)
-        self._cutters[row] = RecordCutter(self.shape, self.random)
-        return Assignment(ListPlanner(drill.options), seed, drill.ticks, drill.start, unending(drill.task))
+        def assign(row: int) -> Assignment:
+            look = draw_look(self.rng, settings.varied, self.index) if rollouts.envs.mode == "pixels" else None
+            return draw_drill(self.rng, settings.drills, rollouts, row)._replace(look=look)
 
-    def _teachers_percepts(self) -> list[Percept]:
-        seen = [player.now for player in self.rollouts.players]
-        if self.shape.obs == "visible":
-            return seen
-        batch = self.rollouts.envs.observe(self._teachers_sensor)
-        percepts = []
-        for now, obs in zip(seen, rows_of(batch), strict=True):
-            percepts.append(Percept(obs, now))  # which saves counting the inventory again
-            percepts[-1].moved = now.moved
-        return percepts
-
-    def records(self) -> Iterator[list[Lesson]]:
-        rollouts = self.rollouts
-        worlds = self.settings.worlds
-        rollouts.begin(self._new_drill)
-        for tick in range(math.ceil(self.settings.ticks / worlds)):
+        rollouts.begin(assign)
+        student = Student(self.policy, rollouts, self.random)
+        tutors: dict[Player, tuple[Teacher, RecordCutter]] = {}
+        for tick in range(ticks):
             if tick % _STRETCH == 0:
-                teacher_plays = [self.rng.random() < self.teacher_share for _ in range(worlds)]
-            inputs = rollouts.inputs()
-            percepts = self._teachers_percepts()
-            tried = self.student.act(inputs, rollouts.players) if self.student else None
-            actions = []
-            for row, (player, now) in enumerate(zip(rollouts.players, percepts, strict=True)):
-                label = self.teacher.perform(now, player.cue)
-                action = tried[row] if tried else label
-                hud: Any = inputs.hud[row]
-                lesson = Lesson(inputs.image[row], player.cue, hud, label, now.obs, action != label, self.teacher.view)
-                if record := self._cutters[row].add(lesson):
+                teacher_plays = [self.rng.random() < self.teacher_share for _ in rollouts.players]
+            tried = student.act()
+            moves = []
+            for row, player in enumerate(rollouts.players):
+                if player not in tutors:
+                    tutors[player] = Teacher(), RecordCutter(settings.network.window, self.random)
+                teacher, cutter = tutors[player]
+                label = teacher.advise(player.now, player.cue, player.seen)
+                missed = misses(tried.moves[row], label)
+                inputs = tried.features[row], tried.rays[row]
+                if (record := cutter.add(inputs, tried.states[row], (*label, teacher.direction), missed)) is not None:
                     yield record
-                self.practised.add(player.cue[:2])
-                self.agreed += tried is not None and action.buttons == label.buttons
-                actions.append(label if teacher_plays[row] else action)
-            self.ticks += worlds
-            rollouts.step(actions)
+                self.counts["agreed"] += not missed
+                moves.append(label if teacher_plays[row] else tried.moves[row])
+            self.counts["ticks"] += len(moves)
+            for player in rollouts.step(moves):
+                if player.over or tick == ticks - 1:
+                    self.counts["done"] += sum(one["status"] == "succeeded" for one in player.agent.decisions)
+                    if (record := tutors.pop(player)[1].finish()) is not None:
+                        yield record

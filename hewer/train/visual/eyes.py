@@ -20,7 +20,7 @@ from hewer.policies.skills.frame_grid import MIDDLE, PIXELS, SIDE
 from hewer.policies.skills.moves import Move
 from hewer.policies.skills.segmentation import KIND_OF, KINDS, TRAITS_OF, labels_of
 from hewer.policies.skills.teacher.controller import Teacher
-from hewer.policies.visual.checkpoint import load_policy, save_policy
+from hewer.policies.visual.checkpoint import load_trainable, save_policy
 from hewer.policies.visual.eyes import FRAME, Eyes, ray_inputs
 from hewer.policies.visual.network import GoalPolicy, Shape
 from hewer.runtime.device import best_device
@@ -40,9 +40,11 @@ _EVERY = 4
 """Ticks between frames."""
 _KEPT_STILL = 0.12
 _ROUNDS_KEPT = 24
-_ANY_PIXELS = 160
-_RARE_PIXELS = 64
+_ANY_PIXELS = 144
+_RARE_PIXELS = 56
 """The loss is taken on so many pixels of a frame, drawn evenly; and on so many drawn by kind, so small things count."""
+_NAMED_PIXELS = 96
+"""The last so many of them are also asked their kind, which costs far more."""
 _AT_THE_CROSSHAIR = (MIDDLE, MIDDLE + 1, MIDDLE + SIDE, MIDDLE + SIDE + 1)
 
 
@@ -65,9 +67,9 @@ class EyesStage(CheckpointedStage):
     """Ticks played in a round, over all the worlds."""
     worlds: Count = Field(default=24, ge=1, le=1024)
     """How many worlds are played at once."""
-    steps: Count = Field(default=800, ge=1, le=10**7)
+    steps: Count = Field(default=500, ge=1, le=10**7)
     """Gradient steps in a round."""
-    batch: Count = Field(default=32, ge=1, le=2**16)
+    batch: Count = Field(default=48, ge=1, le=2**16)
     """Frames in a gradient step."""
     learning_rate: float = Field(default=3e-3, gt=0, le=1)
     """The learning rate at its peak."""
@@ -82,7 +84,7 @@ class EyesStage(CheckpointedStage):
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
         torch.manual_seed(self.seed)
-        policy, card = load_policy(self.start_from) if self.start_from else (GoalPolicy(Shape(self.channels)), {})
+        policy, card = load_trainable(self.start_from) if self.start_from else (GoalPolicy(Shape(self.channels)), {})
         eyes = policy.eyes.to(best_device())
         optimizer = Muon(eyes, weight_decay=0.03)
         checkpointer = Checkpointer(out, self.model_dump(), eyes, optimizer)
@@ -184,21 +186,23 @@ def _losses(eyes: Eyes, records: np.ndarray, varied: float, random: np.random.Ge
     ids, depths, timber = np.take_along_axis(records["labels"], pixels[:, None], 2).transpose(1, 0, 2)
     traits = TRAITS_OF[ids]
     traits[..., -1] = timber
-    kinds = tensor(KIND_OF[ids])
+    kinds = tensor(KIND_OF[ids[:, -_NAMED_PIXELS:]])
     log_depths = tensor(np.log(np.maximum(depths, 1) / DEPTH_STEPS, dtype=np.float32))
     inputs = eyes.inputs(recoloured(tensor(records["frame"]), varied, random), tensor(ray_inputs(records["pitch"])))
     with mixed_precision(on_the_cpu=True):
         embedded = eyes.embed(inputs, tensor(pixels))
     maps = eyes.maps_head(embedded.float())
-    logits = eyes.kinds_head(embedded.float())
+    logits = eyes.kinds_head(embedded[:, -_NAMED_PIXELS:].float())
     # Softmax learns fastest, and holding its sum near 1 lets play read one kind's chance from that kind's logit alone.
-    of_kind = logits.gather(-1, kinds[..., None])[..., 0]
-    total = logits.logsumexp(-1)
+    of_kind = logits.log_softmax(-1).gather(-1, kinds[..., None])[..., 0]
+    total = (
+        (embedded[:, -_NAMED_PIXELS:] * eyes.kinds_head.weight[kinds]).sum(-1) + eyes.kinds_head.bias[kinds] - of_kind
+    )
     return torch.stack(
         (
             ((maps[..., 0] - log_depths).abs() * torch.where(log_depths < 2, 1.0, 0.4)).mean(),
             binary_cross_entropy_with_logits(maps[..., 1:], tensor(traits)) * traits.shape[-1],
-            (total - of_kind + 0.2 * total.square()).mean(),
-            (of_kind - total > -0.69).float().mean(),
+            (0.2 * total.square() - of_kind).mean(),
+            (of_kind > -0.69).float().mean(),
         )
     )

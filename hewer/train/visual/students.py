@@ -2,83 +2,108 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from hewer.core.action import Action
 from hewer.core.options import Collect
 from hewer.envs.vector import HewerVectorEnv
-from hewer.policies.visual.controller import TEMPERATURE
-from hewer.policies.visual.heads import action_of, draw
-from hewer.policies.visual.numpy_inference import NumpyPolicy, Recollection, draw_choices
-from hewer.policies.visual.small import Inputs, SmallPolicy
+from hewer.policies.skills.memory.spatial import SpatialMemory
+from hewer.policies.skills.moves import Move
+from hewer.policies.skills.segmentation import target_kinds, true_maps
+from hewer.policies.visual.eyes import ray_inputs
+from hewer.policies.visual.network import STATE, GoalPolicy, Output
+from hewer.policies.visual.sampling import TEMPERATURE, draw_moves, noise_for
+from hewer.train.checkpoint import mixed_precision
 from hewer.train.visual.drills import unending
 from hewer.train.visual.rollouts import CHECK_SEED, Assignment, ListPlanner, Player, Rollouts, batch_settings
 
 _CHECKED_AT_ONCE = 32
+_SEEN_AT_ONCE = 8
+"""On a CPU, more frames than this overflow the cache."""
 
 
-def on_the_cpu(policy: SmallPolicy) -> bool:
-    """Whether a policy is to act through `numpy_inference`, and not through PyTorch."""
-    return policy.norm.weight.is_cpu
+@torch.no_grad()
+def estimated_maps(
+    policy: GoalPolicy, frames: Any, pitches: Sequence[float], targets: Sequence[tuple[str, ...]]
+) -> np.ndarray:
+    """What a policy's eyes make of some frames. Frames that are on its device already are not copied."""
+    device = policy.eyes.last.weight.device
+    rays = ray_inputs(np.array(pitches) * policy.shape.hud)
+    parts = [torch.as_tensor(part, device=device) for part in (frames, rays, np.array([*map(target_kinds, targets)]))]
+    at_once = _SEEN_AT_ONCE if device.type == "cpu" else len(rays)
+    with mixed_precision(on_the_cpu=True):
+        maps = [policy.eyes(*chunk) for chunk in zip(*(part.split(at_once) for part in parts), strict=True)]
+    return torch.cat(maps).cpu().numpy()
 
 
-def as_tensors(inputs: Inputs, policy: SmallPolicy) -> Inputs:
-    """On a policy's device. Frames that are there already are not copied."""
-    return Inputs(*(torch.as_tensor(part, device=policy.norm.weight.device) for part in inputs))
+class Tick(NamedTuple):
+    """What a student was given in each world, and what it made of that."""
+
+    features: np.ndarray
+    rays: np.ndarray
+    states: np.ndarray
+    """Before the tick."""
+    output: Output
+    moves: list[Move]
 
 
 class Student:
-    """Has a memory of each world's episode. The policy's weights must not change while it is in use."""
+    """Has a memory of each world's episode."""
 
-    def __init__(self, policy: SmallPolicy, worlds: int, random: np.random.Generator) -> None:
+    def __init__(
+        self, policy: GoalPolicy, rollouts: Rollouts, random: np.random.Generator, temperature: float = TEMPERATURE
+    ) -> None:
         self._policy = policy
+        self._rollouts = rollouts
         self._random = random
-        self._compiled = NumpyPolicy(policy) if on_the_cpu(policy) else None
-        self._memories = [Recollection(policy.shape) for _ in range(worlds)]
-        self._state = policy.initial_state(worlds)
+        self._temperature = temperature
+        self._memories: dict[Player, SpatialMemory] = {}
+        self._states = np.zeros((rollouts.envs.num_envs, STATE), np.float32)
 
-    def act(self, inputs: Inputs, players: Sequence[Player]) -> list[Action]:
-        """An action for each world, from what `Rollouts.inputs` gives."""
-        first = [player.cued == 1 for player in players]
-        if self._compiled is None:
-            drawn = self._draw_in_torch(inputs, first)
-        else:
-            for row in np.flatnonzero(first):
-                self._memories[row] = Recollection(self._policy.shape)
-            arrays: Any = inputs
-            heads = self._compiled.logits(arrays.image, arrays.cue, arrays.hud, self._memories)
-            drawn = draw_choices(heads, self._random.random((2, len(first))).T, TEMPERATURE)
-            for memory in self._memories:
-                memory.advance()
-        return [action_of(indices) for indices in drawn.tolist()]
+    def _maps(self, players: Sequence[Player]) -> Any:
+        targets = [player.cue.goal.target for player in players]
+        if self._rollouts.envs.mode == "visible":
+            return [true_maps(player.seen, target) for player, target in zip(players, targets, strict=True)]
+        return estimated_maps(self._policy, self._rollouts.frames(), [player.now.pitch for player in players], targets)
 
     @torch.no_grad()
-    def _draw_in_torch(self, inputs: Inputs, first: list[bool]) -> np.ndarray:
-        steps = Inputs(*(part[:, None] for part in as_tensors(inputs, self._policy)))
-        out, self._state = self._policy(steps, torch.tensor(first, device=steps.cue.device)[:, None], self._state)
-        return draw(out, self._random, TEMPERATURE)
+    def act(self) -> Tick:
+        """Look at the tick that the worlds are waiting at, and choose a move in each."""
+        players = self._rollouts.players
+        self._memories = {player: self._memories.get(player) or SpatialMemory() for player in players}
+        inputs = []
+        for (player, memory), maps in zip(self._memories.items(), self._maps(players), strict=True):
+            memory.observe(player.now, player.cue, maps)
+            inputs.append(memory.read(maps))
+        features, rays = map(np.array, zip(*inputs, strict=True))
+        states = self._states * np.array([[player.cued > 1] for player in players])
+        device = self._policy.core.head.weight.device
+        tensors = [torch.from_numpy(part).to(device) for part in (features[:, None], rays[:, None], states)]
+        output, after = self._policy.core(*tensors)
+        self._states = after.cpu().numpy()
+        noise = noise_for(self._random, len(players), self._temperature)
+        return Tick(features, rays, states, output, draw_moves(output.logits[:, 0].cpu().numpy(), noise))
 
 
-def _logs_in_one_batch(policy: SmallPolicy, seeds: Sequence[int], ticks: int) -> list[float]:
-    with closing(HewerVectorEnv(len(seeds), unending("Treechop"), **batch_settings(policy.shape))) as envs:
-        rollouts = Rollouts(envs, policy.shape)
+def _logs_in_one_batch(policy: GoalPolicy, obs: str, seeds: Sequence[int], ticks: int) -> list[float]:
+    with closing(HewerVectorEnv(len(seeds), unending("Treechop"), **batch_settings(obs))) as envs:
+        rollouts = Rollouts(envs)
         rollouts.begin(lambda row: Assignment(ListPlanner([Collect("log", 2000)]), seeds[row], ticks), again=False)
-        student = Student(policy, len(seeds), np.random.default_rng(seeds[0]))
+        student = Student(policy, rollouts, np.random.default_rng(seeds[0]))
         while not all(player.over for player in rollouts.players):
-            rollouts.step(student.act(rollouts.inputs(), rollouts.players))
+            rollouts.step(student.act().moves)
         return [player.reward for player in rollouts.players]
 
 
-def logs_chopped(policy: SmallPolicy, seeds: Sequence[int], ticks: int) -> list[float]:
+def logs_chopped(policy: GoalPolicy, obs: str, seeds: Sequence[int], ticks: int) -> list[float]:
     """How many logs a policy chops within `ticks`, in the Treechop world of each seed."""
     batches = (seeds[first : first + _CHECKED_AT_ONCE] for first in range(0, len(seeds), _CHECKED_AT_ONCE))
-    return [logs for batch in batches for logs in _logs_in_one_batch(policy, batch, ticks)]
+    return [logs for batch in batches for logs in _logs_in_one_batch(policy, obs, batch, ticks)]
 
 
-def evaluate_policy(policy: SmallPolicy, worlds: int, ticks: int) -> dict[str, float]:
+def evaluate_policy(policy: GoalPolicy, obs: str, worlds: int, ticks: int) -> dict[str, float]:
     """The figure that ends a round: the mean logs chopped in some worlds that are never learned from."""
-    logs = logs_chopped(policy, range(CHECK_SEED, CHECK_SEED + worlds), ticks)
+    logs = logs_chopped(policy, obs, range(CHECK_SEED, CHECK_SEED + worlds), ticks)
     return {"treechop_logs": round(float(np.mean(logs)), 2)} if worlds else {}

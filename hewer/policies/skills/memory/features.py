@@ -38,7 +38,7 @@ RAY_FEATURES = len(_RANGES) * (_LEVELS + 6) + 13
 PICTURE = 3 * 64 + 2 * 36
 """How many of the features, at their start, need no HUD. The goal's and the crosshair's follow, and need none."""
 WITHOUT_HUD = PICTURE + len(VERBS) + len(HABITATS) + channel.CHANNELS + 2
-FEATURES = 720
+FEATURES = 624
 
 
 @inline

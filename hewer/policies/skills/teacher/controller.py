@@ -29,17 +29,13 @@ def _bin(degrees: float) -> int:
 class Teacher:
     """Says what to do on each tick of one episode, whoever is playing it.
 
-    Args:
-        lifts: Whether its memory is to serve a student too, who sees the same frames.
-
     Attributes:
-        maps: Those of the latest frame.
         direction: The one of `DIRECTIONS` that it means to walk in, or `UNLABELLED`.
         doing: What it is about, in words.
     """
 
-    def __init__(self, lifts: bool = False) -> None:
-        self.memory = SpatialMemory(lifts)
+    def __init__(self) -> None:
+        self._memory = SpatialMemory(lifts=False)
         self._mind = np.zeros(1, MIND)
         self._decision = self._mind[_DECISION]
         self._target: tuple[str, ...] = ()
@@ -49,9 +45,9 @@ class Teacher:
         if cue.goal.target != self._target:
             self._target = cue.goal.target
             self._mind["wanted"] = target_ids(self._target)
-        self.maps = maps_of(seen, self._target)
-        self.memory.observe(now, cue, self.maps)
-        decide(self._mind, self.memory.record, self.maps, seen["blocks"], seen["crosshair"])
+        maps = maps_of(seen, self._target)
+        self._memory.observe(now, cue, maps)
+        decide(self._mind, self._memory.record, maps, seen["blocks"], seen["crosshair"])
         click, ahead, aside, jump, pace, hand, gives_up, doing, down, right, way = self._decision.item()
         self.direction = UNLABELLED if math.isnan(way) else round(way * DIRECTIONS / 360) % DIRECTIONS
         self.doing = DOINGS[doing]

@@ -76,7 +76,7 @@ def _search(t: Mind, m: Memory) -> None:
     if goals.ROCK <= habitat <= goals.DEEP_ORE:
         if _prospect(t, m):
             return
-    elif longest_unlooked(m) > _LOOKS_AGAIN:
+    elif longest_unlooked(m) > _LOOKS_AGAIN and wear(m, m.told.x, m.told.z) < 7:
         _look_round(t, m)
         return
     patience = 60 if habitat == goals.MONSTER else 200 if habitat == goals.MADE else 700
@@ -169,8 +169,8 @@ def _gather(t: Mind, m: Memory, maps: Maps) -> None:
     point = place_of(target)
     sees = target.known > 0 and target.age < 15 and not (told.habitat == goals.ROCK and flat_to(m, point) > 7)
     if told.habitat == goals.WOOD and timber.known:
-        x, z = (target.x, target.z) if sees else (told.x, told.z)
-        if math.hypot(x - timber.x, z - timber.z) < _CLEAR_OF_TIMBER:
+        sees = sees and math.hypot(target.x - timber.x, target.z - timber.z) > _CLEAR_OF_TIMBER
+        if not sees and flat_to(m, place_of(timber)) < _CLEAR_OF_TIMBER + 3:
             approach(t, m, away_from(m, timber.x, timber.z), 0.0, 0.0, WAY_OUT, GAZE)
             return
     if t.aims_at == A_BLOCK and t.wanted[t.aim_state]:

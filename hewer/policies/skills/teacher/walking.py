@@ -197,7 +197,7 @@ def approach(t: Mind, m: Memory, goal: Vec, stop: float, climb: float, work: int
     for n in range(DIRECTIONS):
         turn = wrapped(n * 360 / DIRECTIONS)
         run, gap, cost, _ = trial(t, m, told.yaw + turn, SIGHT, goal, climb)
-        cost += abs(turn) / 120
+        cost += abs(turn) / (120 if trodden < 7 else 25)  # so that it does not stand turning to and fro
         least, longest = min(least, gap), max(longest, run)
         if cost < lowest:
             best, lowest, best_run = turn, cost, run

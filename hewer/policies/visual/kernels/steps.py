@@ -1,16 +1,12 @@
-"""The layers after the stem, for one tick of each of some episodes, and the draw of their actions."""
+"""The layers of a policy in play. Each row of a batch is worked on alone."""
 
 import math
 
 import numpy as np
 
-from hewer._jit.compiler import Floats, Ints, Singles, entry
-from hewer._jit.products import TILE, load
-from hewer._jit.simd import LANES, anywhere, lane
+from hewer._jit.compiler import Singles, entry
+from hewer._jit.products import TILE
 from hewer.policies.visual.kernels.matrices import Singles2, multiply
-
-_UNLIKELY = 20
-"""A choice whose tempered logit is this far below the highest is never drawn."""
 
 
 @entry
@@ -43,78 +39,23 @@ def normalise(out: Singles2, x: Singles2, weight: Singles, bias: Singles) -> Non
 
 
 @entry
-def attend(out: Singles, now: Singles, past: Singles2, tick: int, lags: Singles2, heads: int, logits: Floats) -> None:
-    """One episode's attention, as in `transformer.Attention`.
+def convolve(out: Singles, padded: Singles, panels: Singles2, bias: Singles, shape: tuple[int, int, int, int]) -> None:
+    """A convolution of one image whose channels come last. A panel has the weights for one row of the window.
 
-    Args:
-        out: For what is attended to.
-        now: This tick's query, key and value, and each head's weights for the rows of `lags`.
-        past: The keys and values of the latest ticks, in a ring. This tick's are put in.
-        tick: How many ticks have gone before.
-        lags: Biases, with a column for each lag.
-        heads: How many heads.
-        logits: Room for a number for each lag.
+    `shape` is the side of `padded`, that of `out`, the side of the window, and the stride.
     """
-    wide = len(out)
-    size = wide // heads
-    window = len(past)
-    known = min(tick + 1, window)
-    for n in range(2 * wide):
-        past[tick % window, n] = now[np.uint64(wide + n)]
-    for head in range(heads):
-        query = now[head * size : (head + 1) * size]
-        mixed = out[head * size : (head + 1) * size]
-        top = -math.inf
-        for lag in range(known):
-            key = past[(tick - lag) % window][head * size :]
-            logit = 0.0
-            for n in range(size):
-                logit += query[n] * key[n]
-            logit /= size
-            for n in range(len(lags)):
-                logit += now[3 * wide + head * len(lags) + n] * lags[n, lag]
-            logits[lag] = logit
-            top = max(top, logit)
-        total = 0.0
-        for lag in range(known):
-            logits[lag] = math.exp(logits[lag] - top)
-            total += logits[lag]
-        for n in range(size):
-            mixed[n] = 0
-        for lag in range(known):
-            value = past[(tick - lag) % window][wide + head * size :]
-            share = np.float32(logits[lag] / total)
-            for n in range(size):
-                mixed[n] += share * value[n]
-
-
-@entry
-def draw(out: Ints, logits: Singles2, chances: Floats, temperature: float, likely: Ints, totals: Floats) -> None:
-    """A choice for each row, from a uniform number for each. At a temperature of 0 it is the likeliest.
-
-    A row's length is a multiple of `TILE`. `likely` and `totals` are room for as many numbers.
-    """
-    for row in range(len(logits)):
-        scores = logits[row]
-        highest = load(scores, 0)
-        for n in range(0, len(scores), LANES):
-            highest = max(highest, load(scores, n))
-        top = lane(highest, 0)
-        for n in range(LANES):
-            top = max(top, lane(highest, n))
-        least = np.float32(top - _UNLIKELY * temperature)
-        count = 0
-        total = 0.0
-        for first in range(0, len(scores), LANES):
-            if anywhere(load(scores, first) >= least):  # few choices have any chance
-                for n in range(first, first + LANES):
-                    if scores[n] >= least:
-                        total += math.exp((scores[n] - top) / temperature) if temperature else count == 0
-                        likely[count] = n
-                        totals[count] = total
-                        count += 1
-        out[row] = -1  # as it stays if the logits are not numbers
-        for n in range(count):
-            if totals[n] >= chances[row] * total:
-                out[row] = likely[n]
-                break
+    side, out_side, window, stride = shape
+    wide = len(bias)
+    depth = panels.shape[1] // TILE
+    channels = depth // window
+    for pixel in range(out_side * out_side):
+        for n in range(wide):
+            out[np.uint64(pixel * wide + n)] = bias[n]
+    for n in range(wide // TILE):
+        for down in range(window):
+            weights = panels[n * window + down], TILE, 1
+            for row in range(out_side):
+                source = padded[(row * stride + down) * side * channels :], stride * channels, 1
+                multiply(
+                    (out[row * out_side * wide + n * TILE :], wide, 1), source, weights, out_side, depth, TILE, True
+                )
