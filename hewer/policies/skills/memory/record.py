@@ -104,6 +104,12 @@ def wear(m: Memory, x: float, z: float) -> float:
     return 0.1 * m.visits[visit_at(math.floor(x), math.floor(z))]
 
 
+@inline
+def has_bumped_its_head(m: Memory) -> bool:
+    """Whether a jump has just been stopped by a block overhead."""
+    return not m.told.on_ground and abs(m.told.y - m.level - 0.2) < 1e-3
+
+
 @kernel
 def lingering(m: Memory) -> float:
     """About how many of the last 300 ticks were spent near here."""

@@ -7,7 +7,16 @@ import numpy as np
 from hewer._jit.compiler import inline, kernel
 from hewer.policies.skills import segmentation as channel
 from hewer.policies.skills.frame_grid import PIXELS
-from hewer.policies.skills.memory.record import FREE, SOLID, Maps, Memory, in_window, pixel_of, voxel_at
+from hewer.policies.skills.memory.record import (
+    FREE,
+    SOLID,
+    Maps,
+    Memory,
+    has_bumped_its_head,
+    in_window,
+    pixel_of,
+    voxel_at,
+)
 
 _ASIDE = 6
 _UP = 5
@@ -102,6 +111,8 @@ def feel(m: Memory) -> None:
         at = 8 * voxel_at(m.centre_x, math.floor(m.told.y + 0.55 + 0.9 * up), m.centre_z)
         m.voxels[at + SOLID] = 0
         m.voxels[at + FREE] = 255
+    if has_bumped_its_head(m):
+        know(m, m.told.x, m.level + 2.0, m.told.z, SOLID)
     if m.told.on_ground and max(abs(m.told.x % 1 - 0.5), abs(m.told.z % 1 - 0.5)) < 0.2:
         at = 8 * voxel_at(m.centre_x, math.floor(m.told.y - 0.1), m.centre_z)
         m.voxels[at + SOLID] = 255

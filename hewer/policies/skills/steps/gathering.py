@@ -1,5 +1,6 @@
 """`collect`."""
 
+import itertools
 import math
 
 from hewer.core import blocks
@@ -15,7 +16,7 @@ _SOWN = 6
 _GROWING = 600
 
 
-def _get_to_open_ground(script: Script, underground: bool) -> Steps[None]:
+def _get_to_open_ground(script: Script, underground: bool, clear: float = _CLEAR) -> Steps[None]:
     now = script.now
     if script.surface and now.y >= script.surface[1] - 2:
         script.surface = None
@@ -27,7 +28,7 @@ def _get_to_open_ground(script: Script, underground: bool) -> Steps[None]:
         yield from script.pursue(goal, lambda: script.now.y >= surface[1] - 1 and script.now.on_ground)
     while script.is_protected():
         goal = script.goal("leave", pointer=script.mission.home, level=False)
-        yield from script.pursue(goal, lambda: not script.is_protected(_CLEAR))
+        yield from script.pursue(goal, lambda: not script.is_protected(clear))
 
 
 def _mine(script: Script, sources: tuple[str, ...], tool: str | None) -> Steps[None]:
@@ -37,8 +38,8 @@ def _mine(script: Script, sources: tuple[str, ...], tool: str | None) -> Steps[N
         return script.is_protected()
 
     underground = goals.ROCK <= goals.habitat_of(sources) <= goals.DEEP_ORE
-    while True:
-        yield from _get_to_open_ground(script, underground)
+    for times in itertools.count(1):  # further each time, or what it has seen inside would draw it back again
+        yield from _get_to_open_ground(script, underground, times * _CLEAR)
         if not (yield from script.pursue(script.goal("gather", sources, item=tool), must_stop)):
             raise OptionFailed(f"found no {sources[0]}")
 

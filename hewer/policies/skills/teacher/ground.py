@@ -8,11 +8,11 @@ import numpy as np
 
 from hewer._jit.compiler import Shorts, inline, kernel
 from hewer.core import blocks
-from hewer.core.blocks import AIR, BASE, FLUID, OUTLINE, REPLACEABLE, SIDES, UNKNOWN, WATER
+from hewer.core.blocks import AIR, BASE, FLUID, OUTLINE, REPLACEABLE, SIDES, STONE, UNKNOWN, WATER
 from hewer.core.geometry import Cell, Vec, cell_of, first_crossings, next_cell, ray_box, reciprocal
 from hewer.core.observation import GRID, SIDEWAYS, VERTICAL
 from hewer.policies.scripted.navigation.move_costs import DIGGABLE, HARMFUL, LADDER, OPENS
-from hewer.policies.skills.memory.record import VOXELS, Memory, scroll, voxel_at
+from hewer.policies.skills.memory.record import VOXELS, Memory, has_bumped_its_head, scroll, voxel_at
 
 MIND = np.dtype(
     [
@@ -59,6 +59,8 @@ def remember(t: Mind, m: Memory, grid: Shorts) -> None:
     t.x, t.y, t.z = x, y, z
     if told.dug:
         t.cells[voxel_at(int(told.dug_x), int(told.dug_y), int(told.dug_z))] = UNKNOWN - AIR
+    if has_bumped_its_head(m) and at(t, x, y + 2, z) == UNKNOWN:
+        t.cells[voxel_at(x, y + 2, z)] = UNKNOWN - STONE
     for j in range(1 - VERTICAL, VERTICAL):
         for k in range(-_REMEMBERED, _REMEMBERED + 1):
             row = ((j + VERTICAL) * GRID[1] + k + SIDEWAYS) * GRID[2] + SIDEWAYS

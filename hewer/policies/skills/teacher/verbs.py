@@ -35,6 +35,7 @@ from hewer.policies.skills.teacher.walking import (
     WAY_OUT,
     approach,
     away_from,
+    dig_through,
     is_open,
     trial,
 )
@@ -64,6 +65,9 @@ def _prospect(t: Mind, m: Memory) -> bool:
         return True
     onward = away_from(m, m.trail_x, m.trail_z)
     i, k = axis_nearest(onward[0] - told.x, onward[2] - told.z)
+    tunnelling = at(t, m.centre_x, m.level + 2, m.centre_z) != AIR
+    if tunnelling and dig_through(t, m, m.centre_x + i, m.centre_z + k, (i, k)):
+        return True
     approach(t, m, (m.centre_x + 0.5 + 20 * i, told.y, m.centre_z + 0.5 + 20 * k), 0.0, 0.0, ANY_WORK, GAZE)
     return True
 
@@ -183,7 +187,8 @@ def _gather(t: Mind, m: Memory, maps: Maps) -> None:
             if at_crosshair(maps, channel.TARGET) < 0.9 and target.in_view:
                 t.down, t.right = turn_to(m, point)
             return
-    if not (sees and flat_to(m, point) < 1.5) and _fetch(t, m, 6.0, WAY_OUT):
+    worth_fetching = target.pixels > 0 and target.age < 80  # the rest is rubble
+    if worth_fetching and not (sees and flat_to(m, point) < 1.5) and _fetch(t, m, 6.0, NO_WORK):
         return
     if not sees or wear(m, told.x, told.z) > 7:
         _search(t, m)

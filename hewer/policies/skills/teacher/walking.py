@@ -28,21 +28,22 @@ GAZE = 18.0
 """The pitch at which it walks."""
 SIGHT = 5.0
 _STRIDE = 0.4
-_SHOULDER = 0.22
+_SHOULDERS = (0.22, 0.295)
+"""Half its width, as it reckons at first, and once it has been held up. A walker slides past what it only brushes."""
 _NEVER = 99.0
 NO_WORK, WAY_OUT, ANY_WORK = range(3)
 """What `approach` may do where walking comes no nearer: nothing; get out of a pit or a thicket; dig and build."""
 
 
 @kernel
-def _enter(t: Mind, x: float, z: float, level: int, dx: float, dz: float) -> int:
+def _enter(t: Mind, x: float, z: float, level: int, aside: tuple[float, float]) -> int:
     """`landing` for a body of some width."""
     middle = landing(t, math.floor(x), level, math.floor(z))
-    for side in (-_SHOULDER, _SHOULDER):
-        i, k = math.floor(x + side * dz), math.floor(z - side * dx)
+    for side in (-1, 1):
+        i, k = math.floor(x + side * aside[0]), math.floor(z + side * aside[1])
         if (i != math.floor(x) or k != math.floor(z)) and middle != DEADLY:
             beside = landing(t, i, level, k)
-            middle = beside if beside in (WALL, DEADLY) else middle
+            middle = beside if beside in (WALL, DEADLY) or (beside > level and middle >= 0) else middle
     return middle
 
 
@@ -55,12 +56,13 @@ def trial(t: Mind, m: Memory, yaw: float, limit: float, goal: Vec, climb: float)
         step up is, or as a negative number the first drop of unknown depth.
     """
     dx, dz = heading(yaw)
+    shoulder = _SHOULDERS[int(wear(m, m.told.x, m.told.z) > 2)]
     level = m.level
     run, least, cost, first, toll = 0.0, _NEVER * 9, _NEVER * 9, _NEVER, 0.0
     column = m.centre_x, m.centre_z
     while run < limit:
         x, z = m.told.x + (run + _STRIDE) * dx, m.told.z + (run + _STRIDE) * dz
-        rests = _enter(t, x, z, level, dx, dz)
+        rests = _enter(t, x, z, level, (shoulder * dz, -shoulder * dx))
         if rests in (WALL, DEADLY) or (rests > level and BLOCKS[at(t, column[0], level + 2, column[1])]):
             break
         run += _STRIDE
@@ -68,7 +70,9 @@ def trial(t: Mind, m: Memory, yaw: float, limit: float, goal: Vec, climb: float)
             first = run if rests > level else -run
         column = math.floor(x), math.floor(z)
         toll += 0.5 * max(level - rests - 1, 0) if rests >= 0 else 0.0
-        level = rests if rests >= 0 else level - 1
+        level = (
+            max(landing(t, column[0], level, column[1]), level) if rests > level else rests if rests >= 0 else level - 1
+        )
         toll += 0.25 * (BASE[at(t, column[0], level, column[1])] == WATER) * (not m.told.in_water)
         gap = min(math.hypot(goal[0] - x, goal[2] - z), _NEVER * 8) + climb * abs(goal[1] - level)
         least = min(least, gap)
@@ -118,7 +122,7 @@ def walk(t: Mind, m: Memory, yaw: float, blocks_to_go: float, gaze: float) -> No
 
 
 @kernel
-def _dig_through(t: Mind, m: Memory, x: int, z: int, way: tuple[int, int]) -> bool:
+def dig_through(t: Mind, m: Memory, x: int, z: int, way: tuple[int, int]) -> bool:
     """Clear the next column, the head's cell first."""
     for up in (1, 0):
         y = m.level + up
@@ -154,9 +158,10 @@ def _work(t: Mind, m: Memory, goal: Vec, rise: float, work: int, enclosed: bool)
         thicket = LEAVES[at(t, i, m.level, k)] or LEAVES[at(t, i, m.level + 1, k)]
         tunnels = work == ANY_WORK and not told.pointed
         climbs = rise > 1.5 or (not tunnels and rise > -1.5 and (flat > 12 if work == ANY_WORK else enclosed))
+        thicket = thicket or LEAVES[at(t, x, m.level + 2, z)]
         if builds and climbs and not (thicket and told.digs) and hands.pillar(t, m):
             return True
-        return (work == ANY_WORK or enclosed or thicket) and _dig_through(t, m, i, k, way)
+        return (work == ANY_WORK or enclosed or thicket) and dig_through(t, m, i, k, way)
     if work != ANY_WORK or flat < 0.8:
         return False
     if ahead == DEADLY:
@@ -202,8 +207,19 @@ def approach(t: Mind, m: Memory, goal: Vec, stop: float, climb: float, work: int
         if cost < lowest:
             best, lowest, best_run = turn, cost, run
     bridging = told.pitch > 65 and here - least < 1.7 and _by_a_drop(t, m)
-    if work and (here - least < 0.8 or bridging) and trodden < 9 and _work(t, m, goal, rise, work, longest < 2.5):
+    enclosed = longest < 2.5
+    if (
+        work
+        and (here - least < 0.8 or bridging)
+        and (trodden < 9 or enclosed)
+        and _work(t, m, goal, rise, work, enclosed)
+    ):
         return
+    if work and enclosed and trodden > 6:
+        ahead_x, ahead_z = heading(told.yaw)
+        way = axis_nearest(ahead_x, ahead_z)
+        if dig_through(t, m, m.centre_x + way[0], m.centre_z + way[1], way):
+            return
     if best_run < 0.7:
         t.right, t.down, t.doing = 90.0, GAZE - told.pitch, ground.LOOKING
     else:
