@@ -13,15 +13,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hewer._jit.signatures import numba_type
-from hewer._jit.simd import LANES, Real
-
 TILE = 16
 """The columns of a dense tile. LLVM splits so long a vector among the registers that the processor has."""
 _FLOAT = ir.FloatType()
 _WORD = ir.IntType(32)
 _LONG = ir.IntType(64)
-_REAL = numba_type(Real, {})
 
 
 class _Array:
@@ -101,56 +97,3 @@ def dense_tile(rows: int) -> Callable[..., None]:
         return types.none(out, a, b, types.int64, types.int64, types.int64, types.boolean), build
 
     return tile
-
-
-def sparse_tile(columns: int) -> Callable[..., None]:
-    """tile(out, places, values, first, last, b, i, j, add): the same for part of one row, where that row of `a` is 0
-    but for `values[first:last]`, which are in the columns `places[first:last]`."""
-
-    @intrinsic
-    def tile(
-        context: Any, out: Any, places: Any, values: Any, first: Any, last: Any, b: Any, i: Any, j: Any, add: Any
-    ) -> Any:
-        def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
-            out, b = (_Matrix(target, builder, signature.args[n], args[n]) for n in (0, 5))
-            places, values = (_Array(target, builder, signature.args[n], args[n]) for n in (1, 2))
-            first, last = args[3:5]
-            i, j, add = args[6:]
-            # LLVM would round a longer vector up to a power of two, and run out of registers.
-            width = min(columns, TILE)
-            starts = [builder.add(out.at(i, j), _LONG(n)) for n in range(0, columns, width)]
-            totals = [_total(builder, out, at, width, add) for at in starts]
-            with cgutils.for_range(builder, last, first) as loop:
-                row = b.at(builder.sext(places.one(loop.index), _LONG), j)
-                value = values.one(loop.index)
-                for n, total in enumerate(totals):
-                    _multiply_add(builder, total, value, b.load(builder.add(row, _LONG(n * width)), width))
-            for at, total in zip(starts, totals, strict=True):
-                out.store(at, builder.load(total))
-
-        whole = types.int64
-        return types.none(out, places, values, whole, whole, b, whole, whole, types.boolean), build
-
-    return tile
-
-
-@intrinsic
-def _load(context: Any, numbers: Any, at: Any) -> Any:
-    def build(target: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _Array(target, builder, numbers, args[0]).load(args[1], LANES)
-
-    return _REAL(numbers, types.int64), build
-
-
-@intrinsic
-def _store(context: Any, numbers: Any, at: Any, lanes: Any) -> Any:
-    def build(target: Any, builder: Any, signature: Any, args: Any) -> None:
-        _Array(target, builder, numbers, args[0]).store(args[1], args[2])
-
-    return types.none(numbers, types.int64, _REAL), build
-
-
-load: Any = _load
-"""load(numbers, at): `LANES` float32 numbers that are next to each other, as a `Real`."""
-store: Any = _store
-"""store(numbers, at, lanes): the reverse."""

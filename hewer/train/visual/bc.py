@@ -11,19 +11,27 @@ from pydantic import Field
 
 from hewer.core.action import Action
 from hewer.core.errors import HewerError
+from hewer.core.mission import Mission
+from hewer.core.observation import observation_space
 from hewer.core.options import Option, OptionFailed, make_option
 from hewer.core.percept import Percept
 from hewer.eval.episodes import Progress
-from hewer.policies.skills.cues import FEATURES, Cue, features
+from hewer.policies.skills.memory.spatial import Cue, SpatialMemory
+from hewer.policies.skills.moves import UNLABELLED, Move
+from hewer.policies.skills.segmentation import target_kinds, true_maps
 from hewer.policies.skills.sequencer import SkillController
-from hewer.policies.visual.small import Shape
+from hewer.policies.visual.eyes import FRAME
+from hewer.policies.visual.network import STATE
+from hewer.policies.visual.numpy_inference import NumpyEyes
 from hewer.storage import files
 from hewer.train.data import pseudo_labels
-from hewer.train.data.dataset import Dataset, Demonstration, Obs, dataset_files
+from hewer.train.data.dataset import Dataset, Demonstration, dataset_files
 from hewer.train.stages import files_under
 from hewer.train.visual.imitation import ImitationStage, Imitator
-from hewer.train.visual.records import Lesson, RecordCutter
-from hewer.train.visual.students import evaluate_policy
+from hewer.train.visual.records import RecordCutter, misses
+
+_NO_HUD = {key: np.zeros(box.shape or (), box.dtype) for key, box in observation_space("pixels", (1, 1)).items()}
+_NO_STATE = np.zeros(STATE, np.float32)
 
 
 class BCStage(ImitationStage):
@@ -55,26 +63,19 @@ class BCStage(ImitationStage):
         history["seeds"] = [min(seeds), max(seeds) + 1] if seeds else []
         for round_index in range(imitator.checkpointer.step, self.rounds):
             progress("rounds", round_index, self.rounds)
-            figures = imitator.fit(round_index, range(len(summaries)))
-            figures |= evaluate_policy(imitator.policy, self.check_worlds, self.check_ticks)
-            imitator.end_round(
-                round_index, figures, history, {tuple(skill) for summary in summaries for skill in summary["skills"]}
-            )
+            imitator.end_round(round_index, imitator.fit(round_index, range(len(summaries)), has_states=False), history)
         progress("rounds", self.rounds, self.rounds)
         return imitator.result()
 
 
-def _with_cues(demo: Demonstration, default: Option) -> Iterator[tuple[Obs, Cue, np.ndarray, Action] | None]:
-    """Each tick with the cue that the policy would have had. None marks a tick that is not the policy's to play."""
-    if demo.mission is None:
-        skill, target = SkillController.skill_for(default) or ("travel", "none")
-        yield from ((obs, Cue(skill, target, (0, 0, 0), 0), np.zeros(FEATURES), action) for obs, action in demo.ticks)
-        return
+def _with_cues(demo: Demonstration, default: Option) -> Iterator[tuple[Percept, Cue, Action]]:
+    """The ticks that would have fallen to the policy, each with the cue that it would have had."""
     sequencer = SkillController()
+    sequencer.reset(demo.mission or Mission("", "", (0, 0, 0)))
     now = None
-    sequencer.reset(demo.mission)
+    keys = 0
     for obs, action in demo.ticks:
-        now = Percept(obs, now)
+        now = Percept(obs if demo.mission else {**_NO_HUD, **obs}, now)
         step = None
         with suppress(OptionFailed):
             if now.tick in demo.option_starts or not (now.tick or demo.option_starts):
@@ -82,42 +83,51 @@ def _with_cues(demo: Demonstration, default: Option) -> Iterator[tuple[Obs, Cue,
             step = sequencer.step(now)
             if isinstance(step, Action) and step.verb and not action.verb:
                 step = sequencer.step(now)  # this player has not given the command that the sequencer would
-        yield (obs, step, features(now, step), action) if isinstance(step, Cue) and not action.verb else None
+        if isinstance(step, Cue):
+            yield now, step._replace(keys=keys), action
+        keys = action.buttons
 
 
 def _records(
-    demo: Demonstration, shape: Shape, default: Option, random: np.random.Generator, skills: set
-) -> Iterator[list[Lesson]]:
-    cutter = RecordCutter(shape, random)
-    for tick in _with_cues(demo, default):
-        if tick:
-            obs, cue, hud, action = tick
-            skills.add(cue[:2])
-            if record := cutter.add(Lesson(shape.image(obs), cue, hud, action, obs)):
-                yield record
+    imitator: Imitator, demo: Demonstration, default: Option, mode: str, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """With no student to show what is hard, the records that are kept are mostly those in which the move changes."""
+    policy = imitator.policy
+    eyes = NumpyEyes(policy.eyes)
+    cutter = RecordCutter(imitator.settings.network.window, random)
+    memory = SpatialMemory()
+    last = Move()
+    for now, cue, action in _with_cues(demo, default):
+        if mode == "visible":
+            maps = true_maps(now.obs, cue.goal.target)
+        else:
+            maps = eyes(now.obs["pov"], now.pitch * policy.shape.hud, target_kinds(cue.goal.target))
+        memory.observe(now, cue, maps)
+        move = Move.nearest_to(action)
+        if (record := cutter.add(memory.read(maps), _NO_STATE, (*move, UNLABELLED), misses(last, move))) is not None:
+            yield record
+        last = move
 
 
 def _write_shards(imitator: Imitator, settings: BCStage, dataset: Dataset, progress: Progress) -> list[Any]:
-    """Draws the frames, a shard for each episode. Returns a summary of each: its seed, labels and skills."""
-    shape = imitator.shape
+    """Draws the frames, a shard for each episode. Returns a summary of each: its seed and its kind of labels."""
     default = make_option(settings.option)
-    if reason := SkillController().cannot(default):
-        raise HewerError(f"a policy cannot be taught {default}: {reason}")
+    if default.name not in SkillController.options:
+        raise HewerError(f"a policy cannot be taught {default}, since the sequencer has no steps for it")
     labeller = pseudo_labels.load_model(settings.labels) if settings.labels else None
-    modes = ("visible",) if shape.obs == "visible" and not labeller else ("pixels", "visible")
     summaries = []
     for n, path in enumerate(dataset.files):
         progress("frames", n, len(dataset.files))
-        summary = imitator.records.shards.path(n).with_suffix(".json")
+        summary = imitator.shards.path(n).with_suffix(".json")
         if not (imitator.checkpointer.step and summary.exists()):
-            demo = dataset.open(path, modes, (shape.size, shape.size))
-            if demo.mission is None and shape.hud:
+            mode = settings.network.modes[n % len(settings.network.modes)]
+            demo = dataset.open(path, ("pixels", mode) if labeller and mode != "pixels" else (mode,), (FRAME, FRAME))
+            if demo.mission is None and imitator.policy.shape.hud:
                 raise HewerError(f"{path} is video with no HUD; to learn from it, set network.hud=false")
             if labeller:
                 demo.ticks = pseudo_labels.relabelled(labeller, demo.ticks)
                 demo.labels = "inferred"
-            skills: set[tuple[str, str]] = set()
-            imitator.records.write(n, _records(demo, shape, default, np.random.default_rng([settings.seed, n]), skills))
-            files.write_text(summary, json.dumps({"seed": demo.seed, "labels": demo.labels, "skills": sorted(skills)}))
+            imitator.shards.write(n, _records(imitator, demo, default, mode, np.random.default_rng([settings.seed, n])))
+            files.write_text(summary, json.dumps({"seed": demo.seed, "labels": demo.labels}))
         summaries.append(json.loads(summary.read_bytes()))
     return summaries

@@ -356,6 +356,31 @@ def cross(rng: random.Random, preview: Preview) -> Drill:
     return Drill([*bridge, _stand_in(beyond), ReturnHome()], 500, yard.options(kit, _time(rng)))
 
 
+def gallery(rng: random.Random, preview: Preview) -> Drill:
+    """A walk through a yard or a cave that is crowded with what is rare elsewhere: mobs, ores and stations."""
+    yard = Yard(rng, 9, 0)
+    cave = rng.random() < 0.35
+    if cave:
+        yard.boxes.append({"from": [-10, 62, -10], "to": [10, 68, 10], "block": "stone"})
+        yard.boxes.append({"from": [-9, 64, -9], "to": [9, 65 + rng.randint(0, 1), 9], "block": "air"})
+    things = [*_ORES.values(), "iron_ore", "emerald_ore", "crafting_table", "crafting_table", "furnace", "chest"]
+    for _ in range(rng.randint(2, 8)):
+        yard.mob(rng.choice((*ANIMALS, *ANIMALS, *HOSTILES)), yard.spot(3, clear=0))
+    for _ in range(10):
+        if cave:
+            x, y, z = yard.spot(clear=0)
+            yard.fill((x, y, z), (x, y + 2, z), "stone")
+            yard.put((x, y + rng.randint(0, 1), z), rng.choice(things))
+            yard.put(above(yard.spot(clear=0), -1), rng.choice(things[:10]))
+        elif rng.random() < 0.15:
+            yard.tree(yard.spot(3, clear=0), rng.choice(WOODS))
+        else:
+            yard.put(yard.spot(clear=0), rng.choice((*things, *things, *CUBES[::3])))
+    options: list[Option] = [_stand_in(yard.spot(clear=0), 1.5) for _ in range(3)]
+    options.insert(rng.randint(0, 3), rng.choice((Attack(rng.choice(ANIMALS)), Collect("iron_ore"), Use("furnace"))))
+    return Drill(options, 120, yard.options(_kit(rng, "stone_sword", "stone_pickaxe"), _time(rng)))
+
+
 def suite(rng: random.Random, preview: Preview) -> Drill:
     """A task of the suite's first three levels, on a training seed."""
     name = f"{rng.choice(list(FAMILIES))}/{rng.choice((1, 1, 2, 2, 2, 3))}"
@@ -364,10 +389,26 @@ def suite(rng: random.Random, preview: Preview) -> Drill:
 
 DRILLS = {
     drill.__name__: drill
-    for drill in (chop, spare, travel, workshop, mine, dig, fight, ambush, hunt, aim, build, farm, cross, suite)
+    for drill in (
+        chop,
+        spare,
+        travel,
+        workshop,
+        mine,
+        dig,
+        fight,
+        ambush,
+        hunt,
+        aim,
+        build,
+        farm,
+        cross,
+        gallery,
+        suite,
+    )
 }
 WEIGHTS = {"chop": 5, "spare": 3, "travel": 3, "workshop": 2.5, "mine": 4, "dig": 3, "fight": 5, "ambush": 2}
-WEIGHTS |= {"hunt": 5, "aim": 6, "build": 5, "farm": 3, "cross": 5, "suite": 14}
+WEIGHTS |= {"hunt": 5, "aim": 6, "build": 5, "farm": 3, "cross": 5, "gallery": 3, "suite": 14}
 
 
 def checked_weights(drills: dict[str, float]) -> dict[str, float]:

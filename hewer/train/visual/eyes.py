@@ -38,7 +38,7 @@ from hewer.world.worlds import Worlds
 _RECORD = np.dtype([("frame", "u1", (FRAME, FRAME, 3)), ("labels", "u1", (3, PIXELS)), ("pitch", "<f4")])
 _EVERY = 4
 """Ticks between frames."""
-_KEPT_STILL = 0.12
+_KEPT_STILL = 0.15
 _ROUNDS_KEPT = 24
 _ANY_PIXELS = 144
 _RARE_PIXELS = 56
@@ -57,7 +57,7 @@ class EyesStage(CheckpointedStage):
     """The width of the eyes, a multiple of 16."""
     start_from: str | None = None
     """A policy whose eyes to go on from: a file, a training folder, or `shipped`."""
-    drills: dict[str, float] = Field(default=WEIGHTS)
+    drills: dict[str, float] = Field(default=WEIGHTS | {"gallery": 50, "hunt": 9})
     """How often each drill is played, by weight."""
     varied: float = Field(default=0.35, ge=0, le=1)
     """The share of episodes that have other textures, palette, light and fog. As many frames again are recoloured."""
@@ -71,7 +71,7 @@ class EyesStage(CheckpointedStage):
     """Gradient steps in a round."""
     batch: Count = Field(default=48, ge=1, le=2**16)
     """Frames in a gradient step."""
-    learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
     """The learning rate at its peak."""
     seed: Count = Field(default=0, ge=0, le=2**31)
     """The seed of the first weights and of every random choice."""

@@ -1,29 +1,45 @@
 """`hewer train ppo`: fine-tunes a cloned policy under a KL term, or trains a plain one from nothing."""
 
+import random
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from pydantic import Field
-from stable_baselines3 import PPO
-from stable_baselines3.common.logger import Logger
+import torch
+from pydantic import Field, field_validator
 
 from hewer.config.sections import Count
 from hewer.core.errors import HewerError
+from hewer.envs.backends.base import SIM
 from hewer.envs.env import base_of
+from hewer.envs.vector import HewerVectorEnv
 from hewer.eval.env_config import EnvConfig
 from hewer.eval.episodes import Progress
-from hewer.policies.visual.checkpoint import load_policy, save_policy
-from hewer.policies.visual.small import SmallPolicy
+from hewer.planners.rules import RulePlanner
+from hewer.policies.visual.checkpoint import load_trainable, save_policy
 from hewer.runtime.device import best_device, cpu_count
 from hewer.train.checkpoint import Checkpointer
 from hewer.train.rl.stage import RLStage
 from hewer.train.stages import CheckpointedStage, files_under
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED
-from hewer.train.visual.sb3_policy import AnchoredPolicy, SkillVecEnv
-from hewer.train.visual.students import evaluate_policy
+from hewer.train.visual.drills import WEIGHTS, checked_weights, draw_drill
+from hewer.train.visual.fine_tuning import WINDOW, Experience, FineTuner
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Assignment, Player, Rollouts, batch_settings
+from hewer.train.visual.students import Student, evaluate_policy
+
+_REHEARSAL = "rehearsal"
+_PER_HEALTH = 0.1
+_FOR_DYING = 1.0
+
+
+def _drill_reward(player: Player) -> float | None:
+    """1 for each option done, less a tenth for each point of health lost, and 1 more for dying."""
+    if player.name == _REHEARSAL:
+        return None
+    done = sum(decision["status"] == "succeeded" for decision in player.agent.decisions)
+    return done - _PER_HEALTH * player.damage - _FOR_DYING * player.died
 
 
 class PPOStage(CheckpointedStage):
@@ -35,6 +51,10 @@ class PPOStage(CheckpointedStage):
     """The env to learn in."""
     start_from: str | None = None
     """A cloned policy: a file, a training folder, or `shipped`. Without one, the stage `rl` runs with these keys."""
+    drills: dict[str, float] | None = None
+    """Drills to play in place of the env's task, by weight. They pay for options done, and charge for health lost."""
+    rehearsed: float = Field(default=0.1, ge=0, lt=1)
+    """With `drills`, the share of episodes that are any drill at all, in which only the KL term counts."""
     kl: float = Field(default=0.2, ge=0, le=1000)
     """The weight of the KL term, which holds the policy near the cloned one."""
     kl_fading: float = Field(default=0.98, gt=0, le=1)
@@ -62,6 +82,11 @@ class PPOStage(CheckpointedStage):
     seed: Count = Field(default=0, ge=0, le=2**31)
     """The seed of the first weights and of every random choice."""
 
+    @field_validator("drills")
+    @classmethod
+    def _known(cls, drills: dict[str, float] | None) -> dict[str, float] | None:
+        return drills and checked_weights(drills)
+
     def input_files(self) -> Iterator[Path]:
         if self.start_from:
             yield from files_under(self.start_from, (".safetensors",))
@@ -71,25 +96,21 @@ class PPOStage(CheckpointedStage):
             task = base_of(env).episode.task
         return [*super().code_classes(), type(task)]
 
-    def _shared_arguments(self) -> dict[str, Any]:
-        return {
-            "n_steps": self.ticks,
-            "batch_size": self.batch,
-            "n_epochs": self.epochs,
-            "learning_rate": self.learning_rate,
-            "gamma": self.gamma,
-            "seed": self.seed,
-            # Some observations are float64, which Apple's MPS does not have.
-            "device": "cpu" if best_device().type == "mps" else best_device(),
-        }
-
-    def _fine_tuning_model(self, network: SmallPolicy) -> PPO:
-        if self.env.obs != network.shape.obs:
-            advice = "set env.obs to that, or leave start_from out for plain PPO"
-            raise HewerError(f"{self.start_from} plays from {network.shape.obs}; {advice}")
-        envs = SkillVecEnv(network, self.env, self.worlds)
-        policy: Any = AnchoredPolicy
-        return PPO(policy, envs, policy_kwargs={"network": network}, vf_coef=0.1, **self._shared_arguments())
+    def _batch(self) -> Any:
+        env = self.env
+        if env.obs not in ("pixels", "visible"):
+            raise HewerError(
+                "a cloned policy plays from pixels or visible; set env.obs to one, or leave start_from out"
+            )
+        if gym.spec(env.gym_id()).vector_entry_point:
+            return gym.make_vec(env.gym_id(), self.worlds, **env.arguments() | batch_settings(env.obs)).unwrapped
+        # A user's own id may make only single envs, but all that matters here is its task and how that starts.
+        with env.make() as single:
+            base = base_of(single)
+            if base.backend != SIM:
+                raise HewerError(f"a policy is fine-tuned in the simulator, not on the {base.backend} backend")
+            start = base.episode.default_options
+            return HewerVectorEnv(self.worlds, base.episode.task, start=start, **batch_settings(env.obs))
 
     def _from_nothing(self) -> RLStage:
         """Plain PPO is the stage `rl`, under this stage's keys."""
@@ -100,26 +121,50 @@ class PPOStage(CheckpointedStage):
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
         if not self.start_from:
-            return self._from_nothing().train_as(self.model_dump(), out, progress)
-        network, card = load_policy(self.start_from, self.env.obs)
-        model = self._fine_tuning_model(network)
+            plain = self.model_dump(exclude={"drills", "rehearsed"})
+            return self._from_nothing().train_as(plain, out, progress)
+        torch.manual_seed(self.seed)
+        policy, card = load_trainable(self.start_from)
         path = out / "policy.safetensors"
-        checkpointer = Checkpointer(out, self.model_dump(), model.policy, model.policy.optimizer)
-        model.set_logger(Logger(None, []))
-        for round_index in range(checkpointer.step, self.rounds):
-            progress("rounds", round_index, self.rounds)
-            random = np.random.default_rng([self.seed, round_index])
-            model.set_random_seed(int(random.integers(FIRST_SEED, CHECK_SEED - 1024)))
-            model.ent_coef = self.kl * self.kl_fading**round_index
-            model.learn(self.updates * self.ticks * self.worlds)
-            figures = {"reward_per_1000_ticks": 1000 * float(model.rollout_buffer.rewards.mean())}
-            entropy_loss = float(model.logger.name_to_value["train/entropy_loss"])
-            history = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **checkpointer.elapsed}
-            figures["kl_to_cloned"] = entropy_loss
-            figures |= evaluate_policy(network, self.check_worlds, self.check_ticks)
-            save_policy(path, network, {**card, "history": [*card.get("history", ()), history]})
-            rounded = {name: round(value, 4) for name, value in figures.items()}
-            checkpointer.log(round_index + 1, **rounded, **checkpointer.elapsed)
-            checkpointer.save()
+        with closing(self._batch()) as envs:
+            tuner = FineTuner(policy.to(best_device()), self.learning_rate)
+            checkpointer = Checkpointer(out, self.model_dump(), tuner, tuner.optimizer)
+            for round_index in range(checkpointer.step, self.rounds):
+                progress("rounds", round_index, self.rounds)
+                figures = self._train_round(tuner, Rollouts(envs), round_index)
+                figures |= evaluate_policy(policy, self.env.obs, self.check_worlds, self.check_ticks)
+                stage = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **checkpointer.elapsed}
+                save_policy(path, policy, {**card, "history": [*card.get("history", ()), stage]})
+                checkpointer.log(round_index + 1, **figures, **checkpointer.elapsed)
+                checkpointer.save()
         progress("rounds", self.rounds, self.rounds)
         return {**checkpointer.rows[-1], "policy": path}
+
+    def _train_round(self, tuner: FineTuner, rollouts: Rollouts, round_index: int) -> dict[str, float]:
+        rng = random.Random(f"ppo {self.seed} {round_index}")
+        draws = np.random.default_rng([self.seed, round_index])
+
+        def assign(row: int) -> Assignment:
+            if not self.drills:
+                return Assignment(RulePlanner(), rng.randrange(FIRST_SEED, CHECK_SEED))
+            if rng.random() < self.rehearsed:
+                return draw_drill(rng, WEIGHTS, rollouts, row)._replace(name=_REHEARSAL, ticks=300)
+            return draw_drill(rng, self.drills, rollouts, row)
+
+        rollouts.begin(assign)
+        student = Student(tuner.policy, rollouts, draws)
+        reward_of = _drill_reward if self.drills else lambda player: player.reward
+        rewards, divergences = [], []
+        for update in range(self.updates):
+            played, reward = tuner.play(rollouts, student, max(self.ticks, WINDOW), reward_of, self.gamma)
+            rewards.append(reward)
+            acts = bool(round_index or update) or self.updates == 1  # the critic has the first update to itself
+            for _ in range(self.epochs):
+                order = torch.from_numpy(draws.permutation(len(played.moves)))
+                for chosen in order.split(max(self.batch // WINDOW, 1)):
+                    batch = Experience(*(part[chosen] for part in played))
+                    divergences.append(tuner.learn(batch, self.kl * self.kl_fading**round_index, acts))
+        return {
+            "reward_per_1000_ticks": round(1000 * float(np.mean(rewards)), 4),
+            "kl_to_cloned": round(float(np.mean(divergences)), 5),
+        }

@@ -94,10 +94,11 @@ class Player:
         self.agent = hewer.make_agent(*spaces, assignment.planner, self.relay, {"response": "off"}, debug=True)
         self.ticks_left = assignment.ticks
         self.reward = 0.0
+        self.damage = 0.0
+        self.died = False
         self.cued = 0
         """How many of its ticks have fallen to the policy, with the present one."""
         self.over = False
-        self.truncated = False
 
 
 def batch_settings(obs: str) -> dict[str, Any]:
@@ -158,10 +159,12 @@ class Rollouts:
         raise HewerError(f"this task leaves the policy nothing to do ({player.agent.stop_reason})")
 
     def _note_tick(self, row: int, player: Player, reward: float) -> None:
-        terminated, player.truncated = self.envs.episodes[row].ending
+        episode = self.envs.episodes[row]
         player.reward += reward
         player.ticks_left -= 1
-        player.over = terminated or player.truncated or player.agent.done or player.ticks_left <= 0
+        player.damage = episode.truth.damage_taken
+        player.over = any(episode.ending) or player.agent.done or player.ticks_left <= 0
+        player.died = player.over and episode.truth.health <= 0
 
     def _play_to_a_cue(self, row: int, player: Player, seen: Observation) -> None:
         """Or to the episode's end, if that comes first."""

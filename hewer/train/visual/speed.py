@@ -11,7 +11,9 @@ from hewer.train.stages import load_training, run_training
 def _cpu_seconds(*sets: str) -> tuple[float, int]:
     """Of one round of the `dagger` preset, with the samples that it learned from."""
     # Nearly all of a whole run is like this: the policy has learned something, and does the playing.
-    name, stage = load_training("dagger", ["rounds=1", "start_from=shipped", "teacher_share=0", *sets])
+    name, stage = load_training(
+        "dagger", ["rounds=1", "start_from=shipped", "teacher_share=0", "network.obs=pixels", *sets]
+    )
     settings = stage.model_dump()
     with tempfile.TemporaryDirectory() as out:
         started = time.process_time()
@@ -19,11 +21,11 @@ def _cpu_seconds(*sets: str) -> tuple[float, int]:
         return time.process_time() - started, settings["steps"] * settings["batch"]
 
 
-def dagger_samples_a_second(share: float = 1.0) -> float:
+def dagger_samples_a_second(share: float = 0.3) -> float:
     """The frames in DAgger's gradient steps, for each CPU second of a whole round with PyTorch on one thread.
 
-    The round is the preset's: it plays and labels 9,000 ticks, takes 250 steps of 128 frames, checks the policy and
-    writes its checkpoint. That takes about 15 s, after any kernels have been compiled.
+    The round is the preset's, from pixels: it plays and labels its ticks, takes its gradient steps, and writes its
+    checkpoint. The eyes see each frame once, and are not trained.
 
     Args:
         share: Less than 1 cuts each part of the round down. The rate is then lower, since worlds are made as often.
