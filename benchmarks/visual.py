@@ -1,70 +1,130 @@
-"""Measures controllers under the rule planner, for docs/results.md. It resumes if it is run again.
+"""Measures the learned controller beside its two controls, for docs/results.md. It resumes if it is run again.
 
-A row is one of random, untrained, pixels, visible, reactive and scripted, or else a training folder.
+python -m benchmarks.visual suite treechop --rows pixels black
+python -m benchmarks.visual fights --policy runs/policy --before runs/both
 """
 
 import argparse
-import random
 import statistics
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import torch
-from cells import fill
+import gymnasium as gym
 
-from hewer.core.action import Action
-from hewer.core.mission import Mission
-from hewer.core.percept import Percept
-from hewer.core.roles import Controller
-from hewer.eval.loading import load_config
+import hewer
+from benchmarks import visual_scenes
+from benchmarks.suite import FixedList
+from hewer.eval.evaluate import evaluate
+from hewer.eval.loading import load_config, load_suite
 from hewer.eval.reports.summary import Summary
-from hewer.eval.runner import EpisodeRunner
-from hewer.policies.visual import Shape, SmallPolicy
-from hewer.policies.visual.heads import BUTTON_CHOICES, CAMERA_CHOICES, action_of
+from hewer.eval.runner import run_episode
+from hewer.eval.score import score_of
+from hewer.eval.study.stats import PairedCounts, exact_p, mean_of, mean_p, rate_difference
 
-TASKS = ("treechop", "wooden-pickaxe", "stone-pickaxe", "harvest")
+OUTSIDE = "/usr/share/games/minetest/games/minetest_game"
+"""Debian's `minetest-data`."""
+_TREECHOP = ("treechop", "env.max_ticks=2000", "env.logs=500")
+TASKS = {
+    "treechop": (50, *_TREECHOP),
+    "hue": (20, *_TREECHOP, "env.look={hue: 60}"),
+    "grey": (20, *_TREECHOP, "env.look=grey"),
+    "midnight": (20, *_TREECHOP, "env.time=18000"),
+    "outside": (20, *_TREECHOP, f"env.look={OUTSIDE}"),
+    "harvest": (50, "harvest"),
+    "iron": (20, "iron-pickaxe", "env.max_ticks=24000"),
+    "diamond": (10, "diamond", "env.max_ticks=24000"),
+}
+"""How many seeds, and a preset with its overrides. The rule planner plans."""
+SUITES = {"suite": ("1,2", 5), "hard-suite": ("3,4", 2)}
+SCENES = {
+    "in-view": (60, partial(visual_scenes.look_alikes, in_view=True)),
+    "out-of-view": (60, partial(visual_scenes.look_alikes, in_view=False)),
+    "fights": (200, visual_scenes.fight),
+}
+ROWS = ("pixels", "black", "random", "visible", "scripted")
+_ABLATIONS = {"black": "black_frames", "random": "random_keys"}
 
 
-class RandomKeys(Controller):
-    name = "random keys"
-
-    def reset(self, mission: Mission) -> None:
-        self._random = random.Random(mission.seed)
-
-    def act(self, now: Percept) -> Action:
-        return action_of([self._random.randrange(n) for n in (BUTTON_CHOICES - 1, CAMERA_CHOICES)])
+def agent_of(row: str, policy: str) -> tuple[Any, str]:
+    """A row's controller and observation mode."""
+    if row in ("scripted", "reactive"):
+        return row, "visible"
+    controller = {"kind": "visual", "policy": policy, "ablation": _ABLATIONS.get(row, "none")}
+    return controller, "visible" if row == "visible" else "pixels"
 
 
-def runner_for(row: str, task: str, seed: int) -> EpisodeRunner:
-    torch.manual_seed(0)
-    named: dict[str, Any] = {"random": RandomKeys(), "pixels": "visual", "visible": "visual"}
-    named |= {"reactive": "reactive", "scripted": "scripted"}
-    policy = SmallPolicy(Shape()) if row == "untrained" else row.replace("+", "/")
-    sets = [f"env.obs={'visible' if row in ('visible', 'reactive', 'scripted') else 'pixels'}", f"seed={seed}"]
-    config = load_config(task, sets + ["env.max_ticks=2000", "env.logs=500"] * (task == "treechop"))
-    config.agent.controller = named.get(row, {"kind": "visual", "policy": policy})
-    return EpisodeRunner(config)
+def play_scene(name: str, controller: Any, obs: str, seed: int) -> tuple[bool, float]:
+    """Whether it was won, and the health that was lost."""
+    definition, options = SCENES[name][1](seed)
+    env: Any = gym.make("hewer/Task-v0", task=definition, obs=obs)
+    agent = hewer.make_agent(env.observation_space, env.action_space, FixedList(options), controller, debug=True)
+    return run_episode(env, agent, seed).success, min(env.unwrapped.truth.damage_taken, 20)
+
+
+def scene_results(name: str, controller: Any, obs: str, seeds: range, workers: int) -> list[tuple[bool, float]]:
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        return list(pool.map(partial(play_scene, name, controller, obs), seeds, chunksize=5))
+
+
+def against_before(given: argparse.Namespace, row: str, seeds: range, after: list[tuple[bool, float]]) -> str:
+    before = scene_results("fights", *agent_of(row, given.before), seeds, given.workers)
+    saved = [old[1] - new[1] for old, new in zip(before, after, strict=True)]
+    wins = PairedCounts.of([won for won, _ in before], [won for won, _ in after])
+    return (
+        f"; before, {sum(won for won, _ in before)} won. Health saved: {mean_of(saved)}, p {mean_p(saved):.2g}. "
+        f"Wins gained: {rate_difference(wins)}, p {exact_p(wins):.2g}"
+    )
+
+
+def measure(given: argparse.Namespace, name: str, row: str) -> str:
+    controller, obs = agent_of(row, given.policy)
+    count = given.seeds or (SUITES[name][1] if name in SUITES else (TASKS | SCENES)[name][0])
+    seeds = range(given.first, given.first + count)
+    if name in SCENES:
+        results = scene_results(name, controller, obs, seeds, given.workers)
+        health = statistics.mean(lost for _, lost in results)
+        paired = against_before(given, row, seeds, results) if given.before and name == "fights" else ""
+        return f"{sum(won for won, _ in results)} of {count} won, losing {health:.1f} health{paired}"
+    sets = [f"env.obs={obs}", f"agent.controller={controller}", f"seeds={seeds.start}:{seeds.stop}", "videos=0"]
+    sets.append(f"workers={given.workers}")
+    if name in SUITES:
+        config = load_suite("suite", [*sets, "agent.planner=solver", f"suite.levels={SUITES[name][0]}"])
+    else:
+        config = load_config(TASKS[name][1], [*TASKS[name][2:], *sets])
+    return ", ".join(figures(name, evaluate(config, given.out / f"{name}-{row}")))
+
+
+def figures(name: str, summary: Summary) -> Iterator[str]:
+    episodes = [dict(row) for row in summary.episodes]
+    if name in SUITES:
+        yield str(score_of(episodes))
+    elif TASKS[name][1] == "treechop":
+        logs = [episode["reward"] for episode in episodes]
+        yield f"logs {mean_of(logs)}, and {statistics.mean(logs[:20]):.1f} in the first 20 worlds"
+    else:
+        yield f"{summary.rates['success']}, {summary.failures}"
+    yield f"{statistics.median(episode['ticks'] for episode in episodes):.0f} ticks at the median"
+    yield f"p99 of a tick {summary.metrics['agent_p99_ms'][1]} ms in the median episode"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="+")
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    parser.add_argument("--seeds", default="0:50")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measures", nargs="+", choices=[*SUITES, *TASKS, *SCENES])
+    parser.add_argument("--rows", nargs="+", choices=[*ROWS, "reactive"], default=ROWS)
+    parser.add_argument("--policy", default="shipped")
+    parser.add_argument("--before", help="the policy that was fine-tuned, for a paired test of fights")
+    parser.add_argument("--seeds", type=int, help="how many, in place of each measure's own number")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("runs/visual"))
     given = parser.parse_args()
-    cells = [(row.replace("/", "+"), task) for row in given.rows for task in given.tasks]
-    for cell, (episodes, _) in fill(runner_for, cells, given.seeds, given.out, given.workers).items():
-        summary, logs = Summary(episodes), [episode["reward"] for episode in episodes]
-        if cell[1] == "treechop":
-            error = statistics.stdev(logs) / len(logs) ** 0.5
-            print(
-                *cell, f"{statistics.mean(logs):.1f} ± {error:.1f} logs, a log in {sum(map(bool, logs))} of {len(logs)}"
-            )
-        else:
-            print(*cell, summary.rates["success"], summary.failures)
-        print("    median episode's p99 of a tick:", summary.metrics["agent_p99_ms"][1], "ms")
+    for name in given.measures:
+        for row in given.rows:
+            print(f"{name}, {row}: {measure(given, name, row)}", flush=True)
 
 
 if __name__ == "__main__":

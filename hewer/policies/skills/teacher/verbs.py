@@ -55,7 +55,7 @@ def _prospect(t: Mind, m: Memory) -> bool:
     """Dig down to the target's level, and then along it."""
     told = m.told
     level = 0 if told.habitat == goals.ROCK else _ORE_LEVEL if told.habitat == goals.ORE else _DEEP_LEVEL
-    if not told.digs or told.in_water or wear(m, told.x, told.z) > 6:
+    if not told.digs or told.in_water or wear(m, told.x, told.z) > 12:
         return False
     if m.level > level:
         x, z = ground.standing_on(t, m)
@@ -77,11 +77,10 @@ def _search(t: Mind, m: Memory) -> None:
     """Look round, and then go on the way that it has been going. Give up on what is not worth a long search."""
     habitat = m.told.habitat
     unseen_for = m.sightings[record.TARGET].age
-    if goals.ROCK <= habitat <= goals.DEEP_ORE:
-        if _prospect(t, m):
-            return
-    elif longest_unlooked(m) > _LOOKS_AGAIN and wear(m, m.told.x, m.told.z) < 7:
+    if habitat != goals.ROCK and longest_unlooked(m) > _LOOKS_AGAIN and wear(m, m.told.x, m.told.z) < 7:
         _look_round(t, m)
+        return
+    if goals.ROCK <= habitat <= goals.DEEP_ORE and _prospect(t, m):
         return
     patience = 60 if habitat == goals.MONSTER else 200 if habitat == goals.MADE else 700
     t.gives_up = habitat >= goals.MADE and unseen_for > patience
@@ -190,7 +189,7 @@ def _gather(t: Mind, m: Memory, maps: Maps) -> None:
     worth_fetching = target.pixels > 0 and target.age < 80  # the rest is rubble
     if worth_fetching and not (sees and flat_to(m, point) < 1.5) and _fetch(t, m, 6.0, NO_WORK):
         return
-    if not sees or wear(m, told.x, told.z) > 7:
+    if not sees or wear(m, told.x, told.z) > 9:
         _search(t, m)
         return
     miss = _close_with(t, m, point, 1.2)
