@@ -6,13 +6,15 @@ import pytest
 import hewer
 from hewer.core import action as keys
 from hewer.core.errors import HewerError, SetupError
-from hewer.core.options import Explore
+from hewer.core.options import Attack, Collect, Craft, Dig, Eat, Explore, GoTo, Place, Shelter, Use, Wait
+from hewer.core.options.look import Look
 from hewer.eval.runner import run_episode
 from hewer.llm.model import Reply
 from hewer.llm.scripted import ScriptedModel
 from hewer.policies.mediated.bursts import Burst, read_burst
+from hewer.train.llm.controller_data import tutor
 from tests.llm.fake_server import FakeServer, refusal
-from tests.stage import Play, meadow
+from tests.stage import Play, at, meadow, tree
 
 
 class Slow(ScriptedModel):
@@ -90,6 +92,56 @@ def test_from_pixels_it_is_shown_the_frame_and_told_nothing_of_blocks():
     request = model.requests[0]
     assert request.image.startswith(b"\x89PNG") and "keys" in request.schema["properties"]
     assert [line.split(":")[0] for line in request.messages[1]["content"].split("\n")] == ["Task", "Way", "You"]
+
+
+def phrased(answer):
+    model = ScriptedModel(answer)
+    model.takes_phrases = True
+    return model, mediated(model, prompt="brief")
+
+
+@pytest.mark.parametrize(
+    ("option", "told"),
+    [
+        (Collect("log"), "Task: collect log\nFar target: right 0 down 1 walk 40\n"),
+        (Explore(9, heading=90), "Task: travel\nWay: right 90 down 0 walk 40\n"),
+        (Craft("furnace"), "Task: reach crafting table\nWay: right 0 down 0 walk 40\n"),
+        (Attack("cow"), "Task: attack cow\nFar target: right 90 down 10 walk 20\n"),
+        (Use("cow", "bucket"), "Task: use bucket on cow\nFar target: right 90 down 10 walk 20\n"),
+        (Dig(0, 63, 2), "Task: break block\nClose target: right 0 down 47 digs in 18\n"),
+        (Place("cobblestone", 0, 64, 2), "Task: place cobblestone\nClose target: right 0 down 39 walk 5\n"),
+        (GoTo(0.5, 64, 5.5, spare=("dirt",)),
+         "Task: travel\nWay: right 0 down 0 walk 20\nRule: on the way, break no dirt\n"),
+    ],
+    ids=lambda value: str(value).split("\n")[0],
+)  # fmt: skip
+def test_what_the_model_is_told(option, told):
+    model, controller = phrased(lambda _: "wait 0 0 5")
+    setup = {"inventory": {"cobblestone": 8, "bucket": 1}, "entities": [{"type": "cow", "pos": [-4.5, 64, 0.5]}]}
+    Play([option], [*meadow(), at((0, 65, 12), "oak_log")], controller=controller, yaw=0, **setup).run(3)
+    assert model.requests[0].messages[1]["content"] + "\n" == told
+
+
+def test_a_model_that_copies_the_numbers_does_what_it_is_told():
+    def answer(request):
+        task, target, *_ = request.messages[1]["content"].split("\n")
+        move = {"look": "wait", "place": "use"}.get(task.split()[1])
+        return "{} {} {} 9".format(move, *target.split()[3:6:2]) if move else tutor(request)
+
+    options = [Look(yaw=40, pitch=10), Look(), Place("dirt", 0, 64, -2), Dig(2, 63, 0), Collect("log"), GoTo(9, 64, 0)]
+    play = Play(options, [*meadow(), *tree(0, 8)], controller=phrased(answer)[1], inventory={"dirt": 5}).run()
+    assert play.succeeded and play.truth.block_at(0, 64, -2) == "dirt" and play.truth.block_at(0, 64, -1) == "air"
+
+
+def test_waiting_and_eating_cost_no_calls():
+    model, controller = phrased(tutor)
+    assert Play([Wait(5), Eat()], meadow(), controller=controller, food=5, inventory={"apple": 1}).run().succeeded
+    assert not model.requests
+
+
+def test_it_refuses_what_bursts_cannot_express():
+    controller = Play([], meadow(), controller=phrased(tutor)[1]).agent.controller
+    assert "cannot shelter" in controller.cannot(Shelter()) and "cannot farm" in controller.cannot(Collect("wheat"))
 
 
 @pytest.mark.slow

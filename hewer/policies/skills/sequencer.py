@@ -9,6 +9,7 @@ from hewer.core.options import Option, OptionFailed
 from hewer.core.percept import Percept
 from hewer.core.roles import Controller
 from hewer.core.rules import ITEM
+from hewer.policies.skills.course import GivesUp
 from hewer.policies.skills.goals import Goal
 from hewer.policies.skills.kit import items_for
 from hewer.policies.skills.memory.spatial import Cue
@@ -35,7 +36,7 @@ class SkillController(Controller):
         raise NotImplementedError
 
     def perform(self, now: Percept, cue: Cue) -> Action:
-        """The action for a tick that falls to the policy."""
+        """The action for a tick that falls to the policy. It may raise `GivesUp`."""
         return self.follow(self.choose(now, cue))
 
     def reset(self, mission: Mission) -> None:
@@ -55,10 +56,8 @@ class SkillController(Controller):
 
     def start(self, option: Option) -> None:
         self._steps = None
-        if option.name not in self.options or (reason := self.cannot(option)):
-            raise OptionFailed(
-                f"the controller cannot do this: {reason if option.name in self.options else option.name}"
-            )
+        if reason := self.cannot(option) or (option.name not in self.options and option.name):
+            raise OptionFailed(f"the controller cannot do this: {reason}")
         self._script.begin(option)
         self._steps = STEPS[option.name](self._script, option)
 
@@ -70,6 +69,7 @@ class SkillController(Controller):
         """
         script = self._script
         script.note(now)
+        script.digging = bool(self._keys & keys.ATTACK)
         step = NOOP if self._steps is None else next(self._steps, None)
         if step is None:
             raise OptionFailed("the controller finished, but the observation does not show success")
@@ -97,19 +97,34 @@ class SkillController(Controller):
         """The action for a policy's move, with the command that takes up what it has asked to hold."""
         self._given_up_for = (self._given_up_for + 1) * move.gives_up
         if self._given_up_for == _SURE:
-            self._script.gave_up = True
-            self._counts["goals_given_up"] += 1
+            self._give_up()
         self._asked_for = self._asked_for + 1 if move.hand == self._last.hand else 1
         self._last = move
         action = move.action
         digging = action.buttons & self._keys & keys.ATTACK
         self._keys = action.buttons
-        item = self._items[max(move.hand, GIVEN)]
-        if item and item != self._script.now.held and (not digging or self._asked_for >= _SURE):
+        return action if digging and self._asked_for < _SURE else self.holding(action, move.hand)
+
+    def holding(self, action: Action, hand: int = GIVEN) -> Action:
+        """An action, with the command that takes up the item for one of `HANDS` if that is not held."""
+        item = self._items[max(hand, GIVEN)]
+        if item and item != self._script.now.held and self._script.now.count(item):
             self._counts["equips_for_policy"] += 1
             return action._replace(verb=keys.EQUIP, item=ITEM[item])
         return action
 
+    def _give_up(self) -> None:
+        self._script.gave_up = True
+        self._counts["goals_given_up"] += 1
+
     def act(self, now: Percept) -> Action:
         step = self.step(now)
-        return self.perform(now, step) if isinstance(step, Cue) else step
+        if not isinstance(step, Cue):
+            return step
+        try:
+            action = self.perform(now, step)
+        except GivesUp:
+            self._give_up()
+            action = NOOP
+        self._keys = action.buttons
+        return action

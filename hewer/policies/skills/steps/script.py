@@ -40,6 +40,7 @@ class Script:
 
     Attributes:
         gave_up: Set when the policy gives its goal up.
+        digging: Whether the policy had the attack key down on the tick before.
         made: The state that the player has lately left in each cell, by digging or placing.
         job: The account of the running option's site, if it has one.
         reserved: How many of each item or group are not to go into bridges and pillars.
@@ -59,6 +60,7 @@ class Script:
         self.job: Handiwork | None = None
         self.reserved: dict[str, int] = {}
         self.gave_up = False
+        self.digging = False
         self._limits = Limits()
         self._events = (0, 0)
 

@@ -6,6 +6,7 @@ from hewer.core.options.look import Look
 from hewer.policies.skills.steps.script import Script, Steps
 
 _FAR = 1000.0
+_A_HAIR = 0.01
 _TRIES = 3
 _STUCK = "unreachable: the policy found no way"
 
@@ -29,12 +30,15 @@ def explore(script: Script, option: Explore) -> Steps[None]:
     start = script.now.pos
     if option.heading is not None:
         yield from script.pursue(script.goal("go", pointer=script.ahead(option.heading, 0, _FAR), level=False))
-    yield from script.pursue(script.goal("leave", pointer=start, level=False))
+    for _ in range(_TRIES):
+        yield from script.pursue(script.goal("leave", pointer=start, level=False))
     raise OptionFailed(_STUCK)
 
 
 def flee(script: Script, _: Flee) -> Steps[None]:
-    yield from script.pursue(script.goal("leave", pointer=script.now.pos, level=False))
+    """The point to leave is a hair ahead, so a policy that goes by the pointer alone runs from what it faces."""
+    x, _y, z = script.ahead(script.now.yaw, 0, _A_HAIR)
+    yield from script.pursue(script.goal("leave", pointer=(x, script.now.y, z), level=False))
     raise OptionFailed(_STUCK)
 
 
