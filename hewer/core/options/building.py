@@ -236,8 +236,10 @@ class Build(PositionedOption):
         plan = blueprints.site(self.blueprint, self.cell or start.cell)
         # The floor under a wall cannot be seen once the wall stands, so the floor is not part of the test.
         parts = {cell: blueprints.SATISFIES[part] for cell, part in plan.items() if part != "floor"}
-        if "blocks" not in start.obs:  # the HUD tells of each block that is placed, and of no empty cell
-            job = Building(start, {cell: will_do for cell, will_do in parts.items() if plan[cell] != "air"})
+        if "blocks" not in start.obs:
+            # The HUD tells of each block that is placed, so the room is taken to be empty until one is put in it.
+            job = Building(start, parts)
+            job.unproven -= {cell for cell in parts if plan[cell] == "air"}
 
             def placed(now: Percept) -> bool:
                 job.note(now)

@@ -21,11 +21,33 @@ def walls_of(cell: Cell) -> list[Cell]:
     return [*((x + dx, y + dy, z + dz) for dy in (0, 1) for dx, dz in SIDES), (x, y + 2, z)]
 
 
-def has_roofed_itself(now: Percept) -> bool:
-    """Whether the latest block that the player placed is just over its head. That is all that the HUD can tell."""
-    x, y, z = now.cell
-    roof = now.last_place
-    return roof is not None and roof.cell == (x, y + 2, z) and bool(SOLID[roof.state])
+class Roofing:
+    """Whether the player has shut itself in, as far as the HUD can tell. Call `note` on each tick.
+
+    It has if the latest block that it placed is just over its head, and it has filled each wall that it has dug.
+    The HUD does not show a side that was open all along.
+    """
+
+    def __init__(self, start: Percept) -> None:
+        self._dug = start.last_dig
+        self._placed = start.last_place
+        self._holes = {self._dug.cell} if self._dug else set()  # it may have been dug after the roof was placed
+        self._cell = start.cell
+
+    def note(self, now: Percept) -> None:
+        """Take in one tick."""
+        if now.last_dig != self._dug and (dug := now.last_dig):
+            self._holes.add(dug.cell)
+        if now.last_place != self._placed and (placed := now.last_place) and SOLID[placed.state]:
+            self._holes.discard(placed.cell)
+        self._dug, self._placed, self._cell = now.last_dig, now.last_place, now.cell
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the player was shut in on the latest tick."""
+        walls = walls_of(self._cell)
+        roof = self._placed
+        return bool(roof and roof.cell == walls[-1] and SOLID[roof.state] and self._holes.isdisjoint(walls))
 
 
 class WalledIn(Claim):
@@ -56,15 +78,19 @@ class Shelter(Option):
         cell = start.cell
         gaps = walls_of(cell)
         since = start.tick
+        roofing = None if "blocks" in start.obs else Roofing(start)
 
         def sheltered(now: Percept) -> bool:
             nonlocal cell, gaps, since
             if now.cell != cell:
                 cell = now.cell
                 gaps = walls_of(cell)
+            if roofing:
+                roofing.note(now)
+                if not (gaps or roofing.is_closed):
+                    gaps = walls_of(cell)
             if gaps:
-                closed = "blocks" not in now.obs and has_roofed_itself(now)
-                gaps = [wall for wall in gaps if not (closed or SOLID[now.block(*wall)])]
+                gaps = [] if roofing and roofing.is_closed else [wall for wall in gaps if not SOLID[now.block(*wall)]]
                 since = now.tick
             waited = not is_night(now.time) if self.ticks is None else now.tick - since >= self.ticks
             return waited and not gaps

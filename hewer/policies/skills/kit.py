@@ -1,5 +1,6 @@
 """Which item answers each of a policy's `HANDS`."""
 
+import copy
 from collections.abc import Mapping
 
 from hewer.core import blocks, items
@@ -8,6 +9,8 @@ from hewer.core.rules import ITEM, count, members, tool_class
 from hewer.policies.scripted.navigation.limits import MAKESHIFT, SCAFFOLD
 from hewer.policies.scripted.navigation.voxel_map import best_tool
 from hewer.policies.skills.goals import Goal
+
+_ACTS_ON_USE = ("bucket", "_hoe", "shears", "bone_meal", "flint_and_steel", "bow")
 
 
 def spare_block(now: Percept, reserved: Mapping[str, int]) -> str | None:
@@ -19,14 +22,22 @@ def spare_block(now: Percept, reserved: Mapping[str, int]) -> str | None:
     return next((item for item in (*SCAFFOLD, *MAKESHIFT) if item in now.inventory and is_spare(item)), None)
 
 
+def _is_inert(item: str) -> bool:
+    """Whether an item can be held, and does nothing of its own on a click."""
+    number = ITEM[item]
+    return not (items.PLACES[number] or items.FOOD[number] or items.WORN_IN[number] >= 0 or item.endswith(_ACTS_ON_USE))
+
+
 def _given(now: Percept, goal: Goal) -> str | None:
     if goal.item:
         return goal.item
+    inert = next(filter(_is_inert, (now.held, *now.inventory)), None)
     if goal.target and goal.target[0] in blocks.BLOCK and goal.verb in ("gather", "break"):
-        return best_tool(now, blocks.BLOCK[goal.target[0]])
-    if goal.verb == "use":  # a click that misses should not put a block down
-        return next((item for item in (now.held, *now.inventory) if not items.PLACES[ITEM[item]]), None)
-    return None
+        # Shears would give the plant itself in place of its seeds or saplings, so a goal that wants them says so.
+        unshorn = copy.copy(now)
+        unshorn.inventory = {item: n for item, n in now.inventory.items() if item != "shears"}
+        return best_tool(unshorn, blocks.BLOCK[goal.target[0]]) or (inert if now.held == "shears" else None)
+    return inert if goal.verb == "use" else None  # a click that misses should not put a block down
 
 
 def _tool(now: Percept, kind: str, thrifty: bool) -> str | None:

@@ -4,8 +4,10 @@ import itertools
 import math
 
 from hewer.core import blocks
+from hewer.core.geometry import Cell
 from hewer.core.options import Collect, OptionFailed
-from hewer.core.sources import SEEDS, can_harvest, sources_of
+from hewer.core.percept import flat_distance
+from hewer.core.sources import SEEDS, Source, can_harvest, sources_of
 from hewer.policies.skills import goals
 from hewer.policies.skills.steps.script import Script, Steps
 
@@ -20,9 +22,8 @@ def _get_to_open_ground(script: Script, underground: bool, clear: float = _CLEAR
     now = script.now
     if script.surface and now.y >= script.surface[1] - 2:
         script.surface = None
-    if underground:
-        script.surface = script.surface or now.pos
-    elif surface := script.surface:
+    script.sinks = underground
+    if not underground and (surface := script.surface):
         script.surface = None
         goal = script.goal("go", pointer=(now.x, surface[1], now.z), within=1)
         yield from script.pursue(goal, lambda: script.now.y >= surface[1] - 1 and script.now.on_ground)
@@ -33,6 +34,8 @@ def _get_to_open_ground(script: Script, underground: bool, clear: float = _CLEAR
 
 def _mine(script: Script, sources: tuple[str, ...], tool: str | None) -> Steps[None]:
     def must_stop() -> bool:
+        if tool and not script.now.count(tool):
+            raise OptionFailed(f"the {tool} have worn out")
         if not (tool or any(can_harvest(script.now.inventory, block) for block in sources)):
             raise OptionFailed(f"no pickaxe that can harvest {sources[0]}")
         return script.is_protected()
@@ -44,14 +47,17 @@ def _mine(script: Script, sources: tuple[str, ...], tool: str | None) -> Steps[N
             raise OptionFailed(f"found no {sources[0]}")
 
 
+def _pick_up_all(script: Script, ticks: int) -> Steps[None]:
+    while (yield from script.pick_up(None, ticks)):
+        pass
+
+
 def _hunt(script: Script, kinds: tuple[str, ...]) -> Steps[None]:
     yield from _get_to_open_ground(script, False)
     while True:
-        before = script.now.last_kill
-        if not (yield from script.pursue(script.goal("attack", kinds), lambda: script.now.last_kill != before)):  # noqa: B023
+        if not (yield from script.until_a_kill(script.goal("attack", kinds))):
             raise OptionFailed(f"found no {kinds[0]}")
-        while (yield from script.pick_up(None, 100)):
-            pass
+        yield from _pick_up_all(script, 100)
 
 
 def _use_on(script: Script, target: tuple[str, ...], item: str) -> Steps[bool]:
@@ -59,7 +65,9 @@ def _use_on(script: Script, target: tuple[str, ...], item: str) -> Steps[bool]:
         return script.now.count(item), script.now.wear(item)
 
     before = state()
-    return script.pursue(script.goal("use", target, item=item), lambda: state() != before)
+    return bool(before[0]) and (
+        yield from script.pursue(script.goal("use", target, item=item), lambda: state() != before)
+    )
 
 
 def _farm(script: Script, crop: str) -> Steps[None]:
@@ -70,27 +78,41 @@ def _farm(script: Script, crop: str) -> Steps[None]:
         yield from script.pursue(script.goal("gather", (f"ripe_{crop}",), digs=False))
         if field := script.own(crop, math.inf):
             yield from script.go(goals.middle_of(field), 3, level=False)
-        hoe = next((item for item in script.now.inventory if item.endswith("_hoe")), None)
-        fed = False
-        while script.now.count("bone_meal") and not fed:
-            fed = not (yield from _use_on(script, (crop,), "bone_meal"))
         for _ in range(0 if field else min(script.now.count(seed), _SOWN)):
-            if hoe and (yield from _use_on(script, ("grass_block", "dirt"), hoe)):
-                yield from _use_on(script, ("farmland",), seed)
+            hoe = next((item for item in script.now.inventory if item.endswith("_hoe")), None)
+            if hoe:
+                yield from _use_on(script, ("grass_block", "dirt"), hoe)
+            if not (yield from _use_on(script, ("farmland",), seed)):
+                break
         if not script.own(crop, math.inf):
             raise OptionFailed(f"no {crop} grows near, and sowing it needs {seed} and a hoe")
-        if not script.now.count("bone_meal"):
+        fed = False
+        while (yield from _use_on(script, (crop,), "bone_meal")):
+            fed = True
+        if not fed:
             yield from script.pursue(script.goal("wait"), script.for_ticks(_GROWING))
 
 
 def _take_back(script: Script, item: str) -> Steps[None]:
     """Break the blocks of a kind that this player has put down, and then pick up whatever is lying near."""
-    while item in blocks.BLOCK and (cell := script.own(item, _OWN_WITHIN)) and not script.is_protected(0):
+    breakable = item in blocks.BLOCK and can_harvest(script.now.inventory, item)
+    while breakable and (cell := script.own(item, _OWN_WITHIN)) and not _is_protected(script, cell):
         if (yield from script.break_cell(cell)):
             yield from script.pick_up(cell, 120)
-    while (yield from script.pick_up(None, 200)):
-        pass
-    raise OptionFailed(f"no {item} of this player's own is near, and none is lying about")
+    yield from _pick_up_all(script, 200)
+    if not breakable and script.own(item, _OWN_WITHIN):
+        raise OptionFailed(f"no pickaxe that can harvest {item}")
+    raise OptionFailed(f"no {item} of this player's own is near that may be broken, and none is lying about")
+
+
+def _is_protected(script: Script, cell: Cell) -> bool:
+    return flat_distance(goals.middle_of(cell), script.mission.home) < script.mission.protect_radius
+
+
+def _is_equipped(script: Script, way: Source) -> bool:
+    if "shears" in way.tools:
+        return script.now.count("shears") > 0
+    return way.how != "mine" or can_harvest(script.now.inventory, way.what)
 
 
 def collect(script: Script, option: Collect) -> Steps[None]:
@@ -98,7 +120,13 @@ def collect(script: Script, option: Collect) -> Steps[None]:
     ways = sorted(sources_of(option.item, "mine", "hunt", "farm"), key=lambda way: way.ticks / way.gives)
     if not ways:
         return (yield from _take_back(script, option.item))
-    sources = tuple(dict.fromkeys(way.what for way in ways if way.how == ways[0].how))
+    if not any(_is_equipped(script, way) for way in ways):  # the option has begun, so some must be lying about
+        yield from _pick_up_all(script, 200)
+        raise OptionFailed(f"no more {option.item} is lying about, and it has no tool that can harvest {ways[0].what}")
+    ways = [way for way in ways if _is_equipped(script, way)]
+    shears = "shears" in ways[0].tools
+    alike = (way for way in ways if way.how == ways[0].how and ("shears" in way.tools) == shears)
+    sources = tuple(dict.fromkeys(way.what for way in alike))
     if crop := next((crop for crop, seed in SEEDS.items() if seed == option.item and ways[0].how == "hunt"), None):
         if not script.mission.mobs or script.now.count(option.item):
             yield from _farm(script, crop)
@@ -107,4 +135,4 @@ def collect(script: Script, option: Collect) -> Steps[None]:
     elif ways[0].how == "farm":
         yield from _farm(script, sources[0])
     else:
-        yield from _mine(script, sources, "shears" if "shears" in ways[0].tools else None)
+        yield from _mine(script, sources, "shears" if shears else None)

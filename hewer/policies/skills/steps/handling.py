@@ -42,8 +42,10 @@ def _wear_the_best(script: Script) -> Steps[None]:
 
 def attack(script: Script, option: Attack) -> Steps[None]:
     yield from _wear_the_best(script)
-    pointer = (yield from _mark(script, option.id)) if option.id else None
-    yield from script.pursue(script.goal("attack", option.kinds, pointer))
+    while True:
+        pointer = (yield from _mark(script, option.id)) if option.id else None
+        if not (yield from script.until_a_kill(script.goal("attack", option.kinds, pointer))):
+            break
     raise OptionFailed(f"found no {option.target or 'such mob'} that it could reach")
 
 
@@ -74,11 +76,12 @@ def give(script: Script, option: Give) -> Steps[None]:
 
     script.reserved[option.item] = script.now.count(option.item)
     yield from keep_trying(script, script.pursue(script.goal("go", ("player",))), attempt)
-    raise OptionFailed("found no other player that had room")
+    raise OptionFailed("found no player that had room")
 
 
 def eat(script: Script, option: Eat) -> Steps[None]:
     yield from script.pursue(Goal("eat", item=option.item or best_food(script.now)))
+    raise OptionFailed("the policy did not eat")
 
 
 def equip(script: Script, option: Equip) -> Steps[None]:

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 
 from hewer.core import action as keys
 from hewer.core.action import Action
-from hewer.core.blocks import AIR, NAMES, SIDES
+from hewer.core.blocks import AIR, DOOR, NAMES, SIDES
 from hewer.core.geometry import Cell, Vec, look_vector
 from hewer.core.mission import Mission
 from hewer.core.observation import PRIVILEGED
-from hewer.core.options import Option, TravellingOption
+from hewer.core.options import Attack, Option, TravellingOption
 from hewer.core.options.progress import Handiwork
+from hewer.core.options.shelter import Roofing
 from hewer.core.percept import Percept, flat_distance
 from hewer.core.rules import EYE, ITEM, members
 from hewer.policies.scripted.navigation.limits import Limits
@@ -44,8 +45,10 @@ class Script:
         made: The state that the player has lately left in each cell, by digging or placing.
         job: The account of the running option's site, if it has one.
         reserved: How many of each item or group are not to go into bridges and pillars.
-        surface: Where the player last went underground, until it is out again.
-        weapon: What the planner last had it take in hand.
+        roofing: The account of the shelter that the running option makes, if it makes one.
+        sinks: Whether digging down, in the running option, is to set `surface`.
+        surface: Where the player last dug its way underground, until it is out again.
+        weapon: What the planner has had it take in hand for the next attack.
         opened: The chest that it last opened.
     """
 
@@ -58,17 +61,24 @@ class Script:
         self.weapon: str | None = None
         self.opened: Cell | None = None
         self.job: Handiwork | None = None
+        self.roofing: Roofing | None = None
+        self.sinks = False
         self.reserved: dict[str, int] = {}
         self.gave_up = False
         self.digging = False
         self._limits = Limits()
         self._events = (0, 0)
+        self._has_attacked = False
 
     def begin(self, option: Option) -> None:
         """Take up an option."""
         self._limits = Limits.sparing((isinstance(option, TravellingOption) and option.spare) or ())
         self.reserved = dict(self.mission.items)
-        self.job = None
+        self.job = self.roofing = None
+        self.sinks = False
+        if self._has_attacked:
+            self.weapon = None
+        self._has_attacked = isinstance(option, Attack)
 
     def note(self, now: Percept) -> None:
         """Take in a tick."""
@@ -76,14 +86,31 @@ class Script:
         events = now.obs["last_dig"][0], now.obs["last_place"][0]
         if events != self._events:
             if events[0] != self._events[0] and (dug := now.last_dig):
-                self.made[dug.cell] = AIR
+                self._remember(dug.cell, AIR)
+                if self.sinks and self.surface is None and dug.cell[1] < now.cell[1]:
+                    self.surface = now.pos
             if events[1] != self._events[1] and (placed := now.last_place):
-                self.made[placed.cell] = placed.state
+                self._remember(placed.cell, placed.state)
             self._events = events
             while len(self.made) > _MOST_MADE:
                 del self.made[next(iter(self.made))]
         if self.job:
             self.job.note(hud_of(now))
+        if self.roofing:
+            self.roofing.note(now)
+
+    def _remember(self, cell: Cell, state: int) -> None:
+        """A door is kept under its lower cell, and goes with either half."""
+        x, y, z = cell
+        if state == AIR and DOOR[self.made.get((x, y - 1, z), AIR)]:
+            self.made[x, y - 1, z] = AIR
+        self.made.pop(cell, None)  # so that it is the last to be forgotten
+        self.made[cell] = state
+
+    def forget(self, cell: Cell | None) -> None:
+        """Stop counting on what was left in a cell."""
+        if cell:
+            self.made.pop(cell, None)
 
     def is_protected(self, margin: float = PROTECTED_MARGIN) -> bool:
         """Whether the player is on or near ground that the mission protects."""
@@ -99,10 +126,11 @@ class Script:
         """Set a goal until something holds. Returns whether it does; if not, the policy has given up."""
         self.gave_up = False
         protected = self.is_protected()
+        never_digs = not (goal.digs or protected)
         while not until():
             if self.gave_up:
                 return False
-            if protected != self.is_protected():
+            if protected != self.is_protected() and not never_digs:
                 protected = not protected
                 goal = goal._replace(digs=self.goal(goal.verb).digs)
             yield goal
@@ -124,11 +152,23 @@ class Script:
         goal = self.goal("go", pointer=point, within=within, level=level)
         return self.pursue(goal, lambda: gap(self.now.pos, point) <= within)
 
+    def until_a_kill(self, goal: Goal) -> Steps[bool]:
+        """Set a goal until any mob is killed."""
+        before = self.now.last_kill
+        return self.pursue(goal, lambda: self.now.last_kill != before)
+
     def break_cell(self, cell: Cell) -> Steps[bool]:
         """Break one block, with the tool for it if the player put it there."""
-        known = self.made.pop(cell, AIR)
+        known = self.made.get(cell, AIR)
+        before = self.now.last_dig
         goal = self.goal("break", (NAMES[known],) if known else (), middle_of(cell))
-        broken = yield from self.pursue(goal, lambda: self.made.get(cell) == AIR)
+
+        def is_broken() -> bool:
+            dug = self.now.last_dig
+            return bool(dug and dug != before and dug.cell == cell)
+
+        if not (broken := (yield from self.pursue(goal, is_broken))):
+            self.forget(cell)
         return broken
 
     def pick_up(self, cell: Cell | None, ticks: int) -> Steps[bool]:
@@ -143,7 +183,13 @@ class Script:
         """Use up one of an item, which is meant for a cell. Returns whether one was used, wherever it went."""
         held = self.now.count(item)
         goal = self.goal("place", pointer=middle_of(cell), item=item, **more)
-        return self.pursue(goal, lambda: self.now.count(item) < held or not held)
+
+        def is_used() -> bool:
+            nonlocal held
+            before, held = held, self.now.count(item)  # more may be picked up on the way
+            return held < before
+
+        return bool(held) and (yield from self.pursue(goal, is_used))
 
     def place_nearby(self, item: str) -> Steps[Cell | None]:
         """Put a block down beside the player, trying first the side that it faces. Returns where."""
@@ -154,11 +200,15 @@ class Script:
                 return placed.cell
         return None
 
+    def all_own(self, block: str, within: float) -> list[Cell]:
+        """The blocks of a kind that the player has put down, the nearest first."""
+        cells = (cell for cell, state in self.made.items() if NAMES[state].removeprefix("wall_") == block)
+        gaps = {cell: math.dist(cell, self.now.pos) for cell in cells}
+        return sorted((cell for cell, gap in gaps.items() if gap < within), key=gaps.__getitem__)
+
     def own(self, block: str, within: float) -> Cell | None:
-        """The nearest block of a kind that the player has put down."""
-        cells = [cell for cell, state in self.made.items() if NAMES[state].removeprefix("wall_") == block]
-        cell = min(cells, key=lambda cell: math.dist(cell, self.now.pos), default=None)
-        return cell if cell and math.dist(cell, self.now.pos) < within else None
+        """The nearest of `all_own`."""
+        return next(iter(self.all_own(block, within)), None)
 
     def command(self, verb: int, item: str, amount: int = 0) -> Steps[None]:
         """Give one inventory command."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hewer.core import action as keys
 from hewer.core.geometry import Cell
-from hewer.core.items import OUTPUT
+from hewer.core.items import OUTPUT, SLOTS
 from hewer.core.options import Craft, Deposit, OptionFailed, Smelt, Withdraw
 from hewer.core.options.production import craftable
 from hewer.core.rules import members
@@ -34,7 +34,7 @@ def _open(script: Script, block: str, cell: Cell | None) -> Steps[None]:
 
     script.opened = None
     if not (yield from script.pursue(script.goal("use", (block,), middle_of(cell) if cell else None), is_open)):
-        script.made.pop(cell, None)  # type: ignore[arg-type]
+        script.forget(cell)
         raise OptionFailed(
             f"could not open a {block} at {cell}" if cell else f"no {block} near, and none in the inventory"
         )
@@ -45,9 +45,28 @@ def keep_trying(script: Script, approach: Steps[bool], attempt: Callable[[], Ste
     """Give a command now and then on the way to something, until it works. The HUD does not show what is in reach."""
     for n, goal in enumerate(approach, 1):
         yield goal
-        if n % _TRY_EVERY == 0 and (yield from attempt()):
+        # A command takes a tick with no key down, which would undo the digging of a block.
+        if n % _TRY_EVERY == 0 and not script.digging and (yield from attempt()):
             return True
     return False
+
+
+def _is_full(script: Script) -> bool:
+    return bool(script.now.obs["counts"][:SLOTS].all())
+
+
+def _at_a_table(script: Script, attempt: Callable[[], Steps[bool]]) -> Steps[bool]:
+    """Make an attempt at each table of its own in turn, and then at any that the policy can find."""
+    while True:
+        if cell := (yield from _station(script, "crafting_table")):
+            goal = script.goal("go", pointer=(cell[0] + 0.5, cell[1], cell[2] + 0.5), within=2.5)
+        else:
+            goal = script.goal("go", ("crafting_table",))
+        if (yield from attempt()) or (yield from keep_trying(script, script.pursue(goal), attempt)):
+            return True
+        if not cell or _is_full(script):
+            return False
+        script.forget(cell)
 
 
 def craft(script: Script, option: Craft) -> Steps[None]:
@@ -55,20 +74,15 @@ def craft(script: Script, option: Craft) -> Steps[None]:
         before = script.now
 
         def attempt(result: str = recipe.result) -> Steps[bool]:
-            held = script.now.inventory
+            nonlocal before
+            before = script.now
             yield from script.command(keys.CRAFT, result)
-            return any(script.now.count(item) < n for item, n in held.items())
+            return any(script.now.count(item) < n for item, n in before.inventory.items())
 
-        if not (yield from attempt()):
-            if not recipe.table:
+        if not ((yield from attempt()) or (recipe.table and (yield from _at_a_table(script, attempt)))):
+            if _is_full(script) or not recipe.table:
                 raise OptionFailed(f"could not craft {recipe.result}: the inventory is full")
-            if cell := (yield from _station(script, "crafting_table")):
-                goal = script.goal("go", pointer=(cell[0] + 0.5, cell[1], cell[2] + 0.5), within=2.5)
-            else:
-                goal = script.goal("go", ("crafting_table",))
-            if not ((yield from attempt()) or (yield from keep_trying(script, script.pursue(goal), attempt))):
-                script.made.pop(cell, None)  # type: ignore[arg-type]
-                raise OptionFailed("no crafting_table near, and none could be placed")
+            raise OptionFailed("no crafting_table near, and none could be placed")
         if script.now.count(option.item) <= before.count(option.item):
             came = [
                 f"{n - before.count(item)} {item}" for item, n in script.now.inventory.items() if n > before.count(item)
@@ -92,7 +106,10 @@ def smelt(script: Script, option: Smelt) -> Steps[None]:
             raise OptionFailed(f"smelting {option.item} gave {product} instead of {option.result}")
         elif command := tend(script.now, option, wanted):
             loaded = loaded or command[0] in (keys.SMELT, keys.FUEL)
+            held = script.now.inventory
             yield from script.command(*command)
+            if command[0] == keys.WITHDRAW and script.now.inventory == held and _is_full(script):
+                raise OptionFailed(f"the inventory has no room for the {command[1]}")
         else:
             yield waiting
 
@@ -110,17 +127,21 @@ def deposit(script: Script, option: Deposit) -> Steps[None]:
     raise OptionFailed(f"the chest is full, or the rest of the {option.item} is being worn")
 
 
+def _take_out(script: Script, name: str, n: int) -> Steps[int]:
+    """Take up to n of an item or group from the open chest. Returns how many it lacked."""
+    for item in members(name):
+        # Asked for what the open chest lacks, the game would turn to another.
+        wanted = min(n, sum(count for other, count in script.now.container[1] if other == item))
+        if (yield from script.move_all(keys.WITHDRAW, item, wanted)):
+            raise OptionFailed(f"the inventory has no room for the {name}")
+        n -= wanted
+    return n
+
+
 def withdraw(script: Script, option: Withdraw) -> Steps[None]:
     yield from _open_chest(script, option)
-    left = option.n
-    stored = 0
-    for item in members(option.item):
-        # Asked for what the open chest lacks, the game would turn to another.
-        there = sum(n for other, n in script.now.container[1] if other == item)
-        stored += there
-        wanted = min(left, there)
-        left -= wanted - (yield from script.move_all(keys.WITHDRAW, item, wanted))
-    if stored < option.n:
-        script.opened = None  # it may have been the wrong chest
-        raise OptionFailed(f"the chest that was opened held too little {option.item}: {stored} of {option.n}")
-    raise OptionFailed(f"the inventory has no room for the {option.item}")
+    left = yield from _take_out(script, option.item, option.n)
+    for cell in [] if option.cell else [cell for cell in script.all_own("chest", _ERRAND) if cell != script.opened]:
+        yield from _open(script, "chest", cell)
+        left = yield from _take_out(script, option.item, left)
+    raise OptionFailed(f"the chests that it opened held too little {option.item}: {option.n - left} of {option.n}")

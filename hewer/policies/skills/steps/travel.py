@@ -3,16 +3,21 @@
 from hewer.core.geometry import Vec
 from hewer.core.options import Explore, Flee, GoTo, OptionFailed, ReturnHome
 from hewer.core.options.look import Look
+from hewer.core.percept import flat_distance
 from hewer.policies.skills.steps.script import Script, Steps
 
 _FAR = 1000.0
 _A_HAIR = 0.01
 _TRIES = 3
+_SAME_GROUND = 16
+"""The height of the ground at one place says nothing of it more blocks away than this."""
 _STUCK = "unreachable: the policy found no way"
 
 
 def _journey(script: Script, point: Vec, within: float, level: bool) -> Steps[None]:
     """A policy that has given up begins with a clear memory of where it has been, and may then find another way."""
+    if level and script.surface and flat_distance(point, script.surface) > _SAME_GROUND:
+        script.surface = None
     for _ in range(_TRIES):
         yield from script.pursue(script.goal("go", pointer=point, within=within, level=level))
     raise OptionFailed(_STUCK)
