@@ -48,6 +48,7 @@ from tests.stage import Listed, Play, at, box, meadow, tree
 OFF = {"response": "off"}
 HOUSE = {"cobblestone": 40, "dirt": 24, "oak_door": 1, "torch": 1}
 COWS = [{"type": "cow", "pos": [3.5, 64, 6.5]}, {"type": "cow", "pos": [-4.5, 64, -5.5]}]
+PEN = [[x, y, z, "planks"] for x in (-1, 0, 1) for z in (-1, 0, 1) for y in (64, 65) if x or z]
 WALL = box((-6, 64, 4), (6, 66, 4), "dirt")
 
 
@@ -126,7 +127,7 @@ CASES = {
     ),
     "pick up": Case([Drop("diamond"), Wait(10), Collect("diamond")], {"diamond": 1}, setup={"pitch": 10}),
     "protected radius": Case(
-        [Collect("log")], scene=[*tree(0, 4), *(part for x in range(-30, 31, 6) for z in (-30, 30) for part in tree(x, z))],
+        [Collect("log")], scene=[*tree(0, 4), *(part for x in range(-30, 31, 6) for part in tree(x, 30))],
         setup={"mission": {"protect_radius": 8}}, then=intact(box((0, 64, 4), (0, 68, 4), "oak_log")),
     ),
     "go, and come home": Case([GoTo(12, None, -7), GoTo(-3.5, 64, 4.5, within=0.5), ReturnHome()]),
@@ -143,7 +144,7 @@ CASES = {
         [Craft("planks", 12), Craft("crafting_table"), Craft("stick", 2), Craft("wooden_pickaxe")],
         {"oak_log": 1, "birch_log": 2},
     ),
-    "craft at a table that it finds": Case([Craft("furnace")], {"cobblestone": 8}, [at((-6, 64, -7), "crafting_table")]),
+    "craft at a found table": Case([Craft("furnace")], {"cobblestone": 8}, [at((-6, 64, -7), "crafting_table")]),
     "craft at a table that it left": Case(
         [Place("crafting_table"), GoTo(20, 64, 0), Craft("furnace")], {"cobblestone": 8, "crafting_table": 1}
     ),
@@ -151,7 +152,9 @@ CASES = {
         [Smelt("iron_ore", 2)], {"furnace": 1, "iron_ore": 3, "oak_planks": 5},
         then=holds(iron_ore=1, oak_planks=3, iron_ingot=2),
     ),
-    "place": Case([Place("torch"), Place("planks", 7, 64, -3), Place("planks", 7, 65, -3)], {"torch": 1, "oak_planks": 2}),
+    "place": Case(
+        [Place("torch"), Place("planks", 7, 64, -3), Place("planks", 7, 65, -3)], {"torch": 1, "oak_planks": 2}
+    ),
     "place on high": Case(
         [Place("dirt", 3, 68, 3)], {"dirt": 12}, [box((3, 64, 3), (3, 67, 3), "stone")],
     ),
@@ -163,7 +166,9 @@ CASES = {
     "eat": Case([Eat(), Eat("apple")], {"apple": 1, "bread": 1}, setup={"food": 6}, then=holds()),
     "burrow, stay, and leave": Case([Shelter(30), Shelter(5), GoTo(6, 64, 6)]),
     "shelter until day": Case([Shelter()], setup={"time": 23_000}, then=lambda truth: truth.time >= 23_460),
-    "shelter on bedrock": Case([Shelter(5)], {"cobblestone": 12}, [box((-9, 63, -9), (9, 63, 9), "bedrock")]),
+    "shelter on bedrock, and break out": Case(
+        [Shelter(5), GoTo(9, 64, 0)], {"oak_planks": 12}, [box((-9, 63, -9), (9, 63, 9), "bedrock")]
+    ),
     "fill and empty a bucket": Case(
         [Use("water", "bucket"), Use(item="water_bucket", x=-4, y=63, z=0)], {"bucket": 1},
         [box((2, 63, 6), (4, 63, 8), "water")], then=holds(bucket=1),
@@ -185,10 +190,11 @@ CASES = {
         [Deposit("coal", 2), Place("chest", 9, 64, 0), Deposit("coal", 3, x=9, y=64, z=0), Withdraw("coal", 5)],
         {"coal": 5, "chest": 2}, then=holds(coal=5),
     ),
-    "hut": Case([Build("hut")], HOUSE),
+    "hut over holes": Case([Build("hut")], HOUSE, [at((0, 63, -1), "air"), at((-1, 63, 0), "air")]),
     "hut elsewhere": Case([Build("hut", 6, 64, 5)], HOUSE, [at((6, 64, 5), "dirt"), at((7, 64, 5), "poppy")]),
-    "house": Case([Build("house")], HOUSE),
-    "house, and out by the door": Case([Build("house"), GoTo(0.5, 64, -9)], HOUSE, then=stands("house")),
+    "house, and out by the door": Case([Build("house"), GoTo(9, 64, -3)], HOUSE, then=stands("house")),
+    "a pen, from outside it": Case([Build(cells=PEN), GoTo(9, 64, 0)], {"oak_planks": 16}),
+    "a tower": Case([Build(cells=[[3, y, 3, "glass"] for y in range(64, 70)])], {"glass": 6, "dirt": 8}),
     "cells": Case(
         [Build(cells=[[2, 64, 3, "planks"], [2, 65, 3, "planks"], [3, 65, 3, "glass"], [0, 63, 4, "air"]])],
         {"oak_planks": 2, "glass": 1},
@@ -275,7 +281,7 @@ def test_it_passes_a_building_by_for_the_trees_behind_it(building):
 
 
 def on_the_hud(option, kit, ticks=6000):
-    """Whether an option's test passes when it is shown the HUD alone, as under `pixels`, and whether the world agrees."""
+    """Whether the world agrees when an option's test passes on the HUD alone, as under `pixels`."""
     play = run([option], kit=kit, ticks=0)
     now = start = Percept(play.obs)
     mission = play.agent.controller.mission

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hewer.policies.skills.steps import building, gathering, handling, stations, travel
+from hewer.policies.skills.steps import building, gathering, handling, shelter, stations, travel
 from hewer.policies.skills.steps.script import Script, Steps
 
 STEPS: dict[str, Callable[[Script, Any], Steps[None]]] = {
@@ -17,7 +17,7 @@ STEPS: dict[str, Callable[[Script, Any], Steps[None]]] = {
     "attack": handling.attack,
     "flee": travel.flee,
     "eat": handling.eat,
-    "shelter": building.shelter,
+    "shelter": shelter.shelter,
     "use": handling.use,
     "give": handling.give,
     "deposit": stations.deposit,

@@ -1,4 +1,4 @@
-"""`dig`, `place`, `build` and `shelter`."""
+"""`dig`, `place` and `build`."""
 
 import math
 from collections import Counter
@@ -9,18 +9,19 @@ import numpy as np
 from hewer.core import blueprints
 from hewer.core.blocks import AIR, DOOR, SIDES, SOLID
 from hewer.core.geometry import Cell
-from hewer.core.options import Build, Dig, OptionFailed, Place, Shelter
+from hewer.core.options import Build, Dig, OptionFailed, Place
 from hewer.core.options.building import states_for
 from hewer.core.options.progress import Handiwork
-from hewer.core.options.shelter import Roofing, walls_of
 from hewer.core.percept import flat_distance
 from hewer.policies.furnace import most_held
 from hewer.policies.skills.goals import middle_of
-from hewer.policies.skills.kit import spare_block
+from hewer.policies.skills.steps.leaving import set_out
 from hewer.policies.skills.steps.script import Script, Steps, hud_of
 
 _ROUNDS = 3
-_BURROW = 3
+_A_FEW_STEPS = 200
+"""Ticks for which to try to get to a better place to stand."""
+_AT_THE_SITE = 4
 _PLENTY = 8
 """With so many of a block, some can go into scaffolding."""
 _WALL = "wall"
@@ -108,7 +109,7 @@ def place(script: Script, option: Place) -> Steps[None]:
     script.reserved[option.item] = held if held < _PLENTY else 1
     if option.cell is None:
         if cell := (yield from script.place_nearby(most_held(script.now, option.item))):
-            yield from script.pursue(script.goal("look", pointer=middle_of(cell)), script.for_ticks(60))
+            yield from script.look_at(cell, 60)
         raise OptionFailed(f"found no place for the {option.item}")
     _open_site(script, {option.cell: option.item})
     script.forget(option.cell)
@@ -125,109 +126,95 @@ def _clear(script: Script, plan: Mapping[Cell, str]) -> Steps[None]:
             yield from script.break_cell(cell)
 
 
-def _raise(script: Script, plan: Mapping[Cell, str], cells: Iterable[Cell], inside_first: bool) -> Steps[list[Cell]]:
-    """Fill some cells of a plan from the ground up, and a door last. Returns those that could not be filled."""
+def _missing(script: Script, plan: Mapping[Cell, str]) -> list[Cell]:
+    return [cell for cell, block in plan.items() if block != "air" and not _has_made(script, cell, block)]
+
+
+def _raise(script: Script, plan: Mapping[Cell, str], cells: Iterable[Cell], from_within: bool) -> Steps[None]:
+    """Fill some cells of a plan from the ground up, each before those that would hide it, and a door last."""
     low, high = ([extreme(axis) for axis in zip(*plan, strict=True)] for extreme in (min, max))
+
+    def depths(cell: Cell) -> dict[tuple[int, int], int]:
+        """How far it is from the edge of the site, in each direction."""
+        x, _, z = cell
+        return {(-1, 0): x - low[0], (1, 0): high[0] - x, (0, -1): z - low[2], (0, 1): high[2] - z}
 
     def rank(cell: Cell) -> tuple[float, ...]:
         x, y, z = cell
         around = [(x, y - 1, z), *((x + dx, y, z + dz) for dx, dz in SIDES)]
-        on_ground = (x, y - 1, z) not in plan and y == low[1]
-        borne = on_ground or any(script.made.get(other) for other in around)
-        depth = min(x - low[0], high[0] - x, z - low[2], high[2] - z)
+        borne = y == low[1] or any(script.made.get(other) for other in around)
+        depth, second, *_ = sorted(depths(cell).values())
+        hidden = (depth, bool(second)) if from_within else (-depth, 0)
         door = _states_for(plan[cell])[DOOR].any()
-        return door, not borne, y, -depth if inside_first else depth, math.dist(middle_of(cell), script.now.pos)
+        return door, not borne, y, *hidden, math.dist(middle_of(cell), script.now.pos)
 
-    todo = list(cells)
-    for _ in range(2):
-        failed = []
-        while todo:
-            _reserve(script, (block for cell, block in plan.items() if not _has_made(script, cell, block)))
-            cell = min(todo, key=rank)
-            todo.remove(cell)
-            if not (yield from _fill(script, cell, plan[cell], clears=True)):
-                failed.append(cell)
-        todo = failed
-    return todo
+    todo = [cell for cell in cells if not _has_made(script, cell, plan[cell])]
+    while todo:
+        _reserve(script, (plan[cell] for cell in _missing(script, plan)))
+        x, y, z = cell = min(todo, key=rank)
+        todo.remove(cell)
+        (dx, dz), depth = min(depths(cell).items(), key=lambda pair: pair[1])
+        shuts_in = not depth and y == script.now.cell[1] + 1 and min(depths(script.now.cell).values()) > 0
+        if shuts_in and not from_within:
+            yield from script.go((x + 0.5 + 1.5 * dx, y - 1, z + 0.5 + 1.5 * dz), 0.6, False, _A_FEW_STEPS)
+        yield from _fill(script, cell, plan[cell], clears=True)
 
 
-def _put_up(script: Script, plan: Mapping[Cell, str], middle: Cell) -> Steps[list[Cell]]:
+def _put_up(script: Script, plan: Mapping[Cell, str], middle: Cell) -> Steps[None]:
     """From the middle of the room, with the door's gap still open, the roof can be reached and left."""
     walls = [cell for cell, part in plan.items() if part == _WALL]
     fittings = [cell for cell, part in plan.items() if part not in (_WALL, "air")]
-    failed = []
     for cells in ([c for c in walls if c[1] <= middle[1] + 1], [c for c in walls if c[1] > middle[1] + 1], fittings):
         if cells is fittings:
             yield from _tidy(script)
-        yield from script.go((middle[0] + 0.5, middle[1], middle[2] + 0.5), 0.6, level=False)
-        failed += yield from _raise(script, plan, cells, inside_first=False)
-    return failed
+        if not set(cells).isdisjoint(_missing(script, plan)):
+            yield from script.go((middle[0] + 0.5, middle[1], middle[2] + 0.5), 0.6, False, _A_FEW_STEPS)
+            yield from _raise(script, plan, cells, from_within=True)
+
+
+def _underpin(script: Script, plan: Mapping[Cell, str], level: int) -> Steps[None]:
+    """A block that could not be put on the ground may have a hole under it."""
+    for x, y, z in _missing(script, plan):
+        if y == level:
+            yield from _fill(script, (x, y - 1, z), _WALL, clears=False)
 
 
 def build(script: Script, option: Build) -> Steps[None]:
     middle = option.cell or script.now.cell
-    plan = option.plan
-    if option.blueprint:
-        plan = {cell: part for cell, part in blueprints.site(option.blueprint, middle).items() if part != "floor"}
+    site = blueprints.site(option.blueprint, middle) if option.blueprint else option.plan
+    plan = {cell: part for cell, part in site.items() if part != "floor"}
     solid = [cell for cell, block in plan.items() if block != "air"]
     earlier = [cell for cell in solid if _has_made(script, cell, plan[cell])]
-    _open_site(script, plan)
+    _open_site(script, {cell: plan.get(cell, _WALL) for cell in site})
     _reserve(script, (plan[cell] for cell in solid))
+    nearest = min(map(middle_of, plan), key=lambda point: math.dist(point, script.now.pos))
+    if flat_distance(nearest, script.now.pos) > _AT_THE_SITE:
+        yield from set_out(script, nearest)
+        yield from script.go(nearest, _AT_THE_SITE, level=False)
+    if door := min((cell for cell in solid if option.blueprint and plan[cell] == "door"), default=None):
+        script.rooms[door] = {cell for cell, part in plan.items() if part in ("air", "torch")}
+    script.careful = bool(earlier)
     yield from _clear(script, plan)
-    if option.blueprint:
-        failed = yield from _put_up(script, plan, middle)
-    else:
-        failed = yield from _raise(script, plan, solid, inside_first=True)
+    # Only what cannot be reached otherwise is dug to, and the last round mends what that has broken.
+    for n, careful in enumerate((True, True, False, True)):
+        script.careful = careful
+        if option.blueprint:
+            if n == 1:
+                yield from _underpin(script, plan, middle[1])
+            yield from _put_up(script, plan, middle)
+        else:
+            yield from _raise(script, plan, solid, from_within=False)
     yield from _tidy(script)
+    failed = _missing(script, plan)
     yield from script.pursue(script.goal("wait"), script.for_ticks(20))
     if failed:
         lacks = sorted({plan[cell] for cell in failed if not _item_for(script, plan[cell])})
         why = f": it ran out of {', '.join(lacks).replace(_WALL, 'masonry')}" if lacks else ""
         raise OptionFailed(f"{len(failed)} of {len(solid)} cells could not be filled, such as {failed[0]}{why}")
-    for cell in earlier:  # the option's test has not seen these placed
-        yield from script.pursue(script.goal("look", pointer=middle_of(cell)), script.for_ticks(12))
+    # The option's test has yet to see what it did not see placed.
+    for cell in (
+        *(cell for cell in plan if not SOLID[script.made.get(cell, AIR)] or DOOR[script.made[cell]]),
+        *earlier,
+    ):
+        yield from script.look_at(cell)
     raise OptionFailed("every block was placed, but not every cell shows as done")
-
-
-def _wall_in(script: Script) -> Steps[None]:
-    """Burrow if it may, and then close whichever sides are open. Trying to close a side also shows it."""
-    x, y, z = script.now.cell
-    roofed = SOLID[script.made.get((x, y + 2, z), AIR)]
-    for floor in (y - _BURROW, y) if script.goal("go").digs and not roofed else (y,):
-        if (yield from script.go((x + 0.5, floor, z + 0.5), 0.25)):
-            break
-    yield from script.pursue(script.goal("wait"), script.for_ticks(12))  # for the last block dug to be picked up
-    here = script.now.cell
-    *sides, roof = walls_of(here)
-
-    def close(cell: Cell) -> Steps[bool]:
-        if not (block := spare_block(script.now, {})):
-            raise OptionFailed("could not close a shelter: no blocks to build with")
-        return script.now.cell == here and (yield from script.place_cell(cell, block, digs=False, builds=False))
-
-    for cell in sides:
-        if not SOLID[script.made.get(cell, AIR)]:
-            yield from close(cell)
-    if SOLID[script.made.get(roof, AIR)] and (yield from script.break_cell(roof)):  # it has to be the last one placed
-        yield from script.pick_up(roof, 30)
-    if not (yield from close(roof)):
-        yield from close((roof[0] + 1, roof[1], roof[2]))  # something to build against
-        yield from close(roof)
-
-
-def shelter(script: Script, _: Shelter) -> Steps[None]:
-    script.roofing = roofing = Roofing(script.now)
-    script.sinks = True
-    for _attempt in range(_ROUNDS):
-        while not roofing.is_closed and (script.is_protected() or script.now.in_water):
-            away = script.mission.home if script.is_protected() else script.now.pos
-            goal = script.goal("leave", pointer=away, level=False)
-            yield from script.pursue(goal, lambda: not (script.is_protected() or script.now.in_water))
-        if not roofing.is_closed:
-            yield from _wall_in(script)
-        if roofing.is_closed:
-            for wall in walls_of(script.now.cell):
-                yield from script.pursue(script.goal("look", pointer=middle_of(wall)), script.for_ticks(12))
-        while roofing.is_closed:
-            yield from script.pursue(script.goal("wait"), lambda: not roofing.is_closed)
-    raise OptionFailed("could not close a shelter")

@@ -9,6 +9,7 @@ from hewer.core.options import Collect, OptionFailed
 from hewer.core.percept import flat_distance
 from hewer.core.sources import SEEDS, Source, can_harvest, sources_of
 from hewer.policies.skills import goals
+from hewer.policies.skills.steps.leaving import set_out
 from hewer.policies.skills.steps.script import Script, Steps
 
 _CLEAR = 16
@@ -19,6 +20,7 @@ _GROWING = 600
 
 
 def _get_to_open_ground(script: Script, underground: bool, clear: float = _CLEAR) -> Steps[None]:
+    yield from set_out(script)
     now = script.now
     if script.surface and now.y >= script.surface[1] - 2:
         script.surface = None
@@ -127,10 +129,10 @@ def collect(script: Script, option: Collect) -> Steps[None]:
     shears = "shears" in ways[0].tools
     alike = (way for way in ways if way.how == ways[0].how and ("shears" in way.tools) == shears)
     sources = tuple(dict.fromkeys(way.what for way in alike))
-    if crop := next((crop for crop, seed in SEEDS.items() if seed == option.item and ways[0].how == "hunt"), None):
-        if not script.mission.mobs or script.now.count(option.item):
-            yield from _farm(script, crop)
-    if ways[0].how == "hunt":
+    crop = next((crop for crop, seed in SEEDS.items() if seed == option.item and ways[0].how == "hunt"), None)
+    if crop and (script.now.count(option.item) or not script.mission.mobs):  # a carrot is its own seed
+        yield from _farm(script, crop)
+    elif ways[0].how == "hunt":
         yield from _hunt(script, sources)
     elif ways[0].how == "farm":
         yield from _farm(script, sources[0])

@@ -15,7 +15,7 @@ from hewer.core.options import Attack, Option, TravellingOption
 from hewer.core.options.progress import Handiwork
 from hewer.core.options.shelter import Roofing
 from hewer.core.percept import Percept, flat_distance
-from hewer.core.rules import EYE, ITEM, members
+from hewer.core.rules import DAY, EYE, ITEM, members
 from hewer.policies.scripted.navigation.limits import Limits
 from hewer.policies.scripted.navigation.move_costs import DIGGABLE
 from hewer.policies.skills.goals import Goal, middle_of
@@ -49,6 +49,9 @@ class Script:
         sinks: Whether digging down, in the running option, is to set `surface`.
         surface: Where the player last dug its way underground, until it is out again.
         weapon: What the planner has had it take in hand for the next attack.
+        careful: Whether nothing may be dug on the way, since a policy cannot tell its own walls from the ground.
+        rooms: The inside of each building that it has put up, by the cell of its door.
+        shelter: The cell that it last walled itself into.
         opened: The chest that it last opened.
     """
 
@@ -60,6 +63,9 @@ class Script:
         self.surface: Vec | None = None
         self.weapon: str | None = None
         self.opened: Cell | None = None
+        self.rooms: dict[Cell, set[Cell]] = {}
+        self.shelter: Cell | None = None
+        self.careful = False
         self.job: Handiwork | None = None
         self.roofing: Roofing | None = None
         self.sinks = False
@@ -75,7 +81,7 @@ class Script:
         self._limits = Limits.sparing((isinstance(option, TravellingOption) and option.spare) or ())
         self.reserved = dict(self.mission.items)
         self.job = self.roofing = None
-        self.sinks = False
+        self.sinks = self.careful = False
         if self._has_attacked:
             self.weapon = None
         self._has_attacked = isinstance(option, Attack)
@@ -119,7 +125,7 @@ class Script:
 
     def goal(self, verb: str, target: tuple[str, ...] = (), pointer: Vec | None = None, **more: Any) -> Goal:
         """A goal within the option's limits. A policy cannot be told to spare one natural block and not another."""
-        digs = not (self._limits.spared[DIGGABLE].any() or self.is_protected())
+        digs = not (self.careful or self._limits.spared[DIGGABLE].any() or self.is_protected())
         return Goal(verb, target, pointer, **{"digs": digs, "builds": self._limits.builds} | more)
 
     def pursue(self, goal: Goal, until: Callable[[], object] = lambda: False) -> Steps[bool]:
@@ -146,11 +152,17 @@ class Script:
         dx, dy, dz = look_vector.py_func(yaw, pitch)  # type: ignore[attr-defined]
         return self.now.x + blocks * dx, self.now.y + EYE + blocks * dy, self.now.z + blocks * dz
 
-    def go(self, point: Vec, within: float, level: bool = True) -> Steps[bool]:
-        """Come within some blocks of a point."""
+    def go(self, point: Vec, within: float, level: bool = True, ticks: int = DAY, **more: Any) -> Steps[bool]:
+        """Come within some blocks of a point, in some ticks at most."""
         gap = math.dist if level else flat_distance
-        goal = self.goal("go", pointer=point, within=within, level=level)
-        return self.pursue(goal, lambda: gap(self.now.pos, point) <= within)
+        late = self.for_ticks(ticks)
+        goal = self.goal("go", pointer=point, within=within, level=level, **more)
+        yield from self.pursue(goal, lambda: gap(self.now.pos, point) <= within or late())
+        return gap(self.now.pos, point) <= within
+
+    def look_at(self, cell: Cell, ticks: int = 20) -> Steps[bool]:
+        """Face a cell, so that an option's test can see it. By default there is time to turn right round."""
+        return self.pursue(self.goal("look", pointer=middle_of(cell)), self.for_ticks(ticks))
 
     def until_a_kill(self, goal: Goal) -> Steps[bool]:
         """Set a goal until any mob is killed."""

@@ -84,6 +84,8 @@ def craft(script: Script, option: Craft) -> Steps[None]:
                 raise OptionFailed(f"could not craft {recipe.result}: the inventory is full")
             raise OptionFailed("no crafting_table near, and none could be placed")
         if script.now.count(option.item) <= before.count(option.item):
+            if _is_full(script):  # what was made has fallen to the ground
+                raise OptionFailed(f"could not keep the {recipe.result}: the inventory is full")
             came = [
                 f"{n - before.count(item)} {item}" for item, n in script.now.inventory.items() if n > before.count(item)
             ]
