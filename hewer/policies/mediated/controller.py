@@ -102,7 +102,7 @@ class MediatedController(SkillController, UsesModel):
         self._clock.reset()
         self.client.reset()
         self._burst: Iterator[Action] = iter(())
-        self._last: _Answer | None = None
+        self._latest: _Answer | None = None
         self._log: list[dict[str, Any]] = []
         self._course = Course(mission)
         self._pursued: Goal | None = None
@@ -144,7 +144,7 @@ class MediatedController(SkillController, UsesModel):
         if answer.burst is None:
             raise OptionFailed(answer.failure)
         if answer.goal == self._goals_begun:
-            self._last = answer
+            self._latest = answer
             self.looked = answer.asked.tick
             self.latency = answer.seconds
             self._burst = answer.burst.actions(self._free_camera)
@@ -152,7 +152,7 @@ class MediatedController(SkillController, UsesModel):
 
     def _think(self, now: Percept, task: prompts.Task, goal: int) -> _Answer:
         model = self.model
-        last = self._last
+        last = self._latest
         client = self.client
 
         def compose(full: bool) -> Request:

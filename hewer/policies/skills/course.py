@@ -55,6 +55,7 @@ class Course:
         self._goal: Goal | None = None
         self._heading: float | None = None
         """Searches keep to one direction, so that they do not go over old ground."""
+        self._end: Vec = mission.home
         self.travelling = False
         self.way = mission.home
         self.stalled = 0

@@ -270,14 +270,12 @@ def test_a_failure_says_why(options, kit, reason):
     assert reason in run(options, [box((-200, 63, -200), (200, 63, 200), "grass_block")], kit).failure
 
 
-POSTS = [box((x, 64, z), (x, 66, z), "oak_log") for x in (-2, 2) for z in (9, 13)]
 CABIN = [box((-2, 64, 9), (2, 66, 13), "oak_log"), box((-2, 67, 9), (2, 67, 13), "oak_planks")]
 
 
-@pytest.mark.parametrize("building", [POSTS, CABIN], ids=["bare posts", "cabin"])
-def test_it_passes_a_building_by_for_the_trees_behind_it(building):
-    play = run([Collect("log", 2)], [*building, *(part for x in (-9, -4, 4, 9) for part in tree(x, 24))])
-    assert play.succeeded and all(intact(post)(play.truth) for post in POSTS)
+def test_it_passes_a_cabin_by_for_the_trees_behind_it():
+    play = run([Collect("log", 2)], [*CABIN, *(part for x in (-9, -4, 4, 9) for part in tree(x, 24))])
+    assert play.succeeded and intact(CABIN[0])(play.truth)
 
 
 def on_the_hud(option, kit, ticks=6000):

@@ -126,7 +126,7 @@ class Script:
     def goal(self, verb: str, target: tuple[str, ...] = (), pointer: Vec | None = None, **more: Any) -> Goal:
         """A goal within the option's limits. A policy cannot be told to spare one natural block and not another."""
         digs = not (self.careful or self._limits.spared[DIGGABLE].any() or self.is_protected())
-        return Goal(verb, target, pointer, **{"digs": digs, "builds": self._limits.builds} | more)
+        return Goal(verb, target, pointer, digs=digs, builds=self._limits.builds)._replace(**more)
 
     def pursue(self, goal: Goal, until: Callable[[], object] = lambda: False) -> Steps[bool]:
         """Set a goal until something holds. Returns whether it does; if not, the policy has given up."""
