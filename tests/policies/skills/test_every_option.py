@@ -192,7 +192,7 @@ CASES = {
     ),
     "hut over holes": Case([Build("hut")], HOUSE, [at((0, 63, -1), "air"), at((-1, 63, 0), "air")]),
     "hut elsewhere": Case([Build("hut", 6, 64, 5)], HOUSE, [at((6, 64, 5), "dirt"), at((7, 64, 5), "poppy")]),
-    "house, and out by the door": Case([Build("house"), GoTo(9, 64, -3)], HOUSE, then=stands("house")),
+    "house, and out by the door": Case([Build("house"), GoTo(0.5, 64, 9)], HOUSE, then=stands("house")),
     "a pen, from outside it": Case([Build(cells=PEN), GoTo(9, 64, 0)], {"oak_planks": 16}),
     "a tower": Case([Build(cells=[[3, y, 3, "glass"] for y in range(64, 70)])], {"glass": 6, "dirt": 8}),
     "cells": Case(

@@ -3,21 +3,35 @@
 import math
 
 from hewer.core.blocks import AIR, DOOR, SIDES, SOLID
-from hewer.core.geometry import Vec
+from hewer.core.geometry import Cell, Vec
 from hewer.core.percept import flat_distance
 from hewer.policies.skills.goals import middle_of
 from hewer.policies.skills.steps.script import Script, Steps
 
-_TO_THE_DOOR = 300
+_A_LEG = 200
+"""Ticks for each leg of the way out."""
+
+
+def _way_out(door: Cell, room: set[Cell], toward: Vec | None) -> list[Vec]:
+    """The doorstep, and then two corners if the way lies behind the building. A room is square."""
+    x, y, z = door
+    dx, dz = next((dx, dz) for dx, dz in SIDES if (x - dx, y, z - dz) in room)
+    across = max(abs(i - x) * abs(dx) + abs(k - z) * abs(dz) for i, _, k in room) + 1
+    ahead, aside = 0.0, 0.0
+    if toward:
+        ahead = (toward[0] - x - 0.5) * dx + (toward[2] - z - 0.5) * dz
+        aside = (toward[0] - x - 0.5) * dz - (toward[2] - z - 0.5) * dx
+    corner = math.copysign(across / 2 + 2, aside)
+    legs = [(1.5, 0.0), *([(1.5, corner), (max(ahead, -across - 1.5), corner)] if ahead < 0 else [])]
+    return [(x + 0.5 + out * dx + side * dz, y, z + 0.5 + out * dz - side * dx) for out, side in legs]
 
 
 def _leave_room(script: Script, toward: Vec | None) -> Steps[None]:
     for door, room in script.rooms.items():
         stays = toward is not None and tuple(map(math.floor, toward)) in room
         if script.now.cell in room and DOOR[script.made.get(door, AIR)] and not stays:
-            x, y, z = door
-            dx, dz = next((dx, dz) for dx, dz in SIDES if (x - dx, y, z - dz) in room)
-            yield from script.go((x + 0.5 + 1.5 * dx, y, z + 0.5 + 1.5 * dz), 0.7, False, _TO_THE_DOOR, digs=False)
+            for point in _way_out(door, room, toward):
+                yield from script.go(point, 0.7, False, _A_LEG, digs=False)
 
 
 def _leave_shelter(script: Script, toward: Vec | None) -> Steps[None]:
