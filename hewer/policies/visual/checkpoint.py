@@ -12,6 +12,7 @@ from safetensors.torch import save
 from hewer.core.errors import HewerError
 from hewer.core.versions import check_version
 from hewer.policies.visual.network import GoalPolicy, Shape
+from hewer.policies.visual.version_1 import Version1Policy
 from hewer.storage import files
 
 VERSIONS = {"policy": 2}
@@ -22,7 +23,7 @@ SHIPPED = Path(__file__).parent / "shipped/policy.safetensors"
 def save_network(path: Path, kind: str, network: torch.nn.Module, card: dict[str, Any]) -> None:
     """Write a network of some kind, such as "policy", with a card of plain JSON that says how it was trained."""
     tensors = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in network.state_dict().items()}
-    header = {"hewer": json.dumps({"kind": kind, "version": VERSIONS.get(kind, 1), **card})}
+    header = {"hewer": json.dumps({"kind": kind, **card, "version": VERSIONS.get(kind, 1)})}
     with files.atomic(path) as partial:
         # The library's own writer would report a full disk as its own error, and not as an OSError.
         partial.write_bytes(save(tensors, header))
@@ -65,7 +66,7 @@ def policy_file(policy: str | Path) -> Path:
     return network_file(SHIPPED if policy == "shipped" else policy, "policy")
 
 
-def load_policy(policy: str | Path = "shipped") -> tuple[GoalPolicy, dict[str, Any]]:
+def load_policy(policy: str | Path = "shipped") -> tuple[GoalPolicy | Version1Policy, dict[str, Any]]:
     """Load a trained policy.
 
     Args:
@@ -79,11 +80,20 @@ def load_policy(policy: str | Path = "shipped") -> tuple[GoalPolicy, dict[str, A
     """
     tensors, card = read_network(policy_file(policy), "policy")
     try:
-        network = GoalPolicy(Shape(**card["shape"]))
+        network = Version1Policy(**card["shape"]) if card["version"] == 1 else GoalPolicy(Shape(**card["shape"]))
         network.load_state_dict(tensors)
     except (KeyError, TypeError, RuntimeError):
         raise HewerError(f"{policy} is a damaged policy: its weights do not fit its shape") from None
     return network.eval(), card
 
 
-load_trainable = load_policy
+def load_trainable(policy: str | Path) -> tuple[GoalPolicy, dict[str, Any]]:
+    """As `load_policy`, for a stage that goes on from it.
+
+    Raises:
+        HewerError: Also if it has the first release's network, which can only be played.
+    """
+    network, card = load_policy(policy)
+    if not isinstance(network, GoalPolicy):
+        raise HewerError(f"{policy} is from Hewer 0.1, and can be played but not trained further; start from shipped")
+    return network, card

@@ -7,8 +7,11 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from hewer.core.action import Action
+from hewer.core.errors import HewerError
 from hewer.core.mission import Mission
 from hewer.core.observation import Observation
+from hewer.core.options import Option
 from hewer.core.percept import Percept
 from hewer.core.provenance import Provenance, digest_of
 from hewer.core.settings import between, checked, one_of
@@ -21,6 +24,7 @@ from hewer.policies.visual.eyes import FRAME, fitted
 from hewer.policies.visual.network import STATE, GoalPolicy
 from hewer.policies.visual.numpy_inference import NumpyCore, NumpyEyes
 from hewer.policies.visual.sampling import DRAWN, TEMPERATURE, draw_moves, noise_for
+from hewer.policies.visual.version_1 import OPTIONS, Version1Player, Version1Policy
 from hewer.runtime import turns
 from hewer.runtime.batching import BatchedCall, Batches
 
@@ -86,6 +90,7 @@ class VisualController(SkillController, Batches):
         self.temperature = temperature
         self.ablation = ablation
         self._provenance = Provenance()
+        self._old: Version1Player | None = None
         notes = [] if ablation == "none" else [ablation.replace("_", " ")]
         if isinstance(policy, GoalPolicy):
             self.policy = policy
@@ -96,14 +101,32 @@ class VisualController(SkillController, Batches):
             notes.insert(0, f"{'shipped policy' if policy == 'shipped' else 'policy'} {digest}")
             seeds = (stage["seeds"] for stage in card.get("history", ()) if stage.get("seeds"))
             self._provenance = Provenance((digest,), seeds=tuple(dict.fromkeys(map(tuple, seeds))))
+            if isinstance(self.policy, Version1Policy):
+                self._play_version_1(self.policy, card, size)
         if notes:
             self.name = f"{self.name} ({', '.join(notes)})"
+
+    def _play_version_1(self, policy: Version1Policy, card: dict[str, Any], size: tuple[int, ...] | None) -> None:
+        if size not in (None, (policy.size, policy.size)):
+            raise HewerError(
+                f"this policy sees frames of size ({policy.size}, {policy.size}), and the env gives {size}"
+            )
+        if self.ablation != "none":
+            raise HewerError("a policy from Hewer 0.1 has no ablations")
+        self._old = Version1Player(policy, card, self.temperature)
+        self.options = OPTIONS
+        self.observations = ("pixels", "both") if policy.obs == "pixels" else ("visible",)
+
+    def cannot(self, option: Option) -> str | None:
+        return self._old.cannot(option) if self._old else None
 
     def provenance(self) -> Provenance:
         return self._provenance
 
     def reset(self, mission: Mission) -> None:
         super().reset(mission)
+        if self._old:
+            return self._old.reset(mission)
         load_kernels()
         # Episodes that take turns in a process must have the same actor, to be batched.
         self._actor = (_shared_actor if turns.current() else _Actor)(self.policy)
@@ -118,6 +141,9 @@ class VisualController(SkillController, Batches):
             return true_maps(obs, target)
         frame = _BLACK if self.ablation == "black_frames" else fitted(obs["pov"])
         return self._actor.eyes(frame, float(obs["look"][1]) if self.policy.shape.hud else 0.0, target_kinds(target))
+
+    def perform(self, now: Percept, cue: Cue) -> Action:
+        return self._old.act(now, cue) if self._old else super().perform(now, cue)
 
     def choose(self, now: Percept, cue: Cue) -> Move:
         if self.ablation == "random_keys":

@@ -42,7 +42,7 @@ from hewer.policies.skills.teacher.walking import (
 
 _LOOKS_AGAIN = 240
 _ORE_LEVEL, _DEEP_LEVEL = 40, 12
-_CLEAR_OF_TIMBER = 7.0
+_CLEAR_OF_TIMBER = 9.0
 
 
 @kernel
@@ -110,9 +110,9 @@ def _fight(t: Mind, m: Memory, maps: Maps, foe: Sighting, mask: int, hostile: bo
     point = place_of(foe)
     miss = _close_with(t, m, point, 2.5 if hostile else 1.9)
     t.hand, t.doing = moves.WEAPON, ground.FIGHTING
-    if hostile and told.charge < 0.9 and flat_to(m, point) < 2.7:
-        if trial(t, m, told.yaw + 180, 1.2, point, 0.0)[0] > 1.1:
-            t.ahead, t.aside = -1, 0
+    recharging = hostile and told.charge < 0.9 and flat_to(m, point) < 2.7
+    if recharging and trial(t, m, told.yaw + 180, 1.2, point, 0.0)[0] > 1.1:
+        t.ahead, t.aside = -1, 0
     on_it = t.aims_at == A_MOB and at_crosshair(maps, mask) > 0.3 and math.hypot(*turn_to(m, point)) < 20
     if (on_it and told.charge > 0.9 and not int(told.keys) & ATTACK) or (
         miss < 0.3 and t.aims_at == A_BLOCK and REPLACEABLE[t.aim_state] and t.aim_distance < eye_to(m, point)
@@ -173,7 +173,7 @@ def _gather(t: Mind, m: Memory, maps: Maps) -> None:
     sees = target.known > 0 and target.age < 15 and not (told.habitat == goals.ROCK and flat_to(m, point) > 7)
     if told.habitat == goals.WOOD and timber.known:
         sees = sees and math.hypot(target.x - timber.x, target.z - timber.z) > _CLEAR_OF_TIMBER
-        if not sees and flat_to(m, place_of(timber)) < _CLEAR_OF_TIMBER + 3:
+        if flat_to(m, place_of(timber)) < _CLEAR_OF_TIMBER - 2:
             approach(t, m, away_from(m, timber.x, timber.z), 0.0, 0.0, WAY_OUT, GAZE)
             return
     if t.aims_at == A_BLOCK and t.wanted[t.aim_state]:
