@@ -407,7 +407,7 @@ DRILLS = {
         suite,
     )
 }
-WEIGHTS = {"chop": 5, "spare": 3, "travel": 3, "workshop": 2.5, "mine": 4, "dig": 3, "fight": 5, "ambush": 2}
+WEIGHTS = {"chop": 6, "spare": 3, "travel": 3, "workshop": 4, "mine": 5, "dig": 3, "fight": 5, "ambush": 2}
 WEIGHTS |= {"hunt": 5, "aim": 6, "build": 5, "farm": 3, "cross": 5, "gallery": 3, "suite": 14}
 
 

@@ -59,7 +59,7 @@ class ImitationStage(CheckpointedStage):
     """How many rounds to train for. Each ends with an evaluation and a checkpoint."""
     steps: Count = Field(default=200, ge=1, le=10**7)
     """Gradient steps in a round. Each round ends with an evaluation and a checkpoint."""
-    batch: Count = Field(default=512, ge=1, le=2**16)
+    batch: Count = Field(default=1024, ge=1, le=2**16)
     """Frames in a gradient step."""
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
     """The learning rate at its peak."""

@@ -20,7 +20,7 @@ from hewer.train.visual.drills import unending
 from hewer.train.visual.rollouts import CHECK_SEED, Assignment, ListPlanner, Player, Rollouts, batch_settings
 
 _CHECKED_AT_ONCE = 32
-_SEEN_AT_ONCE = 8
+_SEEN_AT_ONCE = 24
 """On a CPU, more frames than this overflow the cache."""
 
 
