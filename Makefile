@@ -28,12 +28,16 @@ adapter: .venv/.dev
 	$(BIN)/hewer train lora-team --out runs/lora-team
 	cp runs/lora-team/adapter/* hewer/llm/adapter/team/
 
-# Trains the two visual policies and replaces the shipped ones. It resumes if stopped.
+# Trains the visual policy from nothing on a CPU, and replaces the shipped one. It resumes if stopped.
+# With glibc, the two settings keep large arrays off `mmap`, which makes training about a third quicker.
+policies: export MALLOC_MMAP_THRESHOLD_ = 1073741824
+policies: export MALLOC_TRIM_THRESHOLD_ = 4294967296
 policies: .venv/.dev
-	$(BIN)/hewer train dagger --out runs/pixels
-	$(BIN)/hewer train dagger-visible --out runs/visible
-	cp runs/pixels/policy.safetensors hewer/policies/visual/shipped/pixels.safetensors
-	cp runs/visible/policy.safetensors hewer/policies/visual/shipped/visible.safetensors
+	$(BIN)/hewer train eyes --out runs/eyes
+	$(BIN)/hewer train dagger-visible --set eyes=runs/eyes --out runs/visible
+	$(BIN)/hewer train dagger --set start_from=runs/visible --set teacher_share=0.2 --out runs/both
+	$(BIN)/hewer train ppo-fights --set start_from=runs/both --out runs/policy
+	cp runs/policy/policy.safetensors hewer/policies/visual/shipped/policy.safetensors
 
 test: .venv/.dev tools
 	$(BIN)/python -m $(TESTS) $(ARGS)

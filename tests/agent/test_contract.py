@@ -16,7 +16,7 @@ from hewer.core.errors import HewerError
 from hewer.core.options import OPTIONS, STANDARD_OPTIONS, Collect, Explore, Option
 from hewer.core.roles import Controller, Planner, parts_of
 from hewer.policies.compound import MixedController
-from hewer.policies.skills.reactive import ReactiveController
+from hewer.policies.skills.teacher.controller import ReactiveController
 from tests.stage import Play, meadow
 
 

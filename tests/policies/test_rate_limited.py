@@ -108,7 +108,7 @@ def test_the_envs_delay_is_part_of_an_observations_age():
     [
         ("slowed", "needs another"),
         (paced("slowed", 0), "seconds"),
-        (paced("open_loop", 1, "visual"), "needs obs to be one of pixels, both"),
+        (paced("open_loop", 1, "visual"), "needs obs to be one of pixels, visible, both"),
         ({"kind": "mixed", "collect": "scripted"}, "needs a default"),
         ({"kind": "mixed", "colect": "scripted"}, "did you mean 'collect'"),
         ({"kind": "os:system", "command": "true"}, "subclass of hewer.core.roles.Controller"),

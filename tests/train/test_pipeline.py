@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from hewer.core import action as keys
 from hewer.core.errors import HewerError
-from hewer.policies.visual import Shape, SmallPolicy, load_policy
+from hewer.policies.visual import GoalPolicy, Shape, load_policy
 from hewer.policies.visual.idm import InverseModel
 from hewer.testing.stages import check_stage
 from hewer.train.data.dataset import Dataset
@@ -26,7 +26,7 @@ from tests.cli.test_commands import hewer
 
 pytestmark = pytest.mark.slow
 
-TINY = "network={size: 32, channels: 8, width: 32}"
+TINY = "network={obs: pixels, width: 32}"
 BRIEF = ["rounds=2", "steps=3", "batch=16"]
 CHECKED = ["check_worlds=1", "check_ticks=5"]
 
@@ -49,14 +49,19 @@ def idm(demos, tmp_path_factory):
 
 
 def test_training_really_learns(tmp_path):
-    shape = {"obs": "visible", "size": 32, "channels": 16, "width": 96}
-    sets = ["drills={chop: 1}", "rounds=4", "ticks=3000", "worlds=8", "steps=130", "batch=64", "teacher_fading=0.5"]
-    train("dagger", tmp_path, *sets, f"network={shape}", "check_worlds=0", "learning_rate=0.003")
+    sets = ["drills={chop: 1}", "rounds=3", "ticks=3000", "worlds=8", "steps=100", "batch=128", "teacher_fading=0.5"]
+    train("dagger-visible", tmp_path, *sets, "network.width=64", "learning_rate=0.004")
     torch.manual_seed(0)
-    untrained, trained = (
-        sum(logs_chopped(p, range(6), 300)) for p in (SmallPolicy(Shape(**shape)), load_policy(tmp_path)[0])
-    )
+    policies = GoalPolicy(Shape(width=64)), load_policy(tmp_path)[0]
+    untrained, trained = (sum(logs_chopped(policy, "visible", range(6), 300)) for policy in policies)
     assert trained >= untrained + 6
+
+
+def test_the_eyes_really_learn(tmp_path):
+    sets = ["channels=16", "rounds=3", "ticks=800", "worlds=4", "steps=40", "batch=8", "varied=0", "drills={chop: 1}"]
+    last = train("eyes", tmp_path, *sets, "learning_rate=0.005")
+    first = json.loads((tmp_path / "curves.jsonl").read_text().splitlines()[0])
+    assert last["loss_kinds"] < 0.7 * first["loss_kinds"] and last["loss_depth"] < 0.85 * first["loss_depth"]
 
 
 def test_a_dataset_draws_the_frames_that_the_player_saw_at_any_size(tmp_path):
@@ -79,11 +84,11 @@ def test_memory_does_not_grow_with_the_dataset(demos, tmp_path):
             f"data={data}",
             *BRIEF,
             "check_worlds=0",
-            "network={channels: 4, width: 8}",
+            "network={obs: visible, width: 16}",
         )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < peaks[1] + 4_000_000  # three more episodes' frames would be 11 MB
+    assert peaks[2] < peaks[1] + 1_500_000  # three more episodes' records would be 3 MB
 
 
 def test_minari_round_trip_loses_nothing_that_cloning_needs(demos, tmp_path, monkeypatch):
@@ -173,7 +178,7 @@ def test_plain_video_is_labelled_and_cloned(demos, idm, tmp_path):
         train("bc", tmp_path / "bc", *sets)
     train("bc", tmp_path / "bc", *sets, "network.hud=false")
     card = load_policy(tmp_path / "bc")[1]
-    assert card["history"][0]["label_kinds"] == ["inferred"] and card["practised"] == [["collect", "log"]]
+    assert card["history"][-1]["label_kinds"] == ["inferred"] and not card["shape"]["hud"]
 
 
 class Killed(Exception):
@@ -185,7 +190,7 @@ def kill(stage, done, total):
         raise Killed
 
 
-@pytest.mark.parametrize("stage", ["idm", "bc", "dagger", "ppo", "plain"])
+@pytest.mark.parametrize("stage", ["idm", "eyes", "bc", "dagger", "ppo", "plain"])
 def test_each_stage_resumes_exactly_and_leaves_curves(stage, demos, idm, tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -193,8 +198,9 @@ def test_each_stage_resumes_exactly_and_leaves_curves(stage, demos, idm, tmp_pat
     ppo = ["rounds=2", "ticks=16", "worlds=2", "batch=16", "env.max_ticks=20", *CHECKED]
     sets = {
         "idm": [data, *BRIEF, "width=8"],
+        "eyes": [*BRIEF, "channels=16", "ticks=100", "worlds=2", "varied=0.5"],
         "bc": [data, f"labels={idm[0]}", TINY, *BRIEF, *CHECKED],
-        "dagger": [TINY, *BRIEF, *CHECKED, "ticks=400", "worlds=2", "drills={dig: 1, fight: 1}"],
+        "dagger": [TINY, *BRIEF, *CHECKED, "ticks=200", "worlds=2", "drills={dig: 1, fight: 1}"],
         "ppo": ppo,
         "plain": [*ppo, "start_from=null", "env.obs=state"],
     }[stage]
@@ -246,7 +252,7 @@ def test_a_plain_policy_loads_and_acts(tmp_path):
 @pytest.mark.gpu
 def test_it_trains_on_cuda_in_mixed_precision(tmp_path):
     assert np.isfinite(train("dagger", tmp_path, TINY, *BRIEF, *CHECKED, "ticks=400")["loss_buttons"])
-    assert torch.cuda.max_memory_allocated() and load_policy(tmp_path)[0].shape.size == 32
+    assert torch.cuda.max_memory_allocated() and load_policy(tmp_path)[0].shape.width == 32
 
 
 @pytest.mark.parametrize(
@@ -254,7 +260,7 @@ def test_it_trains_on_cuda_in_mixed_precision(tmp_path):
     [
         (["bc"], "give the folders"),
         (["daggr"], "did you mean 'dagger'"),
-        (["dagger", "--set", "network.size=50"], "multiple of 16"),
+        (["dagger", "--set", "network.width=50"], "multiple of 16"),
         (["dagger", "--set", "drills.chopp=1"], "did you mean 'chop'"),
         (["ppo", "--set", "env.obs=state"], "leave start_from out"),
         (["idm", "--set", "data=[nowhere]"], "holds no replay"),

@@ -1,29 +1,37 @@
-"""Training's batch of worlds, its records and its losses."""
+"""Training's batch of worlds, its drills, its records and its optimizer."""
+
+import random
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
 
 import hewer
-from hewer.core.action import FORWARD, NOOP, USE, Action
-from hewer.core.codecs import CAMERA_DEGREES
 from hewer.core.errors import HewerError
 from hewer.core.options import Craft, Explore
 from hewer.envs.vector import HewerVectorEnv
-from hewer.policies.skills.cues import features
+from hewer.policies.skills.memory.features import FEATURES, RAY_FEATURES
+from hewer.policies.skills.memory.record import DIRECTIONS
+from hewer.policies.skills.moves import UNLABELLED, USE_CLICK, Move
 from hewer.policies.skills.sequencer import SkillController
-from hewer.policies.visual import Shape, SmallPolicy, load_policy
-from hewer.train.stages import load_training, run_training
-from hewer.train.visual import records, students
-from hewer.train.visual.buttons_loss import buttons_loss
-from hewer.train.visual.drills import unending
+from hewer.policies.skills.teacher.controller import Teacher
+from hewer.policies.visual import load_policy
+from hewer.policies.visual.network import STATE
+from hewer.train.muon import Muon
+from hewer.train.visual.critic import advantages_of
+from hewer.train.visual.drills import DRILLS, draw_drill, unending
+from hewer.train.visual.records import RecordCutter
 from hewer.train.visual.rollouts import Assignment, ListPlanner, Rollouts, batch_settings
 from hewer.train.visual.speed import dagger_samples_a_second
+from hewer.train.visual.students import Student, estimated_maps
 
 START = {"inventory": {"oak_log": 3, "dirt": 2}}
 SEED = 2_000_000
+
+
+def batch(worlds, obs):
+    return Rollouts(HewerVectorEnv(worlds, unending("Obtain"), **batch_settings(obs)))
 
 
 def options(row):
@@ -31,108 +39,111 @@ def options(row):
     return [Explore(1 + row), Craft("oak_planks", 4 * (row + 1)), Explore(100)]
 
 
-def keys(tick):
-    return Action(FORWARD | (USE if tick % 7 == 0 else 0), 0, CAMERA_DEGREES[6])
+def move_for(tick):
+    return Move(click=USE_CLICK * (tick % 7 == 0), step=7, yaw=6)
 
 
 class Noting(SkillController):
-    def __init__(self, shape):
-        self.shape = shape
+    def __init__(self):
         self.seen = []
 
-    def perform(self, now, cue):
-        self.seen.append((self.shape.image(now.obs), features(now, cue)))
-        return keys(len(self.seen))
+    def choose(self, now, cue):
+        self.seen.append((now, cue))
+        return move_for(len(self.seen))
 
 
 @pytest.mark.parametrize("obs", ["pixels", "visible"])
 def test_each_world_of_a_batch_shows_its_policy_what_a_single_env_would(obs):
-    shape = Shape(obs, 16)
-    rollouts = Rollouts(HewerVectorEnv(3, unending("Obtain"), **batch_settings(shape)), shape)
+    rollouts = batch(3, obs)
     rollouts.begin(lambda row: Assignment(ListPlanner(options(row)), SEED + row, start=START))
-    batches = []
+    ticks = []
     for tick in range(1, 61):
-        batches.append(rollouts.inputs())
-        rollouts.step([keys(tick)] * 3)
+        frames = rollouts.frames() if obs == "pixels" else [player.seen["ids"] for player in rollouts.players]
+        ticks.append([(player.now, player.cue, frame) for player, frame in zip(rollouts.players, frames, strict=True)])
+        rollouts.step([move_for(tick)] * 3)
     assert len({player.now.tick for player in rollouts.players}) > 1
-    env = gym.make("hewer/Obtain-v0", item="diamond_block", obs=obs, size=16)
+    env = gym.make("hewer/Obtain-v0", item="diamond_block", obs=obs, size=64 if obs == "pixels" else 32)
     for row in range(3):
-        alone = Noting(shape)
+        alone = Noting()
         spaces = env.observation_space, env.action_space
         agent = hewer.make_agent(*spaces, ListPlanner(options(row)), alone, {"response": "off"})
         seen, info = env.reset(seed=SEED + row, options=START)
         agent.reset(info["mission"])
-        while len(alone.seen) < len(batches):
+        while len(alone.seen) < len(ticks):
             seen = env.step(agent.act(seen))[0]
-        for batch, (image, hud) in zip(batches, alone.seen, strict=True):
-            assert np.array_equal(batch.image[row], image) and np.array_equal(batch.hud[row], hud)
+        for (now, cue, frame), (same, its_cue) in zip((tick[row] for tick in ticks), alone.seen, strict=True):
+            assert (now.pos, cue, "blocks" in now.obs) == (same.pos, its_cue, obs == "visible")
+            assert np.array_equal(frame, same.obs["pov" if obs == "pixels" else "ids"])
 
 
 def test_an_episode_that_ends_is_followed_by_another_and_empty_ones_are_refused():
-    shape = Shape(size=16)
-    rollouts = Rollouts(HewerVectorEnv(2, unending("Obtain"), **batch_settings(shape)), shape)
+    rollouts = batch(2, "pixels")
     rollouts.begin(lambda row: Assignment(ListPlanner([Explore(100)]), SEED, ticks=2 + row))
-    assert [[player.over for player in rollouts.step([NOOP] * 2)] for _ in range(3)] == [[0, 0], [1, 0], [0, 1]]
+    assert [[player.over for player in rollouts.step([Move()] * 2)] for _ in range(3)] == [[0, 0], [1, 0], [0, 1]]
     assert [player.cued for player in rollouts.players] == [2, 1]
     with pytest.raises(HewerError, match="nothing to do"):
         rollouts.begin(lambda row: Assignment(ListPlanner([]), SEED))
 
 
-def test_a_student_acts_alike_in_pytorch_and_in_kernels(monkeypatch):
+def test_a_student_begins_each_episode_with_no_state_and_takes_frames_that_are_tensors():
     policy = load_policy()[0]
-    rollouts = Rollouts(HewerVectorEnv(3, unending("Obtain"), **batch_settings(policy.shape)), policy.shape)
-    rollouts.begin(lambda row: Assignment(ListPlanner([Explore(100)]), SEED + row, ticks=9 + row))
-    compiled = students.Student(policy, 3, np.random.default_rng(0))
-    monkeypatch.setattr(students, "on_the_cpu", lambda _: False)
-    plain = students.Student(policy, 3, np.random.default_rng(0))
-    for _ in range(30):
-        inputs = rollouts.inputs()
-        actions = compiled.act(inputs, rollouts.players)
-        assert actions == plain.act(inputs, rollouts.players)
-        rollouts.step(actions)
+    rollouts = batch(2, "pixels")
+    rollouts.begin(lambda row: Assignment(ListPlanner([Explore(100)]), SEED, ticks=2 + row))
+    student = Student(policy, rollouts, np.random.default_rng(0))
+    states = []
+    for _ in range(4):
+        tick = student.act()
+        states.append(tick.states.any(1).tolist())
+        rollouts.step(tick.moves)
+    assert states == [[0, 0], [1, 1], [0, 1], [1, 0]]
+    frames, told = rollouts.frames(), ([0, 9], [("cow",), ()])
+    assert np.array_equal(estimated_maps(policy, frames, *told), estimated_maps(policy, torch.tensor(frames), *told))
 
 
-@pytest.mark.parametrize("resident_bytes", [2**31, 100_000])
-def test_frames_kept_as_tensors_teach_what_copied_ones_do(resident_bytes, tmp_path, monkeypatch):
-    sets = ["network={size: 16, channels: 4, width: 16}", "rounds=2", "steps=4", "batch=16", "ticks=120", "worlds=2"]
-    sets += ["teacher_share=0.5", "drills={chop: 1}", "check_worlds=1", "check_ticks=3"]
-    monkeypatch.setattr(students, "on_the_cpu", lambda _: False)
-    run_training(*load_training("dagger", sets), tmp_path / "arrays")
-    inputs = Rollouts.inputs
-    read = records.Shards.read
-
-    def as_a_gpu_draws(rollouts):
-        arrays = inputs(rollouts)
-        return arrays._replace(image=torch.from_numpy(arrays.image))
-
-    def without_frames(shards, places):
-        stored = read(shards, places)
-        stored["image"] = 0
-        return stored
-
-    monkeypatch.setattr(Rollouts, "inputs", as_a_gpu_draws)
-    monkeypatch.setattr(records, "RESIDENT_BYTES", resident_bytes)
-    if resident_bytes > 10**6:  # they all stay on the device, so those on the disk must not be needed
-        monkeypatch.setattr(records.Shards, "read", without_frames)
-    run_training(*load_training("dagger", sets), tmp_path / "tensors")
-    arrays, tensors = (load_file(tmp_path / name / "policy.safetensors") for name in ("arrays", "tensors"))
-    torch.testing.assert_close(tensors, arrays, rtol=0, atol=0)
-    for shard in (tmp_path / "arrays/frames").iterdir():
-        assert shard.read_bytes() == (tmp_path / "tensors/frames" / shard.name).read_bytes()
+@pytest.mark.parametrize("drill", DRILLS)
+def test_the_teacher_gets_something_done_in_each_drill(drill):
+    rollouts, rng = batch(4, "visible"), random.Random(0)
+    rollouts.begin(lambda row: draw_drill(rng, {drill: 1}, rollouts, row), again=False)
+    teachers = {player: Teacher() for player in rollouts.players}
+    for _ in range(400):
+        rollouts.step([teacher.advise(player.now, player.cue, player.seen) for player, teacher in teachers.items()])
+        dug = any(player.now.last_dig or player.now.last_place for player in teachers)
+        if dug or any(one["status"] == "succeeded" for player in teachers for one in player.agent.decisions):
+            return
+    pytest.fail("nothing was done")
 
 
-@pytest.mark.parametrize("trained", [False, True])
-def test_leaving_out_hopeless_choices_leaves_the_loss_and_its_gradient(trained):
+def test_what_a_student_misses_is_kept_and_a_short_record_is_not_labelled_past_its_end():
+    cutter = RecordCutter(4, np.random.default_rng(0))
+    inputs = np.ones(FEATURES), np.ones((DIRECTIONS, RAY_FEATURES))
+
+    def kept(missed):
+        return sum(cutter.add(inputs, np.zeros(STATE), (*Move(), 0), missed) is not None for _ in range(400))
+
+    assert kept(0) < 25 and kept(1) == 100
+    cutter.add(inputs, np.zeros(STATE), (*Move(), 0), 4)
+    labels = cutter.finish()["labels"]
+    assert (labels[0] >= 0).all() and (labels[1:] == UNLABELLED).all()
+
+
+def test_an_advantage_does_not_reach_across_the_end_of_an_episode():
+    rewards, ends = torch.tensor([[0.0], [1.0], [5.0]]), torch.tensor([[False], [True], [False]])
+    assert advantages_of(rewards, torch.zeros(4, 1), ends, 0.5, 1.0).ravel().tolist() == [0.5, 1.0, 5.0]
+
+
+def test_muon_fits_a_convolution():
     torch.manual_seed(0)
-    head = (load_policy()[0] if trained else SmallPolicy(Shape())).buttons
-    latent = torch.randn(21, 256, requires_grad=True)
-    labels = torch.randint(8641, (21,))
-    labels[::2] = head(latent).argmax(1)[::2]
-    found = []
-    for loss in (buttons_loss(head, latent, labels), torch.nn.functional.nll_loss(head(latent), labels)):
-        found.append((loss, *torch.autograd.grad(loss, (latent, head.together))))
-    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-4)
+    right, learner = (torch.nn.Conv2d(4, 6, 3).to(memory_format=torch.channels_last) for _ in range(2))
+    optimizer, images = Muon(learner, 0), torch.randn(32, 4, 6, 6)
+    losses = []
+    for step in range(150):
+        optimizer.set_learning_rate(0.02 * (1 - step / 150))
+        optimizer.zero_grad()
+        losses.append((learner(images) - right(images).detach()).square().mean())
+        losses[-1].backward()
+        optimizer.step()
+    assert losses[-1] < losses[0] / 100
 
 
 def test_the_rate_is_measured():
-    assert dagger_samples_a_second(0.02) > 0
+    assert dagger_samples_a_second(0.01) > 0
