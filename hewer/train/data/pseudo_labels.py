@@ -16,7 +16,7 @@ from hewer.core.provenance import digest_of
 from hewer.envs.backends.frames import fitted
 from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import read_network
-from hewer.policies.visual.idm import MARGIN, SIDE, InverseModel
+from hewer.policies.visual.idm import SIDE, InverseModel
 from hewer.runtime.device import best_device
 from hewer.storage import files
 from hewer.train.data.dataset import CLIP, CLIP_VERSION, Obs, video_frames, write_clip
@@ -29,28 +29,36 @@ def load_model(path: str | Path) -> InverseModel:
     """The inverse dynamics model in a file or a training folder."""
     tensors, card = read_network(path, "idm")
     try:
-        model = InverseModel(card["width"])
+        model = InverseModel(card["width"], card.get("flow", False))
         model.load_state_dict(tensors)
     except (KeyError, TypeError, RuntimeError):
         raise HewerError(f"{path} is a damaged idm: its weights do not fit its shape") from None
     return model.to(best_device()).eval()
 
 
+def _turns(model: InverseModel, logits: torch.Tensor) -> np.ndarray:
+    """The bin nearest to the expected turn, which errs least. A model without `flow` has always given the median."""
+    chances = logits.softmax(-1).cpu().numpy()
+    if model.flow:
+        return CAMERA_DEGREES[np.abs((chances @ CAMERA_DEGREES)[..., None] - CAMERA_DEGREES).argmin(-1)]
+    return CAMERA_DEGREES[(chances.cumsum(-1) < 0.5).sum(-1)]
+
+
 def infer(model: InverseModel, frames: Iterable[np.ndarray]) -> Iterator[Action]:
     """An action for each frame but the last. Blocks overlap, so the labels do not depend on where they are cut."""
     frames = iter(frames)
     done = 0
-    held: deque[np.ndarray] = deque(maxlen=_BLOCK + 2 * MARGIN + 1)
+    held: deque[np.ndarray] = deque(maxlen=_BLOCK + 2 * model.margin + 1)
     while True:
         fresh = [fitted(frame, (SIDE, SIDE)) for frame in islice(frames, _BLOCK)]
         done -= max(len(held) + len(fresh) - (held.maxlen or 0), 0)
         held.extend(fresh)
-        end = len(held) - 1 - (MARGIN if len(fresh) == _BLOCK else 0)
+        end = len(held) - 1 - (model.margin if len(fresh) == _BLOCK else 0)
         if end > done:
             with torch.no_grad():
                 keys, camera = model(torch.tensor(np.array(held)[None], device=model.head.weight.device))
             buttons = (keys[0, done:end] > 0).cpu().numpy() @ (1 << np.arange(len(BUTTONS)))
-            turns = CAMERA_DEGREES[(camera[0, done:end].softmax(-1).cumsum(-1) < 0.5).sum(-1).cpu().numpy()]  # medians
+            turns = _turns(model, camera[0, done:end])
             yield from (Action(pressed, *turn) for pressed, turn in zip(buttons.tolist(), turns.tolist(), strict=True))
             done = end
         if len(fresh) < _BLOCK:
