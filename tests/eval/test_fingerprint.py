@@ -133,13 +133,12 @@ def test_what_the_users_code_imports_or_names_is_part_of_it(body, file):
 
 
 def test_retrained_weights_are_another_agent():
-    shipped = Path(checkpoint.__file__).with_name("shipped")
     sets = ("env.obs=pixels", "agent.controller={kind: visual, policy: policy.safetensors}")
-    shutil.copy(shipped / "pixels.safetensors", "policy.safetensors")
+    shutil.copy(checkpoint.SHIPPED, "policy.safetensors")
     before = fingerprint(*sets)
     policy, card = checkpoint.load_policy("policy.safetensors")
     next(policy.parameters()).data += 1
-    checkpoint.save_policy(Path("policy.safetensors"), policy, {key: card[key] for key in ("practised", "history")})
+    checkpoint.save_policy(Path("policy.safetensors"), policy, {"history": card["history"]})
     assert changes_since(before, fingerprint(*sets)) == ["the weights have changed"]
 
 

@@ -14,6 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from hewer.config.sections import Count
 from hewer.core.observation import DEPTH_STEPS
+from hewer.core.rules import ANIMALS, HOSTILES
 from hewer.envs.vector import HewerVectorEnv
 from hewer.eval.episodes import Progress
 from hewer.policies.skills.frame_grid import MIDDLE, PIXELS, SIDE
@@ -36,7 +37,7 @@ from hewer.world.state import PLAYER, ZOMBIE
 from hewer.world.worlds import Worlds
 
 _RECORD = np.dtype([("frame", "u1", (FRAME, FRAME, 3)), ("labels", "u1", (3, PIXELS)), ("pitch", "<f4")])
-_EVERY = 4
+_EVERY = 5
 """Ticks between frames."""
 _KEPT_STILL = 0.15
 _ROUNDS_KEPT = 24
@@ -45,6 +46,11 @@ _RARE_PIXELS = 56
 """The loss is taken on so many pixels of a frame, drawn evenly; and on so many drawn by kind, so small things count."""
 _NAMED_PIXELS = 96
 """The last so many of them are also asked their kind, which costs far more."""
+_SOUGHT = (*ANIMALS, *HOSTILES, "player", "item", "crafting_table", "furnace", "chest")
+_WORTH = np.array(
+    [5 if name in _SOUGHT or name.endswith("_ore") else 2 if name.endswith("_log") else 1 for name in KINDS]
+)
+"""How much it matters to know each kind."""
 _AT_THE_CROSSHAIR = (MIDDLE, MIDDLE + 1, MIDDLE + SIDE, MIDDLE + SIDE + 1)
 
 
@@ -59,19 +65,21 @@ class EyesStage(CheckpointedStage):
     """A policy whose eyes to go on from: a file, a training folder, or `shipped`."""
     drills: dict[str, float] = Field(default=WEIGHTS | {"gallery": 50, "hunt": 9})
     """How often each drill is played, by weight."""
-    varied: float = Field(default=0.35, ge=0, le=1)
-    """The share of episodes that have other textures, palette, light and fog. As many frames again are recoloured."""
+    varied: float = Field(default=0.22, ge=0, le=1)
+    """The share of episodes that have other textures, palette, light and fog."""
+    recoloured: float = Field(default=0.17, ge=0, le=1)
+    """The share of a batch's frames that get another hue, saturation and light. A quarter of those are blurred."""
     rounds: Count = Field(default=10, ge=1, le=100_000)
     """How many rounds to train for. Each ends with a checkpoint."""
-    ticks: Count = Field(default=30_000, ge=1, le=10**8)
+    ticks: Count = Field(default=36_000, ge=1, le=10**8)
     """Ticks played in a round, over all the worlds."""
-    worlds: Count = Field(default=24, ge=1, le=1024)
+    worlds: Count = Field(default=48, ge=1, le=1024)
     """How many worlds are played at once."""
     steps: Count = Field(default=500, ge=1, le=10**7)
     """Gradient steps in a round."""
     batch: Count = Field(default=48, ge=1, le=2**16)
     """Frames in a gradient step."""
-    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    learning_rate: float = Field(default=1.2e-3, gt=0, le=1)
     """The learning rate at its peak."""
     seed: Count = Field(default=0, ge=0, le=2**31)
     """The seed of the first weights and of every random choice."""
@@ -86,7 +94,7 @@ class EyesStage(CheckpointedStage):
         torch.manual_seed(self.seed)
         policy, card = load_trainable(self.start_from) if self.start_from else (GoalPolicy(Shape(self.channels)), {})
         eyes = policy.eyes.to(best_device())
-        optimizer = Muon(eyes, weight_decay=0.03)
+        optimizer = Muon(eyes, weight_decay=0.1)
         checkpointer = Checkpointer(out, self.model_dump(), eyes, optimizer)
         shards = Shards(out / "frames", _RECORD)
         with closing(HewerVectorEnv(self.worlds, unending("Obtain"), **batch_settings("pixels"))) as envs:
@@ -139,11 +147,11 @@ class EyesStage(CheckpointedStage):
     def _fit(self, eyes: Eyes, optimizer: Muon, shards: Shards, round_index: int) -> dict[str, float]:
         random = np.random.default_rng([self.seed, round_index])
         kept = range(max(round_index + 1 - _ROUNDS_KEPT, 0), round_index + 1)
-        batches = shards.places(kept, self.batch, random)
+        batches = shards.places(kept, 3 * self.batch, random)
         totals = torch.zeros(4, device=best_device())
         for step in range(round_index * self.steps, (round_index + 1) * self.steps):
             optimizer.set_learning_rate(self.learning_rate * learning_rate_share(step, self.rounds * self.steps))
-            figures = _losses(eyes, shards.read(next(batches)), self.varied, random)
+            figures = _losses(eyes, _richest(shards.read(next(batches)), self.batch, random), self.recoloured, random)
             optimizer.zero_grad()
             (4 * figures[0] + figures[1] + figures[2]).backward()
             optimizer.step()
@@ -164,10 +172,17 @@ def _some_as_players(worlds: Worlds) -> Iterator[None]:
         kinds[disguised] = ZOMBIE
 
 
+def _richest(records: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Some of some records, drawn so as to favour those that show much of what is sought."""
+    sought = np.minimum((_WORTH[KIND_OF[records["labels"][:, 0]]] > 2).sum(1) / 24, 1)
+    chosen = np.argsort(random.exponential(size=len(records)) / (0.3 + sought))[:count]
+    return records[np.sort(chosen)]
+
+
 def _sampled_pixels(kinds: np.ndarray, random: np.random.Generator) -> np.ndarray:
     frames = np.arange(len(kinds))[:, None]
     keyed = kinds + len(KINDS) * frames
-    shares = np.cumsum(np.bincount(keyed.ravel())[keyed] ** -0.8, 1)
+    shares = np.cumsum(_WORTH[kinds] * np.bincount(keyed.ravel())[keyed] ** -0.8, 1)
     rare = np.searchsorted(
         (shares / shares[:, -1:] + frames).ravel(), random.random((len(kinds), _RARE_PIXELS)) + frames
     )
@@ -176,7 +191,7 @@ def _sampled_pixels(kinds: np.ndarray, random: np.random.Generator) -> np.ndarra
     return np.concatenate((anywhere, rare % PIXELS), 1)
 
 
-def _losses(eyes: Eyes, records: np.ndarray, varied: float, random: np.random.Generator) -> Tensor:
+def _losses(eyes: Eyes, records: np.ndarray, share: float, random: np.random.Generator) -> Tensor:
     """Those of depth, traits and kinds, and the share of pixels whose kind is right."""
 
     def tensor(array: np.ndarray) -> Tensor:
@@ -188,7 +203,7 @@ def _losses(eyes: Eyes, records: np.ndarray, varied: float, random: np.random.Ge
     traits[..., -1] = timber
     kinds = tensor(KIND_OF[ids[:, -_NAMED_PIXELS:]])
     log_depths = tensor(np.log(np.maximum(depths, 1) / DEPTH_STEPS, dtype=np.float32))
-    inputs = eyes.inputs(recoloured(tensor(records["frame"]), varied, random), tensor(ray_inputs(records["pitch"])))
+    inputs = eyes.inputs(recoloured(tensor(records["frame"]), share, random), tensor(ray_inputs(records["pitch"])))
     with mixed_precision(on_the_cpu=True):
         embedded = eyes.embed(inputs, tensor(pixels))
     maps = eyes.maps_head(embedded.float())
