@@ -1,7 +1,7 @@
 """How many goals in words are read, and whether agents win them, for docs/goals.md.
 
-python benchmarks/goals.py          counts the readings of tests/reference/goals.json, and prints any that have changed
-python benchmarks/goals.py play     also plays some goals with the solver, and every goal with an idle player
+python -m benchmarks.goals          counts the readings of tests/reference/goals.json, and prints any that have changed
+python -m benchmarks.goals play     also plays some goals with the solver, and every goal with an idle player
 """
 
 import json

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cells import fill
-
+from benchmarks.cells import fill
 from hewer.eval.loading import load_config
 from hewer.eval.reports.summary import Summary
 from hewer.eval.runner import EpisodeRunner
