@@ -6,12 +6,12 @@ python -m benchmarks.visual fights --policy runs/policy --before runs/both
 
 import argparse
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
@@ -27,20 +27,32 @@ from hewer.eval.study.stats import PairedCounts, exact_p, mean_of, mean_p, rate_
 
 OUTSIDE = "/usr/share/games/minetest/games/minetest_game"
 """Debian's `minetest-data`."""
-_TREECHOP = ("treechop", "env.max_ticks=2000", "env.logs=500")
+
+
+class Measure(NamedTuple):
+    """A preset with its overrides, on so many seeds. The rule planner plans."""
+
+    seeds: int
+    preset: str
+    sets: tuple[str, ...] = ()
+
+
+def _treechop(seeds: int, *sets: str) -> Measure:
+    return Measure(seeds, "treechop", ("env.max_ticks=2000", "env.logs=500", *sets))
+
+
 TASKS = {
-    "treechop": (50, *_TREECHOP),
-    "hue": (20, *_TREECHOP, "env.look={hue: 60}"),
-    "grey": (20, *_TREECHOP, "env.look=grey"),
-    "midnight": (20, *_TREECHOP, "env.time=18000"),
-    "outside": (20, *_TREECHOP, f"env.look={OUTSIDE}"),
-    "harvest": (50, "harvest"),
-    "iron": (20, "iron-pickaxe", "env.max_ticks=24000"),
-    "diamond": (10, "diamond", "env.max_ticks=24000"),
+    "treechop": _treechop(50),
+    "hue": _treechop(20, "env.look={hue: 60}"),
+    "grey": _treechop(20, "env.look=grey"),
+    "midnight": _treechop(20, "env.time=18000"),
+    "outside": _treechop(20, f"env.look={OUTSIDE}"),
+    "harvest": Measure(50, "harvest"),
+    "iron": Measure(20, "iron-pickaxe", ("env.max_ticks=24000",)),
+    "diamond": Measure(10, "diamond", ("env.max_ticks=24000",)),
 }
-"""How many seeds, and a preset with its overrides. The rule planner plans."""
 SUITES = {"suite": ("1,2", 5), "hard-suite": ("3,4", 2)}
-SCENES = {
+SCENES: dict[str, tuple[int, Callable[[int], visual_scenes.Scene]]] = {
     "in-view": (60, partial(visual_scenes.look_alikes, in_view=True)),
     "out-of-view": (60, partial(visual_scenes.look_alikes, in_view=False)),
     "fights": (200, visual_scenes.fight),
@@ -94,7 +106,7 @@ def measure(given: argparse.Namespace, name: str, row: str) -> str:
     if name in SUITES:
         config = load_suite("suite", [*sets, "agent.planner=solver", f"suite.levels={SUITES[name][0]}"])
     else:
-        config = load_config(TASKS[name][1], [*TASKS[name][2:], *sets])
+        config = load_config(TASKS[name].preset, [*TASKS[name].sets, *sets])
     return ", ".join(figures(name, evaluate(config, given.out / f"{name}-{row}")))
 
 
@@ -102,7 +114,7 @@ def figures(name: str, summary: Summary) -> Iterator[str]:
     episodes = [dict(row) for row in summary.episodes]
     if name in SUITES:
         yield str(score_of(episodes))
-    elif TASKS[name][1] == "treechop":
+    elif TASKS[name].preset == "treechop":
         logs = [episode["reward"] for episode in episodes]
         yield f"logs {mean_of(logs)}, and {statistics.mean(logs[:20]):.1f} in the first 20 worlds"
     else:

@@ -148,8 +148,9 @@ def measure_cells(frames: Tensor) -> Tensor:
     padded = pad(smooth[1:], (_REACH,) * 4, "replicate")
     matches = torch.empty(len(change), GRID**2, 6)
     costs = np.empty(GRID**2 * _SHIFTS, np.float32)
-    for arrays in zip(*(part.flatten(1).numpy() for part in (matches, smooth[:-1], padded, trust)), strict=True):
-        _search(*arrays, costs)
+    arrays = (part.flatten(1).numpy() for part in (matches, smooth[:-1], padded, trust))
+    for found, before, after, trusted in zip(*arrays, strict=True):
+        _search(found, before, after, trusted, costs)
     shifts, stretch, firmness, mismatch = _refined(smooth, trust, matches[..., :2])
     means = avg_pool2d(torch.stack((change, change.abs(), trust), 1), CELL).flatten(2).mT
     tint = avg_pool2d(colours[1:], CELL).flatten(2).mT

@@ -1,4 +1,4 @@
-"""What a policy gives, and how an action is drawn from it."""
+"""VPT's two heads: what they give, and how an action is drawn from them."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -48,10 +48,3 @@ def _action_of(buttons: int, camera: int) -> Action:
 def action_of(indices: Sequence[int] | np.ndarray) -> Action:
     """The action that a choice of each head stands for."""
     return _action_of(*map(int, indices))
-
-
-@lru_cache(maxsize=_REMEMBERED)
-def indices_of(action: Action) -> tuple[int, int]:
-    """The choice of each head that stands for an action. Any inventory command is left out."""
-    buttons, camera = CODECS["vpt"].encode(Action(*action[:3])).tolist()
-    return buttons, camera

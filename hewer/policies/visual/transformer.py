@@ -5,7 +5,6 @@ from typing import NamedTuple, cast
 import torch
 from torch import Tensor, nn
 
-
 _BASES = 10
 
 

@@ -1,6 +1,6 @@
 # The first part of the shipped policy: it learns from ids and depth, which are quicker to play from than colours.
 stage: dagger
 network: {obs: visible}
-rounds: 30
+rounds: 40
 steps: 110
 check_worlds: 0

@@ -1,3 +1,3 @@
 # The eyes of the shipped policy.
 stage: eyes
-rounds: 42
+rounds: 76

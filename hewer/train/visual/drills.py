@@ -180,7 +180,8 @@ def mine(rng: random.Random, preview: Preview) -> Drill:
         laid.append({"from": [x - wide, y - 1, z - wide], "to": [x, y - 1, z], "block": "stone"})
         laid.append({"from": [x - wide, y, z - wide], "to": [x + wide, y + 1 + wide // 2, z + wide], "block": "air"})
         start |= {"blocks": laid, "pos": [x + 0.5, y, z + 0.5]}
-    options = [Collect(item, rng.randint(2, 8)), Craft("stone_pickaxe"), Collect("crafting_table"), Collect(item, 9)]
+    first = Collect(item, rng.randint(2, 8))
+    options: list[Option] = [first, Craft("stone_pickaxe"), Collect("crafting_table"), Collect(item, 9)]
     return Drill(options, 600, start, unending("Obtain", mobs=rng.random() < 0.3))
 
 
@@ -336,7 +337,7 @@ def farm(rng: random.Random, preview: Preview) -> Drill:
             else rng.choice(([Dig(x, y, z), sow], [Dig(x, y, z), sow], [Use(None, "bone_meal", x, y, z)]))
         )
     x, y, z = yard.put(above(yard.spot(), -1), "dirt")
-    chores = [
+    chores: list[list[Option]] = [
         [Use(None, "iron_hoe", x, y, z), Place("carrot", x, y + 1, z)],
         [Use("water", "bucket")],
         [Collect("wheat", 2)],
@@ -407,8 +408,8 @@ DRILLS = {
         suite,
     )
 }
-WEIGHTS = {"chop": 6, "spare": 3, "travel": 3, "workshop": 4, "mine": 5, "dig": 3, "fight": 5, "ambush": 2}
-WEIGHTS |= {"hunt": 5, "aim": 6, "build": 5, "farm": 3, "cross": 5, "gallery": 3, "suite": 14}
+WEIGHTS: dict[str, float] = {"chop": 6, "spare": 3, "travel": 3, "workshop": 4, "mine": 5, "dig": 3, "fight": 5}
+WEIGHTS |= {"ambush": 2, "hunt": 5, "aim": 6, "build": 5, "farm": 3, "cross": 5, "gallery": 3, "suite": 14}
 
 
 def checked_weights(drills: dict[str, float]) -> dict[str, float]:

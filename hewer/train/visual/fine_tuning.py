@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -60,7 +60,8 @@ class FineTuner(nn.Module):
         self.policy = policy
         self.cloned = copy.deepcopy(policy.core).requires_grad_(False)
         self.critic = Critic(policy.shape.width).to(policy.core.head.weight.device)
-        groups = [{"params": policy.core.parameters()}, {"params": self.critic.parameters(), "lr": 2e-3}]
+        groups: list[dict[str, Any]] = [{"params": policy.core.parameters()}]
+        groups.append({"params": self.critic.parameters(), "lr": 2e-3})
         self.optimizer = torch.optim.Adam(groups, learning_rate, eps=1e-5)
 
     @torch.no_grad()
@@ -83,7 +84,7 @@ class FineTuner(nn.Module):
         for _ in range(ticks):
             tick = student.act()
             players = list(rollouts.players)
-            truth = state_features(rollouts.envs.observe(sensor), np.array([player.ticks_left for player in players]))
+            state = state_features(rollouts.envs.observe(sensor), np.array([player.ticks_left for player in players]))
             before = [reward_of(player) for player in players]
             first = [player.cued == 1 for player in players]
             rollouts.step(tick.moves)
@@ -91,15 +92,8 @@ class FineTuner(nn.Module):
                 (reward_of(player) or 0.0) - (total or 0.0) for player, total in zip(players, before, strict=True)
             ]
             marks = first, [total is not None for total in before], [player.over for player in players]
-            parts = (
-                tick.features,
-                tick.rays,
-                tick.states,
-                truth,
-                np.array(tick.moves),
-                np.float32(rewards),
-                *map(np.array, marks),
-            )
+            given = tick.features, tick.rays, tick.states, state
+            parts = *given, np.array(tick.moves), np.array(rewards, np.float32), *map(np.array, marks)
             rows.append(
                 [*(torch.as_tensor(part, device=device) for part in parts), *(part[:, 0] for part in tick.output)]
             )

@@ -1,6 +1,5 @@
 """How the teacher breaks, uses and fills the cell that a pointer names."""
 
-
 from hewer._jit.compiler import kernel
 from hewer.core.blocks import AIR, FLUID, HARDNESS, REPLACEABLE, SIDES, SOLID, UNKNOWN
 from hewer.core.geometry import Cell, Vec, cell_of
