@@ -54,7 +54,7 @@ class ImitationStage(CheckpointedStage):
     start_from: str | None = None
     """A policy to go on from, in place of a new one: a file, a training folder, or `shipped`."""
     eyes: str | None = None
-    """A policy whose eyes to use. They are not trained here. By default they are those of `start_from`, or `shipped`."""
+    """A policy whose eyes to use, which are not trained here. By default it is `start_from`, or else `shipped`."""
     rounds: Count = Field(default=10, ge=1, le=100_000)
     """How many rounds to train for. Each ends with an evaluation and a checkpoint."""
     steps: Count = Field(default=200, ge=1, le=10**7)

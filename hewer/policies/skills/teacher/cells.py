@@ -85,9 +85,9 @@ def _best_face(t: Mind, m: Memory, cell: Cell) -> tuple[int, int]:
         point = (x + 0.5 + 0.5 * i, y + 0.5 + 0.5 * j, z + 0.5 + 0.5 * k)
         squareness = ((point[0] - told.x) * i + (point[1] - m.eye) * j + (point[2] - told.z) * k) / eye_to(m, point)
         support = (x + i, y + j, z + k)
-        if squareness > squarest and first_in_the_way(t, (told.x, m.eye, told.z), point, support) == support:
-            if eye_to(m, point) < _REACH or y >= m.level:
-                best, squarest = n, squareness
+        is_better = squareness > squarest and (eye_to(m, point) < _REACH or y >= m.level)
+        if is_better and first_in_the_way(t, (told.x, m.eye, told.z), point, support) == support:
+            best, squarest = n, squareness
         if n == 0 and (best == 0 or not told.holds_solid):
             break
     return best, some

@@ -166,10 +166,10 @@ def _work(t: Mind, m: Memory, goal: Vec, rise: float, work: int, enclosed: bool)
         return False
     if ahead == DEADLY:
         gap = (i, m.level - 1, k)
-        if builds and told.pointed and flat < 16 and rise > -1.5 and REPLACEABLE[at(t, i, m.level - 1, k)]:
-            if not (BLOCKS[at(t, i, m.level, k)] or told.in_water):
-                hands.bridge(t, m, gap, way, moves.BLOCK)
-                return True
+        is_worth_it = builds and told.pointed and flat < 16 and rise > -1.5 and not told.in_water
+        if is_worth_it and REPLACEABLE[at(t, i, m.level - 1, k)] and not BLOCKS[at(t, i, m.level, k)]:
+            hands.bridge(t, m, gap, way, moves.BLOCK)
+            return True
         return False
     if builds and told.pointed and told.pitch > 65 and landing(t, i + way[0], m.level, k + way[1]) == DEADLY:
         hands.bridge(t, m, (i + way[0], m.level - 1, k + way[1]), way, moves.BLOCK)  # there is no need to turn round
