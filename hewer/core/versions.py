@@ -2,7 +2,7 @@
 
 from hewer.core.errors import HewerError
 
-BEHAVIOUR = 2
+BEHAVIOUR = 3
 """Goes up whenever the same config and seed could give another result.
 
 It stands for Hewer's own code in a run's fingerprint, so that other changes strand no run. Pinned trajectories in

@@ -51,7 +51,7 @@ def test_a_wall_a_pit_and_lava_are_known_ten_seconds_after_they_were_last_in_vie
     watcher.play(Action(), 200)
     assert watcher.voxel(-1, 64, 3)[record.SOLID] > 0.8 and watcher.voxel(0, 63, 2)[record.FREE] > 0.8
     assert watcher.voxel(1, 63, 3)[record.HAZARD] > 0.5 and watcher.voxel(0, 65, 2)[record.FREE] > 0.8
-    assert not watcher.voxel(-1, 64, 4).any()  # it is behind the wall
+    assert not watcher.voxel(-2, 64, 5).any()  # it is behind the wall
 
 
 @pytest.mark.parametrize("size", [32, 64, (90, 160)])

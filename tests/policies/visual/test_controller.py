@@ -102,7 +102,8 @@ def test_it_meets_the_options_own_contracts(scene, obs):
     options, more, inventory = SCENES[scene]
     setup = {"inventory": inventory, "food": 15, "entities": ANIMALS if "cow" in scene else []}
     plays = (Play(options, [*meadow(), *more], obs=obs, controller="visual", yaw=10 * n, **setup) for n in range(TRIES))
-    assert any(play.run().succeeded for play in plays)
+    wanted = [("succeeded", "")] * len(options)
+    assert wanted in (play.run(2500).endings for play in plays)
 
 
 def test_it_takes_every_option_and_counts_what_was_scripted():
@@ -143,9 +144,8 @@ def test_a_policy_of_the_first_release_is_offered_only_what_it_was_trained_to_do
 def test_the_shipped_policy_is_small_and_never_saw_a_report_seed():
     history = load_policy("shipped")[1]["history"]
     assert SHIPPED.stat().st_size <= 15_000_000 and {"eyes", "dagger"} <= {stage["stage"] for stage in history}
-    assert all(stage["seeds"][0] >= 1_000_000 for stage in history) and "/" not in str(history).replace(
-        "hewer/", ""
-    ).replace("runs/", "")
+    assert all(stage["seeds"][0] >= 1_000_000 for stage in history)
+    assert "'/" not in str(history)  # no machine's paths
 
 
 def test_a_file_that_is_no_policy_is_named(tmp_path):

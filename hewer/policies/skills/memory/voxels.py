@@ -82,6 +82,8 @@ def lift(m: Memory, maps: Maps) -> None:
                 rate = min(1.2 / distance, 0.5)
                 at = 8 * voxel_at(m.centre_x + i, m.centre_y + j, m.centre_z + k)
                 if hits[FREE]:
+                    # Pixels of a pit's rim fall in the pit, and at the frame's edge nothing would correct them.
+                    rate *= pixel >= 0 or m.voxels[at + FREE] < 200
                     for trait in range(FREE):
                         chance = hits[trait] / hits[FREE]
                         if trait == SOLID:
