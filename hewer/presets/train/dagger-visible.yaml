@@ -1,4 +1,4 @@
-# The first part of the shipped policy: it learns from ids and depth, which are quicker to play from than colours.
+# The shipped policy's core first learns from ids and depth, which are quicker to play from than colours.
 stage: dagger
 network: {obs: visible}
 rounds: 40
