@@ -20,7 +20,7 @@ from benchmarks import visual_scenes
 from benchmarks.suite import FixedList
 from hewer.eval.evaluate import evaluate
 from hewer.eval.loading import load_config, load_suite
-from hewer.eval.reports.summary import Summary
+from hewer.eval.reports.summary import Summary, wilson
 from hewer.eval.runner import run_episode
 from hewer.eval.score import score_of
 from hewer.eval.study.stats import PairedCounts, exact_p, mean_of, mean_p, rate_difference
@@ -33,12 +33,14 @@ class Measure(NamedTuple):
     """A preset with its overrides, on so many seeds. The rule planner plans."""
 
     seeds: int
+    control_seeds: int
+    """Fewer, since a control plays most episodes to their time limit."""
     preset: str
     sets: tuple[str, ...] = ()
 
 
 def _treechop(seeds: int, *sets: str) -> Measure:
-    return Measure(seeds, "treechop", ("env.max_ticks=2000", "env.logs=500", *sets))
+    return Measure(seeds, 10, "treechop", ("env.max_ticks=2000", "env.logs=500", *sets))
 
 
 TASKS = {
@@ -47,9 +49,9 @@ TASKS = {
     "grey": _treechop(20, "env.look=grey"),
     "midnight": _treechop(20, "env.time=18000"),
     "outside": _treechop(20, f"env.look={OUTSIDE}"),
-    "harvest": Measure(50, "harvest"),
-    "iron": Measure(20, "iron-pickaxe", ("env.max_ticks=24000",)),
-    "diamond": Measure(10, "diamond", ("env.max_ticks=24000",)),
+    "harvest": Measure(50, 5, "harvest"),
+    "iron": Measure(20, 5, "iron-pickaxe", ("env.max_ticks=24000",)),
+    "diamond": Measure(10, 5, "diamond", ("env.max_ticks=24000",)),
 }
 SUITES = {"suite": ("1,2", 5), "hard-suite": ("3,4", 2)}
 SCENES: dict[str, tuple[int, Callable[[int], visual_scenes.Scene]]] = {
@@ -92,15 +94,23 @@ def against_before(given: argparse.Namespace, row: str, seeds: range, after: lis
     )
 
 
+def seed_count(name: str, row: str) -> int:
+    if name in TASKS:
+        return TASKS[name].control_seeds if row in _ABLATIONS else TASKS[name].seeds
+    return SUITES[name][1] if name in SUITES else SCENES[name][0]
+
+
 def measure(given: argparse.Namespace, name: str, row: str) -> str:
     controller, obs = agent_of(row, given.policy)
-    count = given.seeds or (SUITES[name][1] if name in SUITES else (TASKS | SCENES)[name][0])
+    count = given.seeds or seed_count(name, row)
     seeds = range(given.first, given.first + count)
     if name in SCENES:
         results = scene_results(name, controller, obs, seeds, given.workers)
         health = statistics.mean(lost for _, lost in results)
         paired = against_before(given, row, seeds, results) if given.before and name == "fights" else ""
-        return f"{sum(won for won, _ in results)} of {count} won, losing {health:.1f} health{paired}"
+        wins = sum(won for won, _ in results)
+        low, high = wilson(wins, count)
+        return f"{wins} of {count} won ({low:.0%} to {high:.0%}), losing {health:.1f} health{paired}"
     sets = [f"env.obs={obs}", f"agent.controller={controller}", f"seeds={seeds.start}:{seeds.stop}", "videos=0"]
     sets.append(f"workers={given.workers}")
     if name in SUITES:

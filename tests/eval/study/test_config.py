@@ -34,7 +34,7 @@ def differences(study):
 @pytest.mark.parametrize("name", PRESETS)
 def test_each_shipped_study_is_well_formed(name):
     study = load_study(name)
-    assert study.question and study.pairs and (len(study.seed_range) >= 50 or name == "demo")
+    assert study.question and study.pairs and (len(study.seed_range) >= 50 or study.suite)
     with pytest.raises(HewerError, match="hewer compare"):
         load_config(str(PRESETS[name]))
 
