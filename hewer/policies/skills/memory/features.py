@@ -335,6 +335,9 @@ def read_out(memories: Memories, maps: Maps, features: Singles, rays: Singles) -
     at = _neighbours(features, at, m)
     if m.told.pointed:
         at = _pointed_cell(features, _point(features, at, m, pointer_of(m), 1.0), m, maps)
+    # In the dark, a block that is out of reach looks like one that is slow to break. Only time tells them apart.
+    features[FEATURES - 2] = min(max(m.swinging - 30, 0.0) / 12, 5.0)
+    features[FEATURES - 1] = min(max(m.swinging - 150, 0.0) / 12, 5.0)
     for direction in range(DIRECTIONS):
         _ray(rays[direction * RAY_FEATURES :], m, direction)
     return at

@@ -39,7 +39,7 @@ SIGHTING = np.dtype(_numbers("x y z known in_view chance pixels age"))
 MEMORY = np.dtype(
     [
         ("told", TOLD),
-        *_numbers("eye footing keys_before trail_x trail_z hurt_age"),
+        *_numbers("eye footing keys_before trail_x trail_z hurt_age swinging"),
         *((name, "i8") for name in ("ticks", "level", "centre_x", "centre_y", "centre_z")),
         ("axes", "f8", (3, 3)),  # the camera's right, up and ahead
         ("sightings", SIGHTING, (4,)),

@@ -78,6 +78,7 @@ def _tread(m: Memory) -> None:
         faced = abs(wrapped(n * 360 / DIRECTIONS - told.yaw)) < 30 and -30 < told.pitch < 45
         m.unlooked[n] = 0.0 if faced else m.unlooked[n] + stay
     m.hurt_age = 0.0 if told.lost else m.hurt_age + 1
+    m.swinging = 0.0 if told.dug else m.swinging + 1 if int(told.keys) & ATTACK else 0.9 * m.swinging
 
 
 @entry

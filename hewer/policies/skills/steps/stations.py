@@ -77,7 +77,9 @@ def craft(script: Script, option: Craft) -> Steps[None]:
             nonlocal before
             before = script.now
             yield from script.command(keys.CRAFT, result)
-            return any(script.now.count(item) < n for item, n in before.inventory.items())
+            # An ingredient that is picked up on the same tick hides the one that was used.
+            is_used = any(script.now.count(item) < n for item, n in before.inventory.items())
+            return is_used or script.now.count(result) > before.count(result)
 
         if not ((yield from attempt()) or (recipe.table and (yield from _at_a_table(script, attempt)))):
             if _is_full(script) or not recipe.table:
