@@ -297,3 +297,10 @@ def on_the_hud(option, kit, ticks=6000):
 @pytest.mark.parametrize("option", [Shelter(10), Build("hut")], ids=str)
 def test_from_pixels_success_is_told_by_the_hud_and_is_true(option):
     assert on_the_hud(option, HOUSE)
+
+
+def test_a_log_that_is_picked_up_while_logs_are_crafted_does_not_fail_the_craft():
+    lying = [{"type": "item", "item": "oak_log", "pos": [0.5, 67, 0.5]}]
+    setup = {"inventory": {"oak_log": 20}, "entities": lying}
+    play = Play([Craft("planks", 80)], meadow(), obs="visible", controller="reactive", **setup).run()
+    assert play.succeeded and play.truth.inventory == {"oak_log": 1, "oak_planks": 80}

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from hewer.core.action import Action
+from hewer.core.action import ATTACK, Action
 from hewer.core.codecs import CODECS
 from hewer.core.percept import Percept
 from hewer.policies.skills.goals import Goal
@@ -77,7 +77,9 @@ def test_a_new_goal_forgets_the_old_target_and_where_the_player_has_lingered():
 def test_every_feature_fits_and_is_of_a_modest_size():
     watcher = Watcher(Goal("place", pointer=(900.5, 3.5, -700.5), item="dirt"))
     features, rays = watcher.memory.read(watcher.maps)
-    assert read_out(watcher.memory.record, watcher.maps, np.zeros(2 * FEATURES, np.float32), rays.ravel()) <= FEATURES
+    assert (
+        read_out(watcher.memory.record, watcher.maps, np.zeros(2 * FEATURES, np.float32), rays.ravel()) < FEATURES - 1
+    )
     assert abs(features).max() < 5 and abs(rays).max() <= 1  # a record keeps a ray's features in a signed byte
     assert watcher.maps[:, DEPTH].min() > 1 and not watcher.maps[:, TARGET].any()
 
@@ -92,3 +94,11 @@ def test_a_move_is_read_back_from_its_action():
     for _ in range(200):
         move = Move(*random.integers(CHOICES[:6]).tolist())
         assert Move.nearest_to(move.action)[:6] == move[:6]
+
+
+def test_swinging_at_nothing_is_felt_after_a_while():
+    watcher = Watcher(Goal("wait"))
+    assert watcher.memory.read(watcher.maps)[0][-2] == 0
+    watcher.cue = watcher.cue._replace(keys=ATTACK)
+    watcher.play(Action(ATTACK), 100)
+    assert watcher.memory.read(watcher.maps)[0][-2] > 1
