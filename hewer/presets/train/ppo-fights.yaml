@@ -3,7 +3,8 @@ stage: ppo
 start_from: shipped
 env: {id: hewer/Sandbox-v0, obs: pixels}
 drills: {fight: 4, ambush: 1}
-rounds: 10
+rehearsed: 0.25
+rounds: 6
 updates: 5
 ticks: 192
 worlds: 32
