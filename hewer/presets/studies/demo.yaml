@@ -1,17 +1,17 @@
-# What `make demo` runs: the ladder on a short Harvest, planned by the embedded language model. Too few worlds to settle it.
-question: What do x-ray knowledge, learned control and perception each cost?
-env: {id: hewer/Harvest-v0, logs: 8, protect_radius: 32, max_ticks: 4000}
-agent: {planner: llm}
-conditions:
-  scripted on state: {env.obs: state, agent.controller: scripted}
-  scripted on visible: {env.obs: visible, agent.controller: scripted}
-  learned on visible: {env.obs: visible, agent.controller: visual}
-  learned on pixels: {env.obs: pixels, agent.controller: visual}
-comparisons:
-  - {baseline: scripted on state, candidate: scripted on visible, varies: observations}
-  - {baseline: scripted on visible, candidate: learned on visible, varies: controller}
-  - {baseline: learned on visible, candidate: learned on pixels, varies: observations}
+# What `make demo` runs. The slice, its size and the margin were fixed from a pilot on training seeds: see docs/results.md.
+question: Does the learned controller keep up with the scripted one, and does a small language model keep up with the solver?
+suite: {levels: [1, 2]}
 seeds: "0:3"
-endpoint: success
+env: {obs: visible}
+agent: {planner: solver, controller: scripted}
+conditions:
+  scripted:
+  learned: {agent.controller: visual}
+  learned from pixels: {agent.controller: visual, env.obs: pixels}
+  language model: {agent.planner: {kind: llm, budget: {calls: 4}}}
+comparisons:
+  - {baseline: scripted, candidate: learned, varies: controller}
+  - {baseline: learned, candidate: learned from pixels, varies: observations}
+  - {baseline: scripted, candidate: language model, varies: [planner, assists]}
 margin: 0.15
 videos: 1

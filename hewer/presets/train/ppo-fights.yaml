@@ -1,10 +1,9 @@
-# The last part of the shipped policy: it learns to fight better than its teacher does.
+# Fine-tunes a policy on fights, where its teacher is weak. It costs some skill at other work.
 stage: ppo
 start_from: shipped
 env: {id: hewer/Sandbox-v0, obs: pixels}
 drills: {fight: 4, ambush: 1}
-rehearsed: 0.25
-rounds: 6
+rounds: 10
 updates: 5
 ticks: 192
 worlds: 32

@@ -18,8 +18,6 @@ from hewer.world.sensors.sensor import Sensor
 WINDOW = 8
 """Ticks through which a gradient goes back."""
 _CLIP = 0.2
-_FIRMER = 100.0
-"""At 10, learning to fight cost about an eighth of the logs in Treechop."""
 
 
 class Experience(NamedTuple):
@@ -127,7 +125,7 @@ class FineTuner(nn.Module):
         gain = torch.minimum(ratio * scaled, ratio.clamp(1 - _CLIP, 1 + _CLIP) * scaled)
         error = (self.critic(batch.truth, output.latent) - batch.returns).square()
         # What earns nothing has nothing to gain by changing, and is held more firmly.
-        held = kl * divergence * torch.where(batch.rewarded, 1.0, _FIRMER)
+        held = kl * divergence * torch.where(batch.rewarded, 1.0, 10.0)
         self.optimizer.zero_grad()
         (error * counted + acts * (held * valid - gain * counted)).mean().backward()
         nn.utils.clip_grad_norm_(self.policy.core.parameters(), 0.5)
