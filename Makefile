@@ -9,7 +9,7 @@ OLD_PYTHON ?= $(PYTHON)
 
 .PHONY: demo adapter policies tools test test-fast test-on docs lint format bench gpu install clean
 
-# A small study: the embedded language model plans for four pairings of controller and observation. See runs/demo.
+# A small study on the suite: scripted against learned control, and the solver against a language model. See runs/demo.
 demo: .venv/.llm
 	$(BIN)/hewer compare demo --out runs/demo
 
