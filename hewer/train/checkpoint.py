@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -37,6 +40,15 @@ def mixed_precision(on_the_cpu: bool = False) -> torch.autocast:
 def learning_rate_share(step: float, steps: float) -> float:
     """The share of the peak learning rate at a step: a short rise, a plateau, and a straight fall to nothing."""
     return min((step + 1) / (0.03 * steps), 1, (steps - step) / (0.6 * steps))
+
+
+def _cpu_seconds() -> float:
+    """Of this process and those that it has started, such as actors."""
+    total = time.process_time() + sum(os.times()[2:4])
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:2])
+    return total
 
 
 class Checkpointer:
@@ -72,22 +84,27 @@ class Checkpointer:
         self.step = 0
         """The latest step that was logged, or that the checkpoint had reached."""
         self.rows: list[dict[str, float]] = []
-        """The curves. The checkpoint holds them too, so `curves.jsonl` can always be written again."""
+        """The curves. The checkpoint holds them too, so their files can always be written again."""
         self.progress = b""
         """Whatever else the stage needs to go on, such as its worlds' snapshots. `save` keeps it."""
         if self._file.exists():
             self._resume(upgraded)
         files.write_text(self._curves, "".join(json.dumps(row) + "\n" for row in self.rows))
-        self._tensorboard = SummaryWriter(out / "tensorboard", purge_step=self.step + 1)
+        # TensorBoard reads files in the order of their names, which is not always the order they were written in.
+        for events in out.glob("tensorboard/events.out.tfevents.*"):
+            events.unlink()
+        self._tensorboard = SummaryWriter(out / "tensorboard", purge_step=0)
+        for row in self.rows:
+            self._plot(row)
         self._wall_start = time.monotonic()
-        self._cpu_start = time.process_time()
+        self._cpu_start = _cpu_seconds()
 
     @property
     def elapsed(self) -> dict[str, float]:
         """The time that training has taken, with that of the runs which this one resumes."""
         return {
             "wall_seconds": round(self._wall_before + time.monotonic() - self._wall_start, 1),
-            "cpu_seconds": round(self._cpu_before + time.process_time() - self._cpu_start, 1),
+            "cpu_seconds": round(self._cpu_before + _cpu_seconds() - self._cpu_start, 1),
         }
 
     def log(self, step: int, **figures: float) -> None:
@@ -96,8 +113,12 @@ class Checkpointer:
         self.rows.append({"step": step, **figures})
         with self._curves.open("a", encoding="utf-8") as file:
             print(json.dumps(self.rows[-1]), file=file)
-        for name, value in figures.items():
-            self._tensorboard.add_scalar(name, value, step)
+        self._plot(self.rows[-1])
+
+    def _plot(self, row: dict[str, float]) -> None:
+        for name, value in row.items():
+            if name != "step":
+                self._tensorboard.add_scalar(name, value, row["step"])
 
     def save(self) -> None:
         """Write the checkpoint, atomically."""
