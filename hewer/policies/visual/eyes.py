@@ -39,12 +39,12 @@ def fitted(frame: np.ndarray) -> np.ndarray:
     return np.asarray(scaled)
 
 
-def ray_inputs(pitches: np.ndarray) -> np.ndarray:
+def _ray_inputs(pitches: Tensor, rays: Tensor) -> Tensor:
     """[B, PIXELS, 3]: how steeply each ray rises, how far it would go to level ground, and how central it is."""
-    radians = np.radians(pitches)[:, None]
-    rise = RAYS[1] * np.cos(radians) - RAYS[2] * np.sin(radians)
-    to_the_ground = np.log(np.maximum(-rise, 0.04) / EYE) / 1.5 + 1.2
-    return np.stack((2 * rise, to_the_ground, np.broadcast_to(8 * RAYS[2] - 7, rise.shape)), -1).astype(np.float32)
+    radians = pitches.deg2rad()[:, None]
+    rise = rays[1] * radians.cos() - rays[2] * radians.sin()
+    to_the_ground = ((-rise).clamp(min=0.04) / EYE).log() / 1.5 + 1.2
+    return torch.stack((2 * rise, to_the_ground, (8 * rays[2] - 7).expand_as(rise)), -1)
 
 
 def _rows(x: Tensor) -> Tensor:
@@ -63,6 +63,7 @@ class Eyes(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         near, middle, far = channels, channels + 16, 2 * channels
+        self.register_buffer("rays", torch.tensor(RAYS, dtype=torch.float32), persistent=False)
         self.down_1 = nn.Conv2d(INPUTS, near, 4, 2, 1)
         self.across_1 = nn.Conv2d(near, near, 3, 1, 1)
         self.down_2 = nn.Conv2d(near, middle, 3, 2, 1)
@@ -85,11 +86,12 @@ class Eyes(nn.Module):
         self.maps_head.bias.data[0] = 1.5
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def inputs(self, frames: Tensor, rays: Tensor) -> Tensor:
-        """[B, PIXELS, INPUTS], from frames [B, FRAME, FRAME, 3] with colours from 0 to 255, and `ray_inputs`."""
+    def inputs(self, frames: Tensor, pitches: Tensor) -> Tensor:
+        """[B, PIXELS, INPUTS], from frames [B, FRAME, FRAME, 3] with colours from 0 to 255, and their pitches."""
         shades = frames.float().add(8).log_().mul_(2)
         brightness = shades.mean((1, 2, 3))[:, None, None]
         quads = shades.view(-1, SIDE, 2, SIDE, 6).transpose(2, 3).reshape(-1, PIXELS, 12) - brightness
+        rays = _ray_inputs(pitches, self.get_buffer("rays"))
         return torch.cat((quads, (brightness - 8).expand(-1, PIXELS, 1), rays), -1)
 
     def embed(self, inputs: Tensor, pixels: Tensor | None = None) -> Tensor:
@@ -114,9 +116,9 @@ class Eyes(nn.Module):
         fine = self.detail(inputs).add_(fine).relu_()
         return self.last(fine).relu_() + fine
 
-    def forward(self, frames: Tensor, rays: Tensor, kinds: Tensor) -> Tensor:
+    def forward(self, frames: Tensor, pitches: Tensor, kinds: Tensor) -> Tensor:
         """The maps of some frames, given the `target_kinds` of each."""
-        embedded = self.embed(self.inputs(frames, rays))
+        embedded = self.embed(self.inputs(frames, pitches))
         kinds = kinds[:, : max(int((kinds >= 0).sum(1).max()), 1)]
         biases = self.kinds_head.bias[kinds].masked_fill(kinds < 0, -math.inf)
         target = (embedded @ self.kinds_head.weight[kinds].mT + biases[:, None]).float().exp_()

@@ -4,6 +4,7 @@ This must compute what `eyes.py` and `network.py` do; a test holds them together
 the last bit whichever other episodes are in the batch.
 """
 
+import math
 from typing import Any, cast
 
 import numpy as np
@@ -11,10 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from hewer._jit.products import TILE
-from hewer.policies.skills.frame_grid import PIXELS, SIDE
+from hewer.core.rules import EYE
+from hewer.policies.skills.frame_grid import PIXELS, RAYS, SIDE
 from hewer.policies.skills.memory.features import WITHOUT_HUD
 from hewer.policies.skills.segmentation import CHANNELS, DEPTH, TARGET
-from hewer.policies.visual.eyes import INPUTS, SHADES, Eyes, ray_inputs
+from hewer.policies.visual.eyes import INPUTS, SHADES, Eyes
 from hewer.policies.visual.kernels import steps
 from hewer.policies.visual.kernels.arrays import aligned, tiled
 from hewer.policies.visual.network import LOGITS, Block, Core
@@ -97,7 +99,11 @@ class NumpyEyes:
         inputs = np.empty((SIDE, SIDE, INPUTS), np.float32)
         inputs[..., :12] = quads - brightness
         inputs[..., 12] = brightness - 8
-        inputs[..., 13:] = ray_inputs(np.array([pitch])).reshape(SIDE, SIDE, 3)
+        _, up, ahead = RAYS.reshape(3, SIDE, SIDE)
+        rise = up * math.cos(math.radians(pitch)) - ahead * math.sin(math.radians(pitch))
+        inputs[..., 13] = 2 * rise
+        inputs[..., 14] = np.log(np.maximum(-rise, 0.04) / EYE) / 1.5 + 1.2
+        inputs[..., 15] = 8 * ahead - 7
         near = _relu(layers["down_1"](inputs))
         near = _relu(layers["across_1"](near) + near)
         middle = _relu(layers["down_2"](near))

@@ -12,7 +12,6 @@ from hewer.envs.vector import HewerVectorEnv
 from hewer.policies.skills.memory.spatial import SpatialMemory
 from hewer.policies.skills.moves import Move
 from hewer.policies.skills.segmentation import target_kinds, true_maps
-from hewer.policies.visual.eyes import ray_inputs
 from hewer.policies.visual.network import STATE, GoalPolicy, Output
 from hewer.policies.visual.sampling import TEMPERATURE, draw_moves, noise_for
 from hewer.train.checkpoint import mixed_precision
@@ -30,9 +29,9 @@ def estimated_maps(
 ) -> np.ndarray:
     """What a policy's eyes make of some frames. Frames that are on its device already are not copied."""
     device = policy.eyes.last.weight.device
-    rays = ray_inputs(np.array(pitches) * policy.shape.hud)
-    parts = [torch.as_tensor(part, device=device) for part in (frames, rays, np.array([*map(target_kinds, targets)]))]
-    at_once = _SEEN_AT_ONCE if device.type == "cpu" else len(rays)
+    told = np.array(pitches, np.float32) * policy.shape.hud
+    parts = [torch.as_tensor(part, device=device) for part in (frames, told, np.array([*map(target_kinds, targets)]))]
+    at_once = _SEEN_AT_ONCE if device.type == "cpu" else len(told)
     with mixed_precision(on_the_cpu=True):
         maps = [policy.eyes(*chunk) for chunk in zip(*(part.split(at_once) for part in parts), strict=True)]
     return torch.cat(maps).cpu().numpy()

@@ -17,7 +17,9 @@ from hewer.world.render.art.variations import varied
 from hewer.world.render.atlas import own_tiles, texels, with_smaller_sizes
 from hewer.world.render.tiles import SKINS, SPRITES
 
-_LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])
+ABOUT_GREY = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / math.sqrt(3)
+"""A quarter turn of the colour wheel."""
 NAMED: dict[str, dict[str, Any]] = {"plain": {}, "grey": {"saturation": 0}, "random": {"variations": 32}}
 
 
@@ -85,9 +87,8 @@ class Look:
 def _colour_matrix(hue: float, saturation: float) -> np.ndarray:
     if hue == 0 and saturation == 1:
         return np.eye(3)
-    grey = np.tile(_LUMA, (3, 1))
-    about_grey = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / math.sqrt(3)
-    turn = math.cos(math.radians(hue)) * np.eye(3) + math.sin(math.radians(hue)) * about_grey
+    grey = np.tile(LUMA, (3, 1))
+    turn = math.cos(math.radians(hue)) * np.eye(3) + math.sin(math.radians(hue)) * ABOUT_GREY
     return grey + saturation * (np.eye(3) - grey) @ turn
 
 

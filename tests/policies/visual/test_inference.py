@@ -9,7 +9,7 @@ from hewer.policies.skills.memory.features import FEATURES, RAY_FEATURES
 from hewer.policies.skills.memory.record import DIRECTIONS
 from hewer.policies.skills.segmentation import target_kinds
 from hewer.policies.visual import GoalPolicy, Shape
-from hewer.policies.visual.eyes import FRAME, fitted, ray_inputs
+from hewer.policies.visual.eyes import FRAME, fitted
 from hewer.policies.visual.network import HEADS, LOGITS, STATE, head_logits
 from hewer.policies.visual.numpy_inference import NumpyCore, NumpyEyes
 from hewer.policies.visual.sampling import draw_moves, noise_for
@@ -31,7 +31,7 @@ def test_the_eyes_give_the_same_maps(shape, target):
     eyes = shaken(shape).eyes
     frame = np.random.default_rng(0).integers(256, size=(FRAME, FRAME, 3), dtype=np.uint8)
     kinds = target_kinds(target)
-    expected = eyes(*(torch.tensor(part) for part in (frame[None], ray_inputs(np.array([25.0])), kinds[None])))[0]
+    expected = eyes(*(torch.tensor(part) for part in (frame[None], np.float32([25]), kinds[None])))[0]
     np.testing.assert_allclose(NumpyEyes(eyes)(frame, 25.0, kinds), expected, rtol=1e-3, atol=1e-5)
 
 

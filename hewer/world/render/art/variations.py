@@ -14,11 +14,16 @@ _PATCHES = ((1, 1), (2, 2), (4, 1), (1, 4), (4, 4), (1, 16), (16, 1), (8, 4))
 
 
 def _vary(faces: np.ndarray, material: str, number: int) -> None:
+    # In some variations every material is only retouched, and in others it is all but drawn afresh.
+    strength = 0.5 + noise(f"{number}")[0, 0]
     draws = noise(f"{number} {material}")[0]
-    wide, tall = _PATCHES[int(draws[0] * len(_PATCHES))]
-    contrast = 0.4 + 1.3 * draws[1]
-    flecks = 1 + 0.5 * draws[2] * (noise(f"{number} {material} flecks", wide, tall) - 0.5)
-    tint = (0.8 + 0.4 * draws[3]) * (0.85 + 0.3 * draws[4:7])
+    contrast = max(1 + strength * (1.6 * draws[1] - 0.9), 0.15)
+    flecks = np.ones((16, 16))
+    for layer in (7, 9):
+        wide, tall = _PATCHES[int(draws[layer] * len(_PATCHES))]
+        depth = 0.7 * strength * draws[layer + 1] ** 2
+        flecks *= 1 + depth * (noise(f"{number} {material} flecks {layer}", wide, tall) - 0.5)
+    tint = np.exp(strength * (0.7 * draws[3] - 0.42 + 0.3 * (draws[4:7] - 0.5)))
     opacity = faces[..., 3:]
     colour = faces[..., :3]
     mean = (colour * opacity).sum((1, 2), keepdims=True) / np.maximum(opacity.sum((1, 2), keepdims=True), 1)
