@@ -20,7 +20,8 @@ from hewer.policies.visual import load_policy
 from hewer.policies.visual.network import STATE
 from hewer.train.muon import Muon
 from hewer.train.visual.critic import advantages_of
-from hewer.train.visual.drills import DRILLS, draw_drill, unending
+from hewer.train.visual.drills import DRILLS, draw_drill
+from hewer.train.visual.drills.drill import unending
 from hewer.train.visual.records import RecordCutter
 from hewer.train.visual.rollouts import Assignment, ListPlanner, Rollouts, batch_settings
 from hewer.train.visual.speed import dagger_samples_a_second

@@ -49,7 +49,7 @@ class EyesStage(CheckpointedStage):
     """The width of the eyes, a multiple of 16."""
     start_from: str | None = None
     """A policy whose eyes to go on from: a file, a training folder, or `shipped`."""
-    drills: dict[str, float] = Field(default=WEIGHTS | {"gallery": 50, "hunt": 9})
+    drills: dict[str, float] = Field(default=WEIGHTS | {"gallery": 36, "hunt": 7, "chop": 14, "dig": 5})
     """How often each drill is played, by weight."""
     varied: float = Field(default=0.3, ge=0, le=1)
     """The share of episodes that have other textures, palette, light and fog."""

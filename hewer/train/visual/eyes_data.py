@@ -16,7 +16,8 @@ from hewer.policies.skills.segmentation import KIND_OF, KINDS, labels_of
 from hewer.policies.skills.teacher.controller import Teacher
 from hewer.policies.visual.eyes import FRAME
 from hewer.train.data.shards import Shards
-from hewer.train.visual.drills import draw_drill, unending
+from hewer.train.visual.drills import draw_drill
+from hewer.train.visual.drills.drill import unending
 from hewer.train.visual.looks import draw_look
 from hewer.train.visual.rollouts import Assignment, Player, Rollouts, batch_settings, rows_of
 from hewer.world.sensors.sensor import Sensor
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from hewer.train.visual.eyes import EyesStage
 
 RECORD = np.dtype([("frame", "u1", (FRAME, FRAME, 3)), ("labels", "u1", (3, PIXELS)), ("pitch", "<f4")])
-_SOUGHT = (*ANIMALS, *HOSTILES, "player", "item", "crafting_table", "furnace", "chest")
+_SOUGHT = (*ANIMALS, *HOSTILES, "player", "item", "crafting_table", "furnace", "chest", "cactus")
 WORTH = np.array(
     [5 if name in _SOUGHT or name.endswith("_ore") else 3 if name.endswith("_log") else 1 for name in KINDS]
 )

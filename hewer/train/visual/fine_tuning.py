@@ -1,19 +1,16 @@
 """PPO on a cloned policy's core, with a critic on state and a KL term to the policy that it began as."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hewer.policies.visual.network import GoalPolicy, Output, head_logits
+from hewer.policies.visual.network import GoalPolicy, head_logits
 from hewer.policies.visual.sampling import DRAWN, TEMPERATURE
-from hewer.train.visual.critic import Critic, advantages_of, state_features
-from hewer.train.visual.rollouts import Player, Rollouts
-from hewer.train.visual.students import Student
-from hewer.world.sensors.sensor import Sensor
+from hewer.train.visual.critic import Critic, advantages_of
+from hewer.train.visual.ppo_actor import Played
 
 WINDOW = 8
 """Ticks through which a gradient goes back."""
@@ -21,7 +18,7 @@ _CLIP = 0.2
 
 
 class Experience(NamedTuple):
-    """Each is [T, B, ...] as it is played, and [windows, WINDOW, ...] as it is learned from."""
+    """Each is [windows, WINDOW, ...]."""
 
     features: Tensor
     rays: Tensor
@@ -37,9 +34,9 @@ class Experience(NamedTuple):
     returns: Tensor
 
 
-def _heads(output: Output, moves: Tensor) -> list[Tensor]:
+def _heads(logits: Tensor, moves: Tensor) -> list[Tensor]:
     """Log-probabilities at the temperature that the controller plays at, so that what is tuned is what is used."""
-    return [(logits / TEMPERATURE).log_softmax(-1) for logits in head_logits(output.logits, moves[..., 0])]
+    return [(head / TEMPERATURE).log_softmax(-1) for head in head_logits(logits, moves[..., 0])]
 
 
 def _log_chances(heads: list[Tensor], moves: Tensor) -> Tensor:
@@ -65,59 +62,29 @@ class FineTuner(nn.Module):
         self.optimizer = torch.optim.Adam(groups, learning_rate, eps=1e-5)
 
     @torch.no_grad()
-    def play(
-        self,
-        rollouts: Rollouts,
-        student: Student,
-        ticks: int,
-        reward_of: Callable[[Player], float | None],
-        gamma: float,
-    ) -> tuple[Experience, float]:
-        """Play some ticks in every world. `reward_of` gives a player's total so far, or None if it earns nothing.
-
-        Returns:
-            What was played, and the mean reward of the ticks that could earn one.
-        """
+    def experience_of(self, plays: Sequence[Played], gamma: float) -> Experience:
+        """What some actors played, with its advantages."""
         device = self.policy.core.head.weight.device
-        sensor = Sensor(rollouts.envs.worlds, "state")
-        rows = []
-        for _ in range(ticks):
-            tick = student.act()
-            players = list(rollouts.players)
-            state = state_features(rollouts.envs.observe(sensor), np.array([player.ticks_left for player in players]))
-            before = [reward_of(player) for player in players]
-            first = [player.cued == 1 for player in players]
-            rollouts.step(tick.moves)
-            rewards = [
-                (reward_of(player) or 0.0) - (total or 0.0) for player, total in zip(players, before, strict=True)
-            ]
-            marks = first, [total is not None for total in before], [player.over for player in players]
-            given = tick.features, tick.rays, tick.states, state
-            parts = *given, np.array(tick.moves), np.array(rewards, np.float32), *map(np.array, marks)
-            rows.append(
-                [*(torch.as_tensor(part, device=device) for part in parts), *(part[:, 0] for part in tick.output)]
-            )
-        features, rays, states, truth, moves, paid, began, rewarded, ends, *output = map(
-            torch.stack, zip(*rows, strict=True)
+        features, rays, states, truth, moves, logits, latents, rewards, first, last, rewarded = (
+            torch.cat([torch.as_tensor(part, device=device) for part in parts], 1) for parts in zip(*plays, strict=True)
         )
-        values = self.critic(truth, output[-1])
+        values = self.critic(truth, latents)
         # The last tick's value stands for the one after it, which has not been looked at.
-        advantages = advantages_of(paid, torch.cat((values, values[-1:])), ends, gamma)
-        log_chances = _log_chances(_heads(Output(*output), moves), moves)
-        played = features, rays, states, truth, moves, log_chances, began, rewarded, advantages, advantages + values
-        whole = ticks // WINDOW * WINDOW
-        windows = (part[:whole].unflatten(0, (-1, WINDOW)).transpose(1, 2).flatten(0, 1) for part in played)
-        return Experience(*windows), float(paid.sum() / rewarded.sum().clamp(min=1))
+        advantages = advantages_of(rewards, torch.cat((values, values[-1:])), last, gamma)
+        log_chances = _log_chances(_heads(logits, moves), moves)
+        played = features, rays, states, truth, moves, log_chances, first, rewarded, advantages, advantages + values
+        whole = len(moves) // WINDOW * WINDOW
+        return Experience(*(part[:whole].unflatten(0, (-1, WINDOW)).transpose(1, 2).flatten(0, 1) for part in played))
 
     def learn(self, batch: Experience, kl: float, acts: bool) -> float:
         """One gradient step, which trains only the critic unless `acts`. Returns KL(cloned ‖ tuned)."""
         inputs = batch.features, batch.rays, batch.states[:, 0]
         output = self.policy.core(*inputs)[0]
-        heads = _heads(output, batch.moves)
+        heads = _heads(output.logits, batch.moves)
         # After an episode's end, the rest of a window would be played from the wrong state.
         valid = (batch.first.cumsum(1) - batch.first[:, :1].long()) == 0
         counted = valid & batch.rewarded
-        pairs = zip(_heads(self.cloned(*inputs)[0], batch.moves), heads, strict=True)
+        pairs = zip(_heads(self.cloned(*inputs)[0].logits, batch.moves), heads, strict=True)
         divergence = torch.stack([(prior.exp() * (prior - head)).sum(-1) for prior, head in pairs]).sum(0)
         scaled = batch.advantages - batch.advantages[counted].sum() / counted.sum().clamp(min=1)
         scaled = scaled / ((scaled[counted].square().sum() / counted.sum().clamp(min=1)).sqrt() + 1e-6)

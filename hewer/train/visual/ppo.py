@@ -1,8 +1,8 @@
 """`hewer train ppo`: fine-tunes a cloned policy under a KL term, or trains a plain one from nothing."""
 
-import random
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,28 +18,17 @@ from hewer.envs.env import base_of
 from hewer.envs.vector import HewerVectorEnv
 from hewer.eval.env_config import EnvConfig
 from hewer.eval.episodes import Progress
-from hewer.planners.rules import RulePlanner
 from hewer.policies.visual.checkpoint import load_trainable, save_policy
 from hewer.runtime.device import best_device, cpu_count
 from hewer.train.checkpoint import Checkpointer
 from hewer.train.rl.stage import RLStage
 from hewer.train.stages import CheckpointedStage, files_under
-from hewer.train.visual.drills import WEIGHTS, checked_weights, draw_drill
+from hewer.train.visual.actors import Actors
+from hewer.train.visual.drills import checked_weights
 from hewer.train.visual.fine_tuning import WINDOW, Experience, FineTuner
-from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Assignment, Player, Rollouts, batch_settings
-from hewer.train.visual.students import Student, evaluate_policy
-
-_REHEARSAL = "rehearsal"
-_PER_HEALTH = 0.1
-_FOR_DYING = 1.0
-
-
-def _drill_reward(player: Player) -> float | None:
-    """1 for each option done, less a tenth for each point of health lost, and 1 more for dying."""
-    if player.name == _REHEARSAL:
-        return None
-    done = sum(decision["status"] == "succeeded" for decision in player.agent.decisions)
-    return done - _PER_HEALTH * player.damage - _FOR_DYING * player.died
+from hewer.train.visual.ppo_actor import PPOActor
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, batch_settings
+from hewer.train.visual.students import evaluate_policy
 
 
 class PPOStage(CheckpointedStage):
@@ -66,7 +55,9 @@ class PPOStage(CheckpointedStage):
     updates: Count = Field(default=2, ge=1, le=10_000)
     """Updates in a round. Each round begins new episodes, which is what lets it resume exactly."""
     worlds: Count = Field(default=8, ge=1, le=1024)
-    """How many worlds are played at once."""
+    """How many worlds each actor plays at once."""
+    actors: Count = Field(default=1, ge=1, le=256)
+    """How many actors play a cloned policy. Several are spread over the cores."""
     batch: Count = Field(default=512, ge=2, le=2**16)
     """Ticks in a gradient step."""
     epochs: Count = Field(default=2, ge=1, le=100)
@@ -96,7 +87,8 @@ class PPOStage(CheckpointedStage):
             task = base_of(env).episode.task
         return [*super().code_classes(), type(task)]
 
-    def _batch(self) -> Any:
+    def batch_of_worlds(self) -> Any:
+        """One actor's."""
         env = self.env
         if env.obs not in ("pixels", "visible"):
             raise HewerError(
@@ -121,17 +113,17 @@ class PPOStage(CheckpointedStage):
 
     def train(self, out: Path, progress: Progress) -> dict[str, Any]:
         if not self.start_from:
-            plain = self.model_dump(exclude={"drills", "rehearsed"})
+            plain = self.model_dump(exclude={"drills", "rehearsed", "actors"})
             return self._from_nothing().train_as(plain, out, progress)
         torch.manual_seed(self.seed)
         policy, card = load_trainable(self.start_from)
         path = out / "policy.safetensors"
-        with closing(self._batch()) as envs:
+        with closing(Actors(partial(PPOActor, self), self.actors)) as actors:
             tuner = FineTuner(policy.to(best_device()), self.learning_rate)
             checkpointer = Checkpointer(out, self.model_dump(), tuner, tuner.optimizer)
             for round_index in range(checkpointer.step, self.rounds):
                 progress("rounds", round_index, self.rounds)
-                figures = self._train_round(tuner, Rollouts(envs), round_index)
+                figures = self._train_round(tuner, actors, round_index)
                 figures |= evaluate_policy(policy, self.env.obs, self.check_worlds, self.check_ticks)
                 stage = {"stage": "ppo", "seeds": [FIRST_SEED, CHECK_SEED], **self.model_dump(), **checkpointer.elapsed}
                 save_policy(path, policy, {**card, "history": [*card.get("history", ()), stage]})
@@ -140,24 +132,13 @@ class PPOStage(CheckpointedStage):
         progress("rounds", self.rounds, self.rounds)
         return {**checkpointer.rows[-1], "policy": path}
 
-    def _train_round(self, tuner: FineTuner, rollouts: Rollouts, round_index: int) -> dict[str, float]:
-        rng = random.Random(f"ppo {self.seed} {round_index}")
+    def _train_round(self, tuner: FineTuner, actors: Actors, round_index: int) -> dict[str, float]:
         draws = np.random.default_rng([self.seed, round_index])
-
-        def assign(row: int) -> Assignment:
-            if not self.drills:
-                return Assignment(RulePlanner(), rng.randrange(FIRST_SEED, CHECK_SEED))
-            if rng.random() < self.rehearsed:
-                return draw_drill(rng, WEIGHTS, rollouts, row)._replace(name=_REHEARSAL, ticks=300)
-            return draw_drill(rng, self.drills, rollouts, row)
-
-        rollouts.begin(assign)
-        student = Student(tuner.policy, rollouts, draws)
-        reward_of = _drill_reward if self.drills else lambda player: player.reward
         rewards, divergences = [], []
         for update in range(self.updates):
-            played, reward = tuner.play(rollouts, student, max(self.ticks, WINDOW), reward_of, self.gamma)
-            rewards.append(reward)
+            plays = actors.start("play", tuner.policy, round_index, update, max(self.ticks, WINDOW))()
+            rewards += [play.rewards.sum() / max(play.rewarded.sum(), 1) for play in plays]
+            played = tuner.experience_of(plays, self.gamma)
             acts = bool(round_index or update) or self.updates == 1  # the critic has the first update to itself
             for _ in range(self.epochs):
                 order = torch.from_numpy(draws.permutation(len(played.moves)))

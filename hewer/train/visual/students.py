@@ -15,7 +15,7 @@ from hewer.policies.skills.segmentation import target_kinds, true_maps
 from hewer.policies.visual.network import STATE, GoalPolicy, Output
 from hewer.policies.visual.sampling import TEMPERATURE, draw_moves, noise_for
 from hewer.train.checkpoint import mixed_precision
-from hewer.train.visual.drills import unending
+from hewer.train.visual.drills.drill import unending
 from hewer.train.visual.rollouts import CHECK_SEED, Assignment, ListPlanner, Player, Rollouts, batch_settings
 
 _CHECKED_AT_ONCE = 32
@@ -54,7 +54,7 @@ class Student:
     def __init__(
         self, policy: GoalPolicy, rollouts: Rollouts, random: np.random.Generator, temperature: float = TEMPERATURE
     ) -> None:
-        self._policy = policy
+        self.policy = policy
         self._rollouts = rollouts
         self._random = random
         self._temperature = temperature
@@ -65,7 +65,7 @@ class Student:
         targets = [player.cue.goal.target for player in players]
         if self._rollouts.envs.mode == "visible":
             return [true_maps(player.seen, target) for player, target in zip(players, targets, strict=True)]
-        return estimated_maps(self._policy, self._rollouts.frames(), [player.now.pitch for player in players], targets)
+        return estimated_maps(self.policy, self._rollouts.frames(), [player.now.pitch for player in players], targets)
 
     @torch.no_grad()
     def act(self) -> Tick:
@@ -78,9 +78,9 @@ class Student:
             inputs.append(memory.read(maps))
         features, rays = map(np.array, zip(*inputs, strict=True))
         states = self._states * np.array([[player.cued > 1] for player in players])
-        device = self._policy.core.head.weight.device
+        device = self.policy.core.head.weight.device
         tensors = [torch.from_numpy(part).to(device) for part in (features[:, None], rays[:, None], states)]
-        output, after = self._policy.core(*tensors)
+        output, after = self.policy.core(*tensors)
         self._states = after.cpu().numpy()
         noise = noise_for(self._random, len(players), self._temperature)
         return Tick(features, rays, states, output, draw_moves(output.logits[:, 0].cpu().numpy(), noise))

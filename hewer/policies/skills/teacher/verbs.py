@@ -6,9 +6,10 @@ from hewer._jit.compiler import Shorts, Singles, entry, kernel
 from hewer.core.action import ATTACK
 from hewer.core.blocks import AIR, LEAVES, REPLACEABLE
 from hewer.core.geometry import Vec
+from hewer.policies.scripted.navigation.move_costs import HARMFUL
 from hewer.policies.skills import goals, moves
 from hewer.policies.skills import segmentation as channel
-from hewer.policies.skills.frame_grid import axis_nearest
+from hewer.policies.skills.frame_grid import axis_nearest, bearing
 from hewer.policies.skills.memory import record
 from hewer.policies.skills.memory.features import at_crosshair
 from hewer.policies.skills.memory.record import (
@@ -121,6 +122,24 @@ def _fight(t: Mind, m: Memory, maps: Maps, foe: Sighting, mask: int, hostile: bo
 
 
 @kernel
+def _back_off(t: Mind, m: Memory) -> bool:
+    """Step away from a harmful block that it touches, which would go on hurting it while it looked round."""
+    told = m.told
+    for x in range(m.centre_x - 1, m.centre_x + 2):
+        for z in range(m.centre_z - 1, m.centre_z + 2):
+            dx, dz = told.x - x - 0.5, told.z - z - 0.5
+            harms = (
+                HARMFUL[at(t, x, m.level - 1, z)] or HARMFUL[at(t, x, m.level, z)] or HARMFUL[at(t, x, m.level + 1, z)]
+            )
+            if harms and max(abs(dx), abs(dz)) < 1.0 and trial(t, m, bearing(dx, dz), 1.0, pointer_of(m), 0.0)[0] > 0.7:
+                turn = math.radians(bearing(dx, dz) - told.yaw)
+                t.ahead, t.aside = round(1.2 * math.cos(turn)), round(1.2 * math.sin(turn))
+                t.doing = ground.WALKING
+                return True
+    return False
+
+
+@kernel
 def _defend(t: Mind, m: Memory, maps: Maps) -> bool:
     """Turn on a monster that is near, or that may be the one shooting; or look for what has just done harm."""
     told = m.told
@@ -128,6 +147,8 @@ def _defend(t: Mind, m: Memory, maps: Maps) -> bool:
     reach = 16.0 if m.hurt_age < 100 else 5.0
     if monster.known and monster.age < 40 and eye_to(m, place_of(monster)) < reach and wear(m, told.x, told.z) < 8:
         _fight(t, m, maps, monster, channel.MONSTER, True)
+        return True
+    if m.hurt_age < 24 and _back_off(t, m):
         return True
     if m.hurt_age < 24 and not told.burning and not told.in_water:
         _look_round(t, m)

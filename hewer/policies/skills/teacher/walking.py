@@ -6,7 +6,7 @@ from hewer._jit.compiler import inline, kernel
 from hewer.core.action import FORWARD
 from hewer.core.blocks import BASE, LEAVES, MIN_TIER, REPLACEABLE, SIDES, WATER
 from hewer.core.geometry import Vec
-from hewer.policies.scripted.navigation.move_costs import OPENS
+from hewer.policies.scripted.navigation.move_costs import HARMFUL, OPENS
 from hewer.policies.skills import moves
 from hewer.policies.skills.frame_grid import axis_nearest, bearing, heading, wrapped
 from hewer.policies.skills.memory.record import DIRECTIONS, Memory, flat_to, wear
@@ -40,6 +40,8 @@ def _enter(t: Mind, x: float, z: float, level: int, aside: tuple[float, float]) 
     """`landing` for a body of some width."""
     middle = landing(t, math.floor(x), level, math.floor(z))
     for side in (-1, 1):
+        if HARMFUL[at(t, math.floor(x + 2 * side * aside[0]), level, math.floor(z + 2 * side * aside[1]))]:
+            return DEADLY  # to brush a cactus hurts
         i, k = math.floor(x + side * aside[0]), math.floor(z + side * aside[1])
         if (i != math.floor(x) or k != math.floor(z)) and middle != DEADLY:
             beside = landing(t, i, level, k)

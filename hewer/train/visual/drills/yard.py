@@ -24,8 +24,10 @@ CROPS = {"wheat": "wheat_seeds", "carrots": "carrot", "potatoes": "potato"}
 class Yard(Arena):
     """An arena with some clutter. Its methods raise `NoRoom` when it is full."""
 
-    def __init__(self, rng: random.Random, radius: int | None = None, clutter: int | None = None) -> None:
-        ground = rng.choice(_GROUNDS)
+    def __init__(
+        self, rng: random.Random, radius: int | None = None, clutter: int | None = None, ground: str | None = None
+    ) -> None:
+        ground = ground or rng.choice(_GROUNDS)
         soil = "bedrock" if ground == "bedrock" else rng.choice(("dirt", "dirt", "stone"))
         draw = Draw("yard", rng.randrange(2**31, 2**32))
         super().__init__(draw, radius or rng.randint(8, 14), ground, soil, wall=rng.choice((3, 3, 6, 8)))

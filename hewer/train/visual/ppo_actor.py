@@ -1,0 +1,108 @@
+"""The playing half of fine-tuning: a policy's ticks in a batch of worlds, with what each one earned."""
+
+import random
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from hewer.config.imports import import_modules
+from hewer.planners.rules import RulePlanner
+from hewer.policies.visual.network import GoalPolicy
+from hewer.train.visual.critic import state_features
+from hewer.train.visual.drills import WEIGHTS, draw_drill
+from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Assignment, Player, Rollouts
+from hewer.train.visual.students import Student
+from hewer.world.sensors.sensor import Sensor
+
+if TYPE_CHECKING:
+    from hewer.train.visual.ppo import PPOStage
+
+_REHEARSAL = "rehearsal"
+_PER_HEALTH = 0.1
+_FOR_DYING = 1.0
+
+
+class Played(NamedTuple):
+    """Each is [ticks, worlds, ...]."""
+
+    features: np.ndarray
+    rays: np.ndarray
+    states: np.ndarray
+    truth: np.ndarray
+    moves: np.ndarray
+    logits: np.ndarray
+    latents: np.ndarray
+    rewards: np.ndarray
+    first: np.ndarray
+    """Whether the tick begins an episode."""
+    last: np.ndarray
+    rewarded: np.ndarray
+    """Whether it could have earned anything."""
+
+
+class PPOActor:
+    """Its episodes go on from one update to the next, and begin afresh each round.
+
+    Args:
+        settings: Those of the stage `ppo`.
+        number: Which of the stage's actors it is.
+    """
+
+    def __init__(self, settings: "PPOStage", number: int) -> None:
+        import_modules(settings.imports)
+        self._settings = settings
+        self._number = number
+        self._rollouts = Rollouts(settings.batch_of_worlds())
+        self._sensor = Sensor(self._rollouts.envs.worlds, "state")
+
+    def close(self) -> None:
+        self._rollouts.envs.close()
+
+    def _earned(self, player: Player) -> float:
+        """A drill pays 1 for each option done, less a tenth for each point of health lost, and 1 more for dying."""
+        if not self._settings.drills:
+            return player.reward
+        done = sum(decision["status"] == "succeeded" for decision in player.agent.decisions)
+        return (done - _PER_HEALTH * player.damage - _FOR_DYING * player.died) * (player.name != _REHEARSAL)
+
+    def _begin(self, policy: GoalPolicy, round_index: int) -> None:
+        settings = self._settings
+        rng = random.Random(f"ppo {settings.seed} {round_index} {self._number}")
+
+        def assign(row: int) -> Assignment:
+            if not settings.drills:
+                return Assignment(RulePlanner(), rng.randrange(FIRST_SEED, CHECK_SEED))
+            if rng.random() < settings.rehearsed:
+                return draw_drill(rng, WEIGHTS, self._rollouts, row)._replace(name=_REHEARSAL, ticks=300)
+            return draw_drill(rng, settings.drills, self._rollouts, row)
+
+        self._rollouts.begin(assign)
+        self._student = Student(policy, self._rollouts, np.random.default_rng(rng.getrandbits(64)))
+
+    def play(self, policy: GoalPolicy, round_index: int, update: int, ticks: int) -> Played:
+        if not update:
+            self._begin(policy, round_index)
+        self._student.policy = policy
+        return Played(*map(np.stack, zip(*(self._tick() for _ in range(ticks)), strict=True)))
+
+    def _tick(self) -> Played:
+        tick = self._student.act()
+        players = list(self._rollouts.players)
+        time_left = np.array([player.ticks_left for player in players])
+        truth = state_features(self._rollouts.envs.observe(self._sensor), time_left)
+        before = np.array([*map(self._earned, players)])
+        first = np.array([player.cued == 1 for player in players])
+        self._rollouts.step(tick.moves)
+        return Played(
+            tick.features,
+            tick.rays,
+            tick.states,
+            truth,
+            np.array(tick.moves),
+            tick.output.logits[:, 0].cpu().numpy(),
+            tick.output.latent[:, 0].cpu().numpy(),
+            ([*map(self._earned, players)] - before).astype(np.float32),
+            first,
+            np.array([player.over for player in players]),
+            np.array([player.name != _REHEARSAL for player in players]),
+        )
