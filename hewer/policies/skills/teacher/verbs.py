@@ -106,14 +106,30 @@ def _close_with(t: Mind, m: Memory, point: Vec, near: float) -> float:
 
 
 @kernel
+def _footwork(t: Mind, m: Memory, foe: Vec) -> None:
+    """Keep out of reach between blows, sprint into each for its knockback, and close on a slant to dodge arrows."""
+    told = m.told
+    flat = flat_to(m, foe)
+    if flat < (4.5 if told.charge < 0.9 else 2.2):
+        for ahead, aside in ((-1, 0), (-1, 1), (-1, -1), (0, 1), (0, -1)):
+            if trial(t, m, told.yaw + math.degrees(math.atan2(aside, ahead)), 1.2, foe, 0.0)[0] > 1.1:
+                t.ahead, t.aside = ahead, aside
+                return
+    elif abs(t.right) < 25:
+        if flat < 5 and is_open(t, m, foe, 1.5):
+            t.ahead, t.aside, t.pace = 1, 0, moves.SPRINTING
+        elif flat > 4.5 and t.ahead == 1 and trial(t, m, told.yaw + 45, 2.0, foe, 0.0)[0] > 1.9:
+            t.aside = 1
+
+
+@kernel
 def _fight(t: Mind, m: Memory, maps: Maps, foe: Sighting, mask: int, hostile: bool) -> None:
     told = m.told
     point = place_of(foe)
-    miss = _close_with(t, m, point, 2.5 if hostile else 1.9)
+    miss = _close_with(t, m, point, 2.8 if hostile else 1.9)
     t.hand, t.doing = moves.WEAPON, ground.FIGHTING
-    recharging = hostile and told.charge < 0.9 and flat_to(m, point) < 2.7
-    if recharging and trial(t, m, told.yaw + 180, 1.2, point, 0.0)[0] > 1.1:
-        t.ahead, t.aside = -1, 0
+    if hostile:
+        _footwork(t, m, point)
     on_it = t.aims_at == A_MOB and at_crosshair(maps, mask) > 0.3 and math.hypot(*turn_to(m, point)) < 20
     if (on_it and told.charge > 0.9 and not int(told.keys) & ATTACK) or (
         miss < 0.3 and t.aims_at == A_BLOCK and REPLACEABLE[t.aim_state] and t.aim_distance < eye_to(m, point)
