@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hewer.config.imports import import_modules
+from hewer.core.percept import Percept, flat_distance
 from hewer.planners.rules import RulePlanner
+from hewer.policies.skills.goals import Goal
 from hewer.policies.visual.network import GoalPolicy
 from hewer.train.visual.critic import state_features
 from hewer.train.visual.drills import WEIGHTS, draw_drill
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _REHEARSAL = "rehearsal"
 _PER_HEALTH = 0.1
 _FOR_DYING = 1.0
+_PER_BLOCK = 0.1
+_TOWARD = {"go": 1, "leave": -1}
 
 
 class Played(NamedTuple):
@@ -59,11 +63,19 @@ class PPOActor:
         self._rollouts.envs.close()
 
     def _earned(self, player: Player) -> float:
-        """A drill pays 1 for each option done, less a tenth for each point of health lost, and 1 more for dying."""
+        """In its episode so far."""
         if not self._settings.drills:
             return player.reward
-        done = sum(decision["status"] == "succeeded" for decision in player.agent.decisions)
-        return (done - _PER_HEALTH * player.damage - _FOR_DYING * player.died) * (player.name != _REHEARSAL)
+        return _PER_HEALTH * (player.dealt / 2 - player.damage) - _FOR_DYING * player.died
+
+    def _reward(self, player: Player, earned: float, before: Percept, goal: Goal) -> float:
+        """For the move that a player has just made. Paying at once, and not for whole options, makes it learn sooner."""
+        reward = self._earned(player) - earned
+        if self._settings.drills and goal.pointer and goal.verb in _TOWARD:
+            nearer = flat_distance(before.pos, goal.pointer) - flat_distance(player.now.pos, goal.pointer)
+            trespassed = not goal.digs and player.now.obs["last_dig"][0] != before.obs["last_dig"][0]
+            reward += _PER_BLOCK * _TOWARD[goal.verb] * nearer - trespassed
+        return reward * (player.name != _REHEARSAL)
 
     def _begin(self, policy: GoalPolicy, round_index: int) -> None:
         settings = self._settings
@@ -90,7 +102,7 @@ class PPOActor:
         players = list(self._rollouts.players)
         time_left = np.array([player.ticks_left for player in players])
         truth = state_features(self._rollouts.envs.observe(self._sensor), time_left)
-        before = np.array([*map(self._earned, players)])
+        before = [(player, self._earned(player), player.now, player.cue.goal) for player in players]
         first = np.array([player.cued == 1 for player in players])
         self._rollouts.step(tick.moves)
         return Played(
@@ -101,7 +113,7 @@ class PPOActor:
             np.array(tick.moves),
             tick.output.logits[:, 0].cpu().numpy(),
             tick.output.latent[:, 0].cpu().numpy(),
-            ([*map(self._earned, players)] - before).astype(np.float32),
+            np.array([self._reward(*one) for one in before], np.float32),
             first,
             np.array([player.over for player in players]),
             np.array([player.name != _REHEARSAL for player in players]),

@@ -14,6 +14,7 @@ from hewer.core.observation import Observation, observation_space
 from hewer.core.options import Option, Outcome
 from hewer.core.percept import Percept
 from hewer.core.roles import Planner
+from hewer.core.rules import HOSTILES
 from hewer.envs.tasks import Task
 from hewer.envs.vector import HewerVectorEnv
 from hewer.policies.skills.frame_grid import SIDE
@@ -95,6 +96,8 @@ class Player:
         self.ticks_left = assignment.ticks
         self.reward = 0.0
         self.damage = 0.0
+        self.dealt = 0.0
+        """The health that it has taken from monsters."""
         self.died = False
         self.cued = 0
         """How many of its ticks have fallen to the policy, with the present one."""
@@ -163,6 +166,7 @@ class Rollouts:
         player.reward += reward
         player.ticks_left -= 1
         player.damage = episode.truth.damage_taken
+        player.dealt += sum(hit.n for hit in episode.truth.events if hit.kind == "hit" and hit.name in HOSTILES)
         player.over = any(episode.ending) or player.agent.done or player.ticks_left <= 0
         player.died = player.over and episode.truth.health <= 0
 
