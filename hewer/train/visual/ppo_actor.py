@@ -69,7 +69,7 @@ class PPOActor:
         return _PER_HEALTH * (player.dealt / 2 - player.damage) - _FOR_DYING * player.died
 
     def _reward(self, player: Player, earned: float, before: Percept, goal: Goal) -> float:
-        """For the move that a player has just made. Paying at once, and not for whole options, makes it learn sooner."""
+        """For the move just made. Paying at once, and not for whole options, makes it learn sooner."""
         reward = self._earned(player) - earned
         if self._settings.drills and goal.pointer and goal.verb in _TOWARD:
             nearer = flat_distance(before.pos, goal.pointer) - flat_distance(player.now.pos, goal.pointer)
