@@ -1,6 +1,7 @@
 """Recording, datasets and every stage of training a visual policy, at a small scale."""
 
 import json
+import multiprocessing
 import tracemalloc
 from itertools import islice
 
@@ -20,6 +21,7 @@ from hewer.train.data.minari import write_lossless
 from hewer.train.data.pseudo_labels import infer
 from hewer.train.plain import load_plain
 from hewer.train.stages import load_training, run_training
+from hewer.train.visual import actors
 from hewer.train.visual.students import logs_chopped
 from hewer.wrappers import Record
 from tests.cli.test_commands import hewer
@@ -190,6 +192,32 @@ def kill(stage, done, total):
         raise Killed
 
 
+@pytest.mark.parametrize(
+    ("preset", "sets"),
+    [
+        ("eyes", [*BRIEF, "channels=16", "ticks=120"]),
+        ("dagger", [TINY, *BRIEF, "ticks=240", "drills={dig: 1, fight: 1}"]),
+        ("ppo-fights", ["rounds=2", "updates=2", "ticks=8", "batch=16"]),
+    ],
+)
+def test_actors_in_processes_train_what_they_would_in_the_learner_s_own(preset, sets, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEWER_DEVICE", "cpu")
+    sets = [*sets, "actors=3", "worlds=2"]
+    others = set(multiprocessing.active_children())
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        monkeypatch.setattr(actors, "cpu_count", lambda: 1)
+        train(preset, tmp_path / "here", *sets)
+        monkeypatch.setattr(actors, "cpu_count", lambda: 2)
+        train(preset, tmp_path / "spread", *sets)
+    finally:
+        torch.set_num_threads(threads)
+    here, spread = (load_file(tmp_path / folder / "policy.safetensors") for folder in ("here", "spread"))
+    assert all(torch.equal(here[key], spread[key]) for key in here)
+    assert set(multiprocessing.active_children()) <= others
+
+
 @pytest.mark.parametrize("stage", ["idm", "eyes", "bc", "dagger", "ppo", "plain"])
 def test_each_stage_resumes_exactly_and_leaves_curves(stage, demos, idm, tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -210,6 +238,8 @@ def test_each_stage_resumes_exactly_and_leaves_curves(stage, demos, idm, tmp_pat
         train(preset, tmp_path / "parts", *sets, progress=kill)
     with pytest.raises(HewerError, match="other settings"):
         train(preset, tmp_path / "parts", *sets, "seed=1")
+    for events in tmp_path.glob("parts/tensorboard/*"):  # so that TensorBoard would read it after the next one
+        events.rename(events.with_name("events.out.tfevents.9999999999"))
     train(preset, tmp_path / "parts", *sets)
     whole, parts = (load_file(tmp_path / folder / name) for folder in ("whole", "parts"))
     assert all(torch.equal(whole[key], parts[key]) for key in whole)

@@ -9,7 +9,8 @@ import torch
 
 import hewer
 from hewer.core.errors import HewerError
-from hewer.core.options import Craft, Explore
+from hewer.core.options import Craft, Explore, Wait
+from hewer.envs.suite.arena import LEVEL
 from hewer.envs.vector import HewerVectorEnv
 from hewer.policies.skills.memory.features import FEATURES, RAY_FEATURES
 from hewer.policies.skills.memory.record import DIRECTIONS
@@ -19,9 +20,13 @@ from hewer.policies.skills.teacher.controller import Teacher
 from hewer.policies.visual import load_policy
 from hewer.policies.visual.network import STATE
 from hewer.train.muon import Muon
+from hewer.train.stages import load_training
 from hewer.train.visual.critic import advantages_of
 from hewer.train.visual.drills import DRILLS, draw_drill
 from hewer.train.visual.drills.drill import unending
+from hewer.train.visual.drills.yard import Yard
+from hewer.train.visual.looks import recoloured
+from hewer.train.visual.ppo_actor import PPOActor
 from hewer.train.visual.records import RecordCutter
 from hewer.train.visual.rollouts import Assignment, ListPlanner, Rollouts, batch_settings
 from hewer.train.visual.speed import dagger_samples_a_second
@@ -112,6 +117,35 @@ def test_the_teacher_gets_something_done_in_each_drill(drill):
         if dug or any(one["status"] == "succeeded" for player in teachers for one in player.agent.decisions):
             return
     pytest.fail("nothing was done")
+
+
+def test_the_teacher_steps_away_from_a_cactus_that_hurts_it():
+    yard = Yard(random.Random(0), 8, 0, "sand")
+    yard.fill((1, LEVEL, 0), (1, LEVEL + 1, 0), "cactus")
+    start = yard.options({}, 0) | {"pos": [0.72, LEVEL, 0.5], "yaw": 0}
+    rollouts, teacher = batch(1, "visible"), Teacher()
+    rollouts.begin(lambda row: Assignment(ListPlanner([Wait(200)]), SEED, start=start), again=False)
+    (player,) = rollouts.players
+    for _ in range(150):
+        rollouts.step([teacher.advise(player.now, player.cue, player.seen)])
+    assert 0 < player.damage <= 2
+
+
+def test_fine_tuning_pays_for_ground_covered_and_blows_landed():
+    def played(drill, ticks):
+        sets = ["worlds=4", "env.obs=visible", f"drills={{{drill}: 1}}", "rehearsed=0"]
+        actor = PPOActor(load_training("ppo", sets)[1], 0)
+        return actor.play(load_policy()[0], 0, 0, ticks).rewards
+
+    assert 0.005 < played("travel", 60).mean() < 0.04  # a tenth of the blocks that a walker covers in a tick
+    assert played("fight", 150).max() >= 0.15
+
+
+def test_recolouring_makes_some_frames_grey_and_leaves_the_rest_of_the_batch_alone():
+    frames = torch.randint(256, (100, 8, 8, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    changed = recoloured(frames, 0.6, torch.Generator().manual_seed(0))
+    grey = (changed.amax(-1) - changed.amin(-1)).amax((1, 2)) < 0.01
+    assert torch.equal(changed[60:], frames[60:].float()) and 10 < grey.sum() < 35
 
 
 def test_what_a_student_misses_is_kept_and_a_short_record_is_not_labelled_past_its_end():

@@ -42,7 +42,7 @@ class Critic(nn.Module):
         return value[..., 0]
 
 
-def advantages_of(rewards: Tensor, values: Tensor, ends: Tensor, gamma: float, smoothing: float = 0.95) -> Tensor:
+def advantages_of(rewards: Tensor, values: Tensor, ends: Tensor, gamma: float, smoothing: float) -> Tensor:
     """Generalised advantages, [T, B]. `values` has a last row for the tick after, and `ends` marks episodes' ends."""
     advantages = torch.zeros_like(values)
     for t in reversed(range(len(rewards))):

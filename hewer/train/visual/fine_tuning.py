@@ -8,13 +8,15 @@ import torch
 from torch import Tensor, nn
 
 from hewer.policies.visual.network import GoalPolicy, head_logits
-from hewer.policies.visual.sampling import DRAWN, TEMPERATURE
+from hewer.policies.visual.sampling import DRAWN
 from hewer.train.visual.critic import Critic, advantages_of
 from hewer.train.visual.ppo_actor import Played
 
 WINDOW = 8
 """Ticks through which a gradient goes back."""
 _CLIP = 0.2
+_SMOOTHING = 0.85
+_CRITIC_RATE = 2e-3
 
 
 class Experience(NamedTuple):
@@ -35,8 +37,7 @@ class Experience(NamedTuple):
 
 
 def _heads(logits: Tensor, moves: Tensor) -> list[Tensor]:
-    """Log-probabilities at the temperature that the controller plays at, so that what is tuned is what is used."""
-    return [(head / TEMPERATURE).log_softmax(-1) for head in head_logits(logits, moves[..., 0])]
+    return [head.log_softmax(-1) for head in head_logits(logits, moves[..., 0])]
 
 
 def _log_chances(heads: list[Tensor], moves: Tensor) -> Tensor:
@@ -44,22 +45,28 @@ def _log_chances(heads: list[Tensor], moves: Tensor) -> Tensor:
 
 
 class FineTuner(nn.Module):
-    """Holds all that is trained.
+    """Holds all that is trained: the critic, and the core's last block and head.
+
+    A noisy gradient does more harm than good to the layers before them, which every skill shares.
 
     Args:
         policy: It is changed in place.
-        learning_rate: The core's. The critic begins from nothing, and learns faster.
     """
 
-    def __init__(self, policy: GoalPolicy, learning_rate: float) -> None:
+    def __init__(self, policy: GoalPolicy) -> None:
         super().__init__()
-        policy.eyes.requires_grad_(False)
+        policy.requires_grad_(False)
+        self._tuned = [*policy.core.blocks[-1].requires_grad_().parameters()]
+        self._tuned += policy.core.head.requires_grad_().parameters()
         self.policy = policy
         self.cloned = copy.deepcopy(policy.core).requires_grad_(False)
         self.critic = Critic(policy.shape.width).to(policy.core.head.weight.device)
-        groups: list[dict[str, Any]] = [{"params": policy.core.parameters()}]
-        groups.append({"params": self.critic.parameters(), "lr": 2e-3})
-        self.optimizer = torch.optim.Adam(groups, learning_rate, eps=1e-5)
+        groups: list[dict[str, Any]] = [{"params": self._tuned}, {"params": self.critic.parameters()}]
+        self.optimizer = torch.optim.Adam(groups, _CRITIC_RATE, eps=1e-5)
+
+    def set_learning_rate(self, rate: float) -> None:
+        """The core's. The critic begins from nothing, and learns faster."""
+        self.optimizer.param_groups[0]["lr"] = rate
 
     @torch.no_grad()
     def experience_of(self, plays: Sequence[Played], gamma: float) -> Experience:
@@ -70,7 +77,7 @@ class FineTuner(nn.Module):
         )
         values = self.critic(truth, latents)
         # The last tick's value stands for the one after it, which has not been looked at.
-        advantages = advantages_of(rewards, torch.cat((values, values[-1:])), last, gamma)
+        advantages = advantages_of(rewards, torch.cat((values, values[-1:])), last, gamma, _SMOOTHING)
         log_chances = _log_chances(_heads(logits, moves), moves)
         played = features, rays, states, truth, moves, log_chances, first, rewarded, advantages, advantages + values
         whole = len(moves) // WINDOW * WINDOW
@@ -95,6 +102,6 @@ class FineTuner(nn.Module):
         held = kl * divergence * torch.where(batch.rewarded, 1.0, 10.0)
         self.optimizer.zero_grad()
         (error * counted + acts * (held * valid - gain * counted)).mean().backward()
-        nn.utils.clip_grad_norm_(self.policy.core.parameters(), 0.5)
+        nn.utils.clip_grad_norm_(self._tuned, 0.5)
         self.optimizer.step()
         return float(divergence.detach()[valid].mean())

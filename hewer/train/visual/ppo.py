@@ -20,7 +20,7 @@ from hewer.eval.env_config import EnvConfig
 from hewer.eval.episodes import Progress
 from hewer.policies.visual.checkpoint import load_trainable, save_policy
 from hewer.runtime.device import best_device, cpu_count
-from hewer.train.checkpoint import Checkpointer
+from hewer.train.checkpoint import Checkpointer, learning_rate_share
 from hewer.train.rl.stage import RLStage
 from hewer.train.stages import CheckpointedStage, files_under
 from hewer.train.visual.actors import Actors
@@ -41,7 +41,7 @@ class PPOStage(CheckpointedStage):
     start_from: str | None = None
     """A cloned policy: a file, a training folder, or `shipped`. Without one, the stage `rl` runs with these keys."""
     drills: dict[str, float] | None = None
-    """Drills to play in place of the env's task, by weight. They pay for options done, and charge for health lost."""
+    """Drills to play in place of the env's task, by weight. They pay for journeys and blows, and charge for harm."""
     rehearsed: float = Field(default=0.1, ge=0, lt=1)
     """With `drills`, the share of episodes that are any drill at all, in which only the KL term counts."""
     kl: float = Field(default=0.2, ge=0, le=1000)
@@ -119,7 +119,7 @@ class PPOStage(CheckpointedStage):
         policy, card = load_trainable(self.start_from)
         path = out / "policy.safetensors"
         with closing(Actors(partial(PPOActor, self), self.actors)) as actors:
-            tuner = FineTuner(policy.to(best_device()), self.learning_rate)
+            tuner = FineTuner(policy.to(best_device()))
             checkpointer = Checkpointer(out, self.model_dump(), tuner, tuner.optimizer)
             for round_index in range(checkpointer.step, self.rounds):
                 progress("rounds", round_index, self.rounds)
@@ -134,6 +134,7 @@ class PPOStage(CheckpointedStage):
 
     def _train_round(self, tuner: FineTuner, actors: Actors, round_index: int) -> dict[str, float]:
         draws = np.random.default_rng([self.seed, round_index])
+        tuner.set_learning_rate(self.learning_rate * learning_rate_share(round_index, self.rounds))
         rewards, divergences = [], []
         for update in range(self.updates):
             plays = actors.start("play", tuner.policy, round_index, update, max(self.ticks, WINDOW))()

@@ -89,7 +89,8 @@ class PPOActor:
             return draw_drill(rng, settings.drills, self._rollouts, row)
 
         self._rollouts.begin(assign)
-        self._student = Student(policy, self._rollouts, np.random.default_rng(rng.getrandbits(64)))
+        # At the controller's lower temperature it would seldom try anything new.
+        self._student = Student(policy, self._rollouts, np.random.default_rng(rng.getrandbits(64)), temperature=1)
 
     def play(self, policy: GoalPolicy, round_index: int, update: int, ticks: int) -> Played:
         if not update:
