@@ -59,6 +59,7 @@ class Output(NamedTuple):
     directions: Tensor
     """[..., DIRECTIONS]: where its first attention looks, which training steers to the way that the teacher walks."""
     latent: Tensor
+    """What the last block is given."""
 
 
 def compass() -> Tensor:
@@ -127,8 +128,13 @@ class Core(nn.Module):
             rate, value = (told + self.recur(state)).float().chunk(2, -1)
             state = torch.lerp(state, value.tanh(), rate.sigmoid())
             states.append(state)
-        latent = self.norm(self.blocks(x + self.recall(torch.stack(states, 1))))
-        return Output(self.head(latent).float().unflatten(-1, (3, LOGITS)), directions.float(), latent), state
+        latent = self.blocks[:-1](x + self.recall(torch.stack(states, 1)))
+        return Output(self.logits_of(latent), directions.float(), latent), state
+
+    def logits_of(self, latent: Tensor) -> Tensor:
+        """The last block and the head."""
+        logits: Tensor = self.head(self.norm(self.blocks[-1](latent)))
+        return logits.float().unflatten(-1, (3, LOGITS))
 
 
 def head_logits(logits: Tensor, clicks: Tensor) -> list[Tensor]:

@@ -1,14 +1,15 @@
-# Fine-tunes a policy on fights, where its teacher is weak. It costs some skill at other work.
+# Fine-tunes a policy on fights and journeys, where its teacher is weak.
 stage: ppo
 start_from: shipped
 env: {id: hewer/Sandbox-v0, obs: pixels}
-drills: {fight: 4, ambush: 1}
-rounds: 10
-updates: 5
-ticks: 192
+drills: {fight: 4, ambush: 1, travel: 1, tread: 1}
+rehearsed: 0.15
+rounds: 16
+updates: 8
+ticks: 128
 worlds: 32
 batch: 1024
-learning_rate: 0.00015
-kl: 0.02
-gamma: 0.98
+learning_rate: 0.0002
+kl: 0.03
+gamma: 0.96
 check_worlds: 0

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
 
 from hewer.core.observation import CHARGING, ENTITY_FIELDS, IN_SIGHT
 from hewer.core.rules import ENTITY, HOSTILES
@@ -38,7 +39,7 @@ class Critic(nn.Module):
         self.layers = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
 
     def forward(self, state: Tensor, latent: Tensor) -> Tensor:
-        value: Tensor = self.layers(3 * self.state(state) + 0.3 * self.latent(latent.detach().float()))
+        value: Tensor = self.layers(3 * self.state(state) + 0.3 * self.latent(layer_norm(latent, latent.shape[-1:])))
         return value[..., 0]
 
 

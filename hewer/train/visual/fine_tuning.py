@@ -12,24 +12,18 @@ from hewer.policies.visual.sampling import DRAWN
 from hewer.train.visual.critic import Critic, advantages_of
 from hewer.train.visual.ppo_actor import Played
 
-WINDOW = 8
-"""Ticks through which a gradient goes back."""
 _CLIP = 0.2
 _SMOOTHING = 0.85
 _CRITIC_RATE = 2e-3
 
 
 class Experience(NamedTuple):
-    """Each is [windows, WINDOW, ...]."""
+    """Each has a row for every tick of every world."""
 
-    features: Tensor
-    rays: Tensor
-    states: Tensor
+    latents: Tensor
     truth: Tensor
     moves: Tensor
     log_chances: Tensor
-    first: Tensor
-    """Whether the tick begins an episode."""
     rewarded: Tensor
     """Whether it counts for PPO's own loss. The KL term covers every tick."""
     advantages: Tensor
@@ -72,36 +66,31 @@ class FineTuner(nn.Module):
     def experience_of(self, plays: Sequence[Played], gamma: float) -> Experience:
         """What some actors played, with its advantages."""
         device = self.policy.core.head.weight.device
-        features, rays, states, truth, moves, logits, latents, rewards, first, last, rewarded = (
+        truth, moves, latents, rewards, last, rewarded = (
             torch.cat([torch.as_tensor(part, device=device) for part in parts], 1) for parts in zip(*plays, strict=True)
         )
         values = self.critic(truth, latents)
         # The last tick's value stands for the one after it, which has not been looked at.
         advantages = advantages_of(rewards, torch.cat((values, values[-1:])), last, gamma, _SMOOTHING)
-        log_chances = _log_chances(_heads(logits, moves), moves)
-        played = features, rays, states, truth, moves, log_chances, first, rewarded, advantages, advantages + values
-        whole = len(moves) // WINDOW * WINDOW
-        return Experience(*(part[:whole].unflatten(0, (-1, WINDOW)).transpose(1, 2).flatten(0, 1) for part in played))
+        log_chances = _log_chances(_heads(self.policy.core.logits_of(latents), moves), moves)
+        played = latents, truth, moves, log_chances, rewarded, advantages, advantages + values
+        return Experience(*(part.flatten(0, 1) for part in played))
 
     def learn(self, batch: Experience, kl: float, acts: bool) -> float:
         """One gradient step, which trains only the critic unless `acts`. Returns KL(cloned ‖ tuned)."""
-        inputs = batch.features, batch.rays, batch.states[:, 0]
-        output = self.policy.core(*inputs)[0]
-        heads = _heads(output.logits, batch.moves)
-        # After an episode's end, the rest of a window would be played from the wrong state.
-        valid = (batch.first.cumsum(1) - batch.first[:, :1].long()) == 0
-        counted = valid & batch.rewarded
-        pairs = zip(_heads(self.cloned(*inputs)[0].logits, batch.moves), heads, strict=True)
+        heads = _heads(self.policy.core.logits_of(batch.latents), batch.moves)
+        counted = batch.rewarded
+        pairs = zip(_heads(self.cloned.logits_of(batch.latents), batch.moves), heads, strict=True)
         divergence = torch.stack([(prior.exp() * (prior - head)).sum(-1) for prior, head in pairs]).sum(0)
         scaled = batch.advantages - batch.advantages[counted].sum() / counted.sum().clamp(min=1)
         scaled = scaled / ((scaled[counted].square().sum() / counted.sum().clamp(min=1)).sqrt() + 1e-6)
         ratio = (_log_chances(heads, batch.moves) - batch.log_chances).clamp(max=2).exp()
         gain = torch.minimum(ratio * scaled, ratio.clamp(1 - _CLIP, 1 + _CLIP) * scaled)
-        error = (self.critic(batch.truth, output.latent) - batch.returns).square()
+        error = (self.critic(batch.truth, batch.latents) - batch.returns).square()
         # What earns nothing has nothing to gain by changing, and is held more firmly.
         held = kl * divergence * torch.where(batch.rewarded, 1.0, 10.0)
         self.optimizer.zero_grad()
-        (error * counted + acts * (held * valid - gain * counted)).mean().backward()
+        (error * counted + acts * (held - gain * counted)).mean().backward()
         nn.utils.clip_grad_norm_(self._tuned, 0.5)
         self.optimizer.step()
-        return float(divergence.detach()[valid].mean())
+        return float(divergence.detach().mean())

@@ -25,7 +25,7 @@ from hewer.train.rl.stage import RLStage
 from hewer.train.stages import CheckpointedStage, files_under
 from hewer.train.visual.actors import Actors
 from hewer.train.visual.drills import checked_weights
-from hewer.train.visual.fine_tuning import WINDOW, Experience, FineTuner
+from hewer.train.visual.fine_tuning import Experience, FineTuner
 from hewer.train.visual.ppo_actor import PPOActor
 from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, batch_settings
 from hewer.train.visual.students import evaluate_policy
@@ -137,13 +137,13 @@ class PPOStage(CheckpointedStage):
         tuner.set_learning_rate(self.learning_rate * learning_rate_share(round_index, self.rounds))
         rewards, divergences = [], []
         for update in range(self.updates):
-            plays = actors.start("play", tuner.policy, round_index, update, max(self.ticks, WINDOW))()
+            plays = actors.start("play", tuner.policy, round_index, update, self.ticks)()
             rewards += [play.rewards.sum() / max(play.rewarded.sum(), 1) for play in plays]
             played = tuner.experience_of(plays, self.gamma)
             acts = bool(round_index or update) or self.updates == 1  # the critic has the first update to itself
             for _ in range(self.epochs):
                 order = torch.from_numpy(draws.permutation(len(played.moves)))
-                for chosen in order.split(max(self.batch // WINDOW, 1)):
+                for chosen in order.split(self.batch):
                     batch = Experience(*(part[chosen] for part in played))
                     divergences.append(tuner.learn(batch, self.kl * self.kl_fading**round_index, acts))
         return {

@@ -29,17 +29,12 @@ _TOWARD = {"go": 1, "leave": -1}
 class Played(NamedTuple):
     """Each is [ticks, worlds, ...]."""
 
-    features: np.ndarray
-    rays: np.ndarray
-    states: np.ndarray
     truth: np.ndarray
     moves: np.ndarray
-    logits: np.ndarray
     latents: np.ndarray
     rewards: np.ndarray
-    first: np.ndarray
-    """Whether the tick begins an episode."""
     last: np.ndarray
+    """Whether the tick ends an episode."""
     rewarded: np.ndarray
     """Whether it could have earned anything."""
 
@@ -104,18 +99,12 @@ class PPOActor:
         time_left = np.array([player.ticks_left for player in players])
         truth = state_features(self._rollouts.envs.observe(self._sensor), time_left)
         before = [(player, self._earned(player), player.now, player.cue.goal) for player in players]
-        first = np.array([player.cued == 1 for player in players])
         self._rollouts.step(tick.moves)
         return Played(
-            tick.features,
-            tick.rays,
-            tick.states,
             truth,
             np.array(tick.moves),
-            tick.output.logits[:, 0].cpu().numpy(),
             tick.output.latent[:, 0].cpu().numpy(),
             np.array([self._reward(*one) for one in before], np.float32),
-            first,
             np.array([player.over for player in players]),
             np.array([player.name != _REHEARSAL for player in players]),
         )
