@@ -1,7 +1,7 @@
 """Measures the learned controller beside its two controls, for docs/results.md. It resumes if it is run again.
 
 python -m benchmarks.visual suite treechop --rows pixels black
-python -m benchmarks.visual fights --policy runs/policy --before runs/both
+python -m benchmarks.visual fights journeys --policy runs/ppo --before runs/policy
 """
 
 import argparse
@@ -49,6 +49,7 @@ TASKS = {
     "grey": _treechop(20, "env.look=grey"),
     "midnight": _treechop(20, "env.time=18000"),
     "outside": _treechop(20, f"env.look={OUTSIDE}"),
+    "journeys": Measure(100, 5, "navigate", ("env.max_ticks=1200",)),
     "harvest": Measure(50, 5, "harvest"),
     "iron": Measure(20, 5, "iron-pickaxe", ("env.max_ticks=24000",)),
     "diamond": Measure(10, 5, "diamond", ("env.max_ticks=24000",)),
@@ -101,23 +102,36 @@ def seed_count(name: str, row: str) -> int:
 
 
 def measure(given: argparse.Namespace, name: str, row: str) -> str:
-    controller, obs = agent_of(row, given.policy)
     count = given.seeds or seed_count(name, row)
     seeds = range(given.first, given.first + count)
     if name in SCENES:
-        results = scene_results(name, controller, obs, seeds, given.workers)
+        results = scene_results(name, *agent_of(row, given.policy), seeds, given.workers)
         health = statistics.mean(lost for _, lost in results)
         paired = against_before(given, row, seeds, results) if given.before and name == "fights" else ""
         wins = sum(won for won, _ in results)
         low, high = wilson(wins, count)
         return f"{wins} of {count} won ({low:.0%} to {high:.0%}), losing {health:.1f} health{paired}"
+    summary = evaluated(given, name, row, given.policy, seeds, given.out)
+    found = ", ".join(figures(name, summary))
+    if given.before and name in TASKS:
+        before = evaluated(given, name, row, given.before, seeds, given.out / "before")
+        key = "reward" if TASKS[name].preset == "treechop" else "ticks"
+        old, new = ({episode["seed"]: episode[key] for episode in one.episodes} for one in (before, summary))
+        changes = [new[seed] - old[seed] for seed in seeds]
+        found += f"; before, {', '.join(figures(name, before))}. Change in {key}: {mean_of(changes)}, "
+        found += f"p {mean_p(changes):.2g}"
+    return found
+
+
+def evaluated(given: argparse.Namespace, name: str, row: str, policy: str, seeds: range, out: Path) -> Summary:
+    controller, obs = agent_of(row, policy)
     sets = [f"env.obs={obs}", f"agent.controller={controller}", f"seeds={seeds.start}:{seeds.stop}", "videos=0"]
     sets.append(f"workers={given.workers}")
     if name in SUITES:
         config = load_suite("suite", [*sets, "agent.planner=solver", f"suite.levels={SUITES[name][0]}"])
     else:
         config = load_config(TASKS[name].preset, [*TASKS[name].sets, *sets])
-    return ", ".join(figures(name, evaluate(config, given.out / f"{name}-{row}")))
+    return evaluate(config, out / f"{name}-{row}")
 
 
 def figures(name: str, summary: Summary) -> Iterator[str]:
@@ -129,7 +143,8 @@ def figures(name: str, summary: Summary) -> Iterator[str]:
         yield f"logs {mean_of(logs)}, and {statistics.mean(logs[:20]):.1f} in the first 20 worlds"
     else:
         yield f"{summary.rates['success']}, {summary.failures}"
-    yield f"{statistics.median(episode['ticks'] for episode in episodes):.0f} ticks at the median"
+    ticks = [episode["ticks"] for episode in episodes]
+    yield f"{statistics.median(ticks):.0f} ticks at the median and {statistics.mean(ticks):.0f} on average"
     yield f"p99 of a tick {summary.metrics['agent_p99_ms'][1]} ms in the median episode"
 
 
@@ -138,7 +153,7 @@ def main() -> None:
     parser.add_argument("measures", nargs="+", choices=[*SUITES, *TASKS, *SCENES])
     parser.add_argument("--rows", nargs="+", choices=[*ROWS, "reactive"], default=ROWS)
     parser.add_argument("--policy", default="shipped")
-    parser.add_argument("--before", help="the policy that was fine-tuned, for a paired test of fights")
+    parser.add_argument("--before", help="the policy that was fine-tuned, for a paired test")
     parser.add_argument("--seeds", type=int, help="how many, in place of each measure's own number")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--workers", type=int, default=2)
