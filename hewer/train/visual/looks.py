@@ -12,14 +12,14 @@ from hewer.world.render.look import ABOUT_GREY, LUMA, Look
 _VARIATIONS = 10
 """In one shard, since each takes a while to make."""
 _GREY = 0.35
-"""The share of recoloured frames that keep no colour at all."""
+"""The share of varied episodes and recoloured frames that keep no colour at all."""
 
 
 def draw_look(rng: random.Random, varied: float, shard: int) -> Look:
     """An episode's: Hewer's own, or with the chance `varied`, one of a shard's textures and palettes."""
     if rng.random() >= varied:
         return Look()
-    return Look(textures=_VARIATIONS * shard, variations=_VARIATIONS)
+    return Look(textures=_VARIATIONS * shard, saturation=float(rng.random() >= _GREY), variations=_VARIATIONS)
 
 
 def _palettes(count: int, generator: torch.Generator) -> Tensor:
