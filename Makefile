@@ -35,7 +35,7 @@ policies: export MALLOC_TRIM_THRESHOLD_ = 4294967296
 policies: .venv/.dev
 	$(BIN)/hewer train eyes --out runs/eyes
 	$(BIN)/hewer train dagger-visible --set eyes=runs/eyes --out runs/visible
-	$(BIN)/hewer train dagger --set start_from=runs/visible --set teacher_share=0.2 --out runs/policy
+	$(BIN)/hewer train dagger --set start_from=runs/visible --set teacher_share=0.2 --set rounds=156 --set actors=2 --out runs/policy
 	cp runs/policy/policy.safetensors hewer/policies/visual/shipped/policy.safetensors
 
 test: .venv/.dev tools

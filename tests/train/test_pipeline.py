@@ -197,7 +197,7 @@ def kill(stage, done, total):
     [
         ("eyes", [*BRIEF, "channels=16", "ticks=120"]),
         ("dagger", [TINY, *BRIEF, "ticks=240", "drills={dig: 1, fight: 1}"]),
-        ("ppo-fights", ["rounds=2", "updates=2", "ticks=8", "batch=16"]),
+        ("ppo-journeys", ["rounds=2", "updates=2", "ticks=8", "batch=16"]),
     ],
 )
 def test_actors_in_processes_train_what_they_would_in_the_learner_s_own(preset, sets, tmp_path, monkeypatch):

@@ -1,3 +1,5 @@
 # The eyes of the shipped policy.
 stage: eyes
-rounds: 76
+rounds: 175
+steps: 400
+batch: 64

@@ -13,6 +13,8 @@ from hewer.eval.evaluate import evaluate
 from hewer.eval.reports.html import write_report
 from hewer.eval.reports.rebuild import rebuild_report
 from hewer.eval.reports.viewer import page as packing
+from hewer.eval.reports.viewer.details import Details
+from hewer.eval.reports.viewer.episodes import ShownEpisode
 from hewer.eval.study import Study, compare
 from hewer.storage.jsonl import read_rows, write_rows
 from tests.browser import DESKTOP, PHONE, chromium, packed, scrolls_sideways
@@ -63,6 +65,13 @@ def visit(page, folder, size=DESKTOP, episode=None):
     page.goto((folder / "report.html").as_uri() + (f"#episode={episode}" if episode else ""))
     page.wait_for_selector(f"#stage[data-episode{f'={episode}' if episode else ''}]")
     assert not scrolls_sideways(page)
+
+
+@pytest.mark.parametrize(("won", "status"), [(True, "ended"), (False, "interrupted")])
+def test_an_option_cut_short_by_a_win_is_not_shown_as_a_failure(won, status):
+    decisions = [{"option": "explore(9)", "status": "interrupted", "reason": "the episode ended", "ticks": 5}]
+    episode = ShownEpisode("seed-0", "seed 0", "", won, "", 5, decisions)
+    assert [row["status"] for row in Details().of(episode, False)["decisions"]] == [status]
 
 
 def tick_of(page):

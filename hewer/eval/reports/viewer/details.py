@@ -44,6 +44,13 @@ def _mappings(value: Any, text_key: str) -> list[Mapping[str, Any]]:
     return [part if isinstance(part, Mapping) else {text_key: part} for part in parts if part]
 
 
+def _as_shown(episode: ShownEpisode) -> Iterator[Row]:
+    """An option that was running when the episode was won did not go wrong."""
+    for row in episode.decisions:
+        cut_short = episode.won and row.get("reason") == "the episode ended"
+        yield {**row, "status": "ended", "reason": "the task was done"} if cut_short else row
+
+
 def _trace_by_playing(replay: Replay) -> dict[str, Any] | None:
     playback = Playback(replay, judged=True)
     ticks = iter(playback)
@@ -68,7 +75,7 @@ class Details:
         details = {
             "goal": episode.goal,
             "facts": {title: _text(text) for title, text in episode.facts.items()},
-            "decisions": list(self._decisions(episode.decisions, with_prompts)),
+            "decisions": list(self._decisions(_as_shown(episode), with_prompts)),
             "notes": [],
         }
         if not with_prompts:
