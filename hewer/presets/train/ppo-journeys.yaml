@@ -3,7 +3,7 @@ stage: ppo
 start_from: shipped
 env: {id: hewer/Sandbox-v0, obs: pixels}
 drills: {travel: 2, tread: 2, cacti: 1}
-rehearsed: 0.3
+rehearsed: 0.45
 rounds: 12
 updates: 8
 ticks: 128
@@ -11,6 +11,6 @@ worlds: 16
 actors: 2
 batch: 1024
 learning_rate: 0.0004
-kl: 0.02
+kl: 0.03
 gamma: 0.96
 check_worlds: 0

@@ -88,7 +88,7 @@ class FineTuner(nn.Module):
         gain = torch.minimum(ratio * scaled, ratio.clamp(1 - _CLIP, 1 + _CLIP) * scaled)
         error = (self.critic(batch.truth, batch.latents) - batch.returns).square()
         # What earns nothing has nothing to gain by changing, and is held more firmly.
-        held = kl * divergence * torch.where(batch.rewarded, 1.0, 10.0)
+        held = kl * divergence * torch.where(batch.rewarded, 1.0, 50.0)
         self.optimizer.zero_grad()
         (error * counted + acts * (held - gain * counted)).mean().backward()
         nn.utils.clip_grad_norm_(self._tuned, 0.5)

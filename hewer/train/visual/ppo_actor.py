@@ -12,6 +12,7 @@ from hewer.policies.skills.goals import Goal
 from hewer.policies.visual.network import GoalPolicy
 from hewer.train.visual.critic import state_features
 from hewer.train.visual.drills import WEIGHTS, draw_drill
+from hewer.train.visual.looks import draw_look
 from hewer.train.visual.rollouts import CHECK_SEED, FIRST_SEED, Assignment, Player, Rollouts
 from hewer.train.visual.students import Student
 from hewer.world.sensors.sensor import Sensor
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from hewer.train.visual.ppo import PPOStage
 
 _REHEARSAL = "rehearsal"
+_VARIED = 0.4
+"""The share of rehearsals that have another look."""
 _PER_HEALTH = 0.1
 _FOR_DYING = 1.0
 _PER_BLOCK = 0.1
@@ -52,6 +55,7 @@ class PPOActor:
         self._settings = settings
         self._number = number
         self._rollouts = Rollouts(settings.batch_of_worlds())
+        self._looks = [episode.look_setting for episode in self._rollouts.envs.episodes]
         self._sensor = Sensor(self._rollouts.envs.worlds, "state")
 
     def close(self) -> None:
@@ -80,8 +84,9 @@ class PPOActor:
             if not settings.drills:
                 return Assignment(RulePlanner(), rng.randrange(FIRST_SEED, CHECK_SEED))
             if rng.random() < settings.rehearsed:
-                return draw_drill(rng, WEIGHTS, self._rollouts, row)._replace(name=_REHEARSAL, ticks=300)
-            return draw_drill(rng, settings.drills, self._rollouts, row)
+                drill = draw_drill(rng, WEIGHTS, self._rollouts, row)
+                return drill._replace(name=_REHEARSAL, ticks=400, look=draw_look(rng, _VARIED, round_index))
+            return draw_drill(rng, settings.drills, self._rollouts, row)._replace(look=self._looks[row])
 
         self._rollouts.begin(assign)
         # At the controller's lower temperature it would seldom try anything new.
