@@ -36,7 +36,8 @@ policies: .venv/.dev
 	$(BIN)/hewer train eyes --out runs/eyes
 	$(BIN)/hewer train dagger-visible --set eyes=runs/eyes --out runs/visible
 	$(BIN)/hewer train dagger --set start_from=runs/visible --set teacher_share=0.2 --set rounds=156 --set actors=2 --out runs/policy
-	cp runs/policy/policy.safetensors hewer/policies/visual/shipped/policy.safetensors
+	$(BIN)/hewer train ppo-journeys --set start_from=runs/policy --out runs/tuned
+	cp runs/tuned/policy.safetensors hewer/policies/visual/shipped/policy.safetensors
 
 test: .venv/.dev tools
 	$(BIN)/python -m $(TESTS) $(ARGS)

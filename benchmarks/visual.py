@@ -1,7 +1,7 @@
 """Measures the learned controller beside its two controls, for docs/results.md. It resumes if it is run again.
 
 python -m benchmarks.visual suite treechop --rows pixels black
-python -m benchmarks.visual fights journeys --policy runs/ppo --before runs/policy
+python -m benchmarks.visual fights journeys --before runs/policy
 """
 
 import argparse
@@ -49,7 +49,7 @@ TASKS = {
     "grey": _treechop(20, "env.look=grey"),
     "midnight": _treechop(20, "env.time=18000"),
     "outside": _treechop(20, f"env.look={OUTSIDE}"),
-    "journeys": Measure(100, 5, "navigate", ("env.max_ticks=1200",)),
+    "journeys": Measure(300, 10, "navigate", ("env.max_ticks=1200",)),
     "harvest": Measure(50, 5, "harvest"),
     "iron": Measure(20, 5, "iron-pickaxe", ("env.max_ticks=24000",)),
     "diamond": Measure(10, 5, "diamond", ("env.max_ticks=24000",)),
