@@ -61,7 +61,7 @@ def cacti(rng: random.Random, preview: Preview) -> Drill:
     for foot in feet:
         yard.fill(foot, above(foot, rng.randint(0, 2)), "cactus")
     spared = rng.choice((None, ("leaves",)))
-    options: list[Option] = [*(GoTo(*middle(place), 1, spare=spared) for place in places), Collect("log")]
+    options: list[Option] = [*(GoTo(x, y, z, 1, spare=spared) for x, y, z in map(middle, places)), Collect("log")]
     start = yard.options(draw_kit(rng, *draw_tools(rng)[:1]), draw_time(rng))
     if rng.random() < 0.6:
         x, y, z = middle(rng.choice(feet))
