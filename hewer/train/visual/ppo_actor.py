@@ -108,7 +108,7 @@ class PPOActor:
         return Played(
             truth,
             np.array(tick.moves),
-            tick.output.latent[:, 0].cpu().numpy(),
+            tick.latents.cpu().numpy(),
             np.array([self._reward(*one) for one in before], np.float32),
             np.array([player.over for player in players]),
             np.array([player.name != _REHEARSAL for player in players]),

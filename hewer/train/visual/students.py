@@ -12,7 +12,7 @@ from hewer.envs.vector import HewerVectorEnv
 from hewer.policies.skills.memory.spatial import SpatialMemory
 from hewer.policies.skills.moves import Move
 from hewer.policies.skills.segmentation import target_kinds, true_maps
-from hewer.policies.visual.network import STATE, GoalPolicy, Output
+from hewer.policies.visual.network import STATE, GoalPolicy
 from hewer.policies.visual.sampling import TEMPERATURE, draw_moves, noise_for
 from hewer.train.checkpoint import mixed_precision
 from hewer.train.visual.drills.drill import unending
@@ -44,7 +44,7 @@ class Tick(NamedTuple):
     rays: np.ndarray
     states: np.ndarray
     """Before the tick."""
-    output: Output
+    latents: torch.Tensor
     moves: list[Move]
 
 
@@ -83,7 +83,8 @@ class Student:
         output, after = self.policy.core(*tensors)
         self._states = after.cpu().numpy()
         noise = noise_for(self._random, len(players), self._temperature)
-        return Tick(features, rays, states, output, draw_moves(output.logits[:, 0].cpu().numpy(), noise))
+        moves = draw_moves(output.logits[:, 0].cpu().numpy(), noise)
+        return Tick(features, rays, states, output.latent[:, 0], moves)
 
 
 def _logs_in_one_batch(policy: GoalPolicy, obs: str, seeds: Sequence[int], ticks: int) -> list[float]:
